@@ -1,0 +1,41 @@
+PYTHON ?= python3
+RUN := .venv/bin/python -m
+READY := .venv/.ready
+
+.PHONY: paper figures setup test lint benchmark docs pins
+
+paper: $(READY)  ## the six figures of the paper
+	$(RUN) snakemake paper
+
+figures: $(READY)  ## every figure, and the gallery
+	$(RUN) snakemake gallery
+
+setup: $(READY)  ## only create .venv
+
+test: $(READY)
+	$(RUN) pytest -n auto
+
+lint: $(READY)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	.venv/bin/lint-imports
+	.venv/bin/snakefmt --check Snakefile workflow
+	$(RUN) snakemake --lint
+
+benchmark: $(READY)
+	.venv/bin/python benchmarks/run.py
+
+docs: $(READY)  ## the schema and the reference page, from the models
+	$(RUN) learndyn.pipeline.reference
+
+pins:  ## resolve requirements.txt again; needs uv
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
+		--custom-compile-command "make pins" pyproject.toml -o requirements.txt
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "learndyn needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	$(RUN) pip install --quiet -r requirements.txt
+	$(RUN) pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,39 @@
+"""Theory and simulation of on-line learning.
+
+The names in ``__all__`` are the public interface. They load on first use, so that a program which
+needs one solver does not pay for importing the others.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from learndyn.analyses.perceptron import noise_levels as noise_levels
+    from learndyn.analyses.perceptron import turning_point as turning_point
+    from learndyn.api import simulate as simulate
+    from learndyn.api import solve as solve
+    from learndyn.exceptions import InputError as InputError
+    from learndyn.exceptions import SolverError as SolverError
+    from learndyn.models.perceptron import Perceptron as Perceptron
+
+_HOMES = {
+    "Perceptron": "models.perceptron",
+    "solve": "api",
+    "simulate": "api",
+    "noise_levels": "analyses.perceptron",
+    "turning_point": "analyses.perceptron",
+    "InputError": "exceptions",
+    "SolverError": "exceptions",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'learndyn' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"learndyn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

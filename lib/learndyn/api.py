@@ -1,0 +1,92 @@
+"""`solve` and `simulate`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from learndyn.catalogue import requests
+from learndyn.exceptions import InputError
+from learndyn.execute import execute
+from learndyn.models.limits import Limits
+from learndyn.models.network import Model
+
+
+def _limits(values: Mapping[str, float] | None) -> Limits:
+    try:
+        return Limits.parse(values or {})
+    except InputError as error:
+        raise error.under("limits") from None
+
+
+def solve(
+    model: Model,
+    t: ArrayLike,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    *,
+    method: str = "auto",
+    limits: Mapping[str, float] | None = None,
+) -> xr.Dataset:
+    """Solve the theory of a model for N -> infinity.
+
+    Args:
+        model: What learns, and from what.
+        t: Increasing times, in steps over N.
+        x: Student fields at which to give ``density``.
+        y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
+        method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
+        limits: Limits to raise, such as ``{"memory_gb": 32}``.
+
+    Raises:
+        ValueError: The input is invalid, past a limit, or covered by no theory.
+        SolverError: The solver could not reach its accuracy.
+    """
+    options = {"t": t, "x": x, "y": y, "method": method}
+    return execute(requests.theory(model, options, _limits(limits)))
+
+
+def simulate(
+    model: Model,
+    t: ArrayLike,
+    N: int,
+    runs: int = 1,
+    seed: int = 0,
+    *,
+    x: ArrayLike | None = None,
+    inputs: str | None = None,
+    method: str = "auto",
+    threads: int | None = None,
+    limits: Mapping[str, float] | None = None,
+) -> xr.Dataset:
+    """Train students of N inputs, and measure each after round(t N) steps.
+
+    Args:
+        model: What learns, and from what.
+        t: Increasing times, in steps over N.
+        N: The number of inputs.
+        runs: Independent runs. Run r is the same whatever the number of runs or threads.
+        seed: Fixes all that is random.
+        x: The centres of the equal bins in which to measure ``density``.
+        inputs: ``binary`` or ``gaussian``; by default binary if alpha is finite.
+        method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
+        threads: Runs to train at once; by default one for each core.
+        limits: Limits to raise, such as ``{"memory_gb": 32}``.
+
+    Raises:
+        ValueError: The input is invalid, or past a limit.
+        SolverError: A run diverged.
+    """
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"should be a positive integer, not {threads!r}", "threads")
+    options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
+    bounds = _limits(limits)
+    request = requests.simulation(model, options | {"method": method}, bounds)
+    return execute(request, bounds.threads(requests.cost(request), threads or os.cpu_count() or 1))
+
+
+def analyse(model: Model, name: str, **options: Any) -> xr.Dataset:
+    """Run an analysis from the catalogue; each has a public function that documents it."""
+    return execute(requests.analysis(model, name, options))

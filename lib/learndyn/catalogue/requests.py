@@ -1,0 +1,98 @@
+"""Turning a model and raw options into a request that some method can carry out."""
+
+import importlib
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from learndyn.catalogue.entries import Method, Network
+from learndyn.exceptions import InputError
+from learndyn.models.base import choose
+from learndyn.models.limits import Cost, Limits
+from learndyn.models.network import Model
+from learndyn.models.options import SimulationOptions, TheoryOptions
+from learndyn.models.request import Request
+
+NETWORKS = ("perceptron",)
+
+
+def network(name: str) -> Network:
+    """Return the entry of a network."""
+    module = f"learndyn.catalogue.{choose('network', name, NETWORKS)}"
+    return importlib.import_module(module).NETWORK
+
+
+def _network_of(model: object) -> Network:
+    if not isinstance(model, Model):
+        raise InputError(f"should be a model, such as ld.Perceptron(), not {model!r}", "model")
+    return network(model.network)
+
+
+def _pick(
+    methods: Mapping[str, Method], model: Model, options: TheoryOptions | SimulationOptions
+) -> str:
+    try:
+        wanted = choose("method", options.method, ["auto", *methods])
+    except InputError as error:
+        raise error.under("method") from None
+    reasons = []
+    for name in methods if wanted == "auto" else [wanted]:
+        obstacle = methods[name].obstacle(model, options)
+        if obstacle is None:
+            return name
+        reasons.append(f"'{name}' does not apply: {obstacle}")
+    if wanted != "auto":
+        raise InputError(reasons[0], "method")
+    raise InputError(
+        f"no theory covers this model, so it can only be simulated ({'; '.join(reasons)})"
+    )
+
+
+def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to solve a model."""
+    options = TheoryOptions.parse(values)
+    request = Request("theory", _pick(_network_of(model).solvers, model, options), model, options)
+    limits.afford(cost(request))
+    return request
+
+
+def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to simulate a model."""
+    entry = _network_of(model)
+    options = SimulationOptions.parse(values)
+    if options.inputs is None:
+        restricted = getattr(model, "alpha", math.inf) < math.inf
+        options = options.model_copy(update={"inputs": "binary" if restricted else "gaussian"})
+    limits.check("runs", options.runs, "runs")
+    limits.check("steps", options.t[-1] * options.N, "N")
+    entry.check_simulation(model, options)
+    request = Request("simulation", _pick(entry.simulators, model, options), model, options)
+    limits.afford(cost(request), "N")
+    return request
+
+
+def analysis(model: Model, name: str, values: Mapping[str, Any]) -> Request:
+    """Return the request to analyse a model."""
+    analyses = _network_of(model).analyses
+    name = choose("analysis", name, analyses)
+    options = analyses[name].options.parse(values)
+    if obstacle := analyses[name].obstacle(model, options):
+        raise InputError(f"'{name}' does not apply: {obstacle}")
+    return Request("analysis", name, model, options)
+
+
+def cost(request: Request) -> Cost:
+    """Estimate what one point of a request takes."""
+    entry = network(request.model.network)
+    if request.kind == "analysis":
+        return Cost()
+    methods = entry.solvers if request.kind == "theory" else entry.simulators
+    return methods[request.method].cost(request.model, request.options)
+
+
+def quantities(request: Request) -> tuple[str, ...]:
+    """Return the names that a panel can show of a request's result."""
+    entry = network(request.model.network)
+    if request.kind == "analysis":
+        return entry.analyses[request.method].quantities
+    return entry.quantities(request.model)

@@ -1,0 +1,1 @@
+"""What theory and simulation must share: definitions, never a way of solving."""

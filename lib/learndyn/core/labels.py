@@ -1,0 +1,48 @@
+"""Averages over a noisy teacher's labels, for Gaussian fields."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from learndyn.core.arrays import Array
+from learndyn.models.teacher import Teacher
+
+
+def drive(teacher: Teacher) -> float:
+    """Return <y T>, the mean push of a Hebbian step along the teacher."""
+    return math.sqrt(2 / math.pi) * _contrast(teacher)
+
+
+def _contrast(teacher: Teacher) -> float:
+    wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
+    return (1 - 2 * teacher.flip) * teacher.signal * wedge
+
+
+def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
+    """Return E_g for a student with parts R along the teacher and S across it; NaN if both are 0."""
+    return np.where(np.hypot(R, S) > 0, np.arctan2(S, R) / np.pi, np.nan)
+
+
+def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike) -> Array:
+    """Return E_p, the chance that such a student misses the noisy label of a new input.
+
+    With theta the angle between the student and the noisy teacher, and T Owen's function, a wedge
+    of width d gives 1 - theta/pi - 4 T(d, cot theta) before the flips.
+    """
+    along = teacher.signal * np.asarray(R)
+    across = np.hypot(S, teacher.noise * np.asarray(R))
+    error = generalisation_error(along, across)
+    if teacher.wedge:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = 1 - error - 4 * special.owens_t(teacher.wedge, along / across)
+    return teacher.flip + (1 - 2 * teacher.flip) * error
+
+
+def noise_levels(teacher: Teacher) -> dict[str, float]:
+    """Return lambda_eff = (1 - <y T>/<|y|>)/2, and lambda_real, the fraction of wrong labels."""
+    return {
+        "lambda_eff": (1 - _contrast(teacher)) / 2,
+        "lambda_real": float(prediction_error(teacher, 1.0, 0.0)),
+    }

@@ -1,0 +1,50 @@
+"""Carrying out a request. Only the one method that it names is imported."""
+
+import importlib
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from learndyn.models.request import Request, module_of
+
+
+def restore(described: Mapping[str, Any]) -> Request:
+    """Read back the JSON form of a request, with the types that its method is annotated with."""
+    kind, method = described["kind"], described["method"]
+    module = importlib.import_module(module_of(kind, described["network"], method))
+    types = typing.get_type_hints(module.run)
+    return Request(
+        kind,
+        method,
+        types["model"].parse(described["model"]),
+        types["options"].parse(described["options"]),
+        tuple((key, tuple(values)) for key, values in described["over"]),
+    )
+
+
+def execute(request: Request, threads: int = 1) -> xr.Dataset:
+    """Run a request. The keys of ``over`` become the first dimensions of the result."""
+    run = importlib.import_module(request.module).run
+    if request.kind == "simulation":
+        result = run(request.model, request.options, threads)
+    elif request.over:
+        result = _stack([run(point.model, point.options) for point in request.points()], request)
+    else:
+        result = run(request.model, request.options)
+    return result.assign_attrs(method=request.method)
+
+
+def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
+    axes = {f"over_{key}": list(values) for key, values in request.over}
+    shape = tuple(map(len, axes.values()))
+    stacked = {
+        name: (
+            (*axes, *first.dims),
+            np.reshape([each.variables[name].values for each in results], shape + first.shape),
+        )
+        for name, first in results[0].data_vars.items()
+    }
+    return xr.Dataset(stacked, coords={**axes, **results[0].coords})

@@ -1,0 +1,171 @@
+"""The base of every description, and the kinds of value that they share."""
+
+import difflib
+import itertools
+import math
+import reprlib
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from learndyn.exceptions import Conflict, InputError
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that a name is unknown, with the nearest known one and the whole list."""
+    names = {option.lower(): option for option in known}
+    near = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f"; did you mean '{names[near[0]]}'?" if near else "."
+    return f"unknown {what} {reprlib.repr(name)}{hint} Known: {', '.join(names.values()) or 'none'}"
+
+
+def choose(what: str, name: object, known: Iterable[str]) -> str:
+    """Return the known name that equals ``name`` in any letter case."""
+    options = list(known)
+    if isinstance(name, str) and name in options:
+        return name
+    for option in options:
+        if isinstance(name, str) and option.lower() == name.strip().lower():
+            return option
+    raise InputError(unknown(what, name, options))
+
+
+def _as_number(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, str):
+        for parse in (int, lambda text: float(text.lower().replace(".inf", "inf"))):
+            try:
+                value = parse(value)
+                break
+            except ValueError:
+                continue
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        hint = " (use a decimal point, and no commas)" if "," in str(value)[:20] else ""
+        hint = hint if isinstance(value, str) else ""
+        raise InputError(f"should be a number, not {reprlib.repr(value)}{hint}")
+    if value != value:
+        raise InputError("should be a number, not NaN")
+    return value or 0  # -0.0 and 0.0 must give one cache key
+
+
+def _as_sequence(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple | range) and not value:
+        raise InputError("should not be empty")
+    return value if isinstance(value, list | tuple | range) else [value]
+
+
+def _increasing(values: tuple[float, ...]) -> tuple[float, ...]:
+    for before, after in itertools.pairwise(values):
+        if after <= before:
+            raise InputError(f"should increase, but {after:g} follows {before:g}")
+    return values
+
+
+def _printable(text: str) -> str:
+    for character in text:
+        if unicodedata.category(character) in ("Cc", "Cs") and character != "\n":
+            raise InputError(
+                f"holds the control character {character!r}. Inside double quotes YAML reads a "
+                "backslash as an escape: put LaTeX in single quotes"
+            )
+    return text.strip()
+
+
+Numeric = BeforeValidator(_as_number)
+OneOrMore = BeforeValidator(_as_sequence)
+Increasing = AfterValidator(_increasing)
+AnyCase = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)
+
+Number = Annotated[float, Field(allow_inf_nan=False), Numeric]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), Numeric]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), Numeric]
+PositiveOrInf = Annotated[float, Field(gt=0), Numeric]
+Fraction = Annotated[float, Field(ge=0, le=1), Numeric]
+Whole = Annotated[int, Field(ge=0, lt=2**128), Numeric]
+Count = Annotated[int, Field(ge=1, lt=2**63), Numeric]
+Numbers = Annotated[tuple[Number, ...], OneOrMore]
+Times = Annotated[tuple[NonNegative, ...], OneOrMore, Increasing]
+Text = Annotated[str, AfterValidator(_printable)]
+
+
+def _translate(error: ValidationError) -> InputError:
+    """Turn pydantic's report into one sentence, preferring a bad value to a conflict."""
+    found = []
+    for item in error.errors():
+        key = [part for part in item["loc"] if not str(part).startswith("<")]  # tags of unions
+        cause = item.get("ctx", {}).get("error")
+        given = "nothing" if item["input"] is None else reprlib.repr(item["input"])
+        if isinstance(cause, InputError):
+            found.append(cause.under(*key))
+        elif item["type"] == "missing":
+            found.append(Conflict("is required", *key))
+        elif item["type"] in ("model_type", "dict_type"):
+            found.append(InputError(f"should be keys and values, not {given}", *key))
+        elif item["type"] == "tuple_type":
+            found.append(InputError(f"should be a list, not {given}", *key))
+        else:
+            found.append(InputError(f"{item['msg'].removeprefix('Input ')}, not {given}", *key))
+    return min(found, key=lambda each: isinstance(each, Conflict))
+
+
+class _PlainErrors(type(BaseModel)):  # type: ignore[misc]
+    """Makes a direct call, such as ``Perceptron(alpha=-1)``, raise `InputError`."""
+
+    def __call__(cls, /, **values: Any) -> Any:
+        return cls.parse(values)
+
+
+class Frozen(BaseModel, metaclass=_PlainErrors):
+    """An immutable description that refuses unknown keys."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_default=True, defer_build=True
+    )  # fmt: skip
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        """Validate plain data, or raise `InputError`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise _translate(error) from None
+
+    @classmethod
+    def expand(cls, values: Any) -> Any:
+        """Rewrite shorthand input before it is checked."""
+        return values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        values = cls.expand(values)
+        for key in values if isinstance(values, Mapping) else ():
+            if key not in cls.model_fields:
+                cause = unknown("key", key, cls.model_fields)
+                if str(key).isdigit():
+                    cause = "unknown key. Is a comma splitting a number? Write 10000 and 0.5"
+                raise InputError(cause, str(key))
+        return values
+
+    def describe(self) -> dict[str, Any]:
+        """Return the canonical JSON form, with all defaults, which `parse` reads back."""
+        return _jsonable(self.model_dump())
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _jsonable(item) for key, item in sorted(value.items())}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    return "inf" if value == math.inf else value

@@ -1,0 +1,67 @@
+"""Limits that stop a slip of the finger from taking the machine."""
+
+from dataclasses import dataclass
+
+from learndyn.exceptions import InputError
+from learndyn.models.base import Count, Frozen, Positive
+
+
+@dataclass(frozen=True)
+class Cost:
+    """An estimate of what a run takes."""
+
+    steps: float = 0
+    operations: float = 0
+    memory: float = 0
+    """Bytes for each thread."""
+    output: float = 0
+    """Numbers in the result."""
+
+    def memory_gb(self, threads: int = 1) -> float:
+        return (self.memory * threads + 32 * self.output) / 1e9
+
+
+class Limits(Frozen):
+    """The largest input that is accepted."""
+
+    file_kb: Positive = 100
+    """The size of a figure file, in kilobytes."""
+    nesting: Count = 20
+    """The depth of lists and mappings in a figure file, with aliases expanded."""
+    values: Count = 50_000
+    """The values in a figure file, with aliases expanded."""
+    curves: Count = 200
+    """The curves in one figure; each simulated point of a scan counts as one."""
+    points: Count = 20_000
+    """The points on one grid of times, fields or parameters in a figure."""
+    runs: Count = 100_000
+    """The runs of one simulation."""
+    steps: Positive = 1e11
+    """The training steps of one simulation, over all its runs."""
+    operations: Positive = 1e14
+    """The weights that one simulation reads or updates, over all its runs."""
+    memory_gb: Positive = 8
+    """The estimated memory of one solution or simulation, in gigabytes."""
+
+    def check(self, name: str, amount: float, *key: str | int) -> None:
+        """Refuse an amount past the limit of this name, blaming ``key``."""
+        limit = getattr(self, name)
+        if amount > limit:
+            raise InputError(
+                f"past the limit on {name}: {amount:.6g} is more than {limit:g}. To allow it, "
+                f"raise limits.{name} in config/config.yaml (in Python, pass "
+                f"limits={{'{name}': ...}})",
+                *key,
+            )
+
+    def afford(self, cost: Cost, *key: str | int) -> None:
+        """Refuse a run that costs too much."""
+        self.check("memory_gb", cost.memory_gb(), *key)
+        self.check("steps", cost.steps, *key)
+        self.check("operations", cost.operations, *key)
+
+    def threads(self, cost: Cost, wanted: int) -> int:
+        """Return as many of the wanted threads as the memory allows."""
+        while wanted > 1 and cost.memory_gb(wanted) > self.memory_gb:
+            wanted -= 1
+        return wanted

@@ -1,0 +1,69 @@
+"""What to compute for a model: the times, and the options of each kind of run."""
+
+import itertools
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from learndyn.exceptions import Conflict, InputError
+from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Numbers, Times, Whole
+
+
+class Options(Frozen):
+    """The options of a run that needs none."""
+
+
+class TimedOptions(Options):
+    """The options of a run that follows learning in time."""
+
+    t: Times
+    """The times, in steps over N."""
+
+
+class TheoryOptions(TimedOptions):
+    """The options of `solve`."""
+
+    x: Numbers | None = None
+    """Student fields at which to give `density`."""
+    y: Numbers | None = None
+    """Teacher fields at which to give `conditional_density`."""
+    method: Annotated[str, AnyCase] = "auto"
+    """The solver; `auto` picks the best that applies."""
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if self.y is not None and self.x is None:
+            raise Conflict("the conditional density needs x as well", "y")
+        return self
+
+
+class SimulationOptions(TimedOptions):
+    """The options of `simulate`."""
+
+    N: Annotated[Count, Field(ge=2)]
+    """The number of inputs."""
+    runs: Count = 1
+    """The number of independent runs, each with its own teacher, start and examples."""
+    seed: Whole = 0
+    """Together with its number, this fixes all that is random in a run."""
+    inputs: Annotated[Literal["binary", "gaussian"], AnyCase] | None = None
+    """The law of an input component; by default binary if alpha is finite, else Gaussian."""
+    x: Annotated[Numbers, Increasing] | None = None
+    """The centres of the equal bins in which to measure `density`."""
+    method: Annotated[str, AnyCase] = "auto"
+    """The simulator; `auto` picks the fastest that applies, and `literal` updates N weights."""
+
+    @field_validator("x")
+    @classmethod
+    def _check_bins(cls, x: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if x is not None:
+            widths = [after - before for before, after in itertools.pairwise(x)]
+            if not widths or not math.isclose(min(widths), max(widths), rel_tol=1e-6):
+                raise InputError("should be the centres of two or more equal bins")
+        return x
+
+    @property
+    def steps(self) -> list[int]:
+        """The number of steps after which each time is measured."""
+        return [round(t * self.N) for t in self.t]

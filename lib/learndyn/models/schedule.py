@@ -1,0 +1,38 @@
+"""Rates that change in time."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, Tag
+
+from learndyn.models.base import Frozen, NonNegative, Number, Positive
+
+
+class Schedule(Frozen):
+    """A rate that follows initial / (1 + t/timescale)^power."""
+
+    initial: NonNegative
+    """The value at t = 0."""
+    timescale: Positive = 1
+    """The time over which it starts to fall."""
+    power: Annotated[Number, Field(ge=-10, le=10)] = 1
+    """The exponent of the fall; a negative one makes the rate grow."""
+
+    @classmethod
+    def of(cls, rate: "float | Schedule") -> "Schedule":
+        """View any rate as a schedule."""
+        return rate if isinstance(rate, Schedule) else cls(initial=rate, power=0)
+
+    @property
+    def constant(self) -> bool:
+        return self.power == 0 or self.initial == 0
+
+    def at(self, t: Any) -> Any:
+        """Return the rate at a time, or at an array of times."""
+        return self.initial * (1 + t / self.timescale) ** -self.power
+
+
+Rate = Annotated[
+    Annotated[NonNegative, Tag("<number>")] | Annotated[Schedule, Tag("<schedule>")],
+    Discriminator(lambda v: "<schedule>" if isinstance(v, Mapping | Schedule) else "<number>"),
+]

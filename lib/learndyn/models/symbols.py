@@ -1,0 +1,39 @@
+"""How quantities and parameters are written in a plot."""
+
+SYMBOLS = {
+    "E_g": r"E_\mathrm{g}",
+    "E_p": r"E_\mathrm{p}",
+    "E_tr": r"E_\mathrm{tr}",
+    "lambda_eff": r"\lambda_\mathrm{eff}",
+    "lambda_real": r"\lambda_\mathrm{real}",
+    "density": "P(x)",
+    "t_star": "t^*",
+    "alpha": r"\alpha",
+    "eta": r"\eta",
+    "eta.initial": r"\eta_0",
+    "gamma": r"\gamma",
+    "gamma.initial": r"\gamma_0",
+    "Q0": "Q_0",
+    "R0": "R_0",
+    "teacher.flip": r"\lambda",
+    "teacher.sigma": r"\Sigma",
+    "teacher.omega": r"\omega",
+    "teacher.wedge": "d",
+}
+
+
+def symbol(name: str) -> str:
+    """Return a name as ``$math$``, or as words if it has no symbol. ``R[1,2]`` gets subscripts."""
+    base, bracket, indices = name.partition("[")
+    if base not in SYMBOLS and len(base) > 1:
+        return name.rpartition(".")[2].replace("_", " ")
+    math = SYMBOLS.get(base, base)
+    if bracket:
+        numbers = indices.rstrip("]").split(",")
+        joint = "," if any(len(number) > 1 for number in numbers) else ""
+        math = (
+            f"{{{math}}}_{{{joint.join(numbers)}}}"
+            if "_" in math
+            else f"{math}_{{{joint.join(numbers)}}}"
+        )
+    return f"${math}$"

@@ -1,0 +1,55 @@
+"""The teacher of a perceptron, and the noise in its labels."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import field_validator
+
+from learndyn.exceptions import InputError
+from learndyn.models.base import Fraction, Frozen, NonNegative
+
+
+class Teacher(Frozen):
+    """Labels an input from its field y, with a fresh unit Gaussian n for each input.
+
+    With z = omega y + sqrt(1 - omega^2) n, the label is sgn(z) sgn(|z| - wedge), and is then
+    inverted with probability flip.
+    """
+
+    flip: Fraction = 0
+    """Output noise: the probability of inverting a label."""
+    sigma: NonNegative | None = None
+    """Weight noise, as the length of the noise added to the unit teacher."""
+    omega: Fraction | None = None
+    """Weight noise, as the noisy teacher's overlap with the clean one: 1/sqrt(1 + sigma^2)."""
+    wedge: NonNegative = 0
+    """Half the width of the reversed wedge, inside which labels are inverted."""
+
+    @classmethod
+    def expand(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and None not in (values.get("sigma"), values.get("omega")):
+            raise InputError("sigma and omega both set the weight noise: give only one", "omega")
+        return {} if values is None else values
+
+    @field_validator("sigma")
+    @classmethod
+    def _zero_sigma_is_clean(cls, sigma: float | None) -> float | None:
+        return sigma or None
+
+    @field_validator("omega")
+    @classmethod
+    def _unit_omega_is_clean(cls, omega: float | None) -> float | None:
+        return None if omega == 1 else omega
+
+    @property
+    def signal(self) -> float:
+        """omega, however the weight noise was given."""
+        return 1 / math.hypot(1, self.sigma or 0) if self.omega is None else self.omega
+
+    @property
+    def noise(self) -> float:
+        """sqrt(1 - omega^2), without cancellation at small sigma."""
+        if self.omega is None:
+            return (self.sigma or 0) * self.signal
+        return math.sqrt((1 - self.omega) * (1 + self.omega))

@@ -1,0 +1,1 @@
+"""From figure files to runs, cache keys, stored results and their provenance."""

@@ -1,0 +1,143 @@
+"""A figure file, and its resolution into a layout and the requests for its runs."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PlainValidator
+
+from learndyn.catalogue.requests import NETWORKS
+from learndyn.exceptions import InputError, Key
+from learndyn.models.base import OneOrMore, choose
+from learndyn.models.layout import Curve, Frame, Layout, Page, Panel, Use
+from learndyn.models.limits import Limits
+from learndyn.models.request import Request
+from learndyn.pipeline import labels
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.layers import Layer, Settings
+from learndyn.pipeline.panels.base import CurveSpec, PanelSpec, path_of
+from learndyn.pipeline.panels.curves import CurvesPanel
+from learndyn.pipeline.panels.fields import FieldsPanel
+from learndyn.pipeline.panels.scan import ScanPanel
+from learndyn.pipeline.yamlfile import YamlFile
+
+PANELS: dict[str, type[PanelSpec]] = {
+    "curves": CurvesPanel,
+    "fields": FieldsPanel,
+    "scan": ScanPanel,
+}
+
+MAX_AXES = 26
+"""One for each letter."""
+
+
+def _panel(values: Any) -> PanelSpec:
+    if not isinstance(values, Mapping) or "plot" not in values:
+        raise InputError(f"needs the key 'plot', with one of: {', '.join(PANELS)}")
+    try:
+        kind = choose("kind of panel", values["plot"], PANELS)
+    except InputError as error:
+        raise error.under("plot") from None
+    return PANELS[kind].parse({**values, "plot": kind})
+
+
+class FigureFile(Layer, Page):
+    """A file in config/figures/."""
+
+    network: Annotated[str, BeforeValidator(lambda v: choose("network", v, NETWORKS))] = NETWORKS[0]
+    """The kind of model."""
+    panels: Annotated[tuple[Annotated[PanelSpec, PlainValidator(_panel)], ...], OneOrMore]
+    """The panels, row by row."""
+
+
+def resolve(path: Path, limits: Limits, key_of: Callable[[Request], str]) -> Layout:
+    """Read and check a figure file. ``key_of`` is told each request, and gives its cache key."""
+    file = YamlFile(path, limits)
+    with file.blamed():
+        figure = FigureFile.parse(file.data)
+        count = sum(_count(panel, curve) for panel in figure.panels for curve in panel.curves)
+        limits.check("curves", count, "panels")
+        top = Experiment(figure.network, limits, Settings()).under(figure, ())
+        panels: list[Panel] = []
+        for i, spec in enumerate(figure.panels):
+            curves, orders = [], []
+            for curve, ordered in _curves(spec, top.under(spec, ("panels", i))):
+                count += max(sum(order.at is not None for order in ordered) - 1, 0)
+                limits.check("curves", count, "panels", i)
+                uses = [
+                    Use(run=key_of(each.request), source=each.source, label=each.label, at=each.at)
+                    for each in ordered
+                ]
+                curves.append(Curve(**curve, uses=uses))
+                orders.append(ordered)
+            frame = Frame(**{name: getattr(spec, name) for name in Frame.model_fields})
+            panels += [
+                Panel(plot=spec.plot, frame=frame, options=view, curves=curves)
+                for view in spec.views(orders, ("panels", i))
+            ]
+            if len(panels) > MAX_AXES:
+                raise InputError(f"a figure holds {MAX_AXES} panels at most: split it", "panels", i)
+    page = Page(**{name: getattr(figure, name) for name in Page.model_fields})
+    return Layout(page=page, panels=panels)
+
+
+def _count(panel: PanelSpec, curve: CurveSpec) -> int:
+    return math.prod(map(len, (panel.sweep | curve.sweep).values()))
+
+
+def _curves(panel: PanelSpec, shared: Experiment) -> Iterator[tuple[dict[str, Any], list[Order]]]:
+    """Yield the names and orders of each curve at each point of the sweep."""
+    for i, curve in enumerate(panel.curves):
+        where = (*shared.where, "curves", i) if "curves" in panel.model_fields_set else shared.where
+        entry = shared.under(curve, where)
+        own = [(path, value) for path, value, _ in curve.changes() if value is not ...]
+        axes = _sweep(panel, curve, shared.where, where)
+        for point in itertools.product(*axes):
+            experiment = entry
+            for path, value, key in point:
+                experiment = experiment.set(path, value, key)
+            orders = panel.orders(experiment, curve)
+            if all(order.source == "guide" for order in orders):
+                raise InputError("has neither theory nor simulation to draw", *where)
+            names = {}
+            for field, pretty in ("label", True), ("name", False):
+                if curve.label is not None:
+                    parts = [curve.label]
+                elif len(panel.curves) > 1:
+                    telling = [each for each in own if each[0][0] in ("model", "analysis")]
+                    telling = telling or [each for each in own if each[0][0] != "guides"]
+                    parts = labels.describe(telling, pretty) or [f"curve {i + 1}"]
+                else:
+                    parts = []
+                parts += labels.describe([(path, value) for path, value, _ in point], pretty)
+                names[field] = ", ".join(filter(None, parts))
+            yield {**names, "line": curve.line}, orders
+
+
+def _sweep(
+    panel: PanelSpec, curve: CurveSpec, panel_key: Key, curve_key: Key
+) -> list[list[tuple[Any, Any, Key]]]:
+    """Return each swept setting's values. Keys are sorted, so their order in the file is free."""
+    taken = {path for path, _, _ in curve.changes()}
+    taken |= {
+        path_of(key) for key in getattr(curve, "vary", None) or getattr(panel, "vary", None) or ()
+    }
+    axes = []
+    for key, values in sorted(
+        (panel.sweep | curve.sweep).items(), key=lambda each: path_of(each[0])
+    ):
+        path, where = (
+            path_of(key),
+            (*(curve_key if key in curve.sweep else panel_key), "sweep", key),
+        )
+        if len(path) < 2:
+            raise InputError(f"name one key of this section, as in {key}.KEY", *where)
+        if any(other[: len(path)] == path for other in taken):
+            raise InputError(
+                "would undo a value that the curve, its vary or its sweep sets", *where
+            )
+        taken.add(path)
+        axes.append([(path, value, (*where, i)) for i, value in enumerate(values)])
+    return axes

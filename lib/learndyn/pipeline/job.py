@@ -1,0 +1,81 @@
+"""What Snakemake's jobs run: ``python -m learndyn.pipeline.job ACTION ARGUMENT...``.
+
+Each action imports what it needs only after the sources are pinned and the threads are set.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from learndyn import sources
+from learndyn.exceptions import InputError, SolverError
+
+
+def _recipe(key: str) -> dict[str, Any]:
+    """Return the recipe left for this job, provided that the code still gives the same key."""
+    from learndyn.pipeline import project, recipes, records
+
+    path = project.recipe_path(key)
+    if not path.is_file():
+        raise InputError(f"no figure has asked for {key}; build a figure instead")
+    recipe = recipes.refreshed(json.loads(path.read_bytes()))
+    if records.key_of(recipe) != key:
+        raise InputError("the code or a library changed during the build. Build again")
+    return recipe
+
+
+def compute(key: str, threads: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.pipeline import compute, project, storage
+
+    os.environ.setdefault("NUMBA_CACHE_DIR", str((project.RESULTS / "numba").absolute()))
+    request = recipe["request"]
+    try:
+        dataset, record = compute.compute(recipe, int(threads))
+    except SolverError as error:
+        raise SolverError(f"{error}\n  in the {request['kind']} of {request['model']}") from None
+    storage.save(project.run_path(request["kind"], key), dataset, record)
+
+
+def draw(key: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.pipeline import project, publishing, render, storage
+
+    runs = {run: storage.load(project.run_path(kind, run)) for run, kind in recipe["kinds"].items()}
+    publishing.store(recipe["name"], key, *render.render(recipe, runs))
+
+
+def publish(name: str, key: str) -> None:
+    from learndyn.pipeline import publishing
+
+    for warning in publishing.publish(name, key):
+        print(f"warning: {name}: {warning}", file=sys.stderr)
+
+
+def gallery() -> None:
+    from learndyn.pipeline import gallery
+
+    gallery.write()
+
+
+ACTIONS: dict[str, Callable[..., None]] = {
+    action.__name__: action for action in (compute, draw, publish, gallery)
+}
+
+
+def main(action: str, *arguments: str) -> None:
+    sources.pin()
+    for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ["MPLBACKEND"] = "agg"
+    try:
+        ACTIONS[action](*arguments)
+    except (InputError, SolverError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

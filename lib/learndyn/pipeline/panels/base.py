@@ -1,0 +1,73 @@
+"""What all kinds of panel have in common."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from learndyn.catalogue import requests
+from learndyn.exceptions import InputError, Key
+from learndyn.models.base import OneOrMore, Text, choose
+from learndyn.models.layout import Frame, Line
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.layers import SECTIONS, Layer, Path
+
+Names = Annotated[tuple[str, ...], OneOrMore]
+Sweep = dict[str, Annotated[tuple[Any, ...], OneOrMore]]
+
+
+def path_of(key: str) -> Path:
+    """Return the setting that a key of ``sweep`` or ``vary`` names; the section may be left out."""
+    parts = tuple(key.split("."))
+    if parts[0] in SECTIONS:
+        return parts
+    return ("simulation" if key in ("N", "runs", "seed", "inputs") else "model", *parts)
+
+
+class CurveSpec(Layer):
+    """One entry of a panel's `curves`."""
+
+    label: Text | None = None
+    """Its name in the legend; by default, what it overrides."""
+    line: Line | None = None
+    """The dashes of its theory."""
+    sweep: Sweep = {}  # noqa: RUF012
+    """As a panel's `sweep`, for this entry alone."""
+
+
+class PanelSpec(Layer, Frame):
+    """The keys of every panel."""
+
+    plot: str
+    """The kind of panel."""
+    curves: Annotated[tuple[CurveSpec, ...], OneOrMore] = ({},)  # type: ignore[assignment]
+    """The curves, each with its own overrides; by default there is one."""
+    sweep: Sweep = {}  # noqa: RUF012
+    """Dotted keys, each with a list of values: every curve is drawn for every combination."""
+
+    def orders(self, experiment: Experiment, curve: Any) -> list[Order]:
+        """Return the runs that one curve needs."""
+        raise NotImplementedError
+
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+        """Return the options for drawing, once for each pair of axes that this panel becomes."""
+        raise NotImplementedError
+
+
+def shown(names: Sequence[str], curves: Sequence[Sequence[Order]], *key: str | int) -> list[str]:
+    """Spell quantities as datasets do, and check that every run has at least one of them."""
+    offers = [(order, requests.quantities(order.request)) for orders in curves for order in orders]
+    known = dict.fromkeys(
+        name for order, offered in offers if order.source != "guide" for name in offered
+    )
+    spelt = []
+    for i, name in enumerate(names):
+        try:
+            spelt.append(choose("quantity", name.replace(" ", ""), known))
+        except InputError as error:
+            raise error.under(*key, i) from None
+    if len(set(spelt)) < len(spelt):
+        raise InputError("names a quantity twice", *key)
+    for order, offered in offers:
+        if not set(spelt) & set(offered):
+            method = order.request.method
+            raise InputError(f"'{method}' gives none of these, only {', '.join(offered)}", *key)
+    return spelt

@@ -1,0 +1,49 @@
+"""The density of the student's field."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from learndyn.exceptions import InputError, Key
+from learndyn.models.base import Count, Increasing, Number
+from learndyn.models.grid import Grid
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.panels.base import CurveSpec, PanelSpec
+
+
+class FieldsPanel(PanelSpec):
+    """The density of the student's field over the training set: a line over a histogram.
+
+    It becomes one pair of axes for each of `time.values`, or a single one at `time.stop`.
+    """
+
+    range: Annotated[tuple[Number, Number], Increasing] = (-10, 10)
+    """The lowest and highest field."""
+    bins: Annotated[Count, Field(ge=2)] = 50
+    """The bins of the histogram."""
+
+    def orders(self, experiment: Experiment, curve: CurveSpec) -> list[Order]:
+        if experiment.network != "perceptron":
+            raise InputError(
+                "only a perceptron has one field to draw", *experiment.where[:2], "plot"
+            )
+        for section in ("analysis", "guides"):
+            if experiment.settings[section]:
+                raise InputError("must be null in a panel of fields", *experiment.where, section)
+        experiment.limits.check("points", self.bins, *experiment.where[:2], "bins")
+        low, high = self.range
+        half = (high - low) / self.bins / 2
+        line = Grid(start=low, stop=high, points=401).spread()
+        centres = Grid(start=low + half, stop=high - half, points=self.bins).spread()
+        t = experiment.moments()
+        return experiment.line(t, x=line) + experiment.markers(t, x=centres)
+
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+        options = [order.request.options.describe() for orders in curves for order in orders]
+        if any(each["x"] is None for each in options):
+            raise InputError("x cannot be null in a panel of fields", *where)
+        if any(each["t"] != options[0]["t"] for each in options):
+            cause = "all curves need the same times, and each must be a whole number of steps, t N"
+            raise InputError(cause, *where)
+        return [{"t": t} for t in options[0]["t"]]

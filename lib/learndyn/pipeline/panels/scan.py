@@ -1,0 +1,66 @@
+"""Quantities against a parameter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from learndyn.exceptions import InputError, Key
+from learndyn.models.base import OneOrMore
+from learndyn.models.grid import Grid
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.panels.base import CurveSpec, Names, PanelSpec, shown
+from learndyn.pipeline.panels.varying import Varied, over_grid
+
+OneAxis = Annotated[dict[str, Grid], Field(min_length=1, max_length=1)]
+
+
+class ScanCurve(CurveSpec):
+    """One entry of a scan's `curves`."""
+
+    vary: OneAxis | None = None
+    """As the panel's `vary`, for this entry alone."""
+
+
+class ScanPanel(PanelSpec):
+    """Quantities against a parameter: those of an analysis, or of learning up to `time.stop`."""
+
+    show: Names = ("E_g",)
+    """The quantities to draw."""
+    vary: OneAxis | None = None
+    """One dotted key and its grid, as in `{alpha: {start: 0.1, stop: 10}}`."""
+    against: str | None = None
+    """A quantity to put on the abscissa, in place of the parameter."""
+    curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
+    """The curves; each may have a `vary` of its own."""
+
+    def orders(self, experiment: Experiment, curve: ScanCurve) -> list[Order]:
+        where = (*(experiment.where if curve.vary else experiment.where[:2]), "vary")
+        vary = curve.vary or self.vary
+        if vary is None:
+            raise InputError("is required", *where)
+        ((key, grid),) = vary.items()
+        varied = Varied(key, grid, (*where, key), experiment.limits)
+        orders = over_grid(experiment, [varied])
+        if experiment.simulated:
+            experiment.limits.check("curves", grid.size(simulated=True), *where, key)
+            for value in varied.values(simulated=True):
+                point = varied.applied(experiment, value)
+                orders += [
+                    replace(order, at=value) for order in point.markers(point.moments()[-1:])
+                ]
+        return orders
+
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+        names = {
+            Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
+        }
+        if self.against:
+            (abscissa,) = shown([self.against], curves, *where, "against")
+        elif len(names) > 1 and self.xlabel is None:
+            raise InputError("is required, since the curves vary different keys", *where, "xlabel")
+        else:
+            abscissa = min(names)
+        show = shown(self.show, curves, *where, "show")
+        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against)}]

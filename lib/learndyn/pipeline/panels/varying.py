@@ -1,0 +1,57 @@
+"""Requests over a grid of parameters, for scans and maps."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from learndyn.exceptions import InputError, Key
+from learndyn.models.grid import Grid
+from learndyn.models.limits import Limits
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.panels.base import path_of
+
+
+@dataclass(frozen=True)
+class Varied:
+    """One key of a ``vary``, its grid, and its place in the file."""
+
+    key: str
+    grid: Grid
+    where: Key
+    limits: Limits
+
+    @staticmethod
+    def name_of(key: str) -> str:
+        """Return a key without its section."""
+        return ".".join(path_of(key)[1:])
+
+    def values(self, simulated: bool = False) -> tuple[float, ...]:
+        self.limits.check("points", self.grid.size(simulated), *self.where)
+        if path_of(self.key)[0] != "model" and self.name_of(self.key) != "N":
+            raise InputError("only a key of the model, or N, can be varied", *self.where)
+        values = self.grid.spread(simulated)
+        if self.name_of(self.key) == "N":
+            return tuple(dict.fromkeys(float(round(value)) for value in values))
+        return values
+
+    def applied(self, experiment: Experiment, value: float) -> Experiment:
+        return experiment.set(path_of(self.key), value, self.where)
+
+
+def over_grid(experiment: Experiment, axes: Sequence[Varied]) -> list[Order]:
+    """Order the line and the guides, each as one run over the whole grid. Every point is checked."""
+    grids = [axis.values() for axis in axes]
+    experiment.limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
+    t = experiment.moments()[-1:] if experiment.settings["time"] else None
+    first: list[Order] = []
+    for values in itertools.product(*grids):
+        point = experiment
+        for axis, value in zip(axes, values, strict=True):
+            point = axis.applied(point, value)
+        orders = point.line(t) + point.guides(t)
+        first = first or orders
+        if [each.request.method for each in orders] != [each.request.method for each in first]:
+            raise InputError("the points need different solvers: set theory.method", *axes[0].where)
+    over = tuple((axis.name_of(axis.key), grid) for axis, grid in zip(axes, grids, strict=True))
+    return [replace(order, request=replace(order.request, over=over)) for order in first]

@@ -1,0 +1,48 @@
+"""The work of a plot's job: every format of a figure, each with its record."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib.style
+import xarray as xr
+
+from learndyn.models.layout import Layout
+from learndyn.pipeline import records
+from learndyn.pipeline.records import Record
+from learndyn.plots.figure import draw
+from learndyn.plots.table import to_csv
+from learndyn.sources import digest
+
+FIXED_STYLE = {"pdf.fonttype": 42, "svg.hashsalt": "learndyn"}
+"""Journals refuse Type 3 fonts, and SVG ids are otherwise random."""
+
+
+def render(
+    recipe: Mapping[str, Any], runs: Mapping[str, tuple[xr.Dataset, Record]]
+) -> tuple[dict[str, bytes], list[str]]:
+    """Return the bytes of each format, and the warnings of the runs and of drawing."""
+    layout = Layout.parse(recipe["layout"])
+    with (
+        matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE]),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always", UserWarning)
+        warnings.filterwarnings("ignore", "Unknown infodict keyword")
+        figure, series = draw(layout, {key: dataset for key, (dataset, _) in runs.items()})
+        files = {"csv": to_csv(series)}
+        origins = {key: record for key, (_, record) in runs.items()}
+        record = records.encode(records.complete(recipe, runs=origins, table=digest(files["csv"])))
+        name, caption = recipe["name"], layout.page.caption
+        metadata = {
+            "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
+            "png": {"Title": name, "Description": caption, records.FIELD: record},
+            "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
+        }
+        for extension, entries in metadata.items():
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=extension, metadata=entries)
+            files[extension] = buffer.getvalue()
+    said = {str(each.message) for each in caught if each.category is UserWarning}
+    return files, sorted(said.union(*(record["warnings"] for record in origins.values())))

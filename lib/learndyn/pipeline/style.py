@@ -1,0 +1,43 @@
+"""The style sheet, in a form that ignores comments and order."""
+
+import re
+from pathlib import Path
+
+from learndyn.exceptions import InputError
+from learndyn.models.base import unknown
+
+_BEFORE_COMMENT = re.compile(r'(?:[^#"]|"[^"]*(?:"|$))*')
+
+
+def read_style(path: Path) -> dict[str, str]:
+    """Return the settings of a matplotlib style sheet as text, without importing matplotlib."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{path}: cannot be read as UTF-8 text: {error}") from None
+    settings: dict[str, str] = {}
+    for number, line in enumerate(lines, start=1):
+        key, colon, value = (
+            part.strip() for part in _BEFORE_COMMENT.findall(line)[0].partition(":")
+        )
+        if key in settings or (key and not colon):
+            cause = "repeated key" if colon else "should be 'key: value'"
+            raise InputError(f"{path}, line {number}: {key}: {cause}")
+        if key:
+            settings[key] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
+    return settings
+
+
+def check_style(path: Path, settings: dict[str, str]) -> None:
+    """Have matplotlib check the settings. This is slow, so it waits until a plot is due."""
+    import matplotlib
+
+    checked = matplotlib.RcParams()
+    for key, value in settings.items():
+        if key not in checked.validate:
+            cause = unknown("key", key, checked.validate).partition(" Known:")[0]
+            raise InputError(f"{path}: {cause}")
+        try:
+            checked[key] = value  # type: ignore[index]
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from None

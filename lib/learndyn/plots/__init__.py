@@ -1,0 +1,1 @@
+"""Drawing: one file per kind of panel. Reads datasets and computes no physics."""

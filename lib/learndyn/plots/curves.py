@@ -1,0 +1,49 @@
+"""Quantities against time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from learndyn.models.layout import Panel
+from learndyn.models.symbols import symbol
+from learndyn.plots.lines import Entry, draw_lines
+from learndyn.plots.series import Runs, Series, along, average, each_use, select
+
+
+def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+    """Return each quantity in time. A guide with a ``t_star`` is a single point."""
+    times = [run.t.values for *_, run in each_use(panel, runs) if "t" in run.coords]
+    span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
+    series = []
+    for curve, number, use, run in each_use(panel, runs):
+        for quantity in panel.options["show"]:
+            values = select(run, quantity)
+            if panel.options["difference"] and values is not None:
+                first = panel.curves[0]
+                base = select(runs[first.uses[curve.uses.index(use)].run], quantity)
+                # Run by run, which gives the right error also when two curves share their seed.
+                values = values - base if number and base is not None else None
+            if values is None:
+                continue
+            t = run.t.values if "t" in run.coords else span
+            t = run.t_star.values.reshape(1) if "t_star" in run else t
+            mean, error = average(values)
+            value = np.broadcast_to(mean.values, t.shape)
+            series.append(Series(curve, number, use, quantity, t, value, along(error, t)))
+    return series
+
+
+def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+    names = [symbol(quantity) for quantity in panel.options["show"]]
+    entries = draw_lines(axes, series)
+    if panel.options["difference"]:
+        axes.axhline(0, color="0.6", linewidth=0.5, zorder=0, gid="background")
+        names = [
+            rf"$\Delta {name[1:]}" if name[0] == "$" else f"change in {name}" for name in names
+        ]
+        entries = [
+            (handle, f"{text} \N{MINUS SIGN} {panel.curves[0].label}") for handle, text in entries
+        ]
+    axes.set(xlabel="$t$", ylabel=",  ".join(names))
+    return entries

@@ -1,0 +1,47 @@
+"""The density of the student's field."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from learndyn.models.layout import Panel
+from learndyn.models.symbols import symbol
+from learndyn.plots.lines import Entry, look
+from learndyn.plots.series import Runs, Series, along, average, each_use
+
+
+def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+    """Return each density at the panel's time."""
+    series = []
+    for curve, number, use, run in each_use(panel, runs):
+        mean, error = average(run.density.sel(t=panel.options["t"]))
+        x = run.x.values
+        series.append(Series(curve, number, use, "density", x, mean.values, along(error, x)))
+    return series
+
+
+def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for each in sorted(series, key=lambda each: each.use.source):
+        style = look(each.number, each.number, each.curve.line)
+        label = each.curve.label or each.use.source
+        if each.use.source == "simulation":
+            half = (each.x[1] - each.x[0]) / 2
+            edges = np.append(each.x - half, each.x[-1] + half)
+            face, edge = to_rgba(style["color"], 0.2), to_rgba(style["color"], 0.6)
+            bars = axes.stairs(each.value, edges, fill=True, fc=face, ec=edge, linewidth=0.4)
+            entries[label] = bars, label
+            mass = np.sum(each.value) * 2 * half
+        else:
+            (line,) = axes.plot(each.x, each.value, color=style["color"], ls=style["linestyle"])
+            entries[label] = line, label
+            mass = np.trapezoid(each.value, each.x)
+        if mass < 0.9:
+            cause = f"at t = {panel.options['t']:g}, over a tenth of the fields lie outside 'range'"
+            warnings.warn(cause, stacklevel=2)
+    axes.set(xlabel="$x$", ylabel=symbol("density"), ylim=(0, None))
+    axes.set_title(f"$t = {panel.options['t']:g}$", loc="left")
+    return list(entries.values())

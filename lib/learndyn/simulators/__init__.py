@@ -1,0 +1,1 @@
+"""Training runs at finite N: one folder per network, one method per file."""

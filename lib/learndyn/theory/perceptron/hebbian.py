@@ -1,0 +1,168 @@
+"""The exact solution of Hebbian learning at any alpha (Rae, Sollich and Coolen).
+
+On the training set the student's field is x = R y + Delta1 + T Delta2. Delta1, the crosstalk of
+the other examples, is Gaussian with variance V. Delta2, the example's own visits, is a Poisson sum
+with the characteristic function
+
+    <exp(ik Delta2)> = exp(int ds (exp(ik K(s)) - 1)/alpha).
+
+Densities and E_tr are Fourier integrals, taken by the midpoint rule. Its only error is aliasing,
+which vanishes once the step in k is below 2 pi over the range of the field; that range is bounded
+in advance, so the results are good to rounding.
+"""
+
+import math
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy import special
+
+from learndyn.core.arrays import Array
+from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
+from learndyn.exceptions import SolverError
+from learndyn.models.options import TheoryOptions
+from learndyn.models.perceptron import Perceptron
+from learndyn.models.teacher import Teacher
+from learndyn.theory.perceptron.memory import SPECTRUM_WIDTH, Memory, recall
+
+Complex = NDArray[np.complex128]
+
+LABELS = np.array([-1, 1])
+MAX_NODES = 5_000_000
+
+
+def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
+    """Return the order parameters, the errors and, if asked, the densities."""
+    students = [recall(model, t) for t in options.t]
+    R, S, log_unit = np.array([(each.R, each.S, each.log_unit) for each in students]).T
+    E_p = prediction_error(model.teacher, R, S)
+    E_tr = [
+        _training_error(model, student) if _remembers(model, student) else fresh
+        for student, fresh in zip(students, E_p, strict=True)
+    ]
+    with np.errstate(over="ignore"):
+        unit = np.exp(log_unit)
+        Q = (np.hypot(R, S) * unit) ** 2
+    curves = {"E_g": generalisation_error(R, S), "E_p": E_p, "E_tr": E_tr, "Q": Q, "R": R * unit}
+    result = xr.Dataset(
+        {name: ("t", values) for name, values in curves.items()} | noise_levels(model.teacher),
+        coords={"t": list(options.t)},
+    )
+    if options.x is None:
+        return result
+    if not (np.abs(log_unit) < 600).all():
+        raise SolverError("the student's length leaves the range of floating point: no density")
+    x = np.array(options.x)
+    pairs = list(zip(students, unit, strict=True))
+    result.coords["x"] = x
+    result["density"] = ("t", "x"), np.array([_density(model, s, x / u) / u for s, u in pairs])
+    if options.y is not None:
+        y = np.array(options.y)
+        result.coords.update({"y": y, "T": LABELS})
+        values = np.array([_conditional_density(model, s, x / u, y) / u for s, u in pairs])
+        result["conditional_density"] = ("t", "x", "y", "T"), values
+    return result
+
+
+def _remembers(model: Perceptron, student: Memory) -> bool:
+    """Tell whether training examples differ from fresh ones."""
+    return model.restricted and student.K.size > 0 and student.S > 0
+
+
+def _reach(model: Perceptron, student: Memory, deviation: float) -> float:
+    """Bound |Gaussian of this deviation| + Delta2, but for a chance of 1e-15 (Bernstein)."""
+    reach = SPECTRUM_WIDTH * deviation
+    if _remembers(model, student):
+        reach += student.a / model.alpha + SPECTRUM_WIDTH * math.sqrt(student.b / model.alpha)
+        reach += 24 * student.K.max()
+    return reach
+
+
+def _in_blocks(
+    function: Callable[[Array], NDArray[np.generic]], values: Array, width: int
+) -> Array:
+    """Apply a function that makes ``width`` numbers from each value, in bounded memory."""
+    blocks = np.array_split(values, 1 + values.size * width // 1_000_000)
+    return np.concatenate([function(block) for block in blocks])
+
+
+def _spectrum(model: Perceptron, student: Memory, period: float) -> tuple[Array, Complex]:
+    """Return midpoints k, and there dk/pi times the characteristic function of Delta1 + Delta2."""
+    step = 2 * math.pi / period
+    count = SPECTRUM_WIDTH / student.S / step
+    if count > MAX_NODES:
+        raise SolverError(
+            f"the fields' spread is {student.S / period:.1e} of their range, too little to resolve. "
+            "This happens when the student is almost exactly aligned with the teacher: ask for "
+            "t = 0 or for a later time"
+        )
+    k = (np.arange(math.ceil(count)) + 0.5) * step
+
+    def visits(k: Array) -> Complex:
+        phase = k[:, None] * student.K
+        return ((1j * np.sin(phase) - 2 * np.sin(phase / 2) ** 2) * student.ds).sum(axis=1)
+
+    exponent = -((k * student.S) ** 2) / 2 + 0j
+    if _remembers(model, student):
+        exponent += _in_blocks(visits, k, student.K.size) / model.alpha
+    return k, np.exp(exponent) * step / math.pi
+
+
+def _signal(teacher: Teacher, u: Array) -> Complex:
+    """Return <exp(i u y T)>, through Dawson's and Faddeeva's functions, which cannot overflow."""
+    v, d = teacher.signal * u, teacher.wedge
+    sine = 2 / math.sqrt(math.pi) * special.dawsn(v / math.sqrt(2))
+    if d:
+        outside = np.exp(1j * v * d - d * d / 2) * special.wofz((v + 1j * d) / math.sqrt(2))
+        sine = 2 * outside.imag - sine
+    sine *= (1 - 2 * teacher.flip) * np.exp(-((teacher.noise * u) ** 2) / 2)
+    return np.exp(-u * u / 2) + 1j * sine
+
+
+def _invert(k: Array, spectrum: Complex, z: Array, reach: float) -> Array:
+    """Return the density at z from its spectrum; it is zero beyond the reach."""
+
+    def at(z: Array) -> Array:
+        phase = z[:, None] * k
+        return (np.cos(phase) * spectrum.real + np.sin(phase) * spectrum.imag).sum(axis=1)
+
+    density = np.zeros(z.shape)
+    inside = np.abs(z) < reach
+    density[inside] = np.maximum(_in_blocks(at, z[inside], k.size), 0)
+    return density
+
+
+def _training_error(model: Perceptron, student: Memory) -> float:
+    """Return the chance that the aligned field x T is negative (Gil-Pelaez)."""
+    k, spectrum = _spectrum(
+        model, student, _reach(model, student, math.hypot(student.R, student.S))
+    )
+    spectrum *= _signal(model.teacher, k * student.R)
+    return float(np.clip(0.5 - np.sum(spectrum.imag / k), 0, 1))
+
+
+def _density(model: Perceptron, student: Memory, x: Array) -> Array:
+    """Return P(x), the even part of the density of the aligned field."""
+    length = math.hypot(student.R, student.S)
+    if length == 0:
+        return np.full(x.shape, np.nan)
+    if not _remembers(model, student):
+        return np.exp(-(np.minimum(np.abs(x / length), 40) ** 2) / 2) / (
+            length * math.sqrt(2 * math.pi)
+        )
+    reach = _reach(model, student, length)
+    k, spectrum = _spectrum(model, student, 2 * reach)
+    return _invert(k, (spectrum * _signal(model.teacher, k * student.R)).real + 0j, x, reach)
+
+
+def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array) -> Array:
+    """Return P(x | y, T): the density of Delta1 + Delta2 at T (x - R y)."""
+    z = (x[:, None] - student.R * y)[..., None] * LABELS
+    if student.S == 0:
+        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
+        return np.full(z.shape, np.nan)
+    reach = _reach(model, student, student.S)
+    return _invert(*_spectrum(model, student, 2 * reach), z, reach)

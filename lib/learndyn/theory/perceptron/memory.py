@@ -1,0 +1,97 @@
+"""How much of each past update a Hebbian student still holds.
+
+With Gam(t) the integral of gamma, an update made at time s weighs
+
+    K(s) = eta(s) exp(Gam(s) - Gam(t))
+
+at time t. All of the Hebbian solution follows from integrals over K.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from learndyn.core.arrays import Array
+from learndyn.core.labels import drive
+from learndyn.exceptions import SolverError
+from learndyn.models.perceptron import Perceptron
+from learndyn.models.schedule import Schedule
+
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
+SPECTRUM_WIDTH = math.sqrt(72)
+"""Fourier integrands fall as exp(-k^2 V/2): beyond k = this/sqrt(V) they are below 3e-16."""
+MAX_PANELS = 20_000
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A student at one time. Lengths are in units of exp(log_unit), so that none underflows."""
+
+    log_unit: float
+    K: Array
+    """K at the nodes of a quadrature over s, fine enough for exp(ikK) at every k that matters."""
+    ds: Array
+    R: float
+    S: float
+    """sqrt(V), where V = Q - R^2."""
+
+    @property
+    def a(self) -> float:
+        return float(np.sum(self.ds * self.K))
+
+    @property
+    def b(self) -> float:
+        return float(np.sum(self.ds * self.K**2))
+
+
+def _decay(gamma: Schedule, s: Array, age: Array) -> Array:
+    """Return Gam(s + age) - Gam(s), without cancellation."""
+    span = np.log1p(age / (gamma.timescale + s))
+    return gamma.at(s) * (gamma.timescale + s) * span * special.exprel((1 - gamma.power) * span)
+
+
+def recall(model: Perceptron, t: float) -> Memory:
+    """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
+
+    Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
+    change little across each. A panel keeps its distances from both 0 and t, as the ends of a long
+    history both have structure that t - s would round away.
+    """
+    eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
+    log_left = -float(_decay(gamma, np.zeros(()), np.asarray(t)))
+    if t == 0 or eta.initial == 0:
+        length = math.sqrt(model.Q0) or 1.0
+        none = np.empty(0)
+        return Memory(log_left + math.log(length), none, none, model.R0 / length, model.S0 / length)
+    log_start = log_left + math.log(model.Q0) / 2 if model.Q0 else -math.inf
+    cosine, sine = np.divide([model.R0, model.S0], math.sqrt(model.Q0) or 1.0)
+
+    before, width, after = np.zeros(1), np.full(1, t), np.zeros(1)
+    probes = np.concatenate([[0], (1 + NODES) / 2, [1]])
+    while len(width) <= MAX_PANELS:
+        s = before[:, None] + width[:, None] * probes
+        age = after[:, None] + width[:, None] * probes[::-1]
+        log_eta = math.log(eta.initial) - eta.power * np.log1p(s / eta.timescale)
+        log_K = log_eta - _decay(gamma, s, age)
+        log_unit = max(float(log_K.max()), log_start)
+        K, ds = np.exp(log_K - log_unit), width[:, None] * WEIGHTS / 2
+        a, b = np.sum(ds * K[:, 1:-1]), np.sum(ds * K[:, 1:-1] ** 2)
+        start = math.exp(log_start - log_unit)
+        S = math.hypot(sine * start, math.sqrt(b), a / math.sqrt(model.alpha))
+
+        matters = width * K.max(axis=1) > 1e-18 * a
+        scales = [rate.timescale for rate in (eta, gamma) if not rate.constant]
+        coarse = (np.ptp(log_K, axis=1) > 3) | (width > before + min(scales, default=math.inf))
+        if model.restricted:
+            coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
+        split = matters & coarse
+        if not split.any():
+            R = cosine * start + drive(model.teacher) * a
+            return Memory(log_unit, K[matters, 1:-1].ravel(), ds[matters].ravel(), float(R), S)
+        half = width[split] / 2
+        before = np.concatenate([before[~split], before[split], before[split] + half])
+        after = np.concatenate([after[~split], after[split] + half, after[split]])
+        width = np.concatenate([width[~split], half, half])
+    raise SolverError(f"the integral over past updates did not converge at t = {t:g}")

@@ -1,0 +1,12 @@
+"""The teacher's effective and true noise levels."""
+
+import xarray as xr
+
+from learndyn.core.labels import noise_levels
+from learndyn.models.options import Options
+from learndyn.models.perceptron import Perceptron
+
+
+def run(model: Perceptron, options: Options) -> xr.Dataset:
+    """Return ``lambda_eff`` and ``lambda_real``."""
+    return xr.Dataset(noise_levels(model.teacher))

@@ -1,0 +1,43 @@
+rule draw:
+    """Draw a figure into the cache, in every format."""
+    input:
+        runs=runs_of_plot,
+    output:
+        plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in (*FORMATS, "json")],
+    log:
+        "results/logs/figures/{name}-{key}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{JOB} draw {wildcards.key} 2>&1 | tee {log:q} >&2"
+
+
+rule publish:
+    """Copy a figure to figures/ whenever the bytes there are not those of its cached plot."""
+    input:
+        plots=cached_plot,
+        stamp=stamp_if_stale,
+    output:
+        figures=[f"figures/{{name}}.{each}" for each in FORMATS],
+    log:
+        "results/logs/published/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        key=key_of_plot,
+    shell:
+        "{JOB} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
+
+
+rule gallery:
+    """Write figures/README.md and its previews."""
+    input:
+        figures=figures_in("all"),
+    log:
+        "results/logs/gallery.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{JOB} gallery 2>&1 | tee {log:q} >&2"

@@ -1,0 +1,11 @@
+rule compute:
+    """Solve, simulate or analyse one model. The key says all that the result depends on."""
+    output:
+        run="results/runs/{kind}/{key}.nc",
+    log:
+        "results/logs/runs/{kind}/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_of_run
+    shell:
+        "{JOB} compute {wildcards.key} {threads} 2>&1 | tee {log:q} >&2"
