@@ -2,9 +2,9 @@ include: "workflow/rules/common.smk"
 
 
 rule all:
+    default_target: True
     input:
         figures_in("all"),
-    default_target: True
 
 
 include: "workflow/rules/runs.smk"

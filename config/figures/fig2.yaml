@@ -16,6 +16,6 @@ simulation: {N: 10000, runs: 8, seed: 0}
 columns: 4
 panels:
   - plot: fields
-    range: [-15, 15]
-    bins: 50
-    ylim: [0, 0.19]
+    range: [-13, 13]
+    bins: 39
+    ylim: [0, 0.16]

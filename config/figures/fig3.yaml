@@ -13,7 +13,7 @@ model:
   R0: 0
   teacher: {flip: 0.2}
 time: {stop: 10, points: 401}
-simulation: {N: 5000, runs: 8, seed: 0}
+simulation: {N: 5000, runs: 16, seed: 0}
 panels:
   - plot: curves
     title: random start

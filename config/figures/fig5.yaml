@@ -5,7 +5,7 @@ caption: >-
 network: perceptron
 model: {rule: hebb, alpha: 0.5, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}
-simulation: {N: 10000, runs: 8, seed: 0}
+simulation: {N: 10000, runs: 16, seed: 0}
 panels:
   - plot: curves
     show: [E_g, E_tr]

@@ -26,7 +26,7 @@ def restore(described: Mapping[str, Any]) -> Request:
 
 
 def execute(request: Request, threads: int = 1) -> xr.Dataset:
-    """Run a request. The keys of ``over`` become the first dimensions of the result."""
+    """Run a request. The dotted keys of ``over`` become the first dimensions of the result."""
     run = importlib.import_module(request.module).run
     if request.kind == "simulation":
         result = run(request.model, request.options, threads)
@@ -38,7 +38,7 @@ def execute(request: Request, threads: int = 1) -> xr.Dataset:
 
 
 def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
-    axes = {f"over_{key}": list(values) for key, values in request.over}
+    axes = {key: list(values) for key, values in request.over}
     shape = tuple(map(len, axes.values()))
     stacked = {
         name: (

@@ -86,7 +86,7 @@ def analyse(path: Path, name: str) -> Source:
 
 def _own(name: str) -> Source | None:
     path = locate(name, ROOT)
-    return path and analyse(path, name)
+    return analyse(path, name) if path else None
 
 
 _own_pinned = functools.cache(_own)

@@ -13,8 +13,6 @@ from learndyn.pipeline.project import FORMATS
 
 BUILD = Build(config)
 
-# -P keeps a stray random.py or numbers.py in the project from shadowing a library.
-JOB = f"{shlex.quote(sys.executable)} -P -m learndyn.pipeline.job"
 ENVIRONMENT = str(Path("environment.yml").absolute())
 
 
@@ -22,6 +20,11 @@ wildcard_constraints:
     key="[0-9a-f]{20}",
     kind="theory|simulation|analysis",
     name="[^/]+",
+
+
+def job_command(wildcards):
+    """-P keeps a stray random.py or numbers.py in the project from shadowing a library."""
+    return f"{shlex.quote(sys.executable)} -P -m learndyn.pipeline.job"
 
 
 def figures_in(group):

@@ -8,8 +8,10 @@ rule draw:
         "results/logs/figures/{name}-{key}.log",
     conda:
         ENVIRONMENT
+    params:
+        job=job_command,
     shell:
-        "{JOB} draw {wildcards.key} 2>&1 | tee {log:q} >&2"
+        "{params.job} draw {wildcards.key} 2>&1 | tee {log:q} >&2"
 
 
 rule publish:
@@ -25,9 +27,10 @@ rule publish:
     conda:
         ENVIRONMENT
     params:
+        job=job_command,
         key=key_of_plot,
     shell:
-        "{JOB} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
+        "{params.job} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
 
 
 rule gallery:
@@ -39,5 +42,7 @@ rule gallery:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        job=job_command,
     shell:
-        "{JOB} gallery 2>&1 | tee {log:q} >&2"
+        "{params.job} gallery 2>&1 | tee {log:q} >&2"

@@ -7,5 +7,7 @@ rule compute:
     conda:
         ENVIRONMENT
     threads: threads_of_run
+    params:
+        job=job_command,
     shell:
-        "{JOB} compute {wildcards.key} {threads} 2>&1 | tee {log:q} >&2"
+        "{params.job} compute {wildcards.key} {threads} 2>&1 | tee {log:q} >&2"

@@ -95,4 +95,7 @@ def quantities(request: Request) -> tuple[str, ...]:
     entry = network(request.model.network)
     if request.kind == "analysis":
         return entry.analyses[request.method].quantities
-    return entry.quantities(request.model)
+    names = entry.quantities(request.model)
+    if getattr(request.options, "runs", 1) > 1:
+        return (*names, *(f"{name}_std" for name in names))
+    return names

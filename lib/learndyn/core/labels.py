@@ -21,7 +21,7 @@ def _contrast(teacher: Teacher) -> float:
 
 
 def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
-    """Return E_g for a student with parts R along the teacher and S across it; NaN if both are 0."""
+    """Return E_g from the parts R along the teacher and S across it; NaN if both are 0."""
     return np.where(np.hypot(R, S) > 0, np.arctan2(S, R) / np.pi, np.nan)
 
 

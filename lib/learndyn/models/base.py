@@ -6,7 +6,7 @@ import math
 import reprlib
 import unicodedata
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -119,11 +119,17 @@ def _translate(error: ValidationError) -> InputError:
     return min(found, key=lambda each: isinstance(each, Conflict))
 
 
-class _PlainErrors(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _PlainErrors(ModelMetaclass):
     """Makes a direct call, such as ``Perceptron(alpha=-1)``, raise `InputError`."""
 
     def __call__(cls, /, **values: Any) -> Any:
-        return cls.parse(values)
+        return cls.parse(values)  # type: ignore[attr-defined]
 
 
 class Frozen(BaseModel, metaclass=_PlainErrors):

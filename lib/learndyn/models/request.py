@@ -12,7 +12,7 @@ from learndyn.models.options import Options
 Kind = Literal["theory", "simulation", "analysis"]
 
 Axis = tuple[str, tuple[float, ...]]
-"""A dotted key of the model, or N, and the values that it takes."""
+"""A key such as ``model.teacher.flip``, or ``options.N`` if the method has it, and its values."""
 
 
 def module_of(kind: str, network: str, method: str) -> str:
@@ -54,10 +54,9 @@ class Request:
         for point in itertools.product(*(values for _, values in self.over)):
             parts = start
             for (key, _), value in zip(self.over, point, strict=True):
-                if key != "N":
-                    parts = assign(parts, ["model", *key.split(".")], value)
-                elif key in start["options"]:
-                    parts = assign(parts, ["options", key], value)
+                part, *path = key.split(".")
+                if part == "model" or path[0] in start["options"]:
+                    parts = assign(parts, [part, *path], value)
             model = type(self.model).parse(parts["model"])
             options = type(self.options).parse(parts["options"])
             yield replace(self, model=model, options=options, over=())

@@ -8,6 +8,13 @@ SYMBOLS = {
     "lambda_real": r"\lambda_\mathrm{real}",
     "density": "P(x)",
     "t_star": "t^*",
+    "Lambda": r"\Lambda",
+    "rho": r"\rho",
+    "rule.assumed_flip": r"\Lambda",
+    "rule.adaptation_rate": r"\kappa",
+    "rule.width": "b",
+    "clusters.separation": "m",
+    "clusters.alignment": r"\chi",
     "alpha": r"\alpha",
     "eta": r"\eta",
     "eta.initial": r"\eta_0",
@@ -24,6 +31,8 @@ SYMBOLS = {
 
 def symbol(name: str) -> str:
     """Return a name as ``$math$``, or as words if it has no symbol. ``R[1,2]`` gets subscripts."""
+    if "_std" in name:
+        return f"std({symbol(name.replace('_std', '', 1))})"
     base, bracket, indices = name.partition("[")
     if base not in SYMBOLS and len(base) > 1:
         return name.rpartition(".")[2].replace("_", " ")

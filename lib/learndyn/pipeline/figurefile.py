@@ -1,7 +1,9 @@
 """A figure file, and its resolution into a layout and the requests for its runs."""
 
+import importlib
 import itertools
 import math
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,18 +17,15 @@ from learndyn.models.layout import Curve, Frame, Layout, Page, Panel, Use
 from learndyn.models.limits import Limits
 from learndyn.models.request import Request
 from learndyn.pipeline import labels
+from learndyn.pipeline import panels as kinds
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.layers import Layer, Settings
-from learndyn.pipeline.panels.base import CurveSpec, PanelSpec, path_of
-from learndyn.pipeline.panels.curves import CurvesPanel
-from learndyn.pipeline.panels.fields import FieldsPanel
-from learndyn.pipeline.panels.scan import ScanPanel
+from learndyn.pipeline.panelspec import CurveSpec, PanelSpec, path_of
 from learndyn.pipeline.yamlfile import YamlFile
 
 PANELS: dict[str, type[PanelSpec]] = {
-    "curves": CurvesPanel,
-    "fields": FieldsPanel,
-    "scan": ScanPanel,
+    module.name: importlib.import_module(f"{kinds.__name__}.{module.name}").PANEL
+    for module in pkgutil.iter_modules(kinds.__path__)
 }
 
 MAX_AXES = 26

@@ -18,7 +18,7 @@ def _as_text(text: str) -> str:
 
 
 def _preview(name: str) -> str:
-    """Write a preview and return the caption. It holds no record, so only a new picture alters it."""
+    """Write a preview and return the caption. With no record, only a new picture alters it."""
     with Image.open(published_path(name, "png")) as image:
         scale = min(PREVIEW_DPI / image.info["dpi"][0], 1)
         size = round(image.width * scale), round(image.height * scale)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from learndyn.models.layout import Panel
 from learndyn.models.symbols import symbol
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Runs, Series, along, average, each_use, select
+from learndyn.plots.series import Runs, Series, along, each_use, estimate
 
 
 def tabulate(panel: Panel, runs: Runs) -> list[Series]:
@@ -17,18 +17,17 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
     span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
     series = []
     for curve, number, use, run in each_use(panel, runs):
-        for quantity in panel.options["show"]:
-            values = select(run, quantity)
-            if panel.options["difference"] and values is not None:
-                first = panel.curves[0]
-                base = select(runs[first.uses[curve.uses.index(use)].run], quantity)
-                # Run by run, which gives the right error also when two curves share their seed.
-                values = values - base if number and base is not None else None
-            if values is None:
+        if panel.options["difference"]:
+            if number == 0:
                 continue
-            t = run.t.values if "t" in run.coords else span
-            t = run.t_star.values.reshape(1) if "t_star" in run else t
-            mean, error = average(values)
+            # Run by run, which gives the right error also when two curves share their seed.
+            run = run - runs[panel.curves[0].uses[curve.uses.index(use)].run]
+        t = run.t.values if "t" in run.coords else span
+        t = run.t_star.values.reshape(1) if "t_star" in run else t
+        for quantity in panel.options["show"]:
+            if (found := estimate(run, quantity)) is None:
+                continue
+            mean, error = found
             value = np.broadcast_to(mean.values, t.shape)
             series.append(Series(curve, number, use, quantity, t, value, along(error, t)))
     return series

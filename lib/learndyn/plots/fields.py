@@ -29,12 +29,11 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
         style = look(each.number, each.number, each.curve.line)
         label = each.curve.label or each.use.source
         if each.use.source == "simulation":
-            half = (each.x[1] - each.x[0]) / 2
-            edges = np.append(each.x - half, each.x[-1] + half)
-            face, edge = to_rgba(style["color"], 0.2), to_rgba(style["color"], 0.6)
-            bars = axes.stairs(each.value, edges, fill=True, fc=face, ec=edge, linewidth=0.4)
+            width = each.x[1] - each.x[0]
+            face, edge = to_rgba(style["color"], 0.15), to_rgba(style["color"], 0.6)
+            bars = axes.bar(each.x, each.value, width, fc=face, ec=edge, linewidth=0.25)[0]
             entries[label] = bars, label
-            mass = np.sum(each.value) * 2 * half
+            mass = np.sum(each.value) * width
         else:
             (line,) = axes.plot(each.x, each.value, color=style["color"], ls=style["linestyle"])
             entries[label] = line, label

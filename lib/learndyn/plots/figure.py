@@ -33,8 +33,8 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     for i, (letter, panel) in enumerate(zip(string.ascii_lowercase, layout.panels, strict=False)):
         axes = figure.add_subplot(rows, columns, i + 1)
         numbers[letter], entries = _draw_panel(axes, panel, runs, letter, count > 1)
-        if i and "t" in panel.options and panel.curves == layout.panels[i - 1].curves:
-            entries = []  # a later moment of the same panel, which needs no second legend
+        if "t" in panel.options and i + 1 < count and panel.curves == layout.panels[i + 1].curves:
+            entries = []  # moments of one panel share the legend of the last
         if entries and panel.frame.legend:
             legends.append((axes, entries, panel.frame.ylim[1] is None))
     _place_legends(figure, legends, may_grow=page.height is None)

@@ -37,7 +37,7 @@ def look(colour: int, shape: int, line: str | None = None) -> dict[str, Any]:
 
 def _handle(style: dict[str, Any], series: Sequence[Series]) -> Line2D:
     sources = {each.use.source for each in series}
-    hidden = {} if "theory" in sources else {"linestyle": "none"}
+    hidden: dict[str, Any] = {} if "theory" in sources else {"linestyle": "none"}
     hidden |= {} if "simulation" in sources else {"marker": "none"}
     return Line2D([], [], **style | hidden)
 
@@ -50,7 +50,7 @@ def draw_lines(axes: Axes, series: Sequence[Series]) -> list[Entry]:
 
     def style_of(each: Series) -> dict[str, Any]:
         which = quantities.index(each.quantity) if each.quantity in quantities else 0
-        colour = each.number if len(curves) > 1 else which
+        colour = each.number if len(curves) > 1 or len(quantities) == 1 else which
         return look(colour, which if len(quantities) > 1 else each.number, each.curve.line)
 
     guides: dict[str, Line2D] = {}
@@ -63,7 +63,8 @@ def draw_lines(axes: Axes, series: Sequence[Series]) -> list[Entry]:
             style |= {"linestyle": "none", "elinewidth": 0.6, "zorder": 3}
             axes.errorbar(each.x, value, each.stderr, **style)
         elif each.use.source == "theory":
-            axes.plot(each.x, value, **style | {"marker": "_" if len(value) == 1 else "none"})
+            style["marker"] = "_" if len(value) == 1 else "none"
+            axes.plot(each.x, value, **style)
         elif shown.any():
             labels = list(dict.fromkeys([*guides, each.use.label]))
             dashes = GUIDE_DASHES[labels.index(each.use.label) % len(GUIDE_DASHES)]

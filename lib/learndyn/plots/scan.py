@@ -6,10 +6,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from learndyn.models.layout import Curve, Panel, Use
+from learndyn.models.layout import Panel, Use
 from learndyn.models.symbols import symbol
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Array, Runs, Series, average, select
+from learndyn.plots.series import Array, Runs, Series, estimate
 
 
 def tabulate(panel: Panel, runs: Runs) -> list[Series]:
@@ -19,37 +19,50 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
         points = [use for use in curve.uses if use.at is not None]
         groups = [[use] for use in curve.uses if use.at is None] + ([points] if points else [])
         for uses in groups:
+            datasets = [runs[use.run] for use in uses]
+            x = _abscissa(panel, uses, datasets)
             for quantity in panel.options["show"]:
-                if select(runs[uses[0].run], quantity) is not None:
-                    series.append(_series(panel, curve, number, uses, runs, quantity))
+                found = _gather(datasets, quantity, panel.options["time_power"])
+                if found is not None and x is not None:
+                    with np.errstate(divide="ignore", invalid="ignore"):
+                        raised = x ** panel.options["power"]
+                    series.append(Series(curve, number, uses[0], quantity, raised, *found))
     return series
 
 
-def _series(
-    panel: Panel, curve: Curve, number: int, uses: Sequence[Use], runs: Runs, quantity: str
-) -> Series:
-    datasets = [runs[use.run] for use in uses]
-    value, stderr = _gather(datasets, quantity)
+def _abscissa(panel: Panel, uses: Sequence[Use], datasets: Sequence[xr.Dataset]) -> Array | None:
     if panel.options["parametric"]:
-        x, _ = _gather(datasets, panel.options["abscissa"])
-    elif uses[0].at is None:
-        (axis,) = (name for name in datasets[0].coords if str(name).startswith("over_"))
-        x = datasets[0][axis].values
-    else:
-        x = np.array([use.at for use in uses], dtype=float)
-    return Series(curve, number, uses[0], quantity, x, value, stderr)
+        found = _gather(datasets, panel.options["abscissa"], 0)
+        return None if found is None else found[0]
+    if uses[0].at is not None:
+        return np.array([use.at for use in uses], dtype=float)
+    (axis,) = (name for name in datasets[0].coords if "." in str(name))
+    return datasets[0][axis].values
 
 
-def _gather(datasets: Sequence[xr.Dataset], quantity: str) -> tuple[Array, Array | None]:
-    found = (select(dataset, quantity) for dataset in datasets)
-    means, errors = zip(*(average(each) for each in found if each is not None), strict=True)
-    value = np.concatenate([mean.values.ravel() for mean in means])
-    if errors[0] is None:
-        return value, None
-    return value, np.concatenate([error.values.ravel() for error in errors])
+def _gather(
+    datasets: Sequence[xr.Dataset], quantity: str, time_power: float
+) -> tuple[Array, Array | None] | None:
+    values, errors = [], []
+    for dataset in datasets:
+        if (found := estimate(dataset, quantity)) is None:
+            return None
+        mean, error = found
+        factor = dataset.t.item() ** time_power if time_power else 1
+        values.append(factor * mean.values.ravel())
+        errors += [] if error is None else [factor * error.values.ravel()]
+    return np.concatenate(values), np.concatenate(errors) if errors else None
+
+
+def _raised(name: str, power: float) -> str:
+    return name if power == 1 else f"{name}$^{{{power:g}}}$".replace("$$", "")
 
 
 def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
-    names = ",  ".join(symbol(quantity) for quantity in panel.options["show"])
-    axes.set(xlabel=symbol(panel.options["abscissa"]), ylabel=names)
+    power = panel.options["time_power"]
+    factor = f" {_raised('$t$', power)}" if power else ""
+    names = ",  ".join(symbol(quantity) + factor for quantity in panel.options["show"])
+    axes.set(
+        xlabel=_raised(symbol(panel.options["abscissa"]), panel.options["power"]), ylabel=names
+    )
     return draw_lines(axes, series)

@@ -11,6 +11,7 @@ from learndyn.models.layout import Curve, Panel, Use
 
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]
+Estimate = tuple[xr.DataArray, xr.DataArray | None]
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,39 @@ def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     return dataset[name][(..., *entry)]
 
 
-def average(values: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray | None]:
+def average(values: xr.DataArray) -> Estimate:
     """Return the mean over runs and its standard error, which a single run does not have."""
     if "run" not in values.dims:
         return values, None
     runs = values.sizes["run"]
     with np.errstate(invalid="ignore", over="ignore"):
         error = values.std("run", ddof=1, skipna=False) / np.sqrt(runs) if runs > 1 else None
-    return values.mean("run", skipna=False), error
+        return values.mean("run", skipna=False), error
+
+
+def _spread(values: xr.DataArray) -> Estimate:
+    """Return the deviation over runs, and its standard error from the fourth moment."""
+    runs = values.sizes["run"]
+    deviation = values.std("run", ddof=1, skipna=False)
+    fourth = ((values - values.mean("run", skipna=False)) ** 4).mean("run", skipna=False)
+    of_variance = (fourth - deviation**4 * (runs - 3) / (runs - 1)) / runs
+    return deviation, of_variance**0.5 / (2 * deviation)
+
+
+def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
+    """Return a quantity and its error, or None if the run did not measure it.
+
+    Of a simulation, ``Q`` is the mean over runs, and ``Q_std`` the standard deviation.
+    """
+    values = select(dataset, quantity)
+    if "run" not in dataset.dims:
+        return None if values is None else (values, None)
+    if values is not None:
+        return average(values) if "run" in values.dims else None
+    values = select(dataset, quantity.replace("_std", "", 1))
+    if values is None or values.sizes.get("run", 1) < 2:
+        return None
+    return _spread(values)
 
 
 def along(values: ArrayLike | None, x: ArrayLike) -> Array | None:

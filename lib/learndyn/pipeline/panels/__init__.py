@@ -1,1 +1,1 @@
-"""One file per kind of panel: its keys in a figure file, and the runs it asks for."""
+"""One file per kind of panel, whose ``PANEL`` gives its keys and the runs that it asks for."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from learndyn.exceptions import InputError, Key
 from learndyn.pipeline.experiment import Experiment, Order
-from learndyn.pipeline.panels.base import CurveSpec, Names, PanelSpec, shown
+from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
 
 
 class CurvesPanel(PanelSpec):
@@ -37,3 +37,6 @@ class CurvesPanel(PanelSpec):
                 cause = "needs two or more curves with the same times and runs, and no guides"
                 raise InputError(cause, *where, "difference")
         return [{"show": shown(self.show, curves, *where, "show"), "difference": self.difference}]
+
+
+PANEL = CurvesPanel

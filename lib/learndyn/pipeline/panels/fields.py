@@ -9,7 +9,7 @@ from learndyn.exceptions import InputError, Key
 from learndyn.models.base import Count, Increasing, Number
 from learndyn.models.grid import Grid
 from learndyn.pipeline.experiment import Experiment, Order
-from learndyn.pipeline.panels.base import CurveSpec, PanelSpec
+from learndyn.pipeline.panelspec import CurveSpec, PanelSpec
 
 
 class FieldsPanel(PanelSpec):
@@ -47,3 +47,6 @@ class FieldsPanel(PanelSpec):
             cause = "all curves need the same times, and each must be a whole number of steps, t N"
             raise InputError(cause, *where)
         return [{"t": t} for t in options[0]["t"]]
+
+
+PANEL = FieldsPanel

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.models.base import OneOrMore
+from learndyn.models.base import Number, OneOrMore
 from learndyn.models.grid import Grid
 from learndyn.pipeline.experiment import Experiment, Order
-from learndyn.pipeline.panels.base import CurveSpec, Names, PanelSpec, shown
-from learndyn.pipeline.panels.varying import Varied, over_grid
+from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
+from learndyn.pipeline.varying import Varied, over_grid
 
 OneAxis = Annotated[dict[str, Grid], Field(min_length=1, max_length=1)]
 
@@ -32,6 +32,10 @@ class ScanPanel(PanelSpec):
     """One dotted key and its grid, as in `{alpha: {start: 0.1, stop: 10}}`."""
     against: str | None = None
     """A quantity to put on the abscissa, in place of the parameter."""
+    power: Number = 1
+    """Raise the abscissa to this power: -1 draws against 1/N."""
+    time_power: Number = 0
+    """Multiply the quantities by t to this power, to show the prefactor of a power law."""
     curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have a `vary` of its own."""
 
@@ -63,4 +67,11 @@ class ScanPanel(PanelSpec):
         else:
             abscissa = min(names)
         show = shown(self.show, curves, *where, "show")
-        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against)}]
+        timed = all(hasattr(order.request.options, "t") for orders in curves for order in orders)
+        if self.time_power and not timed:
+            raise InputError("an analysis here does not depend on time", *where, "time_power")
+        powers = {"power": self.power, "time_power": self.time_power}
+        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against), **powers}]
+
+
+PANEL = ScanPanel

@@ -1,6 +1,9 @@
 """The Hebb rule on a restricted set of binary patterns, without touching J at each step.
 
-The rule never reads the student, so a stretch of training gives J <- decay J + sum_mu c_mu T_mu xi_mu,
+The rule never reads the student, so a stretch of training gives
+
+    J <- decay J + sum_mu c_mu T_mu xi_mu,
+
 where c_mu adds up what is left of the visits to example mu. J and the fields are built only at the
 times to measure. Given the same seed, the result equals the literal method's to rounding.
 """

@@ -28,7 +28,7 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.models.teacher import Teacher
 from learndyn.theory.perceptron.memory import SPECTRUM_WIDTH, Memory, recall
 
-Complex = NDArray[np.complex128]
+Complex = NDArray[np.complexfloating]
 
 LABELS = np.array([-1, 1])
 MAX_NODES = 5_000_000
@@ -95,9 +95,9 @@ def _spectrum(model: Perceptron, student: Memory, period: float) -> tuple[Array,
     count = SPECTRUM_WIDTH / student.S / step
     if count > MAX_NODES:
         raise SolverError(
-            f"the fields' spread is {student.S / period:.1e} of their range, too little to resolve. "
-            "This happens when the student is almost exactly aligned with the teacher: ask for "
-            "t = 0 or for a later time"
+            f"the fields' spread is {student.S / period:.1e} of their range, too little to "
+            "resolve. The student is almost exactly aligned with the teacher: ask for t = 0 or "
+            "for a later time"
         )
     k = (np.arange(math.ceil(count)) + 0.5) * step
 

@@ -9,7 +9,7 @@ from learndyn.exceptions import InputError, Key
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.pipeline.experiment import Experiment, Order
-from learndyn.pipeline.panels.base import path_of
+from learndyn.pipeline.panelspec import path_of
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,17 @@ class Varied:
         """Return a key without its section."""
         return ".".join(path_of(key)[1:])
 
+    @property
+    def axis(self) -> str:
+        """The key as a request has it."""
+        part = "model" if path_of(self.key)[0] == "model" else "options"
+        return f"{part}.{self.name_of(self.key)}"
+
     def values(self, simulated: bool = False) -> tuple[float, ...]:
         self.limits.check("points", self.grid.size(simulated), *self.where)
-        if path_of(self.key)[0] != "model" and self.name_of(self.key) != "N":
-            raise InputError("only a key of the model, or N, can be varied", *self.where)
+        if path_of(self.key)[0] not in ("model", "analysis") and self.name_of(self.key) != "N":
+            cause = "only N, or a key of the model or the analysis, can be varied"
+            raise InputError(cause, *self.where)
         values = self.grid.spread(simulated)
         if self.name_of(self.key) == "N":
             return tuple(dict.fromkeys(float(round(value)) for value in values))
@@ -40,7 +47,7 @@ class Varied:
 
 
 def over_grid(experiment: Experiment, axes: Sequence[Varied]) -> list[Order]:
-    """Order the line and the guides, each as one run over the whole grid. Every point is checked."""
+    """Order the line and the guides, each as one run over the grid, checking every point."""
     grids = [axis.values() for axis in axes]
     experiment.limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
     t = experiment.moments()[-1:] if experiment.settings["time"] else None
@@ -53,5 +60,5 @@ def over_grid(experiment: Experiment, axes: Sequence[Varied]) -> list[Order]:
         first = first or orders
         if [each.request.method for each in orders] != [each.request.method for each in first]:
             raise InputError("the points need different solvers: set theory.method", *axes[0].where)
-    over = tuple((axis.name_of(axis.key), grid) for axis, grid in zip(axes, grids, strict=True))
+    over = tuple((axis.axis, grid) for axis, grid in zip(axes, grids, strict=True))
     return [replace(order, request=replace(order.request, over=over)) for order in first]
