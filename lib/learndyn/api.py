@@ -1,6 +1,7 @@
 """`solve` and `simulate`."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,16 @@ def _limits(values: Mapping[str, float] | None) -> Limits:
         return Limits.parse(values or {})
     except InputError as error:
         raise error.under("limits") from None
+
+
+def _warn_between_steps(options: Mapping[str, Any]) -> None:
+    for t in options["t"]:
+        measured = round(t * options["N"]) / options["N"]
+        if abs(measured - t) > 0.05 * t:
+            warnings.warn(
+                f"t = {t:g} is measured at t = {measured:g}, the nearest step", stacklevel=3
+            )
+            return
 
 
 def solve(
@@ -84,6 +95,7 @@ def simulate(
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
     request = requests.simulation(model, options | {"method": method}, bounds)
+    _warn_between_steps(request.options.describe())
     return execute(request, bounds.threads(requests.cost(request), threads or os.cpu_count() or 1))
 
 

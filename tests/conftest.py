@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from sandbox import Sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    """A project without figures, as the working folder."""
+    sandbox = Sandbox.create(tmp_path / "project")
+    monkeypatch.chdir(sandbox.root)
+    return sandbox
+
+
+@pytest.fixture(scope="session")
+def _template(tmp_path_factory):
+    sandbox = Sandbox.create(tmp_path_factory.mktemp("template") / "project")
+    sandbox.add_small_figures()
+    assert sandbox.build().counts == {"theory": 3, "simulation": 2, "draw": 2, "publish": 2}
+    return sandbox
+
+
+@pytest.fixture
+def built(_template, tmp_path):
+    """A project in which the figures `main` and `other` are built."""
+    return Sandbox(shutil.copytree(_template.root, tmp_path / "project"))

@@ -1,0 +1,118 @@
+"""A small copy of the workflow, to run Snakemake on."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parent.parent
+FORMATS = ("pdf", "png", "svg", "csv")
+
+MAIN = """\
+caption: Two sizes.
+network: perceptron
+model: {rule: hebb, eta: 1, gamma: 0.5, teacher: {flip: 0.2}}
+time: {stop: 2, points: 5}
+simulation: {N: 100, runs: 2, seed: 0}
+panels:
+  - plot: curves
+    show: [E_g, E_tr]
+    sweep: {alpha: [0.5, 4], Q0: [1]}
+"""
+
+OTHER = """\
+model: {alpha: 2}
+time: {stop: 1, points: 3}
+panels:
+  - {plot: curves, model: {gamma: 0.1}}
+"""
+
+
+@dataclass
+class Outcome:
+    status: int
+    text: str
+
+    @property
+    def counts(self):
+        """The jobs that started: runs by their kind, and the rest by their rule."""
+        kinds = re.findall(r"^ +wildcards: kind=(\w+)", self.text, re.M)
+        rules = re.findall(r"^(?:local)?rule (draw|publish):", self.text, re.M)
+        return dict(Counter(kinds + rules))
+
+
+@dataclass
+class Sandbox:
+    root: Path
+
+    @classmethod
+    def create(cls, root):
+        (root / "config/figures").mkdir(parents=True)
+        for folder in ("workflow", "profiles"):
+            shutil.copytree(REPOSITORY / folder, root / folder)
+        for file in ("Snakefile", "environment.yml", "config/style.mplstyle"):
+            shutil.copy(REPOSITORY / file, root / file)
+        (root / "config/config.yaml").write_text("lists:\n  some: [main]\n")
+        return cls(root)
+
+    def add_small_figures(self):
+        self.figure("main", MAIN)
+        self.figure("other", OTHER)
+
+    def own_code(self):
+        """Copy the package in, so that a test can edit it."""
+        skip = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(REPOSITORY / "lib", self.root / "lib", ignore=skip)
+
+    def write(self, file, text):
+        path = self.root / file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def figure(self, name, text):
+        self.write(f"config/figures/{name}.yaml", text)
+
+    def edit(self, file, old, new):
+        """Replace text, and keep the file's time, as a very quick edit or a checkout might."""
+        path = self.root / file
+        text, before = path.read_text(), path.stat()
+        assert old in text
+        path.write_text(text.replace(old, new))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    def start(self, *arguments, module="snakemake"):
+        code = self.root / "lib" if (self.root / "lib").exists() else REPOSITORY / "lib"
+        return subprocess.Popen(
+            [sys.executable, "-m", module, *arguments],
+            cwd=self.root,
+            env=os.environ | {"PYTHONPATH": str(code), "COLUMNS": "200"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def attempt(self, *arguments, module="snakemake"):
+        with self.start(*arguments, module=module) as process:
+            text = process.communicate()[0]
+        return Outcome(process.returncode, text)
+
+    def build(self, *arguments):
+        outcome = self.attempt(*arguments)
+        assert outcome.status == 0, outcome.text
+        return outcome
+
+    def published(self, name="main"):
+        return {each: (self.root / f"figures/{name}.{each}").read_bytes() for each in FORMATS}
+
+    def table(self, name="main"):
+        with (self.root / f"figures/{name}.csv").open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    def values(self, source, name="main"):
+        return [row["value"] for row in self.table(name) if row["source"] == source]

@@ -1,0 +1,111 @@
+"""Killed jobs, damaged files and bad input."""
+
+import contextlib
+import json
+import os
+import signal
+import time
+
+import psutil
+import pytest
+
+from sandbox import OTHER
+
+STALL = """
+    if os.path.exists("stall"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix == ".nc":
+            {action}
+            open("stalled", "w").close()
+            __import__("time").sleep(600)
+    path.parent.mkdir("""
+
+HALF_WRITTEN = 'path.with_name(f".{path.name}.0.partial").write_bytes(data[:99])'
+WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
+
+
+@pytest.mark.parametrize("action", [HALF_WRITTEN, WRITTEN_BUT_UNREPORTED])
+def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
+    project = empty_twin
+    project.own_code()
+    project.edit(
+        "lib/learndyn/pipeline/records.py", "\n    path.parent.mkdir(", STALL.format(action=action)
+    )
+    project.write("stall", "")
+    with project.start("figures/other.pdf") as process:
+        deadline = time.monotonic() + 120
+        while not (project.root / "stalled").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(member.pid, signal.SIGKILL)
+    assert (project.root / "stalled").exists()
+    assert not (project.root / "figures/other.pdf").exists()
+
+    (project.root / "stall").unlink()
+    assert project.build("figures/other.pdf").counts == {"theory": 1, "draw": 1, "publish": 1}
+    assert project.table("other") == built.table("other")
+
+
+@pytest.fixture
+def empty_twin(built, tmp_path):
+    twin = type(built).create(tmp_path / "twin")
+    twin.figure("other", OTHER)
+    return twin
+
+
+def test_an_edit_during_a_build_cannot_poison_the_cache(empty):
+    empty.own_code()
+    empty.figure("other", OTHER)
+    empty.build("--dry-run")
+    recipes = (empty.root / "results/recipes").iterdir()
+    (key,) = (path.stem for path in recipes if json.loads(path.read_text())["type"] == "run")
+    empty.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
+    outcome = empty.attempt("compute", key, "1", module="learndyn.pipeline.job")
+    assert outcome.status != 0
+    assert "changed during the build" in outcome.text
+    assert not list(empty.root.rglob("*.nc"))
+
+
+def test_a_damaged_run_is_not_plotted(built):
+    for path in (built.root / "results/runs/theory").iterdir():
+        data = path.read_bytes()
+        path.write_bytes(data[:-12] + bytes([data[-12] ^ 1]) + data[-11:])
+    built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
+    outcome = built.attempt("figures/main.pdf")
+    assert outcome.status != 0
+    assert "is damaged. Delete it" in outcome.text
+
+
+def test_bad_input_stops_before_any_job_and_spares_other_figures(built):
+    before = built.published()
+    built.edit("config/figures/main.yaml", "gamma", "gama")
+    built.edit("config/figures/other.yaml", "gamma: 0.1", "gamma: 0.2")
+    for targets in [], ["figures/main.png"], ["some"]:
+        outcome = built.attempt(*targets)
+        assert outcome.status != 0
+        assert (
+            "main.yaml, line 3: model.gama: unknown key 'gama'; did you mean 'gamma'?"
+            in outcome.text
+        )
+        assert "Traceback" not in outcome.text
+        assert outcome.counts == {}
+    assert built.published() == before
+    assert built.build("figures/other.pdf").counts == {"theory": 1, "draw": 1, "publish": 1}
+
+
+@pytest.mark.parametrize("target", ["figures/mian.pdf", "main", "figures/main.jpg", "nonsense"])
+def test_an_unknown_target_lists_the_figures(empty, target):
+    empty.add_small_figures()
+    outcome = empty.attempt(target)
+    assert outcome.status != 0
+    message = outcome.text[outcome.text.index("error: ") :]
+    assert "main" in message.partition("Known")[2]
+    assert "other" in message
+    assert "Traceback" not in outcome.text
+
+
+def test_an_unknown_config_key_is_not_ignored(empty):
+    outcome = empty.attempt("--config", "gamma=0.4")
+    assert outcome.status != 0
+    assert "--config: gamma: unknown key" in outcome.text
