@@ -1,5 +1,6 @@
 """The perceptron's simulators against the plain loops, at the loops' default settings."""
 
+import functools
 import resource
 import subprocess
 import sys
@@ -31,3 +32,12 @@ def rows() -> Iterator[str]:
         baselines.restricted_hebbian,
         lambda: ld.simulate(hebb, t, N=5000, x=x, threads=1),
     )
+
+    rosenblatt = ld.Perceptron(rule="perceptron")
+    late = np.linspace(5, 100, 20)
+    for inputs in ("gaussian", "binary"):
+        yield speedup(
+            f"perceptron rule, fresh {inputs} inputs",
+            functools.partial(baselines.fresh_perceptron, binary=inputs == "binary"),
+            functools.partial(ld.simulate, rosenblatt, late, N=1000, inputs=inputs, threads=1),
+        )

@@ -1,6 +1,18 @@
 # Each list is a target: `snakemake paper`.
 lists:
   paper: [fig1, fig2, fig3, fig4, fig5, fig6]
+  lectures:
+    - self_averaging
+    - learning_curves
+    - asymptotics
+    - optimal_modulation
+    - noise_prefactor
+    - noise_robustness
+    - noise_estimation
+    - noise_comparison
+    - clustered_inputs
+    - online_offline
+  examples: [overtraining, reversed_wedge, own_rule]
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:
 # limits:

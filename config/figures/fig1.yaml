@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   The effective noise level, which sets the generalisation error of Hebbian learning, against the
   fraction of labels that are really wrong. Weight noise errs mostly near the decision boundary,

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   The density of the student's field over the training set turns from a Gaussian into two peaks, in
   Hebbian learning with output noise. Lines: theory. Histograms: simulation.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Generalisation error (diamonds) and training error (circles) in Hebbian learning with output
   noise. Top: two sizes of training set. Bottom: two noise levels. Left: from a random student.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Output noise and weight noise of the same effective level give the same generalisation error
   (diamonds), and almost the same training error (circles). Lines: theory. Markers: means over

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   (a) The theory's training error under weight noise and under output noise of the same effective
   level. (b) The difference between the two, which changes sign. After figure 6 of Rae, Sollich and

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Hebbian learning can pass through a minimum of the generalisation error; stars mark its predicted
   time. (a) At a constant rate this only happens while a good start is forgotten. (b) A falling rate
@@ -21,7 +22,7 @@ panels:
       eta: {initial: 10, timescale: 1, power: 2}
     time: {stop: 40, points: 401}
     curves:
-      - model: {alpha: 4}
+      - label: output noise, restricted set
+        model: {alpha: 4}
       - label: clean teacher, unlimited data
         model: {alpha: inf, teacher: {}}
-        simulation: {N: 1000}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Hebbian learning from a teacher that inverts its labels within a wedge of half-width d. (a) Beyond
   d = sqrt(2 ln 2) the student turns away from the teacher. (b) It fits its training set either way.

@@ -32,3 +32,7 @@ class Conflict(InputError):
 
 class SolverError(RuntimeError):
     """A computation failed, or could not reach its accuracy."""
+
+
+class RuleError(InputError, SolverError):
+    """A learning rule turned out to be unusable once it was run."""

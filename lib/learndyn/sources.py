@@ -1,14 +1,16 @@
-"""The package's own source: what a module depends on, and a digest of what it means."""
+"""Python source: what a module depends on, and a digest of what it means."""
 
 import ast
 import functools
 import hashlib
+import importlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
 PACKAGE = "learndyn"
 ROOT = Path(__file__).parent.parent
@@ -31,8 +33,9 @@ def digest(data: bytes) -> str:
 
 def read(path: Path) -> bytes:
     """Return a file's bytes; after `pin`, always those that this process saw first."""
-    if _PinnedFinder not in sys.meta_path:
+    if _PINNED not in sys.meta_path:
         return path.read_bytes()
+    path = path.absolute()
     if path not in _snapshot:
         _snapshot[path] = path.read_bytes()
     return _snapshot[path]
@@ -97,7 +100,7 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
 
     The top ``__init__`` only names the public interface, and files without code are left out.
     """
-    load = _own_pinned if _PinnedFinder in sys.meta_path else _own
+    load = _own_pinned if _PINNED in sys.meta_path else _own
     found: dict[str, Source | None] = {}
     pending = list(modules)
     while pending:
@@ -109,24 +112,65 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
     return {name: s for name, s in sorted(found.items()) if s and s.digest != empty}
 
 
-class SnapshotLoader(SourceFileLoader):
+def _local_roots(path: Path) -> list[Path]:
+    return [path.parent, Path()]
+
+
+def local_closure(path: Path) -> dict[tuple[str, Path], Source]:
+    """Return a user's file and the local modules that it imports, by module name and file.
+
+    A module is local if it lies beside that file, or in the working folder.
+    """
+    found = {("", path): analyse(path, "")}
+    pending = list(found.values())
+    while pending:
+        for name in sorted({each for i in pending.pop().imports for each in with_parents(i)}):
+            for file in filter(None, (locate(name, root) for root in _local_roots(path))):
+                if (name, file) not in found:
+                    found[name, file] = analyse(file, name)
+                    pending.append(found[name, file])
+    return found
+
+
+def run_local(path: Path) -> dict[str, Any]:
+    """Run a user's file, and its local modules afresh, from the bytes that `read` gives."""
+    names = {each for name, _ in local_closure(path) if name for each in with_parents(name)}
+    finder, usual = _SnapshotFinder(names.__contains__), list(sys.path)
+    shadowed = {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
+    sys.path[:0] = [str(root.absolute()) for root in _local_roots(path)]
+    sys.meta_path.insert(0, finder)
+    importlib.invalidate_caches()
+    namespace = {"__name__": "learndyn_rule", "__file__": str(path)}
+    try:
+        exec(compile(read(path), str(path), "exec", dont_inherit=True), namespace)
+    finally:
+        sys.path[:] = usual
+        sys.meta_path.remove(finder)
+        sys.modules.update(shadowed)
+    return namespace
+
+
+class _SnapshotLoader(SourceFileLoader):
     """Runs the bytes that `read` gives, never a ``.pyc``."""
 
     def get_code(self, fullname: str) -> CodeType:
         return compile(read(Path(self.path)), self.path, "exec", dont_inherit=True)
 
 
-class _PinnedFinder:
-    @staticmethod
+@dataclass(eq=False)
+class _SnapshotFinder:
+    covers: Callable[[str], bool]
+
     def find_spec(
-        fullname: str, path: Sequence[str] | None, target: ModuleType | None = None, /
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> ModuleSpec | None:
-        if not fullname.startswith(f"{PACKAGE}."):
-            return None
-        spec = PathFinder.find_spec(fullname, path)
-        if spec and spec.origin:
-            spec.loader = SnapshotLoader(fullname, spec.origin)
+        spec = PathFinder.find_spec(fullname, path) if self.covers(fullname) else None
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _SnapshotLoader(fullname, spec.loader.path)
         return spec
+
+
+_PINNED = _SnapshotFinder(lambda name: name.startswith(f"{PACKAGE}."))
 
 
 def pin() -> None:
@@ -135,5 +179,5 @@ def pin() -> None:
     Otherwise an edit made between hashing and importing, or a ``.pyc`` left by an edit of equal
     size within the same second, would store the result of one code under the key of another.
     """
-    if _PinnedFinder not in sys.meta_path:
-        sys.meta_path.insert(0, _PinnedFinder)
+    if _PINNED not in sys.meta_path:
+        sys.meta_path.insert(0, _PINNED)

@@ -109,3 +109,23 @@ def test_a_turning_point_is_marked_where_it_is(drawn):
     point = ld.turning_point(ld.Perceptron(alpha=1, gamma=0.5, R0=0.5, eta=0.3))
     guide = series["a"][1]
     assert (guide.x.item(), guide.value.item()) == (point.t_star.item(), point.E_g.item())
+
+
+def test_a_map_has_each_value_at_its_place_and_boundaries_across(drawn):
+    _, series = drawn("""
+model: {rule: optimal, R0: 0.5}
+panels:
+  - plot: map
+    analysis: residual_error
+    guides: robustness
+    across: {teacher.flip: [0.01, 0.2, 0.4]}
+    up: {rule.assumed_flip: [0.01, 0.1]}
+""")
+    colours, _, second = series["a"]
+    cells = dict(zip(zip(colours.x, colours.y, strict=True), colours.value, strict=True))
+    assert (cells[0.2, 0.01], cells[0.2, 0.1], cells[0.4, 0.1]) == (
+        pytest.approx(0.30493842),
+        0,
+        0.5,
+    )
+    np.testing.assert_allclose([second.x, second.y], [[0.255, 0.3], [0.01, 0.1]])

@@ -1,6 +1,7 @@
 """Analyses of the perceptron."""
 
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from learndyn.api import analyse
 from learndyn.models.perceptron import Perceptron
@@ -22,3 +23,42 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
     with a schedule, times up to ``horizon`` are searched.
     """
     return analyse(model, "turning_point", horizon=horizon)
+
+
+def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
+    """Return the ``prefactor`` and ``exponent`` of E_g = prefactor / t^exponent, and that ``E_g``.
+
+    The prefactor is NaN where the law breaks down, as for a cut-off rule under too much noise.
+    """
+    return analyse(model, "asymptote", t=t)
+
+
+def residual_error(model: Perceptron) -> xr.Dataset:
+    """Return the limit of ``E_g`` at a constant rate, for a scale-free rule or with `normalise`."""
+    return analyse(model, "residual_error")
+
+
+def robustness(model: Perceptron) -> xr.Dataset:
+    """Return the true noise levels at which the optimal rule with its ``assumed_flip`` fails.
+
+    Below ``flip_I_II`` the error falls to 0, and above ``flip_II_III`` it rises to 1/2.
+    """
+    return analyse(model, "robustness")
+
+
+def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
+    """Return the rule's ``F`` = f/sqrt(Q) at aligned fields u = h/sqrt(Q), with Q = Q0."""
+    return analyse(model, "modulation", u=u, rho=rho)
+
+
+def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
+    """Return the exact ``Q``, ``R``, ``Q_std`` and ``R_std`` of Hebbian learning from J = 0.
+
+    They hold for N Gaussian inputs and a clean teacher, wherever t N is a whole number.
+    """
+    return analyse(model, "finite_size", t=t, N=N)
+
+
+def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
+    """Return ``E_g`` of the ``bayes`` or ``gibbs`` student that keeps all t N examples."""
+    return analyse(model, "offline", t=t, student=student)

@@ -1,16 +1,66 @@
 """What can be done with a perceptron."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models.limits import Cost
-from learndyn.models.options import SimulationOptions, TheoryOptions
+from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
 from learndyn.models.perceptron import Perceptron
+from learndyn.models.perceptron_analyses import FiniteSizeOptions, ModulationOptions, OfflineOptions
+from learndyn.models.power_laws import law_of
 from learndyn.models.schedule import Schedule
 from learndyn.models.turning_point import TurningPointOptions
 
+Need = tuple[str, Callable[[Perceptron, Any], object]]
+"""Something that a method needs, and the test of a model and its options for it."""
+
+HEBB: Need = "the Hebb rule", lambda m, o: m.rule.name == "hebb"
+FRESH: Need = "fresh examples (alpha = inf)", lambda m, o: not m.restricted
+RESTRICTED: Need = "a finite alpha", lambda m, o: m.restricted
+UNSCALED: Need = "a student without normalise", lambda m, o: not m.normalise
+UNCLUSTERED: Need = "inputs without clusters", lambda m, o: not m.clusters
+STEADY: Need = "a flip that is constant in time", lambda m, o: not m.teacher.changing
+NO_WEDGE: Need = "a teacher without a wedge", lambda m, o: not m.teacher.wedge
+BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
+GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
+CONSTANT_RATE: Need = "a constant eta", lambda m, o: Schedule.of(m.eta).constant
+ANGLE_ALONE: Need = (
+    "a scale-free rule or normalise, a start with Q0 > R0^2, and no adaptation_rate",
+    lambda m, o: (m.scale_free or m.normalise) and m.S0 and not m.adaptive,
+)
+MISJUDGING: Need = (
+    "the optimal rule told the true rho, at eta = 1, with a fixed assumed_flip up to 1/2 and no "
+    "noise but flip",
+    lambda m, o: (
+        m.rule.name == "optimal"
+        and m.scale_free
+        and m.eta == 1
+        and not (m.adaptive or m.teacher.noise or m.teacher.wedge)
+        and m.assumed_flip(0) <= 0.5
+    ),
+)
+PLAIN_START: Need = (
+    "Q0 = 0, no decay and a clean teacher",
+    lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial) and m.teacher.clean,
+)
+
+
+def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
+    """Return the function that says which of these a model lacks."""
+
+    def obstacle(model: Perceptron, options: Any) -> str | None:
+        lacking = [text for text, test in wanted if not test(model, options)]
+        return f"it needs {' and '.join(lacking)}" if lacking else None
+
+    return obstacle
+
 
 def _quantities(model: Perceptron) -> tuple[str, ...]:
-    return ("E_g", "E_p", "E_tr", "Q", "R", "lambda_eff", "lambda_real")
+    special = ("D" if model.clusters else "lambda_eff", *["Lambda"] * model.adaptive)
+    return ("E_g", "E_p", "E_tr", "Q", "R", "lambda_real", *special)
 
 
 def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
@@ -19,6 +69,12 @@ def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
     gamma = Schedule.of(model.gamma)
     if max(gamma.initial, gamma.at(options.t[-1])) >= options.N:
         raise InputError("must exceed gamma, or one step decays the student past zero", "N")
+    if (model.option("adaptation_rate") or 0) >= options.N:
+        raise InputError("must exceed the rule's adaptation_rate", "N")
+    if model.clusters and options.inputs == "binary":
+        raise InputError("clusters are made of Gaussian inputs: give inputs: gaussian", "inputs")
+    if model.clusters and options.N < 3:
+        raise InputError("must be at least 3 with clusters", "N")
 
 
 def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
@@ -26,44 +82,87 @@ def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
     return Cost(output=len(options.t) * (8 + fields))
 
 
-def _training_cost(model: Perceptron, options: SimulationOptions, stored: float) -> Cost:
+def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
     """Return the cost of a method that keeps ``stored`` bytes for each component of an example."""
-    N, times = options.N, len(options.t)
-    examples = model.alpha * N if model.restricted else 0
-    steps = options.runs * options.t[-1] * N
-    return Cost(
-        steps=steps,
-        operations=N * (steps + options.runs * (examples + 1) * (times + 1)),
-        memory=examples * (N * stored + 250) + 300 * N,
-        output=options.runs * times * (8 + len(options.x or ())),
-    )
+
+    def cost(model: Perceptron, options: SimulationOptions) -> Cost:
+        N, examples = options.N, model.alpha * options.N if model.restricted else 0
+        chain = _chain_cost(model, options)
+        return replace(
+            chain,
+            operations=N * (chain.steps + options.runs * (examples + 1) * (len(options.t) + 1)),
+            memory=examples * (N * stored * (2 if model.clusters else 1) + 250) + 300 * N,
+        )
+
+    return cost
 
 
-def _coefficients_obstacle(model: Perceptron, options: SimulationOptions) -> str | None:
-    if not model.restricted or options.inputs != "binary":
-        return "it needs a finite alpha and binary inputs"
-    return None
+def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
+    steps = options.runs * options.t[-1] * options.N
+    output = options.runs * len(options.t) * (16 + len(options.x or ()))
+    return Cost(steps=steps, operations=500 * steps, output=output)
 
 
 NETWORK = Network(
     model=Perceptron,
-    solvers={"hebbian": Method(lambda model, options: None, _theory_cost)},
+    solvers={
+        "hebbian": Method(needs(HEBB, UNSCALED, UNCLUSTERED, STEADY), _theory_cost),
+        "ode": Method(needs(FRESH), _theory_cost),
+    },
     simulators={
-        "coefficients": Method(
-            _coefficients_obstacle, lambda model, options: _training_cost(model, options, 0)
-        ),
-        "literal": Method(
-            lambda model, options: None, lambda model, options: _training_cost(model, options, 8)
-        ),
+        "coefficients": Method(needs(HEBB, UNSCALED, RESTRICTED, BINARY), _explicit_cost(0)),
+        "chain": Method(needs(FRESH, GAUSSIAN), _chain_cost),
+        "packed": Method(needs(BINARY), _explicit_cost(0)),
+        "literal": Method(needs(), _explicit_cost(8)),
+        "noisy-teacher-input": Method(needs(UNCLUSTERED), _explicit_cost(32)),
+        "noisy-student-input": Method(needs(UNCLUSTERED), _explicit_cost(32)),
     },
     analyses={
         "noise_levels": Analysis(
-            "The teacher's effective and true noise levels.", ("lambda_eff", "lambda_real")
+            "The teacher's effective and true noise levels.",
+            ("lambda_eff", "lambda_real"),
+            obstacle=needs(UNCLUSTERED, STEADY),
         ),
         "turning_point": Analysis(
             "The first minimum or maximum of E_g in Hebbian learning.",
             ("t_star", "E_g"),
             TurningPointOptions,
+            needs(HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        ),
+        "asymptote": Analysis(
+            "The predicted power law E_g = prefactor / t^exponent at late times.",
+            ("E_g", "prefactor", "exponent"),
+            TimedOptions,
+            needs(
+                FRESH, STEADY, ("a case with a known power law", lambda m, o: law_of(m) is not None)
+            ),
+        ),
+        "residual_error": Analysis(
+            "The limit of E_g at a constant rate, for a scale-free rule or a normalised student.",
+            ("E_g",),
+            obstacle=needs(FRESH, UNCLUSTERED, STEADY, CONSTANT_RATE, ANGLE_ALONE),
+        ),
+        "robustness": Analysis(
+            "The true noise levels at which the optimal rule, misjudging them, starts to fail.",
+            ("flip_I_II", "flip_II_III"),
+            obstacle=needs(FRESH, UNCLUSTERED, STEADY, MISJUDGING),
+        ),
+        "modulation": Analysis(
+            "The rule itself: F = f/sqrt(Q) at the aligned field u = h/sqrt(Q).",
+            ("F",),
+            ModulationOptions,
+        ),
+        "finite_size": Analysis(
+            "The exact mean and spread of Q and R for the Hebb rule on N Gaussian inputs.",
+            ("Q", "R", "Q_std", "R_std"),
+            FiniteSizeOptions,
+            needs(HEBB, UNSCALED, FRESH, UNCLUSTERED, CONSTANT_RATE, PLAIN_START),
+        ),
+        "offline": Analysis(
+            "E_g of the best that can be done with all t N examples kept.",
+            ("E_g",),
+            OfflineOptions,
+            needs(FRESH, UNCLUSTERED, STEADY, NO_WEDGE),
         ),
     },
     quantities=_quantities,

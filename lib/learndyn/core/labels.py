@@ -1,6 +1,7 @@
 """Averages over a noisy teacher's labels, for Gaussian fields."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +13,12 @@ from learndyn.models.teacher import Teacher
 
 def drive(teacher: Teacher) -> float:
     """Return <y T>, the mean push of a Hebbian step along the teacher."""
-    return math.sqrt(2 / math.pi) * _contrast(teacher)
+    return math.sqrt(2 / math.pi) * _contrast(teacher, 0)
 
 
-def _contrast(teacher: Teacher) -> float:
+def _contrast(teacher: Teacher, t: ArrayLike) -> Any:
     wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
-    return (1 - 2 * teacher.flip) * teacher.signal * wedge
+    return (1 - 2 * teacher.flip_at(t)) * teacher.signal * wedge
 
 
 def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
@@ -25,7 +26,7 @@ def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
     return np.where(np.hypot(R, S) > 0, np.arctan2(S, R) / np.pi, np.nan)
 
 
-def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike) -> Array:
+def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike, t: ArrayLike = 0) -> Array:
     """Return E_p, the chance that such a student misses the noisy label of a new input.
 
     With theta the angle between the student and the noisy teacher, and T Owen's function, a wedge
@@ -37,12 +38,13 @@ def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike) -> Array:
     if teacher.wedge:
         with np.errstate(divide="ignore", invalid="ignore"):
             error = 1 - error - 4 * special.owens_t(teacher.wedge, along / across)
-    return teacher.flip + (1 - 2 * teacher.flip) * error
+    flip = teacher.flip_at(t)
+    return flip + (1 - 2 * flip) * error
 
 
-def noise_levels(teacher: Teacher) -> dict[str, float]:
+def noise_levels(teacher: Teacher, t: ArrayLike = 0) -> dict[str, Any]:
     """Return lambda_eff = (1 - <y T>/<|y|>)/2, and lambda_real, the fraction of wrong labels."""
     return {
-        "lambda_eff": (1 - _contrast(teacher)) / 2,
-        "lambda_real": float(prediction_error(teacher, 1.0, 0.0)),
+        "lambda_eff": (1 - _contrast(teacher, t)) / 2,
+        "lambda_real": prediction_error(teacher, 1.0, 0.0, t),
     }

@@ -40,8 +40,13 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
     raise InputError(unknown(what, name, options))
 
 
+def _plain(value: Any) -> Any:
+    """Return an array of NumPy, xarray or pandas as a list, and its scalars as numbers."""
+    return value.__array__().tolist() if hasattr(value, "__array__") else value
+
+
 def _as_number(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
+    value = _plain(value)
     if isinstance(value, str):
         for parse in (int, lambda text: float(text.lower().replace(".inf", "inf"))):
             try:
@@ -59,7 +64,7 @@ def _as_number(value: Any) -> Any:
 
 
 def _as_sequence(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
+    value = _plain(value)
     if isinstance(value, list | tuple | range) and not value:
         raise InputError("should not be empty")
     return value if isinstance(value, list | tuple | range) else [value]

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+SHORTHAND = {"rule": "name", **dict.fromkeys(("eta", "gamma", "eta_w", "gamma_w"), "initial")}
+"""The key that a bare value stands for."""
+
 
 def assign(values: Mapping[str, Any], path: Sequence[str], leaf: Any) -> dict[str, Any]:
     """Return a copy of ``values`` with one leaf set.
 
-    Shorthand on the way is spelt out first: a name becomes ``{name}``, and a rate ``{initial}``.
+    Shorthand on the way is spelt out first.
     """
     head, *rest = path
     if not rest:
@@ -16,5 +19,5 @@ def assign(values: Mapping[str, Any], path: Sequence[str], leaf: Any) -> dict[st
     if inner is None:
         inner = {}
     elif not isinstance(inner, Mapping):
-        inner = {"name" if head == "rule" else "initial": inner}
+        inner = {SHORTHAND[head]: inner} if head in SHORTHAND else {}
     return {**values, head: assign(inner, rest, leaf)}

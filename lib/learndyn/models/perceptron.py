@@ -1,15 +1,33 @@
 """The perceptron."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from learndyn.exceptions import Conflict
-from learndyn.models.base import AnyCase, NonNegative, Number, PositiveOrInf
+from learndyn.models.base import Frozen, NonNegative, Number, PositiveOrInf
 from learndyn.models.network import Model
+from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
 from learndyn.models.schedule import Rate
 from learndyn.models.teacher import Teacher
+
+
+class Clusters(Frozen):
+    """Inputs from two unit Gaussians, centred at plus and minus `separation` times a unit C."""
+
+    separation: Annotated[NonNegative, Field(le=100)]
+    """The distance of each centre from the origin."""
+    alignment: Annotated[Number, Field(ge=-1, le=1)]
+    """The overlap of C with the teacher."""
+
+    @property
+    def across(self) -> float:
+        """The part of C across the teacher."""
+        return math.sqrt((1 - self.alignment) * (1 + self.alignment))
+
+
+NO_CLUSTERS = Clusters(separation=0, alignment=0)
 
 
 class Perceptron(Model):
@@ -17,7 +35,7 @@ class Perceptron(Model):
 
     network = "perceptron"
 
-    rule: Annotated[Literal["hebb"], AnyCase] = "hebb"
+    rule: Rule = NamedRule(name="hebb")
     """The learning rule, which sets f."""
     alpha: PositiveOrInf = math.inf
     """The size of the training set over N; `inf` means a fresh example at every step."""
@@ -29,16 +47,42 @@ class Perceptron(Model):
     """The student's squared length at t = 0."""
     R0: Number = 0
     """The student's overlap with the teacher at t = 0."""
+    normalise: bool = False
+    """Rescale the student after each step, to keep Q = Q0."""
     teacher: Teacher = Teacher()
     """The noise in the labels; its kinds combine."""
+    clusters: Clusters | None = None
+    """Structure in the inputs. The student starts as near to D = J.C = 0 as R0 allows."""
 
     @model_validator(mode="after")
-    def _check_start(self) -> Self:
+    def _check_combination(self) -> Self:
         if abs(self.R0) > math.sqrt(self.Q0) * (1 + 1e-12):
+            cause = f"R0^2 cannot exceed Q0, but R0 = {self.R0:g} and Q0 = {self.Q0:g}"
+            raise Conflict(cause, "R0")
+        if self.teacher.changing and self.restricted:
+            cause = "cannot change in time with a finite alpha, since the labels are drawn once"
+            raise Conflict(cause, "teacher", "flip")
+        if self.Q0 == 0 and self.normalise:
+            raise Conflict("a student of length 0 cannot be normalised", "Q0")
+        if self.Q0 == 0 and self.rule.name in ("adatron", "cutoff"):
+            raise Conflict(f"the rule '{self.rule.name}' never leaves J = 0; give Q0 > 0", "Q0")
+        if self.option("overlap") == "sqrtQ" and self.Q0 >= 1:
+            raise Conflict("must be below 1 for a rule that takes sqrt(Q) for rho", "Q0")
+        if (
+            self.option("overlap") == "known"
+            and self.R0 <= 0
+            and not (self.Q0 == 0 and self.matched)
+        ):
             raise Conflict(
-                f"R0^2 cannot exceed Q0, but R0 = {self.R0:g} and Q0 = {self.Q0:g}", "R0"
+                "the optimal rule divides by rho, which would start at 0 or below. Give a positive "
+                "R0, or Q0: 0 (with overlap: sqrtQ, unless the rule assumes the true noise level)",
+                "R0",
             )
         return self
+
+    def option(self, name: str) -> Any:
+        """Return an option of the rule, or None if it has no such option."""
+        return getattr(self.rule, name, None)
 
     @property
     def S0(self) -> float:
@@ -47,5 +91,38 @@ class Perceptron(Model):
         return math.sqrt(max(length - abs(self.R0), 0) * (length + abs(self.R0)))
 
     @property
+    def lean0(self) -> float:
+        """At the start, the cosine between the parts of J and of C that lie across the teacher."""
+        if self.clusters is None or self.clusters.across * self.S0 == 0:
+            return 0
+        lean = -self.clusters.alignment * self.R0 / (self.clusters.across * self.S0)
+        return max(-1, min(lean, 1))
+
+    @property
     def restricted(self) -> bool:
         return self.alpha < math.inf
+
+    @property
+    def adaptive(self) -> bool:
+        """Whether the rule estimates the noise level as it learns."""
+        return bool(self.option("adaptation_rate"))
+
+    def assumed_flip(self, t: float) -> float:
+        """Return the noise level that the rule expects, or from which its estimate starts."""
+        assumed = self.option("assumed_flip")
+        return self.teacher.flip_at(t) if assumed is None else assumed
+
+    @property
+    def matched(self) -> bool:
+        """Whether the rule expects the true noise level throughout."""
+        return not self.adaptive and self.option("assumed_flip") in (None, self.teacher.flip)
+
+    @property
+    def blind(self) -> bool:
+        """Whether the rule takes sqrt(Q) for rho, as the optimal rule must from J = 0."""
+        return self.rule.name == "optimal" and (self.Q0 == 0 or self.option("overlap") == "sqrtQ")
+
+    @property
+    def scale_free(self) -> bool:
+        """Whether the student's length has no bearing on its direction."""
+        return self.rule.name in SCALE_FREE and not self.blind

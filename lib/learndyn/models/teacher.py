@@ -2,12 +2,29 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import field_validator
+from pydantic import Discriminator, Tag, field_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import Fraction, Frozen, NonNegative
+
+Levels = tuple[tuple[float, float], ...]
+
+
+class Steps(Frozen):
+    """A noise level that jumps."""
+
+    steps: tuple[tuple[NonNegative, Fraction], ...]
+    """Pairs of the time from which a level holds, and that level; the first time is 0."""
+
+    @field_validator("steps")
+    @classmethod
+    def _check_times(cls, steps: Levels) -> Levels:
+        times = [since for since, _ in steps]
+        if times[:1] != [0] or times != sorted(set(times)):
+            raise InputError("the times should start at 0 and increase")
+        return steps
 
 
 class Teacher(Frozen):
@@ -17,7 +34,10 @@ class Teacher(Frozen):
     inverted with probability flip.
     """
 
-    flip: Fraction = 0
+    flip: Annotated[
+        Annotated[Fraction, Tag("<number>")] | Annotated[Steps, Tag("<steps>")],
+        Discriminator(lambda v: "<steps>" if isinstance(v, Mapping | Steps) else "<number>"),
+    ] = 0
     """Output noise: the probability of inverting a label."""
     sigma: NonNegative | None = None
     """Weight noise, as the length of the noise added to the unit teacher."""
@@ -41,6 +61,26 @@ class Teacher(Frozen):
     @classmethod
     def _unit_omega_is_clean(cls, omega: float | None) -> float | None:
         return None if omega == 1 else omega
+
+    @property
+    def steps(self) -> Levels:
+        """Each level of output noise, after the time from which it holds."""
+        return self.flip.steps if isinstance(self.flip, Steps) else ((0.0, self.flip),)
+
+    @property
+    def changing(self) -> bool:
+        return isinstance(self.flip, Steps)
+
+    @property
+    def clean(self) -> bool:
+        return self.flip == 0 and not (self.noise or self.wedge)
+
+    def flip_at(self, t: Any) -> Any:
+        """Return the output noise at a time, or at an array of times."""
+        flip = 0.0
+        for since, level in self.steps:
+            flip = flip * (t < since) + level * (t >= since)
+        return flip
 
     @property
     def signal(self) -> float:

@@ -7,7 +7,15 @@ from typing import Any
 from learndyn.models.symbols import symbol
 from learndyn.pipeline.layers import Path
 
-PROPER_NAMES = {"hebb": "Hebb", "adatron": "AdaTron", "gaussian": "Gaussian", "relu": "ReLU"}
+PROPER_NAMES = {
+    "hebb": "Hebb",
+    "adatron": "AdaTron",
+    "cutoff": "cut-off",
+    "bayes": "Bayes",
+    "gibbs": "Gibbs",
+    "gaussian": "Gaussian",
+    "relu": "ReLU",
+}
 
 
 def _value(value: Any, pretty: bool) -> str:

@@ -4,6 +4,7 @@ import functools
 import sys
 from collections.abc import Iterable, Mapping
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from learndyn import sources
@@ -23,9 +24,17 @@ LIBRARIES = {
 _version = functools.cache(metadata.version)
 
 
-def _software(modules: Iterable[str]) -> dict[str, dict[str, str]]:
+def _software(modules: Iterable[str], files: Iterable[str] = ()) -> dict[str, dict[str, str]]:
     try:
-        code = sources.closure(modules)
+        local = {
+            path.as_posix(): source
+            for file in files
+            for (_, path), source in sources.local_closure(Path(file)).items()
+        }
+        wanted = [name for source in local.values() for name in source.imports]
+        code = sources.closure([*modules, *wanted]) | local
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     imported = {name.partition(".")[0] for source in code.values() for name in source.imports}
@@ -40,7 +49,10 @@ def _software(modules: Iterable[str]) -> dict[str, dict[str, str]]:
 def for_run(request: Mapping[str, Any]) -> Record:
     """Return the recipe of a run, from the JSON form of its request and the present code."""
     method = module_of(request["kind"], request["network"], request["method"])
-    software = _software([method, "learndyn.pipeline.compute"])
+    file = request["model"].get("rule", {}).get("file")
+    if file and Path(file).is_absolute():
+        raise InputError(f"give the rule's file from the project's root, not as {file}")
+    software = _software([method, "learndyn.pipeline.compute"], [file] if file else [])
     return {"format": FORMAT, "type": "run", "request": request, **software}
 
 

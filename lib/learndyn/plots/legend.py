@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox
 
@@ -48,6 +49,8 @@ def _legend(axes: Axes, entries: Sequence[Entry], **options: object) -> Legend:
 
 def place_inside(axes: Axes, entries: Sequence[Entry], may_grow: bool) -> bool:
     """Put the legend in the first clear place; return False, with no legend, if there is none."""
+    if axes.images or any(isinstance(each, QuadMesh) for each in axes.collections):
+        return False
     bottom, top = axes.get_ylim()
     scale = axes.yaxis.get_transform()
     low, high = scale.transform(np.array([bottom, top]))

@@ -55,7 +55,7 @@ def run_all(
     trials = [Trial(options, number, abandoned) for number in range(options.runs)]
     with ThreadPoolExecutor(threads) as pool:
         try:
-            results = list(pool.map(train, trials))
+            results = list((pool.map if min(threads, len(trials)) > 1 else map)(train, trials))
         finally:
             abandoned.set()
     return {name: np.array([each[name] for each in results]) for name in results[0]}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from learndyn.core.arrays import Array
@@ -46,4 +47,62 @@ def _add_rows(_: Any, totals: Any, row: Any, tables: Any, bits: Any) -> Any:
     return types.void(totals, types.int64, tables, types.uint64), emit
 
 
+def _each_row(context: Any, builder: Any, signature: Any, arguments: Any, visit: Any) -> None:
+    """Emit a loop over the words of ``bits``, visiting the 8 rows that each covers."""
+    whole, rows = ir.IntType(64), _rows(context, builder, signature.args[0], arguments[0])
+    bits = context.make_array(signature.args[1])(context, builder, arguments[1])
+    with cgutils.for_range(builder, bits.nitems) as loop:
+        current = builder.load(builder.gep(bits.data, [loop.index]))
+        for place in range(8):
+            byte = builder.trunc(builder.lshr(current, whole(8 * place)), ir.IntType(8))
+            row = builder.gep(rows, [builder.add(builder.mul(loop.index, whole(8)), whole(place))])
+            visit(place, row, builder.bitcast(byte, ir.VectorType(ir.IntType(1), LANES)))
+
+
+def _signed_sum(_: Any, vector: Any, bits: Any) -> Any:
+    """``vector . xi``, where xi is +1 at the set bits and -1 at the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zeros = ir.VectorType(ir.DoubleType(), LANES)([0.0] * LANES)
+        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(4)]
+
+        def visit(place: int, row: Any, mask: Any) -> None:
+            values, total = builder.load(row, align=8), sums[place % len(sums)]
+            signed = builder.select(mask, values, builder.fneg(values))
+            builder.store(builder.fadd(builder.load(total), signed), total)
+
+        _each_row(context, builder, signature, arguments, visit)
+        total = _add_up(builder, [builder.load(each) for each in sums])
+        lanes = [builder.extract_element(total, ir.IntType(32)(lane)) for lane in range(LANES)]
+        return _add_up(builder, lanes)
+
+    return types.float64(vector, bits), emit
+
+
+def _add_up(builder: Any, values: list[Any]) -> Any:
+    half = len(values) // 2
+    if not half:
+        return values[0]
+    return builder.fadd(_add_up(builder, values[:half]), _add_up(builder, values[half:]))
+
+
+def _add_signs(_: Any, vector: Any, bits: Any, amount: Any) -> Any:
+    """``vector += amount * xi``."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        plus = ir.VectorType(ir.DoubleType(), LANES)(None)
+        for lane in range(LANES):
+            plus = builder.insert_element(plus, arguments[2], ir.IntType(32)(lane))
+
+        def visit(place: int, row: Any, mask: Any) -> None:
+            step = builder.select(mask, plus, builder.fneg(plus))
+            builder.store(builder.fadd(builder.load(row, align=8), step), row, align=8)
+
+        _each_row(context, builder, signature, arguments, visit)
+
+    return types.void(vector, bits, types.float64), emit
+
+
 add_rows = intrinsic(_add_rows)
+signed_sum = intrinsic(_signed_sum)
+add_signs = intrinsic(_add_signs)

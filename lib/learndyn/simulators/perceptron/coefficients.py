@@ -16,6 +16,7 @@ import xarray as xr
 
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
+from learndyn.models.schedule import Schedule
 from learndyn.simulators.ensemble import Trial, run_all
 from learndyn.simulators.lanes import LANES
 from learndyn.simulators.perceptron.measure import Log, dataset
@@ -31,17 +32,19 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
 def _train(model: Perceptron, trial: Trial) -> dict[str, Any]:
     setting, log = Setting(model, trial), Log(trial.options)
     patterns = Patterns(setting.key, setting.examples, setting.N, trial.pause)
-    labels = setting.labels(patterns.fields([setting.B])[0])
+    labels = setting.labels(patterns.fields([setting.B])[0], model.teacher.flip_at(0))
+    eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
     J, waiting = setting.J, []
     for done, stretch in enumerate(trial.stretches(1 << 18), start=1):
         c = np.zeros(setting.examples)
         for steps in stretch:
-            rates, decays = setting.rates(steps)
+            t = np.arange(steps.start, steps.stop) / setting.N
+            rates, decays = eta.at(t) / setting.N, 1 - gamma.at(t) / setting.N
             kept = np.cumprod(np.append(1.0, decays[::-1]))[::-1]  # from each step to the last
             c = kept[0] * c + np.bincount(setting.order(steps), rates * kept[1:], len(c))
             J = kept[0] * J
         J = J + patterns.combination(c * labels)
-        log.student(J, setting.B)
+        log.student(J, setting)
         waiting.append(J)
         if len(waiting) == LANES or done == len(trial.options.t):
             for fields in patterns.fields(waiting):

@@ -9,11 +9,11 @@ import xarray as xr
 from scipy import special
 
 from learndyn.core.arrays import Array
-from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
+from learndyn.core.fresh import Students, teacher_levels
 from learndyn.exceptions import SolverError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.perceptron.setting import dot
+from learndyn.simulators.perceptron.setting import Setting, dot
 
 
 def _edges(centres: tuple[float, ...]) -> Array:
@@ -32,52 +32,54 @@ class Log:
         for name, value in values.items():
             self.values.setdefault(name, []).append(value)
 
-    def student(self, J: Array, B: Array) -> None:
-        """Record the parts R along the teacher and S across it."""
+    def student(self, J: Array, setting: Setting) -> None:
+        """Record the parts R along the teacher and S across it, and the overlap D with C."""
         size = float(np.abs(J).max())
         if size and not 1e-280 < size < 1e280:
             t = self.options.t[len(self.values.get("R", ()))]
             raise SolverError(f"the student's length left the range of floating point by t = {t:g}")
         J = J / (size or 1)
-        R = dot(J, B)
-        across = J - R * B
-        self.add(R=R * size, S=math.sqrt(dot(across, across)) * size)
+        R = dot(J, setting.B)
+        across = J - R * setting.B
+        self.add(R=R * size, S=math.sqrt(dot(across, across)) * size, D=dot(J, setting.C) * size)
 
     def training_set(self, fields: Array, labels: Array) -> None:
-        """Record the training error and, if asked, the histogram of the fields."""
-        self.add(E_tr=np.mean(fields * labels < 0))
+        """Record the training error and, if asked, the histogram of the fields.
+
+        A field of 0, which AdaTron leaves on its last example, is no error whichever way it rounds.
+        """
+        self.add(E_tr=np.mean(fields * labels < -1e-13 * np.abs(fields).max()))
         if self.options.x is not None:
             edges = _edges(self.options.x)
+            if "log_unit" in self.values:
+                with np.errstate(over="ignore"):
+                    fields = fields * np.exp(self.values["log_unit"][len(self.values["E_tr"]) - 1])
             self.add(density=np.histogram(fields, edges)[0] / (len(fields) * np.diff(edges)))
 
 
 def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Array]) -> xr.Dataset:
     """Assemble the logs of all runs. Errors on new inputs follow from each student's overlaps."""
-    R, S = runs["R"], runs["S"]
-    length = np.hypot(R, S)
-    undefined = np.where(length > 0, 0, np.nan)
-    E_p = prediction_error(model.teacher, R, S)
-    with np.errstate(over="ignore"):
-        curves = {
-            "E_g": generalisation_error(R, S),
-            "E_p": E_p,
-            "E_tr": runs.get("E_tr", E_p) + undefined,
-            "Q": length**2,
-            "R": R,
-        }
-    result = xr.Dataset(
-        {name: (("run", "t"), values) for name, values in curves.items()}
-        | noise_levels(model.teacher),
-        coords={"run": np.arange(options.runs), "t": list(options.t)},
-        attrs={"N": options.N, "inputs": options.inputs},
-    )
+    t, R = np.array(options.t), runs["R"]
+    students = Students(model, t, R, runs["S"], runs["D"], runs.get("log_unit", np.zeros(R.shape)))
+    undefined = 0 * students.length
+    curves = students.curves()
+    if model.restricted:
+        curves["E_tr"] = runs["E_tr"] + undefined
+    if model.adaptive:
+        curves["Lambda"] = runs["Lambda"]
+    variables: dict[str, Any] = {name: (("run", "t"), values) for name, values in curves.items()}
+    variables |= teacher_levels(model, t)
+    coordinates = {"run": np.arange(options.runs), "t": t}
     if options.x is not None:
-        density = runs.get("density")
-        if density is None:
-            edges = _edges(options.x)
-            density = np.diff(special.ndtr(edges / (length + undefined)[..., None])) / np.diff(
-                edges
-            )
-        result.coords["x"] = list(options.x)
-        result["density"] = ("run", "t", "x"), density + undefined[..., None]
-    return result
+        density = runs["density"] if model.restricted else _fresh_density(students, options.x)
+        variables["density"] = ("run", "t", "x"), density + undefined[..., None]
+        coordinates["x"] = np.array(options.x)
+    return xr.Dataset(variables, coordinates, {"N": options.N, "inputs": options.inputs})
+
+
+def _fresh_density(students: Students, centres: tuple[float, ...]) -> Array:
+    """Return the mean density in each bin of the Gaussian fields on new inputs."""
+    edges, centre = _edges(centres), students.centre[..., None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        u = edges / students.scaled(students.length)[..., None]
+    return np.diff(special.ndtr(u - centre) + special.ndtr(u + centre)) / (2 * np.diff(edges))

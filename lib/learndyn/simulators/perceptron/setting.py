@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from learndyn.core.arrays import Array, Indices
-from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.simulators.ensemble import Trial
 
 
@@ -23,28 +22,36 @@ class Setting:
 
     def __init__(self, model: Perceptron, trial: Trial) -> None:
         self.model, self.N = model, trial.options.N
-        self.inputs, self._order, self._blur, self._flips = map(trial.generator, range(1, 5))
+        streams = map(trial.generator, range(1, 6))
+        self.inputs, self._order, self.blur, self._flips, self.sides = streams
         start = trial.generator()
         self.key = start.integers(2**64, dtype=np.uint64)
-        self.B, across = start.standard_normal((2, self.N))
-        self.B /= math.sqrt(dot(self.B, self.B))
-        across -= dot(across, self.B) * self.B
-        self.J = model.R0 * self.B + model.S0 / math.sqrt(dot(across, across)) * across
+        basis: list[Array] = []
+        for vector in start.standard_normal((3 if model.clusters else 2, self.N)):
+            for earlier in basis:
+                vector -= dot(vector, earlier) * earlier
+            basis.append(vector / math.sqrt(dot(vector, vector)))
+        self.B, free, toward_C = basis[0], basis[1], basis[-1]
+        across = model.lean0 * toward_C + math.sqrt(1 - model.lean0**2) * free
+        self.J = model.R0 * self.B + model.S0 * across
+        clusters = model.clusters or NO_CLUSTERS
+        self.C = clusters.alignment * self.B + clusters.across * toward_C
         self.examples = round(model.alpha * self.N) if model.restricted else 0
 
-    def labels(self, y: Array) -> Array:
+    def labels(self, y: Array, flip: float) -> Array:
         """Draw the labels of new inputs, each with noise of its own, from their teacher fields."""
         teacher = self.model.teacher
-        z = teacher.signal * y + teacher.noise * self._blur.standard_normal(len(y))
-        flipped = self._flips.random(len(y)) < teacher.flip
-        return np.where((z > 0) ^ (np.abs(z) < teacher.wedge) ^ flipped, 1.0, -1.0)
+        if teacher.noise:
+            y = teacher.signal * y + teacher.noise * self.blur.standard_normal(len(y))
+        return self.decide(y, flip)
+
+    def decide(self, z: Array, flip: float) -> Array:
+        """Draw labels from fields that already hold the weight noise."""
+        positive = (z > 0) ^ (np.abs(z) < self.model.teacher.wedge)
+        if flip:
+            positive ^= self._flips.random(len(z)) < flip
+        return 2.0 * positive - 1.0
 
     def order(self, steps: range) -> Indices:
         """Draw the examples that these steps visit, with replacement."""
         return (self._order.random(len(steps)) * self.examples).astype(np.int64)
-
-    def rates(self, steps: range) -> tuple[Array, Array]:
-        """Return eta/N and 1 - gamma/N at these steps."""
-        t = np.arange(steps.start, steps.stop) / self.N
-        eta, gamma = (Schedule.of(rate).at(t) for rate in (self.model.eta, self.model.gamma))
-        return eta / self.N, 1 - gamma / self.N

@@ -118,7 +118,7 @@ def _signal(teacher: Teacher, u: Array) -> Complex:
     if d:
         outside = np.exp(1j * v * d - d * d / 2) * special.wofz((v + 1j * d) / math.sqrt(2))
         sine = 2 * outside.imag - sine
-    sine *= (1 - 2 * teacher.flip) * np.exp(-((teacher.noise * u) ** 2) / 2)
+    sine *= (1 - 2 * teacher.flip_at(0)) * np.exp(-((teacher.noise * u) ** 2) / 2)
     return np.exp(-u * u / 2) + 1j * sine
 
 

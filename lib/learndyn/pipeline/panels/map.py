@@ -1,0 +1,69 @@
+"""A quantity over a plane of two parameters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from learndyn.catalogue import requests
+from learndyn.exceptions import InputError, Key
+from learndyn.models.base import Frozen, Number, Text
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.panels.scan import OneAxis
+from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
+from learndyn.pipeline.varying import Varied, over_grid
+
+
+class Region(Frozen):
+    """A name written on a map."""
+
+    label: Text
+    """The name."""
+    x: Number
+    """Its place across."""
+    y: Number
+    """Its place up."""
+
+
+class MapPanel(PanelSpec):
+    """A quantity as colour over two parameters: a phase diagram.
+
+    A guide is computed along `up` alone, and each of its quantities is drawn as a boundary across.
+    """
+
+    show: Names = ("E_g",)
+    """The one quantity to draw: of an analysis, or of the theory at `time.stop`."""
+    across: OneAxis
+    """The dotted key of the abscissa, and its grid."""
+    up: OneAxis
+    """The dotted key of the ordinate, and its grid."""
+    regions: tuple[Region, ...] = ()
+    """Names to write on the map."""
+
+    def orders(self, experiment: Experiment, curve: CurveSpec) -> list[Order]:
+        where = experiment.where[:2]
+        if experiment.simulated:
+            raise InputError("must be null in a map", *where, "simulation")
+        across, up = (
+            Varied(key, grid, (*where, side, key), experiment.limits)
+            for side, axis in (("across", self.across), ("up", self.up))
+            for key, grid in axis.items()
+        )
+        if across.axis == up.axis or min(across.grid.size(), up.grid.size()) < 2:
+            raise InputError("a map needs two different keys, each with two or more values", *where)
+        colour = experiment.set(("guides",), None, where)
+        edge = across.applied(experiment, across.values()[0])
+        boundaries = edge.set(("theory",), None, where).set(("analysis",), None, where)
+        return over_grid(colour, [up, across]) + over_grid(boundaries, [up])
+
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+        if len(curves) > 1 or len(self.show) > 1:
+            raise InputError("a map shows one quantity of one model", *where)
+        colour, *guides = curves[0]
+        (show,) = shown(self.show, [[colour]], *where, "show")
+        (up, _), (across, _) = colour.request.over
+        boundaries = [list(requests.quantities(guide.request)) for guide in guides]
+        regions = [region.describe() for region in self.regions]
+        axes = {"across": across, "up": up}
+        return [{"show": show, "boundaries": boundaries, "regions": regions, **axes}]
+
+
+PANEL = MapPanel

@@ -1,0 +1,59 @@
+"""A quantity over a plane of two parameters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from learndyn.models.layout import Panel
+from learndyn.models.symbols import symbol
+from learndyn.plots.lines import DASHES, Entry
+from learndyn.plots.series import Runs, Series, each_use, select
+from learndyn.plots.text import literal
+
+
+def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+    """Return the colours, and then the boundaries, whose value is their place across."""
+    options, series = panel.options, []
+    for (curve, number, use, run), names in zip(
+        each_use(panel, runs), [[options["show"]], *options["boundaries"]], strict=True
+    ):
+        for name in names:
+            values = select(run, name)
+            if values is None:
+                continue
+            if use.source == "guide":
+                x, y = values.values.ravel(), run[options["up"]].values
+            else:
+                x, y = (
+                    grid.ravel() for grid in np.meshgrid(run[options["across"]], run[options["up"]])
+                )
+            series.append(Series(curve, number, use, name, x, values.values.ravel(), y=y))
+    return series
+
+
+def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+    colours, *boundaries = series
+    x, y = np.unique(colours.x), np.unique(np.asarray(colours.y))
+    values = colours.value.reshape(len(y), len(x))
+    mesh = axes.pcolormesh(x, y, values, cmap="cividis", shading="nearest", rasterized=True)
+    axes.figure.colorbar(mesh, ax=axes, label=symbol(colours.quantity), pad=0.02)
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+    axes.set_xlabel(symbol(panel.options["across"].partition(".")[2]))
+    axes.set_ylabel(symbol(panel.options["up"].partition(".")[2]))
+
+    halo = [withStroke(linewidth=2.4, foreground="white")]
+    entries: list[Entry] = []
+    for i, each in enumerate(boundaries):
+        dashes: Any = DASHES[i % len(DASHES)]
+        axes.plot(each.x, np.asarray(each.y), color="black", linestyle=dashes, path_effects=halo)
+        label = ", ".join(filter(None, [each.use.label, symbol(each.quantity)]))
+        entries.append((Line2D([], [], color="black", linestyle=dashes), label))
+    for region in panel.options["regions"]:
+        box = {"boxstyle": "round, pad=0.2", "facecolor": "white", "linewidth": 0}
+        text = literal(region["label"])
+        axes.text(region["x"], region["y"], text, ha="center", va="center", bbox=box, clip_on=True)
+    return entries

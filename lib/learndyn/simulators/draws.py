@@ -1,0 +1,71 @@
+"""Random numbers that compile into a kernel's own loop, where NumPy's cost more than the step.
+
+Each function takes a key and the count of words used so far, and returns a draw and the new count.
+"""
+
+import math
+
+import numpy as np
+
+from learndyn.core.arrays import Array
+from learndyn.core.compiled import helper
+from learndyn.simulators.bits import word
+
+LAYERS = 256
+TAIL = 3.6541528853610088
+"""Where the tail starts if 256 layers of equal area are to end at the Gaussian's peak."""
+
+
+def _layer_widths() -> Array:
+    height = math.exp(-TAIL * TAIL / 2)
+    area = TAIL * height + math.sqrt(math.pi / 2) * math.erfc(TAIL / math.sqrt(2))
+    widths = [area / height, TAIL]
+    while len(widths) < LAYERS:
+        height += area / widths[-1]
+        widths.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*widths, 0.0])
+
+
+WIDTHS = _layer_widths()
+HEIGHTS = np.exp(-(WIDTHS**2) / 2)
+
+
+@helper
+def uniform(key: np.uint64, used: int) -> tuple[float, int]:
+    """Draw from (0, 1]."""
+    return (np.int64(word(key, used) >> np.uint64(11)) + 1) * 2.0**-53, used + 1
+
+
+@helper
+def normal(key: np.uint64, used: int) -> tuple[float, int]:
+    """Draw a unit Gaussian by Marsaglia and Tsang's ziggurat."""
+    while True:
+        bits, used = word(key, used), used + 1
+        layer = bits & np.uint64(LAYERS - 1)
+        x = ((np.int64(bits) >> 11) + 0.5) * 2.0**-52 * WIDTHS[layer]
+        above = layer + np.uint64(1)
+        if abs(x) < WIDTHS[above]:
+            return x, used
+        u, used = uniform(key, used)
+        while layer == 0:
+            v, used = uniform(key, used)
+            beyond = -math.log(u) / TAIL
+            if -2 * math.log(v) > beyond * beyond:
+                return math.copysign(TAIL + beyond, x), used
+            u, used = uniform(key, used)
+        if HEIGHTS[layer] + u * (HEIGHTS[above] - HEIGHTS[layer]) < math.exp(-x * x / 2):
+            return x, used
+
+
+@helper
+def chi_square(key: np.uint64, used: int, freedom: float) -> tuple[float, int]:
+    """Draw a chi-square of a whole number of degrees of freedom, by Marsaglia and Tsang's gamma."""
+    d = freedom / 2 - 1 / 3
+    while True:
+        x, used = normal(key, used)
+        if freedom < 2:
+            return freedom * x * x, used
+        u, used = uniform(key, used)
+        v = (1 + x / math.sqrt(9 * d)) ** 3
+        if v > 0 and (u < 1 - 0.0331 * x**4 or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
+            return 2 * d * v, used

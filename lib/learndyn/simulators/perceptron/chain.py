@@ -1,0 +1,120 @@
+"""Any rule on fresh Gaussian inputs, as an exact chain whose step costs the same at any N.
+
+By rotational symmetry the student is its part R along the teacher and its length S across it. An
+input has the components y and z along these two, and a chi-square c of N - 2 degrees of freedom in
+all the other directions. With g = eta f T/N and d = 1 - gamma/N,
+
+    R <- d R + g y,      S <- sqrt((d S + g z)^2 + g^2 c).
+
+Clusters single out one more direction, the part of their axis across the teacher. The student has
+the component P along it, and c loses one more degree of freedom.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numba import types
+
+from learndyn.core.arrays import Array, Indices
+from learndyn.core.compiled import kernel
+from learndyn.core.rules import RULE, CompiledRule, Modulation
+from learndyn.models.options import SimulationOptions
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.simulators import draws
+from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.perceptron import course as c
+from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
+from learndyn.simulators.perceptron.training import simulate
+
+LONGEST = 1 << 22
+"""Steps between returns to Python."""
+VECTOR, MATRIX = types.float64[::1], types.float64[:, ::1]
+INDICES = types.int64[::1]
+
+
+@kernel(
+    types.int64(RULE, COURSE, *[VECTOR] * 3, types.uint64, INDICES, types.int64, INDICES, MATRIX),
+    _nrt=False,  # it allocates nothing, and counting references would double the cost of a step
+)
+def _learn(
+    rule: Modulation,
+    course: Course,
+    notes: Array,
+    student: Array,
+    centre: Array,
+    key: np.uint64,
+    drawn: Indices,
+    start: int,
+    stops: Indices,
+    seen: Array,
+) -> int:
+    """Train until each of ``stops``, and there fill a row of ``seen`` with R, P, S and two notes.
+
+    ``centre`` is empty, or a cluster's two components; the mirrored one teaches the same.
+    """
+    R, P, S = student[0], student[1], student[2]
+    clustered = len(centre) > 0
+    freedom, used = course.N - 2 - clustered, drawn[0]
+    Q = R * R + P * P + S * S
+    rho, s = c.told(course, Q, R, P * P + S * S)
+    for row in range(len(stops)):
+        for step in range(stops[row - 1] if row else start, stops[row]):
+            y, used = draws.normal(key, used)
+            z, used = draws.normal(key, used)
+            v, blur, chance = 0.0, 0.0, 1.0
+            if clustered:
+                v, used = draws.normal(key, used)
+                y, v = y + centre[0], v + centre[1]
+            if course.noise:
+                blur, used = draws.normal(key, used)
+            if course.flip:
+                chance, used = draws.uniform(key, used)
+            T = c.label(course, y, blur, chance)
+            f = c.modulate(rule, course, notes, (R * y + P * v + S * z) * T, Q, rho, s)
+            if not math.isfinite(f):
+                return c.RULE_FAILED
+            if f == 0 and course.gamma[0] == 0:
+                continue
+            g, d = c.rate(course.eta, step) * f * T, 1 - c.rate(course.gamma, step)
+            rest, used = draws.chi_square(key, used, freedom) if f else (0.0, used)
+            R, P, S = d * R + g * y, d * P + g * v, math.sqrt((d * S + g * z) ** 2 + g * g * rest)
+            factor = c.rescaling(course, notes, R * R + P * P + S * S, step)
+            if math.isnan(factor):
+                return c.OUT_OF_RANGE
+            R, P, S = factor * R, factor * P, factor * S
+            Q = R * R + P * P + S * S
+            rho, s = c.told(course, Q, R, P * P + S * S)
+        seen[row, 0], seen[row, 1], seen[row, 2] = R, P, S
+        seen[row, 3], seen[row, 4] = notes[c.LAMBDA], notes[c.LOG_UNIT]
+    student[0], student[1], student[2], drawn[0] = R, P, S, used
+    return c.FINE
+
+
+def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
+    """Simulate all runs."""
+    return simulate(_train, model, options, threads)
+
+
+def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
+    trainer = Trainer(model, rule, trial.options.N)
+    random = trial.generator().integers(2**64, dtype=np.uint64), np.zeros(1, np.int64)
+    clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
+    axis = np.array([clusters.alignment, clusters.across])
+    centre = clusters.separation * axis if model.clusters else np.empty(0)
+    student = np.array([model.R0, model.S0 * lean, model.S0 * math.sqrt(1 - lean * lean)])
+    marks = np.array(trial.options.steps)
+    seen = np.tile([*student, trainer.notes[c.LAMBDA], 0], (len(marks), 1))
+    for first in range(0, marks[-1], LONGEST):
+        trial.pause()
+        for steps, course in trainer.parts(range(first, min(first + LONGEST, marks[-1]))):
+            within = (marks > steps.start) & (marks <= steps.stop)
+            stops = np.append(marks[within], steps.stop)
+            rows = np.empty((len(stops), seen.shape[1]))
+            arguments = course, trainer.notes, student, centre, *random, steps.start, stops, rows
+            trainer.check(_learn(rule.function, *arguments))
+            seen[within] = rows[:-1]
+    R, P, S, Lambda, log_unit = seen.T
+    D = R * axis[0] + P * axis[1]
+    return {"R": R, "S": np.hypot(P, S), "D": D, "Lambda": Lambda, "log_unit": log_unit}

@@ -1,0 +1,166 @@
+"""The course of training that every method follows: the rates, the labels and the rule's step."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from learndyn.core.arrays import Array
+from learndyn.core.compiled import helper
+from learndyn.core.rules import CompiledRule, Constants, Modulation
+from learndyn.exceptions import SolverError
+from learndyn.models.perceptron import Perceptron
+from learndyn.models.rule import MAX_PARAMETERS
+from learndyn.models.schedule import Schedule
+
+LAMBDA, LOG_UNIT, FAILED_H, FAILED_Q, FAILED_RHO, FAILED_STEP = range(6)
+"""The places in a run's ``notes``."""
+FINE, RULE_FAILED, OUT_OF_RANGE = range(3)
+"""What a kernel returns."""
+
+Triple = tuple[float, float, float]
+
+
+class Course(NamedTuple):
+    """A model in the form that kernels take, while its noise level stays the same."""
+
+    N: float
+    eta: Triple
+    """initial/N, timescale N and power."""
+    gamma: Triple
+    omega: float
+    noise: float
+    wedge: float
+    flip: float
+    adaptation: float
+    """The rate of the estimate Lambda, over N."""
+    fixed_Q: float
+    """Q0 if the student is normalised, else 0."""
+    blind: bool
+    scale_free: bool
+    own: Constants
+
+
+_THREE = (0.0,) * 3
+COURSE = numba.typeof(
+    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, (0.0,) * MAX_PARAMETERS)
+)
+
+
+class Trainer:
+    """Takes one run through its steps, and turns a kernel's failure into an error."""
+
+    def __init__(self, model: Perceptron, rule: CompiledRule, N: int) -> None:
+        self.model, self.rule, self.N = model, rule, N
+        self.notes = np.zeros(6)
+        self.notes[LAMBDA] = model.assumed_flip(0)
+        eta, gamma = (
+            (each.initial / N, float(each.timescale * N), 0.0 if each.constant else each.power)
+            for each in map(Schedule.of, (model.eta, model.gamma))
+        )
+        teacher = model.teacher
+        self._courses = [
+            (
+                since,
+                Course(
+                    float(N),
+                    eta,
+                    gamma,
+                    teacher.signal,
+                    teacher.noise,
+                    teacher.wedge,
+                    flip,
+                    (model.option("adaptation_rate") or 0) / N,
+                    model.Q0 if model.normalise else 0.0,
+                    model.blind,
+                    model.scale_free,
+                    rule.constants,
+                ),
+            )
+            for since, flip in teacher.steps
+        ]
+
+    def parts(self, steps: range) -> Iterator[tuple[range, Course]]:
+        """Cut steps where the noise level jumps."""
+        ends = [round(min(since * self.N, steps.stop)) for since, _ in self._courses[1:]]
+        start = steps.start
+        for (since, course), end in zip(self._courses, [*ends, steps.stop], strict=True):
+            if end > start:
+                if not course.adaptation:
+                    self.notes[LAMBDA] = self.model.assumed_flip(since)
+                yield range(start, end), course
+                start = end
+
+    def check(self, status: int) -> None:
+        if status == RULE_FAILED:
+            self.rule.fail(*self.notes[[FAILED_H, FAILED_Q, FAILED_RHO]])
+        if status == OUT_OF_RANGE:
+            raise SolverError(
+                f"Q = {self.notes[FAILED_Q]:.3g} at t = {self.notes[FAILED_STEP] / self.N:.6g} is "
+                "leaving the range of floating point"
+            )
+
+
+@helper
+def rate(schedule: Triple, step: int) -> float:
+    """Return eta/N or gamma/N at a step."""
+    initial, timescale, power = schedule
+    if power == 0:
+        return initial
+    return (
+        initial / (1 + step / timescale)
+        if power == 1
+        else initial * (1 + step / timescale) ** -power
+    )
+
+
+@helper
+def label(course: Course, y: float, gaussian: float, uniform: float) -> float:
+    """Return the teacher's label for the field y, given the two draws of its noise."""
+    z = course.omega * y + course.noise * gaussian
+    # A product of signs, because a branch here would be mispredicted at every other step.
+    return math.copysign(1.0, z * (abs(z) - course.wedge) * (uniform - course.flip))
+
+
+@helper
+def told(course: Course, Q: float, R: float, across: float) -> tuple[float, float]:
+    """Return the rho and s that the rule is given; ``across`` is Q - R^2."""
+    if course.blind:
+        capped = min(Q, 1 - 1e-15)
+        return math.sqrt(capped), math.sqrt(1 - capped)
+    if Q == 0:
+        return 0.0, 1.0
+    return max(-1.0, min(R / math.sqrt(Q), 1.0)), math.sqrt(max(across, 0.0) / Q)
+
+
+@helper
+def modulate(
+    rule: Modulation, course: Course, notes: Array, h: float, Q: float, rho: float, s: float
+) -> float:
+    """Return f for one example, and let the estimate of the noise learn from it."""
+    f = rule(h, Q, rho, s, notes[LAMBDA], course.own)
+    if course.adaptation:
+        notes[LAMBDA] += course.adaptation * ((h < 0) - notes[LAMBDA])
+    if not math.isfinite(f):
+        notes[FAILED_H], notes[FAILED_Q], notes[FAILED_RHO] = h, Q, rho
+    return f
+
+
+@helper
+def rescaling(course: Course, notes: Array, Q: float, step: int) -> float:
+    """Return the factor for J after a step: to normalise it, or to keep it within range.
+
+    A scale-free rule cannot tell, so its student is then counted in a new unit. For any other rule
+    the factor is NaN.
+    """
+    if course.fixed_Q and 0 < Q < math.inf:
+        return math.sqrt(course.fixed_Q / Q)
+    if 1e-200 < Q < 1e200 or Q == 0:
+        return 1.0
+    if course.scale_free and math.isfinite(Q):
+        notes[LOG_UNIT] += math.log(Q) / 2
+        return 1 / math.sqrt(Q)
+    notes[FAILED_Q], notes[FAILED_STEP] = Q, step
+    return math.nan

@@ -1,0 +1,15 @@
+"""The literal method, with the weight noise made instead by noise on the student's input."""
+
+import functools
+
+import xarray as xr
+
+from learndyn.models.options import SimulationOptions
+from learndyn.models.perceptron import Perceptron
+from learndyn.simulators.perceptron.literal import train
+from learndyn.simulators.perceptron.training import simulate
+
+
+def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
+    """Simulate all runs."""
+    return simulate(functools.partial(train, noisy="student"), model, options, threads)

@@ -1,0 +1,144 @@
+"""Any rule on binary inputs, restricted or fresh, with 64 components in each word.
+
+A step reads the student once, for its field, and writes it only if the rule acts. Decay and
+normalising change a common scale alone, and Q and R follow from the fields, since |xi|^2 = N. Given
+the same seed, the result equals the literal method's to rounding.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numba import types
+
+from learndyn.core.arrays import Array, Indices
+from learndyn.core.compiled import helper, kernel
+from learndyn.core.rules import RULE, CompiledRule, Modulation
+from learndyn.models.options import SimulationOptions
+from learndyn.models.perceptron import Perceptron
+from learndyn.simulators.bits import word, words_for
+from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.lanes import LANES, add_signs, aligned, signed_sum
+from learndyn.simulators.perceptron import course as c
+from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
+from learndyn.simulators.perceptron.measure import Log
+from learndyn.simulators.perceptron.patterns import Patterns
+from learndyn.simulators.perceptron.setting import Setting
+from learndyn.simulators.perceptron.training import simulate
+
+VECTOR, INDICES = types.float64[::1], types.int64[::1]
+REFRESH = 512
+"""Steps after which Q and R are measured again, before their rounding errors add up."""
+
+
+@helper
+def _regenerate(key: np.uint64, mu: int, bits: Any) -> None:
+    for w in range(len(bits)):
+        bits[w] = word(key, mu * len(bits) + w)
+
+
+@kernel("void(u8, i8, f8[::1], f8[::1])")
+def _teacher_fields(key: np.uint64, first: int, B: Array, y: Array) -> None:
+    bits = np.empty(len(B) // 64, np.uint64)
+    for i in range(len(y)):
+        _regenerate(key, first + i, bits)
+        y[i] = signed_sum(B, bits)
+
+
+@kernel("UniTuple(f8, 2)(f8[::1], f8[::1], f8)", fastmath={"reassoc"})
+def _fold(J: Array, B: Array, scale: float) -> tuple[float, float]:
+    """Multiply the scale into J, and return Q and R."""
+    Q = R = 0.0
+    for i in range(len(J)):
+        J[i] *= scale
+        Q += J[i] * J[i]
+        R += J[i] * B[i]
+    return Q, R
+
+
+@kernel(types.int64(RULE, COURSE, *[VECTOR] * 6, INDICES, types.uint64, types.int64))
+def _learn(
+    rule: Modulation,
+    course: Course,
+    notes: Array,
+    state: Array,
+    J: Array,
+    B: Array,
+    y: Array,
+    labels: Array,
+    order: Indices,
+    key: np.uint64,
+    start: int,
+) -> int:
+    """The student is scale * J, and ``state`` holds that scale, Q and R."""
+    scale, Q, R = state[0], state[1], state[2]
+    bits = np.empty(len(J) // 64, np.uint64)
+    rho, s = c.told(course, Q, R, Q - R * R)
+    for i in range(len(order)):
+        step = start + i
+        if step % REFRESH == 0 or not 1e-30 < scale < 1e30:
+            (Q, R), scale = _fold(J, B, scale), 1.0
+            rho, s = c.told(course, Q, R, Q - R * R)
+        _regenerate(key, order[i], bits)
+        x = scale * signed_sum(J, bits)
+        f = c.modulate(rule, course, notes, x * labels[i], Q, rho, s)
+        if not math.isfinite(f):
+            return c.RULE_FAILED
+        if f == 0 and course.gamma[0] == 0:
+            continue
+        g, d = c.rate(course.eta, step) * f * labels[i], 1 - c.rate(course.gamma, step)
+        scale *= d
+        if g:
+            add_signs(J, bits, g / scale)
+            for padding in range(int(course.N), len(J)):
+                J[padding] = 0.0
+        Q, R = d * d * Q + 2 * d * g * x + g * g * course.N, d * R + g * y[i]
+        if course.N < 64:  # a few steps can shrink so short a student past its rounding errors
+            (Q, R), scale = _fold(J, B, scale), 1.0
+        factor = c.rescaling(course, notes, Q, step)
+        if math.isnan(factor):
+            return c.OUT_OF_RANGE
+        scale, Q, R = factor * scale, factor * factor * Q, factor * R
+        rho, s = c.told(course, Q, R, Q - R * R)
+    state[0], state[1], state[2] = scale, Q, R
+    return c.FINE
+
+
+def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
+    """Simulate all runs."""
+    return simulate(_train, model, options, threads)
+
+
+def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
+    setting, log = Setting(model, trial), Log(trial.options)
+    N, trainer = setting.N, Trainer(model, rule, setting.N)
+    J, B = aligned(2, 64 * words_for(N))
+    J[:N], B[:N], state = setting.J, setting.B, np.array([1.0, model.Q0, model.R0])
+
+    def teach(examples: range, flip: float) -> tuple[Array, Array]:
+        y = np.empty(len(examples))
+        _teacher_fields(setting.key, examples.start, B, y)
+        return y, setting.labels(y, flip)
+
+    stored_y, stored_labels = teach(range(setting.examples), model.teacher.flip_at(0))
+    patterns, waiting = Patterns(setting.key, setting.examples, N, trial.pause), []
+    for done, stretch in enumerate(trial.stretches(min((1 << 28) // N, 1 << 14)), start=1):
+        for piece in stretch:
+            for steps, course in trainer.parts(piece):
+                if model.restricted:
+                    order = setting.order(steps)
+                    y, labels = stored_y[order], stored_labels[order]
+                else:
+                    order = np.arange(steps.start, steps.stop)
+                    y, labels = teach(steps, course.flip)
+                examples = y, labels, order, setting.key, steps.start
+                trainer.check(_learn(rule.function, course, trainer.notes, state, J, B, *examples))
+        waiting.append(state[0] * J[:N])
+        log.student(waiting[-1], setting)
+        log.add(Lambda=trainer.notes[c.LAMBDA], log_unit=trainer.notes[c.LOG_UNIT])
+        if len(waiting) == LANES or done == len(trial.options.t):
+            for fields in patterns.fields(waiting) if model.restricted else ():
+                log.training_set(fields, stored_labels)
+            waiting.clear()
+    return log.values

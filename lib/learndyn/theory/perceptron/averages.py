@@ -1,0 +1,174 @@
+"""Averages of any rule over the fields of a new example.
+
+Let u = x T/sqrt(Q), and let sigma_p be the spread of the noisy teacher's field given the student's.
+In the cluster at +C (by symmetry the other adds nothing new) x/sqrt(Q) has the mean a, and
+
+    p(u) = sum_T phi(u - T a) (flip + k W(t_T)),    t_T = omega (rho u + T offset)/sigma_p,
+
+with k = 1 - 2 flip, W(t) = Phi(t - e) - Phi(t) + Phi(t + e) and e = wedge/sigma_p. q(u) is the same
+sum weighted by T, and g(u) has k W'(t_T) omega/sigma_p in the brackets.
+
+The quadrature assumes nothing of the rule. Its panels are halved until their highest Chebyshev
+coefficients vanish, and they include their ends, so no jump can hide between two of them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numba import types
+
+from learndyn.core.arrays import Array
+from learndyn.core.compiled import helper, kernel
+from learndyn.core.rules import CONSTANTS, RULE, CompiledRule, Constants, Modulation
+from learndyn.exceptions import SolverError
+
+DEGREE = 16
+TOLERANCE = 1e-13
+MAX_PANELS = 20_000
+TERMS = 4
+
+_nodes = np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)
+_to_coefficients = np.linalg.inv(np.polynomial.chebyshev.chebvander(_nodes, DEGREE))
+_means = np.array([0 if n % 2 else 1 / (1 - n * n) for n in range(DEGREE + 1)])
+PROBES = np.clip((1 + _nodes) / 2, 1e-14, 1 - 1e-14)
+"""Places in a panel. The ends are moved in a little, so that a jump at u = 0 costs nothing."""
+ROWS = np.vstack([_means @ _to_coefficients, _to_coefficients[-3:]])
+"""From the values at the probes to their mean, and to the three highest coefficients."""
+
+
+class Fields(NamedTuple):
+    """The law of the fields, and what the rule is told."""
+
+    rho: float
+    a: float
+    offset: float
+    sigma_p: float
+    omega: float
+    wedge: float
+    flip: float
+    length: float
+    told_rho: float
+    told_s: float
+    Lambda: float
+
+
+@helper
+def _weights(fields: Fields, u: float) -> tuple[float, float, float]:
+    """Return p, q and g."""
+    p = q = g = 0.0
+    k, e = 1 - 2 * fields.flip, fields.wedge / fields.sigma_p / math.sqrt(2)
+    for T in (1.0, -1.0):
+        t = fields.omega * (fields.rho * u + T * fields.offset) / fields.sigma_p / math.sqrt(2)
+        W, slope = math.erfc(-t) / 2, math.exp(-t * t)
+        if e:
+            W = (math.erfc(e - t) + math.erfc(-e - t)) / 2 - W
+            slope = math.exp(-((t - e) ** 2)) + math.exp(-((t + e) ** 2)) - slope
+        phi = math.exp(-((u - T * fields.a) ** 2) / 2) / math.sqrt(2 * math.pi)
+        p += phi * (fields.flip + k * W)
+        q += T * phi * (fields.flip + k * W)
+        g += phi * k * slope * fields.omega / (fields.sigma_p * math.sqrt(2 * math.pi))
+        if fields.a == 0 and fields.offset == 0:
+            return 2 * p, 0.0, 2 * g
+    return p, q, g
+
+
+@helper
+def _panel(
+    rule: Modulation, own: Constants, fields: Fields, low: float, high: float, sums: Array
+) -> float:
+    """Put `ROWS` times each integrand into ``sums``. Return a u where the rule failed, or NaN."""
+    sums[:] = 0.0
+    Q = fields.length * fields.length
+    for i in range(len(PROBES)):
+        u = low + (high - low) * PROBES[i]
+        f = rule(u * fields.length, Q, fields.told_rho, fields.told_s, fields.Lambda, own)
+        if not math.isfinite(f):
+            return u
+        if f:
+            F = f / fields.length
+            p, q, g = _weights(fields, u)
+            for row in range(len(ROWS)):
+                share = ROWS[row, i] * (high - low) * F
+                sums[row, 0] += share * g
+                sums[row, 1] += share * F * p
+                sums[row, 2] += share * u * p
+                sums[row, 3] += share * q
+                sums[row, 4] += abs(share * p)
+    return math.nan
+
+
+@kernel(
+    types.float64(
+        RULE,
+        CONSTANTS,
+        numba.typeof(Fields(*[0.0] * len(Fields._fields))),
+        types.float64[::1],
+        types.float64[::1],
+    )
+)
+def _integrate(
+    rule: Modulation, own: Constants, fields: Fields, edges: Array, totals: Array
+) -> float:
+    """Add up the panels. Return NaN on success, infinity if lost, or a u where the rule failed."""
+    sums, size = np.empty((len(ROWS), TERMS + 1)), np.zeros(TERMS + 1)
+    first = np.empty((len(edges) - 1, len(ROWS), TERMS + 1))
+    for i in range(len(first)):
+        failed = _panel(rule, own, fields, edges[i], edges[i + 1], first[i])
+        if not math.isnan(failed):
+            return failed
+        for term in range(TERMS + 1):
+            size[term] += abs(first[i, 0, term])
+    size[3] = size[4]  # q is a difference, and as exact as p allows
+    pending = [(edges[i], edges[i + 1], i) for i in range(len(first))]
+    for _ in range(MAX_PANELS):
+        if not pending:
+            return math.nan
+        low, high, i = pending.pop()
+        if i < 0:
+            failed = _panel(rule, own, fields, low, high, sums)
+            if not math.isnan(failed):
+                return failed
+        found = sums if i < 0 else first[i]
+        rough = False
+        for term in range(TERMS):
+            size[term] = max(size[term], abs(found[0, term]))
+            error = abs(found[1, term]) + abs(found[2, term]) + abs(found[3, term])
+            rough |= not error <= TOLERANCE * size[term] + 1e-300
+        if rough:
+            pending.append((low, (low + high) / 2, -1))
+            pending.append(((low + high) / 2, high, -1))
+        else:
+            for term in range(TERMS):
+                totals[term] += found[0, term]
+    return math.inf
+
+
+def _edges(fields: Fields) -> Array:
+    """Return panels that shrink towards u = 0, and that frame each edge of a wedge."""
+    reach = abs(fields.a) + 12
+    smallest = min(fields.sigma_p, fields.told_s or 1) / 8
+    steps = reach * 0.5 ** (np.arange(math.ceil(2 * math.log2(reach / smallest)) + 1) / 2)
+    edges = [-steps, np.zeros(1), steps[::-1]]
+    slope = fields.omega * fields.rho
+    if not (fields.wedge and slope):
+        return np.concatenate(edges)
+    for centre in (fields.wedge + T * fields.omega * fields.offset for T in (1, -1)):
+        frame = (centre + fields.sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
+        edges += [frame, -frame]
+    return np.unique(np.clip(np.concatenate(edges), -reach, reach))
+
+
+def averages(rule: CompiledRule, fields: Fields) -> Array:
+    """Return the integrals over u of F g, F^2 p, F u p and F q, where F = f/sqrt(Q)."""
+    totals, Q = np.zeros(TERMS), fields.length**2
+    failed = _integrate(rule.function, rule.constants, fields, _edges(fields), totals)
+    if math.isfinite(failed):
+        rule.fail(failed * fields.length, Q, fields.told_rho)
+    if math.isinf(failed):
+        raise SolverError(
+            f"the averages of the rule {rule.name} do not converge at Q = {Q:.6g}, "
+            f"rho = {fields.rho:.6g}: it is singular, or too rough"
+        )
+    return totals

@@ -1,0 +1,90 @@
+"""The equations of motion of a perceptron on fresh examples, for any rule.
+
+The state is chosen to keep its digits from t = 0 to t = 1e6 and beyond:
+
+    w = artanh(rho),   ln Q,   the estimate Lambda,   lean,
+
+where lean is the cosine between the parts of J and of the clusters' axis C across the teacher. With
+F = eta f/sqrt(Q), s = sin(theta), and the p, q and g of `averages`, and without clusters,
+
+    dw/dt = int F g - rho/(2 s^2) int F^2 p,      d ln Q/dt = int (2 F u + F^2) p - 2 gamma.
+
+Clusters add a push m int F q along C.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from learndyn.core.arrays import Array
+from learndyn.core.fresh import Students
+from learndyn.core.rules import compile_rule
+from learndyn.exceptions import SolverError
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.models.schedule import Schedule
+from learndyn.theory.perceptron.averages import Fields, averages
+
+W, LOG_Q, LAMBDA, LEAN = range(4)
+
+
+class Flow:
+    """The right-hand side for one model, while the teacher's noise is what it is at ``since``."""
+
+    def __init__(self, model: Perceptron) -> None:
+        self.model, self.rule = model, compile_rule(model)
+        self.eta, self.gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
+        self.clusters = model.clusters or NO_CLUSTERS
+        self.since = 0.0
+
+    def students(self, t: Array, states: Array) -> Students:
+        """Return the students of these states (columns)."""
+        rho, s = np.tanh(states[W]), 1 / np.cosh(states[W])
+        d = rho * self.clusters.alignment + s * states[LEAN] * self.clusters.across
+        return Students(self.model, t, rho, s, d, states[LOG_Q] / 2)
+
+    def terms(self, state: Sequence[float]) -> Array:
+        """Return the four averages at eta = 1."""
+        model, teacher = self.model, self.model.teacher
+        w, log_Q, Lambda, lean = state
+        w = max(-100.0, min(w, 100.0))  # only a trial step of the solver goes further
+        rho, s = math.tanh(w), 1 / math.cosh(w)
+        if model.scale_free:
+            log_Q = 0.0
+        elif abs(log_Q) > 600:
+            raise SolverError(f"Q = exp({log_Q:.0f}) is beyond what the rule can be given")
+        length, told = math.exp(log_Q / 2), (rho, s)
+        if model.blind:
+            told = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))
+        m, chi, across = self.clusters.separation, self.clusters.alignment, self.clusters.across
+        fields = Fields(
+            rho,
+            m * (rho * chi + s * lean * across),
+            m * s * (chi * s - rho * lean * across),
+            math.hypot(teacher.signal * s, teacher.noise),
+            teacher.signal,
+            teacher.wedge,
+            teacher.flip_at(self.since),
+            length,
+            *told,
+            max(0.0, min(Lambda, 1.0)) if model.adaptive else model.assumed_flip(self.since),
+        )
+        return averages(self.rule, Fields._make(map(float, fields)))
+
+    def __call__(self, t: float, state: Sequence[float]) -> Array:
+        eta = self.eta.at(t)
+        pull, noise, growth, push = self.terms(state) * (eta, eta * eta, eta, eta)
+        w, lean = max(-100.0, min(state[W], 100.0)), state[LEAN]
+        rho, s = math.tanh(w), 1 / math.cosh(w)
+        change = np.zeros(4)
+        change[W] = pull - rho * noise / (2 * s * s)
+        if not self.model.normalise:
+            change[LOG_Q] = 2 * growth + noise - 2 * self.gamma.at(t)
+        if self.model.adaptive:
+            E_p = self.students(np.array(self.since), np.array(state)).curves()["E_p"]
+            change[LAMBDA] = self.model.option("adaptation_rate") * (E_p - state[LAMBDA])
+        if self.clusters.separation:
+            push, across = self.clusters.separation * push, self.clusters.across
+            change[W] += push * (self.clusters.alignment - rho * lean * across / s)
+            change[LEAN] = push * across * (1 - lean * lean) / s - lean * noise / (2 * s * s)
+        return change

@@ -1,0 +1,50 @@
+"""Off-line learning from all t N examples: the yardstick for every on-line rule.
+
+Two students drawn from the posterior have the overlap q. With k = 1 - 2 flip and c = omega sqrt(q),
+
+    q/(1 - q) = t k^2 omega^2/(pi sqrt(1 - c^2)) int du phi(u) exp(-c^2 u^2/2)/(flip + k Phi(c u)).
+
+One of them (Gibbs) has the overlap q with the teacher, and their mean (Bayes) has sqrt(q).
+"""
+
+import math
+
+import numpy as np
+import xarray as xr
+from scipy import optimize, special
+
+from learndyn.models.perceptron import Perceptron
+from learndyn.models.perceptron_analyses import OfflineOptions
+from learndyn.models.teacher import Teacher
+
+U, DU = np.linspace(-12, 12, 601, retstep=True)
+"""For an integrand this smooth, the trapezoidal rule is exact to rounding."""
+
+
+def run(model: Perceptron, options: OfflineOptions) -> xr.Dataset:
+    """Return ``E_g``."""
+    odds = np.array([_log_odds(model.teacher, t) for t in options.t])
+    q, rest = special.expit(odds), special.expit(-odds)
+    if options.student == "bayes":
+        theta = np.arctan2(np.sqrt(rest), np.sqrt(q))
+    else:
+        theta = np.arctan2(np.sqrt(rest * (1 + q)), q)
+    return xr.Dataset({"E_g": ("t", theta / np.pi)}, {"t": list(options.t)})
+
+
+def _log_odds(teacher: Teacher, t: float) -> float:
+    """Return ln(q/(1 - q)), which keeps the digits of both."""
+    flip, omega = teacher.flip_at(0), teacher.signal
+    strength = t * ((1 - 2 * flip) * omega) ** 2 / math.pi
+    if strength == 0:
+        return -math.inf
+
+    def excess(odds: float) -> float:
+        c = omega * math.sqrt(special.expit(odds))
+        spread = math.sqrt(teacher.noise**2 + omega**2 * special.expit(-odds))
+        chance = (1 - flip) * special.ndtr(c * U) + flip * special.ndtr(-c * U)
+        integral = np.sum(np.exp(-(1 + c * c) * U * U / 2) / chance) * DU / math.sqrt(2 * math.pi)
+        return odds - math.log(strength * integral / spread)
+
+    centre = math.log(strength)
+    return optimize.brentq(excess, centre - 5, 2 * abs(centre) + 10, xtol=1e-13)

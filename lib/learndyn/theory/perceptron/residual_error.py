@@ -1,0 +1,37 @@
+"""The error that remains for ever, where the angle to the teacher obeys an equation of its own."""
+
+import itertools
+import math
+
+import numpy as np
+import xarray as xr
+from scipy import optimize
+
+from learndyn.models.options import Options
+from learndyn.models.perceptron import Perceptron
+from learndyn.theory.perceptron.flow import Flow, W
+
+STRIDE = 0.25
+FARTHEST = 20.0
+"""In w = artanh(rho): beyond this, E_g is within 2e-9 of 0 or 1."""
+
+
+def run(model: Perceptron, options: Options) -> xr.Dataset:
+    """Return ``E_g`` at the first zero of the drift that the student meets from its start."""
+    flow = Flow(model)
+
+    def drift(w: float) -> float:
+        return flow(0, [w, math.log(model.Q0), model.assumed_flip(0), 0])[W]
+
+    start = math.asinh(model.R0 / model.S0)
+    sign = np.sign(drift(start))
+    # The optimal rule is singular at rho = 0, which then ends the journey.
+    lowest = 1e-7 if model.rule.name == "optimal" and model.scale_free else -FARTHEST
+    end = FARTHEST if sign > 0 else lowest
+    limit = start if sign == 0 else 0 if 0 < end < 1 else sign * math.inf
+    path = np.linspace(start, end, 2 + int(abs(end - start) / STRIDE) if sign else 0)
+    for before, after in itertools.pairwise(path):
+        if sign * drift(after) < 0:
+            limit = optimize.brentq(drift, before, after, xtol=1e-13)
+            break
+    return xr.Dataset({"E_g": 2 * math.atan(math.exp(-limit)) / math.pi})
