@@ -5,8 +5,10 @@ rule all:
     default_target: True
     input:
         figures_in("all"),
+        ledger_if_reporting,
 
 
 include: "workflow/rules/runs.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/claims.smk"
 include: "workflow/rules/targets.smk"

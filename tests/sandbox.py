@@ -42,7 +42,7 @@ class Outcome:
     def counts(self):
         """The jobs that started: runs by their kind, and the rest by their rule."""
         kinds = re.findall(r"^ +wildcards: kind=(\w+)", self.text, re.M)
-        rules = re.findall(r"^(?:local)?rule (draw|publish):", self.text, re.M)
+        rules = re.findall(r"^(?:local)?rule (draw|publish|examine):", self.text, re.M)
         return dict(Counter(kinds + rules))
 
 

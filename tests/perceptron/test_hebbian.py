@@ -94,6 +94,25 @@ def test_schedules_follow_their_differential_equations(powers):
     np.testing.assert_allclose([result.R, result.Q], [R, V + R * R], 1e-8)
 
 
+@pytest.mark.parametrize("teacher", [{}, {"flip": 0.1, "sigma": 0.02, "wedge": 0.3}])
+@pytest.mark.parametrize(("eta", "t"), [(1, 1e-5), (1e-3, 2)])
+def test_the_training_error_of_a_nearly_aligned_student(teacher, eta, t):
+    result = ld.solve(ld.Perceptron(alpha=1, eta=eta, R0=1, teacher=teacher), t).squeeze()
+    R, S, visits = result.R.item(), eta * np.sqrt(t + t * t), np.arange(30)
+
+    def wrong(y):
+        tau = mean_label(y, **teacher) if teacher else 1
+        plus, minus = (stats.norm.cdf(-(T * R * y + eta * visits) / S) for T in (1, -1))
+        return (
+            stats.norm.pdf(y)
+            * ((1 + tau) * plus + (1 - tau) * minus)
+            @ stats.poisson.pmf(visits, t)
+        )
+
+    expected = integrate.quad(wrong, 0, 9, points=[S, 10 * S, 0.1, 0.3], epsabs=1e-13, epsrel=0)[0]
+    assert result.E_tr.item() == pytest.approx(expected, abs=1e-11)
+
+
 def test_the_errors_outlive_an_underflow_of_Q():
     result = ld.solve(ld.Perceptron(alpha=1, eta=0, gamma=1, R0=0.5), 2000)
     assert (result.Q.item(), result.E_g.item()) == (0, pytest.approx(1 / 3))
@@ -105,7 +124,7 @@ def test_undefined_values_are_nan_and_unresolved_ones_raise():
         assert (
             ld.solve(ld.Perceptron(alpha=1, R0=1), 0, x=0, y=0).conditional_density.isnull().all()
         )
-    with pytest.raises(ld.SolverError, match="almost exactly aligned"):
+    with pytest.raises(ld.SolverError, match="so nearly aligned"):
         ld.solve(ld.Perceptron(alpha=1, R0=1), 1e-14)
 
 

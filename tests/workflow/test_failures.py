@@ -74,7 +74,7 @@ def test_a_damaged_run_is_not_plotted(built):
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
     outcome = built.attempt("figures/main.pdf")
     assert outcome.status != 0
-    assert "is damaged. Delete it" in outcome.text
+    assert "is damaged: its arrays no longer match their digest. Delete it" in outcome.text
 
 
 def test_bad_input_stops_before_any_job_and_spares_other_figures(built):

@@ -42,9 +42,11 @@ def test_every_file_holds_its_record(built):
     with Image.open(figures / "main.png") as image:
         text = image.info["learndyn"]
     pdf = pypdf.PdfReader(figures / "main.pdf")
-    assert pdf.metadata["/learndyn"] == text
+    others = pdf.metadata["/learndyn"], ET.parse(figures / "main.svg").findtext(".//{*}source")
+    assert all(
+        json.loads(other) | {"seal": 0} == json.loads(text) | {"seal": 0} for other in others
+    )
     assert pdf.metadata.subject == "Two sizes."
-    assert ET.parse(figures / "main.svg").find(".//{*}source").text == text
     fonts = pdf.pages[0]["/Resources"]["/Font"].values()
     assert {font.get_object()["/Subtype"] for font in fonts} == {"/Type0"}
 

@@ -8,12 +8,18 @@ from learndyn import sources
 min_version("9.27")
 sources.pin()
 
+from learndyn.pipeline import ledger, report as reporting
 from learndyn.pipeline.build import STAMP, Build
 from learndyn.pipeline.project import FORMATS
 
+reporting.build_first()
 BUILD = Build(config)
+LEDGER = [str(path) for path in ledger.FILES.values()]
 
 ENVIRONMENT = str(Path("environment.yml").absolute())
+
+
+report: "../report/workflow.rst"
 
 
 wildcard_constraints:
@@ -62,3 +68,44 @@ def threads_of_run(wildcards):
 
 def refuse_target(wildcards):
     BUILD.refuse(wildcards.target)
+
+
+def description_of_figure(wildcards):
+    return BUILD.description(wildcards.name)
+
+
+def reported(path, extension):
+    """Put a figure's picture, its PDF and its numbers in the report."""
+    if extension == "svg":
+        return path
+    caption = "../report/figure.rst" if extension == "png" else None
+    labels = {"figure": "{name}", "format": extension.upper()}
+    return report(path, caption, "Data" if extension == "csv" else "Figures", labels=labels)
+
+
+def ledger_if_reporting(wildcards):
+    return LEDGER if reporting.is_wanted() else []
+
+
+def runs_to_examine(wildcards):
+    return BUILD.runs_to_examine(wildcards.key)
+
+
+def parts_of_ledger(wildcards):
+    return ancient(BUILD.parts()) if BUILD.is_ledger_current() else BUILD.parts()
+
+
+def stamp_if_ledger_stale(wildcards):
+    return [] if BUILD.is_ledger_current() else [STAMP]
+
+
+def key_of_ledger(wildcards):
+    return BUILD.ledger_key()
+
+
+def ledger_to_check(wildcards):
+    return ancient(LEDGER) if BUILD.is_ledger_current() else LEDGER
+
+
+def checked_ledger(wildcards):
+    return f"results/claims/{BUILD.ledger_key()}.passed"

@@ -20,7 +20,7 @@ rule publish:
         plots=cached_plot,
         stamp=stamp_if_stale,
     output:
-        figures=[f"figures/{{name}}.{each}" for each in FORMATS],
+        figures=[reported(f"figures/{{name}}.{each}", each) for each in FORMATS],
     log:
         "results/logs/published/{name}.log",
     localrule: True
@@ -29,6 +29,7 @@ rule publish:
     params:
         job=job_command,
         key=key_of_plot,
+        description=description_of_figure,
     shell:
         "{params.job} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
 

@@ -50,7 +50,7 @@ class Limits(Frozen):
             raise InputError(
                 f"past the limit on {name}: {amount:.6g} is more than {limit:g}. To allow it, "
                 f"raise limits.{name} in config/config.yaml (in Python, pass "
-                f"limits={{'{name}': ...}})",
+                f"limits={{'{name}': ...}}; to an audit, --limit {name}=...)",
                 *key,
             )
 

@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
@@ -11,11 +11,12 @@ from learndyn import sources
 from learndyn.catalogue import requests
 from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
+from learndyn.pipeline import ledger, report
 from learndyn.pipeline import project as folders
 from learndyn.pipeline.plan import Plan, Run, plan
 from learndyn.pipeline.project import FORMATS, Project
 from learndyn.pipeline.publishing import MANIFEST, is_published
-from learndyn.pipeline.records import Record, encode, write_whole
+from learndyn.pipeline.records import Record, encode, key_of, write_whole
 from learndyn.pipeline.style import check_style
 
 STAMP = folders.RESULTS / "stamp"
@@ -46,6 +47,20 @@ def _leave_recipe(key: str, recipe: Record) -> None:
         write_whole(path, data)
 
 
+def _outdate(published: Iterable[Path], cached: Iterable[Path]) -> None:
+    """Make Snakemake publish again, without making again what is cached.
+
+    File times cannot tell what is stale after a clone, a checkout or an undo. Snakemake goes by them
+    all the same, so the published files are backdated behind the stamp, and the cached ones dated
+    after their inputs. It overlooks an input whose checksum it has seen, so the stamp changes too.
+    """
+    write_whole(STAMP, os.urandom(8).hex().encode())
+    for path in filter(Path.exists, cached):
+        os.utime(path)
+    for path in filter(Path.exists, published):
+        os.utime(path, (LONG_AGO, LONG_AGO))
+
+
 class Build:
     """One invocation of Snakemake."""
 
@@ -55,6 +70,7 @@ class Build:
         self._plans: dict[str, Plan] = {}
         self._runs: dict[str, Run] = {}
         self._current: dict[str, bool] = {}
+        self._ledger_current: bool | None = None
         if not STAMP.exists():  # Snakemake lists a folder only once, so it must be there already
             write_whole(STAMP, b"")
         here = Path("lib", sources.PACKAGE)
@@ -97,23 +113,45 @@ class Build:
         return [str(folders.run_path(run.request.kind, key)) for key, run in found.runs.items()]
 
     def is_current(self, name: str) -> bool:
-        """Tell whether the published figure is the right one; if not, make Snakemake see so.
-
-        File times cannot tell after a clone, a checkout or an undo. Snakemake goes by them all the
-        same, so a stale figure is backdated behind the stamp, and its cached plot, if any, is dated
-        after its runs. Snakemake overlooks an input whose checksum it has seen, so the stamp gets
-        new content.
-        """
+        """Tell whether the published figure is the right one; if not, make Snakemake see so."""
         if name not in self._current:
             self._current[name] = is_published(name, self.key(name))
             if not self._current[name]:
-                write_whole(STAMP, os.urandom(8).hex().encode())
-                for path in filter(os.path.exists, self.plots(name)):
-                    os.utime(path)
-                for each in FORMATS:
-                    if (published := folders.published_path(name, each)).exists():
-                        os.utime(published, (LONG_AGO, LONG_AGO))
+                published = [folders.published_path(name, each) for each in FORMATS]
+                _outdate(published, map(Path, self.plots(name)))
         return self._current[name]
+
+    def description(self, name: str) -> str:
+        return report.describe(self._plan(name)) if report.is_wanted() else ""
+
+    @functools.cached_property
+    @_stops_cleanly
+    def _parts(self) -> dict[str, Record]:
+        parts = ledger.parts({name: self._plan(name) for name in self.project.figures()})
+        for recipe in (*parts.values(), ledger.recipe(parts)):
+            _leave_recipe(key_of(recipe), recipe)
+        return parts
+
+    def parts(self) -> list[str]:
+        """Return the cached files from which the ledger is made."""
+        return [str(folders.part_path(key)) for key in self._parts]
+
+    def ledger_key(self) -> str:
+        return key_of(ledger.recipe(self._parts))
+
+    def runs_to_examine(self, key: str) -> list[str]:
+        """Return the runs that a part of the ledger reads, unless it is cached already."""
+        kinds = {} if folders.part_path(key).exists() else self._parts.get(key, {}).get("kinds", {})
+        return [str(folders.run_path(kind, run)) for run, kind in kinds.items()]
+
+    @_stops_cleanly
+    def is_ledger_current(self) -> bool:
+        """Do for the ledger what `is_current` does for a figure."""
+        if self._ledger_current is None:
+            self._ledger_current = ledger.is_published(self._parts)
+            if not self._ledger_current:
+                _outdate(ledger.FILES.values(), ())
+        return self._ledger_current
 
     def threads(self, key: str, cores: int) -> int:
         """Return the threads that a run can put to use."""
@@ -132,7 +170,7 @@ class Build:
     def refuse(self, target: str) -> NoReturn:
         """Explain that there is no such target."""
         figures = [str(folders.published_path(name, "pdf")) for name in self.project.figures()]
-        known = [*figures, "all", "gallery", *self.project.config.lists]
+        known = [*figures, "all", "claims", "gallery", *self.project.config.lists]
         meant = str(folders.published_path(Path(target).stem, "pdf"))
         cause = unknown("target", target, known)
         if meant in figures:

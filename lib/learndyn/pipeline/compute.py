@@ -9,6 +9,7 @@ import xarray as xr
 from learndyn.execute import execute, restore
 from learndyn.pipeline import records, storage
 from learndyn.pipeline.records import Record
+from learndyn.pipeline.sketch import sketch
 
 
 def compute(recipe: Mapping[str, Any], threads: int) -> tuple[xr.Dataset, Record]:
@@ -18,4 +19,6 @@ def compute(recipe: Mapping[str, Any], threads: int) -> tuple[xr.Dataset, Record
         warnings.simplefilter("always", UserWarning)
         dataset = execute(request, threads)
     said = sorted({str(each.message) for each in caught if each.category is UserWarning})
-    return dataset, records.complete(recipe, arrays=storage.arrays_digest(dataset), warnings=said)
+    return dataset, records.complete(
+        recipe, arrays=storage.arrays_digest(dataset), sketch=sketch(dataset), warnings=said
+    )

@@ -1,20 +1,15 @@
 """figures/README.md, and the small previews that it shows."""
 
 import io
-import re
 
 from PIL import Image
 
+from learndyn.models.escaping import as_markdown
 from learndyn.pipeline.project import PUBLISHED, Project, published_path
 from learndyn.pipeline.records import write_whole
 
 PREVIEWS = PUBLISHED / "previews"
 PREVIEW_DPI = 150
-
-
-def _as_text(text: str) -> str:
-    """Escape all that Markdown or HTML would act on."""
-    return re.sub(r"([\\`*_\[\]<>#|$&~{}]|^[-+]|(?<=^\d)[.)])", r"\\\1", " ".join(text.split()))
 
 
 def _preview(name: str) -> str:
@@ -40,10 +35,15 @@ def write() -> None:
     lines.append("histograms are simulations. Each figure is a file in `config/figures/`.")
     captions = {name: _preview(name) for name in names}
     for group, members in [*groups.items(), ("others", [n for n in names if n not in listed])]:
-        lines += ["", f"## {_as_text(group)}"] if members else []
+        lines += ["", f"## {as_markdown(group)}"] if members else []
         for name in members:
-            lines += ["", f"### {_as_text(name)}", "", f"![{_as_text(name)}](previews/{name}.png)"]
-            lines += ["", _as_text(captions[name])]
+            lines += [
+                "",
+                f"### {as_markdown(name)}",
+                "",
+                f"![{as_markdown(name)}](previews/{name}.png)",
+            ]
+            lines += ["", as_markdown(captions[name])]
     write_whole(PUBLISHED / "README.md", "\n".join([*lines, ""]).encode())
     for path in PREVIEWS.glob("*.png"):
         if path.stem not in names:

@@ -26,25 +26,32 @@ def _recipe(key: str) -> dict[str, Any]:
     return recipe
 
 
+def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
+    from learndyn.pipeline import project, storage
+
+    return {key: storage.load(project.run_path(kind, key)) for key, kind in recipe["kinds"].items()}
+
+
 def compute(key: str, threads: str) -> None:
     recipe = _recipe(key)
+    from learndyn.models.brief import brief
     from learndyn.pipeline import compute, project, storage
 
-    os.environ.setdefault("NUMBA_CACHE_DIR", str((project.RESULTS / "numba").absolute()))
     request = recipe["request"]
     try:
         dataset, record = compute.compute(recipe, int(threads))
     except SolverError as error:
-        raise SolverError(f"{error}\n  in the {request['kind']} of {request['model']}") from None
+        raise SolverError(
+            f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
+        ) from None
     storage.save(project.run_path(request["kind"], key), dataset, record)
 
 
 def draw(key: str) -> None:
     recipe = _recipe(key)
-    from learndyn.pipeline import project, publishing, render, storage
+    from learndyn.pipeline import publishing, render
 
-    runs = {run: storage.load(project.run_path(kind, run)) for run, kind in recipe["kinds"].items()}
-    publishing.store(recipe["name"], key, *render.render(recipe, runs))
+    publishing.store(recipe["name"], key, *render.render(recipe, _load_runs(recipe)))
 
 
 def publish(name: str, key: str) -> None:
@@ -54,6 +61,37 @@ def publish(name: str, key: str) -> None:
         print(f"warning: {name}: {warning}", file=sys.stderr)
 
 
+def examine(key: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.pipeline import examine, ledger, records
+
+    if recipe["type"] == "claims":
+        ledger.store_part(examine.claims(recipe))
+        return
+    from learndyn.claims import agreement
+
+    runs = {run: dataset for run, (dataset, _) in _load_runs(recipe).items()}
+    ledger.store_part(records.complete(recipe, agreement=agreement.examine(recipe["panels"], runs)))
+
+
+def compile_ledger(key: str) -> None:
+    from learndyn.pipeline import ledger
+
+    ledger.publish(_recipe(key)["parts"])
+
+
+def check_verdicts() -> None:
+    from learndyn.claims.ledger import surprises
+    from learndyn.pipeline.ledger import FILES
+
+    ledger = json.loads(FILES["json"].read_bytes())
+    for entry in ledger["agreement"]:
+        if entry["verdict"] == "disagree":
+            print(f"warning: {entry['figure']}: simulation and theory disagree", file=sys.stderr)
+    if found := surprises(ledger):
+        sys.exit("\n  ".join([f"error: unexpected verdicts; see {FILES['md']}", *found]))
+
+
 def gallery() -> None:
     from learndyn.pipeline import gallery
 
@@ -61,16 +99,23 @@ def gallery() -> None:
 
 
 ACTIONS: dict[str, Callable[..., None]] = {
-    action.__name__: action for action in (compute, draw, publish, gallery)
+    action.__name__: action
+    for action in (compute, draw, publish, examine, compile_ledger, check_verdicts, gallery)
 }
 
 
-def main(action: str, *arguments: str) -> None:
+def prepare() -> None:
+    """Make results depend on nothing but their recipe. Call this before NumPy is imported."""
     sources.pin()
     for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
         os.environ[f"{library}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     os.environ["MPLBACKEND"] = "agg"
+
+
+def main(action: str, *arguments: str) -> None:
+    prepare()
+    os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath("results/numba"))
     try:
         ACTIONS[action](*arguments)
     except (InputError, SolverError) as error:

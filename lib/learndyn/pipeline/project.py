@@ -1,7 +1,7 @@
 """A project's folders, and its settings in config/config.yaml."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +20,18 @@ RESULTS = Path("results")
 
 FORMATS = ("pdf", "png", "svg", "csv")
 NAME = re.compile(r"\w[\w.+-]*")
-RESERVED = ("all", "claims", "gallery", "compute", "draw", "publish", "explain_target")
+RESERVED = (
+    "all",
+    "claims",
+    "gallery",
+    "compute",
+    "draw",
+    "publish",
+    "examine",
+    "compile_ledger",
+    "check_verdicts",
+    "explain_target",
+)
 
 
 class Config(Frozen):
@@ -46,6 +57,26 @@ class Config(Frozen):
         return lists
 
 
+def find_root(start: Path) -> Path | None:
+    """Return the nearest project at or above a folder."""
+    folders = (start.resolve(), *start.resolve().parents)
+    return next(
+        (f for f in folders if (f / CONFIG).is_file() and (f / FIGURE_FILES).is_dir()), None
+    )
+
+
+def _figure_files() -> list[Path]:
+    return [
+        path
+        for path in sorted(FIGURE_FILES.glob("*"))
+        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+    ]
+
+
+def figure_names() -> list[str]:
+    return list(dict.fromkeys(path.stem for path in _figure_files()))
+
+
 class Project:
     """The project in the working folder. ``overrides`` are Snakemake's ``--config`` values."""
 
@@ -62,16 +93,9 @@ class Project:
         except InputError as error:
             raise InputError(f"--config: {error}") from None
 
-    def _files(self) -> list[Path]:
-        return [
-            path
-            for path in sorted(FIGURE_FILES.glob("*"))
-            if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
-        ]
-
     def figures(self, group: str = "all") -> list[str]:
         """Return the names of all figures, or of those in a list."""
-        names = list(dict.fromkeys(path.stem for path in self._files()))
+        names = figure_names()
         if group == "all":
             return names
         with self._file.blamed():
@@ -80,9 +104,21 @@ class Project:
                     raise InputError(unknown("figure", name, names), "lists", group, i)
         return list(self.config.lists[group])
 
+    def select(self, words: Iterable[str]) -> list[str]:
+        """Return the figures meant by names of figures or lists, or by paths of their files."""
+        names, known = [], figure_names()
+        for word in words:
+            if word == "all" or word in self.config.lists:
+                names += self.figures(word)
+            elif word in known or Path(word).stem in known:
+                names.append(word if word in known else Path(word).stem)
+            else:
+                raise InputError(unknown("figure", word, [*known, *self.config.lists]))
+        return list(dict.fromkeys(names))
+
     def figure_file(self, name: str) -> Path:
         """Return the file that describes a figure."""
-        paths = [path for path in self._files() if path.stem == name]
+        paths = [path for path in _figure_files() if path.stem == name]
         if not paths:
             raise InputError(f"{FIGURE_FILES}: {unknown('figure', name, self.figures())}")
         if len(paths) > 1:
@@ -98,6 +134,10 @@ def run_path(kind: str, key: str) -> Path:
 
 def plot_path(name: str, key: str, extension: str) -> Path:
     return RESULTS / "figures" / f"{name}-{key}.{extension}"
+
+
+def part_path(key: str) -> Path:
+    return RESULTS / "claims" / f"{key}.json"
 
 
 def recipe_path(key: str) -> Path:

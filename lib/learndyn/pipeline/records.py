@@ -17,6 +17,9 @@ FORMAT = 1
 FIELD = "learndyn"
 """The name of the attribute or metadata entry that holds a file's record."""
 
+FINDINGS = ("key", "version", "arrays", "sketch", "warnings", "runs", "table", "seal")
+"""The entries of a record that are not in its recipe."""
+
 Record = dict[str, Any]
 
 
@@ -32,6 +35,10 @@ def key_of(recipe: Mapping[str, Any]) -> str:
 def complete(recipe: Mapping[str, Any], **findings: Any) -> Record:
     """Return the record of a finished job."""
     return {**recipe, "key": key_of(recipe), "version": metadata.version("learndyn"), **findings}
+
+
+def recipe_of(record: Mapping[str, Any]) -> Record:
+    return {name: value for name, value in record.items() if name not in FINDINGS}
 
 
 def write_whole(path: Path, data: bytes) -> None:

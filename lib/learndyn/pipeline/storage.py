@@ -1,5 +1,6 @@
 """Runs as NetCDF files that carry their own record."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,14 +33,29 @@ def save(path: Path, dataset: xr.Dataset, record: Mapping[str, Any]) -> None:
     records.write_whole(path, bytes(labelled.to_netcdf(engine="scipy")))
 
 
+def open_run(path: Path) -> xr.Dataset:
+    return xr.load_dataset(io.BytesIO(path.read_bytes()), engine="scipy", decode_times=False)
+
+
+def damage(dataset: xr.Dataset, record: Mapping[str, Any]) -> str | None:
+    """Say how a run fails to match its record, if it does."""
+    if records.key_of(records.recipe_of(record)) != record["key"]:
+        return "its record no longer matches its key"
+    if arrays_digest(dataset) != record["arrays"]:
+        return "its arrays no longer match their digest"
+    return None
+
+
 def load(path: Path) -> tuple[xr.Dataset, Record]:
     """Return a cached run and its record, provided that they match each other and the name."""
     try:
-        dataset = xr.load_dataset(path, engine="scipy", mmap=False)
+        dataset = open_run(path)
         record = json.loads(dataset.attrs[records.FIELD])
-        intact = record["key"] == path.stem and record["arrays"] == arrays_digest(dataset)
-    except (OSError, ValueError, TypeError, LookupError):
-        intact = False
-    if not intact:
-        raise InputError(f"{path} is damaged. Delete it and build again, which recomputes it")
+        flaw = damage(dataset, record) if record["key"] == path.stem else "it holds another run"
+    except Exception:  # SciPy has many ways to fail on a broken file
+        flaw = "it is cut off or unreadable"
+    if flaw:
+        raise InputError(
+            f"{path} is damaged: {flaw}. Delete it, and a build that needs it recomputes it"
+        )
     return dataset, record

@@ -37,6 +37,8 @@ def check_style(path: Path, settings: dict[str, str]) -> None:
         if key not in checked.validate:
             cause = unknown("key", key, checked.validate).partition(" Known:")[0]
             raise InputError(f"{path}: {cause}")
+        if key == "text.usetex" and value.lower() != "false":
+            raise InputError(f"{path}: {key}: LaTeX is never run; labels take $math$ without it")
         try:
             checked[key] = value  # type: ignore[index]
         except ValueError as error:

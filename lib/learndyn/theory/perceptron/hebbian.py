@@ -26,7 +26,7 @@ from learndyn.exceptions import SolverError
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.teacher import Teacher
-from learndyn.theory.perceptron.memory import SPECTRUM_WIDTH, Memory, recall
+from learndyn.theory.perceptron.memory import NODES, SPECTRUM_WIDTH, WEIGHTS, Memory, recall
 
 Complex = NDArray[np.complexfloating]
 
@@ -89,17 +89,35 @@ def _in_blocks(
     return np.concatenate([function(block) for block in blocks])
 
 
-def _spectrum(model: Perceptron, student: Memory, period: float) -> tuple[Array, Complex]:
-    """Return midpoints k, and there dk/pi times the characteristic function of Delta1 + Delta2."""
-    step = 2 * math.pi / period
+def _count(student: Memory, step: float) -> int:
     count = SPECTRUM_WIDTH / student.S / step
     if count > MAX_NODES:
         raise SolverError(
-            f"the fields' spread is {student.S / period:.1e} of their range, too little to "
-            "resolve. The student is almost exactly aligned with the teacher: ask for t = 0 or "
-            "for a later time"
+            "the student is so nearly aligned with the teacher that its fields cannot be resolved: "
+            "ask for t = 0, or for a later time"
         )
-    k = (np.arange(math.ceil(count)) + 0.5) * step
+    return math.ceil(count)
+
+
+def _midpoints(student: Memory, period: float) -> tuple[Array, Array]:
+    """Return nodes k and weights dk that leave no aliasing within this period."""
+    step = 2 * math.pi / period
+    k = (np.arange(_count(student, step)) + 0.5) * step
+    return k, np.full(k.shape, step)
+
+
+def _graded(student: Memory, frequency: float) -> tuple[Array, Array]:
+    """Return Gauss-Legendre panels that follow this frequency, and shrink to 1/R towards k = 0."""
+    width = 12 / frequency
+    even = np.arange(1 + math.ceil(_count(student, width / len(NODES)) / len(NODES))) * width
+    halvings = np.arange(1, max(math.log2(2 * width * abs(student.R)), 1) + 1)
+    edges = np.sort(np.concatenate([even, width / 2**halvings]))
+    half = np.diff(edges)[:, None] / 2
+    return (edges[:-1, None] + half * (1 + NODES)).ravel(), (half * WEIGHTS).ravel()
+
+
+def _spectrum(model: Perceptron, student: Memory, k: Array, dk: Array) -> tuple[Array, Complex]:
+    """Return k, and there dk/pi times the characteristic function of Delta1 + Delta2."""
 
     def visits(k: Array) -> Complex:
         phase = k[:, None] * student.K
@@ -108,7 +126,7 @@ def _spectrum(model: Perceptron, student: Memory, period: float) -> tuple[Array,
     exponent = -((k * student.S) ** 2) / 2 + 0j
     if _remembers(model, student):
         exponent += _in_blocks(visits, k, student.K.size) / model.alpha
-    return k, np.exp(exponent) * step / math.pi
+    return k, np.exp(exponent) * dk / math.pi
 
 
 def _signal(teacher: Teacher, u: Array) -> Complex:
@@ -136,10 +154,17 @@ def _invert(k: Array, spectrum: Complex, z: Array, reach: float) -> Array:
 
 
 def _training_error(model: Perceptron, student: Memory) -> float:
-    """Return the chance that the aligned field x T is negative (Gil-Pelaez)."""
-    k, spectrum = _spectrum(
-        model, student, _reach(model, student, math.hypot(student.R, student.S))
-    )
+    """Return the chance that the aligned field x T is negative (Gil-Pelaez).
+
+    For a nearly aligned student the field's range is vast beside its spread, but the signal R y
+    makes the integrand oscillate only through a wedge. Graded panels then need far fewer nodes.
+    """
+    if abs(student.R) < 100 * student.S:
+        nodes = _midpoints(student, _reach(model, student, math.hypot(student.R, student.S)))
+    else:
+        wedge = abs(student.R) * model.teacher.signal * model.teacher.wedge
+        nodes = _graded(student, _reach(model, student, student.S) + wedge)
+    k, spectrum = _spectrum(model, student, *nodes)
     spectrum *= _signal(model.teacher, k * student.R)
     return float(np.clip(0.5 - np.sum(spectrum.imag / k), 0, 1))
 
@@ -154,7 +179,7 @@ def _density(model: Perceptron, student: Memory, x: Array) -> Array:
             length * math.sqrt(2 * math.pi)
         )
     reach = _reach(model, student, length)
-    k, spectrum = _spectrum(model, student, 2 * reach)
+    k, spectrum = _spectrum(model, student, *_midpoints(student, 2 * reach))
     return _invert(k, (spectrum * _signal(model.teacher, k * student.R)).real + 0j, x, reach)
 
 
@@ -165,4 +190,4 @@ def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array)
         warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
         return np.full(z.shape, np.nan)
     reach = _reach(model, student, student.S)
-    return _invert(*_spectrum(model, student, 2 * reach), z, reach)
+    return _invert(*_spectrum(model, student, *_midpoints(student, 2 * reach)), z, reach)

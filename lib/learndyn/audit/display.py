@@ -1,0 +1,115 @@
+"""Findings as a tree for people. Every string is shown as it is, never as markup."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich.text import Text
+from rich.tree import Tree
+
+from learndyn.audit.verdicts import Finding, Forecast
+from learndyn.models.brief import brief
+from learndyn.pipeline.records import Record
+
+COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
+JOBS = {"draw": "plot", "publish": "copy to figures/"}
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Return text without the control characters by which a file could act on a terminal."""
+    return Text("".join(c if c.isprintable() else " " for c in text), style)
+
+
+def _headline(name: str, state: str) -> Text:
+    word = "record read (no project here to compare with)" if state == "read" else state
+    return Text.assemble(plain(name, "bold"), ": ", plain(word, COLOURS.get(state, "red")))
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return brief(dict(values))[1:-1]
+
+
+def _software(tree: Tree, records: list[Record]) -> None:
+    code = sorted({item for record in records for item in record["code"].items()})
+    libraries = sorted({item for record in records for item in record["libraries"].items()})
+    branch = tree.add(plain(f"code of learndyn {records[0]['version']}"))
+    folders: dict[str, list[str]] = {}
+    for name, digest in code:
+        folder, _, module = (
+            ("your files", "", name) if name.endswith(".py") else name.rpartition(".")
+        )
+        folders.setdefault(folder, []).append(f"{module}@{digest[:7]}")
+    for folder, modules in folders.items():
+        branch.add(plain(f"{folder}: {', '.join(modules)}"))
+    tree.add(plain(f"libraries: {', '.join(' '.join(library) for library in libraries)}"))
+
+
+def _run(tree: Tree, record: Record, title: str, repeats: Mapping[str, Any]) -> None:
+    request = record["request"]
+    branch = tree.add(
+        plain(f"{title}{request['kind']} {record['key']}, method {request['method']}")
+    )
+    branch.add(plain(f"{request['network']}: {_listed(request['model'])}"))
+    options = request["options"] | dict(request["over"])
+    if options:
+        branch.add(plain(_listed(options)))
+    for warning in record["warnings"]:
+        branch.add(plain(f"warning: {warning}", "yellow"))
+    if record["key"] in repeats:
+        branch.add(_repeat("recomputed", repeats[record["key"]]))
+
+
+def _repeat(what: str, repeat: Any) -> Text:
+    colour = "green" if repeat.outcome in ("identical", "equal") else "red"
+    words = repeat.outcome if repeat.outcome.startswith("not") else f"{what}: {repeat.outcome}"
+    return plain("; ".join([words, *repeat.notes]), colour)
+
+
+def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> Tree:
+    """Return the verdict and its causes, and if ``whole`` the record."""
+    headline, record = _headline(finding.file, finding.verdict), finding.record
+    if record is None:
+        return Tree(headline + plain(f": {finding.causes[0]}"))
+    tree = Tree(headline)
+    for cause in finding.causes:
+        tree.add(plain(cause, "bold"))
+    if not whole:
+        return tree
+    if record["type"] == "run":
+        _run(tree, record, "", repeats)
+        _software(tree, [record])
+        return tree
+    figure = tree.add(plain(f"figure {record['name']} {record['key']}"))
+    if caption := record["layout"]["page"]["caption"]:
+        figure.add(plain(f"caption: {caption}"))
+    seen = set()
+    for number, panel in enumerate(record["layout"]["panels"], start=1):
+        branch = figure.add(
+            plain(
+                f"panel {number}: {panel['plot']} {brief(panel['options'].get('show', []))}".removesuffix(
+                    " []"
+                )
+            )
+        )
+        for curve in panel["curves"]:
+            for use in curve["uses"]:
+                title = f"{curve['name']}: " if curve["name"] else ""
+                if use["run"] in seen:
+                    branch.add(plain(f"{title}{use['run']}, as above"))
+                else:
+                    _run(branch, record["runs"][use["run"]], title, repeats)
+                seen.add(use["run"])
+    if "plot" in repeats:
+        figure.add(_repeat("redrawn", repeats["plot"]))
+    _software(tree, [record, *record["runs"].values()])
+    return tree
+
+
+def forecast_tree(forecast: Forecast) -> Tree:
+    """Return a figure's state, its causes, and the jobs that a build will run."""
+    tree = Tree(_headline(forecast.name, forecast.state))
+    for cause in forecast.causes:
+        tree.add(plain(cause))
+    if forecast.jobs:
+        jobs = (JOBS.get(job) or f"{count} {job}" for job, count in forecast.jobs.items())
+        tree.add(plain(f"will run: {', '.join(jobs)}"))
+    return tree

@@ -1,0 +1,163 @@
+"""Taking the record out of a file, and checking the file against it."""
+
+import io
+import json
+import logging
+import xml.etree.ElementTree as ET
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pypdf
+from PIL import Image
+from pydantic import BaseModel, Field, ValidationError
+
+from learndyn.models.layout import Layout
+from learndyn.pipeline import records, seal, storage
+from learndyn.pipeline.records import FIELD, FORMAT, Record
+from learndyn.sources import digest
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
+Word = Annotated[str, Field(pattern=r"^[a-z_-]+$")]
+Kind = Literal["theory", "simulation", "analysis"]
+
+
+class Unreadable(Exception):
+    """A file holds no record that this version can read; the message is the reason."""
+
+
+class _Request(BaseModel):
+    kind: Kind
+    network: Word
+    method: Word
+    model: dict[str, Any]
+    options: dict[str, Any]
+    over: list[tuple[str, list[float]]]
+
+
+class _Sketch(BaseModel):
+    shape: list[int]
+    sums: list[float]
+
+
+class _Common(BaseModel):
+    key: Digest
+    version: str
+    code: dict[str, Digest]
+    libraries: dict[str, str]
+
+
+class _Run(_Common):
+    type: Literal["run"]
+    request: _Request
+    arrays: Digest
+    sketch: dict[str, _Sketch]
+    warnings: list[str]
+
+
+class _Figure(_Common):
+    type: Literal["figure"]
+    name: str
+    layout: Layout
+    style: dict[str, str]
+    kinds: dict[Digest, Kind]
+    runs: dict[Digest, _Run]
+    table: Digest
+    seal: Digest
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file's record, and what is wrong with the file by that record, if anything."""
+
+    record: Record
+    damage: str | None
+
+
+def _from_pdf(data: bytes) -> Any:
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    if b"%%EOF" not in data[-1024:]:
+        raise EOFError
+    return (pypdf.PdfReader(io.BytesIO(data)).metadata or {}).get(f"/{FIELD}")
+
+
+def _from_png(data: bytes) -> Any:
+    with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+        image.verify()
+        return image.info.get(FIELD)
+
+
+def _from_svg(data: bytes) -> Any:
+    text = ET.fromstring(data).findtext(".//{*}metadata//{*}source") or ""
+    return text if text.startswith("{") else None
+
+
+FIGURE_READERS: dict[str, Callable[[bytes], Any]] = {
+    ".pdf": _from_pdf,
+    ".png": _from_png,
+    ".svg": _from_svg,
+}
+
+
+def read(path: Path) -> Document:
+    """Return a figure's or a run's record, or raise `Unreadable`."""
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise Unreadable("there is no such file")
+    if suffix == ".csv":
+        return _table(path)
+    if suffix not in (*FIGURE_READERS, ".nc"):
+        raise Unreadable("only PDF, PNG, SVG and NetCDF files hold a record")
+    try:
+        if suffix == ".nc":
+            dataset = storage.open_run(path)
+            text = dataset.attrs.get(FIELD)
+        else:
+            data = path.read_bytes()
+            text = FIGURE_READERS[suffix](data)
+    except PermissionError:
+        raise Unreadable("permission to read it was denied") from None
+    except Exception:  # each library has errors of its own for a broken file
+        raise Unreadable(f"it is cut off, damaged, or not a {suffix} file of learndyn") from None
+    if text is None:
+        raise Unreadable("it holds no learndyn record")
+    record = _checked(str(text), _Run if suffix == ".nc" else _Figure)
+    if suffix == ".nc":
+        return Document(record, storage.damage(dataset, record))
+    intact = seal.is_unbroken(data, record["seal"])
+    return Document(record, None if intact else "its bytes differ from those that were drawn")
+
+
+def _checked(text: str, shape: type[BaseModel]) -> Record:
+    try:
+        record = json.loads(text)
+        if record["format"] > FORMAT:
+            raise Unreadable(
+                f"its record has format {record['format']}, and this learndyn reads up to "
+                f"{FORMAT}: upgrade learndyn"
+            )
+        shape.model_validate(record)
+        records.encode(record)
+        panels = record.get("layout", {}).get("panels", ())
+        used = {
+            use["run"] for panel in panels for curve in panel["curves"] for use in curve["uses"]
+        }
+        whole = used == set(record.get("runs", ())) == set(record.get("kinds", ()))
+    except (ValueError, TypeError, KeyError, RecursionError, ValidationError):
+        whole = False
+    if not whole:
+        raise Unreadable("its record is damaged")
+    return record
+
+
+def _table(path: Path) -> Document:
+    """A table has no room for a record, but those of the pictures beside it hold its digest."""
+    for suffix in FIGURE_READERS:
+        try:
+            record = read(path.with_suffix(suffix)).record
+        except Unreadable:
+            continue
+        same = digest(path.read_bytes()) == record["table"]
+        return Document(record, None if same else f"it is not the table of the {suffix} beside it")
+    raise Unreadable("a table holds no record, and no picture with one lies beside it")

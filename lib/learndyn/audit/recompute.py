@@ -1,0 +1,142 @@
+"""Running everything in a record again, with today's code and without the cache."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from learndyn import sources
+from learndyn.audit import causes
+from learndyn.audit.verdicts import Outcome
+from learndyn.catalogue import requests
+from learndyn.exceptions import InputError, SolverError
+from learndyn.models.base import choose
+from learndyn.models.limits import Limits
+from learndyn.models.request import Request
+from learndyn.pipeline import recipes, records, seal, sketch, storage
+from learndyn.pipeline.compute import compute
+from learndyn.pipeline.figurefile import PANELS
+from learndyn.pipeline.records import Record
+from learndyn.pipeline.render import render
+
+
+@dataclass
+class Repeat:
+    """How one run, or the plot, compares with its record."""
+
+    outcome: Outcome
+    notes: list[str]
+
+
+class Recomputer:
+    """Repeats runs in a scratch folder; one that several files share is repeated once."""
+
+    def __init__(self, scratch: Path, rules: Sequence[Path], limits: Limits) -> None:
+        self.scratch, self.rules, self.limits = scratch, rules, limits
+        self._done: dict[str, tuple[Repeat, xr.Dataset | None]] = {}
+
+    def __call__(self, record: Record) -> dict[str, Repeat]:
+        """Return the outcome of each run by its key, and of a figure's ``plot``."""
+        runs = record.get("runs") or {record["key"]: record}
+        done = {key: self._once(run) for key, run in runs.items()}
+        outcomes = {key: repeat for key, (repeat, _) in done.items()}
+        datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
+        if record["type"] == "figure" and all(
+            each.outcome == "identical" for each in outcomes.values()
+        ):
+            outcomes["plot"] = _redraw(record, datasets)
+        return outcomes
+
+    def _once(self, record: Record) -> tuple[Repeat, xr.Dataset | None]:
+        text = records.encode(record)
+        if text not in self._done:
+            try:
+                self._done[text] = self._repeat(record)
+            except (InputError, SolverError) as error:
+                self._done[text] = Repeat("not recomputed", [str(error)]), None
+        return self._done[text]
+
+    def _repeat(self, record: Record) -> tuple[Repeat, xr.Dataset]:
+        described, notes = self._with_supplied_rule(record)
+        request = _checked(described, self.limits)
+        recipe = recipes.for_run(request.describe())
+        threads = self.limits.threads(requests.cost(request), os.cpu_count() or 1)
+        dataset, fresh = compute(recipe, threads)
+        path = self.scratch / f"{fresh['key']}.nc"
+        storage.save(path, dataset, fresh)
+        dataset, _ = storage.load(path)
+        notes += [
+            cause for cause in causes.software(record, recipe) if not cause.startswith("file")
+        ]
+        if fresh["arrays"] == record["arrays"]:
+            return Repeat("identical", []), dataset
+        if names := sketch.differences(record["sketch"], fresh["sketch"]):
+            return Repeat("different", [f"in {', '.join(names)}", *notes]), dataset
+        within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
+        return Repeat("equal", [within, *notes]), dataset
+
+    def _with_supplied_rule(self, record: Record) -> tuple[dict[str, Any], list[str]]:
+        """Put the file that the user supplied in the place of the one that the record names."""
+        request, rule = record["request"], record["request"]["model"].get("rule")
+        if not isinstance(rule, Mapping) or not rule.keys() & {"file", "function"}:
+            return request, []
+        named = str(rule.get("file"))
+        choices = [path for path in self.rules if path.name == Path(named).name] or self.rules
+        if len(choices) != 1:
+            raise InputError(
+                f"it needs the rule in {named}. If you trust your copy, pass it with --rule"
+            )
+        file = os.path.relpath(choices[0])
+        model = {**request["model"], "rule": {**rule, "file": file}}
+        requests.network(request["network"]).model.parse(model)
+        recorded = {digest for name, digest in record["code"].items() if name.endswith(".py")}
+        same = recorded == {each.digest for each in sources.local_closure(Path(file)).values()}
+        return {**request, "model": model}, [] if same else [f"{file} is not the recorded rule"]
+
+
+def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
+    """Put a record's request through the checks and limits that a figure file meets."""
+
+    def admit(model: Any, options: Mapping[str, Any]) -> Request:
+        if described["kind"] == "analysis":
+            return requests.analysis(model, described["method"], options)
+        build = requests.theory if described["kind"] == "theory" else requests.simulation
+        return build(model, {**options, "method": described["method"]}, limits)
+
+    model = requests.network(described["network"]).model.parse(described["model"])
+    over = tuple((key, tuple(values)) for key, values in described["over"])
+    request = dataclasses.replace(admit(model, described["options"]), over=over)
+    points = 1
+    for key, values in over:
+        points *= len(values)
+        if not values or not key.startswith(("model.", "options.")):
+            raise InputError(f"its grid over {key} is not valid")
+    limits.check("points", points)
+    for point in request.points() if over else ():
+        admit(point.model, point.options.describe())
+    return request
+
+
+def _redraw(record: Record, datasets: Mapping[str, xr.Dataset]) -> Repeat:
+    """Draw the figure from identical runs, and compare its bytes through the seal."""
+    recipe = records.recipe_of(record)
+    try:
+        for panel in recipe["layout"]["panels"]:
+            if choose("kind of panel", panel["plot"], PANELS) != panel["plot"]:
+                raise InputError("its kind of panel is unknown")
+        changes = list(causes.software(record, recipes.refreshed(recipe)))
+        runs = {key: (datasets[key], run) for key, run in record["runs"].items()}
+        files, _ = render(recipe, runs, version=record["version"])
+    except (InputError, LookupError, ValueError) as error:
+        return Repeat("not recomputed", [f"it cannot be drawn: {error}"])
+    if any(seal.is_unbroken(data, record["seal"]) for data in files.values()):
+        return Repeat("identical", [])
+    if sources.digest(files["csv"]) != record["table"]:
+        return Repeat("different", ["the plotted numbers differ", *changes])
+    if changes:
+        return Repeat("equal", ["the same numbers, drawn by other software", *changes])
+    return Repeat("different", ["the numbers are the same, but the picture is not"])

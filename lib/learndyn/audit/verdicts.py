@@ -1,0 +1,146 @@
+"""Whether a file is what its project would build now."""
+
+import contextlib
+import typing
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from learndyn.audit import causes
+from learndyn.audit.reading import FIGURE_READERS, Unreadable, read
+from learndyn.exceptions import InputError
+from learndyn.pipeline import project as folders
+from learndyn.pipeline import recipes, storage
+from learndyn.pipeline.plan import Plan, plan
+from learndyn.pipeline.project import FORMATS, Project
+from learndyn.pipeline.publishing import MANIFEST, is_published
+from learndyn.pipeline.records import Record, key_of
+
+Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
+Outcome = Literal["identical", "equal", "different", "not recomputed"]
+VERDICTS, OUTCOMES = typing.get_args(Verdict), typing.get_args(Outcome)
+
+
+@dataclass
+class Finding:
+    """The outcome for one file. The verdict is ``read`` where there is no project to compare."""
+
+    file: str
+    verdict: Verdict
+    causes: list[str] = field(default_factory=list)
+    record: Record | None = None
+
+
+def audit(path: Path) -> Finding:
+    """Judge a file against the project that it lies in, or else the one around this folder."""
+    try:
+        document = read(path)
+    except Unreadable as reason:
+        return Finding(str(path), "unreadable", [str(reason)])
+    record, absolute = document.record, path.absolute()
+    damage, changes = [document.damage] if document.damage else [], []
+    root = folders.find_root(absolute.parent) or folders.find_root(Path.cwd())
+    if root is not None:
+        with contextlib.chdir(root):
+            damage += _misplaced(absolute, record)
+            if record["type"] == "figure":
+                damage += damaged_runs(record["kinds"].items())
+            changes = _changes(record)
+    verdict: Verdict = (
+        "altered" if damage else "stale" if changes else "current" if root else "read"
+    )
+    return Finding(str(path), verdict, damage + changes, record)
+
+
+def _misplaced(path: Path, record: Record) -> list[str]:
+    folder = path.parent.resolve()
+    if record["type"] == "run":
+        cached = folder.parent == (folders.RESULTS / "runs").resolve()
+        return (
+            [f"it holds the run {record['key']}"] if cached and path.stem != record["key"] else []
+        )
+    published = folder == folders.PUBLISHED.resolve() and path.stem in folders.figure_names()
+    return (
+        [f"it holds the figure {record['name']}"]
+        if published and path.stem != record["name"]
+        else []
+    )
+
+
+def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
+    """Say which of these cached runs, given by key and kind, are damaged."""
+    found = []
+    for key, kind in runs:
+        try:
+            if (path := folders.run_path(kind, key)).exists():
+                storage.load(path)
+        except InputError as error:
+            found.append(str(error))
+    return found
+
+
+def _changes(record: Record) -> list[str]:
+    try:
+        if record["type"] == "figure":
+            return _figure_changes(record, plan(Project(), record["name"]))
+        now = recipes.refreshed(record)
+    except InputError as error:
+        return [f"it cannot be built now: {error}"]
+    if key_of(now) == record["key"]:
+        return []
+    return list(causes.software(record, now)) or ["its recipe has changed"]
+
+
+def _figure_changes(record: Record, now: Plan) -> list[str]:
+    if now.key == record["key"]:
+        return []
+    return causes.figure(record, now.recipe, {key: run.recipe for key, run in now.runs.items()})
+
+
+@dataclass
+class Forecast:
+    """What a build of one figure will do, and why."""
+
+    name: str
+    state: Literal["current", "stale", "altered", "missing", "invalid"]
+    causes: list[str] = field(default_factory=list)
+    jobs: dict[str, int] = field(default_factory=dict)
+
+
+def forecast(project: Project, name: str) -> Forecast:
+    """Work out a figure's state and the jobs that it needs, and change nothing."""
+    try:
+        now = plan(project, name)
+    except InputError as error:
+        return Forecast(name, "invalid", [str(error)])
+    kinds = now.recipe["kinds"]
+    damage = damaged_runs(kinds.items())
+    if is_published(name, now.key):
+        return Forecast(name, "altered" if damage else "current", damage)
+    jobs: Counter[str] = Counter()
+    if not all(folders.plot_path(name, now.key, each).exists() for each in (*FORMATS, MANIFEST)):
+        jobs.update(kind for key, kind in kinds.items() if not folders.run_path(kind, key).exists())
+        jobs["draw"] = 1
+    jobs["publish"] = 1
+    paths = [folders.published_path(name, each) for each in FORMATS]
+    if not any(path.exists() for path in paths):
+        return Forecast(name, "missing", ["it has not been built", *damage], dict(jobs))
+    changes: list[str] = []
+    for path in paths:
+        try:
+            document = read(path)
+            flaws = [
+                *filter(None, [document.damage]),
+                *_misplaced(path.absolute(), document.record),
+            ]
+        except Unreadable as reason:
+            flaws = [str(reason)]
+        damage += [f"{path}: {flaw}" for flaw in flaws]
+        if not flaws and path.suffix in FIGURE_READERS:
+            changes += _figure_changes(document.record, now)
+    reasons = list(dict.fromkeys(damage + changes))
+    if not reasons:
+        return Forecast(name, "current", ["its plot is not in the cache"], dict(jobs))
+    return Forecast(name, "altered" if damage else "stale", reasons, dict(jobs))

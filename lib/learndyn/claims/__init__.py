@@ -1,0 +1,1 @@
+"""The sources' statements as executable checks, and the ledger that reports them."""

@@ -1,0 +1,107 @@
+"""A claim, and the verdict that follows from comparing its numbers."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Check:
+    """One comparison of what a source says with what is computed."""
+
+    what: str
+    source: str
+    computed: str
+    passed: bool
+    control: bool = False
+
+
+def _text(values: Any) -> str:
+    return ", ".join(f"{value:.6g}" for value in np.ravel(values))
+
+
+def near(what: str, source: Any, computed: Any, tolerance: float) -> Check:
+    """Check numbers against the source's, to an absolute tolerance."""
+    passed = bool(np.all(np.abs(np.asarray(computed) - np.asarray(source)) <= tolerance))
+    return Check(what, f"{_text(source)} (to {tolerance:.2g})", _text(computed), passed)
+
+
+def between(what: str, computed: Any, low: float = -math.inf, high: float = math.inf) -> Check:
+    """Check that numbers lie strictly within the bounds that a qualitative statement implies."""
+    passed = bool(np.all((low < np.asarray(computed)) & (np.asarray(computed) < high)))
+    ends = [
+        f"{word} {end:g}" for word, end in (("above", low), ("below", high)) if math.isfinite(end)
+    ]
+    return Check(what, " and ".join(ends), _text(computed), passed)
+
+
+def control(check: Check) -> Check:
+    """Mark a check as our correction of the source: an erratum counts only if this passes."""
+    return replace(check, control=True)
+
+
+def exponent(t: Any, values: Any) -> float:
+    """Return the slope between the last two points of a log-log plot."""
+    t, values = np.asarray(t), np.abs(np.asarray(values))
+    return float(np.log(values[-1] / values[-2]) / np.log(t[-1] / t[-2]))
+
+
+def in_standard_errors(samples: Any, expected: Any) -> Any:
+    """Return how far the mean over the first axis is from a value."""
+    samples = np.asarray(samples)
+    error = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    return (samples.mean(axis=0) - np.asarray(expected)) / error
+
+
+Checks = Iterator[Check]
+
+
+class Claims:
+    """The claims of one module. Use an instance as a decorator, with an id and a statement."""
+
+    def __init__(self) -> None:
+        self._claims: list[tuple[str, str, Callable[[], Checks]]] = []
+
+    def __call__(self, name: str, statement: str) -> Callable[[Callable[[], Checks]], None]:
+        return lambda checks: self._claims.append((name, statement, checks))
+
+    def examine(self) -> list[dict[str, Any]]:
+        """Compute every claim, and return its entry for the ledger."""
+        return [
+            {"id": name, "statement": text, **judge(checks)} for name, text, checks in self._claims
+        ]
+
+
+def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
+    """A claim holds if all its checks pass, is an erratum if none does, and else holds partly."""
+    checks: list[Check] = []
+    reason = None
+    try:
+        checks.extend(claim())
+    except (ArithmeticError, RuntimeError, ValueError) as error:
+        reason = f"the computation failed: {error}"
+    passed = [check.passed for check in checks if not check.control]
+    if failed := [check.what for check in checks if check.control and not check.passed]:
+        reason = f"our own correction does not hold either: {'; '.join(failed)}"
+    elif not passed:
+        reason = reason or "no computation decides it"
+    verdict = (
+        "not checked"
+        if reason
+        else "holds"
+        if all(passed)
+        else "partly"
+        if any(passed)
+        else "erratum"
+    )
+    stated = [check for check in checks if not check.control]
+    return {
+        "source_value": "; ".join(f"{check.what}: {check.source}" for check in stated),
+        "computed_value": "; ".join(f"{check.what}: {check.computed}" for check in stated),
+        "verdict": verdict,
+        "reason": reason,
+        "checks": [asdict(check) for check in checks],
+    }

@@ -1,0 +1,175 @@
+"""What Rae, Sollich and Coolen say of the errors. Numbers in brackets are their equations."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import integrate, optimize, special
+
+from learndyn.analyses.perceptron import noise_levels, turning_point
+from learndyn.api import simulate, solve
+from learndyn.catalogue import perceptron
+from learndyn.claims.claim import (
+    Checks,
+    Claims,
+    between,
+    control,
+    exponent,
+    in_standard_errors,
+    near,
+)
+from learndyn.models.perceptron import Perceptron
+from learndyn.simulators.perceptron import coefficients
+from learndyn.theory.perceptron import hebbian
+from learndyn.theory.perceptron import noise_levels as levels_method
+from learndyn.theory.perceptron import turning_point as turning_method
+
+USES = perceptron, coefficients, hebbian, levels_method, turning_method
+claim = CLAIMS = Claims()
+
+WEIGHT_NOISE = {"sigma": 4 / 3}
+FIGURE_3 = [(0.5, 0.2), (4, 0.2), (1, 0), (1, 0.25)]
+
+
+def _model(**values: Any) -> Perceptron:
+    """Return the setting of figure 2, with some values changed."""
+    return Perceptron(**{"alpha": 0.5, "gamma": 0.5, "teacher": {"flip": 0.2}} | values)
+
+
+def _turn(model: Perceptron, gamma: float) -> int:
+    """Return 1 if the solved E_g has a minimum, -1 if a maximum, and 0 if neither."""
+    steps = np.diff(solve(model, np.geomspace(1e-5, 16, 36) / gamma).E_g)
+    signs = np.sign(steps[np.abs(steps) > 1e-13])
+    return int(signs[-1] - signs[0]) // 2
+
+
+def _mispredicted(teacher: dict[str, float], rho: float) -> int:
+    """Count the random settings in which (22) and (23) miss the turning point or its time."""
+    random, misses = np.random.default_rng(0), 0
+    for _ in range(50):
+        alpha, eta, gamma = np.exp(random.uniform(-1.5, 1, 3))
+        angle = random.uniform(0.02, 0.98) * math.pi
+        cos, sin = math.cos(angle), math.sin(angle)
+        model = Perceptron(alpha=alpha, eta=eta, gamma=gamma, R0=cos, teacher=teacher)
+        bounds = (gamma + 2 / alpha) * cos / rho, 2 * rho * sin * sin / cos
+        said = 0 if cos <= 0 else int(eta < min(bounds)) - int(eta > max(bounds))
+        right = said == _turn(model, gamma)
+        if right and said:
+            top = -2 * gamma * rho * sin * sin / eta - 2 * cos / alpha + eta * rho
+            t_star = math.log(top / (eta * rho - (2 / alpha + gamma) * cos)) / gamma
+            before, at, after = said * solve(model, t_star * np.array([0.999, 1, 1.001])).E_g.values
+            right = before > at < after
+        misses += not right
+    return misses
+
+
+@claim("H3", "E_g turns at the time (22), under the conditions (23), and only from a good start.")
+def _() -> Checks:
+    c = math.sqrt(2 / math.pi)
+    yield near("misses in 50 settings, output noise", 0, _mispredicted({"flip": 0.2}, 0.6 * c), 0)
+    wedge = _mispredicted({"wedge": 2}, c * (2 * math.exp(-2) - 1))
+    yield near("misses in 50 settings, a wedge with <y T> < 0", 0, wedge, 0)
+
+
+@claim("H4", "A small enough rate gives E_g a minimum from every start with E_g below 1/2.")
+def _() -> Checks:
+    def minima(E_g0: float) -> int:
+        models = (_model(eta=eta, R0=math.cos(math.pi * E_g0)) for eta in (1e-2, 1e-3, 1e-4))
+        return sum(_turn(model, 0.5) == 1 for model in models)
+
+    yield near("small rates out of 3 with a minimum, from E_g = 0", 3, minima(0), 0)
+    yield control(
+        near("the same from E_g = 0.1, 0.3, 0.45", 3, list(map(minima, (0.1, 0.3, 0.45))), 0)
+    )
+
+
+@claim("H5", "At equal lambda_eff the two noises give one E_g, and E_tr within about 1e-4.")
+def _() -> Checks:
+    t = np.linspace(0, 20, 41)
+    gap = abs(solve(_model(), t) - solve(_model(teacher=WEIGHT_NOISE), t)).max()
+    yield near("largest gap in E_g", 0, gap.E_g, 1e-12)
+    yield between("largest gap in E_tr", gap.E_tr, 3e-5, 3e-4)
+
+
+@claim("H7", "At a finite time the best weight decay can be positive.")
+def _() -> Checks:
+    def best(t: float) -> float:
+        def error(gamma: float) -> float:
+            return solve(_model(gamma=gamma), t).E_g.item()
+
+        return optimize.minimize_scalar(error, bounds=(0, 5), options={"xatol": 1e-7}).x
+
+    yield between("best gamma at t = 1, 4, 10", [best(t) for t in (1, 4, 10)], 1e-3, 4)
+
+
+@claim("H8", "In the figures E_g always exceeds E_tr.")
+def _() -> Checks:
+    def least_gap(R0: float, first: float) -> float:
+        models = (_model(alpha=alpha, teacher={"flip": flip}, R0=R0) for alpha, flip in FIGURE_3)
+        curves = (solve(model, np.linspace(first, 10, 21)) for model in models)
+        return min((curve.E_g - curve.E_tr).min().item() for curve in curves)
+
+    yield between("least E_g - E_tr in figure 3, right", least_gap(1, 0.05), 0)
+    yield control(
+        between(
+            "the same after t = 3.2, and on the left", [least_gap(1, 3.2), least_gap(0, 0.05)], 0
+        )
+    )
+
+
+@claim("H9", "Footnote 4 gives the error against the noisy teacher; E_tr can tend to lambda_real.")
+def _() -> Checks:
+    at = solve(_model(teacher=WEIGHT_NOISE), 2).squeeze()
+    slope = at.R.item() / math.sqrt(2 * (at.Q - at.R**2))
+
+    def agreement(y: float) -> float:
+        tau = special.erf(y / (math.sqrt(2) * WEIGHT_NOISE["sigma"]))
+        return tau * special.erf(slope * y) * math.exp(-y * y / 2) / math.sqrt(2 * math.pi)
+
+    yield near("E_p at t = 2", (1 - integrate.quad(agreement, -12, 12)[0]) / 2, at.E_p, 1e-9)
+    yield near(
+        "late E_tr at alpha = inf, gamma = 0",
+        0.2,
+        solve(_model(alpha="inf", gamma=0), 1e10).E_tr,
+        1e-5,
+    )
+
+
+@claim("H10", "Without decay E_g nears its limit as 1/t.")
+def _() -> Checks:
+    E_g = solve(_model(gamma=0), [1e3, 1e4, 1e11]).E_g.values
+    yield near("exponent", -1, exponent([1e3, 1e4], E_g[:2] - E_g[2]), 0.01)
+
+
+@claim("H11", "Without decay, and with unlimited data, E_g falls as 1/sqrt(t).")
+def _() -> Checks:
+    curve = solve(_model(alpha="inf", gamma=0), [1e5, 1e6])
+    yield near("exponent", -0.5, exponent(curve.t, curve.E_g), 1e-3)
+
+
+@claim("H12", "A rate that changes in time can make E_g rise again from a random start.")
+def _() -> Checks:
+    model = _model(alpha=4, eta={"initial": 10, "timescale": 1, "power": 2})
+    t = [turning_point(model).t_star.item(), 40]
+    yield between("time of the minimum, for eta = 10/(1 + t)^2", t[0], 0, 40)
+    yield between("rise of E_g from then to t = 40", np.diff(solve(model, t).E_g), 0.01)
+    rises = np.diff(simulate(model, t, N=1000, runs=16, threads=1).E_g)
+    yield between("simulated rise, in standard errors", in_standard_errors(rises, 0), 4)
+
+
+@claim("H13", "With decay the late errors do not depend on the start.")
+def _() -> Checks:
+    gaps = []
+    for alpha, flip in FIGURE_3:
+        first, second = (
+            solve(_model(alpha=alpha, teacher={"flip": flip}, R0=R0), 60) for R0 in (0, 1)
+        )
+        gaps += [abs(first[name] - second[name]).item() for name in ("E_g", "E_tr")]
+    yield near("largest gap between the starts of figure 3 at t = 60", 0, max(gaps), 1e-10)
+
+
+@claim("H15", "Weight noise spoils more labels than output noise of the same effective level.")
+def _() -> Checks:
+    levels = noise_levels(_model(teacher=WEIGHT_NOISE))
+    yield near("lambda_eff at Sigma = 4/3", 0.2, levels.lambda_eff, 1e-12)
+    yield between("lambda_real", levels.lambda_real, 0.2)

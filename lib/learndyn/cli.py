@@ -1,0 +1,198 @@
+"""The ``learndyn`` command. Each subcommand imports what it needs only once it runs."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from learndyn.exceptions import InputError
+from learndyn.pipeline.job import prepare
+
+EXIT_CODES = {"stale": 3, "altered": 4, "unreadable": 5, "different": 6, "not recomputed": 7}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+console = Console(highlight=False)
+
+
+def _show(renderable: Any) -> None:
+    """Wrap lines for a terminal, and keep them whole for a pipe."""
+    if console.is_terminal:
+        console.print(renderable)
+        return
+    wide = Console(width=1 << 16, highlight=False)
+    for line in wide.render_lines(renderable, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
+
+
+@contextlib.contextmanager
+def _in_project() -> Iterator[Any]:
+    from learndyn.pipeline.project import CONFIG, Project, find_root
+
+    root = find_root(Path.cwd())
+    if root is None:
+        raise InputError(f"this is not a project: there is no {CONFIG} here or above")
+    with contextlib.chdir(root):
+        yield Project()
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"learndyn {metadata.version('learndyn')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Inspect figures and their cache. To build them, run snakemake."""
+
+
+@app.command()
+def audit(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Figures (PDF, PNG, SVG) or NetCDF runs; by default all in figures/."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    recompute: Annotated[
+        bool, typer.Option("--recompute", help="Run everything again, ignoring the cache.")
+    ] = False,
+    rule: Annotated[
+        list[Path] | None,
+        typer.Option(help="With --recompute: your copy of a learning rule that a record names."),
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="With --recompute: raise a limit."),
+    ] = None,
+) -> None:
+    """Say how a file was made, and whether it is still current.
+
+    Exit codes: 0 current (outside a project, read), 3 stale, 4 altered, 5 unreadable,
+    6 different when recomputed, 7 not recomputed. The highest that applies is given.
+    """
+    from learndyn.audit import display, verdicts
+
+    if (rule or limit) and not recompute:
+        raise InputError("--rule and --limit belong with --recompute")
+    outcomes, report = Counter[str](), []
+    shown: set[str] = set()
+    with _recomputer(rule or [], limit or []) if recompute else contextlib.nullcontext() as again:
+        for path in files or _published():
+            finding = verdicts.audit(path)
+            repeats = again(finding.record) if again and finding.record else {}
+            outcomes.update([finding.verdict, *(each.outcome for each in repeats.values())])
+            if as_json:
+                results = {key: dataclasses.asdict(each) for key, each in repeats.items()}
+                report.append(
+                    dataclasses.asdict(finding) | ({"recomputed": results} if again else {})
+                )
+                continue
+            key = (finding.record or {}).get("key", "")
+            _show(display.finding_tree(finding, repeats, bool(files or again) and key not in shown))
+            shown.add(key)
+    if as_json:
+        print(json.dumps({"files": report}, indent=1))
+    else:
+        for title, names in ("files", verdicts.VERDICTS), ("recomputed", verdicts.OUTCOMES):
+            if counts := [f"{outcomes[name]} {name}" for name in names if outcomes[name]]:
+                print(f"{title}: {', '.join(counts)}")
+    raise typer.Exit(max(EXIT_CODES.get(outcome, 0) for outcome in outcomes))
+
+
+def _published() -> list[Path]:
+    from learndyn.pipeline.project import FORMATS, PUBLISHED
+
+    with _in_project():
+        found = [
+            path.absolute() for path in sorted(PUBLISHED.glob("*")) if path.suffix[1:] in FORMATS
+        ]
+    if not found:
+        raise InputError(f"there is nothing in {PUBLISHED}/ to audit; build with snakemake")
+    return [Path(os.path.relpath(path)) for path in found]
+
+
+@contextlib.contextmanager
+def _recomputer(rules: list[Path], overrides: list[str]) -> Iterator[Any]:
+    from learndyn.audit.recompute import Recomputer
+    from learndyn.models.limits import Limits
+    from learndyn.pipeline.project import find_root
+
+    limits = {}
+    if find_root(Path.cwd()):
+        with _in_project() as project:
+            limits = project.config.limits.describe()
+    for override in overrides:
+        name, _, limits[name] = override.partition("=")
+    try:
+        checked = Limits.parse(limits)
+    except InputError as error:
+        raise InputError(f"--limit {error}") from None
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
+        os.environ["NUMBA_CACHE_DIR"] = scratch
+        yield Recomputer(Path(scratch), rules, checked)
+
+
+@app.command()
+def status(
+    figures: Annotated[
+        list[str] | None,
+        typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
+    ] = None,
+) -> None:
+    """Say what a build will run, and why. Nothing is changed."""
+    from learndyn.audit import display, verdicts
+
+    invalid = False
+    with _in_project() as project:
+        for name in project.select(figures or ["all"]):
+            forecast = verdicts.forecast(project, name)
+            invalid |= forecast.state == "invalid"
+            _show(display.forecast_tree(forecast))
+    raise typer.Exit(int(invalid))
+
+
+@app.command()
+def gc(
+    delete: Annotated[bool, typer.Option("--delete", help="Delete them.")] = False,
+) -> None:
+    """List the cached runs and plots that no figure uses."""
+    from learndyn.pipeline.garbage import unused
+
+    with _in_project() as project:
+        paths = unused(project)
+        runs = [path for path in paths if path.suffix == ".nc"]
+        size = sum(path.stat().st_size for path in paths) / 1e6
+        for path in runs:
+            print(path)
+        for path in paths if delete else ():
+            path.unlink()
+    summary = (
+        f"{len(runs)} runs and {len(paths) - len(runs)} plots, logs and recipes ({size:.1f} MB)"
+    )
+    print(f"deleted {summary}" if delete else f"unused: {summary}; --delete removes them")
+
+
+def main() -> None:
+    prepare()
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

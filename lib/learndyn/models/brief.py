@@ -1,0 +1,19 @@
+"""Values in a line of text."""
+
+import json
+from typing import Any
+
+
+def brief(value: Any) -> str:
+    """Write a value as it would stand in a figure file; a long list of numbers by its ends."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, dict):
+        given = (f"{key}: {brief(item)}" for key, item in value.items() if item is not None)
+        return f"{{{', '.join(given)}}}"
+    if isinstance(value, list):
+        if len(value) > 6 and all(isinstance(item, float) for item in value):
+            return f"{len(value)} values from {brief(value[0])} to {brief(value[-1])}"
+        return f"[{', '.join(map(brief, value))}]"
+    plain = isinstance(value, str) and value.isprintable() and " " not in value and value
+    return value if plain else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,39 @@
+"""What Snakemake's report says of a figure."""
+
+import os
+import sys
+
+from learndyn.models.brief import brief
+from learndyn.models.escaping import as_rst
+from learndyn.pipeline.plan import Plan
+
+
+def is_wanted() -> bool:
+    return any(word.partition("=")[0] in ("--report", "--reporter") for word in sys.argv)
+
+
+def build_first() -> None:
+    """Start again with --report-after-run. Without it Snakemake reports stale files as they are."""
+    if is_wanted() and "--report-after-run" not in sys.argv:
+        os.execv(
+            sys.executable, [sys.executable, "-m", "snakemake", *sys.argv[1:], "--report-after-run"]
+        )
+
+
+def describe(plan: Plan) -> str:
+    """Return the caption and the parameters of every run, as reStructuredText without markup."""
+    layout, seen = plan.recipe["layout"], set()
+    lines = [as_rst(layout["page"]["caption"]), ""]
+    for number, panel in enumerate(layout["panels"], start=1):
+        for curve in panel["curves"]:
+            for use in curve["uses"]:
+                if use["run"] not in seen:
+                    seen.add(use["run"])
+                    request = plan.runs[use["run"]].recipe["request"]
+                    place = ", ".join(
+                        filter(None, [f"panel {number}", curve["name"], use["source"]])
+                    )
+                    values = request["model"] | request["options"] | dict(request["over"])
+                    text = f"{place} ({request['method']}): {brief(values)[1:-1]}"
+                    lines.append(f"- {as_rst(text)}")
+    return "\n".join(lines)
