@@ -139,6 +139,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("stop: 2", "stop: 2, values: [1]", "time.stop: give either a range or values"),
         ("time: {stop: 2, points: 5}\n", "", "time.stop: is required"),
         ("Q0: [1]}", "Q0: [1]", "is not valid YAML: while parsing a flow mapping (line 9"),
+        ("network: ", "network:\N{NO-BREAK SPACE}", "holds a no-break space"),
+        ("network: perceptron", "network:", "line 2: network: needs a value"),
         ("  - plot", "\t- plot", "is not valid YAML"),
         ("Two sizes.", "!!python/name:os.getcwd", "caption: the tag"),
         ("Two sizes.", r'"$\alpha$"', "caption: holds the control character"),

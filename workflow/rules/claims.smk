@@ -20,8 +20,12 @@ rule compile_ledger:
         parts=parts_of_ledger,
         stamp=stamp_if_ledger_stale,
     output:
-        json=report("results/claims.json", "../report/claims.rst", "Claims", labels={"ledger": "JSON"}),
-        page=report("results/claims.md", "../report/claims.rst", "Claims", labels={"ledger": "Markdown"}),
+        json=report(
+            "results/claims.json", "../report/claims.rst", "Claims", labels={"ledger": "JSON"}
+        ),
+        page=report(
+            "results/claims.md", "../report/claims.rst", "Claims", labels={"ledger": "Markdown"}
+        ),
     log:
         "results/logs/ledger.log",
     localrule: True

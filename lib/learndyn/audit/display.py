@@ -83,13 +83,8 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
         figure.add(plain(f"caption: {caption}"))
     seen = set()
     for number, panel in enumerate(record["layout"]["panels"], start=1):
-        branch = figure.add(
-            plain(
-                f"panel {number}: {panel['plot']} {brief(panel['options'].get('show', []))}".removesuffix(
-                    " []"
-                )
-            )
-        )
+        shown = brief(panel["options"]["show"]) if "show" in panel["options"] else ""
+        branch = figure.add(plain(f"panel {number}: {panel['plot']} {shown}"))
         for curve in panel["curves"]:
             for use in curve["uses"]:
                 title = f"{curve['name']}: " if curve["name"] else ""

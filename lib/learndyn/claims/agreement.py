@@ -1,7 +1,7 @@
 """How far a figure's simulation lies from its theory, in the very numbers that it plots.
 
-The gap at a marker first loses what is no disagreement: FINITE_SIZE/N of the value, and the doubt in
-reading the line between its points. What remains is divided by the standard error, to which the
+The gap at a marker first loses what is no disagreement: FINITE_SIZE/N of the value, and the doubt
+in reading the line between its points. What remains is divided by the standard error, to which the
 theory's own error estimate is added. A figure is flagged when the largest of these would arise by
 chance less than once in a hundred figures, by Student's t for its number of runs and markers.
 """

@@ -52,7 +52,8 @@ def _claim_row(claim: Entry) -> list[str]:
         lines = []
         for check in claim["checks"]:
             if side == "source":
-                text = f"{'our correction: ' if check['control'] else ''}{check['what']}: {check[side]}"
+                whose = "our correction: " if check["control"] else ""
+                text = f"{whose}{check['what']}: {check[side]}"
             else:
                 text = check[side] + ("" if check["passed"] else " (fails)")
             lines.append(as_markdown(text))

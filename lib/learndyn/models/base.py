@@ -25,6 +25,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest known one and the whole list."""
     names = {option.lower(): option for option in known}
     near = difflib.get_close_matches(str(name).lower(), names, n=1)
+    if name is None:
+        return f"needs a value. Known: {', '.join(names.values())}"
     hint = f"; did you mean '{names[near[0]]}'?" if near else "."
     return f"unknown {what} {reprlib.repr(name)}{hint} Known: {', '.join(names.values()) or 'none'}"
 
@@ -101,7 +103,9 @@ Whole = Annotated[int, Field(ge=0, lt=2**128), Numeric]
 Count = Annotated[int, Field(ge=1, lt=2**63), Numeric]
 Numbers = Annotated[tuple[Number, ...], OneOrMore]
 Times = Annotated[tuple[NonNegative, ...], OneOrMore, Increasing]
-Text = Annotated[str, AfterValidator(_printable)]
+Text = Annotated[
+    str, BeforeValidator(lambda text: "" if text is None else text), AfterValidator(_printable)
+]
 
 
 def _translate(error: ValidationError) -> InputError:

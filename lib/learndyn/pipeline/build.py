@@ -50,9 +50,10 @@ def _leave_recipe(key: str, recipe: Record) -> None:
 def _outdate(published: Iterable[Path], cached: Iterable[Path]) -> None:
     """Make Snakemake publish again, without making again what is cached.
 
-    File times cannot tell what is stale after a clone, a checkout or an undo. Snakemake goes by them
-    all the same, so the published files are backdated behind the stamp, and the cached ones dated
-    after their inputs. It overlooks an input whose checksum it has seen, so the stamp changes too.
+    File times cannot tell what is stale after a clone, a checkout or an undo. Snakemake goes by
+    them all the same, so the published files are backdated behind the stamp, and the cached ones
+    dated after their inputs. It overlooks an input whose checksum it has seen, so the stamp
+    changes too.
     """
     write_whole(STAMP, os.urandom(8).hex().encode())
     for path in filter(Path.exists, cached):

@@ -93,4 +93,6 @@ def _explain(error: YAMLError) -> str:
         for text, mark in [(getattr(error, part, None), getattr(error, f"{part}_mark", None))]
         if text
     ]
+    if "\N{NO-BREAK SPACE}" in (getattr(getattr(error, "problem_mark", None), "buffer", "") or ""):
+        places.append("perhaps because the file holds a no-break space, which YAML takes for text")
     return ", ".join(places) or f"{str(error).splitlines()[0]}. Save the file as UTF-8 text"
