@@ -8,20 +8,30 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from learndyn.analyses.committee import fixed_points as fixed_points
+    from learndyn.analyses.committee import plateau as plateau
+    from learndyn.analyses.committee import plateau_length as plateau_length
+    from learndyn.analyses.committee import relaxation as relaxation
     from learndyn.analyses.perceptron import noise_levels as noise_levels
     from learndyn.analyses.perceptron import turning_point as turning_point
     from learndyn.api import simulate as simulate
     from learndyn.api import solve as solve
     from learndyn.exceptions import InputError as InputError
     from learndyn.exceptions import SolverError as SolverError
+    from learndyn.models.committee import Committee as Committee
     from learndyn.models.perceptron import Perceptron as Perceptron
 
 _HOMES = {
     "Perceptron": "models.perceptron",
+    "Committee": "models.committee",
     "solve": "api",
     "simulate": "api",
     "noise_levels": "analyses.perceptron",
     "turning_point": "analyses.perceptron",
+    "fixed_points": "analyses.committee",
+    "plateau": "analyses.committee",
+    "plateau_length": "analyses.committee",
+    "relaxation": "analyses.committee",
     "InputError": "exceptions",
     "SolverError": "exceptions",
 }

@@ -13,13 +13,19 @@ from learndyn.models.network import Model
 from learndyn.models.options import SimulationOptions, TheoryOptions
 from learndyn.models.request import Request
 
-NETWORKS = ("perceptron",)
+NETWORKS = ("perceptron", "committee")
 
 
 def network(name: str) -> Network:
     """Return the entry of a network."""
     module = f"learndyn.catalogue.{choose('network', name, NETWORKS)}"
     return importlib.import_module(module).NETWORK
+
+
+def options_of(name: str, kind: str) -> Any:
+    """Return the class of a network's ``theory`` or ``simulation`` options; it may have its own."""
+    usual = {"theory": TheoryOptions, "simulation": SimulationOptions}
+    return getattr(importlib.import_module(f"learndyn.catalogue.{name}"), "OPTIONS", usual)[kind]
 
 
 def _network_of(model: object) -> Network:
@@ -50,8 +56,9 @@ def _pick(
 
 def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the request to solve a model."""
-    options = TheoryOptions.parse(values)
-    request = Request("theory", _pick(_network_of(model).solvers, model, options), model, options)
+    entry = _network_of(model)
+    options = options_of(model.network, "theory").parse(values)
+    request = Request("theory", _pick(entry.solvers, model, options), model, options)
     limits.afford(cost(request))
     return request
 
@@ -59,7 +66,7 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the request to simulate a model."""
     entry = _network_of(model)
-    options = SimulationOptions.parse(values)
+    options = options_of(model.network, "simulation").parse(values)
     if options.inputs is None:
         restricted = getattr(model, "alpha", math.inf) < math.inf
         options = options.model_copy(update={"inputs": "binary" if restricted else "gaussian"})
@@ -95,7 +102,7 @@ def quantities(request: Request) -> tuple[str, ...]:
     entry = network(request.model.network)
     if request.kind == "analysis":
         return entry.analyses[request.method].quantities
-    names = entry.quantities(request.model)
+    names = entry.quantities(request.model) + getattr(request.options, "extra_quantities", ())
     if getattr(request.options, "runs", 1) > 1:
-        return (*names, *(f"{name}_std" for name in names))
+        return (*names, *("{}_std{}{}".format(*name.partition("[")) for name in names))
     return names

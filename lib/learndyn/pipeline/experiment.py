@@ -12,7 +12,6 @@ from learndyn.models.grid import Grid
 from learndyn.models.layout import Source
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
-from learndyn.models.options import SimulationOptions, TheoryOptions
 from learndyn.models.request import Request
 from learndyn.pipeline.layers import Layer, Path, Settings
 
@@ -46,8 +45,8 @@ class Experiment:
         sections: dict[str, tuple[type[Frozen], dict[str, Any]]] = {
             "model": (requests.network(self.network).model, {}),
             "time": (Grid, {}),
-            "theory": (TheoryOptions, {"t": 0}),
-            "simulation": (SimulationOptions, {"t": 0}),
+            "theory": (requests.options_of(self.network, "theory"), {"t": 0}),
+            "simulation": (requests.options_of(self.network, "simulation"), {"t": 0}),
         }
         for section, (description, filler) in sections.items():
             values = result.settings[section]
@@ -94,9 +93,28 @@ class Experiment:
         if self.settings["theory"] is None:
             return []
         model, times = self.model(), t or self.grid().spread()
+        defaults |= self._followed_run()
         with self._blamed("theory"):
             values = defaults | self.settings["theory"] | {"t": times}
             return [Order(requests.theory(model, values, self.limits), "theory")]
+
+    def _followed_run(self) -> dict[str, Any]:
+        """Return what a theory that starts from a simulated run takes over from the simulation."""
+        if self.settings["theory"].get("from_run") is None or not self.simulated:
+            return {}
+        with self._blamed("simulation"):
+            values = self.settings["simulation"] | {"t": 0}
+            simulation = requests.options_of(self.network, "simulation").parse(values)
+        shared = {key: getattr(simulation, key) for key in ("N", "seed", "match")}
+        with self._blamed("theory"):
+            values = shared | self.settings["theory"] | {"t": 0}
+            if (
+                requests.options_of(self.network, "theory").parse(values).from_run
+                >= simulation.runs
+            ):
+                cause = f"should be less than the {simulation.runs} runs, which count from 0"
+                raise InputError(cause, "from_run")
+        return shared
 
     def markers(self, t: Sequence[float] | None = None, **defaults: Any) -> list[Order]:
         """Order the simulation, if any. Times move to the nearest step, where they are measured."""
@@ -105,7 +123,7 @@ class Experiment:
         model, times = self.model(), t or self.grid().spread(simulated=True)
         with self._blamed("simulation"):
             values = defaults | self.settings["simulation"]
-            options = SimulationOptions.parse(values | {"t": times})
+            options = requests.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")
             values["t"] = [steps / options.N for steps in dict.fromkeys(options.steps)]
             return [Order(requests.simulation(model, values, self.limits), "simulation")]

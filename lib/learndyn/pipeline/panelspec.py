@@ -53,15 +53,19 @@ class PanelSpec(Layer, Frame):
 
 
 def shown(names: Sequence[str], curves: Sequence[Sequence[Order]], *key: str | int) -> list[str]:
-    """Spell quantities as datasets do, and check that every run has at least one of them."""
+    """Spell quantities as datasets do, and check that every run has at least one of them.
+
+    The name of a vector or matrix stands for all its entries.
+    """
     offers = [(order, requests.quantities(order.request)) for orders in curves for order in orders]
     known = dict.fromkeys(
         name for order, offered in offers if order.source != "guide" for name in offered
     )
     spelt = []
     for i, name in enumerate(names):
+        entries = [each for each in known if each.lower().startswith(f"{name.lower()}[")]
         try:
-            spelt.append(choose("quantity", name.replace(" ", ""), known))
+            spelt += entries or [choose("quantity", name.replace(" ", ""), known)]
         except InputError as error:
             raise error.under(*key, i) from None
     if len(set(spelt)) < len(spelt):

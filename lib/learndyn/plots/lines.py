@@ -18,6 +18,7 @@ Entry = tuple[Artist, str]
 DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))
 MARKERS = ("D", "o", "s", "^", "v", "p", "X")
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
+DOT = {"marker": ".", "markersize": 7, "fillstyle": "full", "zorder": 2.5}
 MOST_PAIRS = 6
 """Up to this many, the legend lists each quantity of each curve; beyond, the two separately."""
 
@@ -39,11 +40,13 @@ def _handle(style: dict[str, Any], series: Sequence[Series]) -> Line2D:
     sources = {each.use.source for each in series}
     hidden: dict[str, Any] = {} if "theory" in sources else {"linestyle": "none"}
     hidden |= {} if "simulation" in sources else {"marker": "none"}
+    if style["linestyle"] == "none" and "simulation" not in sources:
+        hidden |= DOT
     return Line2D([], [], **style | hidden)
 
 
-def draw_lines(axes: Axes, series: Sequence[Series]) -> list[Entry]:
-    """Draw theory as lines, simulation as markers and guides thinly; return the legend."""
+def draw_lines(axes: Axes, series: Sequence[Series], *, dots: bool = False) -> list[Entry]:
+    """Draw theory as lines or dots, simulation as markers and guides thinly; return the legend."""
     main = [each for each in series if each.use.source != "guide"]
     curves = {each.number: each.curve for each in main}
     quantities = list(dict.fromkeys(each.quantity for each in main))
@@ -51,7 +54,8 @@ def draw_lines(axes: Axes, series: Sequence[Series]) -> list[Entry]:
     def style_of(each: Series) -> dict[str, Any]:
         which = quantities.index(each.quantity) if each.quantity in quantities else 0
         colour = each.number if len(curves) > 1 or len(quantities) == 1 else which
-        return look(colour, which if len(quantities) > 1 else each.number, each.curve.line)
+        style = look(colour, which if len(quantities) > 1 else each.number, each.curve.line)
+        return style | {"linestyle": "none"} if dots else style
 
     guides: dict[str, Line2D] = {}
     for each in series:
@@ -64,7 +68,7 @@ def draw_lines(axes: Axes, series: Sequence[Series]) -> list[Entry]:
             axes.errorbar(each.x, value, each.stderr, **style)
         elif each.use.source == "theory":
             style["marker"] = "_" if len(value) == 1 else "none"
-            axes.plot(each.x, value, **style)
+            axes.plot(each.x, value, **style | (DOT if dots else {}))
         elif shown.any():
             labels = list(dict.fromkeys([*guides, each.use.label]))
             dashes = GUIDE_DASHES[labels.index(each.use.label) % len(GUIDE_DASHES)]

@@ -65,4 +65,4 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     axes.set(
         xlabel=_raised(symbol(panel.options["abscissa"]), panel.options["power"]), ylabel=names
     )
-    return draw_lines(axes, series)
+    return draw_lines(axes, series, dots=panel.options["dots"])

@@ -36,6 +36,8 @@ class ScanPanel(PanelSpec):
     """Raise the abscissa to this power: -1 draws against 1/N."""
     time_power: Number = 0
     """Multiply the quantities by t to this power, to show the prefactor of a power law."""
+    dots: bool = False
+    """Draw the theory as a dot at each point of the grid, to compare it with a guide."""
     curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have a `vary` of its own."""
 
@@ -61,7 +63,9 @@ class ScanPanel(PanelSpec):
             Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
         }
         if self.against:
-            (abscissa,) = shown([self.against], curves, *where, "against")
+            abscissa, *others = shown([self.against], curves, *where, "against")
+            if others:
+                raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
@@ -70,8 +74,8 @@ class ScanPanel(PanelSpec):
         timed = all(hasattr(order.request.options, "t") for orders in curves for order in orders)
         if self.time_power and not timed:
             raise InputError("an analysis here does not depend on time", *where, "time_power")
-        powers = {"power": self.power, "time_power": self.time_power}
-        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against), **powers}]
+        plain = {"power": self.power, "time_power": self.time_power, "dots": self.dots}
+        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against), **plain}]
 
 
 PANEL = ScanPanel

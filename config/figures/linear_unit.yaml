@@ -1,0 +1,19 @@
+caption: >-
+  One linear unit learns a linear teacher. (a) The error changes as exp[(eta^2 - 2 eta) t]: it falls
+  below the critical rate eta = 2, stays level at it, and grows above it. Lines: theory. Markers:
+  means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues at the
+  solution; learning is fastest at eta = 1. The rates, the start and N are our choice.
+network: committee
+model: {K: 1, M: 1, activation: linear, Q0: 0.5}
+panels:
+  - plot: curves
+    time: {stop: 8, markers: 17}
+    simulation: {N: 4000, runs: 32, seed: 0}
+    sweep: {eta: [0.3, 1, 2, 2.2]}
+    yscale: log
+  - plot: scan
+    analysis: relaxation
+    vary: {eta: {start: 0.01, stop: 2.3, points: 101}}
+    show: [E_g_rate]
+    ylabel: '$\mathrm{d}\,\ln E_\mathrm{g}\,/\,\mathrm{d}t$'
+    xlim: [0, 2.3]

@@ -1,0 +1,173 @@
+"""What can be done with a committee machine."""
+
+from learndyn.catalogue.entries import Analysis, Method, Network
+from learndyn.exceptions import InputError
+from learndyn.models.committee import Committee
+from learndyn.models.committee_options import (
+    CommitteeSimulationOptions,
+    CommitteeTheoryOptions,
+    LawOptions,
+    LengthOptions,
+    PlateauOptions,
+    TransferOptions,
+)
+from learndyn.models.committee_solution import perfect_student
+from learndyn.models.limits import Cost
+from learndyn.models.options import Options
+
+MOST_UNKNOWNS = 2000
+"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 36 fits."""
+
+
+def _quantities(model: Committee) -> tuple[str, ...]:
+    students, teachers = range(1, model.K + 1), range(1, model.M + 1)
+    return (
+        *("E_g", "E_p", "E_tr"),
+        *(f"R[{i},{n}]" for i in students for n in teachers),
+        *(f"Q[{i},{k}]" for i in students for k in students),
+        *(f"w[{i}]" for i in students),
+    )
+
+
+def _check_simulation(model: Committee, options: CommitteeSimulationOptions) -> None:
+    if options.N < model.K + model.M:
+        raise InputError(f"must be at least K + M = {model.K + model.M}, to hold the units", "N")
+    for name, rate in ("gamma", model.rates[1]), ("gamma_w", model.rates[3]):
+        if max(rate.initial, rate.at(options.t[-1])) >= options.N:
+            raise InputError(f"must exceed {name}, or one step decays a weight past zero", "N")
+
+
+def _state(model: Committee) -> int:
+    return (model.K + model.M + 1) * (model.K + model.M)
+
+
+def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
+    if options.from_run is None:
+        if model.start == "random":
+            return (
+                "a random start's escape depends on N. Use an exact start with a perturbation or, "
+                "in a figure, theory.from_run"
+            )
+    elif model.start != "random":
+        return "from_run needs start: random, since every run of an exact start has the same"
+    elif (options.N or 0) < model.K + model.M:
+        return "N is less than K + M"
+    return None
+
+
+def _equations_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
+    """The explicit solver's step is of the order of the fastest time of relaxation."""
+    end = options.t[-1]
+    fastest = max(max(rate.initial, rate.at(end)) for rate in model.rates)
+    calls = 1000 + 10 * end * fastest * model.K
+    arcsines = model.K * (model.K + 1) * _state(model) / 4
+    return Cost(
+        operations=calls * (1e5 + 100 * arcsines),
+        memory=400 * _state(model),
+        output=2 * len(options.t) * _state(model),
+    )
+
+
+def _training_cost(model: Committee, options: CommitteeSimulationOptions, width: int) -> Cost:
+    """Return the cost of a method that keeps ``width`` numbers for each unit."""
+    steps = options.runs * options.t[-1] * options.N
+    records = len(options.t) + (options.t[-1] if options.level else 0)
+    return Cost(
+        steps=steps,
+        operations=steps * ((model.K + model.M) * width + 500),
+        memory=32 * (model.K + model.M) * width + 64 * records * _state(model),
+        output=options.runs * len(options.t) * _state(model),
+    )
+
+
+def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> str | None:
+    if options.inputs != "gaussian" or options.N <= model.K + model.M:
+        return f"it needs Gaussian inputs and N > K + M = {model.K + model.M}"
+    return None
+
+
+def _stationary_obstacle(model: Committee, options: Options) -> str | None:
+    if not all(rate.constant for rate in model.rates):
+        return "it needs constant rates"
+    if model.rates[0].initial == 0:
+        return "eta is 0"
+    if (unknowns := model.K * (model.K + 3) // 2 + model.K * model.M) > MOST_UNKNOWNS:
+        return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
+    return None
+
+
+def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
+    if model.label_noise or model.rates[1].initial or model.rates[3].initial:
+        return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
+    found = perfect_student(model)
+    return found if isinstance(found, str) else _stationary_obstacle(model, options)
+
+
+def _plateau_obstacle(model: Committee, options: Options) -> str | None:
+    if model.activation == "linear" or model.K == 1:
+        return "only two or more non-linear units have a plateau"
+    return _stationary_obstacle(model, options)
+
+
+def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
+    if model.start == "random":
+        return "each random start has its own length; simulate them with a level"
+    return _plateau_obstacle(model, options)
+
+
+def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
+    if not (options.N if model.start == "random" else model.perturbation):
+        return "it needs a perturbation, or a random start and N"
+    return _plateau_obstacle(model, options)
+
+
+OPTIONS = {"theory": CommitteeTheoryOptions, "simulation": CommitteeSimulationOptions}
+
+NETWORK = Network(
+    model=Committee,
+    solvers={"ode": Method(_equations_obstacle, _equations_cost)},
+    simulators={
+        "chain": Method(
+            _chain_obstacle, lambda model, options: _training_cost(model, options, 4 * model.K)
+        ),
+        "literal": Method(
+            lambda model, options: None,
+            lambda model, options: _training_cost(model, options, options.N),
+        ),
+    },
+    analyses={
+        "fixed_points": Analysis(
+            "The fixed points that a search finds, and their stability.",
+            ("lowest_E_g", "highest_E_g"),
+            obstacle=_stationary_obstacle,
+        ),
+        "relaxation": Analysis(
+            "The critical learning rate, and the rates of approach to the perfect student.",
+            ("eta_c", "relative_eta", "lambda_1", "lambda_2", "overlap_rate", "E_g_rate"),
+            obstacle=_relaxation_obstacle,
+        ),
+        "plateau": Analysis(
+            "The height of the unspecialised plateau, and the rate of escape from it.",
+            ("E_g", "escape_rate"),
+            PlateauOptions,
+            _plateau_obstacle,
+        ),
+        "plateau_length": Analysis(
+            "The time at which the equations leave the plateau.",
+            ("plateau_length", "plateau_height", "escape_rate"),
+            LengthOptions,
+            _length_obstacle,
+        ),
+        "plateau_law": Analysis(
+            "The logarithmic law that the plateau's length follows for a small seed.",
+            ("plateau_length",),
+            LawOptions,
+            _law_obstacle,
+        ),
+        "transfer": Analysis(
+            "A unit's transfer function g(x), and tanh x.", ("g", "tanh"), TransferOptions
+        ),
+    },
+    quantities=_quantities,
+    check_simulation=_check_simulation,
+)

@@ -1,0 +1,114 @@
+"""What every simulator of a committee does around its steps: measure, watch and collect."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+import xarray as xr
+
+from learndyn.core.arrays import Array, Indices
+from learndyn.core.committee import divergence
+from learndyn.core.committee.matching import matched
+from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_error
+from learndyn.models.committee import Committee
+from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.simulators.ensemble import Trial, run_all
+
+
+class Student(Protocol):
+    """One run in progress."""
+
+    piece: int
+    """The steps to take between returns to Python."""
+
+    def advance(self, start: int, stop: int, bound: float) -> int:
+        """Take the steps from start to stop. Return 0, or the step that took it past the bound."""
+
+    def snapshot(self) -> tuple[Array, ...]:
+        """Return a copy of what `overlaps` needs."""
+
+    def overlaps(self, *snapshots: Array) -> Overlaps:
+        """Turn stacked snapshots into overlaps."""
+
+
+def simulate(
+    begin: Callable[[Committee, Trial], Student],
+    model: Committee,
+    options: CommitteeSimulationOptions,
+    threads: int,
+) -> xr.Dataset:
+    """Train a student from ``begin`` for each run."""
+    steps = np.array(options.steps)
+    # The plateau's end is looked for at each whole t, whatever the times that are measured.
+    watched = np.append(np.arange(0, steps[-1], options.N), steps[-1]) if options.level else steps
+    marks, usual = np.union1d(steps, watched), divergence.usual_size(model)
+
+    def train(trial: Trial) -> dict[str, Any]:
+        history, suspect = _follow(begin(model, trial), model, trial, marks, usual)
+        E_g = generalisation_error(model, history)
+        measured = np.searchsorted(marks, steps)
+        history = Overlaps(*(part[measured] for part in history))
+        history = matched(model, history) if options.match else history
+        result = {"E_g": E_g[measured], "suspect": suspect, **history._asdict()}
+        if options.level:
+            seen = E_g[np.searchsorted(marks, watched)]
+            result["length"] = _last_fall(watched / options.N, seen, options.level)
+        return result
+
+    runs = run_all(train, options, threads)
+    result = xr.Dataset(
+        errors(model, runs["E_g"], "run", "t")
+        | Overlaps(runs["Q"], runs["R"], runs["w"]).variables("run", "t"),
+        coords={"run": np.arange(options.runs), "t": list(options.t)},
+        attrs={"N": options.N, "inputs": options.inputs},
+    )
+    if np.isfinite(runs["suspect"]).any():
+        first = int(np.nanargmin(runs["suspect"]))
+        message = divergence.suspicion(model, runs["suspect"][first], f"run {first}")
+        warnings.warn(message, stacklevel=2)
+    if options.level:
+        result["plateau_length"] = "run", runs["length"]
+        if missing := np.isnan(runs["length"]).sum():
+            warnings.warn(
+                f"in {missing} of {options.runs} runs at N = {options.N}, E_g has not fallen "
+                f"through {options.level:g} by t = {options.t[-1]:g}: they have no plateau_length",
+                stacklevel=2,
+            )
+    return result
+
+
+def _follow(
+    student: Student, model: Committee, trial: Trial, marks: Indices, usual: float
+) -> tuple[Overlaps, float]:
+    """Return the overlaps at the marks and, if it ends suspiciously large, when it first was."""
+    N, done, suspect, snapshots = trial.options.N, 0, math.nan, []
+    who = f"run {trial.number}"
+    for mark in marks.tolist():
+        while done < mark:
+            trial.pause()
+            stop = min(mark, done + student.piece)
+            factor = divergence.SUSPECT if math.isnan(suspect) else divergence.LOST
+            passed = student.advance(done, stop, factor * usual)
+            if passed and factor == divergence.LOST:
+                raise divergence.failure(model, passed / N, who)
+            suspect, done = (passed / N, passed) if passed else (suspect, stop)
+        snapshots.append(student.snapshot())
+    with np.errstate(all="ignore"):
+        history = student.overlaps(*map(np.array, zip(*snapshots, strict=True)))
+        growth = divergence.size(history.Q[-1], history.w[-1]) / usual
+    if not growth <= divergence.LOST:
+        raise divergence.failure(model, done / N, who)
+    if growth <= divergence.SUSPECT:
+        return history, math.nan
+    return history, done / N if math.isnan(suspect) else suspect
+
+
+def _last_fall(t: Array, E_g: Array, level: float) -> float:
+    """Return when E_g last falls through the level; NaN if it ends above, or never was."""
+    above = np.flatnonzero(E_g > level)
+    if not above.size or above[-1] == len(t) - 1:
+        return math.nan
+    i = above[-1]
+    return t[i] + (t[i + 1] - t[i]) * (E_g[i] - level) / (E_g[i] - E_g[i + 1])

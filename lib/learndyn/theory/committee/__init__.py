@@ -1,0 +1,1 @@
+"""The committee machine for N -> infinity."""

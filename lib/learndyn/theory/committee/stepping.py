@@ -1,0 +1,99 @@
+"""Following the flow accurately enough for a seed of 1e-12.
+
+The method is explicit, since implicit ones damp a growing mode that lies below their tolerance.
+Such a seed also loses most of its digits once the overlaps are of order 1. So at first two runs
+are made, one without it and one with it magnified, and the true run is interpolated between them.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import integrate
+
+from learndyn.core.arrays import Array
+from learndyn.core.committee import divergence
+from learndyn.exceptions import SolverError
+from learndyn.theory.committee.flow import Flow
+
+TOLERANCE = 1e-13
+ACCURACY = 1e-11
+"""Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
+MAGNIFIED, LINEAR = 1e-9, 1e-5
+"""A smaller seed is magnified to the first, until it has grown to the second."""
+
+
+class Step(NamedTuple):
+    """One step of the solver. It is only valid until the next is taken."""
+
+    start: float
+    t: float
+    y: Array
+    path: Callable[[], Callable[[Any], Array]]
+    """Makes the function that gives y at times within the step."""
+
+
+def steps(flow: Flow, end: float, *, control: bool = False) -> Iterator[tuple[Step, float]]:
+    """Yield each step, and the student's size after it as a multiple of the usual.
+
+    The ``control`` takes other steps, from a start moved by a rounding error. Where it differs
+    from the true run, neither can be trusted.
+    """
+    usual = divergence.usual_size(flow.model)
+    for step in _both_stages(flow, end, control):
+        growth = flow.size(step.y) / usual
+        if growth > divergence.LOST:
+            raise divergence.failure(flow.model, step.t, "the theory")
+        if growth > 1 and not flow.is_real(step.y, 1e-4):
+            raise unreal(step.t)
+        yield step, growth
+
+
+def _both_stages(flow: Flow, end: float, control: bool) -> Iterator[Step]:
+    t, y, n = 0.0, flow.start, len(flow.start)
+    first = 1e-3 / (1 + max(rate.initial for rate in flow.model.rates))
+    seed = np.where(np.abs(y) < MAGNIFIED, y, 0)
+    if share := np.abs(seed).max() / MAGNIFIED:
+
+        def both(t: float, pair: Array) -> Array:
+            return np.concatenate([flow(t, pair[:n]), flow(t, pair[n:])])
+
+        def between(pair: Array) -> Array:
+            return pair[:n] + share * (pair[n:] - pair[:n])
+
+        def through(path: Callable[[Any], Array]) -> Callable[[Any], Array]:
+            return lambda t: between(path(t))
+
+        pair = np.concatenate([y - seed, y - seed + seed / share])
+        for step in _integrate(both, t, pair, end, first, control):
+            t, y = step.t, between(step.y)
+            yield Step(step.start, t, y, lambda step=step: through(step.path()))  # type: ignore[misc]
+            if np.abs(step.y[n:] - step.y[:n]).max() > LINEAR:
+                break
+    if t < end:
+        yield from _integrate(flow, t, y, end, first, control)
+
+
+def _integrate(
+    f: Callable[[float, Array], Array], t: float, y: Array, end: float, first: float, control: bool
+) -> Iterator[Step]:
+    tolerance = TOLERANCE
+    if control:
+        signs = np.random.default_rng(0).uniform(-1, 1, len(y))
+        y, tolerance = y + 3e-16 * signs * np.maximum(np.abs(y), 1), 30 * TOLERANCE
+    first = min(first, end - t)
+    solver = integrate.DOP853(f, t, y, end, rtol=tolerance, atol=tolerance, first_step=first)
+    while solver.status == "running":
+        with np.errstate(all="ignore"):  # a trial step may overshoot, and is then repeated
+            solver.step()
+        if solver.status == "failed":
+            raise unreal(solver.t)
+        yield Step(solver.t_old, solver.t, solver.y, solver.dense_output)
+
+
+def unreal(t: float) -> SolverError:
+    return SolverError(
+        f"by t = {t:.4g} the equations reached overlaps that no vectors have. Equal students do "
+        "this if their seed is lost in rounding, or misses the mode of escape: use a larger "
+        "perturbation, or a less symmetric Q0"
+    )
