@@ -8,8 +8,8 @@ caption: >-
   choice.
 network: committee
 model: {K: 2, M: 2, eta: 1.5, Q0: 0.5, perturbation: 0.01}
-time: {stop: 120, points: 481}
-simulation: {N: 100000, runs: 8, seed: 0}
+time: {stop: 120, points: 481, markers: 13}
+simulation: {N: 100000, runs: 12, seed: 0}
 panels:
   - plot: curves
     show: ['R[1,1]', 'R[1,2]']

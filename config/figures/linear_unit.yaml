@@ -8,7 +8,7 @@ model: {K: 1, M: 1, activation: linear, Q0: 0.5}
 panels:
   - plot: curves
     time: {stop: 8, markers: 17}
-    simulation: {N: 4000, runs: 32, seed: 0}
+    simulation: {N: 100000, runs: 12, seed: 0}
     sweep: {eta: [0.3, 1, 2, 2.2]}
     yscale: log
   - plot: scan

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from learndyn.models.request import Request, module_of
 
@@ -37,14 +38,22 @@ def execute(request: Request, threads: int = 1) -> xr.Dataset:
     return result.assign_attrs(method=request.method)
 
 
+def _padded(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """Stack arrays. Where their sizes differ, as along a number of units, NaN fills the gaps."""
+    shapes = {each.shape for each in arrays}
+    if len(shapes) == 1:
+        return np.array(arrays)
+    result = np.full((len(arrays), *np.max(list(shapes), axis=0)), np.nan)
+    for place, each in zip(result, arrays, strict=True):
+        place[tuple(map(slice, each.shape))] = each
+    return result
+
+
 def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
     axes = {key: list(values) for key, values in request.over}
     shape = tuple(map(len, axes.values()))
-    stacked = {
-        name: (
-            (*axes, *first.dims),
-            np.reshape([each.variables[name].values for each in results], shape + first.shape),
-        )
-        for name, first in results[0].data_vars.items()
-    }
+    stacked = {}
+    for name, first in results[0].data_vars.items():
+        values = _padded([each.variables[name].values for each in results])
+        stacked[name] = (*axes, *first.dims), values.reshape(shape + values.shape[1:])
     return xr.Dataset(stacked, coords={**axes, **results[0].coords})

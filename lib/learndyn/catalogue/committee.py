@@ -16,7 +16,7 @@ from learndyn.models.limits import Cost
 from learndyn.models.options import Options
 
 MOST_UNKNOWNS = 2000
-"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 36 fits."""
+"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
 
 
 def _quantities(model: Committee) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     last = series[-1]
     rows, columns = map(int, last.quantity.partition("[")[2].rstrip("]").split(","))
     values = np.reshape([each.value for each in series], (rows, columns))
-    reach = float(np.abs(values).max()) or 1
+    reach = float(f"{np.abs(values).max():.2g}") or 1
     edges = np.arange(columns + 1) + 0.5, np.arange(rows + 1) + 0.5
     mesh = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=-reach, vmax=reach)
     axes.figure.colorbar(mesh, ax=axes)

@@ -7,6 +7,7 @@ factorised, so the chain stays accurate as the overlaps turn singular.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,13 +15,14 @@ import xarray as xr
 from learndyn.core.arrays import Array
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import Coordinates, start_of
-from learndyn.core.compiled import helper, kernel
+from learndyn.core.compiled import kernel
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.step import (
     ACTIVATIONS,
     WATCH,
     descend,
+    inlined,
     outgrown,
     output,
     schedules,
@@ -29,18 +31,19 @@ from learndyn.simulators.committee.training import simulate
 from learndyn.simulators.ensemble import Trial
 
 
-@helper
-def _move_outside(columns: Array, xi: Array, r: float, d: Array, e: Array) -> None:
+@inlined
+def _move_outside(
+    K: int, M: int, columns: Array, xi: Array, squared: float, d: Array, e: Array
+) -> None:
     """Add d times the input's part outside the teachers' span to L, the last K of the columns."""
-    K = len(d)
-    M, squared = len(xi) - K, r * r
+    r = math.sqrt(squared)
     for i in range(K):
         e[i] = 0.0
     for j in range(K - 1, -1, -1):
         squared += xi[M + j] ** 2
         n = math.sqrt(squared)
         c, s = r / n, xi[M + j] / n
-        for i in range(j, K):
+        for i in range(np.uint64(j), np.uint64(K)):
             old = columns[M + j, i]
             columns[M + j, i], e[i] = c * old - s * e[i], s * old + c * e[i]
         r = n
@@ -50,35 +53,38 @@ def _move_outside(columns: Array, xi: Array, r: float, d: Array, e: Array) -> No
         n = math.sqrt(columns[M + j, j] ** 2 + e[j] ** 2)
         if n > 1e-150:  # below, the squares lose their digits
             c, s = columns[M + j, j] / n, e[j] / n
-            for i in range(j, K):
+            for i in range(np.uint64(j), np.uint64(K)):
                 old = columns[M + j, i]
                 columns[M + j, i], e[i] = c * old + s * e[i], c * e[i] - s * old
 
 
-@kernel(
-    "i8(i8, i8, f8, npy_rng, f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, i8, i8)"
-)
-def _learn(
-    start: int,
-    stop: int,
-    bound: float,
-    random: np.random.Generator,
-    columns: Array,
-    w: Array,
-    U: Array,
-    v: Array,
-    activation: int,
-    table: Array,
-    noise: float,
-    N: int,
-    freedom: int,
-) -> int:
-    K, M = len(w), len(v)
-    xi, x, d, e = np.empty(M + K), np.empty(K), np.empty(K), np.empty(K)
+@inlined
+def _chi_square(random: np.random.Generator, freedom: int, mode: float, width: float) -> float:
+    """Draw by Marsaglia and Tsang's method, whose two constants NumPy would work out every time."""
+    if freedom == 1:
+        return random.standard_normal() ** 2
+    while True:
+        z = random.standard_normal()
+        cube = (1 + width * z) ** 3
+        if cube > 0:
+            u = random.random()
+            if u < 1 - 0.0331 * z**4 or math.log(u) < z * z / 2 + mode * (
+                1 - cube + math.log(cube)
+            ):
+                return 2 * mode * cube
+
+
+@inlined
+def _steps(K: int, M: int, start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
+    random, columns, w, work = state
+    U, v, activation, table, noise, N, freedom = fixed
+    xi, x, d, e = work[0], work[1], work[2], work[3]
+    mode = freedom / 2 - 1 / 3
+    width = 1 / math.sqrt(9 * mode)
     for step in range(start, stop):
         for a in range(M + K):
             xi[a] = random.standard_normal()
-        r = math.sqrt(2 * random.standard_gamma(freedom / 2))
+        outside = _chi_square(random, freedom, mode, width)
         label = noise * random.standard_normal() if noise else 0.0
         for n in range(M):
             y = 0.0
@@ -90,18 +96,31 @@ def _learn(
             for a in range(M + i + 1):
                 field += columns[a, i] * xi[a]
             x[i] = field
-        decay = descend(activation, x, label, w, table, step, N, d)
+        decay = descend(K, activation, x, label, w, table, step, N, d)
         if decay != 1:
             for a in range(M + K):
                 for i in range(K):
                     columns[a, i] *= decay
         for a in range(M):
+            along = xi[a]
             for i in range(K):
-                columns[a, i] += d[i] * xi[a]
-        _move_outside(columns, xi, r, d, e)
+                columns[a, i] += d[i] * along
+        _move_outside(K, M, columns, xi, outside, d, e)
         if (step + 1) % WATCH == 0 and outgrown(columns.T, w, bound):
             return step + 1
     return 0
+
+
+@kernel(
+    "i8(i8, i8, f8, Tuple((npy_rng, f8[:, ::1], f8[::1], f8[:, ::1])), "
+    "Tuple((f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, i8, i8)))",
+    _nrt=False,
+)
+def _learn(start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
+    K, M = len(state[2]), len(fixed[1])
+    if K == 2 and M == 2:  # the usual sizes, as constants, so that the compiler unrolls the loops
+        return _steps(2, 2, start, stop, bound, state, fixed)
+    return _steps(K, M, start, stop, bound, state, fixed)
 
 
 class Chain:
@@ -119,8 +138,8 @@ class Chain:
         self._constants = *teacher, *rule
 
     def advance(self, start: int, stop: int, bound: float) -> int:
-        state = self._random, self.columns, self.w
-        return _learn(start, stop, bound, *state, *self._constants, self.freedom)
+        state = self._random, self.columns, self.w, np.empty((4, len(self.columns)))
+        return _learn(start, stop, bound, state, (*self._constants, self.freedom))
 
     def snapshot(self) -> tuple[Array, ...]:
         return self.columns.T.copy(), self.w.copy()

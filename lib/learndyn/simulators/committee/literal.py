@@ -66,7 +66,7 @@ def _learn(
             label += v[n] * output(activation, _field(B, n, xi))
         for i in range(K):
             x[i] = _field(J, i, xi)
-        decay = descend(activation, x, label, w, table, step, N, d)
+        decay = descend(K, activation, x, label, w, table, step, N, d)
         for i in range(K):
             push = d[i]
             for j in range(N):

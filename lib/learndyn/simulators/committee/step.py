@@ -1,11 +1,13 @@
 """The learning rule: what one example does, given its fields."""
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numba
 import numpy as np
 
 from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper
 from learndyn.models.committee import Committee
 
 ACTIVATIONS = ("erf", "linear")
@@ -14,51 +16,63 @@ ERF = ACTIVATIONS.index("erf")
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into its callers: with a few units, a call costs more than its work."""
+    options = {"forceinline": True, "_nrt": False, "fastmath": {"contract", "arcp"}}
+    return numba.extending.register_jitable(error_model="numpy", **options)(function)
+
 
 def schedules(model: Committee) -> Array:
-    """Return initial, timescale and power, for each of eta, gamma, eta_w and gamma_w."""
+    """Return the present value, initial, timescale and power of eta, gamma, eta_w and gamma_w."""
     return np.array(
-        [(rate.initial, rate.timescale, 0 if rate.constant else rate.power) for rate in model.rates]
+        [(s.initial, s.initial, s.timescale, 0 if s.constant else s.power) for s in model.rates]
     )
 
 
-@helper
-def rate(table: Array, which: int, t: float) -> float:
-    if table[which, 2] == 0:
-        return table[which, 0]
-    return table[which, 0] * (1 + t / table[which, 1]) ** -table[which, 2]
-
-
-@helper
+@inlined
 def output(activation: int, x: float) -> float:
     return math.erf(x * math.sqrt(0.5)) if activation == ERF else x
 
 
-@helper
+@inlined
 def slope(activation: int, x: float) -> float:
     return math.sqrt(2 / math.pi) * math.exp(-0.5 * x * x) if activation == ERF else 1.0
 
 
-@helper
+@inlined
 def descend(
-    activation: int, x: Array, label: float, w: Array, table: Array, step: int, N: int, d: Array
+    K: int,
+    activation: int,
+    x: Array,
+    label: float,
+    w: Array,
+    table: Array,
+    step: int,
+    N: int,
+    d: Array,
 ) -> float:
     """Update w, and set d so that unit i is to move by d_i xi. Return the factor of its decay."""
     each = 1 / N
-    t, delta = step * each, -label
-    for i in range(len(w)):
+    for j in range(4):
+        if table[j, 3]:  # as a plain expression, the power would be computed even where it is 0
+            table[j, 0] = table[j, 1] * (1 + step * each / table[j, 2]) ** -table[j, 3]
+    delta = -label
+    for i in range(K):
         d[i] = output(activation, x[i])
         delta += w[i] * d[i]
-    push, push_w = rate(table, 0, t) * each * delta, rate(table, 2, t) * each * delta
-    decay_w = 1 - rate(table, 3, t) * each
-    for i in range(len(w)):
+    push, push_w = table[0, 0] * each * delta, table[2, 0] * each * delta
+    decay_w = 1 - table[3, 0] * each
+    for i in range(K):
         old = w[i]
         w[i] = decay_w * old - push_w * d[i]
         d[i] = -push * old * slope(activation, x[i])
-    return 1 - rate(table, 1, t) * each
+    return 1 - table[1, 0] * each
 
 
-@helper
+@inlined
 def outgrown(students: Array, w: Array, bound: float) -> bool:
     """Tell whether any w_i^2 max(Q_ii, 1) is past the bound, or is no number at all."""
     for i in range(len(w)):

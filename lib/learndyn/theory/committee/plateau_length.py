@@ -11,7 +11,7 @@ from scipy import optimize
 
 from learndyn.core.arrays import Array
 from learndyn.core.committee.overlaps import Overlaps, generalisation_error
-from learndyn.exceptions import SolverError
+from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import LengthOptions, PlateauOptions
 from learndyn.theory.committee import plateau
@@ -33,9 +33,11 @@ def run(model: Committee, options: LengthOptions) -> xr.Dataset:
     """Return ``plateau_length`` and its ``outcome``, with the plateau that the start leads to."""
     found = plateau.run(model, PlateauOptions())
     height, rate = found.E_g.item(), found.escape_rate.item()
+    if height == 0:
+        raise SolverError("there is no plateau: E_g reaches 0 without any unit specialising")
     level = options.level or height / 2
     if level >= height:
-        raise SolverError(f"the level {level:g} is not below the plateau, at E_g = {height:.6g}")
+        raise InputError(f"should lie below the plateau, which is at E_g = {height:.6g}", "level")
     flow = Flow.symmetric(model, Overlaps.first(model))
     escape, control = (_escape(flow, level, options.horizon, each) for each in (False, True))
     doubt = abs(escape.length - control.length) if escape.outcome == "ends" else 0.0

@@ -22,27 +22,35 @@ def run(model: Committee, options: Options) -> xr.Dataset:
     """Return ``eta_c`` and the slowest rate of each block."""
     if np.linalg.matrix_rank(model.teacher_overlaps, rtol=1e-6) < model.M:
         raise InputError("'relaxation' needs linearly independent teachers", "T")
+    found = solution(model)
+    assert found is not None, "the catalogue admits only models with a perfect student"
+    G, state = found
     eta = model.rates[0].initial
-    inside = spectrum(_blocks(model)[0])
-    once, twice = (_blocks(model.model_copy(update={"eta": each}))[1] for each in (1.0, 2.0))
+    inside = spectrum(_blocks(model, G, state)[0])
+    once, twice = (
+        _blocks(model.model_copy(update={"eta": each}), G, state)[1] for each in (1.0, 2.0)
+    )
     A, B = 2 * once - twice / 2, twice / 2 - once
-    # Modes on which A vanishes lead to other perfect students. B vanishes on them too.
-    eta_c = 1 / spectrum(-np.linalg.pinv(A, rcond=NEUTRAL) @ B)[0]
-    outside = np.sort(np.linalg.eigvals(eta * A + eta * eta * B).real)
-    neutral = np.count_nonzero(spectrum(A) == 0)
-    outside = np.delete(outside, np.argsort(np.abs(outside))[:neutral])
-    if not (inside.any() and outside.size):
+    # Changes of P that leave the output as it is cause no noise, and E_g does not see them.
+    # Such changes exist among linear units, and among vanished ones, which all act alike.
+    rank = 1 if model.activation == "linear" else len(np.unique(G[state.w != 0], axis=0))
+    seen, unseen = np.split(np.linalg.svd(B)[2], [rank * (rank + 1) // 2])
+    if not (inside.any() and seen.size):
         raise SolverError("nothing relaxes at this perfect student")
-    lambda_1, lambda_2 = inside[inside != 0][0], outside[-1]
+    hidden = eta * np.linalg.eigvals(unseen @ A @ unseen.T).real
+    neutral = np.abs(hidden) < NEUTRAL * eta * np.abs(A).max()
+    A, B = seen @ A @ seen.T, seen @ B @ seen.T
+    eta_c = 1 / spectrum(-np.linalg.solve(A, B))[0]
+    lambda_1, lambda_2 = inside[inside != 0][0], np.linalg.eigvals(eta * A + eta**2 * B).real.max()
     return xr.Dataset(
         {
             "eta_c": eta_c,
             "relative_eta": eta / eta_c,
             "lambda_1": lambda_1,
             "lambda_2": lambda_2,
-            "overlap_rate": max(lambda_1, lambda_2),
+            "overlap_rate": max(lambda_1, lambda_2, *hidden[~neutral]),
             "E_g_rate": max(2 * lambda_1, lambda_2),
-            "neutral_modes": neutral + np.count_nonzero(inside == 0),
+            "neutral_modes": np.count_nonzero(neutral) + np.count_nonzero(inside == 0),
         }
     )
 
@@ -58,11 +66,8 @@ def solution(model: Committee) -> tuple[Array, Overlaps] | None:
     return G, Overlaps((Q + Q.T) / 2, R, w)
 
 
-def _blocks(model: Committee) -> tuple[Array, Array]:
+def _blocks(model: Committee, G: Array, state: Overlaps) -> tuple[Array, Array]:
     """Return the Jacobian's diagonal blocks: that of R and w, and that of P."""
-    found = solution(model)
-    assert found is not None, "the catalogue admits only models with a perfect student"
-    G, state = found
     flow = Flow.full(model, state)
     places = np.eye(len(flow.start))
     Q, R, _ = flow.overlaps(places)

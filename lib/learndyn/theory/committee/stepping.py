@@ -19,6 +19,8 @@ from learndyn.theory.committee.flow import Flow
 TOLERANCE = 1e-13
 ACCURACY = 1e-11
 """Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
+PATIENCE = 10_000
+"""The most steps for each unit of time."""
 MAGNIFIED, LINEAR = 1e-9, 1e-5
 """A smaller seed is magnified to the first, until it has grown to the second."""
 
@@ -79,11 +81,18 @@ def _integrate(
 ) -> Iterator[Step]:
     tolerance = TOLERANCE
     if control:
-        signs = np.random.default_rng(0).uniform(-1, 1, len(y))
-        y, tolerance = y + 3e-16 * signs * np.maximum(np.abs(y), 1), 30 * TOLERANCE
+        pattern = np.cos(2.4 * np.arange(len(y)))  # moves no two overlaps alike
+        y, tolerance = y + 2e-15 * pattern * np.maximum(np.abs(y), 1), 30 * TOLERANCE
     first = min(first, end - t)
     solver = integrate.DOP853(f, t, y, end, rtol=tolerance, atol=tolerance, first_step=first)
+    count = 0
     while solver.status == "running":
+        count += 1
+        if count > PATIENCE * (1 + solver.t):
+            raise SolverError(
+                f"the equations change too fast to follow: {count} steps reach only "
+                f"t = {solver.t:.3g}. The run may be diverging; lower the rates or the noise"
+            )
         with np.errstate(all="ignore"):  # a trial step may overshoot, and is then repeated
             solver.step()
         if solver.status == "failed":
