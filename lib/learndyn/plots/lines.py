@@ -18,7 +18,7 @@ Entry = tuple[Artist, str]
 DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))
 MARKERS = ("D", "o", "s", "^", "v", "p", "X")
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
-DOT = {"marker": "o", "markersize": 4, "zorder": 2.5}
+DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
 MOST_PAIRS = 6
 """Up to this many, the legend lists each quantity of each curve; beyond, the two separately."""
 

@@ -42,4 +42,4 @@ def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
     # Cholesky's method would fail here whenever the students are not independent.
     squares, directions = np.linalg.eigh(Q - np.einsum("ia,ka->ik", A, A))
     rest = directions * np.sqrt(np.maximum(squares, 0))
-    return Coordinates(axes * lengths, A, np.linalg.qr(rest.T, mode="r").T)
+    return Coordinates(axes * lengths, A, np.linalg.qr(rest.T).R.T)
