@@ -12,6 +12,13 @@ lists:
     - noise_comparison
     - clustered_inputs
     - online_offline
+    - linear_unit
+    - committee_learning
+    - committee_eigenvalues
+    - plateau_lengths
+    - plateau_finite_size
+    - committee_mismatch
+    - committee_noise
   examples: [overtraining, reversed_wedge, own_rule]
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from learndyn.analyses.committee import plateau as plateau
     from learndyn.analyses.committee import plateau_length as plateau_length
     from learndyn.analyses.committee import relaxation as relaxation
+    from learndyn.analyses.perceptron import asymptote as asymptote
+    from learndyn.analyses.perceptron import finite_size as finite_size
+    from learndyn.analyses.perceptron import modulation as modulation
     from learndyn.analyses.perceptron import noise_levels as noise_levels
+    from learndyn.analyses.perceptron import offline as offline
+    from learndyn.analyses.perceptron import residual_error as residual_error
+    from learndyn.analyses.perceptron import robustness as robustness
     from learndyn.analyses.perceptron import turning_point as turning_point
     from learndyn.api import simulate as simulate
     from learndyn.api import solve as solve
@@ -32,6 +38,12 @@ _HOMES = {
     "plateau": "analyses.committee",
     "plateau_length": "analyses.committee",
     "relaxation": "analyses.committee",
+    "asymptote": "analyses.perceptron",
+    "finite_size": "analyses.perceptron",
+    "modulation": "analyses.perceptron",
+    "offline": "analyses.perceptron",
+    "residual_error": "analyses.perceptron",
+    "robustness": "analyses.perceptron",
     "InputError": "exceptions",
     "SolverError": "exceptions",
 }

@@ -35,7 +35,8 @@ def execute(request: Request, threads: int = 1) -> xr.Dataset:
         result = _stack([run(point.model, point.options) for point in request.points()], request)
     else:
         result = run(request.model, request.options)
-    return result.assign_attrs(method=request.method)
+    result.attrs["method"] = request.method
+    return result
 
 
 def _padded(arrays: list[NDArray[Any]]) -> NDArray[Any]:

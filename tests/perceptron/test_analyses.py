@@ -5,7 +5,6 @@ import pytest
 
 import learndyn as ld
 from agreement import distance, reference
-from learndyn.analyses import perceptron as an
 
 TABLES = reference("online-perceptron")
 OMEGA = {"omega": 0.95105652}
@@ -31,7 +30,7 @@ def model_of(row, name="optimal"):
 def test_prefactors(table, rule, column, exponent):
     for row in TABLES[table]:
         model = model_of(row, rule)
-        law = an.asymptote(model, 1e8)
+        law = ld.asymptote(model, 1e8)
         assert (law.prefactor, law.exponent) == (pytest.approx(row[column], rel=1e-6), exponent)
         assert ld.solve(model, 1e8).E_g.item() == pytest.approx(law.E_g.item(), rel=1e-3)
 
@@ -73,14 +72,14 @@ CONSTANTS = TABLES["asymptotic_constants"]
 @pytest.mark.parametrize("name", LAWS)
 def test_power_laws(name):
     model = ld.Perceptron(**LAWS[name])
-    law = an.asymptote(model, 1e8)
+    law = ld.asymptote(model, 1e8)
     assert law.prefactor == pytest.approx(CONSTANTS[name], rel=1e-6)
     assert ld.solve(model, 1e8).E_g.item() == pytest.approx(law.E_g.item(), rel=1e-3)
 
 
 def test_the_other_constants():
     growth = ld.solve(ld.Perceptron(rule="perceptron", Q0=0), 1e9).Q.item() / 1e6
-    slow = an.residual_error(ld.Perceptron(rule="perceptron", normalise=True, eta=1e-4)).E_g / 1e-4
+    slow = ld.residual_error(ld.Perceptron(rule="perceptron", normalise=True, eta=1e-4)).E_g / 1e-4
     assert growth == pytest.approx(CONSTANTS["perceptron: Q/alpha^(2/3)"], rel=1e-5)
     assert slow == pytest.approx(
         CONSTANTS["normalised perceptron: E_g(inf)/eta as eta->0"], rel=1e-6
@@ -88,12 +87,12 @@ def test_the_other_constants():
 
     edge = CONSTANTS["width=1: largest flip with E_g->0"]
     below, above = (model_of({"flip": edge + step}, "cutoff") for step in (-1e-7, 1e-7))
-    assert an.asymptote(below).prefactor > 1e5
-    assert np.isnan(an.asymptote(above).prefactor)
+    assert ld.asymptote(below).prefactor > 1e5
+    assert np.isnan(ld.asymptote(above).prefactor)
 
     best = CONSTANTS["adatron, omega=0.95105652: best c in eta=c/alpha"]
     left, middle, right = (
-        an.asymptote(
+        ld.asymptote(
             ld.Perceptron(rule="adatron", teacher=OMEGA, eta=annealed(best + step))
         ).prefactor
         for step in (-1e-3, 0, 1e-3)
@@ -103,31 +102,31 @@ def test_the_other_constants():
 
 @pytest.mark.parametrize("row", TABLES["robustness_boundaries"], ids=str)
 def test_the_boundaries_part_the_regions(row):
-    found = an.robustness(model_of(row))
+    found = ld.robustness(model_of(row))
     first, second = row["flip_I_II"], row["flip_II_III"]
     np.testing.assert_allclose([found.flip_I_II, found.flip_II_III], [first, second], 1e-7)
     flips = first - 1e-4, first + 1e-4, second - 1e-4, second + 1e-4
-    errors = [an.residual_error(model_of(row | {"flip": flip})).E_g.item() for flip in flips]
+    errors = [ld.residual_error(model_of(row | {"flip": flip})).E_g.item() for flip in flips]
     assert 0 == errors[0] < errors[1] < errors[2] < errors[3] == 0.5
 
 
 def test_residual_errors():
     for row in TABLES["robustness_residual"]:
-        assert an.residual_error(model_of(row)).E_g == pytest.approx(row["E_g"], rel=1e-7)
+        assert ld.residual_error(model_of(row)).E_g == pytest.approx(row["E_g"], rel=1e-7)
 
 
 def test_modulation():
     for row in TABLES["optimal_modulation"]:
         np.testing.assert_allclose(
-            an.modulation(model_of(row), row["u"], row["rho"]).F, row["F"], 1e-7
+            ld.modulation(model_of(row), row["u"], row["rho"]).F, row["F"], 1e-7
         )
-    assert pytest.approx(1) == an.modulation(model_of({}), -1, 1 - 1e-12).F  # AdaTron, far out
+    assert pytest.approx(1) == ld.modulation(model_of({}), -1, 1 - 1e-12).F  # AdaTron, far out
 
 
 @pytest.mark.parametrize("row", TABLES["hebb_finite_size"], ids=str)
 def test_finite_size(row):
     model = ld.Perceptron(Q0=0)
-    exact = an.finite_size(model, row["t"], row["N"]).squeeze()
+    exact = ld.finite_size(model, row["t"], row["N"]).squeeze()
     found = [exact.R, exact.R_std**2, exact.Q, exact.Q_std**2]
     np.testing.assert_allclose(
         found, [row[k] for k in ("mean_R", "var_R", "mean_Q", "var_Q")], 1e-7
@@ -147,19 +146,19 @@ def test_finite_size(row):
 )
 def test_offline(teacher, bayes, on_line_over_bayes):
     model = ld.Perceptron(rule="optimal", Q0=0, teacher=teacher)
-    np.testing.assert_allclose(an.offline(model, [0, 1, 5, 20]).E_g, [0.5, *bayes], atol=6e-8)
-    ratio = ld.solve(model, 1e6).E_g / an.offline(model, 1e6).E_g
+    np.testing.assert_allclose(ld.offline(model, [0, 1, 5, 20]).E_g, [0.5, *bayes], atol=6e-8)
+    ratio = ld.solve(model, 1e6).E_g / ld.offline(model, 1e6).E_g
     assert ratio.item() == pytest.approx(on_line_over_bayes, rel=1e-4)
 
 
 def test_gibbs():
-    assert an.offline(ld.Perceptron(), 1e6, "Gibbs").E_g.item() * 1e6 == pytest.approx(
+    assert ld.offline(ld.Perceptron(), 1e6, "Gibbs").E_g.item() * 1e6 == pytest.approx(
         0.62466, abs=1e-5
     )
 
 
 def test_an_analysis_refuses_a_model_that_it_does_not_cover():
     with pytest.raises(ValueError, match="known power law"):
-        an.asymptote(ld.Perceptron(rule="perceptron", teacher={"flip": 0.1}))
+        ld.asymptote(ld.Perceptron(rule="perceptron", teacher={"flip": 0.1}))
     with pytest.raises(ValueError, match="without a wedge"):
-        an.offline(ld.Perceptron(teacher={"wedge": 1}), 1)
+        ld.offline(ld.Perceptron(teacher={"wedge": 1}), 1)

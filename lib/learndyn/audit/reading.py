@@ -79,7 +79,7 @@ def _from_pdf(data: bytes) -> Any:
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     if b"%%EOF" not in data[-1024:]:
         raise EOFError
-    return (pypdf.PdfReader(io.BytesIO(data)).metadata or {}).get(f"/{FIELD}")
+    return dict(pypdf.PdfReader(io.BytesIO(data)).metadata or {}).get(f"/{FIELD}")
 
 
 def _from_png(data: bytes) -> Any:

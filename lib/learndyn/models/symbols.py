@@ -7,6 +7,8 @@ SYMBOLS = {
     "lambda_eff": r"\lambda_\mathrm{eff}",
     "lambda_real": r"\lambda_\mathrm{real}",
     "density": "P(x)",
+    "flip_I_II": r"\lambda_\mathrm{I|II}",
+    "flip_II_III": r"\lambda_\mathrm{II|III}",
     "t_star": "t^*",
     "Lambda": r"\Lambda",
     "rho": r"\rho",

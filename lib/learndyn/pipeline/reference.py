@@ -64,6 +64,9 @@ def _network(name: str) -> Iterator[str]:
                     seen.add(part)
                     pending.append(part)
                     yield _section(f"### `{key}` as {part.__name__}", part)
+    for kind, usual in ("theory", TheoryOptions), ("simulation", SimulationOptions):
+        if (own := requests.options_of(name, kind)) is not usual:
+            yield _section(f"### More keys of `{kind}`", own, usual.model_fields)
     solvers, simulators = (
         ", ".join(f"`{m}`" for m in ms) for ms in (network.solvers, network.simulators)
     )

@@ -11,7 +11,6 @@ from learndyn.catalogue import requests
 from learndyn.models.base import Frozen
 from learndyn.models.grid import Grid
 from learndyn.models.layout import COLUMN_WIDTHS
-from learndyn.models.options import SimulationOptions, TheoryOptions
 from learndyn.models.rule import OPTIONS
 from learndyn.pipeline.figurefile import PANELS, FigureFile
 from learndyn.pipeline.layers import Layer
@@ -40,6 +39,10 @@ def _either(*options: Schema) -> Schema:
 
 def _ref(description: type) -> Schema:
     return {"$ref": f"#/$defs/{description.__name__}"}
+
+
+def _options(kind: str) -> list[type[Frozen]]:
+    return list(dict.fromkeys(requests.options_of(name, kind) for name in requests.NETWORKS))
 
 
 class _Generator(GenerateJsonSchema):
@@ -88,8 +91,8 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
         special |= {
             "model": _either(*(_ref(each.model) for each in networks)),
             "time": _ref(Grid),
-            "theory": _either(_ref(TheoryOptions), NULL),
-            "simulation": _either(_ref(SimulationOptions), NULL),
+            "theory": _either(*map(_ref, _options("theory")), NULL),
+            "simulation": _either(*map(_ref, _options("simulation")), NULL),
             "analysis": _either(analysis, NULL),
             "guides": _either(analysis, {"type": "array", "items": analysis}, NULL),
             "width": {"type": "string", "enum": list(COLUMN_WIDTHS)},
@@ -106,8 +109,8 @@ def figure_schema() -> Schema:
         *PANELS.values(),
         *models,
         Grid,
-        TheoryOptions,
-        SimulationOptions,
+        *_options("theory"),
+        *_options("simulation"),
     ]
     _, schema = models_json_schema(
         [(part, "validation") for part in parts], schema_generator=_Generator
