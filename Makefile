@@ -30,7 +30,7 @@ docs: $(READY)  ## the schema and the reference page, from the models
 	$(RUN) learndyn.pipeline.reference
 
 pins:  ## resolve requirements.txt again; needs uv
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
 		--custom-compile-command "make pins" pyproject.toml -o requirements.txt
 
 $(READY): requirements.txt pyproject.toml

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from learndyn.exceptions import SolverError as SolverError
     from learndyn.models.committee import Committee as Committee
     from learndyn.models.perceptron import Perceptron as Perceptron
+    from learndyn.pipeline.notebook import load_runs as load_runs
+    from learndyn.pipeline.notebook import plot as plot
+    from learndyn.pipeline.scaffold import snakefile as snakefile
 
 _HOMES = {
     "Perceptron": "models.perceptron",
@@ -44,6 +47,9 @@ _HOMES = {
     "offline": "analyses.perceptron",
     "residual_error": "analyses.perceptron",
     "robustness": "analyses.perceptron",
+    "load_runs": "pipeline.notebook",
+    "plot": "pipeline.notebook",
+    "snakefile": "pipeline.scaffold",
     "InputError": "exceptions",
     "SolverError": "exceptions",
 }

@@ -36,12 +36,9 @@ def _show(renderable: Any) -> None:
 
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
-    from learndyn.pipeline.project import CONFIG, Project, find_root
+    from learndyn.pipeline.project import Project, in_project
 
-    root = find_root(Path.cwd())
-    if root is None:
-        raise InputError(f"this is not a project: there is no {CONFIG} here or above")
-    with contextlib.chdir(root):
+    with in_project(Path.cwd()):
         yield Project()
 
 
@@ -57,7 +54,7 @@ def _options(
         bool, typer.Option("--version", callback=_version, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Inspect figures and their cache. To build them, run snakemake."""
+    """Start a project, and inspect its figures and their cache. To build them, run snakemake."""
 
 
 @app.command()
@@ -114,11 +111,13 @@ def audit(
 
 
 def _published() -> list[Path]:
-    from learndyn.pipeline.project import FORMATS, PUBLISHED
+    from learndyn.pipeline.project import DRAFTS, FORMATS, PUBLISHED
 
     with _in_project():
         found = [
-            path.absolute() for path in sorted(PUBLISHED.glob("*")) if path.suffix[1:] in FORMATS
+            path.absolute()
+            for path in [*sorted(PUBLISHED.glob("*")), *sorted(PUBLISHED.glob(f"{DRAFTS}*"))]
+            if path.suffix[1:] in FORMATS
         ]
     if not found:
         raise InputError(f"there is nothing in {PUBLISHED}/ to audit; build with snakemake")
@@ -163,6 +162,31 @@ def status(
             invalid |= forecast.state == "invalid"
             _show(display.forecast_tree(forecast))
     raise typer.Exit(int(invalid))
+
+
+@app.command("list")
+def list_figures() -> None:
+    """List the figures, with their state and their captions."""
+    from learndyn.audit import display, verdicts
+
+    with _in_project() as project:
+        for name in project.figures():
+            _show(display.summary_tree(verdicts.forecast(project, name)))
+        for group, names in project.config.lists.items():
+            _show(display.plain(f"list {group}: {', '.join(names)}"))
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="A new or an existing folder.")]) -> None:
+    """Lay out a project, with the shipped figure files. Nothing is overwritten."""
+    from learndyn.pipeline.scaffold import lay_out
+
+    created = lay_out(folder)
+    for path in (path for path, new in created.items() if not new):
+        print(f"kept {path}")
+    print(
+        f"wrote {sum(created.values())} files in {folder}; there, try: snakemake figures/fig3.pdf"
+    )
 
 
 @app.command()

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import importlib
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -100,6 +101,10 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
 
     The top ``__init__`` only names the public interface, and files without code are left out.
     """
+    return dict((_closure_pinned if _PINNED in sys.meta_path else _closure)(frozenset(modules)))
+
+
+def _closure(modules: frozenset[str]) -> dict[str, Source]:
     load = _own_pinned if _PINNED in sys.meta_path else _own
     found: dict[str, Source | None] = {}
     pending = list(modules)
@@ -110,6 +115,9 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
                 pending.extend(source.imports if source else ())
     empty = digest(b"")
     return {name: s for name, s in sorted(found.items()) if s and s.digest != empty}
+
+
+_closure_pinned = functools.cache(_closure)
 
 
 def _local_roots(path: Path) -> list[Path]:
@@ -148,6 +156,14 @@ def run_local(path: Path) -> dict[str, Any]:
         sys.meta_path.remove(finder)
         sys.modules.update(shadowed)
     return namespace
+
+
+def explain_failure(path: Path, error: Exception) -> str:
+    """Say in one line where a user's file raised an error."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+    return (
+        f"{path}{f', line {lines[-1]},' if lines else ''} failed: {type(error).__name__}: {error}"
+    )
 
 
 class _SnapshotLoader(SourceFileLoader):

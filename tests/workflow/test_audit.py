@@ -84,9 +84,9 @@ def test_status_foretells_the_jobs(here):
 def test_a_changed_module_or_library_is_named(here, monkeypatch):
     run = next(here.root.glob("results/runs/simulation/*.nc"))
     assert audit(run).verdict == "current"
-    real = recipes._version
+    real = recipes.version
     with monkeypatch.context() as patch:
-        patch.setattr(recipes, "_version", lambda name: "99" if name == "numba" else real(name))
+        patch.setattr(recipes, "version", lambda name: "99" if name == "numba" else real(name))
         assert audit(run).causes == [f"library numba: {real('numba')} -> 99"]
         assert audit(here.root / "figures/other.png").verdict == "current"
 

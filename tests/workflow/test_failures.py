@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -75,6 +76,8 @@ def test_a_damaged_run_is_not_plotted(built):
     outcome = built.attempt("figures/main.pdf")
     assert outcome.status != 0
     assert "is damaged: its arrays no longer match their digest. Delete it" in outcome.text
+    shutil.rmtree(built.root / "results/runs/theory")
+    assert built.build().counts == {"theory": 3, "draw": 2, "publish": 2}
 
 
 def test_bad_input_stops_before_any_job_and_spares_other_figures(built):

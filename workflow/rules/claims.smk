@@ -6,6 +6,7 @@ rule examine:
         part="results/claims/{key}.json",
     log:
         "results/logs/claims/{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:

@@ -8,15 +8,16 @@ from learndyn import sources
 min_version("9.27")
 sources.pin()
 
-from learndyn.pipeline import ledger, report as reporting
+from learndyn.pipeline import ledger, needs, report as reporting
 from learndyn.pipeline.build import STAMP, Build
 from learndyn.pipeline.project import FORMATS
+from learndyn.pipeline.scaffold import SHIPPED
 
 reporting.build_first()
-BUILD = Build(config)
+BUILD = Build(config, lambda: workflow.cores)
 LEDGER = [str(path) for path in ledger.FILES.values()]
 
-ENVIRONMENT = str(Path("environment.yml").absolute())
+ENVIRONMENT = str(SHIPPED / "environment.yml")
 
 
 report: "../report/workflow.rst"
@@ -25,7 +26,7 @@ report: "../report/workflow.rst"
 wildcard_constraints:
     key="[0-9a-f]{20}",
     kind="theory|simulation|analysis",
-    name="[^/]+",
+    name="(?:draft/)?[^/]+",
 
 
 def job_command(wildcards):
@@ -54,6 +55,10 @@ def cached_plot(wildcards):
     return ancient_if_current(wildcards.name, BUILD.plots(wildcards.name))
 
 
+def missing_runs(wildcards):
+    return BUILD.missing_runs(wildcards.name)
+
+
 def key_of_plot(wildcards):
     return BUILD.key(wildcards.name)
 
@@ -62,8 +67,13 @@ def stamp_if_stale(wildcards):
     return [] if BUILD.is_current(wildcards.name) else [STAMP]
 
 
-def threads_of_run(wildcards):
-    return BUILD.threads(wildcards.key, workflow.cores)
+def need_of_run(name):
+    return lambda wildcards: needs.of(wildcards.key, name)
+
+
+def figures_of_gallery(wildcards):
+    BUILD.as_in_the_files("the gallery")
+    return BUILD.targets("all")
 
 
 def refuse_target(wildcards):

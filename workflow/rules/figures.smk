@@ -6,6 +6,7 @@ rule draw:
         plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in (*FORMATS, "json")],
     log:
         "results/logs/figures/{name}-{key}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -18,6 +19,7 @@ rule publish:
     """Copy a figure to figures/ whenever the bytes there are not those of its cached plot."""
     input:
         plots=cached_plot,
+        runs=missing_runs,
         stamp=stamp_if_stale,
     output:
         figures=[reported(f"figures/{{name}}.{each}", each) for each in FORMATS],
@@ -37,7 +39,7 @@ rule publish:
 rule gallery:
     """Write figures/README.md and its previews."""
     input:
-        figures=figures_in("all"),
+        figures=figures_of_gallery,
     log:
         "results/logs/gallery.log",
     localrule: True

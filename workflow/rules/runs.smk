@@ -6,7 +6,10 @@ rule compute:
         "results/logs/runs/{kind}/{key}.log",
     conda:
         ENVIRONMENT
-    threads: threads_of_run
+    threads: need_of_run("threads")
+    resources:
+        mem_mb=need_of_run("mem_mb"),
+        runtime=need_of_run("runtime"),
     params:
         job=job_command,
     shell:

@@ -1,4 +1,4 @@
-for group in BUILD.project.config.lists:
+for group in ["draft", *BUILD.project.config.lists]:
 
     rule:
         name:
@@ -16,4 +16,4 @@ rule explain_target:
     log:
         "results/logs/{target}.log",
     wildcard_constraints:
-        target=r"(?!results/|figures/[^/]+\.(?:pdf|png|svg|csv)$).+",
+        target=r"(?!results/|figures/(?:draft/)?[^/]+\.(?:pdf|png|svg|csv)$).+",

@@ -97,7 +97,8 @@ def _panel(old: Record, new: Record, old_runs: Runs, new_runs: Runs, i: int) -> 
 
 def figure(old: Record, new: Record, new_runs: Runs) -> list[str]:
     """Return the causes for which a figure's record is not the recipe ``new``."""
-    causes = list(_changes(old["layout"]["page"], new["layout"]["page"]))
+    causes = [f"built with --config {key}={brief(value)}" for key, value in old["override"].items()]
+    causes += _changes(old["layout"]["page"], new["layout"]["page"])
     before, after = old["layout"]["panels"], new["layout"]["panels"]
     causes += _changes(len(before), len(after), "number of panels")
     for i, (was, now) in enumerate(zip(before, after, strict=False)):

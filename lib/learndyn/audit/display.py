@@ -81,6 +81,8 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     figure = tree.add(plain(f"figure {record['name']} {record['key']}"))
     if caption := record["layout"]["page"]["caption"]:
         figure.add(plain(f"caption: {caption}"))
+    if record["override"]:
+        figure.add(plain(f"overridden on the command line: {_listed(record['override'])}"))
     seen = set()
     for number, panel in enumerate(record["layout"]["panels"], start=1):
         shown = brief(panel["options"]["show"]) if "show" in panel["options"] else ""
@@ -96,6 +98,14 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     if "plot" in repeats:
         figure.add(_repeat("redrawn", repeats["plot"]))
     _software(tree, [record, *record["runs"].values()])
+    return tree
+
+
+def summary_tree(forecast: Forecast) -> Tree:
+    """Return a figure's state and its caption, or why it is invalid."""
+    tree = Tree(_headline(forecast.name, forecast.state))
+    if text := forecast.causes[0] if forecast.state == "invalid" else forecast.caption:
+        tree.add(plain(text))
     return tree
 
 

@@ -61,6 +61,7 @@ class _Figure(_Common):
     name: str
     layout: Layout
     style: dict[str, str]
+    override: dict[str, Any]
     kinds: dict[Digest, Kind]
     runs: dict[Digest, _Run]
     table: Digest

@@ -45,9 +45,9 @@ class Recomputer:
         done = {key: self._once(run) for key, run in runs.items()}
         outcomes = {key: repeat for key, (repeat, _) in done.items()}
         datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
-        if record["type"] == "figure" and all(
-            each.outcome == "identical" for each in outcomes.values()
-        ):
+        identical = all(each.outcome == "identical" for each in outcomes.values())
+        # A panel of the user's own is code that the record names, so such a plot is not redrawn.
+        if record["type"] == "figure" and identical and not recipes.own_files(record):
             outcomes["plot"] = _redraw(record, datasets)
         return outcomes
 

@@ -4,7 +4,7 @@ import contextlib
 import typing
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,12 +61,15 @@ def _misplaced(path: Path, record: Record) -> list[str]:
         return (
             [f"it holds the run {record['key']}"] if cached and path.stem != record["key"] else []
         )
-    published = folder == folders.PUBLISHED.resolve() and path.stem in folders.figure_names()
-    return (
-        [f"it holds the figure {record['name']}"]
-        if published and path.stem != record["name"]
-        else []
-    )
+    for prefix in ("", folders.DRAFTS):
+        published = folder == (folders.PUBLISHED / prefix).resolve()
+        if (
+            published
+            and path.stem in folders.figure_names()
+            and prefix + path.stem != record["name"]
+        ):
+            return [f"it holds the figure {record['name']}"]
+    return []
 
 
 def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
@@ -107,6 +110,7 @@ class Forecast:
     state: Literal["current", "stale", "altered", "missing", "invalid"]
     causes: list[str] = field(default_factory=list)
     jobs: dict[str, int] = field(default_factory=dict)
+    caption: str = ""
 
 
 def forecast(project: Project, name: str) -> Forecast:
@@ -115,13 +119,17 @@ def forecast(project: Project, name: str) -> Forecast:
         now = plan(project, name)
     except InputError as error:
         return Forecast(name, "invalid", [str(error)])
+    return replace(_forecast(name, now), caption=now.recipe["layout"]["page"]["caption"])
+
+
+def _forecast(name: str, now: Plan) -> Forecast:
     kinds = now.recipe["kinds"]
     damage = damaged_runs(kinds.items())
-    if is_published(name, now.key):
+    jobs = Counter(kind for key, kind in kinds.items() if not folders.run_path(kind, key).exists())
+    if is_published(name, now.key) and not jobs:
         return Forecast(name, "altered" if damage else "current", damage)
-    jobs: Counter[str] = Counter()
-    if not all(folders.plot_path(name, now.key, each).exists() for each in (*FORMATS, MANIFEST)):
-        jobs.update(kind for key, kind in kinds.items() if not folders.run_path(kind, key).exists())
+    plots = (folders.plot_path(name, now.key, each) for each in (*FORMATS, MANIFEST))
+    if jobs or not all(path.exists() for path in plots):
         jobs["draw"] = 1
     jobs["publish"] = 1
     paths = [folders.published_path(name, each) for each in FORMATS]
@@ -142,5 +150,7 @@ def forecast(project: Project, name: str) -> Forecast:
             changes += _figure_changes(document.record, now)
     reasons = list(dict.fromkeys(damage + changes))
     if not reasons:
-        return Forecast(name, "current", ["its plot is not in the cache"], dict(jobs))
+        return Forecast(
+            name, "current", ["the cache lacks its plot or some of its runs"], dict(jobs)
+        )
     return Forecast(name, "altered" if damage else "stale", reasons, dict(jobs))

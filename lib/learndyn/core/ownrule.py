@@ -6,7 +6,6 @@ import math
 import re
 import sys
 import sysconfig
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -47,9 +46,7 @@ def _from_file(
         with cache_for(digests):
             namespace = sources.run_local(Path(file))
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        line = next((f", line {each.lineno}," for each in frames if each.filename == file), "")
-        raise RuleError(f"{file}{line} failed: {type(error).__name__}: {error}", "rule") from None
+        raise RuleError(sources.explain_failure(Path(file), error), "rule") from None
     return _compile(namespace[function], name, signature)
 
 

@@ -87,7 +87,7 @@ class OwnRule(Frozen):
                 name: each.default is each.empty for name, each in signature.parameters.items()
             }
         elif isinstance(self.function, str) and self.file is not None:
-            needed = _arguments(Path(self.file), self.function)
+            needed = arguments_of(Path(self.file), self.function)
         else:
             raise Conflict("give a file and the name of a function in it", "function")
         own = list(needed)[3:]
@@ -109,7 +109,7 @@ class OwnRule(Frozen):
         return f"{self.function}() of {self.file}"
 
 
-def _arguments(path: Path, function: str) -> dict[str, bool]:
+def arguments_of(path: Path, function: str) -> dict[str, bool]:
     """Return a function's arguments and whether each is required, without running its file."""
     try:
         tree = ast.parse(sources.read(path), path)

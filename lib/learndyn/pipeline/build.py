@@ -2,27 +2,27 @@
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from learndyn import sources
-from learndyn.catalogue import requests
 from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
-from learndyn.pipeline import ledger, report
+from learndyn.pipeline import ledger, needs, receipts, report
 from learndyn.pipeline import project as folders
-from learndyn.pipeline.plan import Plan, Run, plan
-from learndyn.pipeline.project import FORMATS, Project
+from learndyn.pipeline.plan import Plan, is_overridden, plan
+from learndyn.pipeline.project import DRAFTS, FORMATS, Project
 from learndyn.pipeline.publishing import MANIFEST, is_published
-from learndyn.pipeline.records import Record, encode, key_of, write_whole
+from learndyn.pipeline.records import Record, encode, key_of, write_if_changed, write_whole
 from learndyn.pipeline.style import check_style
 
 STAMP = folders.RESULTS / "stamp"
 LONG_AGO = 4e8
-WORTH_THREADS = 5e10
-"""Operations above which a simulation gains more from threads than from other jobs beside it."""
+PLAIN_FLAG = re.compile(r"-[cjknpq]\w*|--(cores|jobs|dry-run|keep-going|quiet)(=.*)?")
+"""Flags under which a current figure needs no jobs, and so no place in Snakemake's graph."""
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -42,9 +42,7 @@ def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments,
 
 
 def _leave_recipe(key: str, recipe: Record) -> None:
-    path, data = folders.recipe_path(key), encode(recipe).encode()
-    if not path.is_file() or path.read_bytes() != data:
-        write_whole(path, data)
+    write_if_changed(folders.recipe_path(key), encode(recipe).encode())
 
 
 def _outdate(published: Iterable[Path], cached: Iterable[Path]) -> None:
@@ -66,10 +64,10 @@ class Build:
     """One invocation of Snakemake."""
 
     @_stops_cleanly
-    def __init__(self, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, overrides: Mapping[str, Any], cores: Callable[[], int]) -> None:
+        self._configured, self._cores = bool(overrides), cores
         self.project = Project(overrides)
         self._plans: dict[str, Plan] = {}
-        self._runs: dict[str, Run] = {}
         self._current: dict[str, bool] = {}
         self._ledger_current: bool | None = None
         if not STAMP.exists():  # Snakemake lists a folder only once, so it must be there already
@@ -79,23 +77,52 @@ class Build:
             print(f"warning: the code in use is in {sources.ROOT}, not ./lib", file=sys.stderr)
 
     def _plan(self, name: str) -> Plan:
-        if name not in self._plans:
-            self._plans[name] = found = plan(self.project, name)
-            if not folders.plot_path(name, found.key, MANIFEST).exists():
-                check_style(folders.STYLE, found.recipe["style"])
-            self._runs |= found.runs
-            _leave_recipe(found.key, found.recipe)
-            for key, run in found.runs.items():
-                _leave_recipe(key, run.recipe)
-        return self._plans[name]
+        if name in self._plans:
+            return self._plans[name]
+        if self.project.draft and not name.startswith(DRAFTS):
+            raise InputError(
+                f"with draft=true, ask for {folders.published_path(DRAFTS + name, 'pdf')}"
+            )
+        self._plans[name] = found = plan(self.project, name)
+        if not folders.plot_path(name, found.key, MANIFEST).exists():
+            check_style(folders.STYLE, found.recipe["style"])
+        _leave_recipe(found.key, found.recipe)
+        for key, run in found.runs.items():
+            _leave_recipe(key, run.recipe)
+            needs.leave(key, run.request, self.project.config.limits, self._cores())
+        if not self._configured:
+            receipts.leave(name, self.project.figure_file(name), found)
+        elif self.project.override and not is_overridden(self.project, found):
+            cause = (
+                "--config changes nothing: the file has these values, or its panels set their own"
+            )
+            print(f"warning: {name}: {cause}", file=sys.stderr)
+        return found
+
+    def _needs_no_jobs(self, name: str) -> bool:
+        flags = [
+            word for word in sys.argv[1:] if word.startswith("-") and not PLAIN_FLAG.fullmatch(word)
+        ]
+        if flags or self._configured or "SNAKEMAKE_PROFILE" in os.environ:
+            return False
+        return receipts.is_settled(name, self.project.figure_file(name))
 
     @_stops_cleanly
     def targets(self, group: str) -> list[str]:
-        """Return the published files of all figures, or of a list."""
-        names = self.project.figures(group)
+        """Return the published files of all figures or of a list, except the settled ones."""
+        prefix = DRAFTS * self.project.draft
+        names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
+        names = [name for name in names if not self._needs_no_jobs(name)]
         for name in names:
             self._plan(name)
-        return [str(folders.published_path(name, each)) for name in names for each in FORMATS]
+        paths = [str(folders.published_path(name, each)) for name in names for each in FORMATS]
+        return paths or [str(STAMP)]  # a rule without any input would always run
+
+    @_stops_cleanly
+    def as_in_the_files(self, target: str) -> None:
+        """Refuse a target that would pass drafts or overridden figures off as the real ones."""
+        if self.project.draft or self.project.override:
+            raise InputError(f"{target} is made from the figure files alone: leave out --config")
 
     @_stops_cleanly
     def key(self, name: str) -> str:
@@ -111,12 +138,15 @@ class Build:
         found = self._plan(name)
         if key != found.key:
             raise InputError(f"{key} is not the key of {name} now; ask for figures/{name}.pdf")
-        return [str(folders.run_path(run.request.kind, key)) for key, run in found.runs.items()]
+        return found.run_paths
+
+    def missing_runs(self, name: str) -> list[str]:
+        return [path for path in self._plan(name).run_paths if not os.path.exists(path)]
 
     def is_current(self, name: str) -> bool:
         """Tell whether the published figure is the right one; if not, make Snakemake see so."""
         if name not in self._current:
-            self._current[name] = is_published(name, self.key(name))
+            self._current[name] = is_published(name, self.key(name)) and not self.missing_runs(name)
             if not self._current[name]:
                 published = [folders.published_path(name, each) for each in FORMATS]
                 _outdate(published, map(Path, self.plots(name)))
@@ -128,6 +158,7 @@ class Build:
     @functools.cached_property
     @_stops_cleanly
     def _parts(self) -> dict[str, Record]:
+        self.as_in_the_files("the ledger")
         parts = ledger.parts({name: self._plan(name) for name in self.project.figures()})
         for recipe in (*parts.values(), ledger.recipe(parts)):
             _leave_recipe(key_of(recipe), recipe)
@@ -154,24 +185,11 @@ class Build:
                 _outdate(ledger.FILES.values(), ())
         return self._ledger_current
 
-    def threads(self, key: str, cores: int) -> int:
-        """Return the threads that a run can put to use."""
-        run = self._runs.get(key)
-        if run is None or run.request.kind != "simulation":
-            return 1
-        cost = requests.cost(run.request)
-        wanted = min(cores, getattr(run.request.options, "runs", 1))
-        return (
-            self.project.config.limits.threads(cost, wanted)
-            if cost.operations > WORTH_THREADS
-            else 1
-        )
-
     @_stops_cleanly
     def refuse(self, target: str) -> NoReturn:
         """Explain that there is no such target."""
         figures = [str(folders.published_path(name, "pdf")) for name in self.project.figures()]
-        known = [*figures, "all", "claims", "gallery", *self.project.config.lists]
+        known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]
         meant = str(folders.published_path(Path(target).stem, "pdf"))
         cause = unknown("target", target, known)
         if meant in figures:

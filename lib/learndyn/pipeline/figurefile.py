@@ -1,5 +1,6 @@
 """A figure file, and its resolution into a layout and the requests for its runs."""
 
+import contextlib
 import importlib
 import itertools
 import math
@@ -28,15 +29,22 @@ PANELS: dict[str, type[PanelSpec]] = {
     for module in pkgutil.iter_modules(kinds.__path__)
 }
 
+OWN = "own"
+"""The kind of a panel whose ``plot`` is the user's function."""
+DRAFT = {"runs": 3, "N": 500}
+"""The most that a draft simulates. An N that is swept or varied stays, as the labels name it."""
 MAX_AXES = 26
 """One for each letter."""
 
 
 def _panel(values: Any) -> PanelSpec:
+    named = [kind for kind in PANELS if kind != OWN]
     if not isinstance(values, Mapping) or "plot" not in values:
-        raise InputError(f"needs the key 'plot', with one of: {', '.join(PANELS)}")
+        raise InputError(f"needs the key 'plot', with one of: {', '.join(named)}")
+    if isinstance(values["plot"], Mapping):
+        return PANELS[OWN].parse(values)
     try:
-        kind = choose("kind of panel", values["plot"], PANELS)
+        kind = choose("kind of panel", values["plot"], named)
     except InputError as error:
         raise error.under("plot") from None
     return PANELS[kind].parse({**values, "plot": kind})
@@ -51,18 +59,29 @@ class FigureFile(Layer, Page):
     """The panels, row by row."""
 
 
-def resolve(path: Path, limits: Limits, key_of: Callable[[Request], str]) -> Layout:
-    """Read and check a figure file. ``key_of`` is told each request, and gives its cache key."""
+def resolve(
+    path: Path,
+    limits: Limits,
+    key_of: Callable[[Request], str],
+    override: Mapping[str, Any] | None = None,
+    draft: bool = False,
+) -> Layout:
+    """Read and check a figure file. ``key_of`` is told each request, and gives its cache key.
+
+    ``override`` acts like an edit of the file's own sections, so a panel's overrides still win.
+    """
     file = YamlFile(path, limits)
     with file.blamed():
         figure = FigureFile.parse(file.data)
         count = sum(_count(panel, curve) for panel in figure.panels for curve in panel.curves)
         limits.check("curves", count, "panels")
         top = Experiment(figure.network, limits, Settings()).under(figure, ())
+        if override:
+            top = top.under(Layer.parse(override), ("--config",))
         panels: list[Panel] = []
         for i, spec in enumerate(figure.panels):
             curves, orders = [], []
-            for curve, ordered in _curves(spec, top.under(spec, ("panels", i))):
+            for curve, ordered in _curves(spec, top.under(spec, ("panels", i)), draft):
                 count += max(sum(order.at is not None for order in ordered) - 1, 0)
                 limits.check("curves", count, "panels", i)
                 uses = [
@@ -73,7 +92,12 @@ def resolve(path: Path, limits: Limits, key_of: Callable[[Request], str]) -> Lay
                 orders.append(ordered)
             frame = Frame(**{name: getattr(spec, name) for name in Frame.model_fields})
             panels += [
-                Panel(plot=spec.plot, frame=frame, options=view, curves=curves)
+                Panel(
+                    plot=spec.plot if isinstance(spec.plot, str) else OWN,
+                    frame=frame,
+                    options=view,
+                    curves=curves,
+                )
                 for view in spec.views(orders, ("panels", i))
             ]
             if len(panels) > MAX_AXES:
@@ -86,7 +110,9 @@ def _count(panel: PanelSpec, curve: CurveSpec) -> int:
     return math.prod(map(len, (panel.sweep | curve.sweep).values()))
 
 
-def _curves(panel: PanelSpec, shared: Experiment) -> Iterator[tuple[dict[str, Any], list[Order]]]:
+def _curves(
+    panel: PanelSpec, shared: Experiment, draft: bool
+) -> Iterator[tuple[dict[str, Any], list[Order]]]:
     """Yield the names and orders of each curve at each point of the sweep."""
     for i, curve in enumerate(panel.curves):
         where = (*shared.where, "curves", i) if "curves" in panel.model_fields_set else shared.where
@@ -97,6 +123,8 @@ def _curves(panel: PanelSpec, shared: Experiment) -> Iterator[tuple[dict[str, An
             experiment = entry
             for path, value, key in point:
                 experiment = experiment.set(path, value, key)
+            if draft and experiment.simulated:
+                experiment = _shrunk(experiment, kept=[path for path, _, _ in point])
             orders = panel.orders(experiment, curve)
             if all(order.source == "guide" for order in orders):
                 raise InputError("has neither theory nor simulation to draw", *where)
@@ -113,6 +141,23 @@ def _curves(panel: PanelSpec, shared: Experiment) -> Iterator[tuple[dict[str, An
                 parts += labels.describe([(path, value) for path, value, _ in point], pretty)
                 names[field] = ", ".join(filter(None, parts))
             yield {**names, "line": curve.line}, orders
+
+
+def _shrunk(experiment: Experiment, kept: list[Any]) -> Experiment:
+    given = experiment.settings["simulation"]
+    most = DRAFT | {
+        "runs": max(
+            DRAFT["runs"],
+            1 + int(float((experiment.settings["theory"] or {}).get("from_run") or 0)),
+        )
+    }
+    for key, size in most.items():
+        with contextlib.suppress(
+            KeyError, TypeError, ValueError
+        ):  # it is checked, and named, later
+            if ("simulation", key) not in kept and float(given[key]) > size:
+                experiment = experiment.set(("simulation", key), size, experiment.where)
+    return experiment
 
 
 def _sweep(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from learndyn.pipeline import ledger
 from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import RESULTS, Project
+from learndyn.pipeline.project import RESULTS, Project, published_drafts
 from learndyn.pipeline.records import key_of
 
-KEYED = ("runs/*/*", "figures/*", "claims/*", "recipes/*", "logs/**/*")
+KEYED = ("runs/*/*", "figures/**/*", "claims/*", "recipes/*", "logs/**/*")
 ABANDONED = 3600
 """Seconds after which a half-written file can no longer belong to a running job."""
 
@@ -20,7 +20,8 @@ def unused(project: Project) -> list[Path]:
     A figure file that cannot be read raises, since there is no telling what it needs.
     """
     plans = {name: plan(project, name) for name in project.figures()}
-    used = {key for each in plans.values() for key in (each.key, *each.runs)}
+    drafts = [plan(project, name) for name in published_drafts()]
+    used = {key for each in (*plans.values(), *drafts) for key in (each.key, *each.runs)}
     parts = ledger.parts(plans)
     used |= {*parts, key_of(ledger.recipe(parts))}
     found = []

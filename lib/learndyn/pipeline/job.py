@@ -3,6 +3,7 @@
 Each action imports what it needs only after the sources are pinned and the threads are set.
 """
 
+import gc
 import json
 import os
 import sys
@@ -37,6 +38,8 @@ def compute(key: str, threads: str) -> None:
     from learndyn.models.brief import brief
     from learndyn.pipeline import compute, project, storage
 
+    gc.freeze()
+    gc.enable()
     request = recipe["request"]
     try:
         dataset, record = compute.compute(recipe, int(threads))
@@ -65,6 +68,7 @@ def examine(key: str) -> None:
     recipe = _recipe(key)
     from learndyn.pipeline import examine, ledger, records
 
+    gc.enable()
     if recipe["type"] == "claims":
         ledger.store_part(examine.claims(recipe))
         return
@@ -115,11 +119,14 @@ def prepare() -> None:
 
 def main(action: str, *arguments: str) -> None:
     prepare()
+    gc.disable()  # until the libraries are loaded, since collecting slows that down
     os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath("results/numba"))
     try:
         ACTIONS[action](*arguments)
     except (InputError, SolverError) as error:
         sys.exit(f"error: {error}")
+    sys.stdout.flush()
+    os._exit(0)  # all files are closed, and tearing the libraries down is slow
 
 
 if __name__ == "__main__":

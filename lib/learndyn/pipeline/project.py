@@ -1,7 +1,8 @@
 """A project's folders, and its settings in config/config.yaml."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from pydantic import field_validator
 from learndyn.exceptions import InputError
 from learndyn.models.base import Frozen, OneOrMore, unknown
 from learndyn.models.limits import Limits
+from learndyn.pipeline.layers import Layer
 from learndyn.pipeline.yamlfile import YamlFile
 
 CONFIG = Path("config/config.yaml")
@@ -18,10 +20,13 @@ FIGURE_FILES = Path("config/figures")
 PUBLISHED = Path("figures")
 RESULTS = Path("results")
 
+DRAFTS = "draft/"
+"""What the name of a draft starts with, and so its folder."""
 FORMATS = ("pdf", "png", "svg", "csv")
 NAME = re.compile(r"\w[\w.+-]*")
 RESERVED = (
     "all",
+    "draft",
     "claims",
     "gallery",
     "compute",
@@ -57,6 +62,33 @@ class Config(Frozen):
         return lists
 
 
+class _CommandLine(Layer):
+    """What Snakemake's ``--config`` may set."""
+
+    draft: bool = False
+    lists: dict[str, Any] = {}  # noqa: RUF012
+    limits: dict[str, Any] = {}  # noqa: RUF012
+
+
+def _as_in_a_file(value: Any) -> Any:
+    """Return every scalar as text, but for null, as `YamlFile` does."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_in_a_file(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_in_a_file(item) for item in value]
+    return None if value is None or str(value).lower() in ("null", "~") else str(value)
+
+
+@contextlib.contextmanager
+def in_project(start: Path) -> Iterator[None]:
+    """Work in the nearest project at or above a folder."""
+    root = find_root(start)
+    if root is None:
+        raise InputError(f"this is not a project: there is no {CONFIG} here or above")
+    with contextlib.chdir(root):
+        yield
+
+
 def find_root(start: Path) -> Path | None:
     """Return the nearest project at or above a folder."""
     folders = (start.resolve(), *start.resolve().parents)
@@ -84,20 +116,23 @@ class Project:
         self._file = YamlFile(CONFIG, Limits())
         with self._file.blamed():
             self.config = Config.parse(self._file.data)
+        given = {key: _as_in_a_file(value) for key, value in (overrides or {}).items()}
         values = self.config.describe()
-        for key, value in (overrides or {}).items():
-            mergeable = isinstance(value, Mapping) and key in values
-            values[key] = values[key] | dict(value) if mergeable else value
         try:
+            asked = _CommandLine.parse(given)
+            for key in given.keys() & values.keys():
+                values[key] = values[key] | getattr(asked, key)
             self.config = Config.parse(values)
         except InputError as error:
             raise InputError(f"--config: {error}") from None
+        self.draft = asked.draft
+        self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
 
     def figures(self, group: str = "all") -> list[str]:
         """Return the names of all figures, or of those in a list."""
         names = figure_names()
-        if group == "all":
-            return names
+        if group in ("all", "draft"):
+            return [DRAFTS * (group == "draft") + name for name in names]
         with self._file.blamed():
             for i, name in enumerate(self.config.lists[group]):
                 if name not in names:
@@ -108,16 +143,18 @@ class Project:
         """Return the figures meant by names of figures or lists, or by paths of their files."""
         names, known = [], figure_names()
         for word in words:
-            if word == "all" or word in self.config.lists:
+            if word in ("all", "draft") or word in self.config.lists:
                 names += self.figures(word)
             elif word in known or Path(word).stem in known:
-                names.append(word if word in known else Path(word).stem)
+                draft = DRAFTS * (f"{Path(word).parent.name}/" == DRAFTS)
+                names.append(word if word in known else draft + Path(word).stem)
             else:
                 raise InputError(unknown("figure", word, [*known, *self.config.lists]))
         return list(dict.fromkeys(names))
 
     def figure_file(self, name: str) -> Path:
-        """Return the file that describes a figure."""
+        """Return the file that describes a figure, or its draft."""
+        name = name.removeprefix(DRAFTS)
         paths = [path for path in _figure_files() if path.stem == name]
         if not paths:
             raise InputError(f"{FIGURE_FILES}: {unknown('figure', name, self.figures())}")
@@ -126,6 +163,12 @@ class Project:
         if not NAME.fullmatch(name):
             raise InputError(f"{paths[0]}: name the file with letters, digits and _ . + - only")
         return paths[0]
+
+
+def published_drafts() -> list[str]:
+    return [
+        DRAFTS + name for name in figure_names() if published_path(DRAFTS + name, "pdf").exists()
+    ]
 
 
 def run_path(kind: str, key: str) -> Path:

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,19 @@ LIBRARIES = {
 }
 """The distributions whose version counts, for code that imports each library."""
 
-_version = functools.cache(metadata.version)
+
+@functools.cache
+def version(name: str) -> str:
+    """Return a library's version, or Python's without its last number."""
+    return "{}.{}".format(*sys.version_info) if name == "python" else metadata.version(name)
 
 
-def _software(modules: Iterable[str], files: Iterable[str] = ()) -> dict[str, dict[str, str]]:
+def _software(modules: Iterable[str], files: Sequence[str] = ()) -> dict[str, dict[str, str]]:
+    for file in files:
+        if Path(file).is_absolute():
+            raise InputError(f"give {file} as a path from the project's root")
+        if not Path(file).is_file():
+            raise InputError(f"the file {file} is missing")
     try:
         local = {
             path.as_posix(): source
@@ -39,24 +48,28 @@ def _software(modules: Iterable[str], files: Iterable[str] = ()) -> dict[str, di
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     imported = {name.partition(".")[0] for source in code.values() for name in source.imports}
     used = {name for library in imported for name in LIBRARIES.get(library, ())}
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
     return {
         "code": {name: source.digest for name, source in code.items()},
-        "libraries": {"python": python} | {name: _version(name) for name in sorted(used)},
+        "libraries": {name: version(name) for name in ["python", *sorted(used)]},
     }
+
+
+def own_files(recipe: Mapping[str, Any]) -> list[str]:
+    """Return the user's files that a run or a plot executes: a rule, or panels."""
+    if "request" in recipe:
+        named = [recipe["request"]["model"].get("rule")]
+    else:
+        named = [panel["options"] for panel in recipe["layout"]["panels"] if panel["plot"] == "own"]
+    return [
+        str(each.get("file")) for each in named if isinstance(each, Mapping) and "function" in each
+    ]
 
 
 def for_run(request: Mapping[str, Any]) -> Record:
     """Return the recipe of a run, from the JSON form of its request and the present code."""
+    recipe = {"format": FORMAT, "type": "run", "request": request}
     method = module_of(request["kind"], request["network"], request["method"])
-    rule = request["model"].get("rule")
-    file = str(rule.get("file") or "") if isinstance(rule, Mapping) else ""
-    if file and not Path(file).is_file():
-        raise InputError(f"the rule's file {file} is missing")
-    if Path(file).is_absolute():
-        raise InputError(f"give the rule's file from the project's root, not as {file}")
-    software = _software([method, "learndyn.pipeline.compute"], [file] if file else [])
-    return {"format": FORMAT, "type": "run", "request": request, **software}
+    return recipe | _software((method, "learndyn.pipeline.compute"), own_files(recipe))
 
 
 def _plots(panels: Iterable[Record]) -> set[str]:
@@ -64,12 +77,16 @@ def _plots(panels: Iterable[Record]) -> set[str]:
 
 
 def for_figure(
-    name: str, layout: Mapping[str, Any], style: Mapping[str, str], kinds: Mapping[str, str]
+    name: str,
+    layout: Mapping[str, Any],
+    style: Mapping[str, str],
+    kinds: Mapping[str, str],
+    override: Mapping[str, Any],
 ) -> Record:
     """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
-    software = _software([*_plots(layout["panels"]), "learndyn.pipeline.render"])
-    figure = {"name": name, "layout": layout, "style": style, "kinds": kinds}
-    return {"format": FORMAT, "type": "figure", **figure, **software}
+    figure = {"name": name, "layout": layout, "style": style, "kinds": kinds, "override": override}
+    modules = [*_plots(layout["panels"]), "learndyn.pipeline.render"]
+    return {"format": FORMAT, "type": "figure", **figure, **_software(modules, own_files(figure))}
 
 
 def for_claims(group: str) -> Record:
@@ -103,7 +120,9 @@ def refreshed(recipe: Mapping[str, Any]) -> Record:
         case "run":
             return for_run(recipe["request"])
         case "figure":
-            return for_figure(recipe["name"], recipe["layout"], recipe["style"], recipe["kinds"])
+            return for_figure(
+                *(recipe[k] for k in ("name", "layout", "style", "kinds", "override"))
+            )
         case "claims":
             return for_claims(recipe["name"])
         case "agreement":

@@ -12,7 +12,7 @@ from learndyn.models.base import Frozen
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.models.options import SimulationOptions, TheoryOptions
-from learndyn.pipeline.figurefile import PANELS, FigureFile
+from learndyn.pipeline.figurefile import OWN, PANELS, FigureFile
 from learndyn.pipeline.layers import Layer
 from learndyn.pipeline.panelspec import CurveSpec, PanelSpec
 from learndyn.pipeline.schema import figure_schema, meanings
@@ -91,7 +91,12 @@ def page() -> str:
         _section("### `simulation`", SimulationOptions, ["t"]),
         _section("## Panels", PanelSpec, Layer.model_fields),
         _section("### `curves`", CurveSpec, Layer.model_fields),
-        *(_section(f"### `plot: {k}`", p, PanelSpec.model_fields) for k, p in PANELS.items()),
+        *(
+            _section(
+                f"### `plot: {'{file, function}' if k == OWN else k}`", p, PanelSpec.model_fields
+            )
+            for k, p in PANELS.items()
+        ),
         *(section for name in requests.NETWORKS for section in _network(name)),
         _section("## `limits` in config/config.yaml", Limits),
     ]

@@ -37,6 +37,9 @@ def render(
         warnings.simplefilter("always", UserWarning)
         warnings.filterwarnings("ignore", "Unknown infodict keyword")
         figure, series = draw(layout, {key: dataset for key, (dataset, _) in runs.items()})
+        if recipe["name"].startswith("draft/"):
+            mark = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5", "alpha": 0.3}
+            figure.text(0.5, 0.5, "DRAFT", size=11 * figure.get_figwidth(), **mark)  # type: ignore[arg-type]
         files = {"csv": to_csv(series)}
         origins = {key: record for key, (_, record) in runs.items()}
         record = records.encode(

@@ -12,7 +12,7 @@ from learndyn.models.base import Frozen
 from learndyn.models.grid import Grid
 from learndyn.models.layout import COLUMN_WIDTHS
 from learndyn.models.rule import OPTIONS
-from learndyn.pipeline.figurefile import PANELS, FigureFile
+from learndyn.pipeline.figurefile import OWN, PANELS, FigureFile
 from learndyn.pipeline.layers import Layer
 
 Schema = dict[str, Any]
@@ -84,6 +84,8 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
         "network": {"enum": list(requests.NETWORKS)},
         "plot": {"enum": [kind for kind, panel in PANELS.items() if panel is cls]},
     }
+    if cls is PANELS[OWN]:
+        del special["plot"]
     if issubclass(cls, Layer):
         networks = [requests.network(name) for name in requests.NETWORKS]
         names = {"enum": sorted({name for each in networks for name in each.analyses})}

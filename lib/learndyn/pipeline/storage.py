@@ -55,7 +55,5 @@ def load(path: Path) -> tuple[xr.Dataset, Record]:
     except Exception:  # SciPy has many ways to fail on a broken file
         flaw = "it is cut off or unreadable"
     if flaw:
-        raise InputError(
-            f"{path} is damaged: {flaw}. Delete it, and a build that needs it recomputes it"
-        )
+        raise InputError(f"{path} is damaged: {flaw}. Delete it and build again")
     return dataset, record

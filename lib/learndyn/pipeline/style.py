@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from learndyn import sources
 from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
 
@@ -12,7 +13,7 @@ _BEFORE_COMMENT = re.compile(r'(?:[^#"]|"[^"]*(?:"|$))*')
 def read_style(path: Path) -> dict[str, str]:
     """Return the settings of a matplotlib style sheet as text, without importing matplotlib."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = sources.read(path).decode("utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read as UTF-8 text: {error}") from None
     settings: dict[str, str] = {}

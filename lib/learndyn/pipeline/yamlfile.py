@@ -10,6 +10,7 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
+from learndyn import sources
 from learndyn.exceptions import InputError, Key
 from learndyn.models.limits import Limits
 
@@ -45,7 +46,7 @@ class YamlFile:
         yaml.max_depth = self.limits.nesting
         try:
             self.limits.check("file_kb", self.path.stat().st_size / 1000)
-            return yaml.compose(self.path.read_bytes())
+            return yaml.compose(sources.read(self.path))
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}") from None
         except MaxDepthExceededError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
 from typing import Any
@@ -10,19 +11,23 @@ import numpy as np
 
 from learndyn.core.arrays import Array
 from learndyn.models.options import SimulationOptions
+from learndyn.simulators.progress import Progress
 
 
 class _Abandoned(Exception):
     """Ends a run whose result is no longer wanted."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trial:
     """One run: its randomness, and its way through time."""
 
     options: SimulationOptions
     number: int
     abandoned: Event
+    report: Callable[[int], object]
+    """Is told of the steps taken since it was last called."""
+    done: int = 0
 
     def generator(self, purpose: int = 0) -> np.random.Generator:
         """Return one of this run's independent streams, which depend on no other run."""
@@ -34,6 +39,12 @@ class Trial:
         if self.abandoned.is_set():
             raise _Abandoned
 
+    def reach(self, step: int) -> None:
+        """Report that this many steps are taken, and `pause`."""
+        self.report(step - self.done)
+        self.done = step
+        self.pause()
+
     def stretches(self, longest: int) -> Iterator[Iterator[range]]:
         """For each time to measure, yield the steps since the last, in pieces of bounded length."""
         done = 0
@@ -43,7 +54,7 @@ class Trial:
 
     def _pieces(self, start: int, stop: int, longest: int) -> Iterator[range]:
         for first in range(start, stop, longest):
-            self.pause()
+            self.reach(first)
             yield range(first, min(first + longest, stop))
 
 
@@ -51,11 +62,18 @@ def run_all(
     train: Callable[[Trial], Mapping[str, Any]], options: SimulationOptions, threads: int
 ) -> dict[str, Array]:
     """Call ``train`` for every run, and stack each of its results along a first axis."""
-    abandoned = Event()
-    trials = [Trial(options, number, abandoned) for number in range(options.runs)]
-    with ThreadPoolExecutor(threads) as pool:
+    last = options.steps[-1]
+    abandoned, progress = Event(), Progress(options.runs * last)
+    trials = [Trial(options, number, abandoned, progress.add) for number in range(options.runs)]
+
+    def finish(trial: Trial) -> Mapping[str, Any]:
+        result = train(trial)
+        trial.reach(last)
+        return result
+
+    with closing(progress), ThreadPoolExecutor(threads) as pool:
         try:
-            results = list((pool.map if min(threads, len(trials)) > 1 else map)(train, trials))
+            results = list((pool.map if min(threads, len(trials)) > 1 else map)(finish, trials))
         finally:
             abandoned.set()
     return {name: np.array([each[name] for each in results]) for name in results[0]}

@@ -107,7 +107,7 @@ def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any
     marks = np.array(trial.options.steps)
     seen = np.tile([*student, trainer.notes[c.LAMBDA], 0], (len(marks), 1))
     for first in range(0, marks[-1], LONGEST):
-        trial.pause()
+        trial.reach(first)
         for steps, course in trainer.parts(range(first, min(first + LONGEST, marks[-1]))):
             within = (marks > steps.start) & (marks <= steps.stop)
             stops = np.append(marks[within], steps.stop)

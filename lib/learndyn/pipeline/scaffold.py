@@ -1,0 +1,43 @@
+"""The workflow as it ships, and laying out a new project around it."""
+
+from pathlib import Path
+
+from learndyn import sources
+from learndyn.exceptions import InputError
+
+_IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
+"""Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
+
+COPIED = ("config/**/*", "profiles/**/*", "rules/*.py")
+"""What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
+
+WRITTEN = {
+    "Snakefile": "import learndyn\n\n\ninclude: learndyn.snakefile()\n",
+    ".gitignore": "/results/\n/figures/*\n!/figures/README.md\n!/figures/previews/\n"
+    "/report.html\n.snakemake/\n.venv/\n__pycache__/\n",
+}
+
+
+def snakefile() -> str:
+    """Return the path of the workflow, for a project's own Snakefile to include."""
+    return str(SHIPPED / "Snakefile")
+
+
+def lay_out(folder: Path) -> dict[Path, bool]:
+    """Write a project's files, and return whether each was new. None is overwritten."""
+    files = {Path(name): text.encode() for name, text in WRITTEN.items()}
+    for source in sorted(path for pattern in COPIED for path in SHIPPED.glob(pattern)):
+        if source.is_file():
+            files[source.relative_to(SHIPPED)] = source.read_bytes()
+    created = {}
+    for name, data in files.items():
+        path = folder / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            created[path] = not (path.exists() or path.is_symlink())
+            if created[path]:
+                path.write_bytes(data)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return created

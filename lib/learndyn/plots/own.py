@@ -1,0 +1,56 @@
+"""A panel that the user's own function draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import xarray as xr
+from matplotlib.axes import Axes
+
+from learndyn import sources
+from learndyn.exceptions import InputError
+from learndyn.models.layout import Panel
+from learndyn.plots import curves
+from learndyn.plots.lines import Entry
+from learndyn.plots.series import Runs, Series
+from learndyn.plots.text import literal
+
+
+@dataclass(frozen=True)
+class OwnCurve:
+    """What the user's function is given of each curve."""
+
+    label: str
+    theory: xr.Dataset | None
+    simulation: xr.Dataset | None
+    guides: list[xr.Dataset]
+
+
+class _WithRuns(list[Series]):
+    """The series for the table, and the whole runs for the user's function."""
+
+    runs: Runs
+
+
+def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+    series = _WithRuns(curves.tabulate(panel, runs))
+    series.runs = runs
+    return series
+
+
+def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+    """Call the function on copies of the runs. Unless it makes a legend, one is placed for it."""
+    runs, given = getattr(series, "runs", {}), []
+    for curve in panel.curves:
+        theory, simulation, guides = (
+            [runs[use.run].copy(deep=True) for use in curve.uses if use.source == source]
+            for source in ("theory", "simulation", "guide")
+        )
+        found = (each[0] if each else None for each in (theory, simulation))
+        given.append(OwnCurve(literal(curve.label), next(found), next(found), guides))
+    file = Path(panel.options["file"])
+    try:
+        sources.run_local(file)[panel.options["function"]](axes, given)
+    except Exception as error:
+        raise InputError(sources.explain_failure(file, error)) from None
+    return [] if axes.get_legend() else list(zip(*axes.get_legend_handles_labels(), strict=True))

@@ -1,0 +1,41 @@
+"""Showing how far a long simulation is, in a terminal, a notebook or a log."""
+
+import sys
+import threading
+import time
+from typing import Any
+
+QUIET = 3.0
+"""Seconds before anything is shown. A short simulation does not even import the bar."""
+
+
+class Progress:
+    """Counts the steps of all threads."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done, self._start = total, 0, time.monotonic()
+        self._lock = threading.Lock()
+        self._bar: Any = None
+
+    def add(self, steps: int) -> None:
+        with self._lock:
+            self._done += steps
+            if self._bar is not None:
+                self._bar.update(steps)
+            elif time.monotonic() - self._start >= QUIET:
+                from tqdm import tqdm
+
+                watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+                self._bar = tqdm(
+                    desc="simulating",
+                    total=self._total,
+                    initial=self._done,
+                    unit=" steps",
+                    unit_scale=True,
+                    mininterval=0.2 if watched else 30,
+                    maxinterval=60,
+                )
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
