@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .venv/bin/python -m
 READY := .venv/.ready
 
-.PHONY: paper figures setup test lint benchmark docs pins
+.PHONY: paper figures setup test test-wheel lint benchmark docs pins
 
 paper: $(READY)  ## the six figures of the paper
 	$(RUN) snakemake paper
@@ -13,7 +13,10 @@ figures: $(READY)  ## every figure, and the gallery
 setup: $(READY)  ## only create .venv
 
 test: $(READY)
-	$(RUN) pytest -n auto
+	$(RUN) pytest -n auto --dist worksteal -rs -m "not wheel"
+
+test-wheel: $(READY)  ## install the wheel afresh, and follow the tutorial
+	$(RUN) pytest -m wheel
 
 lint: $(READY)
 	$(RUN) ruff check .

@@ -9,6 +9,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--need-slurm", action="store_true", help="fail, not skip, without Slurm")
+
+
 @pytest.fixture
 def empty(tmp_path, monkeypatch):
     """A project without figures, as the working folder."""

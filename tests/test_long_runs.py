@@ -12,6 +12,7 @@ import learndyn as ld
 from learndyn.simulators import progress
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.alarm(180)
 progress.QUIET = 0.2
 try:
     ld.simulate({model}, 1e7, N=1000, runs=4, threads={threads})

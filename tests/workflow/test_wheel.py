@@ -1,0 +1,57 @@
+"""The package as a user installs it, away from the checkout. These tests need the package index."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from sandbox import REPOSITORY
+
+pytestmark = pytest.mark.wheel
+
+
+def run(command, folder, environment):
+    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    variables["PATH"] = f"{environment / 'bin'}{os.pathsep}{variables['PATH']}"
+    script = ["bash", "-euo", "pipefail", "-c", command]
+    done = subprocess.run(script, cwd=folder, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
+    environment, pins = tmp_path / "environment", REPOSITORY / "requirements.txt"
+    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+    run(
+        f'pip wheel -q --no-deps "{REPOSITORY}" && pip install -q -c "{pins}" ./*.whl',
+        tmp_path,
+        environment,
+    )
+
+    tutorial = (REPOSITORY / "docs/tutorial.md").read_text("utf-8")
+    text = run("\n".join(re.findall(r"```sh\n(.*?)```", tutorial, re.S)), tmp_path, environment)
+    assert "will run: plot, copy to figures/" in text
+    assert "recomputed: 5 identical" in text
+    paper = tmp_path / "my-paper"
+    assert all((paper / name).exists() for name in ("figures/fig3.pdf", "mine.png", ".gitignore"))
+    assert not (paper / "workflow").exists()
+
+    mine = paper / "config/figures/fig3.yaml"
+    mine.write_text(mine.read_text() + "# my remark\n")
+    before = {path: path.read_bytes() for path in paper.glob("config/**/*.yaml")}
+    run(
+        f"""
+        git clone -q "{REPOSITORY}" newer
+        printf '\\n\\nrule brand_new:\\n    shell: "echo upgraded"\\n' >> newer/workflow/rules/targets.smk
+        git -C newer -c user.name=test -c user.email=test@example.org commit -qam "Add a rule"
+        pip install -q --no-deps --force-reinstall "git+file://$PWD/newer"
+        """,
+        tmp_path,
+        environment,
+    )
+    assert "upgraded" in run("snakemake brand_new", paper, environment)
+    assert "wrote 0 files" in run("learndyn init .", paper, environment)
+    assert {path: path.read_bytes() for path in before} == before
+    run("snakemake figures/fig3.pdf && learndyn audit figures/fig3.pdf", paper, environment)
