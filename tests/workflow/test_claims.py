@@ -59,7 +59,7 @@ def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     page = (built.root / "report.html").read_text()
     assert "{{ 7*7 }} &lt;script&gt;alert(1)&lt;/script&gt; 5% of $x *not bold* `a`_" in page
     assert "<script>alert" not in page
-    for words in "gamma: 0.5", "main.csv", "other.png", "claims.md":
+    for words in "gamma: 0.5", "main.csv", "other.png", "claims.md", "H1, erratum":
         assert words in page
     assert not re.search(r"<(script|link)[^>]*(src|href)=\"http", page)
 

@@ -22,10 +22,10 @@ rule compile_ledger:
         stamp=stamp_if_ledger_stale,
     output:
         json=report(
-            "results/claims.json", "../report/claims.rst", "Claims", labels={"ledger": "JSON"}
+            "results/claims.json", "../report/caption.rst", "Claims", labels={"ledger": "JSON"}
         ),
         page=report(
-            "results/claims.md", "../report/claims.rst", "Claims", labels={"ledger": "Markdown"}
+            "results/claims.md", "../report/caption.rst", "Claims", labels={"ledger": "Markdown"}
         ),
     log:
         "results/logs/ledger.log",
@@ -35,6 +35,7 @@ rule compile_ledger:
     params:
         job=job_command,
         key=key_of_ledger,
+        caption=caption_of_ledger,
     shell:
         "{params.job} compile_ledger {params.key} 2>&1 | tee {log:q} >&2"
 

@@ -80,17 +80,20 @@ def refuse_target(wildcards):
     BUILD.refuse(wildcards.target)
 
 
-def description_of_figure(wildcards):
-    return BUILD.description(wildcards.name)
+def caption_of_figure(wildcards):
+    return BUILD.caption(wildcards.name)
+
+
+def caption_of_ledger(wildcards):
+    return reporting.Caption(reporting.describe_ledger)
 
 
 def reported(path, extension):
     """Put a figure's picture, its PDF and its numbers in the report."""
-    if extension == "svg":
+    category = {"png": "Figures", "pdf": "Figures as PDF", "csv": "Data"}.get(extension)
+    if category is None:
         return path
-    caption = "../report/figure.rst" if extension == "png" else None
-    labels = {"figure": "{name}", "format": extension.upper()}
-    return report(path, caption, "Data" if extension == "csv" else "Figures", labels=labels)
+    return report(path, "../report/caption.rst", category, labels={"figure": "{name}"})
 
 
 def ledger_if_reporting(wildcards):

@@ -31,7 +31,7 @@ rule publish:
     params:
         job=job_command,
         key=key_of_plot,
-        description=description_of_figure,
+        caption=caption_of_figure,
     shell:
         "{params.job} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
 

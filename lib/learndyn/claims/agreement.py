@@ -21,6 +21,8 @@ from learndyn.plots.series import Runs, Series
 
 FINITE_SIZE = 5
 FALSE_ALARM = 0.01
+FEWEST_RUNS = 4
+"""With fewer, a standard error is so uncertain that no gap could be flagged."""
 
 
 def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
@@ -63,7 +65,7 @@ def _compare(panel: Panel, series: list[Series], runs: Runs) -> Iterator[dict[st
             # Where every run gave the same, as in an empty bin, only 1/N can be resolved.
             error = np.hypot(np.where(marks.stderr > 1e-14, marks.stderr, 1 / N), unsure)
             distance = np.maximum(gap, 0) / error
-        for i in np.flatnonzero(np.isfinite(distance)):
+        for i in np.flatnonzero(np.isfinite(distance) & (count >= FEWEST_RUNS)):
             yield {
                 "standard_errors": float(distance[i]),
                 "runs": int(count[i]),
@@ -85,7 +87,7 @@ def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
     if not markers:
         return {
             "verdict": "not checked",
-            "reason": "no marker has both a standard error and a line",
+            "reason": f"no line has markers of {FEWEST_RUNS} or more runs",
         }
     freedom = [marker["runs"] - 1 for marker in markers]
     thresholds = stats.t.isf(FALSE_ALARM / (2 * len(markers)), freedom)

@@ -152,8 +152,8 @@ class Build:
                 _outdate(published, map(Path, self.plots(name)))
         return self._current[name]
 
-    def description(self, name: str) -> str:
-        return report.describe(self._plan(name)) if report.is_wanted() else ""
+    def caption(self, name: str) -> report.Caption:
+        return report.Caption(lambda: report.describe(self._plan(name)))
 
     @functools.cached_property
     @_stops_cleanly

@@ -1,10 +1,13 @@
-"""What Snakemake's report says of a figure."""
+"""What Snakemake's report says of the figures and the ledger."""
 
+import json
 import os
 import sys
+from collections.abc import Callable
 
 from learndyn.models.brief import brief
 from learndyn.models.escaping import as_rst
+from learndyn.pipeline.ledger import FILES
 from learndyn.pipeline.plan import Plan
 
 
@@ -18,6 +21,31 @@ def build_first() -> None:
         os.execv(
             sys.executable, [sys.executable, "-m", "snakemake", *sys.argv[1:], "--report-after-run"]
         )
+
+
+class Caption:
+    """A rule's parameter that writes the caption when the template asks, and is otherwise brief."""
+
+    def __init__(self, write: Callable[[], str]) -> None:
+        self.write = write
+
+    def __repr__(self) -> str:
+        return "shown above"
+
+
+def describe_ledger() -> str:
+    """Return the claims and the agreement of each figure, as reStructuredText."""
+    ledger, lines = json.loads(FILES["json"].read_bytes()), []
+    for claim in ledger["claims"]:
+        values = f"Source: {claim['source_value']}. Computed: {claim['computed_value']}."
+        lines.append(
+            f"- **{claim['id']}, {claim['verdict']}.** {as_rst(claim['statement'] + ' ' + values)}"
+        )
+    lines += ["", "Simulation against theory:", ""]
+    for entry in ledger["agreement"]:
+        gap = entry.get("reason") or f"largest gap {entry['standard_errors']:.1f} standard errors"
+        lines.append("- " + as_rst(f"{entry['figure']}: {entry['verdict']} ({gap})"))
+    return "\n".join(lines)
 
 
 def describe(plan: Plan) -> str:
