@@ -14,7 +14,9 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
-def speedup(name: str, baseline: Callable[[], object], fast: Callable[[], object]) -> str:
+def speedup(
+    name: str, baseline: Callable[[], object], fast: Callable[[], object], repeats: int = 3
+) -> str:
     """Return a row of the report: both do the same training and the same measurements."""
-    slow, quick = cpu_seconds(baseline), cpu_seconds(fast, 5)
+    slow, quick = cpu_seconds(baseline, repeats), cpu_seconds(fast, 5)
     return f"{name}: {slow / quick:,.0f}x ({slow:.3g} s against {quick:.3g} s)"

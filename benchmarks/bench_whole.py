@@ -1,0 +1,26 @@
+"""Every figure from an empty cache, and then a build with nothing to do. This takes a while."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from learndyn.pipeline.scaffold import lay_out
+from processes import snakemake
+
+PROJECT = Path(__file__).parent.parent / "results" / "benchmark"
+"""It is left in place, to be looked at."""
+
+
+def rows() -> Iterator[str]:
+    """Yield each measurement."""
+    shutil.rmtree(PROJECT, ignore_errors=True)
+    lay_out(PROJECT)
+    used, count = snakemake(PROJECT), len(list(PROJECT.glob("figures/*.pdf")))
+    yield f"{count} figures from an empty cache: {used.wall / 60:.1f} min ({used.cpu / 60:.1f} of CPU)"
+
+    with tempfile.TemporaryDirectory() as empty:
+        Path(empty, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
+        bare = min(snakemake(Path(empty), "--cores", "all").wall for _ in range(5))
+    ours = min(snakemake(PROJECT).wall for _ in range(5))
+    yield f"nothing to do: {ours / bare:.2f}x an empty workflow ({ours:.2f} s against {bare:.2f} s)"
