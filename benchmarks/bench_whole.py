@@ -17,7 +17,7 @@ def rows() -> Iterator[str]:
     shutil.rmtree(PROJECT, ignore_errors=True)
     lay_out(PROJECT)
     used, count = snakemake(PROJECT), len(list(PROJECT.glob("figures/*.pdf")))
-    yield f"{count} figures from an empty cache: {used.wall / 60:.1f} min ({used.cpu / 60:.1f} of CPU)"
+    yield f"{count} figures from nothing: {used.wall / 60:.1f} min ({used.cpu / 60:.1f} of CPU)"
 
     with tempfile.TemporaryDirectory() as empty:
         Path(empty, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')

@@ -86,6 +86,6 @@ def test_a_job_reads_back_the_request_that_was_hashed(leaves):
 def test_imports_of_every_form_are_followed(tmp_path):
     path = tmp_path / "module.py"
     path.write_text(
-        "import a.b\nfrom . import c\ndef f():\n  try:\n    from ..d import e\n  finally:\n    import g"
+        "import a.b\nfrom . import c\ndef f():\n try:\n  from ..d import e\n finally:\n  import g"
     )
     assert sources.analyse(path, "x.y.module").imports == {"a.b", "x.y.c", "x.d.e", "g"}

@@ -44,7 +44,7 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
     run(
         f"""
         git clone -q "{REPOSITORY}" newer
-        printf '\\n\\nrule brand_new:\\n    shell: "echo upgraded"\\n' >> newer/workflow/rules/targets.smk
+        printf '\\nrule brand_new:\\n shell: "echo upgraded"\\n' >> newer/workflow/rules/targets.smk
         git -C newer -c user.name=test -c user.email=test@example.org commit -qam "Add a rule"
         pip install -q --no-deps --force-reinstall "git+file://$PWD/newer"
         """,
