@@ -39,6 +39,8 @@ def solve(
     y: ArrayLike | None = None,
     *,
     method: str = "auto",
+    tolerance: float | None = None,
+    seed: int | None = None,
     limits: Mapping[str, float] | None = None,
 ) -> xr.Dataset:
     """Solve the theory of a model for N -> infinity.
@@ -49,6 +51,9 @@ def solve(
         x: Student fields at which to give ``density``.
         y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
         method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
+        tolerance: Of ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.005.
+            It gives its own estimates as ``E_g_error`` and so on, and warns if they are larger.
+        seed: Of ``mean-field``: fixes its samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
 
     Raises:
@@ -56,6 +61,8 @@ def solve(
         SolverError: The solver could not reach its accuracy.
     """
     options = {"t": t, "x": x, "y": y, "method": method}
+    sampling = {"tolerance": tolerance, "seed": seed}
+    options |= {key: value for key, value in sampling.items() if value is not None}
     return execute(requests.theory(model, options, _limits(limits)))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
+from learndyn.models import effort
 from learndyn.models.limits import Cost
 from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
 from learndyn.models.perceptron import Perceptron
@@ -24,6 +25,7 @@ UNSCALED: Need = "a student without normalise", lambda m, o: not m.normalise
 UNCLUSTERED: Need = "inputs without clusters", lambda m, o: not m.clusters
 STEADY: Need = "a flip that is constant in time", lambda m, o: not m.teacher.changing
 NO_WEDGE: Need = "a teacher without a wedge", lambda m, o: not m.teacher.wedge
+FIXED_ESTIMATE: Need = "a rule without adaptation_rate", lambda m, o: not m.adaptive
 BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
 GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
 CONSTANT_RATE: Need = "a constant eta", lambda m, o: Schedule.of(m.eta).constant
@@ -56,6 +58,29 @@ def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
         return f"it needs {' and '.join(lacking)}" if lacking else None
 
     return obstacle
+
+
+def _exact(name: str, *wanted: Need) -> Method:
+    """Return a solver that draws no samples, and so refuses the options of one that does."""
+
+    def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+        lacking = needs(*wanted)(model, options)
+        for key in () if lacking else sorted(options.model_fields_set & {"tolerance", "seed"}):
+            raise InputError(
+                f"is an option of the method 'mean-field', but '{name}' solves this model, without "
+                "sampling. Leave it out, or set method: mean-field",
+                key,
+            )
+        return lacking
+
+    return Method(obstacle, _theory_cost)
+
+
+def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+    lacking = needs(RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE)(model, options)
+    if not lacking and options.y is not None:
+        raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
+    return lacking
 
 
 def _quantities(model: Perceptron) -> tuple[str, ...]:
@@ -106,8 +131,9 @@ def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
 NETWORK = Network(
     model=Perceptron,
     solvers={
-        "hebbian": Method(needs(HEBB, UNSCALED, UNCLUSTERED, STEADY), _theory_cost),
-        "ode": Method(needs(FRESH), _theory_cost),
+        "hebbian": _exact("hebbian", HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        "ode": _exact("ode", FRESH),
+        "mean-field": Method(_mean_field_obstacle, effort.cost),
     },
     simulators={
         "coefficients": Method(needs(HEBB, UNSCALED, RESTRICTED, BINARY), _explicit_cost(0)),

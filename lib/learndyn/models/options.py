@@ -7,7 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Numbers, Times, Whole
+from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Number, Numbers, Times, Whole
+
+TOLERANCE = 0.005
+Tolerance = Annotated[Number, Field(ge=1e-6, le=0.1)]
 
 
 class Options(Frozen):
@@ -30,6 +33,10 @@ class TheoryOptions(TimedOptions):
     """Teacher fields at which to give `conditional_density`."""
     method: Annotated[str, AnyCase] = "auto"
     """The solver; `auto` picks the best that applies."""
+    tolerance: Tolerance = TOLERANCE
+    """Of `mean-field`: the error allowed in E_g, E_p and E_tr, and a fifth of that in ln Q."""
+    seed: Whole = 0
+    """Of `mean-field`: fixes its samples."""
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:

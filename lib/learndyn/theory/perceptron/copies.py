@@ -1,0 +1,203 @@
+"""Many copies of one training example: their draws, their pushes, and sums over their histories.
+
+No sum here goes through BLAS, so none depends on a number of threads.
+"""
+
+import math
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+from scipy import special
+
+from learndyn.core.arrays import Array, Indices
+from learndyn.core.compiled import kernel
+from learndyn.core.rules import CONSTANTS, RULE, Constants, Modulation
+from learndyn.models.teacher import Teacher
+
+Codes = NDArray[np.int16]
+"""Unit Gaussians, in multiples of `UNIT`: reading their history is most of the work."""
+Points = NDArray[np.uint32]
+"""Numbers between 0 and 1, in multiples of 2^-32."""
+Owners = NDArray[np.int32]
+
+QUANTILES = np.round(7000 * special.ndtri((np.arange(2**16) + 0.5) / 2**16)).astype(np.int16)
+UNIT = 1 / math.sqrt(np.mean(QUANTILES.astype(float) ** 2))
+BLOCK = 16384
+"""Copies whose sums stay in the fastest cache, and are short enough for single precision."""
+
+_ARRAY, _CODES, _POINTS = types.float64[::1], types.int16[:, ::1], types.uint32[::1]
+_PUSHES = types.int64[::1], types.int32[::1], _ARRAY
+_REORDER = {"reassoc", "contract"}
+
+
+def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator) -> Array:
+    """Draw increasing aligned fields u = y T, one from each of ``count`` equally likely strata."""
+    d = min(teacher.wedge, 9)
+    edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
+    z = teacher.signal * (edges[1:] + edges[:-1]) / 2
+    above_low, above_zero, above_high = (
+        special.ndtr((z - level) / (teacher.noise or 1e-300)) for level in (-d, 0, d)
+    )
+    flip = teacher.flip_at(0)
+    positive = flip + (1 - 2 * flip) * (above_low - above_zero + above_high)
+    mass = np.append(0, np.cumsum(np.maximum(positive, 0) * np.diff(special.ndtr(edges))))
+    return np.interp((np.arange(count) + generator.random(count)) / count, mass / mass[-1], edges)
+
+
+def lattice(h: Array, generator: np.random.Generator) -> Points:
+    """Draw a uniform number for each copy, spread evenly over any copies with similar fields.
+
+    The copy of rank n gets frac(n stride + shift). A continued fraction of small terms makes a good
+    stride. It is new each time, or copies that keep their ranks would get related draws.
+    """
+    stride = 0.0
+    for term in generator.integers(1, 4, 24).tolist():
+        stride = 1 / (term + stride)
+    points = np.empty(len(h), np.uint32)
+    _by_rank(h, h.min(), h.max(), int(stride * 2**32), generator.integers(2**32), points)
+    return points
+
+
+@kernel(types.void(_ARRAY, types.float64, types.float64, types.int64, types.int64, _POINTS))
+def _by_rank(h: Array, low: float, high: float, stride: int, shift: int, points: Points) -> None:
+    """Rank by a counting sort. Within a bucket the copies keep their order, which is that of u."""
+    buckets = int(math.sqrt(len(h)) / 2)
+    scale = (buckets - 1) / (high - low + 1e-300)
+    counts = np.zeros(buckets, np.int64)
+    for n in range(len(h)):
+        points[n] = int((h[n] - low) * scale)
+    for n in range(len(h)):
+        counts[points[n]] += 1
+    following = (np.cumsum(counts) - counts) * stride + shift
+    for n in range(len(h)):
+        bucket = points[n]
+        points[n] = following[bucket] & 0xFFFFFFFF
+        following[bucket] += stride
+
+
+@kernel(types.void(_POINTS, types.float64, types.int16[::1], _ARRAY))
+def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> None:
+    """Turn the points into Gaussians, keep them in ``codes``, and add a multiple to the fields."""
+    for n in range(len(h)):
+        codes[n] = QUANTILES[points[n] >> 16]
+        h[n] += deviation * UNIT * codes[n]
+
+
+@kernel(
+    types.UniTuple(types.float64, 2)(
+        RULE,
+        CONSTANTS,
+        types.UniTuple(types.float64, 4),
+        types.float64,
+        _ARRAY,
+        types.boolean,
+        _POINTS,
+        _ARRAY,
+        _ARRAY,
+        _ARRAY,
+    )
+)
+def visit(
+    rule: Modulation,
+    own: Constants,
+    told: tuple[float, float, float, float],
+    eta: float,
+    chances: Array,
+    averaged: bool,
+    points: Points,
+    h: Array,
+    drawn: Array,
+    mean: Array,
+) -> tuple[float, float]:
+    """Visit each copy a random number of times, each push starting where the last one ended.
+
+    ``chances[k]`` is the chance of more than k visits. The total push goes into ``drawn``, and into
+    ``mean`` goes its mean over the number of visits if ``averaged``, or else itself. Return the
+    mean square push in the same sense, and a field at which the rule failed, or NaN.
+    """
+    Q, rho, s, Lambda = told
+    square = 0.0
+    for n in range(len(h)):
+        point = (points[n] + 0.5) / 2**32
+        total = taken = expected = 0.0
+        for k in range(len(chances)):
+            happens = point < chances[k]
+            if not (happens or averaged):
+                break
+            f = rule(h[n] + total, Q, rho, s, Lambda, own)
+            if f == 0:
+                break
+            if not math.isfinite(f):
+                return 0.0, h[n] + total
+            push, weight = eta * f, chances[k] if averaged else 1.0
+            square += weight * push * (2 * total + push)
+            expected += weight * push
+            total += push
+            taken = total if happens else taken
+        drawn[n], mean[n] = taken, expected
+    return square / len(h), math.nan
+
+
+@kernel(_ARRAY(_CODES, _ARRAY), fastmath=_REORDER)
+def gaussian_moments(codes: Codes, g: Array) -> Array:
+    """Return <g z_s> for each past Gaussian z_s. The values of g should be of order 1."""
+    sums, single = np.zeros(len(codes)), g.astype(np.float32)
+    for start in range(0, len(g), BLOCK):
+        part = single[start : start + BLOCK]
+        for s in range(len(codes)):
+            row, total = codes[s, start : start + BLOCK], np.float32(0)
+            for n in range(len(part)):
+                total += part[n] * np.float32(row[n])
+            sums[s] += total
+    return sums * (UNIT / len(g))
+
+
+@kernel(types.void(_CODES, _ARRAY, _ARRAY), fastmath=_REORDER)
+def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
+    """Add the sum of weights[s] z_s to the fields."""
+    scale = np.abs(weights).max() + 1e-300
+    for start in range(0, len(h), BLOCK):
+        part = h[start : start + BLOCK]
+        total = np.zeros(len(part), np.float32)
+        for s in range(len(codes)):
+            row, weight = codes[s, start : start + BLOCK], np.float32(weights[s] / scale)
+            for n in range(len(part)):
+                total[n] += weight * np.float32(row[n])
+        for n in range(len(part)):
+            part[n] += scale * UNIT * total[n]
+
+
+@kernel(types.int64(_ARRAY, types.int32[::1], _ARRAY), boundscheck=True)
+def keep_pushes(g: Array, owners: Owners, sizes: Array) -> int:
+    """List the pushes that are not zero, and return their number."""
+    count = 0
+    for n in range(len(g)):
+        owners[count], sizes[count] = n, g[n]
+        count += g[n] != 0
+    return count
+
+
+@kernel(_ARRAY(*_PUSHES, _ARRAY), fastmath=_REORDER)
+def push_moments(starts: Indices, owners: Owners, sizes: Array, g: Array) -> Array:
+    """Return <g g_s> for each past step s, whose pushes are listed from ``starts[s]`` on."""
+    sums = np.zeros(len(starts) - 1)
+    for s in range(len(sums)):
+        who, size = owners[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
+        total = 0.0
+        for j in range(len(who)):
+            total += size[j] * g[np.uint32(who[j])]
+        sums[s] = total
+    return sums / len(g)
+
+
+@kernel(types.void(*_PUSHES, _ARRAY, _ARRAY))
+def add_past_pushes(
+    starts: Indices, owners: Owners, sizes: Array, weights: Array, h: Array
+) -> None:
+    """Add the sum of weights[s] g_s to the fields."""
+    for s in range(len(weights)):
+        who, size = owners[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
+        weight = weights[s]
+        for j in range(len(who)):
+            h[np.uint32(who[j])] += weight * size[j]
