@@ -51,7 +51,7 @@ def solve(
         x: Student fields at which to give ``density``.
         y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
         method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
-        tolerance: Of ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.005.
+        tolerance: Of ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.01.
             It gives its own estimates as ``E_g_error`` and so on, and warns if they are larger.
         seed: Of ``mean-field``: fixes its samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.

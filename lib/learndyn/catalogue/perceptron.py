@@ -7,7 +7,8 @@ from typing import Any
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models import effort
-from learndyn.models.limits import Cost
+from learndyn.models.early_stopping import EarlyStoppingOptions
+from learndyn.models.limits import Cost, Limits
 from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import FiniteSizeOptions, ModulationOptions, OfflineOptions
@@ -48,6 +49,9 @@ PLAIN_START: Need = (
     "Q0 = 0, no decay and a clean teacher",
     lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial) and m.teacher.clean,
 )
+LEARNING: Need = "a positive eta and time", lambda m, o: Schedule.of(m.eta).initial and o.t[-1]
+MEAN_FIELD = RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE
+SAMPLING = {"tolerance", "seed"}
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
@@ -65,7 +69,7 @@ def _exact(name: str, *wanted: Need) -> Method:
 
     def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
         lacking = needs(*wanted)(model, options)
-        for key in () if lacking else sorted(options.model_fields_set & {"tolerance", "seed"}):
+        for key in () if lacking else sorted(options.model_fields_set & SAMPLING):
             raise InputError(
                 f"is an option of the method 'mean-field', but '{name}' solves this model, without "
                 "sampling. Leave it out, or set method: mean-field",
@@ -77,7 +81,7 @@ def _exact(name: str, *wanted: Need) -> Method:
 
 
 def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
-    lacking = needs(RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE)(model, options)
+    lacking = needs(*MEAN_FIELD)(model, options)
     if not lacking and options.y is not None:
         raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
     return lacking
@@ -107,6 +111,24 @@ def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
     return Cost(output=len(options.t) * (8 + fields))
 
 
+def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
+    return effort.cost(model, options.t, options.tolerance, len(options.x or ()))
+
+
+def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
+    lacking = needs(*MEAN_FIELD, LEARNING)(model, options)
+    if lacking:
+        return lacking
+    if model.rule.name == "hebb":
+        exact = options.model_fields_set.isdisjoint(SAMPLING)
+        return None if exact else "it takes no tolerance or seed for the Hebb rule, which is exact"
+    try:
+        Limits().afford(effort.cost(model, options.searched, options.tolerance))
+    except InputError:
+        return "it needs an earlier last time or a larger tolerance, to keep to the default limits"
+    return None
+
+
 def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
     """Return the cost of a method that keeps ``stored`` bytes for each component of an example."""
 
@@ -133,7 +155,7 @@ NETWORK = Network(
     solvers={
         "hebbian": _exact("hebbian", HEBB, UNSCALED, UNCLUSTERED, STEADY),
         "ode": _exact("ode", FRESH),
-        "mean-field": Method(_mean_field_obstacle, effort.cost),
+        "mean-field": Method(_mean_field_obstacle, _mean_field_cost),
     },
     simulators={
         "coefficients": Method(needs(HEBB, UNSCALED, RESTRICTED, BINARY), _explicit_cost(0)),
@@ -154,6 +176,12 @@ NETWORK = Network(
             ("t_star", "E_g"),
             TurningPointOptions,
             needs(HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        ),
+        "early_stopping": Analysis(
+            "The lowest E_g on a restricted set up to the last time, and when it is reached.",
+            ("E_g_min", "t_min"),
+            EarlyStoppingOptions,
+            _early_stopping_obstacle,
         ),
         "asymptote": Analysis(
             "The predicted power law E_g = prefactor / t^exponent at late times.",

@@ -1,20 +1,22 @@
 """How finely the mean-field method cuts time, how many copies it follows, and what that costs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from learndyn.models.limits import Cost
-from learndyn.models.options import TOLERANCE, TheoryOptions
+from learndyn.models.options import TOLERANCE
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Schedule
 
-COPIES = 2**17
+COPIES = 160_000
 """The copies at the default tolerance, before any doubling."""
-TICK = 0.36
+TICK = 0.33
 """The coarsest step on the clock at the default tolerance, before any halving."""
 DOUBLINGS = 3
 """How often the steps or the copies may be doubled in pursuit of the tolerance."""
+ROOM = 4e9
+"""No doubling takes the memory past this many bytes."""
 
 
 def integral(schedule: Schedule, t: float) -> float:
@@ -72,24 +74,40 @@ class Effort:
     steps: int
     copies: int
 
+
+@dataclass(frozen=True)
+class Budget:
+    """The finest sweep of the first attempt, and how often its steps or copies may be doubled."""
+
+    first: Effort
+    visits: float
+    """To each example, by the end."""
+
     @classmethod
-    def first(cls, clock: Clock, tolerance: float) -> Self:
-        """Return the finest sweep of the first attempt. Its steps can be halved twice."""
+    def of(cls, clock: Clock, tolerance: float) -> Self:
+        """Return the budget for a tolerance. Its steps can be halved twice."""
         ratio = TOLERANCE / tolerance
         coarse = min(clock(clock.end) / TICK * math.sqrt(max(ratio, 0.5)), 1e30)
-        return cls(4 * max(math.ceil(coarse), 6), math.ceil(COPIES * max(ratio**2, 0.125)))
+        steps = 4 * max(math.ceil(coarse), 6)
+        copies = max(math.ceil(COPIES * max(ratio**1.5, 0.125)), 64 * steps)
+        return cls(Effort(steps, copies), clock.end / clock.model.alpha)
+
+    @property
+    def doublings(self) -> int:
+        return sum(self.cost(n + 1).memory <= ROOM for n in range(DOUBLINGS))
+
+    def cost(self, doublings: int) -> Cost:
+        """Return a bound on the cost after so many doublings, of either kind."""
+        factor, steps, copies = 2**doublings, self.first.steps, self.first.copies
+        pushes = min(steps, self.visits)
+        return Cost(
+            operations=2 * copies * factor * (factor * steps * (steps + pushes) + 20 * self.visits),
+            memory=factor * copies * (2 * steps + 12 * pushes + 120) + 8 * (factor * steps) ** 2,
+        )
 
 
-def cost(model: Perceptron, options: TheoryOptions) -> Cost:
-    """Return the most that a solution can take, with every doubling spent."""
-    first = Effort.first(Clock.of(model, options.t), options.tolerance)
-    steps, copies = 2**DOUBLINGS * first.steps, first.copies
-    visits = options.t[-1] / model.alpha
-    pushes = 2**DOUBLINGS * min(first.steps, visits)
-    history = copies * (2 * steps + 12 * pushes + 100 * 2**DOUBLINGS)
-    values = len(options.t) * (8 + len(options.x or ()))
-    return Cost(
-        operations=2 * copies * (steps * (steps + pushes) + 20 * 2**DOUBLINGS * visits),
-        memory=history + 8 * steps**2 + 400 * values,
-        output=2 * values,
-    )
+def cost(model: Perceptron, t: tuple[float, ...], tolerance: float, fields: int = 0) -> Cost:
+    """Return the most that a solution at these times can take, with a density at so many fields."""
+    budget = Budget.of(Clock.of(model, t), tolerance)
+    most, values = budget.cost(budget.doublings), len(t) * (8 + fields)
+    return replace(most, memory=most.memory + 1000 * values + 2000 * fields, output=2 * values)

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Number, Numbers, Times, Whole
 
-TOLERANCE = 0.005
+TOLERANCE = 0.01
 Tolerance = Annotated[Number, Field(ge=1e-6, le=0.1)]
 
 
@@ -34,7 +34,7 @@ class TheoryOptions(TimedOptions):
     method: Annotated[str, AnyCase] = "auto"
     """The solver; `auto` picks the best that applies."""
     tolerance: Tolerance = TOLERANCE
-    """Of `mean-field`: the error allowed in E_g, E_p and E_tr, and a fifth of that in ln Q."""
+    """Of `mean-field`: the error allowed in E_g, E_p and E_tr; ln Q may have five times as much."""
     seed: Whole = 0
     """Of `mean-field`: fixes its samples."""
 

@@ -23,8 +23,12 @@ Owners = NDArray[np.int32]
 
 QUANTILES = np.round(7000 * special.ndtri((np.arange(2**16) + 0.5) / 2**16)).astype(np.int16)
 UNIT = 1 / math.sqrt(np.mean(QUANTILES.astype(float) ** 2))
+OCTAVES = 24
+"""Fields are ranked down to 2^-OCTAVES of the largest."""
+GROUP = 0.7
+"""Fields count as similar within groups of this many times the square root of their number."""
 BLOCK = 16384
-"""Copies whose sums stay in the fastest cache, and are short enough for single precision."""
+"""Copies whose sums stay in the cache, and are short enough for single precision."""
 
 _ARRAY, _CODES, _POINTS = types.float64[::1], types.int16[:, ::1], types.uint32[::1]
 _PUSHES = types.int64[::1], types.int32[::1], _ARRAY
@@ -55,25 +59,38 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
     for term in generator.integers(1, 4, 24).tolist():
         stride = 1 / (term + stride)
     points = np.empty(len(h), np.uint32)
-    _by_rank(h, h.min(), h.max(), int(stride * 2**32), generator.integers(2**32), points)
+    largest = max(-h.min(), h.max())
+    _by_rank(h, largest, int(stride * 2**32), int(generator.integers(2**32)), points)
     return points
 
 
-@kernel(types.void(_ARRAY, types.float64, types.float64, types.int64, types.int64, _POINTS))
-def _by_rank(h: Array, low: float, high: float, stride: int, shift: int, points: Points) -> None:
-    """Rank by a counting sort. Within a bucket the copies keep their order, which is that of u."""
-    buckets = int(math.sqrt(len(h)) / 2)
-    scale = (buckets - 1) / (high - low + 1e-300)
-    counts = np.zeros(buckets, np.int64)
+@kernel(types.void(_ARRAY, types.float64, types.int64, types.int64, _POINTS))
+def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
+    """Rank by a counting sort, first by h in groups of like size, and within a group by u.
+
+    The cells are logarithmic, since fields can pile up at 0. They are read off the bits of a float.
+    """
+    scale, smallest = (2.0**OCTAVES - 2) / (largest + 1e-200), np.float32(1).view(np.int32) >> 17
+    side = 64 * OCTAVES + 1
     for n in range(len(h)):
-        points[n] = int((h[n] - low) * scale)
+        level = (np.float32(1 + abs(h[n]) * scale).view(np.int32) >> 17) - smallest
+        points[n] = side + level if h[n] > 0 else side - 1 - level
+    counts = np.zeros(2 * side, np.int64)
     for n in range(len(h)):
         counts[points[n]] += 1
-    following = (np.cumsum(counts) - counts) * stride + shift
+    leaders, following = np.empty(2 * side, np.uint32), np.empty(2 * side, np.int64)
+    leader = rank = start = 0
+    size = GROUP * math.sqrt(len(h))
+    for cell in range(2 * side):
+        if rank - start >= size or cell in (0, side):
+            leader, start = cell, rank
+            following[leader] = rank * stride + shift
+        leaders[cell] = leader
+        rank += counts[cell]
     for n in range(len(h)):
-        bucket = points[n]
-        points[n] = following[bucket] & 0xFFFFFFFF
-        following[bucket] += stride
+        group = leaders[points[n]]
+        points[n] = following[group] & 0xFFFFFFFF
+        following[group] += stride
 
 
 @kernel(types.void(_POINTS, types.float64, types.int16[::1], _ARRAY))

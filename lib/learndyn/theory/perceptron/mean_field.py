@@ -13,7 +13,7 @@ import xarray as xr
 from learndyn.core.arrays import Array
 from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
 from learndyn.core.rules import compile_rule, overlap_in_use
-from learndyn.models.effort import Clock, Effort, integral
+from learndyn.models.effort import Budget, Clock, integral
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Schedule
@@ -33,7 +33,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
         found = converge(
             Sweeper(model, compile_rule(model), clock, t[trained], x, options.seed).sweep,
             functools.partial(_observables, model),
-            Effort.first(clock, options.tolerance),
+            Budget.of(clock, options.tolerance),
             options.tolerance,
         )
         for name in values:

@@ -18,7 +18,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from learndyn.core.arrays import Array
-from learndyn.models.effort import DOUBLINGS, Effort
+from learndyn.models.effort import Budget, Effort
 
 Values = Mapping[str, Array]
 
@@ -48,15 +48,16 @@ def _extrapolate(fine: Values, coarse: Values) -> Values:
     return {name: 2 * fine[name] - coarse[name] for name in fine}
 
 
-def _estimate(
+def estimate(
     sweep: Callable[[Effort, int], Values], derive: Callable[[Values], Values], effort: Effort
 ) -> Estimate:
+    """``sweep`` gives what is extrapolated, and ``derive`` turns that into what is reported."""
     fine, middle, coarse = (sweep(replace(effort, steps=effort.steps // k), 0) for k in (1, 2, 4))
-    small = Effort(effort.steps // 2, effort.copies // SHRINK)
+    small = replace(effort, copies=effort.copies // SHRINK)
     probes = [derive(sweep(small, number)) for number in range(PROBES)]
     values, rougher = derive(_extrapolate(fine, middle)), derive(_extrapolate(middle, coarse))
     stepping, sampling = {}, {}
-    for name, large in derive(middle).items():
+    for name, large in derive(fine).items():
         found = np.array([probe[name] for probe in probes])
         scatter = found.std(axis=0, ddof=1) * math.sqrt(5 / SHRINK)  # 5 = 2^2 + 1, by extrapolation
         bias = np.abs(found.mean(axis=0) - large) / (math.sqrt(SHRINK) - 1)
@@ -68,16 +69,13 @@ def _estimate(
 def converge(
     sweep: Callable[[Effort, int], Values],
     derive: Callable[[Values], Values],
-    effort: Effort,
+    budget: Budget,
     tolerance: float,
 ) -> Estimate:
-    """Double the steps or the copies until the tolerance is met, or warn that it was not.
-
-    ``sweep`` gives what is extrapolated, and ``derive`` turns that into what is reported.
-    """
-    sweep = functools.cache(sweep)
-    for left in range(DOUBLINGS, -1, -1):
-        found = _estimate(sweep, derive, effort)
+    """Double the steps or the copies until the tolerance is met, or warn that it was not."""
+    sweep, effort = functools.cache(sweep), budget.first
+    for left in range(budget.doublings, -1, -1):
+        found = estimate(sweep, derive, effort)
         shares = {n: found.error(n) / ALLOWANCE[n] for n in ALLOWANCE if n in found.values}
         name = max(shares, key=lambda each: shares[each].max())
         worst = np.unravel_index(shares[name].argmax(), shares[name].shape)

@@ -20,7 +20,7 @@ import numpy as np
 from numba import types
 from scipy import optimize, special
 
-from learndyn.core.arrays import Array
+from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import kernel
 from learndyn.core.rules import CompiledRule
 from learndyn.exceptions import RuleError, SolverError
@@ -31,6 +31,8 @@ from learndyn.theory.perceptron import copies
 
 SINGULAR = 1e-6
 """A step's pushes count as a combination of earlier ones if only this share of them is new."""
+AVERAGED_VISITS = 3
+"""Moments average over a step's visits only until each example has had this many."""
 
 
 @kernel(types.void(types.float64[:, ::1], types.float64[::1]), fastmath={"reassoc"})
@@ -91,10 +93,7 @@ class Population:
         if not square < 1e250:
             raise SolverError(f"the pushes leave the range of floating point at t = {until:.6g}")
         new = self._react(square) if square > 1e-290 else 0.0
-        first = self.starts[i]
-        count = copies.keep_pushes(self.drawn, self.owners[first:], self.sizes[first:])
-        self.starts[i + 1] = first + count
-        self.h += self.drawn
+        self._remember()
         self.step, self.t = i + 1, until
         self._add_crosstalk(new)
         self._shrink(decay)
@@ -129,11 +128,13 @@ class Population:
     def _visit(self, eta: float, visits: float) -> float:
         """Fill ``drawn`` and ``mean`` with this step's pushes, and return their mean square.
 
-        In a large set few copies are visited in one step, so the moments average over the visits.
+        In a large set, or a short step, few copies are visited, so the moments average over the
+        visits. Later, when copies react to their own past pushes, the drawn ones scatter less.
         """
         chances = special.pdtrc(np.arange(visits + 7 * math.sqrt(visits) + 8), visits)
         chances = chances[chances > 1e-6 * chances[0]]
-        rule, told, averaged = self.rule, self._told(), self.model.alpha >= 1
+        rule, told = self.rule, self._told()
+        averaged = self.t < AVERAGED_VISITS * self.model.alpha
         points = copies.lattice(self.h, self.generator)
         arrays = points, self.h, self.drawn, self.mean
         square, failed = copies.visit(
@@ -147,12 +148,7 @@ class Population:
         """Move the fields by all that the past explains; return the deviation of what is new."""
         i, alpha, g = self.step, self.model.alpha, self.mean
         pushes, z = (self.starts[: i + 1], self.owners, self.sizes), self.z[: i + 1]
-        row = alpha * copies.push_moments(*pushes, g)
-        _solve_lower(self.H, row)
-        pivot = square - np.sum(row**2)
-        self.H[i, :i] = row
-        self.H[i, i] = math.sqrt(pivot) if pivot > SINGULAR * square else 0.0
-
+        row = self._overlaps(g)
         pull, size = alpha * np.mean(g * self.u), math.sqrt(square)
         weights = size * copies.gaussian_moments(z, g * (alpha / size))
         echo = weights[1:].copy()
@@ -164,7 +160,30 @@ class Population:
         self.h += pull * self.u
         copies.add_past_gaussians(z, weights, self.h)
         copies.add_past_pushes(*pushes, echo, self.h)
-        return self.H[i, i]
+        return math.sqrt(max(square - np.sum(row**2), 0))
+
+    def _overlaps(self, g: Array) -> Array:
+        """Return the row of H that pushes g would have, up to the diagonal."""
+        past = self.starts[: self.step + 1]
+        row = self.model.alpha * copies.push_moments(past, self.owners, self.sizes, g)
+        _solve_lower(self.H, row)
+        return row
+
+    def _remember(self) -> None:
+        """Add the drawn pushes to the fields and to the history.
+
+        H factors their own moments, not averaged ones: any mismatch between the two would grow
+        without bound once few copies push.
+        """
+        i, row = self.step, self._overlaps(self.drawn)
+        square = self.model.alpha * np.mean(self.drawn**2)
+        pivot = square - np.sum(row**2)
+        self.H[i, :i] = row
+        self.H[i, i] = math.sqrt(pivot) if pivot > SINGULAR * square + 1e-290 else 0.0
+        first = self.starts[i]
+        count = copies.keep_pushes(self.drawn, self.owners[first:], self.sizes[first:])
+        self.starts[i + 1] = first + count
+        self.h += self.drawn
 
     def training_error(self) -> float:
         """As in a simulation, a field that is 0 but for rounding is no error."""
@@ -235,7 +254,7 @@ class Sweeper:
         )
 
 
-def _cubic(places: Array, first: int, last: int) -> tuple[Array, Array]:
+def _cubic(places: Array, first: int, last: int) -> tuple[Indices, Array]:
     """Return four whole numbers in this range around each place, and Lagrange's weights."""
     nodes = np.clip(np.floor(places) - 1, first, last - 3).astype(np.int64)[:, None] + np.arange(4)
     weights = np.ones(nodes.shape)

@@ -1,0 +1,79 @@
+"""The lowest E_g on a restricted training set, and the time at which to stop for it."""
+
+import functools
+import math
+import warnings
+
+import numpy as np
+import xarray as xr
+from scipy import optimize
+
+from learndyn.core.labels import generalisation_error
+from learndyn.core.rules import compile_rule, overlap_in_use
+from learndyn.models.early_stopping import EarlyStoppingOptions
+from learndyn.models.effort import Budget, Clock
+from learndyn.models.minimum import DEGREE, locate
+from learndyn.models.perceptron import Perceptron
+from learndyn.theory.perceptron.memory import recall
+from learndyn.theory.perceptron.refinement import Values, converge, estimate
+from learndyn.theory.perceptron.sweep import Sweeper
+
+NAMES = "E_g_min", "t_min", "E_g_min_error", "t_min_error"
+
+
+def run(model: Perceptron, options: EarlyStoppingOptions) -> xr.Dataset:
+    """Return ``E_g_min`` and ``t_min``, with their errors."""
+    attributes = overlap_in_use(model)
+    found = _exact(model, options) if model.rule.name == "hebb" else _sampled(model, options)
+    if found is None:
+        warnings.warn(
+            f"at alpha = {model.alpha:g}, E_g has no clear minimum between t = "
+            f"{options.searched[0]:g} and {options.t[-1]:g}; it is given as NaN",
+            stacklevel=2,
+        )
+    return xr.Dataset(dict(zip(NAMES, found or [math.nan] * 4, strict=True)), attrs=attributes)
+
+
+def _exact(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | None:
+    def E_g(t: float) -> float:
+        student = recall(model, t)
+        return float(generalisation_error(student.R, student.S))
+
+    t = options.searched
+    curve = np.array([E_g(each) for each in t])
+    i = int(curve.argmin())
+    if min(curve[0], curve[-1]) - curve[i] < 1e-12:
+        return None
+    best = optimize.minimize_scalar(E_g, bounds=(t[i - 1], t[i + 1]), options={"xatol": 0})
+    return [best.fun, best.x, 0.0, 0.0]
+
+
+def _sampled(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | None:
+    t, clock = np.array(options.searched), Clock.of(model, options.searched)
+    sweeper = Sweeper(model, compile_rule(model), clock, t, np.zeros(0), options.seed)
+    sweep, budget = functools.cache(sweeper.sweep), Budget.of(clock, options.tolerance)
+    curve = converge(sweep, _learning_curve, budget, options.tolerance)
+    E_g = curve.values["E_g"]
+    minimum, finer = locate(t, E_g), locate(t, E_g, DEGREE + 1)
+    if minimum is None or finer is None:
+        return None
+
+    def at_minimum(swept: Values) -> Values:
+        E_g = _learning_curve(swept)["E_g"]
+        lowest = minimum.value(E_g)
+        return {"E_g": lowest, "t": minimum.time(E_g), "depth": E_g[[0, -1]] - lowest}
+
+    found = estimate(sweep, at_minimum, curve.effort)
+    if (found.values["depth"] <= found.error("depth") + 1e-12).any():
+        return None
+    lowest, when = float(found.values["E_g"]), float(found.values["t"])
+    return [  # the gap to a fit of higher degree stands for the error of the fit
+        lowest,
+        when,
+        math.hypot(found.error("E_g"), finer.value(E_g) - lowest),
+        math.hypot(found.error("t"), finer.t - when),
+    ]
+
+
+def _learning_curve(swept: Values) -> Values:
+    return {"E_g": swept["angle"] / math.pi}
