@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from learndyn.analyses.committee import plateau_length as plateau_length
     from learndyn.analyses.committee import relaxation as relaxation
     from learndyn.analyses.perceptron import asymptote as asymptote
+    from learndyn.analyses.perceptron import early_stopping as early_stopping
     from learndyn.analyses.perceptron import finite_size as finite_size
     from learndyn.analyses.perceptron import modulation as modulation
     from learndyn.analyses.perceptron import noise_levels as noise_levels
@@ -42,6 +43,7 @@ _HOMES = {
     "plateau_length": "analyses.committee",
     "relaxation": "analyses.committee",
     "asymptote": "analyses.perceptron",
+    "early_stopping": "analyses.perceptron",
     "finite_size": "analyses.perceptron",
     "modulation": "analyses.perceptron",
     "offline": "analyses.perceptron",

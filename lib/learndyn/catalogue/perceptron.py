@@ -6,7 +6,7 @@ from typing import Any
 
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
-from learndyn.models import effort
+from learndyn.models import early_stopping, effort
 from learndyn.models.early_stopping import EarlyStoppingOptions
 from learndyn.models.limits import Cost, Limits
 from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
@@ -179,7 +179,7 @@ NETWORK = Network(
         ),
         "early_stopping": Analysis(
             "The lowest E_g on a restricted set up to the last time, and when it is reached.",
-            ("E_g_min", "t_min"),
+            early_stopping.QUANTITIES,
             EarlyStoppingOptions,
             _early_stopping_obstacle,
         ),

@@ -4,6 +4,8 @@ from learndyn.models.base import Whole
 from learndyn.models.grid import Grid
 from learndyn.models.options import TOLERANCE, TimedOptions, Tolerance
 
+QUANTITIES = "E_g_min", "t_min"
+
 
 class EarlyStoppingOptions(TimedOptions):
     """The options of `early_stopping`."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-REACH = 0.9
+REACH = 0.7
 """The fit covers this far in ln t on either side."""
 DEGREE = 4
 

@@ -9,6 +9,8 @@ SYMBOLS = {
     "density": "P(x)",
     "flip_I_II": r"\lambda_\mathrm{I|II}",
     "flip_II_III": r"\lambda_\mathrm{II|III}",
+    "E_g_min": r"E_\mathrm{g}^\mathrm{min}",
+    "t_min": r"t_\mathrm{min}",
     "t_star": "t^*",
     "Lambda": r"\Lambda",
     "rho": r"\rho",

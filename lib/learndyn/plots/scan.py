@@ -10,6 +10,7 @@ from learndyn.models.layout import Panel, Use
 from learndyn.models.symbols import symbol
 from learndyn.plots.lines import Entry, draw_lines
 from learndyn.plots.series import Array, Runs, Series, estimate
+from learndyn.plots.stopping import at_minimum
 
 
 def tabulate(panel: Panel, runs: Runs) -> list[Series]:
@@ -20,6 +21,9 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
         groups = [[use] for use in curve.uses if use.at is None] + ([points] if points else [])
         for uses in groups:
             datasets = [runs[use.run] for use in uses]
+            if panel.options["at_minimum"] and uses[0].at is not None:
+                names = (f"'{curve.name or 'the curve'}' at {use.at:g}" for use in uses)
+                datasets = list(map(at_minimum, datasets, names))
             x = _abscissa(panel, uses, datasets)
             for quantity in panel.options["show"]:
                 found = _gather(datasets, quantity, panel.options["time_power"])

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.models.base import Number, OneOrMore
+from learndyn.models import early_stopping
+from learndyn.models.base import Number, OneOrMore, choose
 from learndyn.models.grid import Grid
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
@@ -24,7 +25,11 @@ class ScanCurve(CurveSpec):
 
 
 class ScanPanel(PanelSpec):
-    """Quantities against a parameter: those of an analysis, or of learning up to `time.stop`."""
+    """Quantities against a parameter: those of an analysis, or of learning up to `time.stop`.
+
+    `E_g_min` and `t_min` are the lowest E_g and its time. Their theory is the analysis
+    `early_stopping`, and a simulation finds them on its mean curve through all of `time`.
+    """
 
     show: Names = ("E_g",)
     """The quantities to draw."""
@@ -41,6 +46,28 @@ class ScanPanel(PanelSpec):
     curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have a `vary` of its own."""
 
+    @property
+    def at_minimum(self) -> bool:
+        return any(self._of_minimum(name) for name in self.show)
+
+    @staticmethod
+    def _of_minimum(name: str) -> bool:
+        return name.strip().lower() in map(str.lower, early_stopping.QUANTITIES)
+
+    def _shown(
+        self, names: Sequence[str], curves: Sequence[Sequence[Order]], *key: str | int
+    ) -> list[str]:
+        if not self.at_minimum:
+            return shown(names, curves, *key)
+        lines = [[order for order in orders if order.source != "simulation"] for orders in curves]
+        if not all(map(self._of_minimum, names)):
+            raise InputError("E_g_min and t_min cannot share a panel with other quantities", *key)
+        if any(order.request.kind == "theory" for orders in lines for order in orders):
+            raise InputError("needs analysis: early_stopping, or theory: null", *key)
+        if any(order.source == "theory" for orders in lines for order in orders):
+            return shown(names, lines, *key)
+        return [choose("quantity", name, early_stopping.QUANTITIES) for name in names]
+
     def orders(self, experiment: Experiment, curve: ScanCurve) -> list[Order]:
         where = (*(experiment.where if curve.vary else experiment.where[:2]), "vary")
         vary = curve.vary or self.vary
@@ -53,9 +80,8 @@ class ScanPanel(PanelSpec):
             experiment.limits.check("curves", grid.size(simulated=True), *where, key)
             for value in varied.values(simulated=True):
                 point = varied.applied(experiment, value)
-                orders += [
-                    replace(order, at=value) for order in point.markers(point.moments()[-1:])
-                ]
+                t = None if self.at_minimum else point.moments()[-1:]
+                orders += [replace(order, at=value) for order in point.markers(t)]
         return orders
 
     def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
@@ -63,18 +89,19 @@ class ScanPanel(PanelSpec):
             Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
         }
         if self.against:
-            abscissa, *others = shown([self.against], curves, *where, "against")
+            abscissa, *others = self._shown([self.against], curves, *where, "against")
             if others:
                 raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
             abscissa = min(names)
-        show = shown(self.show, curves, *where, "show")
+        show = self._shown(self.show, curves, *where, "show")
         timed = all(hasattr(order.request.options, "t") for orders in curves for order in orders)
-        if self.time_power and not timed:
+        if self.time_power and (self.at_minimum or not timed):
             raise InputError("an analysis here does not depend on time", *where, "time_power")
         plain = {"power": self.power, "time_power": self.time_power, "dots": self.dots}
+        plain["at_minimum"] = self.at_minimum
         return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against), **plain}]
 
 
