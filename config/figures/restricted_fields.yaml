@@ -3,9 +3,9 @@ caption: >-
   The density of the student's field over a training set of 2N examples, of which a tenth have the
   wrong label. Top: the Hebb rule spreads the fields without bound. Middle: the perceptron rule pushes each
   mistake across the boundary, which digs a dip there. Bottom: AdaTron moves each mistake onto the
-  boundary, where the fields pile up. Note the scales. Lines: theory, exact for the Hebb rule and
-  mean-field for the others. Histograms: simulation. The mean-field theory and this figure are ours,
-  not the sources'.
+  boundary, where the fields pile up in a cusp, whose tip the solver's time step rounds off. Note
+  the scales. Lines: theory, exact for the Hebb rule and mean-field for the others. Histograms:
+  simulation. The mean-field theory and this figure are ours, not the sources'.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {values: [2, 5, 10]}

@@ -107,6 +107,14 @@ def test_simulation_agrees_with_theory(values):
     assert distance(runs.E_tr, control.E_tr, 2 / N + control.E_tr_error) > 3.5
 
 
+def test_the_error_of_the_density_allows_for_a_rounded_cusp():
+    model, bins = ld.Perceptron(rule="adatron", alpha=1), [0, 0.03]
+    runs = ld.simulate(model, 1, 2000, 100, x=bins, threads=1).density.sel(x=0)
+    theory = ld.solve(model, 1, [-0.01, 0, 0.01]).mean("x")
+    assert distance(runs, theory.density) > 3.5
+    assert distance(runs, theory.density, theory.density_error) < 2
+
+
 @pytest.mark.parametrize("rule", ["perceptron", "adatron"])
 def test_a_set_that_is_learnt_perfectly_leaves_the_student_at_rest(rule):
     model, t = ld.Perceptron(rule=rule, alpha=1), [30, 40]

@@ -35,12 +35,12 @@ def test_a_smaller_tolerance_is_met_with_more_effort():
     assert fine.E_tr_error.max() < 0.003 < rough.E_tr_error.max()
 
 
-def stiff(h, Q, rho):
-    return -40 * h if h < 0 else -h
+def growing(h, Q, rho):
+    return 2 * h
 
 
 def test_the_step_is_halved_where_the_first_attempt_falls_short():
-    model = changed(rule=stiff, alpha=1e5, gamma=0, eta=0.1)
+    model = changed(rule=growing, alpha=1e5, gamma=0)
     first = effort.Budget.of(effort.Clock.of(model, (1,)), 0.02).first
     result, exact = (
         ld.solve(model, 1, tolerance=0.02),
@@ -119,6 +119,19 @@ def test_the_defaults_and_their_omission_are_one_request():
 def test_what_cannot_be_done_is_refused(values, options, message):
     with pytest.raises(ld.InputError, match=message):
         ld.solve(changed(**values), **{"t": 1} | options)
+
+
+def test_a_committee_has_no_tolerance():
+    with pytest.raises(ld.InputError, match="tolerance: is an option of the perceptron's"):
+        ld.solve(ld.Committee(K=1, M=1), 1, tolerance=0.002)
+
+
+def test_a_very_early_time_is_resolved():
+    model, t = changed(rule="hebb", R0=1), [1e-12, 1e-6]
+    result = ld.solve(model, t, [0, 1], method="mean-field", **ROUGH)
+    np.testing.assert_allclose(result.E_g, np.sqrt(t) / np.pi, 1e-3)
+    gaussian = np.exp(-(result.x**2) / 2) / np.sqrt(2 * np.pi)
+    assert (abs(result.density - gaussian) < result.density_error).all()
 
 
 def root(h, Q, rho):

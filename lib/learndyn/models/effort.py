@@ -54,7 +54,7 @@ class Clock:
         if model.rule.name == "optimal":  # it divides by rho
             scales.append(model.Q0 if model.blind else model.R0**2 / model.Q0)
         first = min([1, *filter(None, t)])
-        return cls(model, eta, gamma, max(min(scales), first / 50, 1e-100), t[-1])
+        return cls(model, eta, gamma, max(min(scales), first / 50, 1e-300), t[-1])
 
     def __call__(self, t: float) -> float:
         model = self.model

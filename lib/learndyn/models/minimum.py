@@ -22,12 +22,17 @@ class Minimum:
     """The minimum of one curve, and how it moves with that curve."""
 
     t: float
+    nearest: int
     for_value: Array
     for_shift: Array
 
     def value(self, curves: Array) -> Array:
         """Return the lowest value of each of these curves, if they are near the fitted one."""
         return np.sum(curves * self.for_value, axis=-1)
+
+    def depth(self, curves: Array) -> Array:
+        """Return how far it lies below either end; unfitted, as a fit can dip below a plateau."""
+        return curves[..., [0, -1]] - curves[..., [self.nearest]]
 
     def time(self, curves: Array) -> Array:
         """Return the time of that value."""
@@ -55,4 +60,4 @@ def locate(t: Array, curve: Array, degree: int = DEGREE) -> Minimum | None:
         centre *= np.exp(best)
     slope = polynomial.polyval(best, polynomial.polyder(fit))
     value = np.asarray(polynomial.polyval(best, fit), float)
-    return Minimum(centre, value, -slope / shape.deriv(2)(best))
+    return Minimum(centre, int(np.abs(t - centre).argmin()), value, -slope / shape.deriv(2)(best))

@@ -17,8 +17,7 @@ def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
     t, E_g = curves.t.values, curves.values
     minimum = locate(t, E_g.mean(axis=0))
     if minimum is not None:
-        lowest = minimum.value(E_g)
-        depth = E_g[:, [0, -1]] - lowest[:, None]
+        lowest, depth = minimum.value(E_g), minimum.depth(E_g)
         noise = depth.std(axis=0) / np.sqrt(max(len(depth) - 1, 1))
         if (depth.mean(axis=0) > 2 * noise + 1e-12).all():
             return xr.Dataset({"E_g_min": ("run", lowest), "t_min": ("run", minimum.time(E_g))})

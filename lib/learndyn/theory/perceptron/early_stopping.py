@@ -60,11 +60,12 @@ def _sampled(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | 
 
     def at_minimum(swept: Values) -> Values:
         E_g = _learning_curve(swept)["E_g"]
-        lowest = minimum.value(E_g)
-        return {"E_g": lowest, "t": minimum.time(E_g), "depth": E_g[[0, -1]] - lowest}
+        return {"E_g": minimum.value(E_g), "t": minimum.time(E_g), "depth": minimum.depth(E_g)}
 
     found = estimate(sweep, at_minimum, curve.effort)
-    if (found.values["depth"] <= found.error("depth") + 1e-12).any():
+    # Extrapolation can dent a curve that only levels off, so the finest sweep must show it too.
+    depth = np.minimum(found.values["depth"], at_minimum(sweep(curve.effort, 0))["depth"])
+    if (depth <= found.error("depth") + 1e-12).any():
         return None
     lowest, when = float(found.values["E_g"]), float(found.values["t"])
     return [  # the gap to a fit of higher degree stands for the error of the fit

@@ -6,7 +6,7 @@ A sweep errs in three ways, and each is measured:
   the same extrapolation from n/2 and n/4 steps.
 - Scatter. Many small sweeps give the standard deviation, which falls as copies^(-1/2).
 - Bias from too few copies, which scatter does not show. It is judged by the gap between the small
-  sweeps and a large one, as if it fell no faster than the scatter.
+  sweeps and the large one, as if it fell no faster than the scatter.
 """
 
 import functools
@@ -29,6 +29,10 @@ DEVIATIONS = 3.5
 """The standard deviations of scatter that an error allows for."""
 ALLOWANCE = {"E_g": 1, "E_p": 1, "E_tr": 1, "log_Q": 5}
 """What the tolerance applies to, and the multiple of it that is allowed."""
+SHORTFALL = {"density": math.sqrt(2) - 1}
+"""The gap between two extrapolations is 2^p - 1 times an error of order step^p. For most results p
+is 2, and 2 in place of 3 leaves a margin. A step rounds off a cusp of the density, where p is 1/2.
+"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def estimate(
         scatter = found.std(axis=0, ddof=1) * math.sqrt(5 / SHRINK)  # 5 = 2^2 + 1, by extrapolation
         bias = np.abs(found.mean(axis=0) - large) / (math.sqrt(SHRINK) - 1)
         sampling[name] = DEVIATIONS * scatter + bias
-        stepping[name] = np.abs(values[name] - rougher[name]) / 2
+        stepping[name] = np.abs(values[name] - rougher[name]) / SHORTFALL.get(name, 2)
     return Estimate(values, stepping, sampling, effort)
 
 

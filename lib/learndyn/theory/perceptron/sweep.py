@@ -190,7 +190,7 @@ class Population:
         return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
 
     def density(self, x: Array, finest: float) -> Array:
-        """Return P(x), the even part of the density of h, blurred over ``finest`` at most.
+        """Return P(x), the even part of the density of h, blurred over at most ``finest``.
 
         The newest Gaussian in h is integrated out, which smooths without bias if it is that wide.
         """
@@ -237,7 +237,7 @@ class Sweeper:
             curves[:, i] = population.R, population.S, population.training_error()
             rows, columns = np.nonzero(nodes == i)
             if len(self.x) and len(rows):
-                here = population.density(self.x, 0.2 * tick * population.length)
+                here = population.density(self.x, max(0.2 * tick, 0.002) * population.length)
                 density[rows] += weights[rows, columns, None] * here
         R, S, E_tr = curves
         with np.errstate(divide="ignore"):
