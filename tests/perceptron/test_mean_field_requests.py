@@ -11,6 +11,8 @@ import learndyn as ld
 from learndyn.catalogue import requests
 from learndyn.models import effort
 from learndyn.models.limits import Limits
+from learndyn.pipeline.plan import plan
+from learndyn.pipeline.project import Project
 
 MODEL = ld.Perceptron(rule="perceptron", alpha=2, gamma=0.1, teacher={"flip": 0.1})
 ROUGH = {"tolerance": 0.05}
@@ -119,6 +121,16 @@ def test_the_defaults_and_their_omission_are_one_request():
 def test_what_cannot_be_done_is_refused(values, options, message):
     with pytest.raises(ld.InputError, match=message):
         ld.solve(changed(**values), **{"t": 1} | options)
+
+
+def test_a_figure_file_sets_the_tolerance_and_seed(empty):
+    text = "model: {rule: adatron, alpha: 1}\ntime: [1]\ntheory: {tolerance: 2e-3, seed: 4}\n"
+    empty.figure("main", text + "panels: [{plot: curves}]")
+    (request,) = (run.request for run in plan(Project(), "main").runs.values())
+    assert (request.options.tolerance, request.options.seed) == (0.002, 4)
+    empty.figure("main", text + "panels: [{plot: curves, model: {rule: hebb}}]")
+    with pytest.raises(ld.InputError, match=r"theory\.seed: is an option of the method"):
+        plan(Project(), "main")
 
 
 def test_a_committee_has_no_tolerance():
