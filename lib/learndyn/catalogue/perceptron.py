@@ -6,7 +6,9 @@ from typing import Any
 
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
-from learndyn.models.limits import Cost
+from learndyn.models import early_stopping, effort
+from learndyn.models.early_stopping import EarlyStoppingOptions
+from learndyn.models.limits import Cost, Limits
 from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import FiniteSizeOptions, ModulationOptions, OfflineOptions
@@ -24,6 +26,7 @@ UNSCALED: Need = "a student without normalise", lambda m, o: not m.normalise
 UNCLUSTERED: Need = "inputs without clusters", lambda m, o: not m.clusters
 STEADY: Need = "a flip that is constant in time", lambda m, o: not m.teacher.changing
 NO_WEDGE: Need = "a teacher without a wedge", lambda m, o: not m.teacher.wedge
+FIXED_ESTIMATE: Need = "a rule without adaptation_rate", lambda m, o: not m.adaptive
 BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
 GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
 CONSTANT_RATE: Need = "a constant eta", lambda m, o: Schedule.of(m.eta).constant
@@ -46,6 +49,9 @@ PLAIN_START: Need = (
     "Q0 = 0, no decay and a clean teacher",
     lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial) and m.teacher.clean,
 )
+LEARNING: Need = "a positive eta and time", lambda m, o: Schedule.of(m.eta).initial and o.t[-1]
+MEAN_FIELD = RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE
+SAMPLING = {"tolerance", "seed"}
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
@@ -56,6 +62,29 @@ def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
         return f"it needs {' and '.join(lacking)}" if lacking else None
 
     return obstacle
+
+
+def _exact(name: str, *wanted: Need) -> Method:
+    """Return a solver that draws no samples, and so refuses the options of one that does."""
+
+    def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+        lacking = needs(*wanted)(model, options)
+        for key in () if lacking else sorted(options.model_fields_set & SAMPLING):
+            raise InputError(
+                f"is an option of the method 'mean-field', but '{name}' solves this model, without "
+                "sampling. Leave it out, or set method: mean-field",
+                key,
+            )
+        return lacking
+
+    return Method(obstacle, _theory_cost)
+
+
+def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+    lacking = needs(*MEAN_FIELD)(model, options)
+    if not lacking and options.y is not None:
+        raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
+    return lacking
 
 
 def _quantities(model: Perceptron) -> tuple[str, ...]:
@@ -82,6 +111,24 @@ def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
     return Cost(output=len(options.t) * (8 + fields))
 
 
+def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
+    return effort.cost(model, options.t, options.tolerance, len(options.x or ()))
+
+
+def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
+    lacking = needs(*MEAN_FIELD, LEARNING)(model, options)
+    if lacking:
+        return lacking
+    if model.rule.name == "hebb":
+        exact = options.model_fields_set.isdisjoint(SAMPLING)
+        return None if exact else "it takes no tolerance or seed for the Hebb rule, which is exact"
+    try:
+        Limits().afford(effort.cost(model, options.searched, options.tolerance))
+    except InputError:
+        return "it needs an earlier last time or a larger tolerance, to keep to the default limits"
+    return None
+
+
 def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
     """Return the cost of a method that keeps ``stored`` bytes for each component of an example."""
 
@@ -106,8 +153,9 @@ def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
 NETWORK = Network(
     model=Perceptron,
     solvers={
-        "hebbian": Method(needs(HEBB, UNSCALED, UNCLUSTERED, STEADY), _theory_cost),
-        "ode": Method(needs(FRESH), _theory_cost),
+        "hebbian": _exact("hebbian", HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        "ode": _exact("ode", FRESH),
+        "mean-field": Method(_mean_field_obstacle, _mean_field_cost),
     },
     simulators={
         "coefficients": Method(needs(HEBB, UNSCALED, RESTRICTED, BINARY), _explicit_cost(0)),
@@ -128,6 +176,12 @@ NETWORK = Network(
             ("t_star", "E_g"),
             TurningPointOptions,
             needs(HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        ),
+        "early_stopping": Analysis(
+            "The lowest E_g on a restricted set up to the last time, and when it is reached.",
+            early_stopping.QUANTITIES,
+            EarlyStoppingOptions,
+            _early_stopping_obstacle,
         ),
         "asymptote": Analysis(
             "The predicted power law E_g = prefactor / t^exponent at late times.",

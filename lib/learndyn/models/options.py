@@ -7,7 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Numbers, Times, Whole
+from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Number, Numbers, Times, Whole
+
+TOLERANCE = 0.01
+Tolerance = Annotated[Number, Field(ge=1e-6, le=0.1)]
 
 
 class Options(Frozen):
@@ -30,6 +33,18 @@ class TheoryOptions(TimedOptions):
     """Teacher fields at which to give `conditional_density`."""
     method: Annotated[str, AnyCase] = "auto"
     """The solver; `auto` picks the best that applies."""
+    tolerance: Tolerance = TOLERANCE
+    """Of `mean-field`: the error allowed in E_g, E_p and E_tr; ln Q may have five times as much."""
+    seed: Whole = 0
+    """Of `mean-field`: fixes its samples."""
+
+    @field_validator("tolerance")
+    @classmethod
+    def _check_tolerance(cls, tolerance: float) -> float:
+        """The networks that extend these options have no solver that would heed it."""
+        if cls is not TheoryOptions and tolerance != TOLERANCE:
+            raise InputError("is an option of the perceptron's method 'mean-field'")
+        return tolerance
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
