@@ -1,4 +1,7 @@
-"""Analyses of the committee machine. All need constant rates, and hold for N -> infinity."""
+"""Analyses of the committee machine, for N -> infinity.
+
+All need erf or linear units, and plain descent at constant rates on fresh examples.
+"""
 
 import xarray as xr
 

@@ -1,5 +1,7 @@
 """What can be done with a committee machine."""
 
+from dataclasses import replace
+
 from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
@@ -13,7 +15,7 @@ from learndyn.models.committee_options import (
 )
 from learndyn.models.committee_solution import perfect_student
 from learndyn.models.limits import Cost
-from learndyn.models.options import Options
+from learndyn.models.options import Options, TimedOptions
 
 MOST_UNKNOWNS = 2000
 """Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
@@ -26,12 +28,15 @@ def _quantities(model: Committee) -> tuple[str, ...]:
         *(f"R[{i},{n}]" for i in students for n in teachers),
         *(f"Q[{i},{k}]" for i in students for k in students),
         *(f"w[{i}]" for i in students),
+        *["eta"] * model.local,
     )
 
 
 def _check_simulation(model: Committee, options: CommitteeSimulationOptions) -> None:
     if options.N < model.K + model.M:
         raise InputError(f"must be at least K + M = {model.K + model.M}, to hold the units", "N")
+    if model.alpha * options.N <= 0.5:
+        raise InputError(f"alpha N = {model.alpha * options.N:g} leaves no example", "N")
     for name, rate in ("gamma", model.rates[1]), ("gamma_w", model.rates[3]):
         if max(rate.initial, rate.at(options.t[-1])) >= options.N:
             raise InputError(f"must exceed {name}, or one step decays a weight past zero", "N")
@@ -41,7 +46,19 @@ def _state(model: Committee) -> int:
     return (model.K + model.M + 1) * (model.K + model.M)
 
 
+def _averages(model: Committee) -> float:
+    """Return the operations that the averages over one example take."""
+    return model.K * (model.K + 1) * _state(model) * (2500 if model.activation == "relu" else 25)
+
+
+def _fisher(model: Committee) -> Cost:
+    """Natural gradient solves a linear system of K^2 unknowns."""
+    return Cost(operations=model.K**6, memory=8 * model.K**4) if model.natural else Cost()
+
+
 def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
+    if model.restricted:
+        return "it needs fresh examples (alpha = inf)"
     if options.from_run is None:
         if model.start == "random":
             return (
@@ -60,10 +77,9 @@ def _equations_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
     end = options.t[-1]
     fastest = max(max(rate.initial, rate.at(end)) for rate in model.rates)
     calls = 1000 + 10 * end * fastest * model.K
-    arcsines = model.K * (model.K + 1) * _state(model) / 4
     return Cost(
-        operations=calls * (1e5 + 100 * arcsines),
-        memory=400 * _state(model),
+        operations=calls * (1e5 + _averages(model) + _fisher(model).operations),
+        memory=400 * _state(model) + _fisher(model).memory,
         output=2 * len(options.t) * _state(model),
     )
 
@@ -72,22 +88,51 @@ def _training_cost(model: Committee, options: CommitteeSimulationOptions, width:
     """Return the cost of a method that keeps ``width`` numbers for each unit."""
     steps = options.runs * options.t[-1] * options.N
     records = len(options.t) + (options.t[-1] if options.level else 0)
+    passes = (model.K + model.M) * (1 + model.steered * model.K)
+    steering = _fisher(model).operations + model.local * _averages(model)
     return Cost(
         steps=steps,
-        operations=steps * ((model.K + model.M) * width + 500),
-        memory=32 * (model.K + model.M) * width + 64 * records * _state(model),
+        operations=steps * (passes * width + steering + 500),
+        memory=32 * (model.K + model.M) * width
+        + 64 * records * _state(model)
+        + _fisher(model).memory,
         output=options.runs * len(options.t) * _state(model),
     )
 
 
+def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
+    """A restricted set keeps its labels and, unless they are binary, its inputs."""
+    cost = _training_cost(model, options, options.N)
+    if not model.restricted:
+        return cost
+    examples = model.alpha * options.N
+    records = len(options.t) + (options.t[-1] if options.level else 0)
+    fields = options.runs * examples * (records * model.K + model.M)
+    return replace(
+        cost,
+        operations=cost.operations + fields * options.N,
+        memory=cost.memory + examples * (32 + 8 * options.N * (options.inputs == "gaussian")),
+    )
+
+
 def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> str | None:
+    if model.restricted:
+        return "it needs fresh examples (alpha = inf)"
     if options.inputs != "gaussian" or options.N <= model.K + model.M:
         return f"it needs Gaussian inputs and N > K + M = {model.K + model.M}"
     return None
 
 
 def _stationary_obstacle(model: Committee, options: Options) -> str | None:
-    if not all(rate.constant for rate in model.rates):
+    if model.restricted:
+        return "it needs fresh examples (alpha = inf)"
+    if model.activation == "relu":
+        return (
+            "it needs erf or linear units: the equations of ReLU are not smooth at their solution"
+        )
+    if model.natural:
+        return "it needs plain descent: the Fisher matrix is singular where units coincide"
+    if model.local or not all(rate.constant for rate in model.rates):
         return "it needs constant rates"
     if model.rates[0].initial == 0:
         return "eta is 0"
@@ -100,7 +145,7 @@ def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
     if model.label_noise or model.rates[1].initial or model.rates[3].initial:
         return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
     found = perfect_student(model)
-    return found if isinstance(found, str) else _stationary_obstacle(model, options)
+    return _stationary_obstacle(model, options) or (found if isinstance(found, str) else None)
 
 
 def _plateau_obstacle(model: Committee, options: Options) -> str | None:
@@ -121,6 +166,15 @@ def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
     return _plateau_obstacle(model, options)
 
 
+def _bound_obstacle(model: Committee, options: Options) -> str | None:
+    if model.restricted or not model.label_noise:
+        return "it needs fresh examples (alpha = inf) and label noise"
+    if model.activation != "erf" or model.K != model.M or 0 in model.teacher_weights:
+        return "it needs K = M erf units, and a teacher that uses them all"
+    found = perfect_student(model)
+    return found if isinstance(found, str) else None
+
+
 OPTIONS = {"theory": CommitteeTheoryOptions, "simulation": CommitteeSimulationOptions}
 
 NETWORK = Network(
@@ -130,10 +184,7 @@ NETWORK = Network(
         "chain": Method(
             _chain_obstacle, lambda model, options: _training_cost(model, options, 4 * model.K)
         ),
-        "literal": Method(
-            lambda model, options: None,
-            lambda model, options: _training_cost(model, options, options.N),
-        ),
+        "literal": Method(lambda model, options: None, _literal_cost),
     },
     analyses={
         "fixed_points": Analysis(
@@ -163,6 +214,9 @@ NETWORK = Network(
             ("plateau_length",),
             LawOptions,
             _law_obstacle,
+        ),
+        "cramer_rao": Analysis(
+            "The Cramer-Rao bound on E_g, K sigma^2/(2 t).", ("E_g",), TimedOptions, _bound_obstacle
         ),
         "transfer": Analysis(
             "A unit's transfer function g(x), and tanh x.", ("g", "tanh"), TransferOptions

@@ -1,12 +1,13 @@
 """The soft committee machine."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from learndyn.exceptions import Conflict
-from learndyn.models.base import AnyCase, Count, NonNegative, Number
+from learndyn.models.base import AnyCase, Count, NonNegative, Number, PositiveOrInf
 from learndyn.models.matrices import (
     Matrix,
     Rows,
@@ -23,6 +24,13 @@ from learndyn.models.schedule import Rate, Schedule
 MOST_UNITS = 512
 Units = Annotated[Count, Field(le=MOST_UNITS)]
 
+FirstRate = Annotated[
+    Annotated[Rate, Tag("<given>")] | Annotated[Literal["local"], Tag("<local>")],
+    Discriminator(lambda v: "<local>" if isinstance(v, str) and v == "local" else "<given>"),
+    BeforeValidator(
+        lambda v: "local" if isinstance(v, str) and v.strip().lower() == "local" else v
+    ),
+]
 SecondRate = Annotated[
     Annotated[Rate, Tag("<own>")] | Annotated[Literal["eta"], Tag("<tied>")],
     Discriminator(lambda v: "<tied>" if isinstance(v, str) and v == "eta" else "<own>"),
@@ -46,8 +54,10 @@ class Committee(Model):
     """The student's units; required unless Q0, R0 or w0 gives their number."""
     M: Units
     """The teacher's units; required unless T, R0 or v gives their number."""
-    activation: Annotated[Literal["erf", "linear"], AnyCase] = "erf"
-    """The function g of a unit: erf(x/sqrt 2), or x."""
+    alpha: PositiveOrInf = math.inf
+    """The training set's size over N; `inf` means a fresh example at every step."""
+    activation: Annotated[Literal["erf", "linear", "relu"], AnyCase] = "erf"
+    """The function g of a unit: erf(x/sqrt 2), x, or max(x, 0)."""
     T: Matrix = 1
     """The teacher's overlaps, M x M; a number means a multiple of the identity."""
     v: Vector = 1
@@ -62,8 +72,8 @@ class Committee(Model):
     """Added to the diagonal of R0, to seed the escape from the plateau."""
     start: Annotated[Literal["exact", "random"], AnyCase] = "exact"
     """`exact` starts from Q0 and R0; `random` draws independent units of mean square length Q0."""
-    eta: Rate = 1
-    """The learning rate of the first layer."""
+    eta: FirstRate = 1
+    """The learning rate of the first layer; `local` is the one at which E_g falls fastest now."""
     eta_w: SecondRate = 0
     """The learning rate of the output weights; `eta` ties it to that of the first layer."""
     gamma: Rate = 0
@@ -72,6 +82,8 @@ class Committee(Model):
     """The decay of the output weights."""
     label_noise: NonNegative = 0
     """The standard deviation of the Gaussian noise added to the teacher's output."""
+    natural: bool = False
+    """Natural gradient: multiply each step by the inverse Fisher matrix of the first layer."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -101,7 +113,34 @@ class Committee(Model):
             self.first_R,
             blame="perturbation" if self.perturbation and self.R0 == 0 else "R0",
         )
+        if self.activation == "relu" and min(row[i] for i, row in enumerate(self.first_Q)) <= 0:
+            raise Conflict("must give each ReLU unit a length: at 0 it has no gradient", "Q0")
+        if self.local:
+            self._check_local_rate()
+        if self.natural:
+            self._check_natural_gradient()
         return self
+
+    def _check_local_rate(self) -> None:
+        for name, rate in zip(("gamma", "eta_w", "gamma_w"), self.rates[1:], strict=True):
+            if rate.initial:
+                cause = "that rate is derived for fixed output weights and no decay"
+                raise Conflict(f"must be 0 with eta: local, as {cause}", name)
+
+    def _check_natural_gradient(self) -> None:
+        if self.activation != "erf":
+            cause = f"the Fisher matrix is not inverted for {self.activation} units"
+            raise Conflict(f"needs erf units: {cause}", "natural")
+        if self.trains_w:
+            cause = "the Fisher matrix covers the first layer only"
+            raise Conflict(f"needs fixed output weights: {cause}", "natural")
+        singular = "makes the Fisher matrix singular, and natural gradient needs its inverse"
+        if 0 in self.first_w:
+            raise Conflict(f"holds a 0, which {singular}", "w0")
+        Q = self.first_Q
+        for i in range(self.K):
+            if any(2 * abs(Q[i][k]) >= (1 - 1e-9) * (Q[i][i] + Q[k][k]) for k in range(i)):
+                raise Conflict(f"has two equal or opposite units, which {singular}", "Q0")
 
     def _check_shape(self, name: str, sizes: str) -> None:
         given, wanted = getattr(self, name), [getattr(self, size) for size in sizes]
@@ -144,9 +183,25 @@ class Committee(Model):
 
     @property
     def rates(self) -> tuple[Schedule, ...]:
-        """eta, gamma, eta_w and gamma_w."""
-        eta_w = self.eta if isinstance(self.eta_w, str) else self.eta_w
-        return tuple(map(Schedule.of, (self.eta, self.gamma, eta_w, self.gamma_w)))
+        """eta, gamma, eta_w and gamma_w. A local eta stands as 1, for the methods to scale."""
+        eta = 1.0 if isinstance(self.eta, str) else self.eta
+        eta_w = eta if isinstance(self.eta_w, str) else self.eta_w
+        return tuple(map(Schedule.of, (eta, self.gamma, eta_w, self.gamma_w)))
+
+    @property
+    def local(self) -> bool:
+        """Whether eta is the locally optimal rate."""
+        return self.eta == "local"
+
+    @property
+    def steered(self) -> bool:
+        """Whether a step depends on the overlaps, as well as on its example."""
+        return self.natural or self.local
+
+    @property
+    def restricted(self) -> bool:
+        """Whether the examples come from a finite training set."""
+        return self.alpha < math.inf
 
     @property
     def trains_w(self) -> bool:

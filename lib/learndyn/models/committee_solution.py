@@ -9,6 +9,8 @@ def perfect_student(model: Committee) -> tuple[Rows, tuple[float, ...]] | str:
 
     Each erf teacher is copied by one unit, and spare units vanish. Linear units share the work.
     """
+    if model.activation == "relu":
+        return "it is worked out for erf and linear units, not for ReLU"
     v, w = model.teacher_weights, list(model.first_w)
     if model.activation == "linear":
         if not (norm := sum(each * each for each in w)):

@@ -27,6 +27,7 @@ def usual_size(model: Committee) -> float:
 def _circumstances(model: Committee, factor: float, t: float) -> str:
     eta, _, eta_w, _ = (rate.at(t) for rate in model.rates)
     rates = f"eta = {eta:.4g}" + (f" and eta_w = {eta_w:.4g}" if eta_w else "")
+    rates = "the locally optimal rate" if model.local else rates
     return f"the student's squared size had grown {factor:g}-fold at t = {t:.4g}, with {rates}"
 
 
@@ -35,4 +36,14 @@ def suspicion(model: Committee, t: float, who: str) -> str:
 
 
 def failure(model: Committee, t: float, who: str) -> SolverError:
-    return SolverError(f"{who} diverged: {_circumstances(model, LOST, t)}. Lower the rate")
+    advice = "Give eta a number" if model.local else "Lower the rate"
+    if model.natural:
+        advice += ", or start the units further apart: equal ones make the Fisher matrix singular"
+    return SolverError(f"{who} diverged: {_circumstances(model, LOST, t)}. {advice}")
+
+
+def no_rate(t: float, who: str) -> SolverError:
+    return SolverError(
+        f"{who} has no locally optimal rate at t = {t:.4g}: E_g is not convex in the rate there, "
+        "so any larger one seems better. Use another start, or give eta a number"
+    )

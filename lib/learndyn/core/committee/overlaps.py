@@ -9,6 +9,9 @@ from learndyn.models.committee import Committee
 
 DIMS = {"Q": ("student", "other"), "R": ("student", "teacher"), "w": ("student",)}
 
+ROUNDING = 1e-14
+"""The relative accuracy of overlaps that are summed from weights."""
+
 
 class Overlaps(NamedTuple):
     """Q, R and w, after any leading axes."""
@@ -39,7 +42,7 @@ def covariance(model: Committee, state: Overlaps) -> tuple[Array, Array]:
     return C, u
 
 
-def generalisation_error(model: Committee, state: Overlaps, accuracy: float = 1e-14) -> Array:
+def generalisation_error(model: Committee, state: Overlaps, accuracy: float = ROUNDING) -> Array:
     """Return E_g = (1/2) sum_ab u_a u_b <g_a g_b>, for Gaussian fields.
 
     The terms cancel as the student converges. With overlaps good to ``accuracy``, a sum below that
@@ -49,12 +52,16 @@ def generalisation_error(model: Committee, state: Overlaps, accuracy: float = 1e
     if model.activation == "erf":
         length = np.sqrt(1 + np.diagonal(C, axis1=-2, axis2=-1))
         C = 2 / np.pi * np.arcsin(np.clip(C / (length[..., :, None] * length[..., None, :]), -1, 1))
+    elif model.activation == "relu":
+        square = np.diagonal(C, axis1=-2, axis2=-1)
+        s = np.sqrt(np.maximum(square[..., :, None] * square[..., None, :] - C * C, 0))
+        C = (C * np.arctan2(s, -C) + s) / (2 * np.pi)
     terms = u[..., :, None] * u[..., None, :] * C / 2
     error = terms.sum(axis=(-2, -1))
     return np.where(error < accuracy * np.abs(terms).sum(axis=(-2, -1)), 0.0, error)
 
 
 def errors(model: Committee, E_g: Array, *dims: str) -> dict[str, tuple[tuple[str, ...], Array]]:
-    """Return the three errors as entries of a dataset. Every example is fresh, so E_tr = E_p."""
+    """Return the three errors as entries of a dataset. On fresh examples, E_tr = E_p."""
     E_p = E_g + model.label_noise**2 / 2
     return {"E_g": (dims, E_g), "E_p": (dims, E_p), "E_tr": (dims, E_p.copy())}

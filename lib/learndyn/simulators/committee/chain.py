@@ -13,13 +13,13 @@ import numpy as np
 import xarray as xr
 
 from learndyn.core.arrays import Array
+from learndyn.core.committee.activations import ACTIVATIONS
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import Coordinates, start_of
 from learndyn.core.compiled import kernel
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.step import (
-    ACTIVATIONS,
     WATCH,
     descend,
     inlined,
@@ -151,4 +151,8 @@ class Chain:
 
 def run(model: Committee, options: CommitteeSimulationOptions, threads: int) -> xr.Dataset:
     """Simulate all runs."""
+    if model.steered:  # compiled only where it is needed
+        from learndyn.simulators.committee.steered_chain import SteeredChain
+
+        return simulate(SteeredChain, model, options, threads)
     return simulate(Chain, model, options, threads)

@@ -6,16 +6,18 @@ import numpy as np
 import xarray as xr
 
 from learndyn.core.arrays import Array
+from learndyn.core.committee.activations import ACTIVATIONS
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import start_of
-from learndyn.core.compiled import helper, kernel
+from learndyn.core.compiled import kernel
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
-from learndyn.simulators.bits import word, words_for
+from learndyn.simulators.committee.examples import TrainingSet, recall
+from learndyn.simulators.committee.steering import steer
 from learndyn.simulators.committee.step import (
-    ACTIVATIONS,
     WATCH,
     descend,
+    field,
     outgrown,
     output,
     schedules,
@@ -24,16 +26,9 @@ from learndyn.simulators.committee.training import simulate
 from learndyn.simulators.ensemble import Trial
 
 
-@helper
-def _field(weights: Array, unit: int, xi: Array) -> float:
-    total = 0.0
-    for j in range(len(xi)):
-        total += weights[unit, j] * xi[j]
-    return total
-
-
 @kernel(
-    "i8(i8, i8, f8, npy_rng, f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, b1, u8)"
+    "i8(i8, i8, f8, npy_rng, f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, "
+    "b1, b1, b1, u8, f8[:, ::1], f8[::1])"
 )
 def _learn(
     start: int,
@@ -47,30 +42,39 @@ def _learn(
     activation: int,
     table: Array,
     noise: float,
+    natural: bool,
+    local: bool,
     binary: bool,
     key: np.uint64,
+    stored: Array,
+    labels: Array,
 ) -> int:
     K, N = J.shape
     xi, x, d = np.empty(N), np.empty(K), np.empty(K)
     for step in range(start, stop):
-        if binary:
-            for place in range(words_for(N)):
-                bits = word(key, step * words_for(N) + place)
-                for bit in range(min(64, N - 64 * place)):
-                    xi[64 * place + bit] = 2.0 * (bits >> np.uint64(bit) & np.uint64(1)) - 1.0
+        if len(labels):
+            number = int(random.random() * len(labels))
+            recall(stored, key, number, xi)
+            label = labels[number]
         else:
-            for j in range(N):
-                xi[j] = random.standard_normal()
-        label = noise * random.standard_normal() if noise else 0.0
-        for n in range(len(v)):
-            label += v[n] * output(activation, _field(B, n, xi))
+            if binary:
+                recall(stored, key, step, xi)
+            else:
+                for j in range(N):
+                    xi[j] = random.standard_normal()
+            label = noise * random.standard_normal() if noise else 0.0
+            for n in range(len(v)):
+                label += v[n] * output(activation, field(B, n, xi))
         for i in range(K):
-            x[i] = _field(J, i, xi)
+            x[i] = field(J, i, xi)
         decay = descend(K, activation, x, label, w, table, step, N, d)
-        for i in range(K):
-            push = d[i]
-            for j in range(N):
-                J[i, j] = decay * J[i, j] + push * xi[j]
+        if not (natural or local):
+            for i in range(K):
+                push = d[i]
+                for j in range(N):
+                    J[i, j] = decay * J[i, j] + push * xi[j]
+        elif not steer(J, B, w, v, xi, x, d, decay, activation, natural, local, noise):
+            return -(step + 1)
         if (step + 1) % WATCH == 0 and outgrown(J, w, bound):
             return step + 1
     return 0
@@ -96,10 +100,13 @@ class Weights:
         self.B = np.einsum("na,aj->nj", U, axes[: model.M], order="C")
         self.J = np.einsum("ia,aj->ij", np.hstack([A, L]), axes, order="C")
         self.w = np.array(model.first_w)
-        self.piece = 1 + 2**25 // axes.size
+        self.piece = 1 + 2**25 // (axes.size + model.steered * (8 * model.K * len(axes)) ** 2)
         rule = ACTIVATIONS.index(model.activation), schedules(model), model.label_noise
-        inputs = trial.options.inputs == "binary", self._random.integers(2**64, dtype=np.uint64)
-        self._constants = self.B, np.array(model.teacher_weights), *rule, *inputs
+        key = self._random.integers(2**64, dtype=np.uint64)
+        self.examples = TrainingSet(model, trial, self.B, key)
+        inputs = trial.options.inputs == "binary", key, self.examples.stored, self.examples.labels
+        teacher = self.B, np.array(model.teacher_weights)
+        self._constants = *teacher, *rule, model.natural, model.local, *inputs
 
     def advance(self, start: int, stop: int, bound: float) -> int:
         return _learn(start, stop, bound, self._random, self.J, self.w, *self._constants)
@@ -111,6 +118,9 @@ class Weights:
             for others in (self.J, self.B)
         )
         return Q, R, self.w.copy()
+
+    def training_error(self) -> float:
+        return self.examples.error(self.J, self.w)
 
     def overlaps(self, *snapshots: Array) -> Overlaps:
         return Overlaps(*snapshots)

@@ -8,10 +8,9 @@ import numba
 import numpy as np
 
 from learndyn.core.arrays import Array
+from learndyn.core.committee.activations import ERF, RELU
+from learndyn.core.compiled import helper
 from learndyn.models.committee import Committee
-
-ACTIVATIONS = ("erf", "linear")
-ERF = ACTIVATIONS.index("erf")
 
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""
@@ -32,14 +31,26 @@ def schedules(model: Committee) -> Array:
     )
 
 
+@helper
+def field(weights: Array, unit: int, xi: Array) -> float:
+    total = 0.0
+    for j in range(len(xi)):
+        total += weights[unit, j] * xi[j]
+    return total
+
+
 @inlined
 def output(activation: int, x: float) -> float:
-    return math.erf(x * math.sqrt(0.5)) if activation == ERF else x
+    if activation == ERF:
+        return math.erf(x * math.sqrt(0.5))
+    return 0.0 if activation == RELU and x <= 0 else x
 
 
 @inlined
 def slope(activation: int, x: float) -> float:
-    return math.sqrt(2 / math.pi) * math.exp(-0.5 * x * x) if activation == ERF else 1.0
+    if activation == ERF:
+        return math.sqrt(2 / math.pi) * math.exp(-0.5 * x * x)
+    return 0.0 if activation == RELU and x <= 0 else 1.0
 
 
 @inlined

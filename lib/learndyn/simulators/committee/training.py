@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import xarray as xr
@@ -24,13 +24,24 @@ class Student(Protocol):
     """The steps to take between returns to Python."""
 
     def advance(self, start: int, stop: int, bound: float) -> int:
-        """Take the steps from start to stop. Return 0, or the step that took it past the bound."""
+        """Take the steps from start to stop. Return 0, or the step that took it past the bound.
+
+        Minus a step's number means that it had no locally optimal rate.
+        """
 
     def snapshot(self) -> tuple[Array, ...]:
         """Return a copy of what `overlaps` needs."""
 
     def overlaps(self, *snapshots: Array) -> Overlaps:
         """Turn stacked snapshots into overlaps."""
+
+
+@runtime_checkable
+class Examined(Protocol):
+    """A student that can learn from a restricted set."""
+
+    def training_error(self) -> float:
+        """Return E_tr now."""
 
 
 def simulate(
@@ -46,12 +57,18 @@ def simulate(
     marks, usual = np.union1d(steps, watched), divergence.usual_size(model)
 
     def train(trial: Trial) -> dict[str, Any]:
-        history, suspect = _follow(begin(model, trial), model, trial, marks, usual)
+        history, E_tr, suspect = _follow(begin(model, trial), model, trial, marks, usual)
         E_g = generalisation_error(model, history)
         measured = np.searchsorted(marks, steps)
         history = Overlaps(*(part[measured] for part in history))
-        history = matched(model, history) if options.match else history
-        result = {"E_g": E_g[measured], "suspect": suspect, **history._asdict()}
+        ordered = matched(model, history) if options.match else history
+        result = {"E_g": E_g[measured], "suspect": suspect, **ordered._asdict()}
+        if model.restricted:
+            result["E_tr"] = E_tr[measured]
+        if model.local:  # compiled only where it is needed
+            from learndyn.core.committee.rates import local_rates
+
+            result["eta"] = local_rates(model, history, E_g[measured])
         if options.level:
             seen = E_g[np.searchsorted(marks, watched)]
             result["length"] = _last_fall(watched / options.N, seen, options.level)
@@ -64,6 +81,7 @@ def simulate(
         coords={"run": np.arange(options.runs), "t": list(options.t)},
         attrs={"N": options.N, "inputs": options.inputs},
     )
+    result.update({name: (("run", "t"), runs[name]) for name in ("E_tr", "eta") if name in runs})
     if np.isfinite(runs["suspect"]).any():
         first = int(np.nanargmin(runs["suspect"]))
         message = divergence.suspicion(model, runs["suspect"][first], f"run {first}")
@@ -81,28 +99,35 @@ def simulate(
 
 def _follow(
     student: Student, model: Committee, trial: Trial, marks: Indices, usual: float
-) -> tuple[Overlaps, float]:
-    """Return the overlaps at the marks and, if it ends suspiciously large, when it first was."""
+) -> tuple[Overlaps, Array, float]:
+    """Return the overlaps and a restricted set's E_tr at the marks, and a time or NaN.
+
+    That is when the student first was suspiciously large, if it ends so.
+    """
     N, done, suspect, snapshots = trial.options.N, 0, math.nan, []
-    who = f"run {trial.number}"
+    who, E_tr = f"run {trial.number}", []
     for mark in marks.tolist():
         while done < mark:
             trial.pause()
             stop = min(mark, done + student.piece)
             factor = divergence.SUSPECT if math.isnan(suspect) else divergence.LOST
             passed = student.advance(done, stop, factor * usual)
+            if passed < 0:
+                raise divergence.no_rate((-passed - 1) / N, who)
             if passed and factor == divergence.LOST:
                 raise divergence.failure(model, passed / N, who)
             suspect, done = (passed / N, passed) if passed else (suspect, stop)
         snapshots.append(student.snapshot())
+        if model.restricted and isinstance(student, Examined):
+            E_tr.append(student.training_error())
     with np.errstate(all="ignore"):
         history = student.overlaps(*map(np.array, zip(*snapshots, strict=True)))
         growth = divergence.size(history.Q[-1], history.w[-1]) / usual
     if not growth <= divergence.LOST:
         raise divergence.failure(model, done / N, who)
     if growth <= divergence.SUSPECT:
-        return history, math.nan
-    return history, done / N if math.isnan(suspect) else suspect
+        return history, np.array(E_tr), math.nan
+    return history, np.array(E_tr), done / N if math.isnan(suspect) else suspect
 
 
 def _last_fall(t: Array, E_g: Array, level: float) -> float:

@@ -1,50 +1,11 @@
 """The compiled right-hand side of the equations for Q, R and w."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper, kernel
-
-ACTIVATIONS = ("erf", "linear")
-ERF = ACTIVATIONS.index("erf")
-
-
-@helper
-def _pair(activation: int, C: Array, a: int, b: int) -> tuple[float, float, float]:
-    """Return I2 = <g_a g_b>, J2 = <g'_a g'_b> and H2 = <g''_a g_b>."""
-    if activation != ERF:
-        return C[a, b], 1.0, 0.0
-    product = (1 + C[a, a]) * (1 + C[b, b])
-    J2 = 2 / math.pi / math.sqrt(product - C[a, b] ** 2)
-    return 2 / math.pi * math.asin(C[a, b] / math.sqrt(product)), J2, -J2 * C[a, b] / (1 + C[a, a])
-
-
-@helper
-def _squared_error(activation: int, C: Array, u: Array, i: int, k: int, work: Array) -> float:
-    """Return sum_ab u_a u_b I4(i,k,a,b) / J2(i,k), visiting each pair (a, b) once.
-
-    For erf, the factor g'_i g'_k only narrows the Gaussian, to C'_ab = C_ab - p_a C_ib - q_a C_kb.
-    """
-    total = 0.0
-    if activation != ERF:
-        for a in range(len(u)):
-            for b in range(len(u)):
-                total += u[a] * u[b] * C[a, b]
-        return total
-    L = (1 + C[i, i]) * (1 + C[k, k]) - C[i, k] ** 2
-    for a in range(len(u)):
-        p = ((1 + C[k, k]) * C[i, a] - C[i, k] * C[k, a]) / L
-        q = ((1 + C[i, i]) * C[k, a] - C[i, k] * C[i, a]) / L
-        own = C[a, a] - p * C[i, a] - q * C[k, a]
-        work[a] = 1 / math.sqrt(1 + own)
-        row = 0.5 * u[a] * math.asin(own / (1 + own))
-        for b in range(a):
-            row += u[b] * math.asin((C[a, b] - p * C[i, b] - q * C[k, b]) * work[a] * work[b])
-        total += u[a] * row
-    return 4 / math.pi * total
+from learndyn.core.committee.averages import pair, squared_error
+from learndyn.core.compiled import kernel
 
 
 @kernel("f8[::1](f8[::1], i8, i8, b1[:, ::1], f8, f8, f8, f8, f8)")
@@ -76,7 +37,7 @@ def velocity(
     for i in range(K):
         curvature = 0.0
         for a in range(size):
-            I2, J2, H2 = _pair(activation, C, i, a)
+            I2, J2, H2 = pair(activation, C, i, a)
             du[i] -= eta_w * u[a] * I2
             curvature += u[a] * H2
             work[a] = u[a] * J2
@@ -91,8 +52,8 @@ def velocity(
         for k in range(i, K):
             change = dC[i, k] + dC[k, i]
             if wanted[i, k]:
-                squared = _squared_error(activation, C, u, i, k, work) + noise * noise
-                change += eta * eta * u[i] * u[k] * _pair(activation, C, i, k)[1] * squared
+                squared = squared_error(activation, C, u, i, k, work) + noise * noise
+                change += eta * eta * u[i] * u[k] * pair(activation, C, i, k)[1] * squared
             dC[i, k] = dC[k, i] = change
         for n in range(K, size):
             dC[n, i] = dC[i, n]

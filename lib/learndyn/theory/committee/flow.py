@@ -3,10 +3,14 @@
 import numpy as np
 
 from learndyn.core.arrays import Array, Indices
+from learndyn.core.committee.activations import ACTIVATIONS, ERF
 from learndyn.core.committee.divergence import size
 from learndyn.core.committee.overlaps import Overlaps, covariance
 from learndyn.models.committee import Committee
-from learndyn.theory.committee.averages import ACTIVATIONS, velocity
+from learndyn.theory.committee.averages import velocity
+
+ACCURACY = 1e-11
+"""Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
 
 _Q, _R, _W, _T, _V = range(5)
 
@@ -64,17 +68,21 @@ class Flow:
 
         Otherwise rounding would break a symmetry, and end a plateau at a time of its own choosing.
         Entries that start equal, or at 0, are parted until they move together at a random point.
+        Plain descent stands in there for natural gradient and the local rate, which share its
+        symmetries. Erf units stand in for ReLU ones, whose averages need a point that vectors can
+        have; but ReLU is not odd, so only entries of the same sign count as equal, and none as 0.
         """
         z, blocks, fields = _flat(model, state), _blocks(model), model.K + model.M
         classes, sign = _split(blocks, np.abs(z), 0), np.sign(z)
+        activation = ACTIVATIONS.index(model.activation)
+        if model.activation == "relu":
+            classes, sign, activation = _split(blocks, z, 0), np.ones(len(z)), ERF
         reach = np.where((blocks == _W) | (blocks == _V), 1, 0.9 / fields)  # keeps 1 + C positive
         random, everything = np.random.default_rng(0), np.ones((model.K, model.K), dtype=bool)
         constants = 0.7, 0.1, 0.5 * model.trains_w, 0.0, 0.3
         while True:
             point = sign * reach * random.uniform(0.3, 1, len(z))[classes]
-            push = velocity(
-                point, fields, ACTIVATIONS.index(model.activation), everything, *constants
-            )
+            push = velocity(point, fields, activation, everything, *constants)
             tolerance = 1e-12 * max(np.abs(push).max(), 1)
             freed = (sign == 0) & (np.abs(push) > tolerance)
             sign = np.where(freed, np.sign(push), sign)
@@ -88,6 +96,10 @@ class Flow:
     def __call__(self, t: float, y: Array) -> Array:
         z = self._fixed + self._sign * y[self._index]
         eta, gamma, eta_w, gamma_w = [rate.at(t) for rate in self._rates]
+        if self.model.steered:
+            from learndyn.theory.committee import steered  # compiled only where it is needed
+
+            return steered.velocity(self.model, z, eta, gamma, ACCURACY)[self._first]
         constants = eta, gamma, eta_w, gamma_w, self.model.label_noise
         return velocity(z, self._fields, self._activation, self._wanted, *constants)[self._first]
 

@@ -12,8 +12,8 @@ from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_er
 from learndyn.core.committee.start import start_of
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeTheoryOptions
-from learndyn.theory.committee.flow import Flow
-from learndyn.theory.committee.stepping import ACCURACY, steps, unreal
+from learndyn.theory.committee.flow import ACCURACY, Flow
+from learndyn.theory.committee.stepping import steps, unreal
 
 VISIBLE = 2e-3
 """The doubt in an overlap from which on a curve is not to be published."""
@@ -44,9 +44,14 @@ def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
             stacklevel=2,
         )
     history = flow.overlaps(y)
-    history = matched(model, history) if options.match else history
-    E_g = generalisation_error(model, history, ACCURACY)
-    return xr.Dataset(errors(model, E_g, "t") | history.variables("t"), coords={"t": t})
+    ordered = matched(model, history) if options.match else history
+    E_g = generalisation_error(model, ordered, ACCURACY)
+    result = xr.Dataset(errors(model, E_g, "t") | ordered.variables("t"), coords={"t": t})
+    if model.local:
+        from learndyn.core.committee.rates import local_rates  # compiled only where it is needed
+
+        result["eta"] = "t", local_rates(model, history, E_g)
+    return result
 
 
 def _follow(flow: Flow, t: Array, control: bool) -> tuple[Array, float | None]:

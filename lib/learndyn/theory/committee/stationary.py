@@ -8,8 +8,7 @@ from learndyn.core.arrays import Array
 from learndyn.core.committee import divergence
 from learndyn.core.committee.overlaps import Overlaps, generalisation_error
 from learndyn.models.committee import Committee
-from learndyn.theory.committee.flow import Flow
-from learndyn.theory.committee.stepping import ACCURACY
+from learndyn.theory.committee.flow import ACCURACY, Flow
 
 NEUTRAL = 1e-8
 """Eigenvalues below this fraction of the largest cannot be told from 0."""

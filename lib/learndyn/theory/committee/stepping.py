@@ -14,11 +14,10 @@ from scipy import integrate
 from learndyn.core.arrays import Array
 from learndyn.core.committee import divergence
 from learndyn.exceptions import SolverError
+from learndyn.models.committee import Committee
 from learndyn.theory.committee.flow import Flow
 
 TOLERANCE = 1e-13
-ACCURACY = 1e-11
-"""Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
 PATIENCE = 10_000
 """The most steps for each unit of time."""
 MAGNIFIED, LINEAR = 1e-9, 1e-5
@@ -67,17 +66,23 @@ def _both_stages(flow: Flow, end: float, control: bool) -> Iterator[Step]:
             return lambda t: between(path(t))
 
         pair = np.concatenate([y - seed, y - seed + seed / share])
-        for step in _integrate(both, t, pair, end, first, control):
+        for step in _integrate(flow.model, both, t, pair, end, first, control):
             t, y = step.t, between(step.y)
             yield Step(step.start, t, y, lambda step=step: through(step.path()))  # type: ignore[misc]
             if np.abs(step.y[n:] - step.y[:n]).max() > LINEAR:
                 break
     if t < end:
-        yield from _integrate(flow, t, y, end, first, control)
+        yield from _integrate(flow.model, flow, t, y, end, first, control)
 
 
 def _integrate(
-    f: Callable[[float, Array], Array], t: float, y: Array, end: float, first: float, control: bool
+    model: Committee,
+    f: Callable[[float, Array], Array],
+    t: float,
+    y: Array,
+    end: float,
+    first: float,
+    control: bool,
 ) -> Iterator[Step]:
     tolerance = TOLERANCE
     if control:
@@ -96,8 +101,19 @@ def _integrate(
         with np.errstate(all="ignore"):  # a trial step may overshoot, and is then repeated
             solver.step()
         if solver.status == "failed":
-            raise unreal(solver.t)
+            raise _dead_end(model, solver.t)
         yield Step(solver.t_old, solver.t, solver.y, solver.dense_output)
+
+
+def _dead_end(model: Committee, t: float) -> SolverError:
+    if model.local:
+        return divergence.no_rate(t, "the theory")
+    if model.natural:
+        return SolverError(
+            f"at t = {t:.4g} the Fisher matrix is too nearly singular to follow natural gradient. "
+            "Lower the rate, or start the units further apart"
+        )
+    return unreal(t)
 
 
 def unreal(t: float) -> SolverError:
