@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 import learndyn as ld
+from learndyn.api import analyse
+from learndyn.catalogue.committee import NETWORK
 
 TWO = {"K": 2, "M": 2}
+SET = ld.Committee(**TWO, alpha=2)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +32,18 @@ TWO = {"K": 2, "M": 2}
         (TWO | {"start": "random", "R0": 0.1}, "R0: must be 0 with a random start"),
         (TWO | {"start": "random", "Q0": [[1, 0.1], [0.1, 1]]}, "Q0: must be diagonal"),
         (TWO | {"eta_w": "fast"}, "eta_w: should be a number"),
-        (TWO | {"activation": "tanh"}, "activation: should be 'erf' or"),
+        (TWO | {"activation": "tanh"}, "activation: should be 'erf', 'linear' or"),
+        (TWO | {"alpha": 0}, "alpha: should be greater than 0"),
+        (TWO | {"activation": "relu", "Q0": 0}, "Q0: must give each ReLU unit a length"),
+        (TWO | {"eta": "local", "gamma": 0.1}, "gamma: must be 0 with eta: local"),
+        (TWO | {"eta": "local", "eta_w": "eta"}, "eta_w: must be 0 with eta: local"),
+        (TWO | {"eta_w": "local"}, "eta_w: should be a number"),
+        (TWO | {"natural": True, "activation": "relu"}, "natural: needs erf units"),
+        (TWO | {"natural": True, "activation": "linear"}, "natural: needs erf units"),
+        (TWO | {"natural": True, "eta_w": 0.1}, "natural: needs fixed output weights"),
+        (TWO | {"natural": True, "w0": [1, 0]}, "w0: holds a 0, which makes the Fisher"),
+        (TWO | {"natural": True, "Q0": [[1, -1], [-1, 1]]}, "Q0: has two equal or opposite"),
+        (TWO | {"natural": True, "Q0": 0, "start": "random"}, "Q0: has two equal or opposite"),
     ],
 )
 def test_bad_models_name_the_key_and_the_cause(values, message):
@@ -54,8 +68,35 @@ def test_every_spelling_of_a_model_has_one_description():
         (lambda: ld.simulate(ld.Committee(**TWO), 1e6, N=10**6), "limit on steps"),
         (lambda: ld.simulate(ld.Committee(**TWO), 0, 10**9, inputs="binary"), "limit on memory"),
         (lambda: ld.simulate(ld.Committee(**TWO, gamma_w=9), 1, N=9), "must exceed gamma_w"),
+        (lambda: ld.solve(SET, 1), "only be simulated.*fresh examples"),
+        (lambda: ld.simulate(SET, 1, N=9, inputs="gaussian", method="chain"), "fresh examples"),
+        (lambda: ld.simulate(SET, 0, N=10**5, inputs="gaussian"), "limit on memory"),
+        (lambda: ld.simulate(ld.Committee(**TWO, alpha=0.01), 1, N=9), "leaves no example"),
+        (lambda: ld.solve(ld.Committee(K=200, M=2, natural=True), 1), "limit on memory"),
+        (lambda: analyse(ld.Committee(**TWO), "cramer_rao", t=1), "needs .* label noise"),
+        (lambda: analyse(ld.Committee(K=3, M=2, label_noise=1), "cramer_rao", t=1), "K = M"),
     ],
 )
 def test_requests_that_cannot_be_met_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("name", sorted(NETWORK.analyses.keys() - {"transfer", "cramer_rao"}))
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ({"activation": "relu"}, "erf or linear units"),
+        ({"natural": True}, "plain descent"),
+        ({"eta": "local"}, "constant rates"),
+        ({"alpha": 2}, "fresh examples"),
+    ],
+)
+def test_analyses_refuse_the_models_that_they_were_not_made_for(name, values, reason):
+    with pytest.raises(ValueError, match=f"does not apply: it needs {reason}"):
+        analyse(ld.Committee(**TWO, perturbation=0.01, **values), name)
+
+
+def test_the_transfer_function_of_a_relu_unit():
+    model = ld.Committee(**TWO, activation="relu")
+    assert [analyse(model, "transfer", x=x).g.item() for x in (-2, 3)] == [0, 3]

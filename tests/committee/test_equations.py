@@ -9,10 +9,7 @@ from agreement import assert_solves, reference
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.theory.committee.flow import Flow
 
-OTHER_METHODS = ("relu-K2-M2", "natural-gradient-K2-M2", "locally-optimal-rate")
-CASES = {
-    c["id"]: c for c in reference("committee-machine")["cases"] if c["id"] not in OTHER_METHODS
-}
+CASES = {case["id"]: case for case in reference("committee-machine")["cases"]}
 EQUAL = [[0.5, 0.5], [0.5, 0.5]]
 
 

@@ -1,0 +1,83 @@
+"""A committee that learns from a restricted set."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from scipy import special
+
+import learndyn as ld
+from agreement import distance, two_sample_distance
+
+UNITS = {
+    "erf": (lambda x: special.erf(x / 2**0.5), lambda x: (2 / np.pi) ** 0.5 * np.exp(-x * x / 2)),
+    "linear": (lambda x: x, np.ones_like),
+    "relu": (lambda x: np.maximum(x, 0), lambda x: 1.0 * (x > 0)),
+}
+
+
+def plain_loop(activation, inputs, runs, N=12, examples=18, steps=60):
+    """Train all runs side by side, in NumPy alone."""
+    (g, slope), random, each = UNITS[activation], np.random.default_rng(0), np.arange(runs)
+    axes = np.linalg.qr(random.standard_normal((runs, N, 4))).Q.transpose(0, 2, 1)
+    B, J, w = axes[:, :2], 0.5**0.5 * axes[:, 2:], np.ones((runs, 2, 1))
+    xi = random.standard_normal((runs, N, examples))
+    xi = np.sign(xi) if inputs == "binary" else xi
+    labels = g(B @ xi).sum(axis=1) + 0.5 * random.standard_normal((runs, examples))
+    for chosen in random.integers(examples, size=(steps, runs)):
+        example = xi[each, :, chosen]
+        x = J @ example[..., None]
+        delta = ((w * g(x)).sum(axis=(1, 2)) - labels[each, chosen])[:, None, None]
+        J = (1 - 0.05 / N) * J - 0.3 / N * w * slope(x) * delta * example[:, None]
+        w = w - 0.1 / N * g(x) * delta
+    return {
+        "E_tr": (((w * g(J @ xi)).sum(axis=1) - labels) ** 2).mean(axis=1) / 2,
+        "Q": J @ J.transpose(0, 2, 1),
+        "R": J @ B.transpose(0, 2, 1),
+        "w": w[..., 0],
+    }
+
+
+@pytest.mark.parametrize(
+    ("activation", "inputs"), [("erf", None), ("linear", "gaussian"), ("relu", None)]
+)
+def test_it_is_the_plain_loop_and_another_alpha_is_not(activation, inputs):
+    def gap(alpha):
+        model = ld.Committee(
+            K=2, M=2, activation=activation, alpha=alpha, eta=0.3, eta_w=0.1, gamma=0.05,
+            label_noise=0.5,
+        )  # fmt: skip
+        runs = ld.simulate(model, 5, N=12, runs=800, inputs=inputs, threads=1).isel(t=0)
+        assert runs.attrs["inputs"] == (inputs or "binary")
+        return max(two_sample_distance(runs[k], runs[k].copy(data=v)) for k, v in plain.items())
+
+    plain = plain_loop(activation, inputs or "binary", 800)
+    assert gap(1.5) < 4
+    assert gap(3) > 5
+
+
+@pytest.mark.parametrize("inputs", ["binary", "gaussian"])
+def test_a_linear_unit_ends_at_the_least_squares_solution(inputs):
+    falling = {"initial": 0.5, "timescale": 20, "power": 1.5}
+    model = ld.Committee(K=1, M=1, activation="linear", alpha=4, label_noise=0.5, eta=falling)
+    runs = ld.simulate(model, 600, N=70, runs=24, inputs=inputs)
+    assert distance(runs.E_g, 0.125 / (4 - 1), 0.1 / 70) < 4
+    assert distance(runs.E_tr, 0.125 * (1 - 1 / 4), 0.1 / 70) < 4
+    np.testing.assert_allclose(runs.E_p - runs.E_g, 0.125)
+
+
+@pytest.mark.parametrize("values", [{"natural": True, "eta": 0.1}, {"eta": "local"}])
+def test_a_large_set_acts_like_fresh_examples(values):
+    fresh = {"K": 2, "M": 2, "perturbation": 0.4, "label_noise": 0.2} | values
+    runs = ld.simulate(ld.Committee(**fresh, alpha=200), [1, 3], N=100, runs=24)
+    theory = ld.solve(ld.Committee(**fresh), [1, 3])
+    for name in ("E_g", "E_tr", "R"):
+        assert distance(runs[name], theory[name], 0.5 / 100) < 4
+
+
+@pytest.mark.parametrize("inputs", ["binary", "gaussian"])
+def test_a_run_depends_only_on_its_seed_and_number(inputs):
+    model = ld.Committee(K=3, M=2, alpha=2, start="random", label_noise=0.1)
+    few = ld.simulate(model, [3], N=70, runs=2, threads=1, inputs=inputs)
+    many = ld.simulate(model, [0.1, 1, 3], N=70, runs=4, threads=2, inputs=inputs)
+    xr.testing.assert_equal(few, many.sel(t=[3], run=[0, 1]))
+    assert len(np.unique(many.E_tr)) == 12
