@@ -10,7 +10,7 @@ caption: >-
 network: committee
 model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
 time: {stop: 100, points: 401, markers: 11}
-simulation: {N: 10000, runs: 12, seed: 0}
+simulation: {N: 8000, runs: 12, seed: 0}
 panels:
   - plot: curves
     title: the plateau
@@ -18,11 +18,12 @@ panels:
     curves:
       - {label: 'plain, $\eta = 1.5$', model: &plain {eta: 1.5}}
       - {label: 'natural, $\eta = 0.15$', model: &natural {eta: 0.15, natural: true}}
-      - &local {label: local rate, model: {eta: local}, simulation: {N: 2000}}
+      - &local {label: local rate, model: {eta: local}, simulation: {N: 1000}}
   - plot: curves
     title: the locally optimal rate
     show: [eta]
     yscale: log
+    legend: false
     curves: [*local]
   - plot: curves
     title: smaller seeds
@@ -38,7 +39,7 @@ panels:
     title: annealing under noise
     model: {Q0: 1, perturbation: 0.8, label_noise: 0.3}
     time: {start: 3, stop: 3000, spacing: log, markers: 10}
-    simulation: {N: 200}
+    simulation: {N: 100}
     xscale: log
     yscale: log
     curves:

@@ -26,7 +26,7 @@ def drawn(empty):
         for key, run in found.runs.items():
             dataset, path = execute(restore(run.recipe["request"])), empty.root / f"{key}.nc"
             storage.save(path, dataset, {"key": key, "arrays": storage.arrays_digest(dataset)})
-            runs[key] = storage.load(path)[0]
+            runs[key] = storage.open_run(path)
         with matplotlib.style.context(["default", found.recipe["style"]]):
             return draw(Layout.parse(found.recipe["layout"]), runs)
 
