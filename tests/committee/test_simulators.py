@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
+from scipy import special
 
 import learndyn as ld
 from agreement import distance, reference, two_sample_distance
@@ -10,6 +11,7 @@ from learndyn.catalogue import requests
 from learndyn.execute import execute
 from learndyn.models.limits import Limits
 from learndyn.simulators.committee import chain
+from learndyn.simulators.committee.sigmoid import sigmoid
 from learndyn.simulators.committee.training import simulate
 
 CASES = {case["id"]: case["model"] for case in reference("committee-machine")["cases"]}
@@ -65,6 +67,13 @@ def test_simulations_meet_the_theory(values, options):
     for name in ("E_g", "E_p", "Q", "R", "w"):
         np.testing.assert_allclose(runs[name][0, 0], theory[name][0], atol=1e-12)
         assert distance(runs[name], theory[name], 0.5 / options["N"]) < 4
+
+
+def test_the_tabled_sigmoid_is_erf_to_rounding():
+    x = np.concatenate([np.linspace(-12, 12, 5001), [1e-300, 9, 1e100]])
+    g, slope = np.transpose([sigmoid(each) for each in x])
+    np.testing.assert_allclose(g, special.erf(x / np.sqrt(2)), rtol=1e-15)
+    np.testing.assert_allclose(slope, np.sqrt(2 / np.pi) * np.exp(-x * x / 2), rtol=0, atol=1e-15)
 
 
 def test_a_random_start_is_that_of_independent_weights():

@@ -20,6 +20,7 @@ from learndyn.core.compiled import kernel
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.step import (
+    TABLED_ERF,
     WATCH,
     descend,
     inlined,
@@ -28,6 +29,7 @@ from learndyn.simulators.committee.step import (
     schedules,
 )
 from learndyn.simulators.committee.training import simulate
+from learndyn.simulators.draws import chi_square, normal
 from learndyn.simulators.ensemble import Trial
 
 
@@ -59,33 +61,18 @@ def _move_outside(
 
 
 @inlined
-def _chi_square(random: np.random.Generator, freedom: int, mode: float, width: float) -> float:
-    """Draw by Marsaglia and Tsang's method, whose two constants NumPy would work out every time."""
-    if freedom == 1:
-        return random.standard_normal() ** 2
-    while True:
-        z = random.standard_normal()
-        cube = (1 + width * z) ** 3
-        if cube > 0:
-            u = random.random()
-            if u < 1 - 0.0331 * z**4 or math.log(u) < z * z / 2 + mode * (
-                1 - cube + math.log(cube)
-            ):
-                return 2 * mode * cube
-
-
-@inlined
 def _steps(K: int, M: int, start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
-    random, columns, w, work = state
+    key, count, columns, w, work = state
     U, v, activation, table, noise, N, freedom = fixed
     xi, x, d, e = work[0], work[1], work[2], work[3]
-    mode = freedom / 2 - 1 / 3
-    width = 1 / math.sqrt(9 * mode)
+    used = count[0]
     for step in range(start, stop):
         for a in range(M + K):
-            xi[a] = random.standard_normal()
-        outside = _chi_square(random, freedom, mode, width)
-        label = noise * random.standard_normal() if noise else 0.0
+            xi[a], used = normal(key, used)
+        outside, used = chi_square(key, used, float(freedom))
+        label, used = normal(key, used) if noise else (0.0, used)
+        label *= noise
+        count[0] = used
         for n in range(M):
             y = 0.0
             for a in range(M):
@@ -112,12 +99,12 @@ def _steps(K: int, M: int, start: int, stop: int, bound: float, state: Any, fixe
 
 
 @kernel(
-    "i8(i8, i8, f8, Tuple((npy_rng, f8[:, ::1], f8[::1], f8[:, ::1])), "
+    "i8(i8, i8, f8, Tuple((u8, i8[::1], f8[:, ::1], f8[::1], f8[:, ::1])), "
     "Tuple((f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, i8, i8)))",
     _nrt=False,
 )
 def _learn(start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
-    K, M = len(state[2]), len(fixed[1])
+    K, M = len(state[3]), len(fixed[1])
     if K == 2 and M == 2:  # the usual sizes, as constants, so that the compiler unrolls the loops
         return _steps(2, 2, start, stop, bound, state, fixed)
     return _steps(K, M, start, stop, bound, state, fixed)
@@ -132,13 +119,16 @@ class Chain:
         self.columns, self.w = np.vstack([A.T, L.T]).copy(), np.array(model.first_w)
         self.freedom = N - model.K - model.M
         self.piece = 1 + 2**24 // self.columns.size
-        self._random = trial.generator(1)
+        self._key = trial.generator(1).integers(2**64, dtype=np.uint64)
+        self._used = np.zeros(1, dtype=np.int64)
         teacher = self.U.copy(), np.array(model.teacher_weights)
-        rule = ACTIVATIONS.index(model.activation), schedules(model), model.label_noise, N
+        erf = model.activation == "erf"
+        activation = TABLED_ERF if erf else ACTIVATIONS.index(model.activation)
+        rule = activation, schedules(model), model.label_noise, N
         self._constants = *teacher, *rule
 
     def advance(self, start: int, stop: int, bound: float) -> int:
-        state = self._random, self.columns, self.w, np.empty((4, len(self.columns)))
+        state = self._key, self._used, self.columns, self.w, np.empty((4, len(self.columns)))
         return _learn(start, stop, bound, state, (*self._constants, self.freedom))
 
     def snapshot(self) -> tuple[Array, ...]:

@@ -11,6 +11,10 @@ from learndyn.core.arrays import Array
 from learndyn.core.committee.activations import ERF, RELU
 from learndyn.core.compiled import helper
 from learndyn.models.committee import Committee
+from learndyn.simulators.committee.sigmoid import sigmoid
+
+TABLED_ERF = -1
+"""The number of erf units as the chain computes them. The literal method keeps the C library's."""
 
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""
@@ -41,6 +45,8 @@ def field(weights: Array, unit: int, xi: Array) -> float:
 
 @inlined
 def output(activation: int, x: float) -> float:
+    if activation == TABLED_ERF:
+        return sigmoid(x)[0]
     if activation == ERF:
         return math.erf(x * math.sqrt(0.5))
     return 0.0 if activation == RELU and x <= 0 else x
@@ -48,6 +54,8 @@ def output(activation: int, x: float) -> float:
 
 @inlined
 def slope(activation: int, x: float) -> float:
+    if activation == TABLED_ERF:
+        return sigmoid(x)[1]
     if activation == ERF:
         return math.sqrt(2 / math.pi) * math.exp(-0.5 * x * x)
     return 0.0 if activation == RELU and x <= 0 else 1.0
