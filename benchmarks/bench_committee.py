@@ -44,11 +44,29 @@ def _right_hand_side() -> str:
     )
 
 
+def _step(name: str, **values: object) -> str:
+    model = ld.Committee(K=2, M=2, perturbation=0.1, **values)
+    seconds = cpu_seconds(lambda: ld.simulate(model, [20], N=1000, threads=1))
+    return f"Committee chain, K = M = 2, {name}: {seconds / 0.02:.2g} microseconds a step"
+
+
+def _relu_equations(K: int) -> str:
+    model = ld.Committee(K=K, M=K, activation="relu", start="random")
+    flow = Flow.full(model, start_of(model, 200, 0, 0).overlaps(np.ones(K)))
+    seconds = cpu_seconds(lambda: [flow(0, flow.start) for _ in range(10)])
+    return f"Committee equations, ReLU, K = M = {K}: {100 * seconds:.2g} ms"
+
+
 def rows() -> Iterator[str]:
     """Yield each measurement."""
     yield _chain(2)
     yield _chain(8)
     yield _right_hand_side()
+    yield _step("natural gradient", natural=True, eta=0.15)
+    yield _step("local rate", eta="local")
+    yield _step("local rate with ReLU", eta="local", activation="relu")
+    yield _relu_equations(2)
+    yield _relu_equations(8)
     start = time.process_time()
     ld.simulate(ld.Committee(K=2, M=2, eta=1.5, start="random"), [200], N=100_000, threads=1)
     yield f"Committee chain, N = 100,000 to t = 200: {time.process_time() - start:.2g} s"

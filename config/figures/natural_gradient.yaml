@@ -31,10 +31,11 @@ panels:
     time: {stop: 250, points: 501}
     yscale: log
     ylim: [1e-4, 1]
-    sweep: {perturbation: [1e-3, 1e-6]}
     curves:
-      - {label: plain, model: *plain}
-      - {label: natural, model: *natural}
+      - {label: 'plain, $X_R = 10^{-3}$', model: {<<: *plain, perturbation: &small 1e-3}}
+      - {label: 'natural, $X_R = 10^{-3}$', model: {<<: *natural, perturbation: *small}}
+      - {label: 'plain, $X_R = 10^{-6}$', model: {<<: *plain, perturbation: &tiny 1e-6}}
+      - {label: 'natural, $X_R = 10^{-6}$', model: {<<: *natural, perturbation: *tiny}}
   - plot: curves
     title: annealing under noise
     model: {Q0: 1, perturbation: 0.8, label_noise: 0.3}
