@@ -19,6 +19,7 @@ lists:
     - plateau_finite_size
     - committee_mismatch
     - committee_noise
+  beyond: [restricted_rules, restricted_fields, early_stopping, natural_gradient, relu_committee]
   examples: [overtraining, reversed_wedge, own_rule]
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:

@@ -40,6 +40,15 @@ def test_invalid_input_raises_a_value_error(call, message):
         call()
 
 
+def test_a_network_s_own_options_pass_through():
+    model = ld.Committee(K=2, M=2, start="random")
+    runs = ld.simulate(model, 0, N=50, runs=2, seed=3, match=True)
+    theory = ld.solve(model, 0, from_run=1, N=50, seed=3, match=True)
+    np.testing.assert_allclose(theory.R, runs.R[1], atol=1e-14)
+    with pytest.raises(ValueError, match="unknown key 'match'"):
+        ld.simulate(MODEL, 1, N=9, match=True)
+
+
 def test_numpy_values_are_numbers():
     model = ld.Perceptron(alpha=np.float32(2), R0=np.sqrt(2), Q0=np.int64(2))
     assert ld.simulate(model, np.arange(2), np.int64(20), 1e1).E_g.shape == (10, 2)

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   The slowest eigenvalues at the perfect student, for K = M = 2. (a) lambda_1 is linear in the rate;
   lambda_2 changes sign at eta_c = 2.3068. (b) Training the output weights at the same rate makes

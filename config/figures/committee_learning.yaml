@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Two erf units learn two orthonormal teacher units. (a, b) The overlaps linger on a plateau, where
   each student is equally near both teachers, and then specialise. (c, d) The error on the plateau,

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Students of the wrong size. Top: three units learn two. The spare one shrinks to nothing, and the
   error falls exponentially. Bottom: two units learn three. Each takes one teacher and they share

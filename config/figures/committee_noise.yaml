@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   What limits learning, for K = M = 2 and eta = 1. (a) Label noise of standard deviation sigma, and
   weight decay gamma, each leave a residual error. (b) Under label noise, a rate that falls as

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   One linear unit learns a linear teacher. (a) The error changes as exp[(eta^2 - 2 eta) t]: it falls
   below the critical rate eta = 2, stays level at it, and grows above it. Lines: theory. Markers:

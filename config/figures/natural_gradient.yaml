@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   Beyond plain descent, for K = M = 2 erf units; these results are ours, not the sources'. (a) From
   the seed X_R = 0.05, natural gradient leaves the plateau sooner than plain descent and converges

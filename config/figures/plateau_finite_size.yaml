@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   From a random start, the plateau's length grows as ln N; K = M = 2. Units are numbered after the
   teachers that they end nearest. (a-c) One run at eta = 0.5 (markers), and the theory from that

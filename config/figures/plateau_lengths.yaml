@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   The plateau lasts as the logarithm of the seed X_R that breaks the symmetry; K = M = 2 and eta =
   1.5. (a) From identical students, each factor of 100 adds the same time. (b) Dots: the time at

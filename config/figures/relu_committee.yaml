@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../figure.schema.json
 caption: >-
   ReLU against erf units, for K = M = 2; these results are ours, not the sources'. (a) At eta = 0.5,
   from R_11 = 0.1 and no other overlap with the teacher, ReLU units have a higher plateau but leave

@@ -42,6 +42,7 @@ def solve(
     tolerance: float | None = None,
     seed: int | None = None,
     limits: Mapping[str, float] | None = None,
+    **own: Any,
 ) -> xr.Dataset:
     """Solve the theory of a model for N -> infinity.
 
@@ -55,12 +56,13 @@ def solve(
             It gives its own estimates as ``E_g_error`` and so on, and warns if they are larger.
         seed: Of ``mean-field``: fixes its samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
+        **own: The network's own options; of a committee, ``match``, and ``from_run`` with ``N``.
 
     Raises:
         ValueError: The input is invalid, past a limit, or covered by no theory.
         SolverError: The solver could not reach its accuracy.
     """
-    options = {"t": t, "x": x, "y": y, "method": method}
+    options = {"t": t, "x": x, "y": y, "method": method, **own}
     sampling = {"tolerance": tolerance, "seed": seed}
     options |= {key: value for key, value in sampling.items() if value is not None}
     return execute(requests.theory(model, options, _limits(limits)))
@@ -78,6 +80,7 @@ def simulate(
     method: str = "auto",
     threads: int | None = None,
     limits: Mapping[str, float] | None = None,
+    **own: Any,
 ) -> xr.Dataset:
     """Train students of N inputs, and measure each after round(t N) steps.
 
@@ -92,6 +95,7 @@ def simulate(
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
+        **own: The network's own options; of a committee, ``match`` and ``level``.
 
     Raises:
         ValueError: The input is invalid, or past a limit.
@@ -101,7 +105,7 @@ def simulate(
         raise InputError(f"should be a positive integer, not {threads!r}", "threads")
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
-    request = requests.simulation(model, options | {"method": method}, bounds)
+    request = requests.simulation(model, options | {"method": method, **own}, bounds)
     _warn_between_steps(request.options.describe())
     return execute(request, bounds.threads(requests.cost(request), threads or os.cpu_count() or 1))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from learndyn.audit.recompute import _checked
 from learndyn.exceptions import InputError
 from learndyn.pipeline.plan import plan
 from learndyn.pipeline.project import Project
@@ -195,3 +196,12 @@ def test_a_bad_style_is_refused(tmp_path, line, message):
     path.write_text(line)
     with pytest.raises(InputError, match=message):
         check_style(path, read_style(path))
+
+
+def test_every_shipped_request_can_be_recomputed_from_its_record(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    project = Project()
+    for name in project.figures():
+        for run in plan(project, name).runs.values():
+            described = run.recipe["request"]
+            assert _checked(described, project.config.limits).describe() == described, name

@@ -51,7 +51,6 @@ PLAIN_START: Need = (
 )
 LEARNING: Need = "a positive eta and time", lambda m, o: Schedule.of(m.eta).initial and o.t[-1]
 MEAN_FIELD = RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE
-SAMPLING = {"tolerance", "seed"}
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
@@ -64,12 +63,18 @@ def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
     return obstacle
 
 
+def _sampling(options: TheoryOptions | EarlyStoppingOptions) -> list[str]:
+    """Name the options of sampling that are not at their defaults; records spell those out."""
+    fields = type(options).model_fields
+    return [key for key in ("seed", "tolerance") if getattr(options, key) != fields[key].default]
+
+
 def _exact(name: str, *wanted: Need) -> Method:
     """Return a solver that draws no samples, and so refuses the options of one that does."""
 
     def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
         lacking = needs(*wanted)(model, options)
-        for key in () if lacking else sorted(options.model_fields_set & SAMPLING):
+        for key in () if lacking else _sampling(options):
             raise InputError(
                 f"is an option of the method 'mean-field', but '{name}' solves this model, without "
                 "sampling. Leave it out, or set method: mean-field",
@@ -120,7 +125,7 @@ def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -
     if lacking:
         return lacking
     if model.rule.name == "hebb":
-        exact = options.model_fields_set.isdisjoint(SAMPLING)
+        exact = not _sampling(options)
         return None if exact else "it takes no tolerance or seed for the Hebb rule, which is exact"
     try:
         Limits().afford(effort.cost(model, options.searched, options.tolerance))

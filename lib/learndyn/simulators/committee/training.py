@@ -108,7 +108,7 @@ def _follow(
     who, E_tr = f"run {trial.number}", []
     for mark in marks.tolist():
         while done < mark:
-            trial.pause()
+            trial.reach(done)
             stop = min(mark, done + student.piece)
             factor = divergence.SUSPECT if math.isnan(suspect) else divergence.LOST
             passed = student.advance(done, stop, factor * usual)
