@@ -102,8 +102,8 @@ def test_the_defaults_and_their_omission_are_one_request():
         ({}, {"tolerance": 0}, "tolerance: should be greater"),
         ({}, {"seed": -1}, "seed: should be greater"),
         ({}, {"x": 0, "y": 0}, "y: .*no conditional_density"),
-        ({"rule": "hebb"}, {"tolerance": 0.01}, "tolerance: .*'hebbian' solves this model"),
-        ({"alpha": "inf"}, {"seed": 0}, "seed: .*'ode' solves this model"),
+        ({"rule": "hebb"}, {"tolerance": 0.02}, "tolerance: .*'hebbian' solves this model"),
+        ({"alpha": "inf"}, {"seed": 1}, "seed: .*'ode' solves this model"),
         ({"alpha": "inf"}, {"method": "mean-field"}, "needs a finite alpha"),
         ({"normalise": True}, {}, "only be simulated.*'mean-field'.*without normalise"),
         (
