@@ -17,6 +17,8 @@ def rows() -> Iterator[str]:
     shutil.rmtree(PROJECT, ignore_errors=True)
     lay_out(PROJECT)
     used, count = snakemake(PROJECT), len(list(PROJECT.glob("figures/*.pdf")))
+    if not count:
+        raise RuntimeError("the build made no figure")
     yield f"{count} figures from nothing: {used.wall / 60:.1f} min ({used.cpu / 60:.1f} of CPU)"
 
     with tempfile.TemporaryDirectory() as empty:

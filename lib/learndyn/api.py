@@ -110,6 +110,8 @@ def simulate(
     return execute(request, bounds.threads(requests.cost(request), threads or os.cpu_count() or 1))
 
 
-def analyse(model: Model, name: str, **options: Any) -> xr.Dataset:
+def analyse(
+    model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
+) -> xr.Dataset:
     """Run an analysis from the catalogue; each has a public function that documents it."""
-    return execute(requests.analysis(model, name, options))
+    return execute(requests.analysis(model, name, options, _limits(limits)))

@@ -7,6 +7,7 @@ from PIL import Image
 
 import learndyn as ld
 from learndyn.audit.verdicts import audit
+from sandbox import Sandbox
 
 FILE = "config/figures/main.yaml"
 PLOT = {"draw": 1, "publish": 1}
@@ -110,3 +111,15 @@ def test_runs_load_by_their_labels_and_draw_on_one_s_own_axes(built):
     built.edit(FILE, "gamma: 0.5", "gamma: 0.4")
     with pytest.raises(ValueError, match="not built as its file stands"):
         ld.load_runs("main", built.root)
+
+
+def test_a_new_project_builds_everything_by_default_and_init_overwrites_nothing(tmp_path):
+    project = Sandbox(tmp_path)
+    project.write("config/config.yaml", "lists: {}\n")
+    assert "kept config/config.yaml" in project.attempt("init", ".", module="learndyn.cli").text
+    assert (tmp_path / "config/config.yaml").read_text() == "lists: {}\n"
+    for path in tmp_path.glob("config/figures/*"):
+        if path.stem != "fig1":
+            path.unlink()
+    assert project.build().counts == {"analysis": 2, **PLOT}
+    assert "Nothing to be done" in project.build().text

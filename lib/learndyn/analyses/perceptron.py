@@ -1,5 +1,7 @@
 """Analyses of the perceptron."""
 
+from collections.abc import Mapping
+
 import xarray as xr
 from numpy.typing import ArrayLike
 
@@ -26,17 +28,23 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
 
 
 def early_stopping(
-    model: Perceptron, horizon: float, *, tolerance: float | None = None, seed: int | None = None
+    model: Perceptron,
+    horizon: float,
+    *,
+    tolerance: float | None = None,
+    seed: int | None = None,
+    limits: Mapping[str, float] | None = None,
 ) -> xr.Dataset:
     """Return ``E_g_min``, the lowest E_g on a restricted set up to ``horizon``, and its ``t_min``.
 
     Each comes with its error, as ``E_g_min_error`` and ``t_min_error``. If E_g does not clearly
     rise again by the horizon, there is a warning and the numbers are NaN. ``tolerance`` and
-    ``seed`` are those of `solve`, for rules other than Hebb's, whose solution is exact.
+    ``seed`` are those of `solve`, for rules other than Hebb's, whose solution is exact;
+    so are ``limits``.
     """
     sampling = {"tolerance": tolerance, "seed": seed}
     given = {key: value for key, value in sampling.items() if value is not None}
-    return analyse(model, "early_stopping", t=horizon, **given)
+    return analyse(model, "early_stopping", limits, t=horizon, **given)
 
 
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:

@@ -103,7 +103,7 @@ def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
 
     def admit(model: Any, options: Mapping[str, Any]) -> Request:
         if described["kind"] == "analysis":
-            return requests.analysis(model, described["method"], options)
+            return requests.analysis(model, described["method"], options, limits)
         build = requests.theory if described["kind"] == "theory" else requests.simulation
         return build(model, {**options, "method": described["method"]}, limits)
 

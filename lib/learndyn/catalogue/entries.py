@@ -26,6 +26,7 @@ class Analysis:
     quantities: tuple[str, ...]
     options: type[Options] = Options
     obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
+    cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models import early_stopping, effort
 from learndyn.models.early_stopping import EarlyStoppingOptions
-from learndyn.models.limits import Cost, Limits
+from learndyn.models.limits import Cost
 from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import FiniteSizeOptions, ModulationOptions, OfflineOptions
@@ -127,11 +127,12 @@ def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -
     if model.rule.name == "hebb":
         exact = not _sampling(options)
         return None if exact else "it takes no tolerance or seed for the Hebb rule, which is exact"
-    try:
-        Limits().afford(effort.cost(model, options.searched, options.tolerance))
-    except InputError:
-        return "it needs an earlier last time or a larger tolerance, to keep to the default limits"
     return None
+
+
+def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Cost:
+    exact = model.rule.name == "hebb"
+    return Cost() if exact else effort.cost(model, options.searched, options.tolerance)
 
 
 def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
@@ -187,6 +188,7 @@ NETWORK = Network(
             early_stopping.QUANTITIES,
             EarlyStoppingOptions,
             _early_stopping_obstacle,
+            _early_stopping_cost,
         ),
         "asymptote": Analysis(
             "The predicted power law E_g = prefactor / t^exponent at late times.",

@@ -78,13 +78,14 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
     return request
 
 
-def analysis(model: Model, name: str, values: Mapping[str, Any]) -> Request:
+def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the request to analyse a model."""
     analyses = _network_of(model).analyses
     name = choose("analysis", name, analyses)
     options = analyses[name].options.parse(values)
     if obstacle := analyses[name].obstacle(model, options):
         raise InputError(f"'{name}' does not apply: {obstacle}")
+    limits.afford(analyses[name].cost(model, options))
     return Request("analysis", name, model, options)
 
 
@@ -92,7 +93,7 @@ def cost(request: Request) -> Cost:
     """Estimate what one point of a request takes."""
     entry = network(request.model.network)
     if request.kind == "analysis":
-        return Cost()
+        return entry.analyses[request.method].cost(request.model, request.options)
     methods = entry.solvers if request.kind == "theory" else entry.simulators
     return methods[request.method].cost(request.model, request.options)
 

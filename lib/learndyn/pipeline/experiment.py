@@ -152,4 +152,4 @@ class Experiment:
         if "N" in needs and "N" in (self.settings["simulation"] or {}):
             options.setdefault("N", self.settings["simulation"]["N"])
         with self._blamed(*section):
-            return requests.analysis(model, name, options)
+            return requests.analysis(model, name, options, self.limits)

@@ -26,6 +26,7 @@ FORMATS = ("pdf", "png", "svg", "csv")
 NAME = re.compile(r"\w[\w.+-]*")
 RESERVED = (
     "all",
+    "default",
     "draft",
     "claims",
     "gallery",

@@ -12,8 +12,21 @@ SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
 COPIED = ("config/**/*", "profiles/**/*", "rules/*.py")
 """What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
 
+SNAKEFILE = """\
+import learndyn
+
+
+include: learndyn.snakefile()
+
+
+# Snakemake takes its default target from this file alone.
+rule default:
+    input:
+        rules.all.input,
+"""
+
 WRITTEN = {
-    "Snakefile": "import learndyn\n\n\ninclude: learndyn.snakefile()\n",
+    "Snakefile": SNAKEFILE,
     ".gitignore": "/results/\n/figures/*\n!/figures/README.md\n!/figures/previews/\n"
     "/report.html\n.snakemake/\n.venv/\n__pycache__/\n",
 }
