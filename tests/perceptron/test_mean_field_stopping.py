@@ -79,7 +79,7 @@ def test_an_error_that_only_falls_or_levels_off_has_no_minimum(values):
         ({"alpha": "inf"}, 1, {}, "needs a finite alpha"),
         ({}, 0, {}, "positive eta and time"),
         ({}, 1, {"seed": 1}, "no tolerance or seed"),
-        ({"rule": "adatron"}, 1e4, {}, "earlier last time"),
+        ({"rule": "adatron"}, 1e4, {}, "past the limit"),
     ],
 )
 def test_a_search_that_cannot_be_done_is_refused(values, horizon, options, message):
