@@ -3,13 +3,15 @@ caption: >-
   One linear unit learns a linear teacher. (a) The error changes as exp[(eta^2 - 2 eta) t]: it falls
   below the critical rate eta = 2, stays level at it, and grows above it. Lines: theory. Markers:
   means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues at the
-  solution; learning is fastest at eta = 1. The rates, the start and N are our choice.
+  solution; learning is fastest at eta = 1. The rates, the start, N and the binary inputs are our
+  choice.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0.5}
 panels:
   - plot: curves
     time: {stop: 8, markers: 17}
-    simulation: {N: 100000, runs: 12, seed: 0}
+    # With binary inputs a step at eta = 2 keeps the error exactly; Gaussian ones add 8 t/N of it.
+    simulation: {N: 4000, runs: 12, seed: 0, inputs: binary}
     sweep: {eta: [0.3, 1, 2, 2.2]}
     yscale: log
   - plot: scan

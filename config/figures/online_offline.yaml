@@ -7,7 +7,8 @@ caption: >-
 network: perceptron
 model: {rule: optimal, eta: 1, Q0: 0}
 time: {start: 0.1, stop: 1000, spacing: log, markers: 9}
-simulation: {N: 1000, runs: 16, seed: 0}
+# N is large because under weight noise the rule from J = 0 lags by about 40/N at the last time.
+simulation: {N: 20000, runs: 8, seed: 0}
 height: 62
 panels:
   - &panel
