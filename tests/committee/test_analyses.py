@@ -72,7 +72,8 @@ def test_a_plateau_without_an_end_has_no_length(model, options, outcome, message
 
 
 def test_identical_students_have_a_plateau_only_up_to_a_rate():
-    assert round(ld.plateau(two(eta=4.4), students="Identical").Q[0, 0].item()) == 198
+    for eta in 4.4 + 1e-9 * np.arange(8):  # each rounds in its own way
+        assert round(ld.plateau(two(eta=eta), students="Identical").Q[0, 0].item()) == 198
     with pytest.raises(ld.SolverError, match=r"no plateau at eta = 4\.6"):
         ld.plateau(two(eta=4.6), students="identical")
 

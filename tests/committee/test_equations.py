@@ -36,6 +36,12 @@ def test_erf_tail_keeps_its_slope_down_to_the_floor():
     np.testing.assert_allclose(np.diff(np.log(E_g[E_g > 0])) / 10, -0.12, atol=0.015)
 
 
+@pytest.mark.parametrize(("K", "eta", "since"), [(2, 1.5, 300), (2, 0.5, 2000), (5, 0.7, 4000)])
+def test_no_point_rises_above_the_floor_between_the_solver_s_steps(K, eta, since):
+    model = ld.Committee(K=K, M=K, eta=eta, perturbation=0.01)
+    assert not ld.solve(model, np.linspace(since, 4 * since, 9001)).E_g.any()
+
+
 def test_schedules_follow_their_integrals():
     eta, gamma = {"initial": 1.2, "timescale": 3}, {"initial": 0.4, "timescale": 2, "power": 2}
     t = np.array([0, 1, 10])

@@ -31,7 +31,7 @@ def polish(flow: Flow, y: Array, reach: float) -> Array | None:
         if np.max(np.abs(y - origin) / scale) > reach:
             return None
         if np.max(np.abs(step) / scale) < 1e-9:
-            still = np.abs(flow(0, y)).max() <= 1e-12 * np.abs(jacobian).max()
+            still = np.abs(flow(0, y)).max() <= 1e-12 * np.abs(jacobian).max() * scale.max()
             return y if still and flow.is_real(y, 1e-9) else None
     return None
 

@@ -22,6 +22,8 @@ PATIENCE = 10_000
 """The most steps for each unit of time."""
 MAGNIFIED, LINEAR = 1e-9, 1e-5
 """A smaller seed is magnified to the first, until it has grown to the second."""
+QUIET = 1e-4
+"""A step that moves no overlap by more is as long as stability allows."""
 
 
 class Step(NamedTuple):
@@ -90,9 +92,22 @@ def _integrate(
         y, tolerance = y + 2e-15 * pattern * np.maximum(np.abs(y), 1), 30 * TOLERANCE
     first = min(first, end - t)
     solver = integrate.DOP853(f, t, y, end, rtol=tolerance, atol=tolerance, first_step=first)
+
+    def path() -> Callable[[Any], Array]:
+        if np.abs(solver.y - y).max() > QUIET:
+            return solver.dense_output()
+        # Interpolating so long a step errs by 100 tolerances, which would show in the tail of E_g.
+        span, part = (solver.t_old, solver.t), solver.step_size / 3
+        options = {"rtol": tolerance, "atol": tolerance, "first_step": part, "max_step": part}
+        with np.errstate(all="ignore"):
+            again = integrate.solve_ivp(f, span, y, "DOP853", dense_output=True, **options)
+        if not again.success:
+            raise _dead_end(model, again.t[-1])
+        return again.sol
+
     count = 0
     while solver.status == "running":
-        count += 1
+        count, y = count + 1, solver.y
         if count > PATIENCE * (1 + solver.t):
             raise SolverError(
                 f"the equations change too fast to follow: {count} steps reach only "
@@ -102,7 +117,7 @@ def _integrate(
             solver.step()
         if solver.status == "failed":
             raise _dead_end(model, solver.t)
-        yield Step(solver.t_old, solver.t, solver.y, solver.dense_output)
+        yield Step(solver.t_old, solver.t, solver.y, path)
 
 
 def _dead_end(model: Committee, t: float) -> SolverError:
