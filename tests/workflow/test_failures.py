@@ -59,7 +59,7 @@ def test_an_edit_during_a_build_cannot_poison_the_cache(empty):
     empty.own_code()
     empty.figure("other", OTHER)
     empty.build("--dry-run")
-    recipes = (empty.root / "results/recipes").iterdir()
+    recipes = (empty.root / "results/recipes").glob("*.json")
     (key,) = (path.stem for path in recipes if json.loads(path.read_text())["type"] == "run")
     empty.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
     outcome = empty.attempt("compute", key, "1", module="learndyn.pipeline.job")
