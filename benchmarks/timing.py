@@ -5,9 +5,12 @@ from collections.abc import Callable
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """Return the least CPU time of several calls; taking the least leaves out compilation."""
-    times = []
-    for _ in range(repeats):
+    """Return the least CPU time of several calls; taking the least leaves out compilation.
+
+    Quick work is repeated until it fills a second.
+    """
+    times: list[float] = []
+    while len(times) < repeats or len(times) * min(times) < 1:
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
