@@ -51,25 +51,26 @@ def _each_row(context: Any, builder: Any, signature: Any, arguments: Any, visit:
     """Emit a loop over the words of ``bits``, visiting the 8 rows that each covers."""
     whole, rows = ir.IntType(64), _rows(context, builder, signature.args[0], arguments[0])
     bits = context.make_array(signature.args[1])(context, builder, arguments[1])
+    octets = builder.bitcast(bits.data, ir.IntType(8).as_pointer())
     with cgutils.for_range(builder, bits.nitems) as loop:
-        current = builder.load(builder.gep(bits.data, [loop.index]))
         for place in range(8):
-            byte = builder.trunc(builder.lshr(current, whole(8 * place)), ir.IntType(8))
-            row = builder.gep(rows, [builder.add(builder.mul(loop.index, whole(8)), whole(place))])
-            visit(place, row, builder.bitcast(byte, ir.VectorType(ir.IntType(1), LANES)))
+            index = builder.add(builder.mul(loop.index, whole(8)), whole(place))
+            byte = builder.load(builder.gep(octets, [index]))
+            mask = builder.bitcast(byte, ir.VectorType(ir.IntType(1), LANES))
+            visit(place, builder.gep(rows, [index]), mask)
 
 
-def _signed_sum(_: Any, vector: Any, bits: Any) -> Any:
-    """``vector . xi``, where xi is +1 at the set bits and -1 at the others."""
+def _chosen_sum(_: Any, vector: Any, bits: Any) -> Any:
+    """The sum of ``vector`` at the set bits. Twice this, less the whole sum, is ``vector . xi``."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         zeros = ir.VectorType(ir.DoubleType(), LANES)([0.0] * LANES)
-        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(4)]
+        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(8)]
 
         def visit(place: int, row: Any, mask: Any) -> None:
-            values, total = builder.load(row, align=8), sums[place % len(sums)]
-            signed = builder.select(mask, values, builder.fneg(values))
-            builder.store(builder.fadd(builder.load(total), signed), total)
+            before = builder.load(sums[place])
+            after = builder.fadd(before, builder.load(row, align=8))
+            builder.store(builder.select(mask, after, before), sums[place])
 
         _each_row(context, builder, signature, arguments, visit)
         total = _add_up(builder, [builder.load(each) for each in sums])
@@ -87,7 +88,7 @@ def _add_up(builder: Any, values: list[Any]) -> Any:
 
 
 def _add_signs(_: Any, vector: Any, bits: Any, amount: Any) -> Any:
-    """``vector += amount * xi``."""
+    """``vector += amount * xi``, where xi is +1 at the set bits and -1 at the others."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         plus = ir.VectorType(ir.DoubleType(), LANES)(None)
@@ -104,5 +105,5 @@ def _add_signs(_: Any, vector: Any, bits: Any, amount: Any) -> Any:
 
 
 add_rows = intrinsic(_add_rows)
-signed_sum = intrinsic(_signed_sum)
+chosen_sum = intrinsic(_chosen_sum)
 add_signs = intrinsic(_add_signs)

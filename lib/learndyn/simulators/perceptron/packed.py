@@ -19,7 +19,7 @@ from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.simulators.bits import word, words_for
 from learndyn.simulators.ensemble import Trial
-from learndyn.simulators.lanes import LANES, add_signs, aligned, signed_sum
+from learndyn.simulators.lanes import LANES, add_signs, aligned, chosen_sum
 from learndyn.simulators.perceptron import course as c
 from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
 from learndyn.simulators.perceptron.measure import Log
@@ -41,9 +41,10 @@ def _regenerate(key: np.uint64, mu: int, bits: Any) -> None:
 @kernel("void(u8, i8, f8[::1], f8[::1])")
 def _teacher_fields(key: np.uint64, first: int, B: Array, y: Array) -> None:
     bits = np.empty(len(B) // 64, np.uint64)
+    total = chosen_sum(B, ~np.zeros_like(bits))
     for i in range(len(y)):
         _regenerate(key, first + i, bits)
-        y[i] = signed_sum(B, bits)
+        y[i] = 2 * chosen_sum(B, bits) - total
 
 
 @kernel("UniTuple(f8, 2)(f8[::1], f8[::1], f8)", fastmath={"reassoc"})
@@ -74,14 +75,17 @@ def _learn(
     """The student is scale * J, and ``state`` holds that scale, Q and R."""
     scale, Q, R = state[0], state[1], state[2]
     bits = np.empty(len(J) // 64, np.uint64)
+    ones, total = ~np.zeros_like(bits), math.nan  # the sum of J, or NaN once J has changed
     rho, s = c.told(course, Q, R, Q - R * R)
     for i in range(len(order)):
         step = start + i
         if step % REFRESH == 0 or not 1e-30 < scale < 1e30:
-            (Q, R), scale = _fold(J, B, scale), 1.0
+            (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
             rho, s = c.told(course, Q, R, Q - R * R)
         _regenerate(key, order[i], bits)
-        x = scale * signed_sum(J, bits)
+        if math.isnan(total):
+            total = chosen_sum(J, ones)
+        x = scale * (2 * chosen_sum(J, bits) - total)
         f = c.modulate(rule, course, notes, x * labels[i], Q, rho, s)
         if not math.isfinite(f):
             return c.RULE_FAILED
@@ -93,9 +97,10 @@ def _learn(
             add_signs(J, bits, g / scale)
             for padding in range(int(course.N), len(J)):
                 J[padding] = 0.0
+            total = math.nan
         Q, R = d * d * Q + 2 * d * g * x + g * g * course.N, d * R + g * y[i]
         if course.N < 64:  # a few steps can shrink so short a student past its rounding errors
-            (Q, R), scale = _fold(J, B, scale), 1.0
+            (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
         factor = c.rescaling(course, notes, Q, step)
         if math.isnan(factor):
             return c.OUT_OF_RANGE
