@@ -26,8 +26,20 @@ def test_the_ziggurat_closes_at_the_peak():
     np.testing.assert_allclose(areas, draws.WIDTHS[0] * draws.HEIGHTS[1], 1e-9)
 
 
-def test_normals_are_gaussian_into_the_tails_and_independent():
-    values = sample(20_000_000, -1.0)
+@numba.njit
+def numbered(first, count):
+    values = np.empty(count)
+    draws.normals(KEY, first, values)
+    return values
+
+
+def test_numbered_normals_do_not_depend_on_where_a_block_starts():
+    np.testing.assert_array_equal(numbered(0, 5000)[777:], numbered(777, 4223))
+
+
+@pytest.mark.parametrize("in_blocks", [False, True])
+def test_normals_are_gaussian_into_the_tails_and_independent(in_blocks):
+    values = numbered(0, 20_000_000) if in_blocks else sample(20_000_000, -1.0)
     edges = np.array([-np.inf, *np.linspace(-4.6, 4.6, 185), np.inf])
     counts = np.histogram(values, edges)[0]
     assert stats.chisquare(counts, len(values) * np.diff(stats.norm.cdf(edges))).pvalue > 1e-3

@@ -69,6 +69,8 @@ def surprise(t: float, Lambda: float) -> float:
 
 
 FORMULAS = {rule.__name__: rule for rule in (hebb, perceptron, adatron, cutoff, optimal)}
+LAZY = ("perceptron", "adatron", "cutoff")
+"""The rules that give 0 for every h > 0."""
 
 
 @functools.cache
@@ -83,6 +85,7 @@ class CompiledRule:
     name: str
     function: Any
     constants: Constants
+    lazy: bool
 
     def fail(self, h: float, Q: float, rho: float) -> NoReturn:
         """Report the arguments for which the rule gave no number."""
@@ -102,7 +105,8 @@ def compile_rule(model: Perceptron) -> CompiledRule:
         width = model.rule.width
         constants = (width,) if width else (model.teacher.signal, model.teacher.noise)
     padded = (*map(float, constants), *[0.0] * MAX_PARAMETERS)[:MAX_PARAMETERS]
-    return CompiledRule(model.rule.name, function, padded)
+    lazy = not isinstance(model.rule, OwnRule) and model.rule.name in LAZY
+    return CompiledRule(model.rule.name, function, padded, lazy)
 
 
 def overlap_in_use(model: Perceptron) -> dict[str, str]:

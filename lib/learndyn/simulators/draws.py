@@ -4,6 +4,7 @@ Each function takes a key and the count of words used so far, and returns a draw
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from learndyn.simulators.bits import word
 LAYERS = 256
 TAIL = 3.6541528853610088
 """Where the tail starts if 256 layers of equal area are to end at the Gaussian's peak."""
+SPACING = 61
+"""Words between numbered draws. The chance that one needs more is below 1e-30."""
 
 
 def _layer_widths() -> Array:
@@ -37,12 +40,16 @@ def uniform(key: np.uint64, used: int) -> tuple[float, int]:
 
 
 @helper
+def _propose(bits: np.uint64) -> tuple[float, np.uint64]:
+    layer = bits & np.uint64(LAYERS - 1)
+    return ((np.int64(bits) >> 11) + 0.5) * 2.0**-52 * WIDTHS[layer], layer
+
+
+@helper
 def normal(key: np.uint64, used: int) -> tuple[float, int]:
     """Draw a unit Gaussian by Marsaglia and Tsang's ziggurat."""
     while True:
-        bits, used = word(key, used), used + 1
-        layer = bits & np.uint64(LAYERS - 1)
-        x = ((np.int64(bits) >> 11) + 0.5) * 2.0**-52 * WIDTHS[layer]
+        (x, layer), used = _propose(word(key, used)), used + 1
         above = layer + np.uint64(1)
         if abs(x) < WIDTHS[above]:
             return x, used
@@ -55,6 +62,33 @@ def normal(key: np.uint64, used: int) -> tuple[float, int]:
             u, used = uniform(key, used)
         if HEIGHTS[layer] + u * (HEIGHTS[above] - HEIGHTS[layer]) < math.exp(-x * x / 2):
             return x, used
+
+
+@helper
+def normals(key: np.uint64, first: int, out: Array) -> None:
+    """Fill ``out`` with the unit Gaussians numbered from ``first``.
+
+    Each has its own stretch of words, so the first word of all can be made with vector
+    instructions. For 98% of them that is the only one.
+    """
+    words = out.view(np.uint64)
+    for i in range(len(out)):
+        words[i] = word(key, (first + i) * SPACING)
+    done = _accept(words, out, 0)
+    while done < len(out):
+        out[done] = normal(key, (first + done) * SPACING)[0]
+        done = _accept(words, out, done + 1)
+
+
+@helper
+def _accept(words: Any, out: Array, start: int) -> int:
+    """Turn words into Gaussians up to the first that needs more, in a loop that calls nothing."""
+    for i in range(np.uint64(start), np.uint64(len(out))):
+        x, layer = _propose(words[i])
+        if abs(x) >= WIDTHS[layer + np.uint64(1)]:
+            return int(np.int64(i))
+        out[i] = x
+    return len(out)
 
 
 @helper

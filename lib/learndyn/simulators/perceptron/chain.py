@@ -18,7 +18,7 @@ import xarray as xr
 from numba import types
 
 from learndyn.core.arrays import Array, Indices
-from learndyn.core.compiled import kernel
+from learndyn.core.compiled import helper, kernel
 from learndyn.core.rules import RULE, CompiledRule, Modulation
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
@@ -30,12 +30,47 @@ from learndyn.simulators.perceptron.training import simulate
 
 LONGEST = 1 << 22
 """Steps between returns to Python."""
+BLOCK = 512
+"""Examples that are drawn together."""
+Y, Z, V, BLUR, FLIP, REST = range(6)
+"""The streams of random numbers; the first four are also the rows of a block of examples."""
 VECTOR, MATRIX = types.float64[::1], types.float64[:, ::1]
-INDICES = types.int64[::1]
+INDICES, KEYS = types.int64[::1], types.uint64[::1]
+
+
+@helper
+def _draw(course: Course, centre: Array, keys: Any, first: int, count: int, block: Array) -> None:
+    """Fill the rows Y, Z and V with the components of examples, each times its label.
+
+    ``centre`` is empty, or a cluster's two components; the mirrored one teaches the same.
+    """
+    y, z, v, blur = block[Y, :count], block[Z, :count], block[V, :count], block[BLUR, :count]
+    draws.normals(keys[Y], first, y)
+    draws.normals(keys[Z], first, z)  # no label reads z, so z T is a unit Gaussian too
+    if course.noise:
+        draws.normals(keys[BLUR], first, blur)
+    if len(centre):
+        draws.normals(keys[V], first, v)
+        for i in range(count):
+            y[i] += centre[0]
+            v[i] += centre[1]
+    key = keys[FLIP]
+    for i in range(count):
+        T = c.label(course, y[i], blur[i], draws.uniform(key, first + i)[0] if course.flip else 1.0)
+        y[i] *= T
+        v[i] *= T
+
+
+@helper
+def _next_mistake(block: Array, start: int, count: int, R: float, P: float, S: float) -> int:
+    for i in range(np.uint64(start), np.uint64(count)):
+        if not R * block[Y, i] + P * block[V, i] + S * block[Z, i] > 0:
+            return int(np.int64(i))
+    return count
 
 
 @kernel(
-    types.int64(RULE, COURSE, *[VECTOR] * 3, types.uint64, INDICES, types.int64, INDICES, MATRIX),
+    types.int64(RULE, COURSE, *[VECTOR] * 3, KEYS, MATRIX, types.int64, INDICES, MATRIX),
     _nrt=False,  # it allocates nothing, and counting references would double the cost of a step
 )
 def _learn(
@@ -44,51 +79,47 @@ def _learn(
     notes: Array,
     student: Array,
     centre: Array,
-    key: np.uint64,
-    drawn: Indices,
-    start: int,
+    keys: Any,
+    block: Array,
+    step: int,
     stops: Indices,
     seen: Array,
 ) -> int:
-    """Train until each of ``stops``, and there fill a row of ``seen`` with R, P, S and two notes.
-
-    ``centre`` is empty, or a cluster's two components; the mirrored one teaches the same.
-    """
+    """Train until each of ``stops``; there fill a row of ``seen`` with R, P, S and two notes."""
     R, P, S = student[0], student[1], student[2]
-    clustered = len(centre) > 0
-    freedom, used = course.N - 2 - clustered, drawn[0]
+    freedom = course.N - 2 - (len(centre) > 0)
     Q = R * R + P * P + S * S
     rho, s = c.told(course, Q, R, P * P + S * S)
     for row in range(len(stops)):
-        for step in range(stops[row - 1] if row else start, stops[row]):
-            y, used = draws.normal(key, used)
-            z, used = draws.normal(key, used)
-            v, blur, chance = 0.0, 0.0, 1.0
-            if clustered:
-                v, used = draws.normal(key, used)
-                y, v = y + centre[0], v + centre[1]
-            if course.noise:
-                blur, used = draws.normal(key, used)
-            if course.flip:
-                chance, used = draws.uniform(key, used)
-            T = c.label(course, y, blur, chance)
-            f = c.modulate(rule, course, notes, (R * y + P * v + S * z) * T, Q, rho, s)
-            if not math.isfinite(f):
-                return c.RULE_FAILED
-            if f == 0 and course.gamma[0] == 0:
-                continue
-            g, d = c.rate(course.eta, step) * f * T, 1 - c.rate(course.gamma, step)
-            rest, used = draws.chi_square(key, used, freedom) if f else (0.0, used)
-            R, P, S = d * R + g * y, d * P + g * v, math.sqrt((d * S + g * z) ** 2 + g * g * rest)
-            factor = c.rescaling(course, notes, R * R + P * P + S * S, step)
-            if math.isnan(factor):
-                return c.OUT_OF_RANGE
-            R, P, S = factor * R, factor * P, factor * S
-            Q = R * R + P * P + S * S
-            rho, s = c.told(course, Q, R, P * P + S * S)
+        while step < stops[row]:
+            first, step = step, min(step + BLOCK, stops[row])
+            _draw(course, centre, keys, first, step - first, block)
+            i, count = -1, step - first
+            while True:
+                i = _next_mistake(block, i + 1, count, R, P, S) if course.lazy else i + 1
+                if i == count:
+                    break
+                y, z, v = block[Y, i], block[Z, i], block[V, i]
+                f = c.modulate(rule, course, notes, R * y + P * v + S * z, Q, rho, s)
+                if f == 0 and course.gamma[0] == 0:
+                    continue
+                if not math.isfinite(f):
+                    return c.RULE_FAILED
+                now = first + i
+                g, d = c.rate(course.eta, now) * f, 1 - c.rate(course.gamma, now)
+                rest = draws.chi_square(keys[REST], now * draws.SPACING, freedom)[0] if f else 0.0
+                across = (d * S + g * z) ** 2 + g * g * rest
+                R, P, S = d * R + g * y, d * P + g * v, math.sqrt(across)
+                factor = c.rescaling(course, notes, R * R + P * P + across, now)
+                if factor != 1:
+                    if math.isnan(factor):
+                        return c.OUT_OF_RANGE
+                    R, P, S = factor * R, factor * P, factor * S
+                Q = R * R + P * P + S * S
+                rho, s = c.told(course, Q, R, P * P + S * S)
         seen[row, 0], seen[row, 1], seen[row, 2] = R, P, S
         seen[row, 3], seen[row, 4] = notes[c.LAMBDA], notes[c.LOG_UNIT]
-    student[0], student[1], student[2], drawn[0] = R, P, S, used
+    student[0], student[1], student[2] = R, P, S
     return c.FINE
 
 
@@ -99,7 +130,7 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
 
 def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
     trainer = Trainer(model, rule, trial.options.N)
-    random = trial.generator().integers(2**64, dtype=np.uint64), np.zeros(1, np.int64)
+    random = trial.generator().integers(2**64, size=6, dtype=np.uint64), np.zeros((4, BLOCK))
     clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
     axis = np.array([clusters.alignment, clusters.across])
     centre = clusters.separation * axis if model.clusters else np.empty(0)

@@ -40,12 +40,14 @@ class Course(NamedTuple):
     """Q0 if the student is normalised, else 0."""
     blind: bool
     scale_free: bool
+    lazy: bool
+    """Whether an example with h > 0 is known to change nothing."""
     own: Constants
 
 
-_THREE = (0.0,) * 3
+_THREE, _OWN = (0.0,) * 3, (0.0,) * MAX_PARAMETERS
 COURSE = numba.typeof(
-    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, (0.0,) * MAX_PARAMETERS)
+    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, True, _OWN)
 )
 
 
@@ -76,6 +78,7 @@ class Trainer:
                     model.Q0 if model.normalise else 0.0,
                     model.blind,
                     model.scale_free,
+                    rule.lazy and not gamma[0] and not model.adaptive,
                     rule.constants,
                 ),
             )

@@ -69,12 +69,12 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
         curves["Lambda"] = runs["Lambda"]
     variables: dict[str, Any] = {name: (("run", "t"), values) for name, values in curves.items()}
     variables |= teacher_levels(model, t)
-    coordinates = {"run": np.arange(options.runs), "t": t}
+    variables |= {"run": ("run", np.arange(options.runs)), "t": ("t", t)}
     if options.x is not None:
         density = runs["density"] if model.restricted else _fresh_density(students, options.x)
         variables["density"] = ("run", "t", "x"), density + undefined[..., None]
-        coordinates["x"] = np.array(options.x)
-    return xr.Dataset(variables, coordinates, {"N": options.N, "inputs": options.inputs})
+        variables["x"] = "x", np.array(options.x)
+    return xr.Dataset(variables, attrs={"N": options.N, "inputs": options.inputs})
 
 
 def _fresh_density(students: Students, centres: tuple[float, ...]) -> Array:
