@@ -20,6 +20,10 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 def speedup(
     name: str, baseline: Callable[[], object], fast: Callable[[], object], repeats: int = 3
 ) -> str:
-    """Return a row of the report: both do the same training and the same measurements."""
-    slow, quick = cpu_seconds(baseline, repeats), cpu_seconds(fast, 5)
+    """Return a row of the report: both do the same training and the same measurements.
+
+    They take turns, so that a slow spell of the machine does not fall on one alone.
+    """
+    rounds = [(cpu_seconds(baseline, 1), cpu_seconds(fast, 2)) for _ in range(repeats)]
+    slow, quick = map(min, zip(*rounds, strict=True))
     return f"{name}: {slow / quick:,.0f}x ({slow:.3g} s against {quick:.3g} s)"
