@@ -1,4 +1,4 @@
-"""Every figure from an empty cache, and then a build with nothing to do. This takes a while."""
+"""Every figure from an empty cache, a build with nothing to do, and drafts. This takes a while."""
 
 import shutil
 import tempfile
@@ -26,3 +26,8 @@ def rows() -> Iterator[str]:
         bare = min(snakemake(Path(empty), "--cores", "all").wall for _ in range(5))
     ours = min(snakemake(PROJECT).wall for _ in range(5))
     yield f"nothing to do: {ours / bare:.2f}x an empty workflow ({ours:.2f} s against {bare:.2f} s)"
+
+    yield f"drafts, with the theory cached: {snakemake(PROJECT, 'draft').wall / 60:.1f} min"
+    with tempfile.TemporaryDirectory() as fresh:
+        lay_out(Path(fresh))
+        yield f"drafts from nothing: {snakemake(Path(fresh), 'draft').wall / 60:.1f} min"

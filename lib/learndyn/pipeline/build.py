@@ -134,14 +134,21 @@ class Build:
 
     @_stops_cleanly
     def runs(self, name: str, key: str) -> list[str]:
-        """Return the cached files of a figure's runs."""
-        found = self._plan(name)
-        if key != found.key:
+        """Return the cached files of the runs that a figure's plot waits for."""
+        if key != self._plan(name).key:
             raise InputError(f"{key} is not the key of {name} now; ask for figures/{name}.pdf")
-        return found.run_paths
+        return self._awaited(name)
 
     def missing_runs(self, name: str) -> list[str]:
-        return [path for path in self._plan(name).run_paths if not os.path.exists(path)]
+        return [path for path in self._awaited(name) if not os.path.exists(path)]
+
+    def _awaited(self, name: str) -> list[str]:
+        """Leave a new draft's light runs to its plot's job: starting a job takes longer."""
+        found = self._plan(name)
+        if not name.startswith(DRAFTS) or folders.plot_path(name, found.key, MANIFEST).exists():
+            return found.run_paths
+        runs = zip(found.runs, found.run_paths, strict=True)
+        return [path for key, path in runs if os.path.exists(path) or not needs.is_light(key)]
 
     def is_current(self, name: str) -> bool:
         """Tell whether the published figure is the right one; if not, make Snakemake see so."""

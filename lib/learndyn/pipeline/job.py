@@ -52,8 +52,12 @@ def compute(key: str, threads: str) -> None:
 
 def draw(key: str) -> None:
     recipe = _recipe(key)
-    from learndyn.pipeline import publishing, render
+    from learndyn.pipeline import project, publishing, render
 
+    if recipe["name"].startswith(project.DRAFTS):
+        for run, kind in recipe["kinds"].items():
+            if not project.run_path(kind, run).exists():
+                compute(run, "1")
     publishing.store(recipe["name"], key, *render.render(recipe, _load_runs(recipe)))
 
 
