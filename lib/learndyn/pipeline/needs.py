@@ -42,5 +42,5 @@ def of(key: str, name: str) -> int:
 
 
 def is_light(key: str) -> bool:
-    """Tell whether a run takes a few seconds at most, and little memory."""
+    """Tell whether a run asks for at most a minute and 1 GB beyond what every job gets."""
     return of(key, "runtime") <= BASE_MINUTES + 1 and of(key, "mem_mb") <= 2 * BASE_MB
