@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../figure.schema.json
+caption: >-
+  The density of the student's field over the training set turns from a Gaussian into two peaks, in
+  Hebbian learning with weight noise. Lines: theory. Histograms: simulation.
+  After figure 4 of Rae, Sollich and Coolen.
+network: perceptron
+model:
+  rule: hebb
+  alpha: 0.5
+  eta: 1
+  gamma: 0.5
+  Q0: 1
+  R0: 0
+  teacher: {sigma: 1.3333333333333333}  # lambda_eff = 0.2
+time: {values: [1, 2, 3, 4]}
+simulation: {N: 10000, runs: 8, seed: 0}
+columns: 4
+panels:
+  - plot: fields
+    range: [-13, 13]
+    bins: 39
+    ylim: [0, 0.16]

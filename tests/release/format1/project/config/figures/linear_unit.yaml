@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../figure.schema.json
+caption: >-
+  One linear unit learns a linear teacher. (a) The error changes as exp[(eta^2 - 2 eta) t]: it falls
+  below the critical rate eta = 2, stays level at it, and grows above it. Lines: theory. Markers:
+  means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues at the
+  solution; learning is fastest at eta = 1. The rates, the start, N and the binary inputs are our
+  choice.
+network: committee
+model: {K: 1, M: 1, activation: linear, Q0: 0.5}
+panels:
+  - plot: curves
+    time: {stop: 8, markers: 17}
+    # With binary inputs a step at eta = 2 keeps the error exactly; Gaussian ones add 8 t/N of it.
+    simulation: {N: 4000, runs: 12, seed: 0, inputs: binary}
+    sweep: {eta: [0.3, 1, 2, 2.2]}
+    yscale: log
+  - plot: scan
+    analysis: relaxation
+    vary: {eta: {start: 0.01, stop: 2.3, points: 101}}
+    show: [E_g_rate]
+    ylabel: '$\mathrm{d}\,\ln E_\mathrm{g}\,/\,\mathrm{d}t$'
+    xlim: [0, 2.3]

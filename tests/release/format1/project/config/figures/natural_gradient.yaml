@@ -1,0 +1,51 @@
+# yaml-language-server: $schema=../figure.schema.json
+caption: >-
+  Beyond plain descent, for K = M = 2 erf units; these results are ours, not the sources'. (a) From
+  the seed X_R = 0.05, natural gradient leaves the plateau sooner than plain descent and converges
+  faster. The locally optimal rate lowers the error fastest at first, but (b) then falls so far that
+  it holds the student on the plateau. (c) Smaller seeds cost natural gradient less time than plain
+  descent; theory only. (d) Under label noise sigma = 0.3, from a start near the teacher, natural
+  gradient at the rate 1/(t + 5) approaches the Cramer-Rao bound K sigma^2/(2 t). Plain descent at
+  the rate 20/(t + 20) stays a factor above it. Lines: theory. Markers: means over simulated runs,
+  with standard errors. All settings are our choice.
+network: committee
+model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
+time: {stop: 100, points: 401, markers: 11}
+simulation: {N: 8000, runs: 12, seed: 0}
+panels:
+  - plot: curves
+    title: the plateau
+    yscale: log
+    curves:
+      - {label: 'plain, $\eta = 1.5$', model: &plain {eta: 1.5}}
+      - {label: 'natural, $\eta = 0.15$', model: &natural {eta: 0.15, natural: true}}
+      - &local {label: local rate, model: {eta: local}, simulation: {N: 1000}}
+  - plot: curves
+    title: the locally optimal rate
+    show: [eta]
+    yscale: log
+    legend: false
+    curves: [*local]
+  - plot: curves
+    title: smaller seeds
+    simulation: null
+    time: {stop: 250, points: 501}
+    yscale: log
+    ylim: [1e-4, 1]
+    curves:
+      - {label: 'plain, $X_R = 10^{-3}$', model: {<<: *plain, perturbation: &small 1e-3}}
+      - {label: 'natural, $X_R = 10^{-3}$', model: {<<: *natural, perturbation: *small}}
+      - {label: 'plain, $X_R = 10^{-6}$', model: {<<: *plain, perturbation: &tiny 1e-6}}
+      - {label: 'natural, $X_R = 10^{-6}$', model: {<<: *natural, perturbation: *tiny}}
+  - plot: curves
+    title: annealing under noise
+    model: {Q0: 1, perturbation: 0.8, label_noise: 0.3}
+    time: {start: 3, stop: 3000, spacing: log, markers: 10}
+    simulation: {N: 100}
+    xscale: log
+    yscale: log
+    curves:
+      - {label: plain, model: {eta: {initial: 1, timescale: 20}}}
+      - label: natural
+        model: {eta: {initial: 0.2, timescale: 5}, natural: true}
+        guides: [{name: cramer_rao, label: Cramér–Rao bound}]
