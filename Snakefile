@@ -4,8 +4,8 @@ include: "workflow/rules/common.smk"
 rule all:
     default_target: True
     input:
-        figures_in("all"),
-        ledger_if_reporting,
+        LEARNDYN.figures_in("all"),
+        LEARNDYN.ledger_if_reporting,
 
 
 include: "workflow/rules/runs.smk"

@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
+COMPILED = REPOSITORY / "lib/learndyn/core/__pycache__/numba"
+"""Shared with the other tests, so that not every project compiles the same kernels."""
 
 MAIN = """\
 caption: Two sizes.
@@ -49,13 +51,16 @@ class Outcome:
 @dataclass
 class Sandbox:
     root: Path
+    environment: dict = field(default_factory=dict)
+    """Variables to set for its commands; None removes one."""
+    launcher: tuple = ()
 
     @classmethod
     def create(cls, root):
         (root / "config/figures").mkdir(parents=True)
         for folder in ("workflow", "profiles"):
             shutil.copytree(REPOSITORY / folder, root / folder)
-        for file in ("Snakefile", "environment.yml", "config/style.mplstyle"):
+        for file in ("Snakefile", "config/style.mplstyle"):
             shutil.copy(REPOSITORY / file, root / file)
         (root / "config/config.yaml").write_text("lists:\n  some: [main]\n")
         return cls(root)
@@ -86,11 +91,17 @@ class Sandbox:
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def start(self, *arguments, module="snakemake"):
-        code = self.root / "lib" if (self.root / "lib").exists() else REPOSITORY / "lib"
+        own = (self.root / "lib").exists()
+        usual = {
+            "PYTHONPATH": str((self.root if own else REPOSITORY) / "lib"),
+            "COLUMNS": "200",
+            "NUMBA_CACHE_DIR": None if own else str(COMPILED),
+        }
+        variables = os.environ | usual | self.environment
         return subprocess.Popen(
-            [sys.executable, "-m", module, *arguments],
+            [*self.launcher, sys.executable, "-m", module, *arguments],
             cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(code), "COLUMNS": "200"},
+            env={name: value for name, value in variables.items() if value is not None},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -101,6 +112,9 @@ class Sandbox:
         with self.start(*arguments, module=module) as process:
             text = process.communicate()[0]
         return Outcome(process.returncode, text)
+
+    def learndyn(self, *arguments):
+        return self.attempt(*arguments, module="learndyn.cli")
 
     def build(self, *arguments):
         outcome = self.attempt(*arguments)

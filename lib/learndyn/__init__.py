@@ -7,6 +7,8 @@ needs one solver does not pay for importing the others.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from learndyn import sources as sources  # first, so that it sees how the others are imported
+
 if TYPE_CHECKING:
     from learndyn.analyses.committee import fixed_points as fixed_points
     from learndyn.analyses.committee import plateau as plateau

@@ -1,7 +1,6 @@
 """`solve` and `simulate`."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,16 +19,6 @@ def _limits(values: Mapping[str, float] | None) -> Limits:
         return Limits.parse(values or {})
     except InputError as error:
         raise error.under("limits") from None
-
-
-def _warn_between_steps(options: Mapping[str, Any]) -> None:
-    for t in options["t"]:
-        measured = round(t * options["N"]) / options["N"]
-        if abs(measured - t) > 0.05 * t:
-            warnings.warn(
-                f"t = {t:g} is measured at t = {measured:g}, the nearest step", stacklevel=3
-            )
-            return
 
 
 def solve(
@@ -91,7 +80,7 @@ def simulate(
         runs: Independent runs. Run r is the same whatever the number of runs or threads.
         seed: Fixes all that is random.
         x: The centres of the equal bins in which to measure ``density``.
-        inputs: ``binary`` or ``gaussian``; by default binary if alpha is finite.
+        inputs: ``binary`` or ``gaussian``; by default binary on a finite set without clusters.
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
@@ -106,8 +95,7 @@ def simulate(
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
     request = requests.simulation(model, options | {"method": method, **own}, bounds)
-    _warn_between_steps(request.options.describe())
-    return execute(request, bounds.threads(requests.cost(request), threads or os.cpu_count() or 1))
+    return execute(request, bounds.threads(request.cost, threads or os.cpu_count() or 1))
 
 
 def analyse(

@@ -16,9 +16,17 @@ import typer
 from rich.console import Console
 
 from learndyn.exceptions import InputError
+from learndyn.pipeline.folders import explain
 from learndyn.pipeline.job import prepare
 
-EXIT_CODES = {"stale": 3, "altered": 4, "unreadable": 5, "different": 6, "not recomputed": 7}
+EXIT_CODES = {
+    "stale": 3,
+    "altered": 4,
+    "unreadable": 5,
+    "different": 6,
+    "not judged": 7,
+    "not recomputed": 7,
+}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 console = Console(highlight=False)
@@ -79,7 +87,7 @@ def audit(
     """Say how a file was made, and whether it is still current.
 
     Exit codes: 0 current (outside a project, read), 3 stale, 4 altered, 5 unreadable,
-    6 different when recomputed, 7 not recomputed. The highest that applies is given.
+    6 different when recomputed, 7 not recomputed or not judged. The highest that applies is given.
     """
     from learndyn.audit import display, verdicts
 
@@ -111,13 +119,19 @@ def audit(
 
 
 def _published() -> list[Path]:
+    """Return the files in figures/ but for hidden ones, and the user's own that hold no record."""
+    from learndyn.audit.reading import holds_record
     from learndyn.pipeline.project import DRAFTS, FORMATS, PUBLISHED
 
-    with _in_project():
+    with _in_project() as project:
+        names = project.figures()
         found = [
             path.absolute()
-            for path in [*sorted(PUBLISHED.glob("*")), *sorted(PUBLISHED.glob(f"{DRAFTS}*"))]
-            if path.suffix[1:] in FORMATS
+            for path in [
+                *sorted(PUBLISHED.glob("[!.]*")),
+                *sorted(PUBLISHED.glob(f"{DRAFTS}[!.]*")),
+            ]
+            if path.suffix[1:] in FORMATS and (path.stem in names or holds_record(path))
         ]
     if not found:
         raise InputError(f"there is nothing in {PUBLISHED}/ to audit; build with snakemake")
@@ -142,7 +156,7 @@ def _recomputer(rules: list[Path], overrides: list[str]) -> Iterator[Any]:
         raise InputError(f"--limit {error}") from None
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
         os.environ["NUMBA_CACHE_DIR"] = scratch
-        yield Recomputer(Path(scratch), rules, checked)
+        yield Recomputer(rules, checked)
 
 
 @app.command()
@@ -215,7 +229,9 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(error.report())
+    except OSError as error:
+        sys.exit(f"error: {explain(error)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The errors that users meet."""
 
+from collections.abc import Callable, Iterable
+
 Key = tuple[str | int, ...]
 """The way to a value in nested input, such as ``("panels", 0, "show")``."""
 
@@ -13,6 +15,9 @@ def spell(key: Key) -> str:
 class InputError(ValueError):
     """The input is invalid, or past a limit. ``key`` says where, and ``cause`` why."""
 
+    by_itself = False
+    """Whether the value would be wrong beside any others."""
+
     def __init__(self, cause: str, *key: str | int) -> None:
         super().__init__(cause, *key)
         self.cause = cause
@@ -21,9 +26,31 @@ class InputError(ValueError):
     def __str__(self) -> str:
         return f"{spell(self.key)}: {self.cause}" if self.key else self.cause
 
+    def at(self, *key: str | int) -> "InputError":
+        """Return this error with another key."""
+        moved = type(self)(self.cause, *key)
+        moved.by_itself = self.by_itself
+        return moved
+
     def under(self, *parents: str | int) -> "InputError":
         """Return this error as seen from further out."""
-        return type(self)(self.cause, *parents, *self.key)
+        return self.at(*parents, *self.key)
+
+    def report(self) -> str:
+        """Return the message for a terminal; several mistakes stand on a line each."""
+        return "\n".join(f"error: {line}" for line in str(self).splitlines())
+
+
+def gathered(attempts: Iterable[Callable[[], object]]) -> None:
+    """Make every attempt, and then raise one error for all that failed."""
+    messages = []
+    for attempt in attempts:
+        try:
+            attempt()
+        except InputError as error:
+            messages.append(str(error))
+    if messages:
+        raise InputError("\n".join(dict.fromkeys(messages)))
 
 
 class Conflict(InputError):

@@ -2,6 +2,7 @@
 
 import importlib
 import typing
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from learndyn import usercode
+from learndyn.exceptions import SolverError
 from learndyn.models.request import Request, module_of
+from learndyn.models.rounding import roundings
 
 
 def restore(described: Mapping[str, Any]) -> Request:
@@ -29,12 +33,19 @@ def restore(described: Mapping[str, Any]) -> Request:
 def execute(request: Request, threads: int = 1) -> xr.Dataset:
     """Run a request. The dotted keys of ``over`` become the first dimensions of the result."""
     run = importlib.import_module(request.module).run
-    if request.kind == "simulation":
-        result = run(request.model, request.options, threads)
-    elif request.over:
-        result = _stack([run(point.model, point.options) for point in request.points()], request)
-    else:
-        result = run(request.model, request.options)
+    usercode.load.cache_clear()
+    try:
+        if request.kind == "simulation":
+            for rounding in roundings(request.model, request.options.describe()):
+                warnings.warn(rounding, stacklevel=3)
+            result = run(request.model, request.options, threads)
+        elif request.over:
+            result = _stack([run(each.model, each.options) for each in request.points()], request)
+        else:
+            result = run(request.model, request.options)
+    except (ArithmeticError, np.linalg.LinAlgError) as error:
+        cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
+        raise SolverError(f"the method '{request.method}' {cause}") from None
     result.attrs["method"] = request.method
     return result
 

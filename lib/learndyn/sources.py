@@ -3,20 +3,32 @@
 import ast
 import functools
 import hashlib
-import importlib
+import os
+import site
 import sys
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sysconfig
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
 
 PACKAGE = "learndyn"
 ROOT = Path(__file__).parent.parent
 
+LIBRARY_FOLDERS = tuple(
+    spelling(folder) + os.sep
+    for folder in (
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    )
+    for spelling in (os.path.abspath, os.path.realpath)
+)
+
+_pinned = False
 _snapshot: dict[Path, bytes] = {}
+_imported: dict[Path, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -32,9 +44,14 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:20]
 
 
+def is_library(file: str) -> bool:
+    """Tell whether a file belongs to Python or to an installed package."""
+    return file.startswith((*LIBRARY_FOLDERS, "<frozen "))
+
+
 def read(path: Path) -> bytes:
     """Return a file's bytes; after `pin`, always those that this process saw first."""
-    if _PINNED not in sys.meta_path:
+    if not _pinned:
         return path.read_bytes()
     path = path.absolute()
     if path not in _snapshot:
@@ -82,10 +99,10 @@ def with_parents(name: str) -> list[str]:
     return [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
 
 
-def analyse(path: Path, name: str) -> Source:
-    """Digest the file of the module of this name."""
+def analyse(path: Path, name: str, text: bytes | None = None) -> Source:
+    """Digest the file of the module of this name, or the text that it once had."""
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-    return _analyse(read(path), path, package)
+    return _analyse(read(path) if text is None else text, path, package)
 
 
 def _own(name: str) -> Source | None:
@@ -101,11 +118,11 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
 
     The top ``__init__`` only names the public interface, and files without code are left out.
     """
-    return dict((_closure_pinned if _PINNED in sys.meta_path else _closure)(frozenset(modules)))
+    return dict((_closure_pinned if _pinned else _closure)(frozenset(modules)))
 
 
 def _closure(modules: frozenset[str]) -> dict[str, Source]:
-    load = _own_pinned if _PINNED in sys.meta_path else _own
+    load = _own_pinned if _pinned else _own
     found: dict[str, Source | None] = {}
     pending = list(modules)
     while pending:
@@ -120,7 +137,13 @@ def _closure(modules: frozenset[str]) -> dict[str, Source]:
 _closure_pinned = functools.cache(_closure)
 
 
-def _local_roots(path: Path) -> list[Path]:
+def as_imported(module: str) -> list[str]:
+    """Return the digests of a module's closure as this process runs it, whatever is on disk now."""
+    paths = {name: path for name in closure([module]) if (path := locate(name, ROOT))}
+    return [analyse(path, name, _imported.get(path)).digest for name, path in paths.items()]
+
+
+def local_roots(path: Path) -> list[Path]:
     return [path.parent, Path()]
 
 
@@ -133,67 +156,50 @@ def local_closure(path: Path) -> dict[tuple[str, Path], Source]:
     pending = list(found.values())
     while pending:
         for name in sorted({each for i in pending.pop().imports for each in with_parents(i)}):
-            for file in filter(None, (locate(name, root) for root in _local_roots(path))):
+            for file in filter(None, (locate(name, root) for root in local_roots(path))):
                 if (name, file) not in found:
                     found[name, file] = analyse(file, name)
                     pending.append(found[name, file])
     return found
 
 
-def run_local(path: Path) -> dict[str, Any]:
-    """Run a user's file, and its local modules afresh, from the bytes that `read` gives."""
-    names = {each for name, _ in local_closure(path) if name for each in with_parents(name)}
-    finder, usual = _SnapshotFinder(names.__contains__), list(sys.path)
-    shadowed = {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
-    sys.path[:0] = [str(root.absolute()) for root in _local_roots(path)]
-    sys.meta_path.insert(0, finder)
-    importlib.invalidate_caches()
-    namespace = {"__name__": "learndyn_rule", "__file__": str(path)}
-    try:
-        exec(compile(read(path), str(path), "exec", dont_inherit=True), namespace)
-    finally:
-        sys.path[:] = usual
-        sys.meta_path.remove(finder)
-        sys.modules.update(shadowed)
-    return namespace
+class _Loader(SourceFileLoader):
+    """Runs the bytes that `read` gives.
 
-
-def explain_failure(path: Path, error: Exception) -> str:
-    """Say in one line where a user's file raised an error."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-    return (
-        f"{path}{f', line {lines[-1]},' if lines else ''} failed: {type(error).__name__}: {error}"
-    )
-
-
-class _SnapshotLoader(SourceFileLoader):
-    """Runs the bytes that `read` gives, never a ``.pyc``."""
+    A ``.pyc`` would not do: it survives an edit of equal size within the same second.
+    """
 
     def get_code(self, fullname: str) -> CodeType:
-        return compile(read(Path(self.path)), self.path, "exec", dont_inherit=True)
+        _imported[Path(self.path)] = text = read(Path(self.path))
+        return compile(text, self.path, "exec", dont_inherit=True)
 
 
 @dataclass(eq=False)
-class _SnapshotFinder:
-    covers: Callable[[str], bool]
+class Finder:
+    """Imports from their source the modules of the package, or else all but those of libraries."""
+
+    ours: bool
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(fullname, path) if self.covers(fullname) else None
-        if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _SnapshotLoader(fullname, spec.loader.path)
+        covered = self.ours == fullname.startswith(f"{PACKAGE}.")
+        spec = PathFinder.find_spec(fullname, path) if covered else None
+        if not (spec and isinstance(spec.loader, SourceFileLoader)):
+            return None
+        if self.ours or not is_library(spec.loader.path):
+            spec.loader = _Loader(fullname, spec.loader.path)
         return spec
 
 
-_PINNED = _SnapshotFinder(lambda name: name.startswith(f"{PACKAGE}."))
-
-
 def pin() -> None:
-    """From now on, hash and run the very same bytes of each module.
+    """From now on, hash and run the very same bytes of each file.
 
-    Otherwise an edit made between hashing and importing, or a ``.pyc`` left by an edit of equal
-    size within the same second, would store the result of one code under the key of another.
+    Otherwise an edit made between hashing and importing would store the result of one code under
+    the key of another.
     """
-    if _PINNED not in sys.meta_path:
-        sys.meta_path.insert(0, _PINNED)
+    global _pinned
+    _pinned = True
+
+
+sys.meta_path.insert(0, Finder(ours=True))

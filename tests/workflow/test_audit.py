@@ -18,10 +18,6 @@ from sandbox import Sandbox
 FILE = "config/figures/main.yaml"
 
 
-def learndyn(project, *arguments):
-    return project.attempt(*arguments, module="learndyn.cli")
-
-
 @pytest.fixture
 def here(built, monkeypatch):
     monkeypatch.chdir(built.root)
@@ -35,20 +31,20 @@ def outside(tmp_path):
 
 
 def test_a_changed_parameter_is_named_and_a_lone_copy_is_confirmed(built, outside):
-    assert learndyn(built, "audit").status == 0
+    assert built.learndyn("audit").status == 0
     shutil.copy(built.root / "figures/main.pdf", outside.root / "sent.pdf")
     built.edit(FILE, "gamma: 0.5", "gamma: 0.4")
 
-    stale = learndyn(built, "audit", "figures/main.pdf")
+    stale = built.learndyn("audit", "figures/main.pdf")
     assert stale.status == 3
     for words in "main.pdf: stale", "model.gamma: 0.5 -> 0.4", "seed: 0", "coefficients", "numba":
         assert words in stale.text
-    status = learndyn(built, "status")
+    status = built.learndyn("status")
     assert "model.gamma: 0.5 -> 0.4" in status.text
     assert "will run: 2 theory, 2 simulation, plot" in status.text
     assert "other: current" in status.text
 
-    lone = learndyn(outside, "audit", "sent.pdf", "--recompute", "--json")
+    lone = outside.learndyn("audit", "sent.pdf", "--recompute", "--json")
     (entry,) = json.loads(lone.text)["files"]
     assert (lone.status, entry["verdict"], entry["record"]["name"]) == (0, "read", "main")
     assert [each["outcome"] for each in entry["recomputed"].values()] == ["identical"] * 5
@@ -92,13 +88,13 @@ def test_a_changed_module_or_library_is_named(here, monkeypatch):
 
     here.own_code()
     here.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
-    outcome = learndyn(here, "audit", "figures/other.svg", "--recompute")
+    outcome = here.learndyn("audit", "figures/other.svg", "--recompute")
     assert outcome.status == 6
     assert "module learndyn.theory.perceptron.hebbian changed" in outcome.text
     assert "recomputed: different; in E_tr" in outcome.text
 
     here.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.6 -", "np.clip(0.5 + 1e-12 -")
-    outcome = learndyn(here, "audit", "figures/other.svg", "--recompute")
+    outcome = here.learndyn("audit", "figures/other.svg", "--recompute")
     assert outcome.status == 3
     assert "recomputed: equal; within 1e-06" in outcome.text
 
@@ -114,24 +110,24 @@ def test_altered_files_are_found_whatever_their_times(here, outside):
     for name in "main.svg", "main.csv", "main.png":
         assert audit(figures / name).verdict == "altered", name
     assert audit(figures / "main.pdf").verdict == "current"
-    assert learndyn(outside, "audit", "turned.pdf").status == 4
+    assert outside.learndyn("audit", "turned.pdf").status == 4
     assert forecast(Project(), "main").state == "altered"
 
     run = next(here.root.glob("results/runs/simulation/*.nc"))
     dataset = xr.load_dataset(run)
     dataset.E_g[0, 1] += 1e-9
-    dataset.to_netcdf(run, engine="scipy")
+    dataset.to_netcdf(run, engine="netcdf4")
     assert audit(run).causes == ["its arrays no longer match their digest"]
     finding = audit(figures / "main.pdf")
     assert finding.verdict == "altered"
-    assert "Delete it" in finding.causes[0]
+    assert "The next build makes it again" in finding.causes[0]
 
 
 def test_unreadable_files_get_one_line(built, outside):
     for extension, data in built.published().items():
         outside.write(f"cut.{extension}", data[: len(data) * 9 // 10])
     outside.write("cut.nc", next(built.root.glob("results/runs/*/*.nc")).read_bytes()[:-40])
-    outside.write("newer.svg", built.published()["svg"].replace(b'"format":1', b'"format":9'))
+    outside.write("newer.svg", built.published()["svg"].replace(b'"format":2', b'"format":9'))
     outside.write("garbled.svg", built.published()["svg"].replace(b'"layout":', b'"lay":'))
     outside.write("plain.svg", "<svg/>")
     reasons = {
@@ -142,7 +138,7 @@ def test_unreadable_files_get_one_line(built, outside):
         "plain.svg": "no learndyn record",
         "absent.pdf": "no such file",
     }
-    outcome = learndyn(outside, "audit", *reasons)
+    outcome = outside.learndyn("audit", *reasons)
     *lines, summary = outcome.text.splitlines()
     assert (outcome.status, summary) == (5, "files: 9 unreadable")
     for line, (name, reason) in zip(lines, reasons.items(), strict=True):
@@ -159,14 +155,14 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
     )
     empty.build()
     (empty.root / "ran").unlink()
-    refused = learndyn(empty, "audit", "figures/main.pdf", "--recompute")
+    refused = empty.learndyn("audit", "figures/main.pdf", "--recompute")
     assert refused.status == 7
     assert "pass it with --rule" in refused.text
     assert not (empty.root / "ran").exists()
 
     shutil.copy(empty.root / "figures/main.pdf", outside.root)
     outside.write("my_copy.py", rule)
-    allowed = learndyn(outside, "audit", "main.pdf", "--recompute", "--rule", "my_copy.py")
+    allowed = outside.learndyn("audit", "main.pdf", "--recompute", "--rule", "my_copy.py")
     assert allowed.status == 0
     assert "recomputed: identical" in allowed.text
 
@@ -178,10 +174,10 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
         ({"method": "training"}, "unknown method"),
     ],
 )
-def test_a_record_meets_the_same_checks_as_a_figure_file(here, tmp_path, change, reason):
+def test_a_record_meets_the_same_checks_as_a_figure_file(here, change, reason):
     record = audit(next(here.root.glob("results/runs/simulation/*.nc"))).record
     record["request"] |= change
-    (repeat,) = Recomputer(tmp_path, [], Limits())(record).values()
+    (repeat,) = Recomputer([], Limits())(record).values()
     assert repeat.outcome == "not recomputed"
     assert reason in repeat.notes[0]
 
@@ -190,16 +186,16 @@ def test_gc_lists_then_deletes_only_what_is_unused(built):
     before = set(built.root.glob("results/runs/*/*"))
     built.edit("config/figures/other.yaml", "gamma: 0.1", "gamma: 0.2")
     built.build()
-    (listed, _) = learndyn(built, "gc").text.splitlines()
+    (listed, _) = built.learndyn("gc").text.splitlines()
     assert built.root / listed in before
     assert (built.root / listed).exists()
 
     built.edit(FILE, "gamma", "gama")
-    assert learndyn(built, "gc", "--delete").status == 1
+    assert built.learndyn("gc", "--delete").status == 1
     assert (built.root / listed).exists()
     built.edit(FILE, "gama", "gamma")
 
-    assert learndyn(built, "gc", "--delete").status == 0
+    assert built.learndyn("gc", "--delete").status == 0
     assert len(list(built.root.glob("results/runs/*/*"))) == 5
     assert not (built.root / listed).exists()
     assert built.build().counts == {}

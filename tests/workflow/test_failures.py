@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import time
 
@@ -13,13 +12,13 @@ import pytest
 from sandbox import OTHER
 
 STALL = """
-    if os.path.exists("stall"):
+    for path, data in files.items() if os.path.exists("stall") else ():
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix == ".nc":
             {action}
             open("stalled", "w").close()
             __import__("time").sleep(600)
-    path.parent.mkdir("""
+    partials = """
 
 HALF_WRITTEN = 'path.with_name(f".{path.name}.0.partial").write_bytes(data[:99])'
 WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
@@ -29,9 +28,7 @@ WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
 def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
     project = empty_twin
     project.own_code()
-    project.edit(
-        "lib/learndyn/pipeline/records.py", "\n    path.parent.mkdir(", STALL.format(action=action)
-    )
+    project.edit("lib/learndyn/files.py", "\n    partials = ", STALL.format(action=action))
     project.write("stall", "")
     with project.start("figures/other.pdf") as process:
         deadline = time.monotonic() + 120
@@ -68,16 +65,34 @@ def test_an_edit_during_a_build_cannot_poison_the_cache(empty):
     assert not list(empty.root.rglob("*.nc"))
 
 
-def test_a_damaged_run_is_not_plotted(built):
-    for path in (built.root / "results/runs/theory").iterdir():
-        data = path.read_bytes()
-        path.write_bytes(data[:-12] + bytes([data[-12] ^ 1]) + data[-11:])
+def flip_a_bit(path, place):
+    data = bytearray(path.read_bytes())
+    data[round(place * (len(data) - 1))] ^= 1
+    path.write_bytes(data)
+
+
+def test_a_damaged_run_is_not_plotted_but_made_again(built):
+    table = built.table()
+    for place, path in enumerate((built.root / "results/runs/theory").iterdir()):
+        flip_a_bit(path, place / 2)
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
-    outcome = built.attempt("figures/main.pdf")
-    assert outcome.status != 0
-    assert "is damaged: its arrays no longer match their digest. Delete it" in outcome.text
-    shutil.rmtree(built.root / "results/runs/theory")
     assert built.build().counts == {"theory": 3, "draw": 2, "publish": 2}
+    assert built.table() == table
+
+
+@pytest.mark.parametrize("damage", [lambda p: flip_a_bit(p, 0.5), lambda p: p.write_bytes(b"")])
+def test_any_damaged_file_in_the_cache_is_made_again(built, damage):
+    right = built.published("other")
+    for pattern, jobs in [
+        ("figures/other-*.png", {"draw": 1, "publish": 1}),
+        ("figures/other-*.json", {"draw": 1, "publish": 1}),
+        ("manifests/*/*", {"theory": 1, "draw": 1, "publish": 1}),
+    ]:
+        for path in [*built.root.glob(f"results/{pattern}"), *built.root.glob("results/recipes/*")]:
+            damage(path)
+        assert built.build("figures/other.pdf").counts == jobs
+        assert built.published("other") == right
+    assert not (built.root / "figures/kept").exists()
 
 
 def test_bad_input_stops_before_any_job_and_spares_other_figures(built):

@@ -31,6 +31,7 @@ def products(project):
 def test_clean_builds_give_identical_bytes(built, tmp_path):
     twin = Sandbox.create(tmp_path / 'Jo\'s "new" paper')
     twin.add_small_figures()
+    twin.environment["NUMBA_CACHE_DIR"] = None
     twin.write("matplotlibrc", "lines.linewidth: 9\naxes.facecolor: red\n")
     twin.build("--cores", "1")
     assert len(products(twin)) == 13
@@ -51,7 +52,7 @@ def test_every_file_holds_its_record(built):
     assert {font.get_object()["/Subtype"] for font in fonts} == {"/Type0"}
 
     record = json.loads(text)
-    assert (record["format"], record["name"], len(record["runs"])) == (1, "main", 4)
+    assert (record["format"], record["name"], len(record["runs"])) == (2, "main", 4)
     assert "matplotlib" in record["libraries"]
     assert str(built.root.parent) not in text
     for key, run in record["runs"].items():

@@ -1,16 +1,19 @@
 rule examine:
     """Check a group of claims, or one figure's simulation against its theory."""
     input:
-        runs=runs_to_examine,
+        runs=LEARNDYN.runs_to_examine,
     output:
         part="results/claims/{key}.json",
+        manifest="results/manifests/claims/{key}.json",
     log:
         "results/logs/claims/{key}.log",
+    wildcard_constraints:
+        key=LEARNDYN.KEY,
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
+        job=LEARNDYN.job,
     shell:
         "{params.job} examine {wildcards.key} 2>&1 | tee {log:q} >&2"
 
@@ -18,24 +21,19 @@ rule examine:
 rule compile_ledger:
     """Write the ledger whenever its bytes are not those of its cached parts."""
     input:
-        parts=parts_of_ledger,
-        stamp=stamp_if_ledger_stale,
+        parts=LEARNDYN.parts_of_ledger,
     output:
-        json=report(
-            "results/claims.json", "../report/caption.rst", "Claims", labels={"ledger": "JSON"}
-        ),
-        page=report(
-            "results/claims.md", "../report/caption.rst", "Claims", labels={"ledger": "Markdown"}
-        ),
+        json=learndyn_ledger("json", "JSON"),
+        page=learndyn_ledger("md", "Markdown"),
     log:
         "results/logs/ledger.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
-        key=key_of_ledger,
-        caption=caption_of_ledger,
+        job=LEARNDYN.job,
+        key=LEARNDYN.key_of_ledger,
+        caption=LEARNDYN.caption_of_ledger,
     shell:
         "{params.job} compile_ledger {params.key} 2>&1 | tee {log:q} >&2"
 
@@ -43,21 +41,23 @@ rule compile_ledger:
 rule check_verdicts:
     """Fail if a verdict is not the expected one. Being a rule apart, it leaves the ledger standing."""
     input:
-        ledger=ledger_to_check,
+        ledger=LEARNDYN.LEDGER,
     output:
         passed=touch("results/claims/{key}.passed"),
     log:
         "results/logs/claims/verdicts-{key}.log",
+    wildcard_constraints:
+        key=LEARNDYN.KEY,
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
+        job=LEARNDYN.job,
     shell:
         "{params.job} check_verdicts 2>&1 | tee {log:q} >&2"
 
 
 rule claims:
     input:
-        LEDGER,
-        checked_ledger,
+        LEARNDYN.LEDGER,
+        LEARNDYN.checked_ledger,

@@ -1,16 +1,19 @@
 rule draw:
     """Draw a figure into the cache, in every format."""
     input:
-        runs=runs_of_plot,
+        runs=LEARNDYN.runs_of_plot,
     output:
-        plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in (*FORMATS, "json")],
+        plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in (*LEARNDYN.FORMATS, "json")],
     log:
         "results/logs/figures/{name}-{key}.log",
+    wildcard_constraints:
+        name=LEARNDYN.names,
+        key=LEARNDYN.KEY,
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
+        job=LEARNDYN.job,
     shell:
         "{params.job} draw {wildcards.key} 2>&1 | tee {log:q} >&2"
 
@@ -18,20 +21,20 @@ rule draw:
 rule publish:
     """Copy a figure to figures/ whenever the bytes there are not those of its cached plot."""
     input:
-        plots=cached_plot,
-        runs=missing_runs,
-        stamp=stamp_if_stale,
+        plots=LEARNDYN.plot_to_publish,
     output:
-        figures=[reported(f"figures/{{name}}.{each}", each) for each in FORMATS],
+        figures=[learndyn_figure(each) for each in LEARNDYN.FORMATS],
     log:
         "results/logs/published/{name}.log",
+    wildcard_constraints:
+        name=LEARNDYN.names,
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
-        key=key_of_plot,
-        caption=caption_of_figure,
+        job=LEARNDYN.job,
+        key=LEARNDYN.key_of_plot,
+        caption=LEARNDYN.caption_of_figure,
     shell:
         "{params.job} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
 
@@ -39,13 +42,13 @@ rule publish:
 rule gallery:
     """Write figures/README.md and its previews."""
     input:
-        figures=figures_of_gallery,
+        figures=LEARNDYN.figures_of_gallery,
     log:
         "results/logs/gallery.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        LEARNDYN.no_environment
     params:
-        job=job_command,
+        job=LEARNDYN.job,
     shell:
         "{params.job} gallery 2>&1 | tee {log:q} >&2"

@@ -1,19 +1,19 @@
-for group in ["draft", *BUILD.project.config.lists]:
+for learndyn_list in LEARNDYN.groups:
 
     rule:
         name:
-            group
+            learndyn_list
         input:
-            figures_in(group),
+            LEARNDYN.figures_in(learndyn_list),
 
 
 rule explain_target:
-    """Answer a target that no other rule makes with the list of those that exist."""
+    """Answer a mistyped figure, which no other rule makes, with the list of those that exist."""
     input:
-        refuse_target,
+        LEARNDYN.explain_target,
     output:
         "{target}",
     log:
         "results/logs/{target}.log",
     wildcard_constraints:
-        target=r"(?!results/|figures/(?:draft/)?[^/]+\.(?:pdf|png|svg|csv)$).+",
+        target=LEARNDYN.strays,

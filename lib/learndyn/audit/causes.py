@@ -17,17 +17,21 @@ def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
             return
         for name in sorted(old.keys() | new.keys()):
             yield from _changes(old.get(name), new.get(name), *key, name)
-    elif old != new:
+    elif old != new and (old, new) != (None, []):  # a list that an older record does not have
         same_ends = " (other values between)" if brief(old) == brief(new) else ""
         yield f"{spell(key)}: {brief(old)} -> {brief(new)}{same_ends}"
 
 
 def software(old: Record, new: Record) -> Iterator[str]:
-    """Name each module and library that differs."""
+    """Name each module, declared input and library that differs."""
     shared = sorted(old["code"].keys() & new["code"].keys())
     edited = [name for name in shared if old["code"][name] != new["code"][name]]
     for name in edited or sorted(old["code"].keys() ^ new["code"].keys()):
         yield f"{'file' if name.endswith('.py') else 'module'} {name} changed"
+    declared = old.get("inputs", {}), new["inputs"]
+    for name in sorted(declared[0].keys() | declared[1].keys()):
+        if declared[0].get(name) != declared[1].get(name):
+            yield f"{name} changed"
     for name in sorted(old["libraries"].keys() & new["libraries"].keys()):
         if old["libraries"][name] != new["libraries"][name]:
             yield f"library {name}: {old['libraries'][name]} -> {new['libraries'][name]}"

@@ -8,6 +8,7 @@ from rich.tree import Tree
 
 from learndyn.audit.verdicts import Finding, Forecast
 from learndyn.models.brief import brief
+from learndyn.pipeline import gaps
 from learndyn.pipeline.records import Record
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
@@ -40,6 +41,9 @@ def _software(tree: Tree, records: list[Record]) -> None:
         folders.setdefault(folder, []).append(f"{module}@{digest[:7]}")
     for folder, modules in folders.items():
         branch.add(plain(f"{folder}: {', '.join(modules)}"))
+    read = {name for r in records for part in ("inputs", "reads") for name in r.get(part, ())}
+    if outside := sorted(name for name in read if not name.startswith("module ")):
+        tree.add(plain(f"also read: {', '.join(outside)}"))
     tree.add(plain(f"libraries: {', '.join(' '.join(library) for library in libraries)}"))
 
 
@@ -72,6 +76,9 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     tree = Tree(headline)
     for cause in finding.causes:
         tree.add(plain(cause, "bold"))
+    agreement = record.get("agreement")
+    if agreement and (agreement["verdict"] == "disagree" or whole):
+        tree.add(plain(gaps.describe(agreement), "yellow" * (agreement["verdict"] == "disagree")))
     if not whole:
         return tree
     if record["type"] == "run":
@@ -83,6 +90,8 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
         figure.add(plain(f"caption: {caption}"))
     if record["override"]:
         figure.add(plain(f"overridden on the command line: {_listed(record['override'])}"))
+    for warning in record.get("warnings", ()):
+        figure.add(plain(f"warning: {warning}", "yellow"))
     seen = set()
     for number, panel in enumerate(record["layout"]["panels"], start=1):
         shown = brief(panel["options"]["show"]) if "show" in panel["options"] else ""
@@ -104,7 +113,9 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
 def summary_tree(forecast: Forecast) -> Tree:
     """Return a figure's state and its caption, or why it is invalid."""
     tree = Tree(_headline(forecast.name, forecast.state))
-    if text := forecast.causes[0] if forecast.state == "invalid" else forecast.caption:
+    for text in (
+        forecast.causes if forecast.state == "invalid" else filter(None, [forecast.caption])
+    ):
         tree.add(plain(text))
     return tree
 

@@ -13,6 +13,7 @@ import pypdf
 from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
+from learndyn.files import as_committed
 from learndyn.models.layout import Layout
 from learndyn.pipeline import records, seal, storage
 from learndyn.pipeline.records import FIELD, FORMAT, Record
@@ -41,7 +42,35 @@ class _Sketch(BaseModel):
     sums: list[float]
 
 
+class _Sample(BaseModel):
+    values: list[float | None]
+    errors: list[float | None]
+
+
+class _Unchecked(BaseModel):
+    verdict: Literal["not checked"]
+    reason: str
+
+
+class _Compared(BaseModel):
+    verdict: Literal["agree", "disagree"]
+    markers: int
+    panel: str
+    curve: str
+    quantity: str
+    x: float
+    simulation: float
+    theory: float
+    standard_errors: float
+    cause: str = ""
+
+
 class _Common(BaseModel):
+    """What has a default was added by format 2."""
+
+    format: Literal[1, 2]
+    inputs: dict[str, str] = {}
+    reads: dict[str, str] = {}
     key: Digest
     version: str
     code: dict[str, Digest]
@@ -54,6 +83,7 @@ class _Run(_Common):
     arrays: Digest
     sketch: dict[str, _Sketch]
     warnings: list[str]
+    samples: dict[str, _Sample] = {}
 
 
 class _Figure(_Common):
@@ -66,6 +96,9 @@ class _Figure(_Common):
     runs: dict[Digest, _Run]
     table: Digest
     seal: Digest
+    sketch: dict[str, _Sketch] = {}
+    warnings: list[str] = []
+    agreement: _Unchecked | _Compared | None = None
 
 
 @dataclass(frozen=True)
@@ -112,7 +145,7 @@ def read(path: Path) -> Document:
         raise Unreadable("only PDF, PNG, SVG and NetCDF files hold a record")
     try:
         if suffix == ".nc":
-            dataset = storage.open_run(path)
+            dataset = storage.from_bytes(path.read_bytes())
             text = dataset.attrs.get(FIELD)
         else:
             data = path.read_bytes()
@@ -128,6 +161,14 @@ def read(path: Path) -> Document:
         return Document(record, storage.damage(dataset, record))
     intact = seal.is_unbroken(data, record["seal"])
     return Document(record, None if intact else "its bytes differ from those that were drawn")
+
+
+def holds_record(path: Path) -> bool:
+    """Tell whether a picture, or one beside a table, bears our seal, whole or not."""
+    pictures = (
+        [path.with_suffix(each) for each in FIGURE_READERS] if path.suffix == ".csv" else [path]
+    )
+    return any(each.is_file() and b'"seal":"' in each.read_bytes() for each in pictures)
 
 
 def _checked(text: str, shape: type[BaseModel]) -> Record:
@@ -159,6 +200,6 @@ def _table(path: Path) -> Document:
             record = read(path.with_suffix(suffix)).record
         except Unreadable:
             continue
-        same = digest(path.read_bytes()) == record["table"]
+        same = digest(as_committed(path.read_bytes())) == record["table"]
         return Document(record, None if same else f"it is not the table of the {suffix} beside it")
     raise Unreadable("a table holds no record, and no picture with one lies beside it")

@@ -17,7 +17,7 @@ from learndyn.exceptions import InputError, SolverError
 from learndyn.models.base import choose
 from learndyn.models.limits import Limits
 from learndyn.models.request import Request
-from learndyn.pipeline import recipes, records, seal, sketch, storage
+from learndyn.pipeline import manifests, recipes, records, seal, sketch, storage
 from learndyn.pipeline.compute import compute
 from learndyn.pipeline.figurefile import PANELS
 from learndyn.pipeline.records import Record
@@ -33,10 +33,10 @@ class Repeat:
 
 
 class Recomputer:
-    """Repeats runs in a scratch folder; one that several files share is repeated once."""
+    """Repeats runs; one that several files share is repeated once."""
 
-    def __init__(self, scratch: Path, rules: Sequence[Path], limits: Limits) -> None:
-        self.scratch, self.rules, self.limits = scratch, rules, limits
+    def __init__(self, rules: Sequence[Path], limits: Limits) -> None:
+        self.rules, self.limits = rules, limits
         self._done: dict[str, tuple[Repeat, xr.Dataset | None]] = {}
 
     def __call__(self, record: Record) -> dict[str, Repeat]:
@@ -47,7 +47,7 @@ class Recomputer:
         datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
         identical = all(each.outcome == "identical" for each in outcomes.values())
         # A panel of the user's own is code that the record names, so such a plot is not redrawn.
-        if record["type"] == "figure" and identical and not recipes.own_files(record):
+        if record["type"] == "figure" and identical and not recipes.own_functions(record):
             outcomes["plot"] = _redraw(record, datasets)
         return outcomes
 
@@ -64,20 +64,10 @@ class Recomputer:
         described, notes = self._with_supplied_rule(record)
         request = _checked(described, self.limits)
         recipe = recipes.for_run(request.describe())
-        threads = self.limits.threads(requests.cost(request), os.cpu_count() or 1)
-        dataset, fresh = compute(recipe, threads)
-        path = self.scratch / f"{fresh['key']}.nc"
-        storage.save(path, dataset, fresh)
-        dataset, _ = storage.load(path)
-        notes += [
-            cause for cause in causes.software(record, recipe) if not cause.startswith("file")
-        ]
-        if fresh["arrays"] == record["arrays"]:
-            return Repeat("identical", []), dataset
-        if names := sketch.differences(record["sketch"], fresh["sketch"]):
-            return Repeat("different", [f"in {', '.join(names)}", *notes]), dataset
-        within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
-        return Repeat("equal", [within, *notes]), dataset
+        dataset, fresh = compute(recipe, self.limits.threads(request.cost, os.cpu_count() or 1))
+        changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
+        notes += [cause for cause in changes if not cause.endswith(".py changed")]
+        return _compared(record, fresh, notes), storage.from_bytes(storage.to_bytes(dataset, fresh))
 
     def _with_supplied_rule(self, record: Record) -> tuple[dict[str, Any], list[str]]:
         """Put the file that the user supplied in the place of the one that the record names."""
@@ -98,6 +88,34 @@ class Recomputer:
         return {**request, "model": model}, [] if same else [f"{file} is not the recorded rule"]
 
 
+def _compared(record: Record, fresh: Record, notes: list[str]) -> Repeat:
+    if fresh["arrays"] == record["arrays"]:
+        return Repeat("identical", [])
+    moved = sketch.differences(record["sketch"], fresh["sketch"])
+    if not moved:
+        within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
+        return Repeat("equal", [within, *notes])
+    # An estimate of an error is itself rough, so it stands or falls with its variable.
+    moved = [
+        name
+        for name in moved
+        if name.removesuffix("_error") not in fresh["samples"].keys() - {name}
+    ]
+    sampled = [name for name in moved if name in fresh["samples"]]
+    if record["format"] == 1 and sampled == moved:
+        cause = "a record of format 1 keeps no values, so it cannot be judged whether they have"
+        return Repeat("not judged", [f"{cause} moved by more than the solver's error", *notes])
+    kept = record.get("samples", {})
+    within_errors = [
+        name
+        for name in sampled
+        if name in kept and sketch.within_errors(kept[name], fresh["samples"][name])
+    ]
+    if beyond := [name for name in moved if name not in within_errors]:
+        return Repeat("different", [f"in {', '.join(beyond)}", *notes])
+    return Repeat("equal", ["within the solver's own stated error", *notes])
+
+
 def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
     """Put a record's request through the checks and limits that a figure file meets."""
 
@@ -116,9 +134,8 @@ def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
         if not values or not key.startswith(("model.", "options.")):
             raise InputError(f"its grid over {key} is not valid")
     limits.check("points", points)
-    for point in request.points() if over else ():
-        admit(point.model, point.options.describe())
-    return request
+    admitted = [admit(point.model, point.options.describe()) for point in request.points()]
+    return requests.joined(admitted, over, limits)
 
 
 def _redraw(record: Record, datasets: Mapping[str, xr.Dataset]) -> Repeat:
@@ -130,13 +147,16 @@ def _redraw(record: Record, datasets: Mapping[str, xr.Dataset]) -> Repeat:
                 raise InputError("its kind of panel is unknown")
         changes = list(causes.software(record, recipes.refreshed(recipe)))
         runs = {key: (datasets[key], run) for key, run in record["runs"].items()}
-        files, _ = render(recipe, runs, version=record["version"])
+        files, fresh, _ = render(recipe, runs, version=record["version"])
     except (InputError, LookupError, ValueError) as error:
         return Repeat("not recomputed", [f"it cannot be drawn: {error}"])
     if any(seal.is_unbroken(data, record["seal"]) for data in files.values()):
         return Repeat("identical", [])
-    if sources.digest(files["csv"]) != record["table"]:
-        return Repeat("different", ["the plotted numbers differ", *changes])
+    changes += manifests.changes(record.get("reads", {}))
+    if fresh["table"] != record["table"]:
+        if "sketch" not in record or sketch.differences(record["sketch"], fresh["sketch"]):
+            return Repeat("different", ["the plotted numbers differ", *changes])
+        return Repeat("equal", [f"the plotted numbers agree within {sketch.TOLERANCE:g}", *changes])
     if changes:
         return Repeat("equal", ["the same numbers, drawn by other software", *changes])
     return Repeat("different", ["the numbers are the same, but the picture is not"])

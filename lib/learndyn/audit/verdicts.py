@@ -11,15 +11,15 @@ from typing import Literal
 from learndyn.audit import causes
 from learndyn.audit.reading import FIGURE_READERS, Unreadable, read
 from learndyn.exceptions import InputError
+from learndyn.pipeline import manifests, recipes, storage
 from learndyn.pipeline import project as folders
-from learndyn.pipeline import recipes, storage
 from learndyn.pipeline.plan import Plan, plan
 from learndyn.pipeline.project import FORMATS, Project
-from learndyn.pipeline.publishing import MANIFEST, is_published
+from learndyn.pipeline.publishing import is_published
 from learndyn.pipeline.records import Record, key_of
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
-Outcome = Literal["identical", "equal", "different", "not recomputed"]
+Outcome = Literal["identical", "equal", "different", "not judged", "not recomputed"]
 VERDICTS, OUTCOMES = typing.get_args(Verdict), typing.get_args(Outcome)
 
 
@@ -90,16 +90,23 @@ def _changes(record: Record) -> list[str]:
             return _figure_changes(record, plan(Project(), record["name"]))
         now = recipes.refreshed(record)
     except InputError as error:
-        return [f"it cannot be built now: {error}"]
+        return [f"it cannot be built now: {line}" for line in str(error).splitlines()]
     if key_of(now) == record["key"]:
-        return []
-    return list(causes.software(record, now)) or ["its recipe has changed"]
+        return _changed_reads(record)
+    return [*causes.software(record, now), *_changed_reads(record)] or ["its recipe has changed"]
+
+
+def _changed_reads(record: Record) -> list[str]:
+    parts = [record, *record.get("runs", {}).values()]
+    return sorted({each for part in parts for each in manifests.changes(part.get("reads", {}))})
 
 
 def _figure_changes(record: Record, now: Plan) -> list[str]:
-    if now.key == record["key"]:
-        return []
-    return causes.figure(record, now.recipe, {key: run.recipe for key, run in now.runs.items()})
+    found = _changed_reads(record)
+    if now.key != record["key"]:
+        runs = {key: run.recipe for key, run in now.runs.items()}
+        return causes.figure(record, now.recipe, runs) + found
+    return found
 
 
 @dataclass
@@ -118,19 +125,19 @@ def forecast(project: Project, name: str) -> Forecast:
     try:
         now = plan(project, name)
     except InputError as error:
-        return Forecast(name, "invalid", [str(error)])
+        return Forecast(name, "invalid", str(error).splitlines())
     return replace(_forecast(name, now), caption=now.recipe["layout"]["page"]["caption"])
 
 
 def _forecast(name: str, now: Plan) -> Forecast:
     kinds = now.recipe["kinds"]
     damage = damaged_runs(kinds.items())
-    jobs = Counter(kind for key, kind in kinds.items() if not folders.run_path(kind, key).exists())
-    if is_published(name, now.key) and not jobs:
-        return Forecast(name, "altered" if damage else "current", damage)
-    plots = (folders.plot_path(name, now.key, each) for each in (*FORMATS, MANIFEST))
-    if jobs or not all(path.exists() for path in plots):
+    runs = {folders.manifest_path(kind, key): kind for key, kind in kinds.items()}
+    jobs = Counter(kind for manifest, kind in runs.items() if not manifests.is_sound(manifest))
+    if not manifests.is_sound(folders.plot_manifest(name, now.key)):
         jobs["draw"] = 1
+    elif is_published(name, now.key):
+        return Forecast(name, "current")
     jobs["publish"] = 1
     paths = [folders.published_path(name, each) for each in FORMATS]
     if not any(path.exists() for path in paths):

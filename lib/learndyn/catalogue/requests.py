@@ -1,17 +1,18 @@
 """Turning a model and raw options into a request that some method can carry out."""
 
+import functools
 import importlib
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from learndyn.catalogue.entries import Method, Network
+from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models.base import choose
 from learndyn.models.limits import Cost, Limits
 from learndyn.models.network import Model
 from learndyn.models.options import SimulationOptions, TheoryOptions
-from learndyn.models.request import Request
+from learndyn.models.request import Axis, Request
 
 NETWORKS = ("perceptron", "committee")
 
@@ -50,7 +51,8 @@ def _pick(
     if wanted != "auto":
         raise InputError(reasons[0], "method")
     raise InputError(
-        f"no theory covers this model, so it can only be simulated ({'; '.join(reasons)})"
+        "no theory covers this model, so it can only be simulated; in a figure, say theory: null "
+        f"({'; '.join(reasons)})"
     )
 
 
@@ -58,9 +60,8 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the request to solve a model."""
     entry = _network_of(model)
     options = options_of(model.network, "theory").parse(values)
-    request = Request("theory", _pick(entry.solvers, model, options), model, options)
-    limits.afford(cost(request))
-    return request
+    method = _pick(entry.solvers, model, options)
+    return _admitted(Request("theory", method, model, options), entry.solvers[method], limits)
 
 
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
@@ -68,14 +69,14 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
     entry = _network_of(model)
     options = options_of(model.network, "simulation").parse(values)
     if options.inputs is None:
-        restricted = getattr(model, "alpha", math.inf) < math.inf
-        options = options.model_copy(update={"inputs": "binary" if restricted else "gaussian"})
+        binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
+        options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
     limits.check("runs", options.runs, "runs")
     limits.check("steps", options.t[-1] * options.N, "N")
     entry.check_simulation(model, options)
-    request = Request("simulation", _pick(entry.simulators, model, options), model, options)
-    limits.afford(cost(request), "N")
-    return request
+    method = _pick(entry.simulators, model, options)
+    request = Request("simulation", method, model, options)
+    return _admitted(request, entry.simulators[method], limits, "N")
 
 
 def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
@@ -85,17 +86,23 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
     options = analyses[name].options.parse(values)
     if obstacle := analyses[name].obstacle(model, options):
         raise InputError(f"'{name}' does not apply: {obstacle}")
-    limits.afford(analyses[name].cost(model, options))
-    return Request("analysis", name, model, options)
+    return _admitted(Request("analysis", name, model, options), analyses[name], limits)
 
 
-def cost(request: Request) -> Cost:
-    """Estimate what one point of a request takes."""
-    entry = network(request.model.network)
-    if request.kind == "analysis":
-        return entry.analyses[request.method].cost(request.model, request.options)
-    methods = entry.solvers if request.kind == "theory" else entry.simulators
-    return methods[request.method].cost(request.model, request.options)
+def _admitted(request: Request, method: Method | Analysis, limits: Limits, *key: str) -> Request:
+    try:
+        cost = method.cost(request.model, request.options)
+    except ArithmeticError:
+        raise InputError("its rates and times together leave the range of floating point") from None
+    limits.afford(cost, *key)
+    return replace(request, cost=cost)
+
+
+def joined(points: Sequence[Request], over: tuple[Axis, ...], limits: Limits) -> Request:
+    """Return the one request for all the points of a grid, which the limits count as a whole."""
+    cost = functools.reduce(Cost.then, (point.cost for point in points))
+    limits.afford(cost)
+    return replace(points[0], over=over, cost=cost)
 
 
 def quantities(request: Request) -> tuple[str, ...]:

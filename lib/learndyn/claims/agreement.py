@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import interpolate, stats
+from scipy import interpolate, special
 
 from learndyn.core.arrays import Array
 from learndyn.models.layout import Layout, Panel
@@ -22,7 +22,7 @@ from learndyn.plots.series import Runs, Series
 FINITE_SIZE = 5
 FALSE_ALARM = 0.01
 FEWEST_RUNS = 4
-"""With fewer, a standard error is so uncertain that no gap could be flagged."""
+"""With fewer, a standard error is so uncertain that only a gross gap can be flagged."""
 
 
 def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
@@ -39,14 +39,17 @@ def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
     return smooth, np.abs(smooth - np.interp(places, knots, values).mean(axis=1))
 
 
-def _compare(panel: Panel, series: list[Series], runs: Runs) -> Iterator[dict[str, Any]]:
-    """Yield each marker that has a standard error and a line beside it."""
-    lines = {(s.number, s.quantity): s for s in series if s.use.source == "theory"}
+def _compare(
+    panel: Panel, series: list[Series], beside: list[Series], runs: Runs
+) -> Iterator[dict[str, Any]]:
+    """Yield each marker that has a standard error, and a line among the series ``beside`` it."""
+    lines = {(s.number, s.quantity): s for s in beside if s.use.source == "theory"}
     for marks in series:
         line = lines.get((marks.number, marks.quantity))
         if marks.use.source != "simulation" or line is None or marks.stderr is None:
             continue
-        simulated = [runs[use.run] for use in marks.curve.uses if use.source == "simulation"]
+        uses = [use.run for use in marks.curve.uses if use.source == "simulation"]
+        simulated = [runs[key] for key in uses]
         N, count = (
             np.array(each) if len(each) == len(marks.x) else np.full(len(marks.x), min(each))
             for each in (
@@ -65,7 +68,7 @@ def _compare(panel: Panel, series: list[Series], runs: Runs) -> Iterator[dict[st
             # Where every run gave the same, as in an empty bin, only 1/N can be resolved.
             error = np.hypot(np.where(marks.stderr > 1e-14, marks.stderr, 1 / N), unsure)
             distance = np.maximum(gap, 0) / error
-        for i in np.flatnonzero(np.isfinite(distance) & (count >= FEWEST_RUNS)):
+        for i in np.flatnonzero(np.isfinite(distance)):
             yield {
                 "standard_errors": float(distance[i]),
                 "runs": int(count[i]),
@@ -74,26 +77,44 @@ def _compare(panel: Panel, series: list[Series], runs: Runs) -> Iterator[dict[st
                 "x": float(marks.x[i]),
                 "simulation": float(marks.value[i]),
                 "theory": float(theory[i]),
+                "simulation_run": uses[i if len(uses) == len(marks.x) else 0],
+                "theory_run": line.use.run,
             }
 
 
 def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
-    """Return a figure's entry for the ledger, which describes its most surprising marker."""
-    markers = []
+    """Return a figure's entry for the ledger, without drawing it."""
     layout = Layout(page={}, panels=panels)
-    for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False):
-        series = importlib.import_module(f"learndyn.plots.{panel.plot}").tabulate(panel, runs)
-        markers += [{"panel": letter, **marker} for marker in _compare(panel, series, runs)]
+    series = {
+        letter: importlib.import_module(f"learndyn.plots.{panel.plot}").tabulate(panel, runs)
+        for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False)
+    }
+    return judge(layout, series, runs)
+
+
+def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dict[str, Any]:
+    """Return the verdict on the series of each panel, with the most surprising marker."""
+    markers, panels = [], dict(zip(series, layout.panels, strict=True))
+    for letter, panel in panels.items():
+        beside = series[letter]
+        if panel.plot == "matrix":  # its theory has axes of its own
+            twins = [k for k, p in panels.items() if (p.plot, p.curves) == ("matrix", panel.curves)]
+            beside = [each for twin in twins for each in series[twin]]
+        markers += [{"panel": letter, **m} for m in _compare(panel, series[letter], beside, runs)]
+    unchecked = {
+        "verdict": "not checked",
+        "reason": f"no line has markers of {FEWEST_RUNS} or more runs",
+    }
     if not markers:
-        return {
-            "verdict": "not checked",
-            "reason": f"no line has markers of {FEWEST_RUNS} or more runs",
-        }
+        return unchecked
     freedom = [marker["runs"] - 1 for marker in markers]
-    thresholds = stats.t.isf(FALSE_ALARM / (2 * len(markers)), freedom)
+    thresholds = -special.stdtrit(freedom, FALSE_ALARM / (2 * len(markers)))
     distances = np.array([marker["standard_errors"] for marker in markers])
     over = distances > thresholds
-    worst = int(np.argmax(np.where(over | ~over.any(), distances, 0)))
+    telling = over if over.any() else np.array(freedom) >= FEWEST_RUNS - 1
+    if not telling.any():
+        return unchecked
+    worst = int(np.argmax(np.where(telling, distances, -1)))
     verdict = "disagree" if over.any() else "agree"
     return {
         **markers[worst],

@@ -4,33 +4,39 @@ import functools
 import inspect
 import math
 import re
-import sys
-import sysconfig
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+from numba.core.dispatcher import Dispatcher
 
-from learndyn import sources
-from learndyn.core.compiled import cache_for
+from learndyn import sources, usercode
+from learndyn.core.compiled import private_cache
 from learndyn.exceptions import RuleError
 from learndyn.models.rule import OwnRule
 
-LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+CHECKED = {"error_model": "numpy", "boundscheck": True}
 
 
 def compile_own(rule: OwnRule, signature: Any) -> tuple[Any, tuple[float, ...]]:
     """Return the rule with the arguments of a built-in one, and the values of its parameters.
 
-    A function passed from Python is compiled anew each time, since numba freezes its globals.
+    numba freezes the globals of whatever it compiles. So a rule and its helpers are compiled anew
+    for each request, and never into a cache that lasts.
     """
-    if rule.file is None:
-        function, compiled = _compile(rule.function, rule.name, signature)
-    else:
-        digests = tuple(source.digest for source in sources.local_closure(Path(rule.file)).values())
-        function, compiled = _from_file(rule.file, rule.function, rule.name, signature, digests)
+    function = rule.function
+    with private_cache():
+        try:
+            if rule.file is not None:
+                function = usercode.load(Path(rule.file))[function]
+        except (Exception, SystemExit) as error:
+            raise RuleError(usercode.explain_failure(Path(str(rule.file)), error), "rule") from None
+        function = getattr(function, "py_func", function)
+        if not isinstance(function, FunctionType):
+            raise RuleError(f"{rule.name} should be a plain Python function", "rule")
+        compiled = (_compile_once if rule.file else _compile)(function, rule.name, signature)
     own = list(inspect.signature(function).parameters.values())[3:]
     values = tuple(rule.parameters.get(each.name, each.default) for each in own)
     if not all(isinstance(value, int | float) for value in values):
@@ -38,29 +44,14 @@ def compile_own(rule: OwnRule, signature: Any) -> tuple[Any, tuple[float, ...]]:
     return compiled, values
 
 
-@functools.cache
-def _from_file(
-    file: str, function: str, name: str, signature: Any, digests: tuple[str, ...]
-) -> tuple[Callable[..., float], Any]:
+def _compile(function: FunctionType, name: str, signature: Any) -> Any:
+    copy, code = _Copier().function(function), function.__code__
+    count = code.co_argcount + code.co_kwonlyargcount
+    plain = copy.py_func
+    plain.__code__ = code.replace(co_argcount=count, co_kwonlyargcount=0)
+    plain.__defaults__ = plain.__kwdefaults__ = None
     try:
-        with cache_for(digests):
-            namespace = sources.run_local(Path(file))
-    except Exception as error:
-        raise RuleError(sources.explain_failure(Path(file), error), "rule") from None
-    return _compile(namespace[function], name, signature)
-
-
-def _compile(function: Any, name: str, signature: Any) -> tuple[Callable[..., float], Any]:
-    function = getattr(function, "py_func", function)
-    if not isinstance(function, FunctionType):
-        raise RuleError(f"{name} should be a plain Python function", "rule")
-    count = function.__code__.co_argcount
-    _admit_helpers(function, {function})
-    try:
-        arguments = [numba.float64] * count
-        inner = numba.njit(numba.float64(*arguments), error_model="numpy", boundscheck=True)(
-            function
-        )
+        inner = numba.njit(numba.float64(*[numba.float64] * count), **CHECKED)(plain)
         own = count - 3
 
         def call(h: float, Q: float, rho: float, values: Any) -> float:
@@ -74,7 +65,7 @@ def _compile(function: Any, name: str, signature: Any) -> tuple[Callable[..., fl
             except Exception:  # a kernel cannot receive it, and would take 0 for the answer
                 return math.nan
 
-        return function, numba.cfunc(signature)(rule)
+        return numba.cfunc(signature)(rule)
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
         lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()]
         told = [line for line in lines if line and not line.startswith("Failed in")]
@@ -86,21 +77,56 @@ def _compile(function: Any, name: str, signature: Any) -> tuple[Callable[..., fl
         ) from None
 
 
-def _admit_helpers(function: FunctionType, seen: set[FunctionType]) -> None:
-    """Let numba compile the user's other plain functions that this one calls."""
-    names = function.__code__.co_names
-    found = [function.__globals__.get(name) for name in names]
-    found += inspect.getclosurevars(function).nonlocals.values()
-    for each in found:  # grows as modules are opened
-        if (
-            isinstance(each, ModuleType)
-            and each.__name__.partition(".")[0] not in sys.stdlib_module_names
-        ):
-            found += [
-                v for name in names if not any((v := vars(each).get(name)) is f for f in found)
-            ]
-        elif isinstance(each, FunctionType) and each not in seen:
-            seen.add(each)
-            if not each.__code__.co_filename.startswith(LIBRARY_FOLDERS):
-                numba.extending.register_jitable(error_model="numpy", boundscheck=True)(each)
-                _admit_helpers(each, seen)
+_compile_once = functools.lru_cache(maxsize=1)(_compile)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """Yield the globals and attributes that a function names, also in those nested in it."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+class _Copier:
+    """Copies a user's function, and those of theirs that it calls, for numba to see as new."""
+
+    def __init__(self) -> None:
+        self._copies: dict[FunctionType, Any] = {}
+
+    def function(self, original: FunctionType, **options: Any) -> Any:
+        if original not in self._copies:
+            scope, names = dict(original.__globals__), set(_names(original.__code__))
+            cells = tuple(CellType() for _ in original.__closure__ or ())
+            copy = FunctionType(original.__code__, scope, None, original.__defaults__, cells)
+            copy.__kwdefaults__ = original.__kwdefaults__
+            self._copies[original] = numba.jit(**{"nopython": True} | CHECKED | options)(copy)
+            scope |= {name: self._value(scope[name], names) for name in names & scope.keys()}
+            for cell, old in zip(cells, original.__closure__ or (), strict=True):
+                cell.cell_contents = self._value(old.cell_contents, names)
+        return self._copies[original]
+
+    def _value(self, value: Any, names: set[str], within: tuple[ModuleType, ...] = ()) -> Any:
+        if isinstance(value, Dispatcher) and _is_users(value.py_func):
+            fresh = self.function(value.py_func, **value.targetoptions)
+            typed = not vars(value)["_can_compile"]  # it was given its signatures
+            if typed and not fresh.signatures:
+                for given in value.nopython_signatures:
+                    fresh.compile(given)
+                fresh.disable_compile()
+            return fresh
+        if isinstance(value, FunctionType) and _is_users(value):
+            return self.function(value)
+        if isinstance(value, ModuleType) and _is_users(value) and value not in within:
+            module, inside = ModuleType(value.__name__), vars(value)
+            for name in names & inside.keys():
+                setattr(module, name, self._value(inside[name], names, (*within, value)))
+            return module
+        return value
+
+
+def _is_users(thing: FunctionType | ModuleType) -> bool:
+    if isinstance(thing, FunctionType):
+        return not sources.is_library(thing.__code__.co_filename)
+    places = [vars(thing).get("__file__"), *vars(thing).get("__path__", ())]
+    return any(place and not sources.is_library(place) for place in places)

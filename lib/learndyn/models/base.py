@@ -20,15 +20,36 @@ from pydantic import (
 
 from learndyn.exceptions import Conflict, InputError
 
+MOST_LISTED = 200
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 80
 
-def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """Say that a name is unknown, with the nearest known one and the whole list."""
+
+class Unknown(str):
+    """The message that a ``name`` is unknown, with the one that was likely ``meant``."""
+
+    name: object
+    meant: str | None
+
+
+def nearest(name: object, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """Return the known name that is most like this one, if any is like it enough."""
     names = {option.lower(): option for option in known}
-    near = difflib.get_close_matches(str(name).lower(), names, n=1)
+    near = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=likeness)
+    return names[near[0]] if near else None
+
+
+def unknown(what: str, name: object, known: Iterable[str], meant: str | None = None) -> str:
+    """Say that a name is unknown, with the nearest known one and the list."""
+    names = list(known)
+    listed = ", ".join(names[:MOST_LISTED]) + ", ..." * (len(names) > MOST_LISTED)
     if name is None:
-        return f"needs a value. Known: {', '.join(names.values())}"
-    hint = f"; did you mean '{names[near[0]]}'?" if near else "."
-    return f"unknown {what} {reprlib.repr(name)}{hint} Known: {', '.join(names.values()) or 'none'}"
+        return f"needs a value. Known: {listed}"
+    meant = meant or nearest(name, names)
+    hint = f"; did you mean '{meant}'?" if meant else "."
+    message = Unknown(f"unknown {what} {_SHORT.repr(name)}{hint} Known: {listed or 'none'}")
+    message.name, message.meant = name, meant
+    return message
 
 
 def choose(what: str, name: object, known: Iterable[str]) -> str:
@@ -39,7 +60,9 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
     for option in options:
         if isinstance(name, str) and option.lower() == name.strip().lower():
             return option
-    raise InputError(unknown(what, name, options))
+    error = InputError(unknown(what, name, options))
+    error.by_itself = True
+    raise error
 
 
 def _plain(value: Any) -> Any:
@@ -125,7 +148,9 @@ def _translate(error: ValidationError) -> InputError:
             found.append(InputError(f"should be a list, not {given}", *key))
         else:
             found.append(InputError(f"{item['msg'].removeprefix('Input ')}, not {given}", *key))
-    return min(found, key=lambda each: isinstance(each, Conflict))
+    first = min(found, key=lambda each: isinstance(each, Conflict))
+    first.by_itself = not isinstance(first, Conflict)
+    return first
 
 
 if TYPE_CHECKING:

@@ -103,3 +103,5 @@ class Layout(Frozen):
 
     page: Page
     panels: tuple[Panel, ...]
+    warnings: tuple[str, ...] = ()
+    """Of where the figure cannot be quite what its file asks for."""

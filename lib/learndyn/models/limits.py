@@ -17,6 +17,15 @@ class Cost:
     output: float = 0
     """Numbers in the result."""
 
+    def then(self, other: "Cost") -> "Cost":
+        """Return the cost of this point of a scan or a map and another, as parts of one run."""
+        return Cost(
+            self.steps + other.steps,
+            self.operations + other.operations,
+            max(self.memory, other.memory),
+            self.output + other.output,
+        )
+
     def memory_gb(self, threads: int = 1) -> float:
         return (self.memory * threads + 32 * self.output) / 1e9
 
@@ -34,14 +43,20 @@ class Limits(Frozen):
     """The curves in one figure; each simulated point of a scan counts as one."""
     points: Count = 20_000
     """The points on one grid of times, fields or parameters in a figure."""
+    cells: Count = 100_000
+    """The points of all scans and maps in one figure, and the entries of its matrices."""
+    lines: Count = 1000
+    """The lines in one figure: one for each quantity of each curve."""
+    rows: Count = 5_000_000
+    """The numbers on those lines, which are the rows of the figure's CSV."""
     runs: Count = 100_000
     """The runs of one simulation."""
     steps: Positive = 1e11
     """The training steps of one simulation, over all its runs."""
     operations: Positive = 1e14
-    """The weights that one simulation reads or updates, over all its runs."""
+    """The operations of one simulation over all its runs, or of one solution, scan or map."""
     memory_gb: Positive = 8
-    """The estimated memory of one solution or simulation, in gigabytes."""
+    """The estimated memory of one simulation, solution, scan or map, in gigabytes."""
 
     def check(self, name: str, amount: float, *key: str | int) -> None:
         """Refuse an amount past the limit of this name, blaming ``key``."""

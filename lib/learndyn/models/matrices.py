@@ -10,8 +10,8 @@ from learndyn.models.base import Number
 Rows = tuple[tuple[float, ...], ...]
 
 SLACK = 2e-6
-"""By how much a squared length may be negative. Equal students with a perturbation X miss being
-real vectors by X^2, and must be accepted."""
+"""By how much a squared length may be negative, beside the largest. Overlaps typed to six digits
+must be accepted, and so must equal students with a perturbation X, which miss being real by X^2."""
 
 RANK_TOLERANCE = 1e-12
 """Eigenvalues of T below this fraction of the largest count as 0."""
@@ -88,14 +88,14 @@ def check_overlaps(T: Rows, Q: Rows, R: Rows, blame: str) -> None:
         size = np.abs(matrix).max()
         if np.abs(matrix - matrix.T).max() > 1e-12 * size:
             raise InputError("should be symmetric, as overlaps are", name)
-        if (least := np.linalg.eigvalsh(matrix)[0]) < -1e-9 * size:
+        if (least := np.linalg.eigvalsh(matrix)[0]) < -SLACK * size:
             cause = f"no vectors have these overlaps: the matrix has the eigenvalue {least:.3g}"
             raise InputError(cause, name)
     lengths, axes = np.linalg.eigh(T)
     if lengths[-1] <= 0:
         raise InputError("leaves the teacher without any weights", "T")
-    along = np.array(R) @ axes / np.sqrt(np.maximum(lengths, RANK_TOLERANCE * lengths[-1]))
-    if (least := np.linalg.eigvalsh(Q - along @ along.T)[0]) < -SLACK:
+    along = np.array(R) @ axes / np.sqrt(np.maximum(abs(lengths), RANK_TOLERANCE * lengths[-1]))
+    if (least := np.linalg.eigvalsh(Q - along @ along.T)[0]) < -SLACK * max(np.max(Q), 1):
         raise Conflict(
             "no vectors have these overlaps: the students' parts along the teachers are longer "
             f"than Q0 allows (Q0 - R0 T^-1 R0^T has the eigenvalue {least:.3g})",

@@ -63,7 +63,7 @@ class SimulationOptions(TimedOptions):
     seed: Whole = 0
     """Together with its number, this fixes all that is random in a run."""
     inputs: Annotated[Literal["binary", "gaussian"], AnyCase] | None = None
-    """The law of an input component; by default binary if alpha is finite, else Gaussian."""
+    """The law of an input component; by default binary on a finite set without clusters."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
     method: Annotated[str, AnyCase] = "auto"

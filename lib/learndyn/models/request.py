@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from learndyn.models.dotted import assign
+from learndyn.models.limits import Cost
 from learndyn.models.network import Model
 from learndyn.models.options import Options
 
@@ -30,6 +31,8 @@ class Request:
     model: Model
     options: Options
     over: tuple[Axis, ...] = ()
+    cost: Cost = field(default=Cost(), compare=False)
+    """The estimate for the whole grid, with which it was admitted."""
 
     @property
     def module(self) -> str:

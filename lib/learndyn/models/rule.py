@@ -25,6 +25,12 @@ SCALE_FREE = ("adatron", "optimal", "cutoff")
 """Rules whose step is proportional to the student's length."""
 
 MAX_PARAMETERS = 8
+UNNAMED = "should name all its arguments, without *args or **kwargs"
+
+Inputs = Annotated[
+    tuple[Annotated[str, BeforeValidator(lambda path: Path(str(path)).as_posix())], ...],
+    BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [] if v is None else [v]),
+]
 
 
 class NamedRule(Frozen):
@@ -69,6 +75,8 @@ class OwnRule(Frozen):
     """Its name in that file; in Python, the function itself will do."""
     parameters: Annotated[dict[str, Number], Field(max_length=MAX_PARAMETERS)] = {}  # noqa: RUF012
     """Values for its further arguments."""
+    inputs: Inputs = ()
+    """Files or folders that it reads in a way that [cannot be observed](cache.md#your-own-code)."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -83,9 +91,10 @@ class OwnRule(Frozen):
                 signature = inspect.signature(getattr(self.function, "py_func", self.function))
             except ValueError:
                 raise InputError("should be a function written in Python", "function") from None
-            needed = {
-                name: each.default is each.empty for name, each in signature.parameters.items()
-            }
+            given = signature.parameters.values()
+            if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in given):
+                raise InputError(UNNAMED, "function")
+            needed = {each.name: each.default is each.empty for each in given}
         elif isinstance(self.function, str) and self.file is not None:
             needed = arguments_of(Path(self.file), self.function)
         else:
@@ -121,10 +130,12 @@ def arguments_of(path: Path, function: str) -> dict[str, bool]:
     if function not in defined:
         raise InputError(f"{path}: {unknown('function', function, defined)}", "function")
     found = defined[function]
-    if found.vararg or found.kwarg or found.kwonlyargs:
-        raise InputError("should take plain arguments, without * or **", "function")
+    if found.vararg or found.kwarg:
+        raise InputError(UNNAMED, "function")
     names = [argument.arg for argument in found.posonlyargs + found.args]
-    return {name: i < len(names) - len(found.defaults) for i, name in enumerate(names)}
+    keywords = zip(found.kwonlyargs, found.kw_defaults, strict=True)
+    needed = {name: i < len(names) - len(found.defaults) for i, name in enumerate(names)}
+    return needed | {argument.arg: default is None for argument, default in keywords}
 
 
 def _tag(rule: Any) -> str:

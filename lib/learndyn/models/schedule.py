@@ -3,15 +3,25 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
+from learndyn.exceptions import InputError
 from learndyn.models.base import Frozen, NonNegative, Number, Positive
+
+
+def _has_a_square(rate: float) -> float:
+    if rate > 1e150:
+        raise InputError(f"should be at most 1e150, or its square overflows, not {rate:g}")
+    return rate
+
+
+Size = Annotated[NonNegative, AfterValidator(_has_a_square)]
 
 
 class Schedule(Frozen):
     """A rate that follows initial / (1 + t/timescale)^power."""
 
-    initial: NonNegative
+    initial: Size
     """The value at t = 0."""
     timescale: Positive = 1
     """The time over which it starts to fall."""
@@ -33,6 +43,6 @@ class Schedule(Frozen):
 
 
 Rate = Annotated[
-    Annotated[NonNegative, Tag("<number>")] | Annotated[Schedule, Tag("<schedule>")],
+    Annotated[Size, Tag("<number>")] | Annotated[Schedule, Tag("<schedule>")],
     Discriminator(lambda v: "<schedule>" if isinstance(v, Mapping | Schedule) else "<number>"),
 ]

@@ -1,28 +1,25 @@
 """What the workflow's rules ask of the package. A figure is read only once a target needs it."""
 
 import functools
-import os
 import re
+import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from learndyn import sources
-from learndyn.exceptions import InputError
+from learndyn.exceptions import InputError, gathered
+from learndyn.files import write_if_changed
 from learndyn.models.base import unknown
-from learndyn.pipeline import ledger, needs, receipts, report
-from learndyn.pipeline import project as folders
+from learndyn.pipeline import folders, ledger, manifests, needs, recipes, report, seal
+from learndyn.pipeline import project as paths
+from learndyn.pipeline.host import Host, Unrecorded
 from learndyn.pipeline.plan import Plan, is_overridden, plan
 from learndyn.pipeline.project import DRAFTS, FORMATS, Project
-from learndyn.pipeline.publishing import MANIFEST, is_published
-from learndyn.pipeline.records import Record, encode, key_of, write_if_changed, write_whole
+from learndyn.pipeline.publishing import is_published
+from learndyn.pipeline.records import Record, encode, key_of
 from learndyn.pipeline.style import check_style
-
-STAMP = folders.RESULTS / "stamp"
-LONG_AGO = 4e8
-PLAIN_FLAG = re.compile(r"-[cjknpq]\w*|--(cores|jobs|dry-run|keep-going|quiet)(=.*)?")
-"""Flags under which a current figure needs no jobs, and so no place in Snakemake's graph."""
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -36,169 +33,205 @@ def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments,
         try:
             return function(*args, **kwargs)
         except InputError as error:
-            sys.exit(f"error: {error}")
+            sys.exit(error.report())
+        except OSError as error:
+            sys.exit(f"error: {folders.explain(error)}")
 
     return wrapped
 
 
 def _leave_recipe(key: str, recipe: Record) -> None:
-    write_if_changed(folders.recipe_path(key), encode(recipe).encode())
+    write_if_changed(paths.recipe_path(key), encode(recipe).encode())
 
 
-def _outdate(published: Iterable[Path], cached: Iterable[Path]) -> None:
-    """Make Snakemake publish again, without making again what is cached.
-
-    File times cannot tell what is stale after a clone, a checkout or an undo. Snakemake goes by
-    them all the same, so the published files are backdated behind the stamp, and the cached ones
-    dated after their inputs. It overlooks an input whose checksum it has seen, so the stamp
-    changes too.
-    """
-    write_whole(STAMP, os.urandom(8).hex().encode())
-    for path in filter(Path.exists, cached):
-        os.utime(path)
-    for path in filter(Path.exists, published):
-        os.utime(path, (LONG_AGO, LONG_AGO))
+def _one_of(names: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
 
 
 class Build:
-    """One invocation of Snakemake."""
+    """One invocation of Snakemake. Methods that take ``wildcards`` are functions for the rules."""
+
+    FORMATS = FORMATS
+    LEDGER = tuple(map(str, ledger.FILES.values()))
+    KEY = "[0-9a-f]{20}"
 
     @_stops_cleanly
-    def __init__(self, overrides: Mapping[str, Any], cores: Callable[[], int]) -> None:
-        self._configured, self._cores = bool(overrides), cores
-        self.project = Project(overrides)
+    def __init__(self, host: Host, read_config: Callable[[str], Mapping[str, Any]]) -> None:
+        self._host, self._read_config = host, read_config
         self._plans: dict[str, Plan] = {}
-        self._current: dict[str, bool] = {}
-        self._ledger_current: bool | None = None
-        if not STAMP.exists():  # Snakemake lists a folder only once, so it must be there already
-            write_whole(STAMP, b"")
+        self._is_sound = functools.cache(manifests.is_sound)
+        # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
+        self.job = Unrecorded(f"{shlex.quote(sys.executable)} -P -m learndyn.pipeline.job")
+        lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
+        self.groups = ["draft", *Project(lists).config.lists]
+        self.names = f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
+        folders.check_writable()
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
             print(f"warning: the code in use is in {sources.ROOT}, not ./lib", file=sys.stderr)
+
+    @functools.cached_property
+    def project(self) -> Project:
+        """The project, as configured once all of the user's Snakefile has been read."""
+        files, typed = self._host.config_files(), self._host.typed_config()
+        declared = {key for file in files for key in self._read_config(file)}
+        origin = " or ".join([*["--config"] * bool(typed), *files]) or "config"
+        return Project(self._host.workflow.config, origin, set(typed) - declared)
 
     def _plan(self, name: str) -> Plan:
         if name in self._plans:
             return self._plans[name]
         if self.project.draft and not name.startswith(DRAFTS):
             raise InputError(
-                f"with draft=true, ask for {folders.published_path(DRAFTS + name, 'pdf')}"
+                f"with draft=true, ask for {paths.published_path(DRAFTS + name, 'pdf')}"
             )
-        self._plans[name] = found = plan(self.project, name)
-        if not folders.plot_path(name, found.key, MANIFEST).exists():
-            check_style(folders.STYLE, found.recipe["style"])
+        found = plan(self.project, name)
+        if not paths.plot_manifest(name, found.key).exists():
+            check_style(paths.STYLE, found.recipe["style"])
         _leave_recipe(found.key, found.recipe)
         for key, run in found.runs.items():
             _leave_recipe(key, run.recipe)
-            needs.leave(key, run.request, self.project.config.limits, self._cores())
-        if not self._configured:
-            receipts.leave(name, self.project.figure_file(name), found)
-        elif self.project.override and not is_overridden(self.project, found):
+            needs.leave(key, run.request, self.project.config.limits, self._host.workflow.cores)
+        if self.project.override and not is_overridden(self.project, found):
             cause = (
                 "--config changes nothing: the file has these values, or its panels set their own"
             )
             print(f"warning: {name}: {cause}", file=sys.stderr)
+        self._plans[name] = found
         return found
 
-    def _needs_no_jobs(self, name: str) -> bool:
-        flags = [
-            word for word in sys.argv[1:] if word.startswith("-") and not PLAIN_FLAG.fullmatch(word)
+    def _cached(self, manifest: Path, files: Sequence[Path]) -> list[str]:
+        """Return a result's files as a rule's inputs, and have it made again unless it is sound."""
+        outputs = [manifest, *files]
+        self._host.ignore_times(outputs)
+        if any(map(Path.exists, outputs)) and not self._is_sound(manifest):
+            self._remake(outputs)
+        return list(map(str, files))
+
+    def _remake(self, outputs: Sequence[Path]) -> None:
+        folders.take_over(outputs)
+        self._host.force(outputs)
+
+    def _runs(self, kinds: Mapping[str, str]) -> list[str]:
+        return [
+            file
+            for key, kind in kinds.items()
+            for file in self._cached(paths.manifest_path(kind, key), [paths.run_path(kind, key)])
         ]
-        if flags or self._configured or "SNAKEMAKE_PROFILE" in os.environ:
-            return False
-        return receipts.is_settled(name, self.project.figure_file(name))
 
-    @_stops_cleanly
-    def targets(self, group: str) -> list[str]:
-        """Return the published files of all figures or of a list, except the settled ones."""
-        prefix = DRAFTS * self.project.draft
-        names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
-        names = [name for name in names if not self._needs_no_jobs(name)]
-        for name in names:
-            self._plan(name)
-        paths = [str(folders.published_path(name, each)) for name in names for each in FORMATS]
-        return paths or [str(STAMP)]  # a rule without any input would always run
+    def figures_in(self, group: str) -> Callable[[Any], list[str]]:
+        """Return the function that gives the published files of all figures, or of a list."""
 
-    @_stops_cleanly
-    def as_in_the_files(self, target: str) -> None:
+        @_stops_cleanly
+        def targets(wildcards: Any) -> list[str]:
+            prefix = DRAFTS * self.project.draft
+            names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
+            gathered(functools.partial(self._plan, name) for name in names)
+            return [str(paths.published_path(name, each)) for name in names for each in FORMATS]
+
+        return targets
+
+    def _as_in_the_files(self, target: str) -> None:
         """Refuse a target that would pass drafts or overridden figures off as the real ones."""
         if self.project.draft or self.project.override:
             raise InputError(f"{target} is made from the figure files alone: leave out --config")
 
     @_stops_cleanly
-    def key(self, name: str) -> str:
-        return self._plan(name).key
+    def figures_of_gallery(self, wildcards: Any) -> list[str]:
+        self._as_in_the_files("the gallery")
+        return self.figures_in("all")(wildcards)
 
-    def plots(self, name: str) -> list[str]:
-        """Return the cached files of a figure's plot."""
-        return [str(folders.plot_path(name, self.key(name), e)) for e in (*FORMATS, MANIFEST)]
+    def need(self, name: str) -> Callable[[Any], int]:
+        return lambda wildcards: needs.of(wildcards.key, name)
+
+    def no_environment(self, wildcards: Any) -> None:
+        """Jobs run in Snakemake's own environment, since the keys hold its libraries' versions."""
 
     @_stops_cleanly
-    def runs(self, name: str, key: str) -> list[str]:
-        """Return the cached files of the runs that a figure's plot waits for."""
-        if key != self._plan(name).key:
-            raise InputError(f"{key} is not the key of {name} now; ask for figures/{name}.pdf")
-        return self._awaited(name)
+    def key_of_plot(self, wildcards: Any) -> str:
+        return self._plan(wildcards.name).key
 
-    def missing_runs(self, name: str) -> list[str]:
-        return [path for path in self._awaited(name) if not os.path.exists(path)]
+    @_stops_cleanly
+    def runs_of_plot(self, wildcards: Any) -> list[str]:
+        """Leave a draft's light runs to its plot's job, unless the user's code must be observed."""
+        name, found = wildcards.name, self._plan(wildcards.name)
+        if wildcards.key != found.key:
+            cause = f"{wildcards.key} is not the key of {name} now"
+            raise InputError(f"{cause}; ask for figures/{name}.pdf")
+        kinds = found.recipe["kinds"]
+        parts = [found.recipe, *(run.recipe for run in found.runs.values())]
+        if name.startswith(DRAFTS) and not any(map(recipes.own_functions, parts)):
+            kinds = {key: kind for key, kind in kinds.items() if not needs.is_light(key)}
+        return self._runs(kinds)
 
-    def _awaited(self, name: str) -> list[str]:
-        """Leave a new draft's light runs to its plot's job: starting a job takes longer."""
-        found = self._plan(name)
-        if not name.startswith(DRAFTS) or folders.plot_path(name, found.key, MANIFEST).exists():
-            return found.run_paths
-        runs = zip(found.runs, found.run_paths, strict=True)
-        return [path for key, path in runs if os.path.exists(path) or not needs.is_light(key)]
+    @_stops_cleanly
+    def plot_to_publish(self, wildcards: Any) -> list[str]:
+        """Return a figure's cached plot, and have it published unless figures/ holds just that."""
+        name, key = wildcards.name, self._plan(wildcards.name).key
+        manifest = paths.plot_manifest(name, key)
+        if not (self._is_sound(manifest) and is_published(name, key)):
+            self._remake([paths.published_path(name, each) for each in FORMATS])
+        return self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
 
-    def is_current(self, name: str) -> bool:
-        """Tell whether the published figure is the right one; if not, make Snakemake see so."""
-        if name not in self._current:
-            self._current[name] = is_published(name, self.key(name)) and not self.missing_runs(name)
-            if not self._current[name]:
-                published = [folders.published_path(name, each) for each in FORMATS]
-                _outdate(published, map(Path, self.plots(name)))
-        return self._current[name]
+    def caption_of_figure(self, wildcards: Any) -> report.Caption:
+        return report.Caption(lambda: report.describe(self._plan(wildcards.name)))
 
-    def caption(self, name: str) -> report.Caption:
-        return report.Caption(lambda: report.describe(self._plan(name)))
+    def caption_of_ledger(self, wildcards: Any) -> report.Caption:
+        return report.Caption(report.describe_ledger)
 
     @functools.cached_property
-    @_stops_cleanly
     def _parts(self) -> dict[str, Record]:
-        self.as_in_the_files("the ledger")
+        self._as_in_the_files("the ledger")
         parts = ledger.parts({name: self._plan(name) for name in self.project.figures()})
         for recipe in (*parts.values(), ledger.recipe(parts)):
             _leave_recipe(key_of(recipe), recipe)
         return parts
 
-    def parts(self) -> list[str]:
-        """Return the cached files from which the ledger is made."""
-        return [str(folders.part_path(key)) for key in self._parts]
+    def ledger_if_reporting(self, wildcards: Any) -> list[str]:
+        return list(self.LEDGER) if self._host.reporting else []
 
-    def ledger_key(self) -> str:
+    @_stops_cleanly
+    def runs_to_examine(self, wildcards: Any) -> list[str]:
+        return self._runs(self._parts.get(wildcards.key, {}).get("kinds", {}))
+
+    @_stops_cleanly
+    def parts_of_ledger(self, wildcards: Any) -> list[str]:
+        """Do for the ledger what `plot_to_publish` does for a figure."""
+        parts = {paths.manifest_path("claims", key): paths.part_path(key) for key in self._parts}
+        if not (all(map(self._is_sound, parts)) and ledger.is_published(self._parts)):
+            self._remake(list(ledger.FILES.values()))
+        return [file for manifest, part in parts.items() for file in self._cached(manifest, [part])]
+
+    @_stops_cleanly
+    def key_of_ledger(self, wildcards: Any) -> str:
         return key_of(ledger.recipe(self._parts))
 
-    def runs_to_examine(self, key: str) -> list[str]:
-        """Return the runs that a part of the ledger reads, unless it is cached already."""
-        kinds = {} if folders.part_path(key).exists() else self._parts.get(key, {}).get("kinds", {})
-        return [str(folders.run_path(kind, run)) for run, kind in kinds.items()]
+    def checked_ledger(self, wildcards: Any) -> str:
+        return str(paths.part_path(self.key_of_ledger(wildcards)).with_suffix(".passed"))
+
+    @property
+    def strays(self) -> str:
+        """The paths that may be a mistyped figure: in figures/, or a word typed as a target."""
+        words = [word for word in self._host.targets if paths.NAME.fullmatch(word)]
+        return rf"(?!figures/{self.names}\.{_one_of(FORMATS)}$)figures/.+|{_one_of(words)}"
 
     @_stops_cleanly
-    def is_ledger_current(self) -> bool:
-        """Do for the ledger what `is_current` does for a figure."""
-        if self._ledger_current is None:
-            self._ledger_current = ledger.is_published(self._parts)
-            if not self._ledger_current:
-                _outdate(ledger.FILES.values(), ())
-        return self._ledger_current
+    def explain_target(self, wildcards: Any) -> str:
+        """Refuse a path that nothing makes, with the list of figures.
 
-    @_stops_cleanly
-    def refuse(self, target: str) -> NoReturn:
-        """Explain that there is no such target."""
-        figures = [str(folders.published_path(name, "pdf")) for name in self.project.figures()]
+        For the user's own files, return an input that does not exist, so that Snakemake passes on.
+        """
+        target = Path(wildcards.target)
+        present = target.exists() and wildcards.target not in self._host.targets
+        # A figure whose file is gone can no longer be kept current, so it is no source for a paper.
+        orphan = target.is_file() and target.parent == paths.PUBLISHED
+        orphan = orphan and f'"name":"{target.stem}"'.encode() in target.read_bytes()
+        if self._host.others_make(wildcards.target, "explain_target") or (
+            present and not (orphan and seal.is_sealed(target.read_bytes()))
+        ):
+            return f"{target} (not one of learndyn's figures)"
+        figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
         known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]
-        meant = str(folders.published_path(Path(target).stem, "pdf"))
-        cause = unknown("target", target, known)
-        if meant in figures:
-            cause = f"unknown target {target!r}; did you mean '{meant}'? Known: {', '.join(known)}"
+        meant = str(paths.published_path(target.stem, "pdf"))
+        cause = unknown("target", wildcards.target, known, meant if meant in figures else None)
         raise InputError(f"{cause}. Each figure also comes as .png, .svg and .csv")

@@ -13,6 +13,7 @@ from learndyn.models.layout import Source
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
 from learndyn.models.request import Request
+from learndyn.models.rounding import between_steps
 from learndyn.pipeline.layers import Layer, Path, Settings
 
 
@@ -24,6 +25,7 @@ class Order:
     source: Source
     label: str = ""
     at: float | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class _Guide(Frozen):
@@ -38,6 +40,12 @@ class Experiment:
     limits: Limits
     settings: Settings
     where: Key = ()
+    skimming: bool = False
+    """Whether the file is only being searched for mistakes."""
+
+    def visited(self, grid: tuple[float, ...]) -> tuple[float, ...]:
+        """Return the points of a grid that are to be checked and ordered."""
+        return (grid[0], grid[-1]) if self.skimming else grid
 
     def under(self, layer: Layer, where: Key) -> "Experiment":
         """Lay a panel or curve on top. Its values are checked even if nothing comes to use them."""
@@ -126,7 +134,10 @@ class Experiment:
             options = requests.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")
             values["t"] = [steps / options.N for steps in dict.fromkeys(options.steps)]
-            return [Order(requests.simulation(model, values, self.limits), "simulation")]
+            request = requests.simulation(model, values, self.limits)
+        # Where time is no axis, the picture does not show that a marker has moved.
+        moved = between_steps(tuple(times), options.N) if t else ()
+        return [Order(request, "simulation", warnings=tuple(moved))]
 
     def guides(self, t: Sequence[float] | None = None) -> list[Order]:
         """Order the guides."""

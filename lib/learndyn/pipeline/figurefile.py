@@ -5,14 +5,14 @@ import importlib
 import itertools
 import math
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from learndyn.catalogue.requests import NETWORKS
-from learndyn.exceptions import InputError, Key
+from learndyn.catalogue.requests import NETWORKS, network
+from learndyn.exceptions import Conflict, InputError, Key
 from learndyn.models.base import OneOrMore, choose
 from learndyn.models.layout import Curve, Frame, Layout, Page, Panel, Use
 from learndyn.models.limits import Limits
@@ -22,6 +22,7 @@ from learndyn.pipeline import panels as kinds
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.layers import Layer, Settings
 from learndyn.pipeline.panelspec import CurveSpec, PanelSpec, path_of
+from learndyn.pipeline.sizes import Sizes
 from learndyn.pipeline.yamlfile import YamlFile
 
 PANELS: dict[str, type[PanelSpec]] = {
@@ -32,7 +33,7 @@ PANELS: dict[str, type[PanelSpec]] = {
 OWN = "own"
 """The kind of a panel whose ``plot`` is the user's function."""
 DRAFT = {"runs": 3, "N": 500}
-"""The most that a draft simulates. An N that is swept or varied stays, as the labels name it."""
+"""The most that a draft simulates. A size that sets curves apart stays, as labels name it."""
 MAX_AXES = 26
 """One for each letter."""
 
@@ -70,40 +71,56 @@ def resolve(
 
     ``override`` acts like an edit of the file's own sections, so a panel's overrides still win.
     """
-    file = YamlFile(path, limits)
-    with file.blamed():
-        figure = FigureFile.parse(file.data)
-        count = sum(_count(panel, curve) for panel in figure.panels for curve in panel.curves)
-        limits.check("curves", count, "panels")
-        top = Experiment(figure.network, limits, Settings()).under(figure, ())
+
+    def read(data: Any, skimming: bool) -> Layout:
+        figure = FigureFile.parse(data)
+        _check_network(figure)
+        top = Experiment(figure.network, limits, Settings(), skimming=skimming).under(figure, ())
         if override:
             top = top.under(Layer.parse(override), ("--config",))
-        panels: list[Panel] = []
-        for i, spec in enumerate(figure.panels):
-            curves, orders = [], []
-            for curve, ordered in _curves(spec, top.under(spec, ("panels", i)), draft):
-                count += max(sum(order.at is not None for order in ordered) - 1, 0)
-                limits.check("curves", count, "panels", i)
-                uses = [
-                    Use(run=key_of(each.request), source=each.source, label=each.label, at=each.at)
-                    for each in ordered
-                ]
-                curves.append(Curve(**curve, uses=uses))
-                orders.append(ordered)
-            frame = Frame(**{name: getattr(spec, name) for name in Frame.model_fields})
-            panels += [
-                Panel(
-                    plot=spec.plot if isinstance(spec.plot, str) else OWN,
-                    frame=frame,
-                    options=view,
-                    curves=curves,
-                )
-                for view in spec.views(orders, ("panels", i))
+        return _layout(figure, top, (lambda request: "") if skimming else key_of, draft)
+
+    return YamlFile(path, limits).read(read)
+
+
+def _check_network(figure: FigureFile) -> None:
+    """Name the network that a model's keys belong to, if the file names none."""
+    layers = [figure, *(each for panel in figure.panels for each in (panel, *panel.curves))]
+    keys = {key.partition(".")[0] for layer in layers for key in layer.model or ()}
+    keys -= network(figure.network).model.model_fields.keys()
+    for other in NETWORKS if keys and "network" not in figure.model_fields_set else ():
+        if theirs := sorted(keys & network(other).model.model_fields.keys()):
+            cause = f"the model has {', '.join(theirs)}, which a {figure.network} has not"
+            raise Conflict(f"is required: {cause}. Add network: {other}", "network")
+
+
+def _layout(
+    figure: FigureFile, top: Experiment, key_of: Callable[[Request], str], draft: bool
+) -> Layout:
+    sizes, panels, warnings = Sizes(top.limits), list[Panel](), list[str]()
+    entries = [(spec, curve) for spec in figure.panels for curve in spec.curves]
+    sizes.add("curves", sum(_count(spec, curve) for spec, curve in entries), ("panels",))
+    sizes.add("cells", sum(_count(s, curve) * s.cells(curve) for s, curve in entries), ("panels",))
+    for i, spec in enumerate(figure.panels):
+        where, curves, orders = ("panels", i), [], []
+        for curve, ordered in _curves(spec, top.under(spec, where), draft):
+            sizes.add("curves", max(sum(order.at is not None for order in ordered) - 1, 0), where)
+            uses = [
+                Use(run=key_of(each.request), source=each.source, label=each.label, at=each.at)
+                for each in ordered
             ]
+            curves.append(Curve(**curve, uses=uses))
+            orders.append(ordered)
+            warnings += [warning for order in ordered for warning in order.warnings]
+        frame = Frame(**{name: getattr(spec, name) for name in Frame.model_fields})
+        for view in spec.views(orders, where):
+            sizes.add_view(view, orders, where)
+            plot = spec.plot if isinstance(spec.plot, str) else OWN
+            panels.append(Panel(plot=plot, frame=frame, options=view, curves=curves))
             if len(panels) > MAX_AXES:
-                raise InputError(f"a figure holds {MAX_AXES} panels at most: split it", "panels", i)
+                raise InputError(f"a figure holds {MAX_AXES} panels at most: split it", *where)
     page = Page(**{name: getattr(figure, name) for name in Page.model_fields})
-    return Layout(page=page, panels=panels)
+    return Layout(page=page, panels=panels, warnings=list(dict.fromkeys(warnings)))
 
 
 def _count(panel: PanelSpec, curve: CurveSpec) -> int:
@@ -114,6 +131,8 @@ def _curves(
     panel: PanelSpec, shared: Experiment, draft: bool
 ) -> Iterator[tuple[dict[str, Any], list[Order]]]:
     """Yield the names and orders of each curve at each point of the sweep."""
+    named = {path for curve in panel.curves for path, _, _ in curve.changes()}
+    named |= {path_of(key) for curve in panel.curves for key in curve.sweep}
     for i, curve in enumerate(panel.curves):
         where = (*shared.where, "curves", i) if "curves" in panel.model_fields_set else shared.where
         entry = shared.under(curve, where)
@@ -124,7 +143,7 @@ def _curves(
             for path, value, key in point:
                 experiment = experiment.set(path, value, key)
             if draft and experiment.simulated:
-                experiment = _shrunk(experiment, kept=[path for path, _, _ in point])
+                experiment = _shrunk(experiment, kept=named | {path for path, _, _ in point})
             orders = panel.orders(experiment, curve)
             if all(order.source == "guide" for order in orders):
                 raise InputError("has neither theory nor simulation to draw", *where)
@@ -143,19 +162,16 @@ def _curves(
             yield {**names, "line": curve.line}, orders
 
 
-def _shrunk(experiment: Experiment, kept: list[Any]) -> Experiment:
-    given = experiment.settings["simulation"]
-    most = DRAFT | {
-        "runs": max(
-            DRAFT["runs"],
-            1 + int(float((experiment.settings["theory"] or {}).get("from_run") or 0)),
-        )
-    }
-    for key, size in most.items():
+def _shrunk(experiment: Experiment, kept: Collection[Any]) -> Experiment:
+    for key, most in DRAFT.items():
         with contextlib.suppress(
             KeyError, TypeError, ValueError
         ):  # it is checked, and named, later
-            if ("simulation", key) not in kept and float(given[key]) > size:
+            followed = (experiment.settings["theory"] or {}).get("from_run") or 0
+            size = max(most, 1 + float(followed)) if key == "runs" else most
+            if ("simulation", key) not in kept and float(
+                experiment.settings["simulation"][key]
+            ) > size:
                 experiment = experiment.set(("simulation", key), size, experiment.where)
     return experiment
 

@@ -9,7 +9,7 @@ from learndyn.pipeline.plan import plan
 from learndyn.pipeline.project import RESULTS, Project, published_drafts
 from learndyn.pipeline.records import key_of
 
-KEYED = ("runs/*/*", "figures/**/*", "claims/*", "recipes/*", "logs/**/*")
+KEYED = ("runs/*/*", "figures/**/*", "claims/*", "manifests/*/*", "recipes/*", "logs/**/*")
 ABANDONED = 3600
 """Seconds after which a half-written file can no longer belong to a running job."""
 
@@ -27,7 +27,8 @@ def unused(project: Project) -> list[Path]:
     found = []
     for path in sorted(path for pattern in KEYED for path in RESULTS.glob(pattern)):
         key = re.search(r"(?:^|-)([0-9a-f]{20})\.[a-z]+$", path.name)
-        abandoned = path.suffix == ".partial" and path.stat().st_mtime < time.time() - ABANDONED
+        partial = re.fullmatch(r"\..+\.[0-9a-f]{8}\.partial", path.name)
+        abandoned = partial and path.stat().st_mtime < time.time() - ABANDONED
         if path.is_file() and (abandoned or (key and key[1] not in used)):
             found.append(path)
     return found

@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -28,15 +29,17 @@ def _recipe(key: str) -> dict[str, Any]:
 
 
 def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
-    from learndyn.pipeline import project, storage
+    from learndyn.pipeline import folders, project, storage
 
-    return {key: storage.load(project.run_path(kind, key)) for key, kind in recipe["kinds"].items()}
+    paths = {key: project.run_path(kind, key) for key, kind in recipe["kinds"].items()}
+    folders.bring_back(paths.values())
+    return {key: storage.load(path) for key, path in paths.items()}
 
 
 def compute(key: str, threads: str) -> None:
     recipe = _recipe(key)
     from learndyn.models.brief import brief
-    from learndyn.pipeline import compute, project, storage
+    from learndyn.pipeline import compute, manifests, project, storage
 
     gc.freeze()
     gc.enable()
@@ -47,23 +50,33 @@ def compute(key: str, threads: str) -> None:
         raise SolverError(
             f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
         ) from None
-    storage.save(project.run_path(request["kind"], key), dataset, record)
+    kind, data = request["kind"], storage.to_bytes(dataset, record)
+    files = {project.run_path(kind, key): data}
+    manifests.store(project.manifest_path(kind, key), files, read=record["reads"])
 
 
 def draw(key: str) -> None:
     recipe = _recipe(key)
-    from learndyn.pipeline import project, publishing, render
+    from learndyn.pipeline import manifests, project, recipes, render
 
-    if recipe["name"].startswith(project.DRAFTS):
-        for run, kind in recipe["kinds"].items():
-            if not project.run_path(kind, run).exists():
-                compute(run, "1")
-    publishing.store(recipe["name"], key, *render.render(recipe, _load_runs(recipe)))
+    name = recipe["name"]
+    runs = {run: project.manifest_path(kind, run) for run, kind in recipe["kinds"].items()}
+    for run, manifest in runs.items() if name.startswith(project.DRAFTS) else ():
+        if not manifests.is_sound(manifest):
+            compute(run, "1")
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
+        if recipes.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
+            os.environ["NUMBA_CACHE_DIR"] = scratch
+        drawing = render.render(recipe, _load_runs(recipe))
+    files = {project.plot_path(name, key, each): data for each, data in drawing.files.items()}
+    manifest, read = project.plot_manifest(name, key), drawing.record["reads"]
+    manifests.store(manifest, files, runs.values(), read, drawing.warnings)
 
 
 def publish(name: str, key: str) -> None:
-    from learndyn.pipeline import publishing
+    from learndyn.pipeline import folders, project, publishing
 
+    folders.bring_back(project.plot_path(name, key, each) for each in project.FORMATS)
     for warning in publishing.publish(name, key):
         print(f"warning: {name}: {warning}", file=sys.stderr)
 
@@ -83,15 +96,19 @@ def examine(key: str) -> None:
 
 
 def compile_ledger(key: str) -> None:
-    from learndyn.pipeline import ledger
+    from learndyn.pipeline import folders, ledger, project
 
-    ledger.publish(_recipe(key)["parts"])
+    parts = _recipe(key)["parts"]
+    folders.bring_back(map(project.part_path, parts))
+    ledger.publish(parts)
 
 
 def check_verdicts() -> None:
     from learndyn.claims.ledger import surprises
+    from learndyn.pipeline.folders import bring_back
     from learndyn.pipeline.ledger import FILES
 
+    bring_back(FILES.values())
     ledger = json.loads(FILES["json"].read_bytes())
     for entry in ledger["agreement"]:
         if entry["verdict"] == "disagree":
@@ -119,6 +136,7 @@ def prepare() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     os.environ["MPLBACKEND"] = "agg"
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
 
 
 def main(action: str, *arguments: str) -> None:
@@ -129,6 +147,10 @@ def main(action: str, *arguments: str) -> None:
         ACTIONS[action](*arguments)
     except (InputError, SolverError) as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        from learndyn.pipeline.folders import explain
+
+        sys.exit(f"error: {explain(error)}")
     sys.stdout.flush()
     os._exit(0)  # all files are closed, and tearing the libraries down is slow
 

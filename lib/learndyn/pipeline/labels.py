@@ -39,7 +39,7 @@ def _value(value: Any, pretty: bool) -> str:
 def _phrases(key: str, value: Any, pretty: bool) -> list[str]:
     if isinstance(value, Mapping) and value:
         inner = sorted(value, key=lambda name: (name not in ("name", "function"), name))
-        inner = [name for name in inner if name != "file"]
+        inner = [name for name in inner if name not in ("file", "inputs")]
         return [
             phrase for name in inner for phrase in _phrases(f"{key}.{name}", value[name], pretty)
         ]

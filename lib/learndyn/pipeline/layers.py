@@ -109,5 +109,5 @@ class Settings:
             for path, where in reversed(self.origins):
                 shared = min(len(path), len(wanted))
                 if path[:shared] == wanted[:shared] and len(wanted) > 1:
-                    raise type(error)(error.cause, *where, *wanted[shared:]) from None
+                    raise error.at(*where, *wanted[shared:]) from None
             raise error.under(*otherwise, *section) from None

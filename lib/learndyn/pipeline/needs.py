@@ -3,11 +3,11 @@
 import json
 import math
 
-from learndyn.catalogue import requests
+from learndyn.files import write_if_changed
 from learndyn.models.limits import Limits
 from learndyn.models.request import Request
 from learndyn.pipeline.project import recipe_path
-from learndyn.pipeline.records import encode, write_if_changed
+from learndyn.pipeline.records import encode
 
 WORTH_THREADS = 5e10
 """Operations above which a simulation gains more from threads than from other jobs beside it."""
@@ -21,12 +21,12 @@ MINUTES_PER_POINT = 0.05
 
 def leave(key: str, request: Request, limits: Limits, cores: int) -> None:
     """Write a run's needs beside its recipe, where a job on another machine also finds them."""
-    cost = requests.cost(request)
+    cost = request.cost
     points = math.prod(len(values) for _, values in request.over)
     threads = 1
     if request.kind == "simulation" and cost.operations > WORTH_THREADS:
         threads = limits.threads(cost, min(cores, getattr(request.options, "runs", 1)))
-    minutes = points * (MINUTES_PER_POINT + cost.operations / OPERATIONS_PER_MINUTE / threads)
+    minutes = points * MINUTES_PER_POINT + cost.operations / OPERATIONS_PER_MINUTE / threads
     needs = {
         "threads": threads,
         "mem_mb": BASE_MB + math.ceil(1500 * cost.memory_gb(threads)),

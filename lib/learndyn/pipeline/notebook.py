@@ -16,9 +16,9 @@ from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
 from learndyn.models.layout import Layout
 from learndyn.models.symbols import symbol
-from learndyn.pipeline import storage
+from learndyn.pipeline import manifests, storage
 from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project, in_project, run_path
+from learndyn.pipeline.project import Project, in_project, manifest_path, run_path
 from learndyn.plots.lines import DASHES, MARKERS
 from learndyn.plots.series import estimate
 from learndyn.plots.text import literal
@@ -33,13 +33,14 @@ def load_runs(
     of its own, such as ``"at 0.5"``.
 
     Raises:
-        ValueError: A run that the figure file now asks for has not been built, or is damaged.
+        ValueError: A run that the figure file now asks for is missing, stale or damaged.
     """
     with in_project(Path(project)):
         opened = Project()
         now = plan(opened, opened.select([figure])[0])
         paths = {key: run_path(kind, key) for key, kind in now.recipe["kinds"].items()}
-        if not all(path.exists() for path in paths.values()):
+        made = (manifest_path(kind, key) for key, kind in now.recipe["kinds"].items())
+        if not all(map(manifests.is_sound, made)):
             name = now.recipe["name"]
             raise InputError(
                 f"{name} is not built as its file stands: run snakemake figures/{name}.pdf"

@@ -43,6 +43,10 @@ class PanelSpec(Layer, Frame):
     sweep: Sweep = {}  # noqa: RUF012
     """Dotted keys, each with a list of values: every curve is drawn for every combination."""
 
+    def cells(self, curve: Any) -> int:
+        """Return the points of parameters at which one curve is computed, if it has a grid."""
+        return 0
+
     def orders(self, experiment: Experiment, curve: Any) -> list[Order]:
         """Return the runs that one curve needs."""
         raise NotImplementedError

@@ -2,15 +2,17 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import field_validator
 
+from learndyn.catalogue.requests import NETWORKS, network
 from learndyn.exceptions import InputError
-from learndyn.models.base import Frozen, OneOrMore, unknown
+from learndyn.models.base import Frozen, OneOrMore, nearest, unknown
 from learndyn.models.limits import Limits
+from learndyn.models.options import SimulationOptions
 from learndyn.pipeline.layers import Layer
 from learndyn.pipeline.yamlfile import YamlFile
 
@@ -63,12 +65,29 @@ class Config(Frozen):
         return lists
 
 
-class _CommandLine(Layer):
-    """What Snakemake's ``--config`` may set."""
+class _Overrides(Layer):
+    """What Snakemake's ``config`` may set."""
 
     draft: bool = False
     lists: dict[str, Any] = {}  # noqa: RUF012
     limits: dict[str, Any] = {}  # noqa: RUF012
+
+
+def _ours(values: Any, suspect: Collection[str] = ()) -> Any:
+    """Drop the keys that are the user's own, but keep near misses of ours, to be refused.
+
+    So is a ``suspect`` key that would mean something within one of our sections.
+    """
+    if not isinstance(values, Mapping):
+        return values
+    inner: list[type[Frozen]]
+    inner = [SimulationOptions, *(network(name).model for name in NETWORKS)] if suspect else []
+    misplaced = {key for each in inner for key in each.model_fields if key in suspect}
+    return {
+        key: value
+        for key, value in values.items()
+        if key in misplaced or nearest(str(key).partition(".")[0], _Overrides.model_fields, 0.75)
+    }
 
 
 def _as_in_a_file(value: Any) -> Any:
@@ -111,21 +130,31 @@ def figure_names() -> list[str]:
 
 
 class Project:
-    """The project in the working folder. ``overrides`` are Snakemake's ``--config`` values."""
+    """The project in the working folder.
 
-    def __init__(self, overrides: Mapping[str, Any] | None = None) -> None:
+    Args:
+        overrides: Snakemake's ``config``, which may also hold keys of the user's own.
+        origin: What to blame for a mistake there.
+        suspect: Those of its keys that were typed for this build, and are in no file.
+    """
+
+    def __init__(
+        self,
+        overrides: Mapping[str, Any] | None = None,
+        origin: str = "--config",
+        suspect: Collection[str] = (),
+    ) -> None:
         self._file = YamlFile(CONFIG, Limits())
-        with self._file.blamed():
-            self.config = Config.parse(self._file.data)
-        given = {key: _as_in_a_file(value) for key, value in (overrides or {}).items()}
+        self.config = self._file.read(lambda data, _: Config.parse(_ours(data)))
         values = self.config.describe()
         try:
-            asked = _CommandLine.parse(given)
+            given = _Overrides.expand(_as_in_a_file(_ours(overrides or {}, suspect)))
+            asked = _Overrides.parse({k: v for k, v in given.items() if v or k not in values})
             for key in given.keys() & values.keys():
                 values[key] = values[key] | getattr(asked, key)
             self.config = Config.parse(values)
         except InputError as error:
-            raise InputError(f"--config: {error}") from None
+            raise InputError(f"{origin}: {error}") from None
         self.draft = asked.draft
         self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
 
@@ -178,6 +207,15 @@ def run_path(kind: str, key: str) -> Path:
 
 def plot_path(name: str, key: str, extension: str) -> Path:
     return RESULTS / "figures" / f"{name}-{key}.{extension}"
+
+
+def plot_manifest(name: str, key: str) -> Path:
+    return plot_path(name, key, "json")
+
+
+def manifest_path(kind: str, key: str) -> Path:
+    """Return the manifest of a run or, with the kind ``claims``, of a part of the ledger."""
+    return RESULTS / "manifests" / kind / f"{key}.json"
 
 
 def part_path(key: str) -> Path:

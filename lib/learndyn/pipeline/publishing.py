@@ -1,46 +1,44 @@
 """Copying a cached plot to figures/, and telling whether what is there is that plot."""
 
-import json
-from collections.abc import Mapping, Sequence
+import glob
+import re
 from pathlib import Path
 
-from learndyn.exceptions import InputError
-from learndyn.pipeline.project import FORMATS, plot_path, published_path
-from learndyn.pipeline.records import encode, write_whole
+from learndyn.files import as_committed
+from learndyn.pipeline import keeping, manifests, seal
+from learndyn.pipeline.project import FORMATS, plot_manifest, published_path
 from learndyn.sources import digest
 
-MANIFEST = "json"
-"""The extension of the file that holds a cached plot's digests and warnings."""
+
+def _present(name: str) -> dict[str, bytes]:
+    paths = {extension: published_path(name, extension) for extension in FORMATS}
+    return {each: as_committed(path.read_bytes()) for each, path in paths.items() if path.is_file()}
 
 
-def store(name: str, key: str, files: Mapping[str, bytes], warnings: Sequence[str]) -> None:
-    """Put a plot in the cache."""
-    for extension, data in files.items():
-        write_whole(plot_path(name, key, extension), data)
-    digests = {extension: digest(data) for extension, data in files.items()}
-    manifest = encode({"digests": digests, "warnings": warnings})
-    write_whole(plot_path(name, key, MANIFEST), manifest.encode())
-
-
-def _matches(name: str, key: str, paths: Mapping[str, Path]) -> bool:
-    try:
-        digests = json.loads(plot_path(name, key, MANIFEST).read_bytes())["digests"]
-        return all(digest(path.read_bytes()) == digests[each] for each, path in paths.items())
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
+def _digests(manifest: Path) -> dict[str, str]:
+    files = (manifests.load(manifest) or {}).get("files", {})
+    return {file.rpartition(".")[2]: value for file, value in files.items()}
 
 
 def is_published(name: str, key: str) -> bool:
     """Tell by content, never by time, whether every format in figures/ is this plot."""
-    return _matches(name, key, {each: published_path(name, each) for each in FORMATS})
+    present = {extension: digest(data) for extension, data in _present(name).items()}
+    return bool(present) and present == _digests(plot_manifest(name, key))
+
+
+def _tables(name: str) -> set[str | None]:
+    """Return the digests of the tables that we wrote: by the pictures beside one, or the cache."""
+    found = (re.findall(rb'"table":"(\w+)"', data) for data in _present(name).values())
+    cached = glob.glob(str(plot_manifest(glob.escape(name), "*")))
+    return {each.decode() for all_ in found for each in all_} | {
+        _digests(Path(manifest)).get("csv") for manifest in cached
+    }
 
 
 def publish(name: str, key: str) -> list[str]:
     """Copy all formats together, so that none is left stale, and return the plot's warnings."""
-    cached = {extension: plot_path(name, key, extension) for extension in FORMATS}
-    if not _matches(name, key, cached):
-        pattern = plot_path(name, key, "*")
-        raise InputError(f"{pattern} is damaged. Delete it and build again, which redraws it")
-    for extension, path in cached.items():
-        write_whole(published_path(name, extension), path.read_bytes())
-    return json.loads(plot_path(name, key, MANIFEST).read_bytes())["warnings"]
+    manifest = plot_manifest(name, key)
+    cached = manifests.contents(manifest)
+    files = {published_path(name, path.suffix[1:]): data for path, data in cached.items()}
+    keeping.replace(files, lambda data: seal.is_sealed(data) or digest(data) in _tables(name))
+    return (manifests.load(manifest) or {})["warnings"]

@@ -1,6 +1,7 @@
 """All that determines a run or a plot: its request, its code and its libraries."""
 
 import functools
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
@@ -10,12 +11,13 @@ from typing import Any
 from learndyn import sources
 from learndyn.exceptions import InputError
 from learndyn.models.request import module_of
+from learndyn.pipeline import reads
 from learndyn.pipeline.records import FORMAT, Record
 
 LIBRARIES = {
     "numpy": ("numpy",),
     "scipy": ("scipy",),
-    "xarray": ("xarray", "scipy"),  # SciPy writes its NetCDF files
+    "xarray": ("xarray", "netcdf4"),  # which writes its files
     "numba": ("numba", "llvmlite"),
     "matplotlib": ("matplotlib", "pillow", "fonttools"),
 }
@@ -28,7 +30,29 @@ def version(name: str) -> str:
     return "{}.{}".format(*sys.version_info) if name == "python" else metadata.version(name)
 
 
-def _software(modules: Iterable[str], files: Sequence[str] = ()) -> dict[str, dict[str, str]]:
+def libraries_of(code: Iterable[sources.Source]) -> list[str]:
+    """Return the distributions whose version counts for some code."""
+    imported = {name.partition(".")[0] for source in code for name in source.imports}
+    return sorted({name for library in imported for name in LIBRARIES.get(library, ())})
+
+
+def _declared(inputs: Iterable[str]) -> dict[str, str]:
+    """Return the state of each file that the user's code says it reads; of a folder, all in it."""
+    found = {}
+    for path in map(Path, inputs):
+        if not path.exists():
+            raise InputError(f"{path} is named under inputs, but is missing")
+        within = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+        shown = [path / p for p in within if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
+        for file in shown if path.is_dir() else [path]:
+            found[f"file {file.as_posix()}"] = reads.state(f"file {file}")
+    return found
+
+
+def _software(
+    modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()
+) -> dict[str, dict[str, str]]:
+    files = [str(function.get("file")) for function in own]
     for file in files:
         if Path(file).is_absolute():
             raise InputError(f"give {file} as a path from the project's root")
@@ -46,30 +70,27 @@ def _software(modules: Iterable[str], files: Sequence[str] = ()) -> dict[str, di
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-    imported = {name.partition(".")[0] for source in code.values() for name in source.imports}
-    used = {name for library in imported for name in LIBRARIES.get(library, ())}
     return {
         "code": {name: source.digest for name, source in code.items()},
-        "libraries": {name: version(name) for name in ["python", *sorted(used)]},
+        "libraries": {name: version(name) for name in ["python", *libraries_of(code.values())]},
+        "inputs": _declared(path for function in own for path in function.get("inputs", ())),
     }
 
 
-def own_files(recipe: Mapping[str, Any]) -> list[str]:
-    """Return the user's files that a run or a plot executes: a rule, or panels."""
+def own_functions(recipe: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Return the user's functions that a run or a plot executes: a rule, or panels."""
     if "request" in recipe:
         named = [recipe["request"]["model"].get("rule")]
     else:
         named = [panel["options"] for panel in recipe["layout"]["panels"] if panel["plot"] == "own"]
-    return [
-        str(each.get("file")) for each in named if isinstance(each, Mapping) and "function" in each
-    ]
+    return [each for each in named if isinstance(each, Mapping) and "function" in each]
 
 
 def for_run(request: Mapping[str, Any]) -> Record:
     """Return the recipe of a run, from the JSON form of its request and the present code."""
     recipe = {"format": FORMAT, "type": "run", "request": request}
     method = module_of(request["kind"], request["network"], request["method"])
-    return recipe | _software((method, "learndyn.pipeline.compute"), own_files(recipe))
+    return recipe | _software((method, "learndyn.pipeline.compute"), own_functions(recipe))
 
 
 def _plots(panels: Iterable[Record]) -> set[str]:
@@ -86,7 +107,12 @@ def for_figure(
     """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
     figure = {"name": name, "layout": layout, "style": style, "kinds": kinds, "override": override}
     modules = [*_plots(layout["panels"]), "learndyn.pipeline.render"]
-    return {"format": FORMAT, "type": "figure", **figure, **_software(modules, own_files(figure))}
+    return {
+        "format": FORMAT,
+        "type": "figure",
+        **figure,
+        **_software(modules, own_functions(figure)),
+    }
 
 
 def for_claims(group: str) -> Record:

@@ -5,19 +5,21 @@ its key, and what the job found.
 """
 
 import json
-import os
 from collections.abc import Mapping
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from learndyn.sources import digest
 
-FORMAT = 1
+FORMAT = 2
 FIELD = "learndyn"
 """The name of the attribute or metadata entry that holds a file's record."""
 
-FINDINGS = ("key", "version", "arrays", "sketch", "warnings", "runs", "table", "seal")
+FINDINGS = (
+    *("key", "version", "sketch", "reads", "warnings", "seal"),
+    *("arrays", "attributes", "samples"),
+    *("runs", "table", "agreement"),
+)
 """The entries of a record that are not in its recipe."""
 
 Record = dict[str, Any]
@@ -41,20 +43,7 @@ def recipe_of(record: Mapping[str, Any]) -> Record:
     return {name: value for name, value in record.items() if name not in FINDINGS}
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that it is either absent or complete, whenever the process is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_if_changed(path: Path, data: bytes) -> None:
-    if not path.is_file() or path.read_bytes() != data:
-        write_whole(path, data)
+def sealed(record: Mapping[str, Any]) -> Record:
+    """Return a record with the digest of all its other entries as its ``seal``."""
+    entries = {name: value for name, value in dict(record).items() if name != "seal"}
+    return entries | {"seal": digest(encode(entries).encode())}

@@ -3,15 +3,22 @@
 import io
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 import xarray as xr
+from matplotlib.figure import Figure
 
+from learndyn.claims import agreement
 from learndyn.models.layout import Layout
-from learndyn.pipeline import records, seal
+from learndyn.pipeline import fonts, gaps, records, seal
+from learndyn.pipeline.hearing import heard
+from learndyn.pipeline.observing import observed
 from learndyn.pipeline.records import Record
+from learndyn.pipeline.sketch import sketch
 from learndyn.plots.figure import draw
+from learndyn.plots.series import Runs
 from learndyn.plots.table import to_csv
 from learndyn.sources import digest
 
@@ -25,37 +32,70 @@ FIXED_STYLE = {
 would run users' text as code."""
 
 
+class Drawing(NamedTuple):
+    """The bytes of each format, the record in them, and all that the runs and drawing warned of."""
+
+    files: dict[str, bytes]
+    record: Record
+    warnings: list[str]
+
+
+def _mark_as_draft(figure: Figure, runs: Runs) -> None:
+    """Give the true sizes too, since a title may name those of the real figure."""
+    mark: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5"}
+    size = 11 * figure.get_figwidth()
+    figure.text(0.5, 0.5, "DRAFT", size=size, alpha=0.3, **mark)
+    if sizes := sorted({run.attrs["N"] for run in runs.values() if "N" in run.attrs}):
+        text = f"\n\n\n\n\nsimulated at N = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
+        figure.text(0.5, 0.5, text, size=size / 4, alpha=0.6, rotation_mode="anchor", **mark)
+
+
+def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, bytes]:
+    metadata = {
+        "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
+        "png": {"Title": name, "Description": caption, records.FIELD: record},
+        "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
+    }
+    files = {}
+    warnings.filterwarnings("ignore", "Unknown infodict keyword")
+    for extension, entries in metadata.items():
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=extension, metadata=entries)
+        files[extension] = seal.close(buffer.getvalue())
+    return files
+
+
 def render(
     recipe: Mapping[str, Any], runs: Mapping[str, tuple[xr.Dataset, Record]], **findings: str
-) -> tuple[dict[str, bytes], list[str]]:
-    """Return the bytes of each format, and the warnings of the runs and of drawing."""
+) -> Drawing:
+    """Draw a figure, and compare its simulation with its theory."""
     layout = Layout.parse(recipe["layout"])
-    with (
-        matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE]),
-        warnings.catch_warnings(record=True) as caught,
-    ):
-        warnings.simplefilter("always", UserWarning)
-        warnings.filterwarnings("ignore", "Unknown infodict keyword")
-        figure, series = draw(layout, {key: dataset for key, (dataset, _) in runs.items()})
-        if recipe["name"].startswith("draft/"):
-            mark = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5", "alpha": 0.3}
-            figure.text(0.5, 0.5, "DRAFT", size=11 * figure.get_figwidth(), **mark)  # type: ignore[arg-type]
-        files = {"csv": to_csv(series)}
-        origins = {key: record for key, (_, record) in runs.items()}
-        record = records.encode(
-            records.complete(
-                recipe, runs=origins, table=digest(files["csv"]), seal=seal.BLANK, **findings
-            )
+    datasets = {key: dataset for key, (dataset, _) in runs.items()}
+    origins = {key: record for key, (_, record) in runs.items()}
+    fonts.refresh()
+    style = matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE])
+    with style, fonts.logged_as_warnings():
+        with heard() as said:
+            (figure, series), read = observed(lambda: draw(layout, datasets), recipe)
+            if recipe["name"].startswith("draft/"):
+                _mark_as_draft(figure, datasets)
+            read |= fonts.used(figure)
+            verdict = gaps.explained(agreement.judge(layout, series, datasets), origins)
+        table = to_csv(series)
+        plotted = [each.value for panel in series.values() for each in panel]
+        record = records.complete(
+            recipe,
+            runs=origins,
+            reads=read,
+            agreement=verdict,
+            warnings=sorted({*said, *layout.warnings}),
+            table=digest(table),
+            sketch=sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
+            seal=seal.BLANK,
+            **findings,
         )
-        name, caption = recipe["name"], layout.page.caption
-        metadata = {
-            "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
-            "png": {"Title": name, "Description": caption, records.FIELD: record},
-            "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
-        }
-        for extension, entries in metadata.items():
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=extension, metadata=entries)
-            files[extension] = seal.close(buffer.getvalue())
-    said = {str(each.message) for each in caught if each.category is UserWarning}
-    return files, sorted(said.union(*(record["warnings"] for record in origins.values())))
+        with heard() as saving:
+            files = _save(figure, recipe["name"], layout.page.caption, records.encode(record))
+    lines = sorted({*record["warnings"], *saving}.union(*(r["warnings"] for r in origins.values())))
+    lines += [gaps.describe(verdict)] * (verdict["verdict"] == "disagree")
+    return Drawing({"csv": table, **files}, record, lines)

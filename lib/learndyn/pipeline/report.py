@@ -1,26 +1,12 @@
 """What Snakemake's report says of the figures and the ledger."""
 
 import json
-import os
-import sys
 from collections.abc import Callable
 
 from learndyn.models.brief import brief
 from learndyn.models.escaping import as_rst
 from learndyn.pipeline.ledger import FILES
 from learndyn.pipeline.plan import Plan
-
-
-def is_wanted() -> bool:
-    return any(word.partition("=")[0] in ("--report", "--reporter") for word in sys.argv)
-
-
-def build_first() -> None:
-    """Start again with --report-after-run. Without it Snakemake reports stale files as they are."""
-    if is_wanted() and "--report-after-run" not in sys.argv:
-        os.execv(
-            sys.executable, [sys.executable, "-m", "snakemake", *sys.argv[1:], "--report-after-run"]
-        )
 
 
 class Caption:

@@ -1,7 +1,9 @@
 """A digest of a figure's own bytes, kept inside its record, by which any copy shows an edit."""
 
+import re
 import zlib
 
+from learndyn.files import as_committed
 from learndyn.sources import digest
 
 BLANK = "0" * len(digest(b""))
@@ -25,9 +27,15 @@ def _swap(data: bytes, old: str, new: str) -> bytes:
 
 
 def close(data: bytes) -> bytes:
-    """Fill in the blank seal of a PDF, PNG or SVG file."""
+    """Fill in the blank seal of a PDF, PNG or text file."""
     return _swap(data, BLANK, digest(data))
 
 
 def is_unbroken(data: bytes, seal: str) -> bool:
-    return digest(_swap(data, seal, BLANK)) == seal
+    return digest(_swap(as_committed(data), seal, BLANK)) == seal
+
+
+def is_sealed(data: bytes) -> bool:
+    """Tell whether a file holds a seal, and is just as it was when that was closed."""
+    seals = re.findall(rb'"seal":"([0-9a-f]{20})"', data)
+    return any(is_unbroken(data, seal.decode()) for seal in seals[-1:])

@@ -3,6 +3,9 @@
 A digest changes with the last bit, as it may on another CPU. The sketch of an array holds weighted
 sums of asinh(value/FLOOR) over a few blocks, and so moves by about the relative change in any one
 value; for values below FLOOR, by the change over FLOOR.
+
+A solver that samples can amplify the last bit up to its own error. Of its results, a few values are
+kept with their errors.
 """
 
 import math
@@ -17,6 +20,7 @@ from learndyn.sources import digest
 FLOOR = 1e-6
 TOLERANCE = 1e-6
 BLOCKS = 4
+SAMPLES = 16
 
 
 def sketch(dataset: xr.Dataset) -> dict[str, Any]:
@@ -44,3 +48,29 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
         or (was["shape"], len(was["sums"])) != (new[name]["shape"], len(new[name]["sums"]))
         or not np.allclose(was["sums"], new[name]["sums"], rtol=0, atol=TOLERANCE)
     ]
+
+
+def _sampled(variable: xr.DataArray) -> list[float | None]:
+    places = np.linspace(0, variable.size - 1, min(variable.size, SAMPLES)).round().astype(int)
+    return [
+        value if math.isfinite(value) else None
+        for value in variable.values.ravel()[places].tolist()
+    ]
+
+
+def samples(dataset: xr.Dataset) -> dict[str, Any]:
+    """Return evenly spaced values, and their errors, of each variable that states its error."""
+    return {
+        str(name): {"values": _sampled(variable), "errors": _sampled(dataset[f"{name}_error"])}
+        for name, variable in dataset.data_vars.items()
+        if f"{name}_error" in dataset
+    }
+
+
+def within_errors(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """Tell whether two samples of a variable differ by no more than the errors that they state."""
+    if len({len(each[part]) for each in (old, new) for part in ("values", "errors")}) > 1:
+        return False
+    before, after = (np.array([each["values"], each["errors"]], dtype=float) for each in (old, new))
+    allowed = np.nan_to_num(np.hypot(before[1], after[1]))
+    return bool(np.isclose(after[0], before[0], TOLERANCE, allowed, equal_nan=True).all())

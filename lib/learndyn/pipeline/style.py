@@ -1,10 +1,14 @@
 """The style sheet, in a form that ignores comments and order."""
 
+import contextlib
+import functools
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from learndyn import sources
-from learndyn.exceptions import InputError
+from learndyn.exceptions import InputError, gathered
 from learndyn.models.base import unknown
 
 _BEFORE_COMMENT = re.compile(r'(?:[^#"]|"[^"]*(?:"|$))*')
@@ -17,7 +21,8 @@ def read_style(path: Path) -> dict[str, str]:
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read as UTF-8 text: {error}") from None
     settings: dict[str, str] = {}
-    for number, line in enumerate(lines, start=1):
+
+    def take(number: int, line: str) -> None:
         key, colon, value = (
             part.strip() for part in _BEFORE_COMMENT.findall(line)[0].partition(":")
         )
@@ -26,15 +31,29 @@ def read_style(path: Path) -> dict[str, str]:
             raise InputError(f"{path}, line {number}: {key}: {cause}")
         if key:
             settings[key] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
+
+    gathered(functools.partial(take, *each) for each in enumerate(lines, start=1))
     return settings
+
+
+@contextlib.contextmanager
+def any_backend() -> Iterator[None]:
+    """Let matplotlib be imported even if MPLBACKEND names one that only a notebook has."""
+    hidden = {name: os.environ.pop(name) for name in ["MPLBACKEND"] if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def check_style(path: Path, settings: dict[str, str]) -> None:
     """Have matplotlib check the settings. This is slow, so it waits until a plot is due."""
-    import matplotlib
+    with any_backend():
+        import matplotlib
 
     checked = matplotlib.RcParams()
-    for key, value in settings.items():
+
+    def check(key: str, value: str) -> None:
         if key not in checked.validate:
             cause = unknown("key", key, checked.validate).partition(" Known:")[0]
             raise InputError(f"{path}: {cause}")
@@ -44,3 +63,5 @@ def check_style(path: Path, settings: dict[str, str]) -> None:
             checked[key] = value  # type: ignore[index]
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
+
+    gathered(functools.partial(check, *each) for each in settings.items())

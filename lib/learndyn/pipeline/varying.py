@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from learndyn.catalogue import requests
 from learndyn.exceptions import InputError, Key
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
@@ -48,17 +49,22 @@ class Varied:
 
 def over_grid(experiment: Experiment, axes: Sequence[Varied]) -> list[Order]:
     """Order the line and the guides, each as one run over the grid, checking every point."""
-    grids = [axis.values() for axis in axes]
-    experiment.limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
+    grids, limits = [axis.values() for axis in axes], experiment.limits
+    limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
     t = experiment.moments()[-1:] if experiment.settings["time"] else None
-    first: list[Order] = []
-    for values in itertools.product(*grids):
+    points: list[list[Order]] = []
+    for values in itertools.product(*map(experiment.visited, grids)):
         point = experiment
         for axis, value in zip(axes, values, strict=True):
             point = axis.applied(point, value)
-        orders = point.line(t) + point.guides(t)
-        first = first or orders
-        if [each.request.method for each in orders] != [each.request.method for each in first]:
+        points.append(point.line(t) + point.guides(t))
+        if len({tuple(each.request.method for each in points[i]) for i in (0, -1)}) > 1:
             raise InputError("the points need different solvers: set theory.method", *axes[0].where)
     over = tuple((axis.axis, grid) for axis, grid in zip(axes, grids, strict=True))
-    return [replace(order, request=replace(order.request, over=over)) for order in first]
+    try:
+        return [
+            replace(same[0], request=requests.joined([o.request for o in same], over, limits))
+            for same in zip(*points, strict=True)
+        ]
+    except InputError as error:
+        raise error.under(*axes[0].where) from None

@@ -1,9 +1,9 @@
 """Reading a YAML file within limits, and pointing at its lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -13,8 +13,11 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from learndyn import sources
 from learndyn.exceptions import InputError, Key
 from learndyn.models.limits import Limits
+from learndyn.pipeline.mistakes import all_mistakes
 
 STANDARD_TAG = "tag:yaml.org,2002:"
+
+Result = TypeVar("Result")
 
 
 class YamlFile:
@@ -26,10 +29,18 @@ class YamlFile:
     def __init__(self, path: Path, limits: Limits) -> None:
         self.path, self.limits = path, limits
         self.lines: dict[Key, int] = {}
-        self._values = 0
+        self._values, self._repeated = 0, list[InputError]()
         with self.blamed():
             root = self._compose()
             self.data = None if root is None else self._build(root, (), 1)
+
+    def _line(self, error: InputError) -> int:
+        keys = (error.key[:end] for end in range(len(error.key), 0, -1))
+        return next((self.lines[key] for key in keys if key in self.lines), 0)
+
+    def _placed(self, error: InputError) -> str:
+        line = self._line(error)
+        return f"{self.path}{f', line {line}' if line else ''}: {error}"
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -37,9 +48,25 @@ class YamlFile:
         try:
             yield
         except InputError as error:
-            keys = (error.key[:end] for end in range(len(error.key), 0, -1))
-            line = next((f", line {self.lines[key]}" for key in keys if key in self.lines), "")
-            raise InputError(f"{self.path}{line}: {error}") from None
+            raise InputError(self._placed(error)) from None
+
+    def read(self, reader: Callable[[Any, bool], Result]) -> Result:
+        """Return what ``reader`` makes of the data, or raise one error with all its mistakes.
+
+        Its second argument tells whether it is only being asked to find more of them.
+        """
+        errors = list(self._repeated)
+        try:
+            result = reader(self.data, False)
+        except InputError as error:
+            errors += all_mistakes(self.data, error, lambda data: reader(data, True))
+        if errors:
+            errors.sort(key=self._line)
+            # An alias repeats a mistake under other keys, but on the same line.
+            distinct = {(self._line(e), e.key[-1:], e.cause): e for e in reversed(errors)}
+            lines = [self._placed(each) for each in errors if each in distinct.values()]
+            raise InputError("\n".join(lines))
+        return result
 
     def _compose(self) -> Node | None:
         yaml = YAML(typ="safe", pure=True)
@@ -54,6 +81,10 @@ class YamlFile:
             raise
         except YAMLError as error:
             raise InputError(f"is not valid YAML: {_explain(error)}") from None
+        except AssertionError:  # how ruamel.yaml refuses a version
+            raise InputError(
+                "asks for a YAML other than 1.1 or 1.2: delete its %YAML line"
+            ) from None
 
     def _build(self, node: Node, key: Key, depth: int) -> Any:
         self._values += 1
@@ -77,7 +108,9 @@ class YamlFile:
             here = (*key, name.value)
             first, self.lines[here] = self.lines.get(here), name.start_mark.line + 1
             if name.value in own:
-                raise InputError(f"repeated key, first given on line {first}", *here)
+                self._repeated.append(
+                    InputError(f"repeated key, first given on line {first}", *here)
+                )
             own[name.value] = self._build(value, here, depth + 1)
         merged = own.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:

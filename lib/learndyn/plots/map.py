@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from learndyn.models.layout import Panel
 from learndyn.models.symbols import symbol
 from learndyn.plots.lines import DASHES, Entry
-from learndyn.plots.series import Runs, Series, each_use, select
+from learndyn.plots.series import Array, Runs, Series, each_use, select
 from learndyn.plots.text import literal
 
 
@@ -35,11 +35,20 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
     return series
 
 
+def _edges(centres: Array, scale: str) -> Array:
+    """Return the edges of the cells, halfway between their centres as the axis shows them."""
+    if scale == "log":
+        return np.exp(_edges(np.log(centres), "linear"))
+    half = np.diff(centres) / 2
+    return np.concatenate([centres[:1] - half[0], centres[:-1] + half, centres[-1:] + half[-1]])
+
+
 def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     colours, *boundaries = series
     x, y = np.unique(colours.x), np.unique(np.asarray(colours.y))
     values = colours.value.reshape(len(y), len(x))
-    mesh = axes.pcolormesh(x, y, values, cmap="cividis", shading="nearest", rasterized=True)
+    edges = _edges(x, axes.get_xscale()), _edges(y, axes.get_yscale())
+    mesh = axes.pcolormesh(*edges, values, cmap="cividis", rasterized=True)
     axes.figure.colorbar(mesh, ax=axes, label=symbol(colours.quantity), pad=0.02)
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     axes.set_xlabel(symbol(panel.options["across"].partition(".")[2]))

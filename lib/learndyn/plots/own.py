@@ -7,7 +7,7 @@ from pathlib import Path
 import xarray as xr
 from matplotlib.axes import Axes
 
-from learndyn import sources
+from learndyn import usercode
 from learndyn.exceptions import InputError
 from learndyn.models.layout import Panel
 from learndyn.plots import curves
@@ -50,7 +50,8 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
         given.append(OwnCurve(literal(curve.label), next(found), next(found), guides))
     file = Path(panel.options["file"])
     try:
-        sources.run_local(file)[panel.options["function"]](axes, given)
-    except Exception as error:
-        raise InputError(sources.explain_failure(file, error)) from None
+        with usercode.importing_beside(file):
+            usercode.run(file)[panel.options["function"]](axes, given)
+    except (Exception, SystemExit) as error:
+        raise InputError(usercode.explain_failure(file, error)) from None
     return [] if axes.get_legend() else list(zip(*axes.get_legend_handles_labels(), strict=True))

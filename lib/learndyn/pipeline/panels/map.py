@@ -1,5 +1,6 @@
 """A quantity over a plane of two parameters."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,6 +39,9 @@ class MapPanel(PanelSpec):
     regions: tuple[Region, ...] = ()
     """Names to write on the map."""
 
+    def cells(self, curve: CurveSpec) -> int:
+        return math.prod(grid.size() for axis in (self.across, self.up) for grid in axis.values())
+
     def orders(self, experiment: Experiment, curve: CurveSpec) -> list[Order]:
         where = experiment.where[:2]
         if experiment.simulated:
@@ -49,6 +53,9 @@ class MapPanel(PanelSpec):
         )
         if across.axis == up.axis or min(across.grid.size(), up.grid.size()) < 2:
             raise InputError("a map needs two different keys, each with two or more values", *where)
+        for axis, scale in (across, self.xscale), (up, self.yscale):
+            if scale == "log" and axis.values()[0] <= 0:
+                raise InputError("must be positive on a log scale", *axis.where)
         colour = experiment.set(("guides",), None, where)
         edge = across.applied(experiment, across.values()[0])
         boundaries = edge.set(("theory",), None, where).set(("analysis",), None, where)

@@ -8,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from learndyn.exceptions import InputError, Key
 from learndyn.models.base import Frozen
-from learndyn.models.rule import arguments_of
+from learndyn.models.rule import Inputs, arguments_of
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
 
@@ -20,6 +20,8 @@ class OwnPlot(Frozen):
     """The Python file that defines it, from the project's root."""
     function: str
     """Its name in that file."""
+    inputs: Inputs = ()
+    """Files or folders that it reads in a way that [cannot be observed](cache.md#your-own-code)."""
 
     @field_validator("file")
     @classmethod

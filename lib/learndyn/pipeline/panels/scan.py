@@ -68,6 +68,9 @@ class ScanPanel(PanelSpec):
             return shown(names, lines, *key)
         return [choose("quantity", name, early_stopping.QUANTITIES) for name in names]
 
+    def cells(self, curve: ScanCurve) -> int:
+        return sum(grid.size() for grid in (curve.vary or self.vary or {}).values())
+
     def orders(self, experiment: Experiment, curve: ScanCurve) -> list[Order]:
         where = (*(experiment.where if curve.vary else experiment.where[:2]), "vary")
         vary = curve.vary or self.vary
@@ -78,7 +81,7 @@ class ScanPanel(PanelSpec):
         orders = over_grid(experiment, [varied])
         if experiment.simulated:
             experiment.limits.check("curves", grid.size(simulated=True), *where, key)
-            for value in varied.values(simulated=True):
+            for value in experiment.visited(varied.values(simulated=True)):
                 point = varied.applied(experiment, value)
                 t = None if self.at_minimum else point.moments()[-1:]
                 orders += [replace(order, at=value) for order in point.markers(t)]

@@ -16,14 +16,13 @@ from learndyn.core.arrays import Array
 from learndyn.core.committee.activations import ACTIVATIONS
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import Coordinates, start_of
-from learndyn.core.compiled import kernel
+from learndyn.core.compiled import inlined, kernel
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.step import (
     TABLED_ERF,
     WATCH,
     descend,
-    inlined,
     outgrown,
     output,
     schedules,

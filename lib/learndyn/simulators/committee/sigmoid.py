@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper
+from learndyn.core.compiled import inlined
 
 PER_UNIT, REACH, TERMS = 32, 9, 9
 """The nodes in a unit of x; the x past which g is 1 to rounding; the terms of each series."""
@@ -26,7 +26,7 @@ def _series(x: float) -> list[float]:
 TABLE: Array = np.array([_series(node / PER_UNIT) for node in range(REACH * PER_UNIT + 1)])
 
 
-@helper
+@inlined
 def sigmoid(x: float) -> tuple[float, float]:
     """Return g(x) and g'(x)."""
     size = abs(x) if abs(x) < REACH else REACH

@@ -1,15 +1,12 @@
 """The learning rule: what one example does, given its fields."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
 
-import numba
 import numpy as np
 
 from learndyn.core.arrays import Array
 from learndyn.core.committee.activations import ERF, RELU
-from learndyn.core.compiled import helper
+from learndyn.core.compiled import helper, inlined
 from learndyn.models.committee import Committee
 from learndyn.simulators.committee.sigmoid import sigmoid
 
@@ -18,14 +15,6 @@ TABLED_ERF = -1
 
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def inlined(function: Function) -> Function:
-    """Compile a function into its callers: with a few units, a call costs more than its work."""
-    options = {"forceinline": True, "_nrt": False, "fastmath": {"contract", "arcp"}}
-    return numba.extending.register_jitable(error_model="numpy", **options)(function)
 
 
 def schedules(model: Committee) -> Array:

@@ -42,12 +42,14 @@ class Course(NamedTuple):
     scale_free: bool
     lazy: bool
     """Whether an example with h > 0 is known to change nothing."""
+    lattice: bool
+    """Whether the student starts from 0, so that binary inputs can give it exact ties."""
     own: Constants
 
 
 _THREE, _OWN = (0.0,) * 3, (0.0,) * MAX_PARAMETERS
 COURSE = numba.typeof(
-    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, True, _OWN)
+    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, True, True, _OWN)
 )
 
 
@@ -79,6 +81,7 @@ class Trainer:
                     model.blind,
                     model.scale_free,
                     rule.lazy and not gamma[0] and not model.adaptive,
+                    model.Q0 == 0,
                     rule.constants,
                 ),
             )
@@ -136,6 +139,19 @@ def told(course: Course, Q: float, R: float, across: float) -> tuple[float, floa
     if Q == 0:
         return 0.0, 1.0
     return max(-1.0, min(R / math.sqrt(Q), 1.0)), math.sqrt(max(across, 0.0) / Q)
+
+
+@helper
+def exact(course: Course, h: float, Q: float) -> float:
+    """Return a field that is within rounding of 0, or of another short decimal, as just that.
+
+    From J = 0, binary inputs can leave J on a lattice. Its fields then often equal a rule's
+    threshold, and rounding must not decide on which side they fall.
+    """
+    if not course.lattice:
+        return h
+    near = np.rint(h * 1e6) / 1e6 + 0.0
+    return near if (h - near) ** 2 < 1e-24 * Q else h
 
 
 @helper

@@ -71,7 +71,7 @@ def _learn(
     for step, mu in enumerate(order, start):
         xi, T, Q, R = inputs[mu], labels[mu], _dot(J, J), _dot(J, B)
         rho, s = c.told(course, Q, R, Q - R * R)
-        f = c.modulate(rule, course, notes, _dot(J, xi) * T, Q, rho, s)
+        f = c.modulate(rule, course, notes, c.exact(course, _dot(J, xi) * T, Q), Q, rho, s)
         if not math.isfinite(f):
             return c.RULE_FAILED
         g, d = c.rate(course.eta, step) * f * T, 1 - c.rate(course.gamma, step)

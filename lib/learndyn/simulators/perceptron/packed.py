@@ -86,7 +86,7 @@ def _learn(
         if math.isnan(total):
             total = chosen_sum(J, ones)
         x = scale * (2 * chosen_sum(J, bits) - total)
-        f = c.modulate(rule, course, notes, x * labels[i], Q, rho, s)
+        f = c.modulate(rule, course, notes, c.exact(course, x * labels[i], Q), Q, rho, s)
         if not math.isfinite(f):
             return c.RULE_FAILED
         if f == 0 and course.gamma[0] == 0:

@@ -1,5 +1,6 @@
 """Learning curves, from the differential equations for Q, R and w."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -29,6 +30,13 @@ def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
         warnings.warn(
             "the start is so symmetric that the units can never specialise, and the theory stays "
             "on the plateau. Set a perturbation, such as 1e-6",
+            stacklevel=2,
+        )
+    elif twins := _twins(model, start):
+        warnings.warn(
+            f"units {twins[0] + 1} and {twins[1] + 1} start alike, and so stay exactly alike in "
+            "the theory, while at any finite N chance can part them. To part them here too, give "
+            "them different rows of R0, or different lengths in Q0",
             stacklevel=2,
         )
     y, suspect = _follow(flow, t, control=False)
@@ -73,3 +81,21 @@ def _cannot_specialise(flow: Flow) -> bool:
     needed = np.linalg.matrix_rank(np.multiply(model.teacher_overlaps, model.teacher_weights))
     generic = flow.overlaps(np.random.default_rng(0).uniform(1, 2, len(flow.start)))
     return bool(np.linalg.matrix_rank(generic.R) < min(np.count_nonzero(generic.w), needed))
+
+
+def _twins(model: Committee, start: Overlaps) -> tuple[int, int] | None:
+    """Return two different units that can change places, or if g is odd, places and signs.
+
+    Units that are one vector stay so in a simulation too, and linear ones have no use for parting.
+    """
+    if model.activation == "linear" or model.rates[0].initial == 0:
+        return None
+    Q, R, w = start
+    signs = (1,) if model.activation == "relu" else (1, -1)
+    for (i, k), sign in itertools.product(itertools.combinations(range(model.K), 2), signs):
+        alike = w[i] == sign * w[k] and Q[i, i] == Q[k, k] > sign * Q[i, k]
+        if alike and (w[i] or model.trains_w) and np.array_equal(R[i], sign * R[k]):
+            others = np.delete(Q[[i, k]], [i, k], axis=1)
+            if np.array_equal(others[0], sign * others[1]):
+                return i, k
+    return None

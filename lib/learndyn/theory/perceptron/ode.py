@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +16,15 @@ from learndyn.core.rules import overlap_in_use
 from learndyn.exceptions import RuleError, SolverError
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.models.rule import OwnRule
 from learndyn.theory.perceptron.flow import LAMBDA, LOG_Q, Flow, W
 
 TINY = 1e-13
 """Stands for a length or an angle of zero, where the equations are singular."""
 ALIGNED = math.asinh(1 / TINY)
 MAX_EVALUATIONS = 100_000
+OWN_STEP = 0.05
+"""The longest step in ln t for a user's rule, which may act only while Q or rho is in a window."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
@@ -82,33 +86,65 @@ def _follow(flow: Flow, t: Array) -> tuple[Array, float | None]:
 
 
 def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
-    """Integrate in the logarithm of time, counted from the fastest scale at the start."""
-    model, moving = flow.model, np.ones(4)
-    if (
-        abs(state[W]) == ALIGNED
-        and flow.terms(state.tolist())[1] * math.exp(min(state[LOG_Q], 0)) < 1e-11
-    ):
-        moving[W] = 0  # a rule that only learns from mistakes makes none
-    scale = 1 / max(np.abs(moving * flow(flow.since, state.tolist())).max(), 1)
+    """Return the states at times within one noise level, and when the teacher was lost.
+
+    A student on the teacher's axis stays there for as long as its rule only learns from mistakes,
+    since it makes none. The equations are singular there, so its angle is held meanwhile.
+    """
+    since, held = flow.since, np.empty((len(state), 0))
+    if abs(state[W]) == ALIGNED and not _acts_when_aligned(flow, state):
+        held, released, state = _integrate(flow, since, state, t, _acts_when_aligned, held=True)
+        if released is None:
+            return held, None
+        since, t = released, t[held.shape[1] :]
+    # Told the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
+    floor = min(1e-5, state[W] / 10)
+    singular = flow.model.rule.name == "optimal" and not flow.model.blind
+    lost = (lambda flow, state: state[W] < floor) if singular else None
+    found, lost_at, _ = _integrate(flow, since, state, t, lost, held=False)
+    gone = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - found.shape[1], axis=1)
+    return np.hstack([held, found, gone]), lost_at
+
+
+def _acts_when_aligned(flow: Flow, state: Array) -> bool:
+    """Tell whether the mean square of the rule's step stays finite as the angle vanishes."""
+    near, nearer = (flow.terms([w, *state[W + 1 :]])[1] for w in (state[W], 3 * state[W]))
+    return bool(nearer > 1e-9 * near)
+
+
+def _integrate(
+    flow: Flow,
+    since: float,
+    state: Array,
+    t: Array,
+    ends: Callable[[Flow, Array], bool] | None,
+    *,
+    held: bool,
+) -> tuple[Array, float | None, Array]:
+    """Integrate in the logarithm of time, counted from the fastest scale at the start.
+
+    Returns:
+        The states at the times before ``ends`` comes true; when it does, if ever; the last state.
+    """
+    model, moving = flow.model, np.array([not held, 1, 1, 1])
+    scale = 1 / max(np.abs(moving * flow(since, state.tolist())).max(), 1)
     evaluations = 0
 
     def change(tau: float, state: Array) -> Array:
         nonlocal evaluations
         evaluations += 1
-        now = flow.since + scale * math.expm1(tau)
+        now = since + scale * math.expm1(tau)
         if evaluations > MAX_EVALUATIONS:
             raise SolverError(f"the equations of motion could not be followed past t = {now:.6g}")
         return scale * math.exp(tau) * moving * flow(now, state.tolist())
 
-    # Told the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
-    floor = min(1e-5, state[W] / 10)
+    def event(tau: float, state: Array) -> float:
+        return 1 if ends and ends(flow, state) else -1
 
-    def lost(tau: float, state: Array) -> float:
-        return state[W] - floor
-
-    lost.terminal = True  # type: ignore[attr-defined]
-    singular = model.rule.name == "optimal" and not model.blind
-    tau, inverse = np.unique(np.log1p((t - flow.since) / scale), return_inverse=True)
+    event.terminal = True  # type: ignore[attr-defined]
+    tau, inverse = np.unique(np.log1p(np.maximum(t - since, 0) / scale), return_inverse=True)
+    if not tau[-1]:
+        return np.repeat(state[:, None], len(t), axis=1), None, state
     # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
     atol = [1e-13, 1e-40 if model.blind else 1e-13, 1e-15, 1e-13]
     solution = integrate.solve_ivp(
@@ -117,18 +153,19 @@ def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
         state,
         "LSODA",
         tau,
-        events=lost if singular else None,
+        dense_output=held,
+        events=event if ends else None,
         rtol=1e-11,
         atol=atol,
-        max_step=1,
+        max_step=OWN_STEP if isinstance(model.rule, OwnRule) else 1,
     )
     if not solution.success or not np.isfinite(solution.y).all():
         raise SolverError(f"the equations of motion could not be solved: {solution.message}")
-    states = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(tau), axis=1)
-    states[:, : len(solution.t)] = solution.y
-    stopped = solution.status == 1
-    lost_at = flow.since + scale * math.expm1(solution.t_events[0][0]) if stopped else None
-    return states[:, inverse], lost_at
+    states = np.reshape(solution.y, (len(state), -1))[:, inverse[inverse < len(solution.t)]]
+    if solution.status != 1:
+        return states, None, states[:, -1]
+    end = solution.t_events[0][0] * (1 + 1e-12) + 1e-14  # surely past a jump of the rule
+    return states, since + scale * math.expm1(end), solution.sol(end) if held else state
 
 
 def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:

@@ -1,0 +1,61 @@
+"""Working in a folder that is shared with colleagues, or between machines whose clocks differ."""
+
+import errno
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from learndyn.exceptions import InputError
+from learndyn.files import write_whole
+
+WRITTEN_TO = (
+    ".snakemake",
+    ".snakemake/*",
+    "figures",
+    "figures/draft",
+    "results",
+    *(
+        f"results/{name}/**"
+        for name in ("claims", "figures", "logs", "manifests", "recipes", "runs")
+    ),
+)
+SHARE = "Have its owner run chmod -R g+w on the project, or work in a copy"
+CURES = {
+    errno.EACCES: SHARE,
+    errno.EPERM: SHARE,
+    errno.EROFS: "Work in a copy of the project",
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space; learndyn gc lists what can go"),
+}
+
+
+def explain(error: OSError) -> str:
+    """Say in one line what the system refused, and what to do."""
+    cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    return ". ".join(filter(None, [cause, CURES.get(error.errno or 0)]))
+
+
+def check_writable() -> None:
+    """Refuse a project in which Snakemake would fail halfway, with a traceback."""
+    found = [path for pattern in WRITTEN_TO for path in Path().glob(pattern) if path.is_dir()]
+    whole = all(Path(name).is_dir() for name in (".snakemake", "figures", "results"))
+    for folder in found if whole else [Path.cwd(), *found]:
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"cannot write in the folder {folder}. {SHARE}")
+
+
+def take_over(paths: Iterable[Path]) -> None:
+    """Copy a colleague's files in place, since Snakemake refuses outputs that it may not write."""
+    for path in filter(Path.is_file, paths):
+        if path.stat().st_uid != os.getuid() and not os.access(path, os.W_OK):
+            write_whole(path, path.read_bytes())
+
+
+def bring_back(paths: Iterable[Path]) -> None:
+    """Date a job's inputs no later than now, since Snakemake refuses outputs that are older.
+
+    They are written again because only its owner may set a file's time.
+    """
+    for path in filter(Path.is_file, paths):
+        if path.stat().st_mtime > time.time():
+            write_whole(path, path.read_bytes())
