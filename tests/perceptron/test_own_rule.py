@@ -9,6 +9,7 @@ import xarray as xr
 from scipy import integrate, stats
 
 import learndyn as ld
+from agreement import distance
 
 T = [1, 20, 1e4]
 
@@ -136,3 +137,62 @@ def test_a_singular_or_exploding_rule_gives_no_number():
 def test_a_wrong_description_is_refused_at_once(rule, message):
     with pytest.raises(ValueError, match=message):
         ld.Perceptron(rule=rule)
+
+
+CELL = """
+import math, types, numba
+library = types.ModuleType("library")
+library.__file__ = "library.py"
+def threshold(Q): return KAPPA * math.sqrt(Q)
+library.threshold = threshold
+jitted = numba.njit(threshold)
+def through(Q): return threshold(Q)
+def rule(h, Q, rho): return 1.0 if h <= {}(Q) else 0.0
+"""
+
+
+@pytest.mark.parametrize("helper", ["threshold", "through", "library.threshold", "jitted"])
+def test_a_helper_is_compiled_with_its_globals_as_they_are_now(helper):
+    notebook = {}
+    exec(CELL.format(helper), notebook)
+    model = ld.Perceptron(rule=notebook["rule"])
+    for notebook["KAPPA"], Q in (0.0, 1.235), (3.0, 73.32):
+        assert ld.solve(model, 10).Q.item() == pytest.approx(Q, rel=1e-3)
+    assert ld.simulate(model, 10, N=10_000).Q.item() == pytest.approx(73.32, rel=0.05)
+
+
+def test_parameters_may_be_keyword_only_but_must_have_names(tmp_path, monkeypatch):
+    def scaled(h, Q, rho, *, gain, offset=0.5):
+        return gain + offset
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "f.py").write_text("def f(h, Q, rho, *, gain, offset=0.5): return gain + offset")
+    for named in {"function": scaled}, {"file": "f.py", "function": "f"}:
+        own = ld.Perceptron(rule=named | {"parameters": {"gain": 1.5}})
+        assert ld.solve(own, 1).Q.item() == pytest.approx(
+            ld.solve(ld.Perceptron(eta=2), 1).Q.item()
+        )
+    with pytest.raises(ValueError, match="should name all its arguments"):
+        ld.Perceptron(rule=lambda h, Q, rho, **more: 1.0)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda h, Q, rho: max(0, 1 - Q),
+        lambda h, Q, rho: 0.2 if Q < 0.5 else 0.0,
+        lambda h, Q, rho: 0.2 if 0.3 < Q < 0.5 else 0.0,
+        lambda h, Q, rho: 1e-7,
+    ],
+    ids=["at once", "later", "for a while", "faintly"],
+)
+def test_an_aligned_student_leaves_the_teacher_when_its_rule_starts_to_act(rule):
+    model, t = ld.Perceptron(rule=rule, R0=1, gamma=0.5), [0.5, 1, 10]
+    theory, runs = ld.solve(model, t).E_g, ld.simulate(model, t, N=20_000, runs=16).E_g
+    assert theory[-1] > 1e-6
+    assert distance(runs, theory, finite_size=10 * theory / 20_000) < 4
+
+
+def test_the_error_of_a_rule_that_is_still_at_the_start():
+    model = ld.Perceptron(rule=lambda h, Q, rho: max(0, 1 - Q), R0=1, gamma=0.5)
+    assert ld.solve(model, 10).E_g.item() == pytest.approx(0.178, abs=5e-4)

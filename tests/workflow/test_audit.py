@@ -8,10 +8,12 @@ import pypdf
 import pytest
 import xarray as xr
 
+import learndyn as ld
 from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit, forecast
+from learndyn.catalogue import requests
 from learndyn.models.limits import Limits
-from learndyn.pipeline import recipes
+from learndyn.pipeline import compute, recipes
 from learndyn.pipeline.project import Project
 from sandbox import Sandbox
 
@@ -199,3 +201,59 @@ def test_gc_lists_then_deletes_only_what_is_unused(built):
     assert len(list(built.root.glob("results/runs/*/*"))) == 5
     assert not (built.root / listed).exists()
     assert built.build().counts == {}
+
+
+def test_an_edit_to_any_part_of_a_run_shows(here, outside):
+    original = xr.load_dataset(next(here.root.glob("results/runs/simulation/*.nc")))
+    record = json.loads(original.attrs["learndyn"])
+    relabelled = original.copy(deep=True)
+    relabelled.E_g.attrs["long_name"] = "training error"
+    findings = {"warnings": ["none"], "version": "9", "sketch": {}, "reads": {"file a": "b"}}
+    edits = [
+        original.assign_attrs(method="literal"),
+        original.assign_attrs(lost_at=1.0),
+        original.assign_coords(t=original.t * 2),
+        relabelled,
+        *(original.assign_attrs(learndyn=json.dumps(record | {k: v})) for k, v in findings.items()),
+    ]
+    verdicts = []
+    for dataset in original, *edits:
+        dataset.to_netcdf(outside.root / "run.nc")
+        verdicts.append(audit(outside.root / "run.nc").verdict)
+    assert verdicts == ["current", *["altered"] * len(edits)]
+
+
+def test_a_checkout_from_windows_with_leavings_of_macos_is_current(built):
+    for path in [*built.root.glob("figures/*.[cs][sv][vg]"), *built.root.glob("config/**/*.*")]:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    built.write("figures/._main.pdf", b"\0\5\26\7")
+    assert built.build().counts == {}
+    shutil.rmtree(built.root / "results")
+    outcome = built.learndyn("audit")
+    assert (outcome.status, outcome.text.splitlines()[-1]) == (0, "files: 8 current")
+
+
+def test_the_audit_shows_whether_theory_and_simulation_agree(empty):
+    model = "model: {K: 1, M: 1, activation: linear}\nnetwork: committee\ntime: [8]\n"
+    empty.figure("main", model + "simulation: {N: 4, runs: 2000}\npanels: [{plot: curves}]")
+    assert "warning: main: simulation and theory disagree" in empty.build().text
+    outcome = empty.learndyn("audit")
+    assert outcome.status == 0
+    assert "Likely cause: the theory is for N -> infinity" in outcome.text
+
+
+def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
+    model = ld.Perceptron(rule="perceptron", alpha=2)
+    request = requests.theory(model, {"t": [1, 2], "tolerance": 0.05}, Limits())
+    dataset, record = compute.compute(recipes.for_run(request.describe()), 1)
+
+    def outcome(errors, record):
+        moved = dataset.assign(E_g=dataset.E_g + errors * dataset.E_g_error)
+        moved["E_g_error"] = dataset.E_g_error * 1.1
+        monkeypatch.setattr(compute, "execute", lambda request, threads: moved)
+        (repeat,) = Recomputer([], Limits())(record).values()
+        return repeat.outcome
+
+    assert [outcome(errors, record) for errors in (0.5, 2)] == ["equal", "different"]
+    first_format = {name: value for name, value in record.items() if name != "samples"}
+    assert outcome(0.5, first_format | {"format": 1}) == "not judged"

@@ -109,7 +109,7 @@ class _Copier:
     def _value(self, value: Any, names: set[str], within: tuple[ModuleType, ...] = ()) -> Any:
         if isinstance(value, Dispatcher) and _is_users(value.py_func):
             fresh = self.function(value.py_func, **value.targetoptions)
-            typed = not vars(value)["_can_compile"]  # it was given its signatures
+            typed = not value._can_compile  # type: ignore[attr-defined]  # given its signatures
             if typed and not fresh.signatures:
                 for given in value.nopython_signatures:
                     fresh.compile(given)

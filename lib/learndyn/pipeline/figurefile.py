@@ -3,7 +3,6 @@
 import contextlib
 import importlib
 import itertools
-import math
 import pkgutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
@@ -98,9 +97,7 @@ def _layout(
     figure: FigureFile, top: Experiment, key_of: Callable[[Request], str], draft: bool
 ) -> Layout:
     sizes, panels, warnings = Sizes(top.limits), list[Panel](), list[str]()
-    entries = [(spec, curve) for spec in figure.panels for curve in spec.curves]
-    sizes.add("curves", sum(_count(spec, curve) for spec, curve in entries), ("panels",))
-    sizes.add("cells", sum(_count(s, curve) * s.cells(curve) for s, curve in entries), ("panels",))
+    sizes.foresee(figure.panels, top)
     for i, spec in enumerate(figure.panels):
         where, curves, orders = ("panels", i), [], []
         for curve, ordered in _curves(spec, top.under(spec, where), draft):
@@ -121,10 +118,6 @@ def _layout(
                 raise InputError(f"a figure holds {MAX_AXES} panels at most: split it", *where)
     page = Page(**{name: getattr(figure, name) for name in Page.model_fields})
     return Layout(page=page, panels=panels, warnings=list(dict.fromkeys(warnings)))
-
-
-def _count(panel: PanelSpec, curve: CurveSpec) -> int:
-    return math.prod(map(len, (panel.sweep | curve.sweep).values()))
 
 
 def _curves(

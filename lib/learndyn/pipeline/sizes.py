@@ -1,14 +1,17 @@
 """Holding a whole figure to the limits, as its panels are added up."""
 
+import contextlib
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from learndyn.catalogue import requests
-from learndyn.exceptions import Key
+from learndyn.exceptions import InputError, Key
 from learndyn.models.limits import Limits
-from learndyn.pipeline.experiment import Order
+from learndyn.pipeline.experiment import Experiment, Order
+from learndyn.pipeline.panelspec import PanelSpec
 
 
 class Sizes:
@@ -20,6 +23,23 @@ class Sizes:
     def add(self, name: str, amount: int, where: Key) -> None:
         self._totals[name] += amount
         self._limits.check(name, self._totals[name], *where)
+
+    def foresee(self, panels: Sequence[PanelSpec], top: Experiment) -> None:
+        """Count what the file states outright, since ordering all of it could take minutes."""
+        least_rows = 0
+        for i, panel in enumerate(panels):
+            for curve in panel.curves:
+                count = math.prod(map(len, (panel.sweep | curve.sweep).values()))
+                self.add("curves", count, ("panels",))
+                self.add("cells", count * panel.cells(curve), ("panels", i))
+                if panel.plot == "curves":
+                    settings = top.settings.under(panel, ()).under(curve, ())
+                    with contextlib.suppress(InputError):  # it is named later, with its place
+                        times = (
+                            replace(top, settings=settings).grid().size(settings["theory"] is None)
+                        )
+                        least_rows += count * times * len(getattr(panel, "show", ()))
+                    self._limits.check("rows", least_rows, "panels", i)
 
     def add_view(
         self, view: Mapping[str, Any], curves: Sequence[Sequence[Order]], where: Key

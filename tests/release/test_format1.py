@@ -1,0 +1,125 @@
+"""What was written against the release of format 1, or stored with it, still works.
+
+The folder format1 was made with commit f34594c, and is never to be made again.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import learndyn as ld
+from learndyn.audit.recompute import Recomputer
+from learndyn.audit.verdicts import audit
+from learndyn.models.limits import Limits
+from learndyn.pipeline import storage
+from learndyn.pipeline.compute import compute
+from learndyn.pipeline.plan import plan
+from learndyn.pipeline.project import Project
+from learndyn.pipeline.recipes import for_run
+from sandbox import FORMATS, Sandbox
+
+SAMPLE = Path(__file__).parent / "format1"
+RUNS = sorted((SAMPLE / "stored/runs").glob("*.nc"))
+NAMES = """
+    Perceptron Committee solve simulate noise_levels turning_point fixed_points plateau
+    plateau_length relaxation asymptote early_stopping finite_size modulation offline residual_error
+    robustness load_runs plot snakefile InputError SolverError
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The project as it was left: with its own Snakefile and profiles, and a figure built."""
+    root = shutil.copytree(SAMPLE / "project", tmp_path / "project")
+    shutil.copy(SAMPLE / "stored/sample.yaml", root / "config/figures")
+    (root / "figures").mkdir()
+    for extension in FORMATS:
+        shutil.copy(SAMPLE / f"stored/sample.{extension}", root / "figures")
+    return Sandbox(root)
+
+
+def test_the_project_builds_and_its_program_gives_the_same_numbers(project):
+    stale = project.learndyn("audit")
+    assert (stale.status, stale.text.splitlines()[-1]) == (3, "files: 4 stale")
+    before = project.table("sample")
+    built = project.build("figures/sample.pdf", "-j1")
+    assert "Provided cores: 1" in built.text
+    assert not (project.root / "figures/kept").exists()
+    for old, new in zip(before, project.table("sample"), strict=True):
+        assert float(new.pop("value")) == pytest.approx(float(old.pop("value")), 1e-9, 1e-12)
+        assert new | {"stderr": ""} == old | {"stderr": ""}
+    assert project.learndyn("audit").status == 0
+    assert "Nothing to be done" in project.build("figures/sample.svg").text
+    planned = project.build(
+        "paper", "lectures", "beyond", "examples", "-n", "--profile", "profiles/slurm"
+    )
+    assert planned.counts["publish"] == 31
+
+    shutil.copy(SAMPLE / "program.py", project.root)
+    assert all(f"ld.{name}" in (SAMPLE / "program.py").read_text() for name in NAMES.split())
+    assert set(NAMES.split()) <= set(ld.__all__)
+    outcome = project.attempt(module="program")
+    assert outcome.status == 0, outcome.text
+    now = json.loads(outcome.text.splitlines()[-1])
+    for call, variables in json.loads((SAMPLE / "numbers.json").read_text()).items():
+        for name, expected in variables.items():
+            found, place = now[call][name], f"{name} of {call}"
+            if np.asarray(expected).dtype.kind != "f":
+                assert found == expected, place
+            elif "mean-field" in call:  # its samples amplify the last bit, which CPUs differ in
+                allowed = np.abs(expected) if "error" in name else variables.get(f"{name}_error", 0)
+                assert np.all(np.abs(np.subtract(found, expected)) <= np.add(allowed, 1e-12)), place
+            else:
+                np.testing.assert_allclose(found, expected, 1e-7, 1e-9, err_msg=place)
+
+
+def test_all_its_figure_files_plan(monkeypatch):
+    monkeypatch.chdir(SAMPLE / "project")
+    project = Project()
+    assert len([plan(project, name).key for name in project.figures()]) == 31
+
+
+def test_its_figure_is_read_and_recomputed(tmp_path):
+    for extension in FORMATS:
+        shutil.copy(SAMPLE / f"stored/sample.{extension}", tmp_path)
+    alone = Sandbox(tmp_path)
+    read = alone.learndyn("audit", *(f"sample.{extension}" for extension in FORMATS))
+    assert (read.status, read.text.splitlines()[-1]) == (0, "files: 4 read")
+    again = alone.learndyn("audit", "sample.pdf", "--recompute", "--json", "--limit", "runs=9")
+    (entry,) = json.loads(again.text)["files"]
+    assert (again.status, entry["record"]["format"]) == (0, 1)
+    assert entry["recomputed"].keys() >= entry["record"]["runs"].keys()
+    assert {each["outcome"] for each in entry["recomputed"].values()} <= {"identical", "equal"}
+
+
+@pytest.mark.parametrize("path", RUNS, ids=lambda path: path.stem)
+def test_a_run_of_each_method_opens_and_recomputes(path, tmp_path, monkeypatch):
+    assert len(RUNS) == 28
+    monkeypatch.chdir(tmp_path)
+    finding = audit(Path(shutil.copy(path, tmp_path)))
+    assert (finding.verdict, finding.causes) == ("read", [])
+    (repeat,) = Recomputer([], Limits())(finding.record).values()
+    sampled = "mean-field" in path.stem
+    assert repeat.outcome in ("identical", "equal", *["not judged"] * sampled), repeat.notes
+
+    old, (new, record) = xr.load_dataset(path), compute(for_run(finding.record["request"]), 1)
+    stored = storage.from_bytes(storage.to_bytes(new, record))
+    assert storage.damage(stored, record) is None
+    assert stored.attrs.keys() >= old.attrs.keys()
+    for name, variable in old.variables.items():
+        assert stored[name].dims == variable.dims
+        assert stored[name].attrs["long_name"] != name
+    for name in old.data_vars.keys() - {n for n in old if old[n].dtype.kind != "f"}:
+        np.testing.assert_allclose(stored[name], old[name], 1e-7, 0.1 if sampled else 1e-9)
+
+
+def test_an_edited_attribute_of_its_runs_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = xr.load_dataset(SAMPLE / "stored/runs/perceptron-simulation-chain.nc")
+    for change in {"method": "literal"}, {"N": 6000}:
+        run.assign_attrs(change).to_netcdf("run.nc", engine="scipy")
+        assert audit(tmp_path / "run.nc").verdict == "altered"
