@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+import warm
 from sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -11,6 +12,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--need-slurm", action="store_true", help="fail, not skip, without Slurm")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_python():
+    with warm.python() as Sandbox.warm:
+        yield
 
 
 @pytest.fixture
@@ -22,7 +29,7 @@ def empty(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _template(tmp_path_factory):
+def _template(tmp_path_factory, _warm_python):
     sandbox = Sandbox.create(tmp_path_factory.mktemp("template") / "project")
     sandbox.add_small_figures()
     assert sandbox.build().counts == {"theory": 3, "simulation": 2, "draw": 2, "publish": 2}

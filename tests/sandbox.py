@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
@@ -54,6 +55,9 @@ class Sandbox:
     environment: dict = field(default_factory=dict)
     """Variables to set for its commands; None removes one."""
     launcher: tuple = ()
+    cold: bool = False
+    """Whether each command and job starts a real Python, as it does with either of the above."""
+    warm: ClassVar[str] = sys.executable
 
     @classmethod
     def create(cls, root):
@@ -97,9 +101,10 @@ class Sandbox:
             "COLUMNS": "200",
             "NUMBA_CACHE_DIR": None if own else str(COMPILED),
         }
+        cold = self.cold or self.environment or self.launcher
         variables = os.environ | usual | self.environment
         return subprocess.Popen(
-            [*self.launcher, sys.executable, "-m", module, *arguments],
+            [*self.launcher, sys.executable if cold else self.warm, "-m", module, *arguments],
             cwd=self.root,
             env={name: value for name, value in variables.items() if value is not None},
             stdout=subprocess.PIPE,

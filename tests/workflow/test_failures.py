@@ -27,6 +27,7 @@ WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
 @pytest.mark.parametrize("action", [HALF_WRITTEN, WRITTEN_BUT_UNREPORTED])
 def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
     project = empty_twin
+    project.cold = True
     project.own_code()
     project.edit("lib/learndyn/files.py", "\n    partials = ", STALL.format(action=action))
     project.write("stall", "")

@@ -1,5 +1,8 @@
 """Snakemake is the user's too: their rules, settings and flags work beside ours."""
 
+import json
+import os
+
 import pytest
 
 from learndyn.exceptions import InputError
@@ -104,6 +107,11 @@ def test_cores_come_from_flags_and_profiles(built):
 
 
 def test_software_deployment_leaves_our_jobs_in_snakemake_s_environment(built):
+    """This conda can say where it is, but makes and activates no environment."""
+    answer = json.dumps({"platform": "any", "conda_prefix": "/nowhere"})
+    built.write("bin/conda", f"#!/bin/sh\ntest $1 = info && echo '{answer}'\n")
+    (built.root / "bin/conda").chmod(0o755)
+    built.environment["PATH"] = f"{built.root / 'bin'}:{os.environ['PATH']}"
     assert built.build("-f", "figures/main.pdf", "--sdm", "conda").counts == {"publish": 1}
 
 

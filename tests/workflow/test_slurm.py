@@ -30,6 +30,7 @@ def jobs(root, *fields):
 
 def test_a_cancelled_job_is_made_up_for_and_the_bytes_are_those_of_a_local_build(built, tmp_path):
     project = Sandbox.create(tmp_path / "cluster")
+    project.cold = True
     project.figure("main", MAIN)
     with project.start("figures/main.pdf", *SLURM) as process:
         deadline, running = time.monotonic() + 240, []

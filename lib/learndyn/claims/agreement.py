@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import interpolate, special
 
 from learndyn.core.arrays import Array
 from learndyn.models.layout import Layout, Panel
@@ -29,6 +28,10 @@ def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
     """Return the theory at x, or its mean over bins there, and the doubt in that; NaN outside."""
     if np.array_equal(line.x, x) and not bins:
         return line.value, np.zeros(len(x))
+    if np.isin(x, line.x).all() and not bins:
+        return line.value[[np.argmax(line.x == each) for each in x]], np.zeros(len(x))
+    from scipy import interpolate  # slow to load, and most figures do without
+
     good = np.isfinite(line.x) & np.isfinite(line.value)
     knots, first = np.unique(line.x[good], return_index=True)
     values = line.value[good][first]
@@ -107,6 +110,8 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
     }
     if not markers:
         return unchecked
+    from scipy import special
+
     freedom = [marker["runs"] - 1 for marker in markers]
     thresholds = -special.stdtrit(freedom, FALSE_ALARM / (2 * len(markers)))
     distances = np.array([marker["standard_errors"] for marker in markers])

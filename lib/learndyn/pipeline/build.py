@@ -65,7 +65,7 @@ class Build:
         lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
         self.groups = ["draft", *Project(lists).config.lists]
         self.names = f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
-        folders.check_writable()
+        folders.prepare()
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
             print(f"warning: the code in use is in {sources.ROOT}, not ./lib", file=sys.stderr)
@@ -229,7 +229,7 @@ class Build:
         if self._host.others_make(wildcards.target, "explain_target") or (
             present and not (orphan and seal.is_sealed(target.read_bytes()))
         ):
-            return f"{target} (not one of learndyn's figures)"
+            return f"(no figure of learndyn is {target})"
         figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
         known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]
         meant = str(paths.published_path(target.stem, "pdf"))

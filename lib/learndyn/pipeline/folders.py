@@ -20,6 +20,8 @@ WRITTEN_TO = (
         for name in ("claims", "figures", "logs", "manifests", "recipes", "runs")
     ),
 )
+NOTES = "metadata", "incomplete", "iocache", "backups"
+"""The folders of .snakemake/ whose files it rewrites in place."""
 SHARE = "Have its owner run chmod -R g+w on the project, or work in a copy"
 CURES = {
     errno.EACCES: SHARE,
@@ -35,17 +37,18 @@ def explain(error: OSError) -> str:
     return ". ".join(filter(None, [cause, CURES.get(error.errno or 0)]))
 
 
-def check_writable() -> None:
-    """Refuse a project in which Snakemake would fail halfway, with a traceback."""
+def prepare() -> None:
+    """Make sure that Snakemake will not fail halfway, with a traceback, for want of permission."""
     found = [path for pattern in WRITTEN_TO for path in Path().glob(pattern) if path.is_dir()]
     whole = all(Path(name).is_dir() for name in (".snakemake", "figures", "results"))
     for folder in found if whole else [Path.cwd(), *found]:
         if not os.access(folder, os.W_OK):
             raise InputError(f"cannot write in the folder {folder}. {SHARE}")
+    take_over(path for name in NOTES for path in Path(".snakemake", name).rglob("*"))
 
 
 def take_over(paths: Iterable[Path]) -> None:
-    """Copy a colleague's files in place, since Snakemake refuses outputs that it may not write."""
+    """Copy a colleague's files in place, since Snakemake refuses those that it may not write."""
     for path in filter(Path.is_file, paths):
         if path.stat().st_uid != os.getuid() and not os.access(path, os.W_OK):
             write_whole(path, path.read_bytes())

@@ -23,13 +23,15 @@ from learndyn.plots.table import to_csv
 from learndyn.sources import digest
 
 FIXED_STYLE = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "pdf.fonttype": 42,
     "svg.hashsalt": "learndyn",
     "svg.image_inline": True,
     "text.usetex": False,
 }
-"""Journals refuse Type 3 fonts; SVG ids are otherwise random, and its images other files; and LaTeX
-would run users' text as code."""
+"""The layout is ours; journals refuse Type 3 fonts; SVG ids are otherwise random, and its images
+other files; and LaTeX would run users' text as code."""
 
 
 class Drawing(NamedTuple):

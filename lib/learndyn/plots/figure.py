@@ -38,7 +38,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
         if entries and panel.frame.legend:
             legends.append((axes, entries, panel.frame.ylim[1] is None))
     _place_legends(figure, legends, may_grow=page.height is None)
-    figure.set_layout_engine("none")  # every format gets the same geometry
+    figure.set_layout_engine(None)  # every format gets the same geometry
     return figure, numbers
 
 
