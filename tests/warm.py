@@ -20,7 +20,8 @@ from pathlib import Path
 
 LIBRARIES = """
     snakemake.cli snakemake.api pydantic ruamel.yaml typer rich.console pypdf xarray netCDF4 numba
-    scipy.integrate scipy.interpolate scipy.optimize scipy.special matplotlib.figure fontTools.subset
+    scipy.integrate scipy.interpolate scipy.optimize scipy.special
+    matplotlib.figure fontTools.subset
     matplotlib.backends.backend_agg matplotlib.backends.backend_pdf matplotlib.backends.backend_svg
 """
 

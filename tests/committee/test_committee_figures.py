@@ -24,9 +24,8 @@ def drawn(empty):
         empty.figure("main", text)
         found, runs = plan(Project(), "main"), {}
         for key, run in found.runs.items():
-            dataset, path = execute(restore(run.recipe["request"])), empty.root / f"{key}.nc"
-            storage.save(path, dataset, {"key": key, "arrays": storage.arrays_digest(dataset)})
-            runs[key] = storage.open_run(path)
+            dataset = execute(restore(run.recipe["request"]))
+            runs[key] = storage.from_bytes(storage.to_bytes(dataset, {}))
         with matplotlib.style.context(["default", found.recipe["style"]]):
             return draw(Layout.parse(found.recipe["layout"]), runs)
 

@@ -61,6 +61,7 @@ def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(model, N):
         ({"K": 2, "T": [[1, 1], [1, 1]], "R0": 0.1, "eta_w": "eta"}, {"N": 2000}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:units 1 and 2 start alike")
 def test_simulations_meet_the_theory(values, options):
     model, t = ld.Committee(**values), [0, 1, 8]
     runs, theory = ld.simulate(model, t, runs=48, **options), ld.solve(model, t)

@@ -80,7 +80,7 @@ def test_the_memory_stays_within_its_estimate(monkeypatch):
     ld.solve(model, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0.5 < peak / requests.cost(requests.theory(model, options, Limits())).memory < 1
+    assert 0.5 < peak / requests.theory(model, options, Limits()).cost.memory < 1
 
 
 def test_the_defaults_and_their_omission_are_one_request():

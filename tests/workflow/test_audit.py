@@ -257,3 +257,19 @@ def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
     assert [outcome(errors, record) for errors in (0.5, 2)] == ["equal", "different"]
     first_format = {name: value for name, value in record.items() if name != "samples"}
     assert outcome(0.5, first_format | {"format": 1}) == "not judged"
+
+
+def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_not(monkeypatch):
+    model, t = ld.Committee(K=2, M=2, perturbation=1e-6), list(range(0, 300, 10))
+    theory = requests.theory(model, {"t": t}, Limits())
+    simulation = requests.simulation(model, {"t": t, "N": 20}, Limits())
+
+    def outcome(request, drift):
+        dataset, record = compute.compute(recipes.for_run(request.describe()), 1)
+        with monkeypatch.context() as patch:
+            patch.setattr(compute, "execute", lambda request, threads: dataset * (1 + drift))
+            (repeat,) = Recomputer([], Limits())(record).values()
+        return repeat.outcome
+
+    assert [outcome(theory, drift) for drift in (7e-6, 3e-5)] == ["equal", "different"]
+    assert outcome(simulation, 7e-6) == "different"

@@ -91,10 +91,13 @@ class Recomputer:
 def _compared(record: Record, fresh: Record, notes: list[str]) -> Repeat:
     if fresh["arrays"] == record["arrays"]:
         return Repeat("identical", [])
-    moved = sketch.differences(record["sketch"], fresh["sketch"])
-    if not moved:
+    if not sketch.differences(record["sketch"], fresh["sketch"]):
         within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
         return Repeat("equal", [within, *notes])
+    request = fresh["request"]
+    drift = 0 if request["kind"] == "simulation" else requests.network(request["network"]).drift
+    if not (moved := sketch.differences(record["sketch"], fresh["sketch"], drift)):
+        return Repeat("equal", [f"within the solver's {drift:g}, relative, on average", *notes])
     # An estimate of an error is itself rough, so it stands or falls with its variable.
     moved = [
         name

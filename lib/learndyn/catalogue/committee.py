@@ -224,4 +224,5 @@ NETWORK = Network(
     },
     quantities=_quantities,
     check_simulation=_check_simulation,
+    drift=1e-5,  # the escape from a plateau magnifies rounding as it does the seed
 )

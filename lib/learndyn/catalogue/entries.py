@@ -41,3 +41,5 @@ class Network:
     """The names that a panel can show of a model's learning curves."""
     check_simulation: Callable[[Any, Any], None]
     """Raises `InputError` if no simulator could run the model with these options."""
+    drift: float = 0
+    """The fraction by which another CPU's rounding can move a value that its solvers give."""

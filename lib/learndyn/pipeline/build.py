@@ -12,12 +12,12 @@ from learndyn import sources
 from learndyn.exceptions import InputError, gathered
 from learndyn.files import write_if_changed
 from learndyn.models.base import unknown
-from learndyn.pipeline import folders, ledger, manifests, needs, recipes, report, seal
+from learndyn.pipeline import folders, ledger, manifests, needs, recipes, report
 from learndyn.pipeline import project as paths
 from learndyn.pipeline.host import Host, Unrecorded
 from learndyn.pipeline.plan import Plan, is_overridden, plan
 from learndyn.pipeline.project import DRAFTS, FORMATS, Project
-from learndyn.pipeline.publishing import is_published
+from learndyn.pipeline.publishing import is_published, was_published
 from learndyn.pipeline.records import Record, encode, key_of
 from learndyn.pipeline.style import check_style
 
@@ -223,12 +223,9 @@ class Build:
         """
         target = Path(wildcards.target)
         present = target.exists() and wildcards.target not in self._host.targets
+        theirs = present or self._host.others_make(wildcards.target, "explain_target")
         # A figure whose file is gone can no longer be kept current, so it is no source for a paper.
-        orphan = target.is_file() and target.parent == paths.PUBLISHED
-        orphan = orphan and f'"name":"{target.stem}"'.encode() in target.read_bytes()
-        if self._host.others_make(wildcards.target, "explain_target") or (
-            present and not (orphan and seal.is_sealed(target.read_bytes()))
-        ):
+        if theirs and not was_published(target):
             return f"(no figure of learndyn is {target})"
         figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
         known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]

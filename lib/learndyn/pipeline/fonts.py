@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -47,13 +48,15 @@ def state(family: str) -> str:
     return digest(" ".join(digests).encode()) if digests else ABSENT
 
 
+def _settings(parameters: matplotlib.RcParams) -> dict[str, Any]:
+    return {str(key): value for key, value in parameters.find_all("^(font|mathtext)").items()}
+
+
 def _choices(figure: Figure) -> Iterator[list[str]]:
     """Yield each list of families from which the first that is installed gets used."""
     texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
     fonts = [text.get_fontproperties() for text in texts]
-    settings = {
-        str(key): value for key, value in matplotlib.rcParams.items() if "backend" not in key
-    }
+    settings = _settings(matplotlib.rcParams)
     if any(font.get_math_fontfamily() == "custom" for font in fonts):
         fonts += [font_manager.FontProperties(settings[f"mathtext.{each}"]) for each in MATH]
     for family in {family for font in fonts if not font.get_file() for family in font.get_family()}:
@@ -63,18 +66,15 @@ def _choices(figure: Figure) -> Iterator[list[str]]:
 
 def used(figure: Figure) -> dict[str, str]:
     """Return the state of each family that bears on a figure; warn if a first choice is missing."""
-    found = {}
+    found, usual = {}, _settings(matplotlib.rcParamsDefault)
+    unchosen: list[list[str]] = [[], *(usual[f"font.{generic}"] for generic in GENERIC)]
     for families in _choices(figure):
         for family in families:
             if not any(map(_is_bundled, _files(family))):
                 found[f"font {family}"] = state(family)
             if _files(family):
                 break
-        if (
-            families
-            and not _files(families[0])
-            and families != matplotlib.rcParamsDefault["font.cursive"]
-        ):
+        if families not in unchosen and not _files(families[0]):
             cause = f"the font '{families[0]}' is not installed, so another stands in for it"
             warnings.warn(f"{cause}. Install it and build again", stacklevel=2)
     return found

@@ -1,12 +1,13 @@
 """Copying a cached plot to figures/, and telling whether what is there is that plot."""
 
 import glob
+import json
 import re
 from pathlib import Path
 
 from learndyn.files import as_committed
 from learndyn.pipeline import keeping, manifests, seal
-from learndyn.pipeline.project import FORMATS, plot_manifest, published_path
+from learndyn.pipeline.project import FORMATS, PUBLISHED, plot_manifest, published_path
 from learndyn.sources import digest
 
 
@@ -24,6 +25,13 @@ def is_published(name: str, key: str) -> bool:
     """Tell by content, never by time, whether every format in figures/ is this plot."""
     present = {extension: digest(data) for extension, data in _present(name).items()}
     return bool(present) and present == _digests(plot_manifest(name, key))
+
+
+def was_published(path: Path) -> bool:
+    """Tell whether a path in figures/ is a format of a figure that we published there."""
+    name = path.with_suffix("").as_posix().removeprefix(f"{PUBLISHED}/")
+    picture, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()
+    return path.suffix[1:] in FORMATS and title in picture and seal.is_sealed(picture)
 
 
 def _tables(name: str) -> set[str | None]:

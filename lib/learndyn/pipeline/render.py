@@ -11,6 +11,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from learndyn.claims import agreement
+from learndyn.files import as_committed
 from learndyn.models.layout import Layout
 from learndyn.pipeline import fonts, gaps, records, seal
 from learndyn.pipeline.hearing import heard
@@ -63,7 +64,7 @@ def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, byt
     for extension, entries in metadata.items():
         buffer = io.BytesIO()
         figure.savefig(buffer, format=extension, metadata=entries)
-        files[extension] = seal.close(buffer.getvalue())
+        files[extension] = seal.close(as_committed(buffer.getvalue()))
     return files
 
 

@@ -39,15 +39,19 @@ def sketch(dataset: xr.Dataset) -> dict[str, Any]:
     return found
 
 
-def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """Name the variables of the old sketch that the new one lacks, or has beyond the tolerance."""
-    return [
-        name
-        for name, was in old.items()
-        if name not in new
-        or (was["shape"], len(was["sums"])) != (new[name]["shape"], len(new[name]["sums"]))
-        or not np.allclose(was["sums"], new[name]["sums"], rtol=0, atol=TOLERANCE)
-    ]
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], drift: float = 0) -> list[str]:
+    """Name the variables of the old sketch that the new one lacks, or has beyond the tolerance.
+
+    Besides, each value may have moved by the fraction ``drift``.
+    """
+
+    def agree(was: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
+        if (was["shape"], len(was["sums"])) != (now["shape"], len(now["sums"])):
+            return False
+        allowed = TOLERANCE + 2 * drift * math.ceil(math.prod(now["shape"]) / len(now["sums"]))
+        return np.allclose(was["sums"], now["sums"], rtol=0, atol=allowed)
+
+    return [name for name, was in old.items() if name not in new or not agree(was, new[name])]
 
 
 def _sampled(variable: xr.DataArray) -> list[float | None]:

@@ -91,7 +91,7 @@ def _in_blocks(
 
 def _count(student: Memory, step: float) -> int:
     count = SPECTRUM_WIDTH / student.S / step
-    if count > MAX_NODES:
+    if not count <= MAX_NODES:
         raise SolverError(
             "the student is so nearly aligned with the teacher that its fields cannot be resolved: "
             "ask for t = 0, or for a later time"
