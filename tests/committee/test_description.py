@@ -68,12 +68,12 @@ def test_every_spelling_of_a_model_has_one_description():
         (lambda: ld.simulate(ld.Committee(**TWO), 1e6, N=10**6), "limit on steps"),
         (lambda: ld.simulate(ld.Committee(**TWO), 0, 10**9, inputs="binary"), "limit on memory"),
         (lambda: ld.simulate(ld.Committee(**TWO, gamma_w=9), 1, N=9), "must exceed gamma_w"),
-        (lambda: ld.solve(SET, 1), "only be simulated.*fresh examples"),
-        (lambda: ld.simulate(SET, 1, N=9, inputs="gaussian", method="chain"), "fresh examples"),
+        (lambda: ld.solve(SET, 1), "only be simulated.*not cover alpha"),
+        (lambda: ld.simulate(SET, 1, N=9, inputs="gaussian", method="chain"), "not cover alpha"),
         (lambda: ld.simulate(SET, 0, N=10**5, inputs="gaussian"), "limit on memory"),
         (lambda: ld.simulate(ld.Committee(**TWO, alpha=0.01), 1, N=9), "leaves no example"),
         (lambda: ld.solve(ld.Committee(K=200, M=2, natural=True), 1), "limit on memory"),
-        (lambda: analyse(ld.Committee(**TWO), "cramer_rao", t=1), "needs .* label noise"),
+        (lambda: analyse(ld.Committee(**TWO), "cramer_rao", t=1), "needs label noise"),
         (lambda: analyse(ld.Committee(K=3, M=2, label_noise=1), "cramer_rao", t=1), "K = M"),
     ],
 )
@@ -86,14 +86,14 @@ def test_requests_that_cannot_be_met_are_refused(call, message):
 @pytest.mark.parametrize(
     ("values", "reason"),
     [
-        ({"activation": "relu"}, "erf or linear units"),
-        ({"natural": True}, "plain descent"),
-        ({"eta": "local"}, "constant rates"),
-        ({"alpha": 2}, "fresh examples"),
+        ({"activation": "relu"}, "needs smooth units"),
+        ({"natural": True}, "does not cover natural"),
+        ({"eta": "local"}, "needs constant rates"),
+        ({"alpha": 2}, "does not cover alpha"),
     ],
 )
 def test_analyses_refuse_the_models_that_they_were_not_made_for(name, values, reason):
-    with pytest.raises(ValueError, match=f"does not apply: it needs {reason}"):
+    with pytest.raises(ValueError, match=f"does not apply: it {reason}"):
         analyse(ld.Committee(**TWO, perturbation=0.01, **values), name)
 
 

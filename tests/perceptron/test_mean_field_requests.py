@@ -105,16 +105,16 @@ def test_the_defaults_and_their_omission_are_one_request():
         ({"rule": "hebb"}, {"tolerance": 0.02}, "tolerance: .*'hebbian' solves this model"),
         ({"alpha": "inf"}, {"seed": 1}, "seed: .*'ode' solves this model"),
         ({"alpha": "inf"}, {"method": "mean-field"}, "needs a finite alpha"),
-        ({"normalise": True}, {}, "only be simulated.*'mean-field'.*without normalise"),
+        ({"normalise": True}, {}, "only be simulated.*'mean-field'.*not cover normalise"),
         (
             {"clusters": {"separation": 1, "alignment": 0}},
             {},
-            "only be simulated.*'mean-field'.*without clusters",
+            "only be simulated.*'mean-field'.*not cover clusters",
         ),
         (
             {"rule": {"name": "optimal", "adaptation_rate": 1}, "R0": 0.5},
             {},
-            "only be simulated.*'mean-field'.*without adaptation_rate",
+            "only be simulated.*'mean-field'.*not cover rule.adaptation_rate",
         ),
     ],
 )

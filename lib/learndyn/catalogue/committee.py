@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from learndyn.catalogue.entries import Analysis, Method, Network
+from learndyn.catalogue.entries import Analysis, Method, Network, keys
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import (
@@ -16,6 +16,11 @@ from learndyn.models.committee_options import (
 from learndyn.models.committee_solution import perfect_student
 from learndyn.models.limits import Cost
 from learndyn.models.options import Options, TimedOptions
+
+AT_REST = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
+"""Plain descent at constant rates, which can have fixed points."""
+FRESH = AT_REST | keys("natural eta(t) gamma(t) eta_w(t) gamma_w(t)")
+ANY = FRESH | keys("alpha")
 
 MOST_UNKNOWNS = 2000
 """Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
@@ -57,8 +62,6 @@ def _fisher(model: Committee) -> Cost:
 
 
 def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
-    if model.restricted:
-        return "it needs fresh examples (alpha = inf)"
     if options.from_run is None:
         if model.start == "random":
             return (
@@ -116,23 +119,15 @@ def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost
 
 
 def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> str | None:
-    if model.restricted:
-        return "it needs fresh examples (alpha = inf)"
     if options.inputs != "gaussian" or options.N <= model.K + model.M:
         return f"it needs Gaussian inputs and N > K + M = {model.K + model.M}"
     return None
 
 
 def _stationary_obstacle(model: Committee, options: Options) -> str | None:
-    if model.restricted:
-        return "it needs fresh examples (alpha = inf)"
     if model.activation == "relu":
-        return (
-            "it needs erf or linear units: the equations of ReLU are not smooth at their solution"
-        )
-    if model.natural:
-        return "it needs plain descent: the Fisher matrix is singular where units coincide"
-    if model.local or not all(rate.constant for rate in model.rates):
+        return "it needs smooth units: with a kink, the equations have one at their solution"
+    if model.local:
         return "it needs constant rates"
     if model.rates[0].initial == 0:
         return "eta is 0"
@@ -167,8 +162,8 @@ def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
 
 
 def _bound_obstacle(model: Committee, options: Options) -> str | None:
-    if model.restricted or not model.label_noise:
-        return "it needs fresh examples (alpha = inf) and label noise"
+    if not model.label_noise:
+        return "it needs label noise"
     if model.activation != "erf" or model.K != model.M or 0 in model.teacher_weights:
         return "it needs K = M erf units, and a teacher that uses them all"
     found = perfect_student(model)
@@ -179,47 +174,61 @@ OPTIONS = {"theory": CommitteeTheoryOptions, "simulation": CommitteeSimulationOp
 
 NETWORK = Network(
     model=Committee,
-    solvers={"ode": Method(_equations_obstacle, _equations_cost)},
+    solvers={"ode": Method(covers=FRESH, obstacle=_equations_obstacle, cost=_equations_cost)},
     simulators={
         "chain": Method(
-            _chain_obstacle, lambda model, options: _training_cost(model, options, 4 * model.K)
+            covers=FRESH,
+            obstacle=_chain_obstacle,
+            cost=lambda model, options: _training_cost(model, options, 4 * model.K),
         ),
-        "literal": Method(lambda model, options: None, _literal_cost),
+        "literal": Method(covers=ANY, cost=_literal_cost),
     },
     analyses={
         "fixed_points": Analysis(
             "The fixed points that a search finds, and their stability.",
             ("lowest_E_g", "highest_E_g"),
+            covers=AT_REST,
             obstacle=_stationary_obstacle,
         ),
         "relaxation": Analysis(
             "The critical learning rate, and the rates of approach to the perfect student.",
             ("eta_c", "relative_eta", "lambda_1", "lambda_2", "overlap_rate", "E_g_rate"),
+            covers=AT_REST,
             obstacle=_relaxation_obstacle,
         ),
         "plateau": Analysis(
             "The height of the unspecialised plateau, and the rate of escape from it.",
             ("E_g", "escape_rate"),
             PlateauOptions,
-            _plateau_obstacle,
+            covers=AT_REST,
+            obstacle=_plateau_obstacle,
         ),
         "plateau_length": Analysis(
             "The time at which the equations leave the plateau.",
             ("plateau_length", "plateau_height", "escape_rate"),
             LengthOptions,
-            _length_obstacle,
+            covers=AT_REST,
+            obstacle=_length_obstacle,
         ),
         "plateau_law": Analysis(
             "The logarithmic law that the plateau's length follows for a small seed.",
             ("plateau_length",),
             LawOptions,
-            _law_obstacle,
+            covers=AT_REST,
+            obstacle=_law_obstacle,
         ),
         "cramer_rao": Analysis(
-            "The Cramer-Rao bound on E_g, K sigma^2/(2 t).", ("E_g",), TimedOptions, _bound_obstacle
+            "The Cramer-Rao bound on E_g, K sigma^2/(2 t).",
+            ("E_g",),
+            TimedOptions,
+            covers=FRESH,
+            obstacle=_bound_obstacle,
         ),
         "transfer": Analysis(
-            "A unit's transfer function g(x), and tanh x.", ("g", "tanh"), TransferOptions
+            "A unit's transfer function g(x), and tanh x.",
+            ("g", "tanh"),
+            TransferOptions,
+            covers=ANY,
         ),
     },
     quantities=_quantities,

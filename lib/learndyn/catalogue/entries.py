@@ -1,5 +1,6 @@
 """The shape of a network's entry in the catalogue."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,24 +10,36 @@ from learndyn.models.network import Model
 from learndyn.models.options import Options
 
 
-@dataclass(frozen=True)
+def keys(names: str) -> frozenset[str]:
+    """Return dotted keys of a model. ``eta`` covers a constant, and ``eta(t)`` a schedule."""
+    return frozenset(names.split())
+
+
+@dataclass(frozen=True, kw_only=True)
 class Method:
-    """A solver or simulator. Each function takes the model and the options."""
+    """A solver, a simulator or an analysis. Each function takes the model and the options."""
 
-    obstacle: Callable[[Any, Any], str | None]
-    """Says why the method does not apply, or returns None if it does."""
-    cost: Callable[[Any, Any], Cost]
+    covers: frozenset[str]
+    """The keys that it heeds, or that have no bearing on it. Any other must be at its default."""
+    obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
+    """Says what it needs of the values of those keys, or returns None if it applies."""
+    cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
+
+    def refusal(self, model: Model, options: Options) -> str | None:
+        """Say why the method does not apply, or return None if it does."""
+        beyond = [key for key in model.keys_in_use() if key not in self.covers]
+        outermost = (key for key in beyond if key.rpartition(".")[0] not in beyond)
+        named = " or ".join(re.sub(r"(.+)\(t\)", r"a schedule of \1", key) for key in outermost)
+        return f"it does not cover {named}" if beyond else self.obstacle(model, options)
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Method):
     """A function of a model that is not its learning curve."""
 
     summary: str
     quantities: tuple[str, ...]
     options: type[Options] = Options
-    obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
-    cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
 
 
 @dataclass(frozen=True)

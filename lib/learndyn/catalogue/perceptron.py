@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from learndyn.catalogue.entries import Analysis, Method, Network
+from learndyn.catalogue.entries import Analysis, Method, Network, keys
 from learndyn.exceptions import InputError
 from learndyn.models import early_stopping, effort
 from learndyn.models.early_stopping import EarlyStoppingOptions
@@ -16,41 +16,37 @@ from learndyn.models.power_laws import law_of
 from learndyn.models.schedule import Schedule
 from learndyn.models.turning_point import TurningPointOptions
 
+START = keys("Q0 R0")
+RATES = keys("eta gamma eta(t) gamma(t)")
+NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge")
+RULES = keys("rule.name rule.function rule.width rule.overlap rule.assumed_flip")
+CLUSTERS = keys("clusters clusters.separation clusters.alignment")
+PLAIN = START | RATES | NOISE | RULES
+"""Any rule on fresh, white inputs, from a teacher that stays as it is."""
+FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
+FIXED_WORLD = FRESH - CLUSTERS - keys("teacher.flip(t)")
+ON_A_SET = PLAIN | keys("alpha")
+ANY = FRESH | ON_A_SET
+
 Need = tuple[str, Callable[[Perceptron, Any], object]]
 """Something that a method needs, and the test of a model and its options for it."""
 
 HEBB: Need = "the Hebb rule", lambda m, o: m.rule.name == "hebb"
-FRESH: Need = "fresh examples (alpha = inf)", lambda m, o: not m.restricted
 RESTRICTED: Need = "a finite alpha", lambda m, o: m.restricted
-UNSCALED: Need = "a student without normalise", lambda m, o: not m.normalise
-UNCLUSTERED: Need = "inputs without clusters", lambda m, o: not m.clusters
-STEADY: Need = "a flip that is constant in time", lambda m, o: not m.teacher.changing
-NO_WEDGE: Need = "a teacher without a wedge", lambda m, o: not m.teacher.wedge
-FIXED_ESTIMATE: Need = "a rule without adaptation_rate", lambda m, o: not m.adaptive
 BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
 GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
-CONSTANT_RATE: Need = "a constant eta", lambda m, o: Schedule.of(m.eta).constant
 ANGLE_ALONE: Need = (
-    "a scale-free rule or normalise, a start with Q0 > R0^2, and no adaptation_rate",
-    lambda m, o: (m.scale_free or m.normalise) and m.S0 and not m.adaptive,
+    "a scale-free rule or normalise, and a start with Q0 > R0^2",
+    lambda m, o: (m.scale_free or m.normalise) and m.S0,
 )
 MISJUDGING: Need = (
-    "the optimal rule told the true rho, at eta = 1, with a fixed assumed_flip up to 1/2 and no "
-    "noise but flip",
+    "the optimal rule told the true rho, at eta = 1, with an assumed_flip up to 1/2",
     lambda m, o: (
-        m.rule.name == "optimal"
-        and m.scale_free
-        and m.eta == 1
-        and not (m.adaptive or m.teacher.noise or m.teacher.wedge)
-        and m.assumed_flip(0) <= 0.5
+        m.rule.name == "optimal" and m.scale_free and m.eta == 1 and m.assumed_flip(0) <= 0.5
     ),
 )
-PLAIN_START: Need = (
-    "Q0 = 0, no decay and a clean teacher",
-    lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial) and m.teacher.clean,
-)
+PLAIN_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial)
 LEARNING: Need = "a positive eta and time", lambda m, o: Schedule.of(m.eta).initial and o.t[-1]
-MEAN_FIELD = RESTRICTED, UNSCALED, UNCLUSTERED, FIXED_ESTIMATE
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
@@ -69,7 +65,7 @@ def _sampling(options: TheoryOptions | EarlyStoppingOptions) -> list[str]:
     return [key for key in ("seed", "tolerance") if getattr(options, key) != fields[key].default]
 
 
-def _exact(name: str, *wanted: Need) -> Method:
+def _exact(name: str, covers: frozenset[str], *wanted: Need) -> Method:
     """Return a solver that draws no samples, and so refuses the options of one that does."""
 
     def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
@@ -82,11 +78,11 @@ def _exact(name: str, *wanted: Need) -> Method:
             )
         return lacking
 
-    return Method(obstacle, _theory_cost)
+    return Method(covers=covers, obstacle=obstacle, cost=_theory_cost)
 
 
 def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
-    lacking = needs(*MEAN_FIELD)(model, options)
+    lacking = needs(RESTRICTED)(model, options)
     if not lacking and options.y is not None:
         raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
     return lacking
@@ -121,7 +117,7 @@ def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
 
 
 def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
-    lacking = needs(*MEAN_FIELD, LEARNING)(model, options)
+    lacking = needs(RESTRICTED, LEARNING)(model, options)
     if lacking:
         return lacking
     if model.rule.name == "hebb":
@@ -159,71 +155,78 @@ def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
 NETWORK = Network(
     model=Perceptron,
     solvers={
-        "hebbian": _exact("hebbian", HEBB, UNSCALED, UNCLUSTERED, STEADY),
+        "hebbian": _exact("hebbian", ON_A_SET, HEBB),
         "ode": _exact("ode", FRESH),
-        "mean-field": Method(_mean_field_obstacle, _mean_field_cost),
+        "mean-field": Method(covers=ON_A_SET, obstacle=_mean_field_obstacle, cost=_mean_field_cost),
     },
     simulators={
-        "coefficients": Method(needs(HEBB, UNSCALED, RESTRICTED, BINARY), _explicit_cost(0)),
-        "chain": Method(needs(FRESH, GAUSSIAN), _chain_cost),
-        "packed": Method(needs(BINARY), _explicit_cost(0)),
-        "literal": Method(needs(), _explicit_cost(8)),
-        "noisy-teacher-input": Method(needs(UNCLUSTERED), _explicit_cost(32)),
-        "noisy-student-input": Method(needs(UNCLUSTERED), _explicit_cost(32)),
+        "coefficients": Method(
+            covers=ON_A_SET, obstacle=needs(HEBB, RESTRICTED, BINARY), cost=_explicit_cost(0)
+        ),
+        "chain": Method(covers=FRESH, obstacle=needs(GAUSSIAN), cost=_chain_cost),
+        "packed": Method(covers=ANY - CLUSTERS, obstacle=needs(BINARY), cost=_explicit_cost(0)),
+        "literal": Method(covers=ANY, cost=_explicit_cost(8)),
+        "noisy-teacher-input": Method(covers=ANY - CLUSTERS, cost=_explicit_cost(32)),
+        "noisy-student-input": Method(covers=ANY - CLUSTERS, cost=_explicit_cost(32)),
     },
     analyses={
         "noise_levels": Analysis(
             "The teacher's effective and true noise levels.",
             ("lambda_eff", "lambda_real"),
-            obstacle=needs(UNCLUSTERED, STEADY),
+            covers=FIXED_WORLD | ON_A_SET,
         ),
         "turning_point": Analysis(
             "The first minimum or maximum of E_g in Hebbian learning.",
             ("t_star", "E_g"),
             TurningPointOptions,
-            needs(HEBB, UNSCALED, UNCLUSTERED, STEADY),
+            covers=ON_A_SET,
+            obstacle=needs(HEBB),
         ),
         "early_stopping": Analysis(
             "The lowest E_g on a restricted set up to the last time, and when it is reached.",
             early_stopping.QUANTITIES,
             EarlyStoppingOptions,
-            _early_stopping_obstacle,
-            _early_stopping_cost,
+            covers=ON_A_SET,
+            obstacle=_early_stopping_obstacle,
+            cost=_early_stopping_cost,
         ),
         "asymptote": Analysis(
             "The predicted power law E_g = prefactor / t^exponent at late times.",
             ("E_g", "prefactor", "exponent"),
             TimedOptions,
-            needs(
-                FRESH, STEADY, ("a case with a known power law", lambda m, o: law_of(m) is not None)
-            ),
+            covers=FIXED_WORLD | CLUSTERS,
+            obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
         ),
         "residual_error": Analysis(
             "The limit of E_g at a constant rate, for a scale-free rule or a normalised student.",
             ("E_g",),
-            obstacle=needs(FRESH, UNCLUSTERED, STEADY, CONSTANT_RATE, ANGLE_ALONE),
+            covers=FIXED_WORLD - keys("eta(t) rule.adaptation_rate"),
+            obstacle=needs(ANGLE_ALONE),
         ),
         "robustness": Analysis(
             "The true noise levels at which the optimal rule, misjudging them, starts to fail.",
             ("flip_I_II", "flip_II_III"),
-            obstacle=needs(FRESH, UNCLUSTERED, STEADY, MISJUDGING),
+            covers=START | RATES | RULES | keys("normalise teacher.flip"),
+            obstacle=needs(MISJUDGING),
         ),
         "modulation": Analysis(
             "The rule itself: F = f/sqrt(Q) at the aligned field u = h/sqrt(Q).",
             ("F",),
             ModulationOptions,
+            covers=ANY,
         ),
         "finite_size": Analysis(
             "The exact mean and spread of Q and R for the Hebb rule on N Gaussian inputs.",
             ("Q", "R", "Q_std", "R_std"),
             FiniteSizeOptions,
-            needs(HEBB, UNSCALED, FRESH, UNCLUSTERED, CONSTANT_RATE, PLAIN_START),
+            covers=START | RULES | keys("eta gamma"),
+            obstacle=needs(HEBB, PLAIN_START),
         ),
         "offline": Analysis(
             "E_g of the best that can be done with all t N examples kept.",
             ("E_g",),
             OfflineOptions,
-            needs(FRESH, UNCLUSTERED, STEADY, NO_WEDGE),
+            covers=FIXED_WORLD - keys("teacher.wedge"),
         ),
     },
     quantities=_quantities,

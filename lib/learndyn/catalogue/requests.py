@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from learndyn.catalogue.entries import Analysis, Method, Network
+from learndyn.catalogue.entries import Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models.base import choose
 from learndyn.models.limits import Cost, Limits
@@ -44,12 +44,14 @@ def _pick(
         raise error.under("method") from None
     reasons = []
     for name in methods if wanted == "auto" else [wanted]:
-        obstacle = methods[name].obstacle(model, options)
+        obstacle = methods[name].refusal(model, options)
         if obstacle is None:
             return name
         reasons.append(f"'{name}' does not apply: {obstacle}")
     if wanted != "auto":
         raise InputError(reasons[0], "method")
+    if isinstance(options, SimulationOptions):
+        raise InputError(f"no simulator covers this model ({'; '.join(reasons)})")
     raise InputError(
         "no theory covers this model, so it can only be simulated; in a figure, say theory: null "
         f"({'; '.join(reasons)})"
@@ -84,12 +86,12 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
     analyses = _network_of(model).analyses
     name = choose("analysis", name, analyses)
     options = analyses[name].options.parse(values)
-    if obstacle := analyses[name].obstacle(model, options):
+    if obstacle := analyses[name].refusal(model, options):
         raise InputError(f"'{name}' does not apply: {obstacle}")
     return _admitted(Request("analysis", name, model, options), analyses[name], limits)
 
 
-def _admitted(request: Request, method: Method | Analysis, limits: Limits, *key: str) -> Request:
+def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
     try:
         cost = method.cost(request.model, request.options)
     except ArithmeticError:

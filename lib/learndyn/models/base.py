@@ -5,7 +5,7 @@ import itertools
 import math
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
@@ -197,6 +197,15 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
                     cause = "unknown key. Is a comma splitting a number? Write 10000 and 0.5"
                 raise InputError(cause, str(key))
         return values
+
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        """Yield the dotted keys that are away from their defaults, for a method to cover."""
+        for name, field in type(self).model_fields.items():
+            key, value = f"{within}.{name}".lstrip("."), getattr(self, name)
+            if value != field.default and not isinstance(field.default, Frozen):
+                yield key
+            if isinstance(value, Frozen):
+                yield from value.keys_in_use(key)
 
     def describe(self) -> dict[str, Any]:
         """Return the canonical JSON form, with all defaults, which `parse` reads back."""

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -65,6 +65,10 @@ class NamedRule(Frozen):
                 raise InputError(f"is an option of the rule '{owner}', not of '{name}'", key)
         return OPTIONS[name] | given
 
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        usual = {f"{within}.{k}" for k, v in OPTIONS[self.name].items() if getattr(self, k) == v}
+        yield from (key for key in super().keys_in_use(within) if key not in usual)
+
 
 class OwnRule(Frozen):
     """The user's function f(h, Q, rho, ...) of the aligned field h = x T."""
@@ -109,6 +113,9 @@ class OwnRule(Frozen):
             if needed[name] and name not in self.parameters:
                 raise Conflict("is required by the function", "parameters", name)
         return self
+
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        yield f"{within}.function"
 
     @property
     def name(self) -> str:

@@ -1,6 +1,6 @@
 """Rates that change in time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Discriminator, Field, Tag
@@ -36,6 +36,9 @@ class Schedule(Frozen):
     @property
     def constant(self) -> bool:
         return self.power == 0 or self.initial == 0
+
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        yield from () if self.constant else [f"{within}(t)"]
 
     def at(self, t: Any) -> Any:
         """Return the rate at a time, or at an array of times."""

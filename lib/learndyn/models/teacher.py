@@ -1,7 +1,7 @@
 """The teacher of a perceptron, and the noise in its labels."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import Discriminator, Tag, field_validator
@@ -25,6 +25,9 @@ class Steps(Frozen):
         if times[:1] != [0] or times != sorted(set(times)):
             raise InputError("the times should start at 0 and increase")
         return steps
+
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        yield f"{within}(t)"
 
 
 class Teacher(Frozen):
