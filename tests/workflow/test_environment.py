@@ -81,7 +81,7 @@ def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
     # A helper in another file than the function that is cached, which numba alone would miss.
     rules = "lib/learndyn/core/rules.py"
     modest.edit(rules, "return unit * s", "return gain() * unit * s")
-    modest.edit(rules, "import ownrule\n", "import ownrule\nfrom learndyn.core.gain import gain\n")
+    modest.edit(rules, "import math\n", "import math\nfrom learndyn.core.gain import gain\n")
     helper = "from learndyn.core.compiled import helper\n@helper\ndef gain():\n    return {}\n"
     modest.write("lib/learndyn/core/gain.py", helper.format(1))
     first = result()

@@ -17,7 +17,7 @@ def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
             return
         for name in sorted(old.keys() | new.keys()):
             yield from _changes(old.get(name), new.get(name), *key, name)
-    elif old != new and (old, new) != (None, []):  # a list that an older record does not have
+    elif old != new and not (old is None and new in ([], {})):  # keys that older records lack
         same_ends = " (other values between)" if brief(old) == brief(new) else ""
         yield f"{spell(key)}: {brief(old)} -> {brief(new)}{same_ends}"
 

@@ -1,5 +1,6 @@
 """Running everything in a record again, with today's code and without the cache."""
 
+import copy
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from learndyn.audit.verdicts import Outcome
 from learndyn.catalogue import requests
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.base import choose
+from learndyn.models.function import in_files
 from learndyn.models.limits import Limits
 from learndyn.models.request import Request
 from learndyn.pipeline import manifests, recipes, records, seal, sketch, storage
@@ -61,7 +63,7 @@ class Recomputer:
         return self._done[text]
 
     def _repeat(self, record: Record) -> tuple[Repeat, xr.Dataset]:
-        described, notes = self._with_supplied_rule(record)
+        described, notes = self._with_supplied_code(record)
         request = _checked(described, self.limits)
         recipe = recipes.for_run(request.describe())
         dataset, fresh = compute(recipe, self.limits.threads(request.cost, os.cpu_count() or 1))
@@ -69,23 +71,23 @@ class Recomputer:
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
         return _compared(record, fresh, notes), storage.from_bytes(storage.to_bytes(dataset, fresh))
 
-    def _with_supplied_rule(self, record: Record) -> tuple[dict[str, Any], list[str]]:
-        """Put the file that the user supplied in the place of the one that the record names."""
-        request, rule = record["request"], record["request"]["model"].get("rule")
-        if not isinstance(rule, Mapping) or not rule.keys() & {"file", "function"}:
-            return request, []
-        named = str(rule.get("file"))
-        choices = [path for path in self.rules if path.name == Path(named).name] or self.rules
-        if len(choices) != 1:
-            raise InputError(
-                f"it needs the rule in {named}. If you trust your copy, pass it with --rule"
-            )
-        file = os.path.relpath(choices[0])
-        model = {**request["model"], "rule": {**rule, "file": file}}
-        requests.network(request["network"]).model.parse(model)
+    def _with_supplied_code(self, record: Record) -> tuple[dict[str, Any], list[str]]:
+        """Put the files that the user supplied in the place of those that the record names."""
+        request = copy.deepcopy(record["request"])
+        for function in in_files(request):
+            named = str(function.get("file"))
+            choices = [path for path in self.rules if path.name == Path(named).name] or self.rules
+            if len(choices) != 1:
+                cause = f"it needs the rule in {named}"
+                raise InputError(f"{cause}. If you trust your copy, pass it with --rule")
+            function["file"] = os.path.relpath(choices[0])
+        requests.network(request["network"]).model.parse(request["model"])
+        files = [function["file"] for function in in_files(request)]
         recorded = {digest for name, digest in record["code"].items() if name.endswith(".py")}
-        same = recorded == {each.digest for each in sources.local_closure(Path(file)).values()}
-        return {**request, "model": model}, [] if same else [f"{file} is not the recorded rule"]
+        supplied = {s.digest for file in files for s in sources.local_closure(Path(file)).values()}
+        return request, [
+            f"{file} is not the recorded rule" for file in files if recorded != supplied
+        ]
 
 
 def _compared(record: Record, fresh: Record, notes: list[str]) -> Repeat:

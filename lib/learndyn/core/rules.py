@@ -13,19 +13,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from numba import types
+from numba import cfunc, types
 
-from learndyn.core import ownrule
 from learndyn.core.compiled import callback, helper
+from learndyn.core.functions import CONSTANTS, compile_all
 from learndyn.exceptions import RuleError
+from learndyn.models.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.rule import MAX_PARAMETERS, OwnRule
+from learndyn.models.rule import OwnRule
 from learndyn.models.schedule import Schedule
 
 Constants = tuple[float, ...]
 Modulation = Callable[[float, float, float, float, float, Constants], float]
 
-CONSTANTS = types.UniTuple(types.float64, MAX_PARAMETERS)
 SIGNATURE = types.float64(*[types.float64] * 5, CONSTANTS)
 RULE = types.FunctionType(SIGNATURE)
 
@@ -78,6 +78,12 @@ def _compiled(name: str) -> Any:
     return callback(SIGNATURE, FORMULAS[name])
 
 
+@functools.lru_cache(maxsize=1)
+def _as_built_in(call: Any) -> Any:
+    """Give a user's rule the arguments of ours."""
+    return cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, own: call((h, Q, rho), own))
+
+
 @dataclass(frozen=True)
 class CompiledRule:
     """A model's rule, ready to pass to a kernel."""
@@ -99,7 +105,8 @@ class CompiledRule:
 def compile_rule(model: Perceptron) -> CompiledRule:
     """Return a model's rule."""
     if isinstance(model.rule, OwnRule):
-        function, constants = ownrule.compile_own(model.rule, SIGNATURE)
+        call, constants = compile_all(model)["rule",]
+        function = _as_built_in(call)
     else:
         function = _compiled(model.rule.name)
         width = model.rule.width

@@ -1,19 +1,24 @@
 """The base of every description, and the kinds of value that they share."""
 
 import difflib
+import functools
 import itertools
 import math
+import operator
 import reprlib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
+    GetCoreSchemaHandler,
+    Tag,
     ValidationError,
     model_validator,
 )
@@ -210,6 +215,40 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
     def describe(self) -> dict[str, Any]:
         """Return the canonical JSON form, with all defaults, which `parse` reads back."""
         return _jsonable(self.model_dump())
+
+
+class ByForm:
+    """Marks a union whose member the input's form selects, so that errors speak of that one alone.
+
+    A mapping or a function goes to the description that has most of its keys, a `Literal` word to
+    that literal, and anything else to the first member.
+    """
+
+    @staticmethod
+    def __get_pydantic_core_schema__(union: Any, handler: GetCoreSchemaHandler) -> Any:
+        members = get_args(union)
+        words = {w: m for m in members if get_origin(m) is Literal for w in get_args(m)}
+        descriptions = [m for m in members if isinstance(m, type) and issubclass(m, Frozen)]
+
+        def spelt(value: Any) -> Any:
+            word = value.strip().lower() if isinstance(value, str) else None
+            return word if word in words else value
+
+        def tag(value: Any) -> str:
+            member = words.get(value if isinstance(value, str) else None, members[0])
+            if type(value) in descriptions:
+                member = type(value)
+            elif descriptions and (isinstance(value, Mapping) or callable(value)):
+                keys = value.keys() if isinstance(value, Mapping) else {"function"}
+                member = max(descriptions, key=lambda each: len(each.model_fields.keys() & keys))
+            return f"<{members.index(member)}>"
+
+        tagged = functools.reduce(
+            operator.or_, (Annotated[m, Tag(f"<{i}>")] for i, m in enumerate(members))
+        )
+        return handler.generate_schema(
+            Annotated[tagged, Discriminator(tag), BeforeValidator(spelt)]
+        )
 
 
 def _jsonable(value: Any) -> Any:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import Field, model_validator
 
 from learndyn.exceptions import Conflict
-from learndyn.models.base import AnyCase, Count, NonNegative, Number, PositiveOrInf
+from learndyn.models.base import AnyCase, ByForm, Count, NonNegative, Number, PositiveOrInf
 from learndyn.models.matrices import (
     Matrix,
     Rows,
@@ -19,23 +19,10 @@ from learndyn.models.matrices import (
     spread,
 )
 from learndyn.models.network import Model
-from learndyn.models.schedule import Rate, Schedule
+from learndyn.models.schedule import Forms, Rate, Schedule
 
 MOST_UNITS = 512
 Units = Annotated[Count, Field(le=MOST_UNITS)]
-
-FirstRate = Annotated[
-    Annotated[Rate, Tag("<given>")] | Annotated[Literal["local"], Tag("<local>")],
-    Discriminator(lambda v: "<local>" if isinstance(v, str) and v == "local" else "<given>"),
-    BeforeValidator(
-        lambda v: "local" if isinstance(v, str) and v.strip().lower() == "local" else v
-    ),
-]
-SecondRate = Annotated[
-    Annotated[Rate, Tag("<own>")] | Annotated[Literal["eta"], Tag("<tied>")],
-    Discriminator(lambda v: "<tied>" if isinstance(v, str) and v == "eta" else "<own>"),
-    BeforeValidator(lambda v: "eta" if isinstance(v, str) and v.strip().lower() == "eta" else v),
-]
 
 SHAPES = {"Q0": "KK", "R0": "KM", "w0": "K", "T": "MM", "v": "M"}
 
@@ -72,9 +59,9 @@ class Committee(Model):
     """Added to the diagonal of R0, to seed the escape from the plateau."""
     start: Annotated[Literal["exact", "random"], AnyCase] = "exact"
     """`exact` starts from Q0 and R0; `random` draws independent units of mean square length Q0."""
-    eta: FirstRate = 1
+    eta: Annotated[Forms | Literal["local"], ByForm] = 1
     """The learning rate of the first layer; `local` is the one at which E_g falls fastest now."""
-    eta_w: SecondRate = 0
+    eta_w: Annotated[Forms | Literal["eta"], ByForm] = 0
     """The learning rate of the output weights; `eta` ties it to that of the first layer."""
     gamma: Rate = 0
     """The weight decay of the first layer."""

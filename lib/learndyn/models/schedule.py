@@ -1,12 +1,12 @@
 """Rates that change in time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, Field
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import Frozen, NonNegative, Number, Positive
+from learndyn.models.base import ByForm, Frozen, NonNegative, Number, Positive
 
 
 def _has_a_square(rate: float) -> float:
@@ -45,7 +45,5 @@ class Schedule(Frozen):
         return self.initial * (1 + t / self.timescale) ** -self.power
 
 
-Rate = Annotated[
-    Annotated[Size, Tag("<number>")] | Annotated[Schedule, Tag("<schedule>")],
-    Discriminator(lambda v: "<schedule>" if isinstance(v, Mapping | Schedule) else "<number>"),
-]
+Forms = Size | Schedule
+Rate = Annotated[Forms, ByForm]

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Tag, field_validator
+from pydantic import field_validator
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import Fraction, Frozen, NonNegative
+from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative
 
 Levels = tuple[tuple[float, float], ...]
 
@@ -37,10 +37,7 @@ class Teacher(Frozen):
     inverted with probability flip.
     """
 
-    flip: Annotated[
-        Annotated[Fraction, Tag("<number>")] | Annotated[Steps, Tag("<steps>")],
-        Discriminator(lambda v: "<steps>" if isinstance(v, Mapping | Steps) else "<number>"),
-    ] = 0
+    flip: Annotated[Fraction | Steps, ByForm] = 0
     """Output noise: the probability of inverting a label."""
     sigma: NonNegative | None = None
     """Weight noise, as the length of the noise added to the unit teacher."""

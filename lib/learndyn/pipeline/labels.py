@@ -38,7 +38,7 @@ def _value(value: Any, pretty: bool) -> str:
 
 def _phrases(key: str, value: Any, pretty: bool) -> list[str]:
     if isinstance(value, Mapping) and value:
-        inner = sorted(value, key=lambda name: (name not in ("name", "function"), name))
+        inner = sorted(value, key=lambda name: (name not in ("name", "function", "formula"), name))
         inner = [name for name in inner if name not in ("file", "inputs")]
         return [
             phrase for name in inner for phrase in _phrases(f"{key}.{name}", value[name], pretty)
@@ -46,7 +46,7 @@ def _phrases(key: str, value: Any, pretty: bool) -> list[str]:
     if value is None or value == {}:
         return ["clean teacher" if key == "teacher" else f"no {key}"]
     key = key.removesuffix(".name")
-    if key.endswith(".function"):
+    if key.endswith((".function", ".formula")):
         return [str(value)]
     if pretty and key in ("rule", "activation"):
         return [_value(value, pretty)]

@@ -10,6 +10,7 @@ from typing import Any
 
 from learndyn import sources
 from learndyn.exceptions import InputError
+from learndyn.models.function import in_files
 from learndyn.models.request import module_of
 from learndyn.pipeline import reads
 from learndyn.pipeline.records import FORMAT, Record
@@ -77,13 +78,9 @@ def _software(
     }
 
 
-def own_functions(recipe: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """Return the user's functions that a run or a plot executes: a rule, or panels."""
-    if "request" in recipe:
-        named = [recipe["request"]["model"].get("rule")]
-    else:
-        named = [panel["options"] for panel in recipe["layout"]["panels"] if panel["plot"] == "own"]
-    return [each for each in named if isinstance(each, Mapping) and "function" in each]
+def own_functions(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the functions in the user's files that a run or a plot executes."""
+    return in_files(recipe.get("request") or recipe["layout"]["panels"])
 
 
 def for_run(request: Mapping[str, Any]) -> Record:

@@ -51,7 +51,9 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     file = Path(panel.options["file"])
     try:
         with usercode.importing_beside(file):
-            usercode.run(file)[panel.options["function"]](axes, given)
+            usercode.run(file)[panel.options["function"]](
+                axes, given, **panel.options["parameters"]
+            )
     except (Exception, SystemExit) as error:
         raise InputError(usercode.explain_failure(file, error)) from None
     return [] if axes.get_legend() else list(zip(*axes.get_legend_handles_labels(), strict=True))

@@ -1,40 +1,24 @@
 """A panel that the user's own function draws."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Self
-
-from pydantic import field_validator, model_validator
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from learndyn.exceptions import InputError, Key
-from learndyn.models.base import Frozen
-from learndyn.models.rule import Inputs, arguments_of
+from learndyn.models.function import Function
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
 
 
-class OwnPlot(Frozen):
+class OwnPlot(Function):
     """The user's function of `(axes, curves)`."""
 
-    file: str
-    """The Python file that defines it, from the project's root."""
-    function: str
-    """Its name in that file."""
-    inputs: Inputs = ()
-    """Files or folders that it reads in a way that [cannot be observed](cache.md#your-own-code)."""
+    takes = "axes", "curves"
 
-    @field_validator("file")
     @classmethod
-    def _spell_one_way(cls, file: str) -> str:
-        return Path(file).as_posix()
-
-    @model_validator(mode="after")
-    def _check_arguments(self) -> Self:
-        arguments = arguments_of(Path(self.file), self.function)
-        if not sum(arguments.values()) <= 2 <= len(arguments):
-            cause = f"should take (axes, curves), but takes ({', '.join(arguments)})"
-            raise InputError(cause, "function")
-        return self
+    def expand(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and "formula" in values:
+            raise InputError("a formula cannot draw: give a file and a function", "formula")
+        return values
 
 
 class OwnPanel(PanelSpec):

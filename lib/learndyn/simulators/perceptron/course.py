@@ -11,8 +11,8 @@ from learndyn.core.arrays import Array
 from learndyn.core.compiled import helper
 from learndyn.core.rules import CompiledRule, Constants, Modulation
 from learndyn.exceptions import SolverError
+from learndyn.models.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.rule import MAX_PARAMETERS
 from learndyn.models.schedule import Schedule
 
 LAMBDA, LOG_UNIT, FAILED_H, FAILED_Q, FAILED_RHO, FAILED_STEP = range(6)

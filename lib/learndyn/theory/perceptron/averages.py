@@ -21,7 +21,8 @@ from numba import types
 
 from learndyn.core.arrays import Array
 from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import CONSTANTS, RULE, CompiledRule, Constants, Modulation
+from learndyn.core.functions import CONSTANTS
+from learndyn.core.rules import RULE, CompiledRule, Constants, Modulation
 from learndyn.exceptions import SolverError
 
 DEGREE = 16

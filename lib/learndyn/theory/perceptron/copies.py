@@ -12,7 +12,8 @@ from scipy import special
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import kernel
-from learndyn.core.rules import CONSTANTS, RULE, Constants, Modulation
+from learndyn.core.functions import CONSTANTS
+from learndyn.core.rules import RULE, Constants, Modulation
 from learndyn.models.teacher import Teacher
 
 Codes = NDArray[np.int16]

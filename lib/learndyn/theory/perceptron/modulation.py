@@ -7,7 +7,8 @@ import xarray as xr
 from numba import types
 
 from learndyn.core.compiled import kernel
-from learndyn.core.rules import CONSTANTS, RULE, Constants, Modulation, compile_rule
+from learndyn.core.functions import CONSTANTS
+from learndyn.core.rules import RULE, Constants, Modulation, compile_rule
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import ModulationOptions
 

@@ -1,4 +1,4 @@
-"""Loading and compiling a user's learning rule."""
+"""Loading and compiling the functions that a user gives for a model."""
 
 import functools
 import inspect
@@ -7,44 +7,65 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 from numba.core.dispatcher import Dispatcher
 
 from learndyn import sources, usercode
 from learndyn.core.compiled import private_cache
-from learndyn.exceptions import RuleError
-from learndyn.models.rule import OwnRule
+from learndyn.exceptions import Key, RuleError
+from learndyn.models.base import Frozen
+from learndyn.models.function import MAX_PARAMETERS, Function, functions
 
 CHECKED = {"error_model": "numpy", "boundscheck": True}
+CONSTANTS = numba.types.UniTuple(numba.float64, MAX_PARAMETERS)
+"""The values of a function's parameters, padded with zeros."""
 
 
-def compile_own(rule: OwnRule, signature: Any) -> tuple[Any, tuple[float, ...]]:
-    """Return the rule with the arguments of a built-in one, and the values of its parameters.
+class Compiled(NamedTuple):
+    """A user's function for kernels: ``call(arguments, constants)`` gives NaN if it raises."""
 
-    numba freezes the globals of whatever it compiles. So a rule and its helpers are compiled anew
-    for each request, and never into a cache that lasts.
+    call: Any
+    constants: tuple[float, ...]
+
+
+def compile_all(model: Frozen) -> dict[Key, Compiled]:
+    """Return each of the user's functions in a model, by its key.
+
+    numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
+    anew for each request, and never into a cache that lasts.
     """
-    function = rule.function
-    with private_cache():
+    found = {}
+    for key, given in functions(model):
         try:
-            if rule.file is not None:
-                function = usercode.load(Path(rule.file))[function]
-        except (Exception, SystemExit) as error:
-            raise RuleError(usercode.explain_failure(Path(str(rule.file)), error), "rule") from None
-        function = getattr(function, "py_func", function)
-        if not isinstance(function, FunctionType):
-            raise RuleError(f"{rule.name} should be a plain Python function", "rule")
-        compiled = (_compile_once if rule.file else _compile)(function, rule.name, signature)
-    own = list(inspect.signature(function).parameters.values())[3:]
-    values = tuple(rule.parameters.get(each.name, each.default) for each in own)
+            with private_cache():
+                found[key] = _with_constants(given)
+        except RuleError as error:
+            raise error.under(*key) from None
+    return found
+
+
+def _with_constants(given: Function) -> Compiled:
+    function = given.function if given.formula is None else given.parsed.function
+    try:
+        if given.file is not None:
+            function = usercode.load(Path(given.file))[given.function]
+    except (Exception, SystemExit) as error:
+        raise RuleError(usercode.explain_failure(Path(str(given.file)), error)) from None
+    function = getattr(function, "py_func", function)
+    if not isinstance(function, FunctionType):
+        raise RuleError(f"{given.name} should be a plain Python function")
+    own = list(inspect.signature(function).parameters.values())[len(given.takes) :]
+    names = [each.name for each in own] if given.formula is None else sorted(given.parameters)
+    values = [given.parameters.get(n, each.default) for n, each in zip(names, own, strict=True)]
     if not all(isinstance(value, int | float) for value in values):
-        raise RuleError(f"the parameters of {rule.name} should be numbers", "rule")
-    return compiled, values
+        raise RuleError(f"the parameters of {given.name} should be numbers")
+    compile_ = _compile if callable(given.function) else _compile_once
+    return Compiled(compile_(function, given.name, len(own)), tuple(values))
 
 
-def _compile(function: FunctionType, name: str, signature: Any) -> Any:
+def _compile(function: FunctionType, name: str, own: int) -> Any:
     copy, code = _Copier().function(function), function.__code__
     count = code.co_argcount + code.co_kwonlyargcount
     plain = copy.py_func
@@ -52,29 +73,27 @@ def _compile(function: FunctionType, name: str, signature: Any) -> Any:
     plain.__defaults__ = plain.__kwdefaults__ = None
     try:
         inner = numba.njit(numba.float64(*[numba.float64] * count), **CHECKED)(plain)
-        own = count - 3
-
-        def call(h: float, Q: float, rho: float, values: Any) -> float:
-            return inner(h, Q, rho, *values[:own])
-
-        spread = numba.njit(call)  # apart, because numba cannot unpack a tuple inside a try
-
-        def rule(h: float, Q: float, rho: float, s: float, Lambda: float, values: Any) -> float:
-            try:
-                return spread(h, Q, rho, values)
-            except Exception:  # a kernel cannot receive it, and would take 0 for the answer
-                return math.nan
-
-        return numba.cfunc(signature)(rule)
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
         lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()]
         told = [line for line in lines if line and not line.startswith("Failed in")]
         place = next((line.rstrip(":") for line in told if line.startswith("File ")), "")
         raise RuleError(
-            f"numba cannot compile {name}: {told[0]} {place}. A rule may use arithmetic, if, the "
-            "math module and other such functions, and must return a number",
-            "rule",
+            f"numba cannot compile {name}: {told[0]} {place}. It may use arithmetic, if, the "
+            "math module and other such functions, and must return a number"
         ) from None
+
+    def unpacked(arguments: Any, constants: Any) -> float:
+        return inner(*(arguments + constants[:own]))
+
+    spread = numba.njit(unpacked)  # apart, because numba cannot unpack a tuple inside a try
+
+    def call(arguments: Any, constants: Any) -> float:
+        try:
+            return spread(arguments, constants)
+        except Exception:  # a kernel cannot receive it, and would take 0 for the answer
+            return math.nan
+
+    return numba.njit(call)
 
 
 _compile_once = functools.lru_cache(maxsize=1)(_compile)

@@ -1,0 +1,120 @@
+"""Formulas: arithmetic that is data, so that a record may hold it.
+
+Python's parser only reads a formula. What gets compiled is written here, piece by piece, from the
+tables below, and holds none of the user's text.
+"""
+
+import ast
+import functools
+import math
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from learndyn.exceptions import InputError
+from learndyn.models.base import unknown
+
+LONGEST, DEEPEST = 2000, 60
+"""The most characters, and the most operations within one another."""
+
+OPERATORS: dict[type, str] = {
+    **{ast.Add: "({} + {})", ast.Sub: "({} - {})", ast.Mult: "({} * {})", ast.Div: "({} / {})"},
+    **{ast.Pow: "math.pow({}, {})", ast.UAdd: "{}", ast.USub: "(-{})"},
+}
+COMPARISONS = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+}
+OF_ONE = {name: f"math.{name}" for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "erf")}
+OF_ONE |= {"abs": "abs", "sign": "numpy.sign"}
+OF_SEVERAL = {"min": "min", "max": "max"}
+FUNCTIONS = OF_ONE | OF_SEVERAL
+RESERVED = ("pi", *FUNCTIONS)
+GRAMMAR = f"numbers, + - * / ** ^, comparisons, 'a if c else b', {', '.join(RESERVED)}"
+
+
+class Formula:
+    """A checked formula in the variables ``names``; ``used`` are those that it mentions."""
+
+    def __init__(self, text: str, names: tuple[str, ...]) -> None:
+        self.text, self.names, self.used = text, names, set[str]()
+        if len(text) > LONGEST:
+            raise InputError(f"has {len(text)} characters, and a formula may have {LONGEST}")
+        # As Python's own ^ binds loosely, it is replaced first. _places leads back to the text.
+        self._places = [i for i, c in enumerate(text) for _ in range(1 + (c == "^"))] + [len(text)]
+        for place, character in enumerate(self._source):
+            if character in "#\\" or not (character.isascii() and character.isprintable()):
+                self._refuse(place, f"{character!r} has no meaning in a formula")
+        try:
+            tree = ast.parse(self._source, mode="eval").body
+        except SyntaxError as error:
+            hint = "; write a product with *" * ("decimal" in error.msg or "comma" in error.msg)
+            self._refuse((error.offset or 0) - 1, error.msg.partition(". Perhaps")[0] + hint)
+        except (RecursionError, MemoryError):
+            self._refuse(0, f"is nested more than {DEEPEST} deep")
+        self._python = self._written(tree, 0)
+
+    @property
+    def _source(self) -> str:
+        return self.text.replace("^", "**")
+
+    def _refuse(self, offset: int, cause: str) -> NoReturn:
+        place = self._places[min(offset, len(self._places) - 1)]
+        near = repr(self.text[place : place + 20]) if place < len(self.text) else "the end"
+        raise InputError(f"at character {place + 1} ({near}): {cause}") from None
+
+    def _written(self, node: ast.expr, depth: int) -> str:
+        """Return Python for a part of the formula, whose value is always a float."""
+
+        def inner(*parts: ast.expr) -> list[str]:
+            return [self._written(part, depth + 1) for part in parts]
+
+        cause = f"a formula holds only {GRAMMAR}"
+        match node:
+            case _ if depth > DEEPEST:
+                cause = f"is nested more than {DEEPEST} deep"
+            case ast.Constant(int() | float() as number) if not isinstance(number, bool):
+                if number <= sys.float_info.max:
+                    return repr(float(number))
+                cause = "the number is too large for floating point"
+            case ast.Name("pi"):
+                return repr(math.pi)
+            case ast.Name(name) if name in self.names:
+                self.used.add(name)
+                return f"x{self.names.index(name)}"
+            case ast.Name(name):
+                cause = str(unknown("name", name, (*self.names, "pi")))
+                cause = f"{name} needs brackets, as in {name}(1)" if name in FUNCTIONS else cause
+            case ast.UnaryOp(operator, operand) if type(operator) in OPERATORS:
+                return OPERATORS[type(operator)].format(*inner(operand))
+            case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
+                return OPERATORS[type(operator)].format(*inner(left, right))
+            case ast.IfExp(condition, then, otherwise):
+                return "({} if {} else {})".format(*inner(then, condition, otherwise))
+            case ast.Compare(first, signs, rest) if all(type(s) in COMPARISONS for s in signs):
+                chain = " ".join(["{}", *(f"{COMPARISONS[type(sign)]} {{}}" for sign in signs)])
+                return f"(1.0 if {chain.format(*inner(first, *rest))} else 0.0)"
+            case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
+                if arguments and (len(arguments) == 1) == (name in OF_ONE):
+                    return f"{FUNCTIONS[name]}({', '.join(inner(*arguments))})"
+                cause = f"{name} takes {'one value' if name in OF_ONE else 'two or more values'}"
+            case ast.Call(ast.Name(name), _, []):
+                cause = str(unknown("function", name, FUNCTIONS))
+        self._refuse(node.col_offset, cause)
+
+    @functools.cached_property
+    def function(self) -> Callable[..., float]:
+        """The formula as a function of its variables, in their order, for numba to compile."""
+        import numpy
+
+        scope: dict[str, Any] = {"math": math, "numpy": numpy, "__name__": __name__}
+        arguments = ", ".join(f"x{i}" for i in range(len(self.names)))
+        return eval(f"lambda {arguments}: {self._python}", scope)
+
+
+parse = functools.lru_cache(maxsize=256)(Formula)
+"""Returns the same object for the same formula, so that a scan reads and compiles it once."""
