@@ -7,6 +7,13 @@ import numpy as np
 
 import learndyn as ld
 
+CHANCE = 4
+"""The standard errors that count as chance, and that a control must exceed.
+
+A Gaussian goes further once in 16,000 draws, so a new seed fails a test of 100 values about once
+in 150. The tests of distributions in test_draws.py have a p of the same order, 1e-3.
+"""
+
 
 def reference(name):
     return json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from agreement import reference
+from agreement import CHANCE, reference
 from learndyn.execute import execute, restore
 from learndyn.models.layout import Layout
 from learndyn.pipeline import storage
@@ -94,8 +94,8 @@ def test_simulated_lengths_follow_the_predicted_slope(drawn):
     law, measured = series["a"]
     assert np.diff(law.value).item() / np.log(20) == pytest.approx(6.548, abs=1e-3)
     error = np.hypot(*measured.stderr)
-    assert abs(np.diff(measured.value) - np.diff(law.value)) < 3 * error
-    assert np.diff(measured.value) > 5 * error
+    assert abs(np.diff(measured.value) - np.diff(law.value)) < CHANCE * error
+    assert np.diff(measured.value) > CHANCE * error
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 from scipy import integrate
 
 import learndyn as ld
-from agreement import distance
+from agreement import CHANCE, distance
+from learndyn.activations.relu import I4
 from learndyn.catalogue import requests
 from learndyn.core.committee.overlaps import Overlaps
-from learndyn.core.committee.relu import I4
 from learndyn.execute import execute
 from learndyn.models.limits import Limits
 from learndyn.theory.committee.flow import Flow
@@ -81,7 +81,7 @@ def test_right_hand_side_is_the_average_of_one_step():
         dw = -0.3 * g[:3] @ delta / 40_000 - 0.02 * w
         samples.append(flow.point(Overlaps(dQ, drift[:, 3:] - 0.1 * R, dw)))
     gap = np.mean(samples, axis=0) - flow(0, flow.start)
-    assert np.all(np.abs(gap) < 4 * np.std(samples, axis=0) / np.sqrt(50))
+    assert np.all(np.abs(gap) < CHANCE * np.std(samples, axis=0) / np.sqrt(50))
 
 
 @pytest.mark.parametrize("eta", [1, 1.9, 2.1])
@@ -117,7 +117,7 @@ def test_simulations_meet_the_theory(values, options):
     model, t = ld.Committee(**values), [0, 1, 8]
     runs, theory = ld.simulate(model, t, runs=48, **options), ld.solve(model, t)
     for name in ("E_g", "Q", "R", "w"):
-        assert distance(runs[name], theory[name], 0.5 / options["N"]) < 4
+        assert distance(runs[name], theory[name], 0.5 / options["N"]) < CHANCE
 
 
 def test_a_symmetric_start_warns_and_stays_on_the_plateau():

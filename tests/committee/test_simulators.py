@@ -6,12 +6,12 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import distance, reference, two_sample_distance
+from agreement import CHANCE, distance, reference, two_sample_distance
+from learndyn.activations.erf import sigmoid
 from learndyn.catalogue import requests
 from learndyn.execute import execute
 from learndyn.models.limits import Limits
 from learndyn.simulators.committee import chain
-from learndyn.simulators.committee.sigmoid import sigmoid
 from learndyn.simulators.committee.training import simulate
 
 CASES = {case["id"]: case["model"] for case in reference("committee-machine")["cases"]}
@@ -39,15 +39,15 @@ def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(model, N):
     class Wrong(chain.Chain):
         def __init__(self, *arguments):
             super().__init__(*arguments)
-            self.freedom += 1
+            self.state = self.state._replace(freedom=self.state.freedom + 1)
 
     options = {"t": [1, 3], "N": N, "runs": 2000}
     literal = moments(ld.simulate(model, **options, seed=1, method="literal", threads=1))
     fast = ld.simulate(model, **options, threads=1)
     assert fast.attrs["method"] == "chain"
-    assert two_sample_distance(moments(fast), literal) < 4
+    assert two_sample_distance(moments(fast), literal) < CHANCE
     wrong = simulate(Wrong, model, request(model, **options).options, 1)
-    assert two_sample_distance(moments(wrong), literal) > 5
+    assert two_sample_distance(moments(wrong), literal) > CHANCE
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_simulations_meet_the_theory(values, options):
     runs, theory = ld.simulate(model, t, runs=48, **options), ld.solve(model, t)
     for name in ("E_g", "E_p", "Q", "R", "w"):
         np.testing.assert_allclose(runs[name][0, 0], theory[name][0], atol=1e-12)
-        assert distance(runs[name], theory[name], 0.5 / options["N"]) < 4
+        assert distance(runs[name], theory[name], 0.5 / options["N"]) < CHANCE
 
 
 def test_the_tabled_sigmoid_is_erf_to_rounding():
@@ -84,7 +84,7 @@ def test_a_random_start_is_that_of_independent_weights():
     plain = runs.copy()
     plain["Q"] = runs.Q.dims, J @ J.transpose(0, 2, 1)
     plain["R"] = runs.R.dims, J[..., :2] @ np.linalg.cholesky(model.T).T
-    assert two_sample_distance(moments(runs), moments(plain)) < 4
+    assert two_sample_distance(moments(runs), moments(plain)) < CHANCE
 
 
 def test_a_hundred_thousand_inputs_cross_the_plateau():

@@ -6,12 +6,14 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import distance, two_sample_distance
+from agreement import CHANCE, distance, two_sample_distance
 from learndyn.api import analyse
 from learndyn.catalogue import requests
+from learndyn.core.committee.averages import Steering
+from learndyn.core.committee.units import Units
 from learndyn.models.limits import Limits
 from learndyn.simulators.committee.steered_chain import SteeredChain
-from learndyn.simulators.committee.steering import steer
+from learndyn.simulators.committee.step import Example, Network, steer
 from learndyn.simulators.committee.training import simulate
 
 UNEVEN = {
@@ -40,7 +42,8 @@ def test_a_natural_step_is_the_inverse_of_the_whole_fisher_matrix():
     gradient = ((w[:, None] * slope(J @ inputs))[:, None] * inputs).reshape(12, -1)
     step = np.linalg.solve((gradient * p) @ gradient.T, np.outer(d, xi).ravel()).reshape(3, 4)
     moved = J.copy()
-    assert steer(moved, np.eye(1, 4), w, np.ones(1), xi, J @ xi, d, 0.9, 0, True, False, 0.0)
+    networks = Network(moved, w), Network(np.eye(1, 4), np.ones(1))
+    assert steer(Units("erf"), *networks, Steering(True, False, 0.0), Example(xi, J @ xi, d), 0.9)
     np.testing.assert_allclose(moved - 0.9 * J, step, rtol=1e-5)
 
 
@@ -121,7 +124,7 @@ def test_simulations_meet_the_theory(values, options):
     model, t = ld.Committee(**values), [0, 1, 5]
     runs, theory = ld.simulate(model, t, runs=32, **options), ld.solve(model, t)
     for name in theory:
-        assert distance(runs[name], theory[name], 0.5 / options["N"]) < 4
+        assert distance(runs[name], theory[name], 0.5 / options["N"]) < CHANCE
 
 
 @pytest.mark.parametrize("values", [NATURAL | {"eta": 0.1}, LOCAL | {"activation": "linear"}])
@@ -129,7 +132,7 @@ def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(values):
     class Wrong(SteeredChain):
         def __init__(self, *arguments):
             super().__init__(*arguments)
-            self.freedom += 4  # N in the place of N - K - M
+            self.state = self.state._replace(freedom=6.0)  # N in the place of N - K - M
 
     def observed(runs):
         flat = [runs[name].values.reshape(1500, -1) for name in ("E_g", "Q", "R")]
@@ -139,9 +142,9 @@ def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(values):
     literal = observed(ld.simulate(model, **options, seed=1, method="literal", threads=1))
     fast = ld.simulate(model, **options, threads=1)
     assert fast.attrs["method"] == "chain"
-    assert two_sample_distance(observed(fast), literal) < 4
+    assert two_sample_distance(observed(fast), literal) < CHANCE
     wrong = simulate(Wrong, model, requests.simulation(model, options, Limits()).options, 1)
-    assert two_sample_distance(observed(wrong), literal) > 5
+    assert two_sample_distance(observed(wrong), literal) > CHANCE
 
 
 @pytest.mark.parametrize("values", [NATURAL, LOCAL])

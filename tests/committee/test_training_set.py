@@ -6,7 +6,7 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import distance, two_sample_distance
+from agreement import CHANCE, distance, two_sample_distance
 
 UNITS = {
     "erf": (lambda x: special.erf(x / 2**0.5), lambda x: (2 / np.pi) ** 0.5 * np.exp(-x * x / 2)),
@@ -60,8 +60,8 @@ def test_a_linear_unit_ends_at_the_least_squares_solution(inputs):
     falling = {"initial": 0.5, "timescale": 20, "power": 1.5}
     model = ld.Committee(K=1, M=1, activation="linear", alpha=4, label_noise=0.5, eta=falling)
     runs = ld.simulate(model, 600, N=70, runs=24, inputs=inputs)
-    assert distance(runs.E_g, 0.125 / (4 - 1), 0.1 / 70) < 4
-    assert distance(runs.E_tr, 0.125 * (1 - 1 / 4), 0.1 / 70) < 4
+    assert distance(runs.E_g, 0.125 / (4 - 1), 0.1 / 70) < CHANCE
+    assert distance(runs.E_tr, 0.125 * (1 - 1 / 4), 0.1 / 70) < CHANCE
     np.testing.assert_allclose(runs.E_p - runs.E_g, 0.125)
 
 
@@ -71,7 +71,7 @@ def test_a_large_set_acts_like_fresh_examples(values):
     runs = ld.simulate(ld.Committee(**fresh, alpha=200), [1, 3], N=100, runs=24)
     theory = ld.solve(ld.Committee(**fresh), [1, 3])
     for name in ("E_g", "E_tr", "R"):
-        assert distance(runs[name], theory[name], 0.5 / 100) < 4
+        assert distance(runs[name], theory[name], 0.5 / 100) < CHANCE
 
 
 @pytest.mark.parametrize("inputs", ["binary", "gaussian"])

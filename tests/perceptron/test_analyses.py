@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from agreement import distance, reference
+from agreement import CHANCE, distance, reference
 
 TABLES = reference("online-perceptron")
 OMEGA = {"omega": 0.95105652}
@@ -132,8 +132,8 @@ def test_finite_size(row):
         found, [row[k] for k in ("mean_R", "var_R", "mean_Q", "var_Q")], 1e-7
     )
     runs = ld.simulate(model, row["t"], row["N"], runs=3000, threads=1)
-    assert distance(runs.Q, exact.Q) < 4
-    assert distance((runs.Q - exact.Q) ** 2, exact.Q_std**2) < 4
+    assert distance(runs.Q, exact.Q) < CHANCE
+    assert distance((runs.Q - exact.Q) ** 2, exact.Q_std**2) < CHANCE
 
 
 @pytest.mark.parametrize(

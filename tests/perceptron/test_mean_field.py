@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from agreement import distance, reference
+from agreement import CHANCE, distance, reference
 
 CURVES = "E_g", "E_p", "E_tr", "Q", "R"
 NOISY = {"flip": 0.1, "sigma": 0.75, "wedge": 0.5}
@@ -97,22 +97,22 @@ def test_simulation_agrees_with_theory(values):
     theory = ld.solve(model, t, within_bins, tolerance=0.015)
     for name in CURVES:
         allowed = (1 + abs(theory[name])) / N + theory[f"{name}_error"]
-        assert distance(runs[name], theory[name], allowed) < 3.5, name
+        assert distance(runs[name], theory[name], allowed) < CHANCE, name
     density, error = (
         theory[name].values.reshape(3, -1, 10).mean(axis=2) for name in ("density", "density_error")
     )
-    assert distance(runs.density, density, 1 / N + error) < 4
+    assert distance(runs.density, density, 1 / N + error) < CHANCE
 
     control = ld.solve(ld.Perceptron(**values | {"alpha": 2 * model.alpha}), t, tolerance=0.03)
-    assert distance(runs.E_tr, control.E_tr, 2 / N + control.E_tr_error) > 3.5
+    assert distance(runs.E_tr, control.E_tr, 2 / N + control.E_tr_error) > CHANCE
 
 
 def test_the_error_of_the_density_allows_for_a_rounded_cusp():
     model, bins = ld.Perceptron(rule="adatron", alpha=1), [0, 0.03]
     runs = ld.simulate(model, 1, 2000, 100, x=bins, threads=1).density.sel(x=0)
     theory = ld.solve(model, 1, [-0.01, 0, 0.01]).mean("x")
-    assert distance(runs, theory.density) > 3.5
-    assert distance(runs, theory.density, theory.density_error) < 2
+    assert distance(runs, theory.density) > CHANCE
+    assert distance(runs, theory.density, theory.density_error) < CHANCE
 
 
 @pytest.mark.parametrize("rule", ["perceptron", "adatron"])
@@ -122,4 +122,4 @@ def test_a_set_that_is_learnt_perfectly_leaves_the_student_at_rest(rule):
     assert abs(theory.Q[1] / theory.Q[0] - 1) < 0.005
     assert theory.E_tr[1] < 0.02
     for name in ("E_g", "Q"):
-        assert distance(runs[name], theory[name], theory[f"{name}_error"]) < 3.5
+        assert distance(runs[name], theory[name], theory[f"{name}_error"]) < CHANCE

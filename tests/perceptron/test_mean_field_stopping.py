@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import distance
+from agreement import CHANCE, distance
 from learndyn.execute import execute
 from learndyn.models.layout import Layout
 from learndyn.pipeline.plan import plan
@@ -43,8 +43,8 @@ def test_the_perceptron_rule_stops_where_its_simulation_does():
     theory = ld.early_stopping(model, 6)
     runs = at_minimum(ld.simulate(model, TIMES, 1000, 96, threads=1), "")
     for name in ("E_g_min", "t_min"):
-        assert distance(runs[name], theory[name], theory[f"{name}_error"]) < 3
-    assert distance(runs.t_min, 1.4 * theory.t_min) > 3
+        assert distance(runs[name], theory[name], theory[f"{name}_error"]) < CHANCE
+    assert distance(runs.t_min, 1.4 * theory.t_min) > CHANCE
 
 
 def test_the_standard_errors_of_a_simulated_minimum_match_its_scatter():
@@ -95,8 +95,8 @@ def test_a_scan_puts_the_simulated_minima_on_the_theory(empty):
     drawn = {(each.use.source, each.quantity): each for each in series}
     for name in ("E_g_min", "t_min"):
         line, marks = drawn["theory", name], drawn["simulation", name]
-        assert (abs(marks.value - line.value) < 3.5 * marks.stderr).all()
-        assert (abs(marks.value - line.value[::-1]) > 3.5 * marks.stderr).all()
+        assert (abs(marks.value - line.value) < CHANCE * marks.stderr).all()
+        assert (abs(marks.value - line.value[::-1]) > CHANCE * marks.stderr).all()
 
 
 @pytest.mark.parametrize(

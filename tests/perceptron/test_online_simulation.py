@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import distance, reference, two_sample_distance
+from agreement import CHANCE, distance, reference, two_sample_distance
 from learndyn.simulators.perceptron import chain
 
 NOISY = {"flip": 0.1, "omega": 0.9, "wedge": 0.3}
@@ -37,7 +37,7 @@ def assert_agrees(model, t, N, **options):
     runs, theory = ld.simulate(model, t, N, runs=48, **options), ld.solve(model, t)
     for name in theory.keys() & {"E_g", "E_p", "R", "Q", "D", "Lambda"}:
         allowance = (1 if name.startswith("E") else 5) * (1 + abs(theory[name])) / N
-        assert distance(runs[name], theory[name], allowance) < 4, name
+        assert distance(runs[name], theory[name], allowance) < CHANCE, name
     return runs
 
 
@@ -49,7 +49,9 @@ def test_the_chain_agrees_with_theory(name):
 
 def test_the_harness_can_fail():
     runs = ld.simulate(ld.Perceptron(rule="adatron", eta=1.05), [1, 5, 20], 4000, runs=48)
-    assert distance(runs.E_g, ld.solve(ld.Perceptron(rule="adatron"), runs.t).E_g, 2 / 4000) > 4
+    assert (
+        distance(runs.E_g, ld.solve(ld.Perceptron(rule="adatron"), runs.t).E_g, 2 / 4000) > CHANCE
+    )
 
 
 SOME = [
@@ -107,7 +109,7 @@ SMALL = {
 @pytest.mark.parametrize("name", SMALL)
 def test_the_chain_has_the_literal_method_s_law(name):
     model = ld.Perceptron(**SMALL[name])
-    assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) < 4
+    assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) < CHANCE
 
 
 def test_a_wrong_degree_of_freedom_would_show(monkeypatch):
@@ -117,16 +119,16 @@ def test_a_wrong_degree_of_freedom_would_show(monkeypatch):
         return right(rule, course._replace(N=course.N + 2), *rest)
 
     monkeypatch.setattr(chain, "_learn", wrong)
-    assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) > 4
+    assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) > CHANCE
 
 
 @pytest.mark.parametrize("who", ["teacher", "student"])
 def test_input_noise_equals_weight_noise(who):
     values = {"rule": "adatron", "R0": 0.3, "teacher": {"omega": 0.8}}
     runs = small(ld.Perceptron(**values), f"noisy-{who}-input", seed=1)
-    assert two_sample_distance(runs, small(ld.Perceptron(**values), "chain")) < 4
+    assert two_sample_distance(runs, small(ld.Perceptron(**values), "chain")) < CHANCE
     control = ld.Perceptron(**values | {"teacher": {"omega": 0.9}})
-    assert two_sample_distance(runs, small(control, "chain")) > 4
+    assert two_sample_distance(runs, small(control, "chain")) > CHANCE
 
 
 @pytest.mark.parametrize("method", ["chain", "packed", "literal"])
@@ -142,7 +144,7 @@ def test_clustered_runs_start_without_overlap_with_the_axis_and_have_its_density
     model, x = ld.Perceptron(R0=0.3, clusters=CLUSTERS), np.linspace(-8, 8, 161)
     runs = ld.simulate(model, [0, 1], 500, 32, x=x, method="literal")
     np.testing.assert_allclose(runs.D[:, 0], 0, atol=1e-14)
-    assert distance(runs.density, ld.solve(model, [0, 1], x).density, 1 / 500) < 4
+    assert distance(runs.density, ld.solve(model, [0, 1], x).density, 1 / 500) < CHANCE
 
 
 @pytest.mark.parametrize("case", reference("restricted-any-rule")["cases"], ids=lambda c: c["id"])
@@ -150,4 +152,4 @@ def test_restricted_sets_match_the_reference_simulations(case):
     runs = ld.simulate(ld.Perceptron(**case["model"]), case["t"], case["N"], runs=24)
     for name, mean in case["mean"].items():
         error = np.hypot(runs[name].std("run", ddof=1) / 24**0.5, np.array(case["stderr"][name]))
-        assert (abs(runs[name].mean("run") - mean) < 4 * error + 5e-5).all(), name  # 4 digits
+        assert (abs(runs[name].mean("run") - mean) < CHANCE * error + 5e-5).all(), name  # 4 digits

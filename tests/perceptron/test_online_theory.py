@@ -6,7 +6,7 @@ import xarray as xr
 from scipy import stats
 
 import learndyn as ld
-from agreement import assert_solves, reference
+from agreement import CHANCE, assert_solves, reference
 
 CASES = reference("online-perceptron")["cases"]
 
@@ -70,7 +70,7 @@ def test_E_g_stays_right_when_Q_overflows():
     theory, runs = ld.solve(model, 1e6), ld.simulate(model, 1500, N=300, runs=8)
     assert np.isinf([theory.Q.item(), runs.Q.min()]).all()
     assert theory.E_g.item() == pytest.approx(0.30493842, rel=1e-6)
-    assert abs(runs.E_g.mean() - theory.E_g.item()) < 4 * runs.E_g.std() / 8**0.5
+    assert abs(runs.E_g.mean() - theory.E_g.item()) < CHANCE * runs.E_g.std() / 8**0.5
 
 
 def test_in_region_III_the_teacher_is_lost_for_good():

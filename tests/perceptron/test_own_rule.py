@@ -9,7 +9,7 @@ import xarray as xr
 from scipy import integrate, stats
 
 import learndyn as ld
-from agreement import distance
+from agreement import CHANCE, distance
 
 T = [1, 20, 1e4]
 
@@ -190,7 +190,7 @@ def test_an_aligned_student_leaves_the_teacher_when_its_rule_starts_to_act(rule)
     model, t = ld.Perceptron(rule=rule, R0=1, gamma=0.5), [0.5, 1, 10]
     theory, runs = ld.solve(model, t).E_g, ld.simulate(model, t, N=20_000, runs=16).E_g
     assert theory[-1] > 1e-6
-    assert distance(runs, theory, finite_size=10 * theory / 20_000) < 4
+    assert distance(runs, theory, finite_size=10 * theory / 20_000) < CHANCE
 
 
 def test_the_error_of_a_rule_that_is_still_at_the_start():

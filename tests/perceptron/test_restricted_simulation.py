@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import distance
+from agreement import CHANCE, distance
 from learndyn.simulators.bits import word
 
 NOISY = {"flip": 0.1, "sigma": 0.75, "wedge": 0.5}
@@ -51,12 +51,12 @@ def test_simulation_agrees_with_theory(values, inputs):
     runs, theory = ld.simulate(model, t, N, 40, x=BINS, inputs=inputs), ld.solve(model, t)
     assert runs.density.dims == ("run", "t", "x")
     for name in ("E_g", "E_p", "E_tr", "R", "Q"):
-        assert distance(runs[name], theory[name], (1 + theory[name]) / N) < 4, name
+        assert distance(runs[name], theory[name], (1 + theory[name]) / N) < CHANCE, name
     fine = ld.solve(model, t, x=(BINS[:, None] + np.linspace(-0.225, 0.225, 10)).ravel()).density
-    assert distance(runs.density, fine.values.reshape(3, -1, 10).mean(axis=2), 1 / N) < 4.5
+    assert distance(runs.density, fine.values.reshape(3, -1, 10).mean(axis=2), 1 / N) < CHANCE
 
     control = ld.solve(ld.Perceptron(**values | {"alpha": 1.3 * values["alpha"]}), t)
-    assert distance(runs.E_tr, control.E_tr, 2 / N) > 4
+    assert distance(runs.E_tr, control.E_tr, 2 / N) > CHANCE
 
 
 @pytest.mark.parametrize("method", ["coefficients", "literal"])

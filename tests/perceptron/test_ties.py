@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import two_sample_distance
+from agreement import CHANCE, two_sample_distance
 
 N, STEPS = 10, 30
 
@@ -28,5 +28,5 @@ def in_whole_numbers(threshold, runs=20_000):
 def test_rounding_does_not_decide_a_tie(method, rule, threshold):
     model = ld.Perceptron(rule=rule, Q0=0)
     Q = ld.simulate(model, STEPS / N, N, 1500, inputs="binary", method=method, threads=1).Q
-    assert two_sample_distance(Q, in_whole_numbers(threshold)) < 3.5
-    assert two_sample_distance(Q, in_whole_numbers(threshold - 1)) > 7
+    assert two_sample_distance(Q, in_whole_numbers(threshold)) < CHANCE
+    assert two_sample_distance(Q, in_whole_numbers(threshold - 1)) > CHANCE

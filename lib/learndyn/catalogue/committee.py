@@ -42,8 +42,8 @@ def _check_simulation(model: Committee, options: CommitteeSimulationOptions) -> 
         raise InputError(f"must be at least K + M = {model.K + model.M}, to hold the units", "N")
     if model.alpha * options.N <= 0.5:
         raise InputError(f"alpha N = {model.alpha * options.N:g} leaves no example", "N")
-    for name, rate in ("gamma", model.rates[1]), ("gamma_w", model.rates[3]):
-        if max(rate.initial, rate.at(options.t[-1])) >= options.N:
+    for name in "gamma", "gamma_w":
+        if getattr(model.timeline, name).highest(options.t[-1]) >= options.N:
             raise InputError(f"must exceed {name}, or one step decays a weight past zero", "N")
 
 
@@ -53,7 +53,7 @@ def _state(model: Committee) -> int:
 
 def _averages(model: Committee) -> float:
     """Return the operations that the averages over one example take."""
-    return model.K * (model.K + 1) * _state(model) * (2500 if model.activation == "relu" else 25)
+    return model.K * (model.K + 1) * _state(model) * model.g.cost
 
 
 def _fisher(model: Committee) -> Cost:
@@ -78,7 +78,7 @@ def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> st
 def _equations_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
     """The explicit solver's step is of the order of the fastest time of relaxation."""
     end = options.t[-1]
-    fastest = max(max(rate.initial, rate.at(end)) for rate in model.rates)
+    fastest = max(rate.highest(end) for rate in model.timeline)
     calls = 1000 + 10 * end * fastest * model.K
     return Cost(
         operations=calls * (1e5 + _averages(model) + _fisher(model).operations),
@@ -125,11 +125,11 @@ def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> st
 
 
 def _stationary_obstacle(model: Committee, options: Options) -> str | None:
-    if model.activation == "relu":
-        return "it needs smooth units: with a kink, the equations have one at their solution"
+    if model.g.kinked or not model.g.odd:
+        return "it needs smooth units whose g is odd"
     if model.local:
         return "it needs constant rates"
-    if model.rates[0].initial == 0:
+    if not model.timeline.eta:
         return "eta is 0"
     if (unknowns := model.K * (model.K + 3) // 2 + model.K * model.M) > MOST_UNKNOWNS:
         return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
@@ -137,14 +137,14 @@ def _stationary_obstacle(model: Committee, options: Options) -> str | None:
 
 
 def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
-    if model.label_noise or model.rates[1].initial or model.rates[3].initial:
+    if model.label_noise or model.timeline.gamma or model.timeline.gamma_w:
         return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
     found = perfect_student(model)
     return _stationary_obstacle(model, options) or (found if isinstance(found, str) else None)
 
 
 def _plateau_obstacle(model: Committee, options: Options) -> str | None:
-    if model.activation == "linear" or model.K == 1:
+    if model.g.linear or model.K == 1:
         return "only two or more non-linear units have a plateau"
     return _stationary_obstacle(model, options)
 
@@ -164,7 +164,7 @@ def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
 def _bound_obstacle(model: Committee, options: Options) -> str | None:
     if not model.label_noise:
         return "it needs label noise"
-    if model.activation != "erf" or model.K != model.M or 0 in model.teacher_weights:
+    if not model.g.natural or model.K != model.M or 0 in model.teacher_weights:
         return "it needs K = M erf units, and a teacher that uses them all"
     found = perfect_student(model)
     return found if isinstance(found, str) else None

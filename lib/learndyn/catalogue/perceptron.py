@@ -13,7 +13,6 @@ from learndyn.models.options import SimulationOptions, TheoryOptions, TimedOptio
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import FiniteSizeOptions, ModulationOptions, OfflineOptions
 from learndyn.models.power_laws import law_of
-from learndyn.models.schedule import Schedule
 from learndyn.models.turning_point import TurningPointOptions
 
 START = keys("Q0 R0")
@@ -45,8 +44,8 @@ MISJUDGING: Need = (
         m.rule.name == "optimal" and m.scale_free and m.eta == 1 and m.assumed_flip(0) <= 0.5
     ),
 )
-PLAIN_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or Schedule.of(m.gamma).initial)
-LEARNING: Need = "a positive eta and time", lambda m, o: Schedule.of(m.eta).initial and o.t[-1]
+PLAIN_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or m.timeline.gamma)
+LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[-1]
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
@@ -96,8 +95,7 @@ def _quantities(model: Perceptron) -> tuple[str, ...]:
 def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
     if model.alpha * options.N <= 0.5:
         raise InputError(f"alpha N = {model.alpha * options.N:g} leaves no example", "N")
-    gamma = Schedule.of(model.gamma)
-    if max(gamma.initial, gamma.at(options.t[-1])) >= options.N:
+    if model.timeline.gamma.highest(options.t[-1]) >= options.N:
         raise InputError("must exceed gamma, or one step decays the student past zero", "N")
     if (model.option("adaptation_rate") or 0) >= options.N:
         raise InputError("must exceed the rule's adaptation_rate", "N")

@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 
+CHANCE, CHANCE_OF_MANY = 4, 4.5
+"""The standard errors that count as chance, for a few values and for the largest of some twenty.
+With 32 runs, either is passed by luck about once in 500 seeds."""
+
 
 @dataclass(frozen=True)
 class Check:

@@ -10,7 +10,16 @@ from scipy import special
 from learndyn.analyses import committee as analyses
 from learndyn.api import simulate, solve
 from learndyn.catalogue import committee
-from learndyn.claims.claim import Checks, Claims, between, control, in_standard_errors, near
+from learndyn.claims.claim import (
+    CHANCE,
+    CHANCE_OF_MANY,
+    Checks,
+    Claims,
+    between,
+    control,
+    in_standard_errors,
+    near,
+)
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.simulators.committee import chain, literal
@@ -68,19 +77,19 @@ def _() -> Checks:
     student, teacher = (special.erf(W @ xi / math.sqrt(2)).sum(axis=0) for W in (J, B))
     E_g = solve(Committee(Q0=(J @ J.T + (J @ J.T).T) / 2, R0=J @ B.T), 0).E_g.item()
     gap = in_standard_errors((student - teacher) ** 2 / 2, E_g)
-    yield near("gap to sampled inputs, in standard errors", 0, gap, 4)
+    yield near("gap to sampled inputs, in standard errors", 0, gap, CHANCE)
 
 
 @claim("G3", "R and Q follow equations made of the averages of a step, and of its square.")
 def _() -> Checks:
     gap = _against_simulation(_model(**GENERIC), "R", "Q", "E_g")
-    yield near("largest gap to simulation, in standard errors", 0, gap, 4.5)
+    yield near("largest gap to simulation, in standard errors", 0, gap, CHANCE_OF_MANY)
 
 
 @claim("G4", "The output weights can learn at the same rate, eta/N, as the first layer.")
 def _() -> Checks:
     gap = _against_simulation(_model(eta=1, eta_w=1, w0=[0.8, 0.6], **GENERIC), "R", "Q", "w")
-    yield near("largest gap to simulation, in standard errors", 0, gap, 4.5)
+    yield near("largest gap to simulation, in standard errors", 0, gap, CHANCE_OF_MANY)
 
 
 @claim("G5", "With trained output weights the student has K N + N parameters.")

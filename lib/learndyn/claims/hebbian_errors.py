@@ -10,6 +10,7 @@ from learndyn.analyses.perceptron import noise_levels, turning_point
 from learndyn.api import simulate, solve
 from learndyn.catalogue import perceptron
 from learndyn.claims.claim import (
+    CHANCE,
     Checks,
     Claims,
     between,
@@ -154,7 +155,7 @@ def _() -> Checks:
     yield between("time of the minimum, for eta = 10/(1 + t)^2", t[0], 0, 40)
     yield between("rise of E_g from then to t = 40", np.diff(solve(model, t).E_g), 0.01)
     rises = np.diff(simulate(model, t, N=1000, runs=16, threads=1).E_g)
-    yield between("simulated rise, in standard errors", in_standard_errors(rises, 0), 4)
+    yield between("simulated rise, in standard errors", in_standard_errors(rises, 0), CHANCE)
 
 
 @claim("H13", "With decay the late errors do not depend on the start.")

@@ -9,6 +9,7 @@ import xarray as xr
 from learndyn.api import simulate, solve
 from learndyn.catalogue import perceptron
 from learndyn.claims.claim import (
+    CHANCE,
     Checks,
     Claims,
     between,
@@ -89,7 +90,7 @@ def _() -> Checks:
     for who in "teacher", "student":
         runs = simulate(model, t, N=300, runs=24, method=f"noisy-{who}-input", threads=1)
         gaps = in_standard_errors(runs.E_g, solve(model, t).E_g)
-        yield near(f"noise on the {who}: E_g against theory, in standard errors", 0, gaps, 4)
+        yield near(f"noise on the {who}: E_g against theory, in standard errors", 0, gaps, CHANCE)
 
 
 @claim("C18", "Under weight noise AdaTron reaches E_g ~ 1/sqrt(t) with the rate c/sqrt(t).")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from learndyn.core.arrays import Array
-from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
+from learndyn.core.teacher_averages import generalisation_error, noise_levels, prediction_error
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 
 

@@ -1,9 +1,11 @@
 """Loading and compiling the functions that a user gives for a model."""
 
+import contextlib
 import functools
 import inspect
 import math
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -13,7 +15,6 @@ import numba
 from numba.core.dispatcher import Dispatcher
 
 from learndyn import sources, usercode
-from learndyn.core.compiled import private_cache
 from learndyn.exceptions import Key, RuleError
 from learndyn.models.base import Frozen
 from learndyn.models.function import MAX_PARAMETERS, Function, functions
@@ -30,6 +31,17 @@ class Compiled(NamedTuple):
     constants: tuple[float, ...]
 
 
+@contextlib.contextmanager
+def _private_cache() -> Iterator[None]:
+    """Give numba an empty folder, in case the user's own code asks it to cache."""
+    usual = numba.config.CACHE_DIR
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as numba.config.CACHE_DIR:
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
 def compile_all(model: Frozen) -> dict[Key, Compiled]:
     """Return each of the user's functions in a model, by its key.
 
@@ -39,7 +51,7 @@ def compile_all(model: Frozen) -> dict[Key, Compiled]:
     found = {}
     for key, given in functions(model):
         try:
-            with private_cache():
+            with _private_cache():
                 found[key] = _with_constants(given)
         except RuleError as error:
             raise error.under(*key) from None

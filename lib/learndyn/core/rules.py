@@ -21,13 +21,11 @@ from learndyn.exceptions import RuleError
 from learndyn.models.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.rule import OwnRule
-from learndyn.models.schedule import Schedule
 
 Constants = tuple[float, ...]
 Modulation = Callable[[float, float, float, float, float, Constants], float]
 
 SIGNATURE = types.float64(*[types.float64] * 5, CONSTANTS)
-RULE = types.FunctionType(SIGNATURE)
 
 
 def hebb(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
@@ -121,7 +119,7 @@ def overlap_in_use(model: Perceptron) -> dict[str, str]:
     if model.rule.name != "optimal":
         return {}
     if model.blind and model.option("overlap") == "known":
-        plain = model.eta == 1 and Schedule.of(model.gamma).initial == 0
+        plain = model.eta == 1 and not model.timeline.gamma
         if not plain or model.restricted or model.clusters or model.teacher.wedge:
             warnings.warn(
                 "from Q0 = 0 the optimal rule takes sqrt(Q) for rho, and in this model the two "

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from learndyn.activations import ACTIVATIONS
+from learndyn.activations.activation import Activation
 from learndyn.exceptions import Conflict
 from learndyn.models.base import AnyCase, ByForm, Count, NonNegative, Number, PositiveOrInf
 from learndyn.models.matrices import (
@@ -19,7 +21,7 @@ from learndyn.models.matrices import (
     spread,
 )
 from learndyn.models.network import Model
-from learndyn.models.schedule import Forms, Rate, Schedule
+from learndyn.models.schedule import Rate, RateForms, Timeline, as_schedule
 
 MOST_UNITS = 512
 Units = Annotated[Count, Field(le=MOST_UNITS)]
@@ -43,8 +45,8 @@ class Committee(Model):
     """The teacher's units; required unless T, R0 or v gives their number."""
     alpha: PositiveOrInf = math.inf
     """The training set's size over N; `inf` means a fresh example at every step."""
-    activation: Annotated[Literal["erf", "linear", "relu"], AnyCase] = "erf"
-    """The function g of a unit: erf(x/sqrt 2), x, or max(x, 0)."""
+    activation: Annotated[Literal[*ACTIVATIONS], AnyCase] = "erf"  # type: ignore[valid-type]
+    """The function g of a unit; by default erf(x/sqrt 2)."""
     T: Matrix = 1
     """The teacher's overlaps, M x M; a number means a multiple of the identity."""
     v: Vector = 1
@@ -59,9 +61,9 @@ class Committee(Model):
     """Added to the diagonal of R0, to seed the escape from the plateau."""
     start: Annotated[Literal["exact", "random"], AnyCase] = "exact"
     """`exact` starts from Q0 and R0; `random` draws independent units of mean square length Q0."""
-    eta: Annotated[Forms | Literal["local"], ByForm] = 1
+    eta: Annotated[RateForms | Literal["local"], ByForm] = 1
     """The learning rate of the first layer; `local` is the one at which E_g falls fastest now."""
-    eta_w: Annotated[Forms | Literal["eta"], ByForm] = 0
+    eta_w: Annotated[RateForms | Literal["eta"], ByForm] = 0
     """The learning rate of the output weights; `eta` ties it to that of the first layer."""
     gamma: Rate = 0
     """The weight decay of the first layer."""
@@ -100,8 +102,8 @@ class Committee(Model):
             self.first_R,
             blame="perturbation" if self.perturbation and self.R0 == 0 else "R0",
         )
-        if self.activation == "relu" and min(row[i] for i, row in enumerate(self.first_Q)) <= 0:
-            raise Conflict("must give each ReLU unit a length: at 0 it has no gradient", "Q0")
+        if self.g.kinked and min(row[i] for i, row in enumerate(self.first_Q)) <= 0:
+            raise Conflict("must give each unit a length: at 0 it has no gradient", "Q0")
         if self.local:
             self._check_local_rate()
         if self.natural:
@@ -109,13 +111,13 @@ class Committee(Model):
         return self
 
     def _check_local_rate(self) -> None:
-        for name, rate in zip(("gamma", "eta_w", "gamma_w"), self.rates[1:], strict=True):
-            if rate.initial:
+        for name in "gamma", "eta_w", "gamma_w":
+            if getattr(self.timeline, name):
                 cause = "that rate is derived for fixed output weights and no decay"
                 raise Conflict(f"must be 0 with eta: local, as {cause}", name)
 
     def _check_natural_gradient(self) -> None:
-        if self.activation != "erf":
+        if not self.g.natural:
             cause = f"the Fisher matrix is not inverted for {self.activation} units"
             raise Conflict(f"needs erf units: {cause}", "natural")
         if self.trains_w:
@@ -169,11 +171,15 @@ class Committee(Model):
         return entries(self.w0, self.K)
 
     @property
-    def rates(self) -> tuple[Schedule, ...]:
-        """eta, gamma, eta_w and gamma_w. A local eta stands as 1, for the methods to scale."""
+    def g(self) -> Activation:
+        return ACTIVATIONS[self.activation]
+
+    @property
+    def timeline(self) -> Timeline:
+        """The rates. A local eta stands as 1, for the methods to scale."""
         eta = 1.0 if isinstance(self.eta, str) else self.eta
         eta_w = eta if isinstance(self.eta_w, str) else self.eta_w
-        return tuple(map(Schedule.of, (eta, self.gamma, eta_w, self.gamma_w)))
+        return Timeline(*map(as_schedule, (eta, self.gamma, eta_w, self.gamma_w)))
 
     @property
     def local(self) -> bool:
@@ -193,4 +199,4 @@ class Committee(Model):
     @property
     def trains_w(self) -> bool:
         """Whether the output weights change."""
-        return any(rate.initial for rate in self.rates[2:])
+        return bool(self.timeline.eta_w or self.timeline.gamma_w)

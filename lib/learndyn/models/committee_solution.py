@@ -7,12 +7,12 @@ from learndyn.models.matrices import Rows
 def perfect_student(model: Committee) -> tuple[Rows, tuple[float, ...]] | str:
     """Return G and w of a student J = G B with E_g = 0, or else the reason why there is none.
 
-    Each erf teacher is copied by one unit, and spare units vanish. Linear units share the work.
+    Each teacher is copied by one unit, and spare units vanish. Linear units share the work.
     """
-    if model.activation == "relu":
-        return "it is worked out for erf and linear units, not for ReLU"
+    if not model.g.odd:
+        return "it is worked out for units whose g is odd"
     v, w = model.teacher_weights, list(model.first_w)
-    if model.activation == "linear":
+    if model.g.linear:
         if not (norm := sum(each * each for each in w)):
             return "the output weights are all 0"
         return tuple(tuple(w_i * v_n / norm for v_n in v) for w_i in w), tuple(w)

@@ -19,15 +19,6 @@ ROOM = 4e9
 """No doubling takes the memory past this many bytes."""
 
 
-def integral(schedule: Schedule, t: float) -> float:
-    """Return the integral of a rate from 0 to t."""
-    if schedule.constant:
-        return schedule.initial * t
-    log, rest = math.log1p(t / schedule.timescale), 1 - schedule.power
-    shape = math.expm1(min(rest * log, 700)) / rest if rest else log
-    return schedule.initial * schedule.timescale * shape
-
-
 @dataclass(frozen=True)
 class Clock:
     """A measure of time on which learning is about equally fast throughout. Steps are equal on it.
@@ -44,11 +35,9 @@ class Clock:
     @classmethod
     def of(cls, model: Perceptron, t: tuple[float, ...]) -> Self:
         """Return the clock that resolves these times."""
-        eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
-        scales = [1, model.alpha]
-        for rate in eta, gamma:
-            scales += [] if rate.constant else [rate.timescale / max(abs(rate.power), 1)]
-        push = eta.initial * (math.sqrt(model.Q0) if model.scale_free else 1)
+        eta, gamma = model.timeline.eta, model.timeline.gamma
+        scales = [1, model.alpha, eta.pace, gamma.pace]
+        push = eta.at(0) * (math.sqrt(model.Q0) if model.scale_free else 1)
         if push > model.S0:  # the time in which the pushes outgrow the start
             scales.append((model.S0 / push) ** 2)
         if model.rule.name == "optimal":  # it divides by rho
@@ -59,11 +48,11 @@ class Clock:
     def __call__(self, t: float) -> float:
         model = self.model
         if model.scale_free:  # decay has no bearing on the direction
-            pace = integral(self.eta, t)
+            pace = self.eta.integral(0, t)
         else:
             bounded = model.rule.name in ("hebb", "perceptron", "optimal")
-            pace = t if bounded else max(t, (t + integral(self.eta, t)) / 2)
-            pace += integral(self.gamma, t) / 2
+            pace = t if bounded else max(t, (t + self.eta.integral(0, t)) / 2)
+            pace += self.gamma.integral(0, t) / 2
         return pace + math.log1p(t / self.onset) / 2
 
 

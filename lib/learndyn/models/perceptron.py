@@ -9,7 +9,7 @@ from learndyn.exceptions import Conflict
 from learndyn.models.base import Frozen, NonNegative, Number, PositiveOrInf
 from learndyn.models.network import Model
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
-from learndyn.models.schedule import Rate
+from learndyn.models.schedule import Rate, Timeline, as_schedule
 from learndyn.models.teacher import Teacher
 
 
@@ -83,6 +83,11 @@ class Perceptron(Model):
     def option(self, name: str) -> Any:
         """Return an option of the rule, or None if it has no such option."""
         return getattr(self.rule, name, None)
+
+    @property
+    def timeline(self) -> Timeline:
+        eta, gamma, flip = map(as_schedule, (self.eta, self.gamma, self.teacher.flip))
+        return Timeline(eta, gamma, flip=flip)
 
     @property
     def S0(self) -> float:

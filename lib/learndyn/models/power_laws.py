@@ -1,15 +1,16 @@
 """Which models on fresh examples have a known law for E_g at late times."""
 
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
+from learndyn.models.schedule import PowerLaw
 
 
 def law_of(model: Perceptron) -> str | None:
     """Name the law that applies; theory/perceptron/asymptote.py has a function of that name."""
-    eta, teacher, rule = Schedule.of(model.eta), model.teacher, model.rule.name
-    free = not model.normalise and Schedule.of(model.gamma).initial == 0
+    eta, teacher, rule = model.timeline.eta, model.teacher, model.rule.name
+    free = not model.normalise and not model.timeline.gamma
+    power = eta.power if isinstance(eta, PowerLaw) else 0
     output_noise_only = not (teacher.noise or teacher.wedge)
-    if eta.initial == 0 or (model.Q0 and not model.S0):
+    if not eta or (model.Q0 and not model.S0):
         return None
     if rule == "hebb" and free and eta.constant:
         if model.clusters:
@@ -21,13 +22,13 @@ def law_of(model: Perceptron) -> str | None:
         return "adatron"
     if model.clusters:
         return None
-    if rule == "perceptron" and teacher.clean and model.normalise and eta.power == 1:
+    if rule == "perceptron" and teacher.clean and model.normalise and power == 1:
         return "annealed_perceptron"
     if rule == "adatron" and teacher.noise and not (teacher.flip or teacher.wedge):
-        return "annealed_adatron" if 0 < eta.power <= 1 else None
+        return "annealed_adatron" if 0 < power <= 1 else None
     if rule == "cutoff" and output_noise_only and eta.constant:
         return "cutoff"
-    if rule == "optimal" and eta.constant and eta.initial == 1 and not teacher.wedge:
+    if rule == "optimal" and eta.constant and eta.at(0) == 1 and not teacher.wedge:
         if model.blind and not (model.matched and free and model.R0 == model.Q0):
             return None
         if output_noise_only:

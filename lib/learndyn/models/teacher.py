@@ -1,33 +1,14 @@
 """The teacher of a perceptron, and the noise in its labels."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import field_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative
-
-Levels = tuple[tuple[float, float], ...]
-
-
-class Steps(Frozen):
-    """A noise level that jumps."""
-
-    steps: tuple[tuple[NonNegative, Fraction], ...]
-    """Pairs of the time from which a level holds, and that level; the first time is 0."""
-
-    @field_validator("steps")
-    @classmethod
-    def _check_times(cls, steps: Levels) -> Levels:
-        times = [since for since, _ in steps]
-        if times[:1] != [0] or times != sorted(set(times)):
-            raise InputError("the times should start at 0 and increase")
-        return steps
-
-    def keys_in_use(self, within: str = "") -> Iterator[str]:
-        yield f"{within}(t)"
+from learndyn.models.schedule import Steps, as_schedule
 
 
 class Teacher(Frozen):
@@ -63,11 +44,6 @@ class Teacher(Frozen):
         return None if omega == 1 else omega
 
     @property
-    def steps(self) -> Levels:
-        """Each level of output noise, after the time from which it holds."""
-        return self.flip.steps if isinstance(self.flip, Steps) else ((0.0, self.flip),)
-
-    @property
     def changing(self) -> bool:
         return isinstance(self.flip, Steps)
 
@@ -77,10 +53,7 @@ class Teacher(Frozen):
 
     def flip_at(self, t: Any) -> Any:
         """Return the output noise at a time, or at an array of times."""
-        flip = 0.0
-        for since, level in self.steps:
-            flip = flip * (t < since) + level * (t >= since)
-        return flip
+        return as_schedule(self.flip).at(t)
 
     @property
     def signal(self) -> float:

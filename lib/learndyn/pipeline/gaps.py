@@ -20,7 +20,7 @@ def _cause(quantity: str, theory: Record, simulation: Record) -> str:
     model = Committee.parse(simulation["request"]["model"])
     seed = max(abs(overlap) for row in model.first_R for overlap in row)
     # Chance moves each overlap by about 1/sqrt(N), and so outweighs a seed of that order.
-    by_chance = model.K > 1 and model.activation != "linear" and seed**2 * options["N"] < 25
+    by_chance = model.K > 1 and not model.g.linear and seed**2 * options["N"] < 25
     if "[" in quantity and by_chance and not (options["match"] and followed.get("match")):
         return (
             "the units take their teachers in another order in each run; set match: true in both "

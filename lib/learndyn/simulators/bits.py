@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from learndyn.core.arrays import Array
 from learndyn.core.compiled import helper
 
 
@@ -18,3 +19,13 @@ def word(key: np.uint64, counter: int) -> np.uint64:
 def words_for(N: int) -> int:
     """Return the words in a pattern. Word w of pattern mu has the counter mu * this + w."""
     return (N + 63) // 64
+
+
+@helper
+def fill_signs(key: np.uint64, mu: int, xi: Array) -> None:
+    """Write out pattern mu: +1 at each set bit, and -1 at the others."""
+    N = len(xi)
+    for w in range(words_for(N)):
+        bits = word(key, mu * words_for(N) + w)
+        for bit in range(min(64, N - 64 * w)):
+            xi[64 * w + bit] = 2.0 * (bits >> np.uint64(bit) & np.uint64(1)) - 1.0

@@ -25,7 +25,7 @@ def usual_size(model: Committee) -> float:
 
 
 def _circumstances(model: Committee, factor: float, t: float) -> str:
-    eta, _, eta_w, _ = (rate.at(t) for rate in model.rates)
+    eta, eta_w = model.timeline.eta.at(t), model.timeline.eta_w.at(t)
     rates = f"eta = {eta:.4g}" + (f" and eta_w = {eta_w:.4g}" if eta_w else "")
     rates = "the locally optimal rate" if model.local else rates
     return f"the student's squared size had grown {factor:g}-fold at t = {t:.4g}, with {rates}"

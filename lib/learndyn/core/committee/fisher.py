@@ -13,7 +13,7 @@ from learndyn.core.arrays import Array
 from learndyn.core.compiled import kernel
 
 
-@kernel("void(f8[:, ::1], f8[:, ::1])")
+@kernel()
 def _solve(matrix: Array, sides: Array) -> None:
     """Overwrite ``sides`` with the solutions. At these sizes, calling LAPACK would cost more."""
     size, count = sides.shape
@@ -36,7 +36,7 @@ def _solve(matrix: Array, sides: Array) -> None:
                     sides[i, a] -= factor * sides[j, a]
 
 
-@kernel("void(f8[:, ::1], f8[::1], f8[:, ::1])")
+@kernel()
 def divide(C: Array, w: Array, sides: Array) -> None:
     """Replace the K rows of ``sides`` by A^-1 times them. C and w may go on past the students."""
     K = len(sides)
@@ -48,7 +48,7 @@ def divide(C: Array, w: Array, sides: Array) -> None:
     _solve(A, sides)
 
 
-@kernel("f8[:, ::1](f8[:, ::1], f8[::1], f8[:, ::1])")
+@kernel()
 def mixing(C: Array, w: Array, along: Array) -> Array:
     """Return c, given the overlap ``along[k, j]`` of (A^-1 b)_k with J_j.
 

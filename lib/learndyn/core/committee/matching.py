@@ -16,7 +16,7 @@ def matched(model: Committee, history: Overlaps) -> Overlaps:
     Q, R, w = history
     lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))
     cosines = R[-1] / np.where(lengths > 0, lengths, 1)
-    odd = model.activation != "relu"
+    odd = model.g.odd
     useful = cosines * np.sign(np.outer(w[-1], model.teacher_weights)) if odd else cosines
     teachers, students = optimize.linear_sum_assignment(useful.T, maximize=True)
     sign = np.ones(model.K)

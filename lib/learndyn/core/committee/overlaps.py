@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.core.arrays import Array
+from learndyn.core.committee.units import Units, pair
+from learndyn.core.compiled import kernel
 from learndyn.models.committee import Committee
 
 DIMS = {"Q": ("student", "other"), "R": ("student", "teacher"), "w": ("student",)}
@@ -42,6 +44,14 @@ def covariance(model: Committee, state: Overlaps) -> tuple[Array, Array]:
     return C, u
 
 
+@kernel()
+def _fill_terms(g: Units, C: Array, u: Array, terms: Array) -> None:
+    for n in range(len(C)):
+        for a in range(u.shape[1]):
+            for b in range(a + 1):
+                terms[n, a, b] = terms[n, b, a] = u[n, a] * u[n, b] * pair(g, C[n], a, b)[0] / 2
+
+
 def generalisation_error(model: Committee, state: Overlaps, accuracy: float = ROUNDING) -> Array:
     """Return E_g = (1/2) sum_ab u_a u_b <g_a g_b>, for Gaussian fields.
 
@@ -49,14 +59,9 @@ def generalisation_error(model: Committee, state: Overlaps, accuracy: float = RO
     fraction of their size is noise, and is returned as 0.
     """
     C, u = covariance(model, state)
-    if model.activation == "erf":
-        length = np.sqrt(1 + np.diagonal(C, axis1=-2, axis2=-1))
-        C = 2 / np.pi * np.arcsin(np.clip(C / (length[..., :, None] * length[..., None, :]), -1, 1))
-    elif model.activation == "relu":
-        square = np.diagonal(C, axis1=-2, axis2=-1)
-        s = np.sqrt(np.maximum(square[..., :, None] * square[..., None, :] - C * C, 0))
-        C = (C * np.arctan2(s, -C) + s) / (2 * np.pi)
-    terms = u[..., :, None] * u[..., None, :] * C / 2
+    terms, size = np.empty(C.shape), u.shape[-1]
+    flat = C.reshape(-1, size, size), u.reshape(-1, size), terms.reshape(-1, size, size)
+    _fill_terms(Units(model.activation), *flat)
     error = terms.sum(axis=(-2, -1))
     return np.where(error < accuracy * np.abs(terms).sum(axis=(-2, -1)), 0.0, error)
 

@@ -7,29 +7,50 @@ factorised, so the chain stays accurate as the overlaps turn singular.
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.activations import ACTIVATIONS
+from learndyn.core.arrays import Array, Indices
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import Coordinates, start_of
+from learndyn.core.committee.units import Units
 from learndyn.core.compiled import inlined, kernel
+from learndyn.core.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.simulators.committee.steered_chain import SteeredChain
 from learndyn.simulators.committee.step import (
-    TABLED_ERF,
     WATCH,
+    Example,
+    Network,
+    answer,
     descend,
     outgrown,
-    output,
-    schedules,
+    room_for,
 )
 from learndyn.simulators.committee.training import simulate
 from learndyn.simulators.draws import chi_square, normal
 from learndyn.simulators.ensemble import Trial
+
+
+class State(NamedTuple):
+    """What the chain's kernel works on."""
+
+    columns: Array
+    """The students [A, L], transposed."""
+    w: Array
+    teacher: Network
+    label_noise: float
+    freedom: float
+    """Of the squared length r^2."""
+    key: np.uint64
+    used: Indices
+    """Holds the count of random words."""
+    example: Example
+    extra: Array
+    """Room for the students' parts along the extra axis."""
 
 
 @inlined
@@ -60,78 +81,73 @@ def _move_outside(
 
 
 @inlined
-def _steps(K: int, M: int, start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
-    key, count, columns, w, work = state
-    U, v, activation, table, noise, N, freedom = fixed
-    xi, x, d, e = work[0], work[1], work[2], work[3]
-    used = count[0]
-    for step in range(start, stop):
+def _steps(g: Units, K: int, M: int, piece: Piece, bound: float, state: State) -> int:
+    columns, (xi, x, d), key, used = state.columns, state.example, state.key, state.used[0]
+    for step in range(piece.start, piece.stop):
         for a in range(M + K):
             xi[a], used = normal(key, used)
-        outside, used = chi_square(key, used, float(freedom))
-        label, used = normal(key, used) if noise else (0.0, used)
-        label *= noise
-        count[0] = used
-        for n in range(M):
-            y = 0.0
-            for a in range(M):
-                y += U[n, a] * xi[a]
-            label += v[n] * output(activation, y)
+        outside, used = chi_square(key, used, state.freedom)
+        noise, used = normal(key, used) if state.label_noise else (0.0, used)
+        state.used[0] = used
+        label = state.label_noise * noise + answer(g, state.teacher, xi, M, M)
         for i in range(K):
             field = 0.0
             for a in range(M + i + 1):
                 field += columns[a, i] * xi[a]
             x[i] = field
-        decay = descend(K, activation, x, label, w, table, step, N, d)
-        if decay != 1:
+        rates = rates_of(piece, step)
+        descend(g, K, rates, state.w, state.example, label)
+        if rates.gamma:
             for a in range(M + K):
                 for i in range(K):
-                    columns[a, i] *= decay
+                    columns[a, i] *= 1 - rates.gamma
         for a in range(M):
             along = xi[a]
             for i in range(K):
                 columns[a, i] += d[i] * along
-        _move_outside(K, M, columns, xi, outside, d, e)
-        if (step + 1) % WATCH == 0 and outgrown(columns.T, w, bound):
+        _move_outside(K, M, columns, xi, outside, d, state.extra)
+        if (step + 1) % WATCH == 0 and outgrown(columns.T, state.w, bound):
             return step + 1
     return 0
 
 
-@kernel(
-    "i8(i8, i8, f8, Tuple((u8, i8[::1], f8[:, ::1], f8[::1], f8[:, ::1])), "
-    "Tuple((f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, i8, i8)))",
-    _nrt=False,
-)
-def _learn(start: int, stop: int, bound: float, state: Any, fixed: Any) -> int:
-    K, M = len(state[3]), len(fixed[1])
-    if K == 2 and M == 2:  # the usual sizes, as constants, so that the compiler unrolls the loops
-        return _steps(2, 2, start, stop, bound, state, fixed)
-    return _steps(K, M, start, stop, bound, state, fixed)
+@kernel(_nrt=False)
+def _learn(g: Units, piece: Piece, bound: float, state: State) -> int:
+    return _steps(g, len(state.w), len(state.teacher.weights), piece, bound, state)
+
+
+@kernel(_nrt=False)
+def _learn_two(g: Units, piece: Piece, bound: float, state: State) -> int:
+    """The usual sizes, as constants, so that the compiler unrolls the loops."""
+    return _steps(g, 2, 2, piece, bound, state)
 
 
 class Chain:
     """One run of the chain."""
 
     def __init__(self, model: Committee, trial: Trial) -> None:
-        N, self.M = trial.options.N, model.M
+        N, K, self.M = trial.options.N, model.K, model.M
         self.U, A, L = start_of(model, N, trial.options.seed, trial.number)
-        self.columns, self.w = np.vstack([A.T, L.T]).copy(), np.array(model.first_w)
-        self.freedom = N - model.K - model.M
-        self.piece = 1 + 2**24 // self.columns.size
-        self._key = trial.generator(1).integers(2**64, dtype=np.uint64)
-        self._used = np.zeros(1, dtype=np.int64)
-        teacher = self.U.copy(), np.array(model.teacher_weights)
-        erf = model.activation == "erf"
-        activation = TABLED_ERF if erf else ACTIVATIONS.index(model.activation)
-        rule = activation, schedules(model), model.label_noise, N
-        self._constants = *teacher, *rule
+        self._g = Units(model.activation, fast=True)
+        self._learn = _learn_two if K == self.M == 2 else _learn
+        self.longest = 1 + 2**24 // (K * (K + self.M))
+        self.state = State(
+            columns=np.vstack([A.T, L.T]).copy(),
+            w=np.array(model.first_w),
+            teacher=Network(self.U.copy(), np.array(model.teacher_weights)),
+            label_noise=model.label_noise,
+            freedom=float(N - K - self.M),
+            key=trial.generator(1).integers(2**64, dtype=np.uint64),
+            used=np.zeros(1, dtype=np.int64),
+            example=room_for(K, K + self.M),
+            extra=np.empty(K),
+        )
 
-    def advance(self, start: int, stop: int, bound: float) -> int:
-        state = self._key, self._used, self.columns, self.w, np.empty((4, len(self.columns)))
-        return _learn(start, stop, bound, state, (*self._constants, self.freedom))
+    def advance(self, piece: Piece, bound: float) -> int:
+        return self._learn(self._g, piece, bound, self.state)
 
     def snapshot(self) -> tuple[Array, ...]:
-        return self.columns.T.copy(), self.w.copy()
+        return self.state.columns.T.copy(), self.state.w.copy()
 
     def overlaps(self, *snapshots: Array) -> Overlaps:
         students, w = snapshots
@@ -140,8 +156,4 @@ class Chain:
 
 def run(model: Committee, options: CommitteeSimulationOptions, threads: int) -> xr.Dataset:
     """Simulate all runs."""
-    if model.steered:  # compiled only where it is needed
-        from learndyn.simulators.committee.steered_chain import SteeredChain
-
-        return simulate(SteeredChain, model, options, threads)
-    return simulate(Chain, model, options, threads)
+    return simulate(SteeredChain if model.steered else Chain, model, options, threads)

@@ -5,19 +5,41 @@ gradient mixes the students, so the whole triangle is restored after each step.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.activations import ACTIVATIONS
+from learndyn.core.arrays import Array, Indices
+from learndyn.core.committee.averages import Steering
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.core.committee.start import Coordinates, start_of
+from learndyn.core.committee.units import Units
 from learndyn.core.compiled import helper, kernel
+from learndyn.core.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
-from learndyn.simulators.committee.steering import steer
-from learndyn.simulators.committee.step import WATCH, descend, field, outgrown, output, schedules
+from learndyn.simulators.committee.step import (
+    WATCH,
+    Example,
+    Network,
+    answer,
+    learn,
+    outgrown,
+    room_for,
+)
 from learndyn.simulators.draws import chi_square, normal
 from learndyn.simulators.ensemble import Trial
+
+
+class State(NamedTuple):
+    """What the kernel works on, as in `chain`."""
+
+    student: Network
+    teacher: Network
+    steering: Steering
+    freedom: float
+    key: np.uint64
+    used: Indices
+    example: Example
 
 
 @helper
@@ -35,48 +57,23 @@ def _restore_triangle(J: Array, M: int) -> None:
             J[i, j] = 0.0
 
 
-@kernel(
-    "UniTuple(i8, 2)(i8, i8, f8, i8, f8[:, ::1], f8[::1], f8[:, ::1], f8[::1], i8, f8[:, ::1], f8, "
-    "b1, b1, i8, u8, i8)"
-)
-def _learn(
-    start: int,
-    stop: int,
-    bound: float,
-    used: int,
-    J: Array,
-    w: Array,
-    B: Array,
-    v: Array,
-    activation: int,
-    table: Array,
-    noise: float,
-    natural: bool,
-    local: bool,
-    N: int,
-    key: np.uint64,
-    freedom: int,
-) -> tuple[int, int]:
-    K, M = len(w), len(v)
-    xi, x, d = np.empty(M + K + 1), np.empty(K), np.empty(K)
-    for step in range(start, stop):
-        for a in range(M + K):
-            xi[a], used = normal(key, used)
-        outside, used = chi_square(key, used, float(freedom))
-        xi[M + K] = math.sqrt(outside)
-        label, used = normal(key, used)
-        label *= noise
-        for n in range(M):
-            label += v[n] * output(activation, field(B, n, xi))
-        for i in range(K):
-            x[i] = field(J, i, xi)
-        decay = descend(K, activation, x, label, w, table, step, N, d)
-        if not steer(J, B, w, v, xi, x, d, decay, activation, natural, local, noise):
-            return -(step + 1), used
-        _restore_triangle(J, M)
-        if (step + 1) % WATCH == 0 and outgrown(J, w, bound):
-            return step + 1, used
-    return 0, used
+@kernel()
+def _learn(g: Units, piece: Piece, bound: float, state: State) -> int:
+    student, teacher, steering, freedom, key, used, example = state
+    xi, M = example.xi, len(teacher.weights)
+    for step in range(piece.start, piece.stop):
+        for a in range(len(xi) - 1):
+            xi[a], used[0] = normal(key, used[0])
+        outside, used[0] = chi_square(key, used[0], freedom)
+        xi[-1] = math.sqrt(outside)
+        noise, used[0] = normal(key, used[0])
+        label = steering.label_noise * noise + answer(g, teacher, xi, M, M)
+        if not learn(g, rates_of(piece, step), student, teacher, steering, example, label):
+            return -(step + 1)
+        _restore_triangle(student.units, M)
+        if (step + 1) % WATCH == 0 and outgrown(student.units, student.weights, bound):
+            return step + 1
+    return 0
 
 
 class SteeredChain:
@@ -85,23 +82,23 @@ class SteeredChain:
     def __init__(self, model: Committee, trial: Trial) -> None:
         N, K, self.M = trial.options.N, model.K, model.M
         self.U, A, L = start_of(model, N, trial.options.seed, trial.number)
-        self.J = np.ascontiguousarray(np.hstack([A, L, np.zeros((K, 1))]))
-        self.w, self.freedom = np.array(model.first_w), N - K - self.M
-        self.piece = 1 + 2**18 // (K * (K + self.M)) ** 2
-        B = np.ascontiguousarray(np.hstack([self.U, np.zeros((self.M, K + 1))]))
-        rule = ACTIVATIONS.index(model.activation), schedules(model), model.label_noise
-        key, self._used = trial.generator(1).integers(2**64, dtype=np.uint64), 0
-        teacher = B, np.array(model.teacher_weights)
-        self._constants = *teacher, *rule, model.natural, model.local, N, key
-
-    def advance(self, start: int, stop: int, bound: float) -> int:
-        passed, self._used = _learn(
-            start, stop, bound, self._used, self.J, self.w, *self._constants, self.freedom
+        J, B = np.hstack([A, L, np.zeros((K, 1))]), np.hstack([self.U, np.zeros((self.M, K + 1))])
+        self._g, self.longest = Units(model.activation), 1 + 2**18 // (K * (K + self.M)) ** 2
+        self.state = State(
+            student=Network(J.copy(), np.array(model.first_w)),
+            teacher=Network(B.copy(), np.array(model.teacher_weights)),
+            steering=Steering(model.natural, model.local, model.label_noise),
+            freedom=float(N - K - self.M),
+            key=trial.generator(1).integers(2**64, dtype=np.uint64),
+            used=np.zeros(1, dtype=np.int64),
+            example=room_for(K, K + self.M + 1),
         )
-        return passed
+
+    def advance(self, piece: Piece, bound: float) -> int:
+        return _learn(self._g, piece, bound, self.state)
 
     def snapshot(self) -> tuple[Array, ...]:
-        return self.J[:, :-1].copy(), self.w.copy()
+        return self.state.student.units[:, :-1].copy(), self.state.student.weights.copy()
 
     def overlaps(self, *snapshots: Array) -> Overlaps:
         students, w = snapshots

@@ -1,83 +1,147 @@
-"""The learning rule: what one example does, given its fields."""
+"""The one step of every simulator: the teacher labels an input, and the student descends the loss.
+
+Vectors may be written in any orthonormal basis, so the same code serves N weights and a chain.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from learndyn.core.arrays import Array
-from learndyn.core.committee.activations import ERF, RELU
-from learndyn.core.compiled import helper, inlined
-from learndyn.models.committee import Committee
-from learndyn.simulators.committee.sigmoid import sigmoid
-
-TABLED_ERF = -1
-"""The number of erf units as the chain computes them. The literal method keeps the C library's."""
+from learndyn.core.committee import fisher
+from learndyn.core.committee.averages import Steering, steered
+from learndyn.core.committee.overlaps import ROUNDING
+from learndyn.core.committee.units import Units, output, slope
+from learndyn.core.compiled import helper, inlined, kernel
+from learndyn.core.timeline import Rates
 
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""
 
 
-def schedules(model: Committee) -> Array:
-    """Return the present value, initial, timescale and power of eta, gamma, eta_w and gamma_w."""
-    return np.array(
-        [(s.initial, s.initial, s.timescale, 0 if s.constant else s.power) for s in model.rates]
-    )
+class Network(NamedTuple):
+    """A student (J, w) or a teacher (B, v)."""
+
+    units: Array
+    weights: Array
 
 
-@helper
-def field(weights: Array, unit: int, xi: Array) -> float:
+class Example(NamedTuple):
+    """Room for an input, the student's fields on it, and the multiple that each unit adds."""
+
+    xi: Array
+    x: Array
+    d: Array
+
+
+def room_for(K: int, length: int) -> Example:
+    return Example(np.empty(length), np.empty(K), np.empty(K))
+
+
+@inlined
+def field(units: Array, i: int, xi: Array, length: int) -> float:
     total = 0.0
-    for j in range(len(xi)):
-        total += weights[unit, j] * xi[j]
+    for j in range(length):
+        total += units[i, j] * xi[j]
     return total
 
 
 @inlined
-def output(activation: int, x: float) -> float:
-    if activation == TABLED_ERF:
-        return sigmoid(x)[0]
-    if activation == ERF:
-        return math.erf(x * math.sqrt(0.5))
-    return 0.0 if activation == RELU and x <= 0 else x
+def answer(g: Units, network: Network, xi: Array, count: int, length: int) -> float:
+    """Return a network's output. Its shape is passed, since the chain's is known when compiling."""
+    total = 0.0
+    for n in range(count):
+        total += network.weights[n] * output(g, field(network.units, n, xi, length))
+    return total
 
 
 @inlined
-def slope(activation: int, x: float) -> float:
-    if activation == TABLED_ERF:
-        return sigmoid(x)[1]
-    if activation == ERF:
-        return math.sqrt(2 / math.pi) * math.exp(-0.5 * x * x)
-    return 0.0 if activation == RELU and x <= 0 else 1.0
+def loss_gradient(answered: float, label: float) -> float:
+    """Return Delta, the derivative of the square loss in the student's output."""
+    return answered - label
 
 
 @inlined
-def descend(
-    K: int,
-    activation: int,
-    x: Array,
-    label: float,
-    w: Array,
-    table: Array,
-    step: int,
-    N: int,
-    d: Array,
-) -> float:
-    """Update w, and set d so that unit i is to move by d_i xi. Return the factor of its decay."""
-    each = 1 / N
-    for j in range(4):
-        if table[j, 3]:  # as a plain expression, the power would be computed even where it is 0
-            table[j, 0] = table[j, 1] * (1 + step * each / table[j, 2]) ** -table[j, 3]
-    delta = -label
+def descend(g: Units, K: int, rates: Rates, w: Array, example: Example, label: float) -> None:
+    """Given the fields x, update w, and set d so that plain descent moves unit i by d_i xi."""
+    _, x, d = example
+    answered = 0.0
     for i in range(K):
-        d[i] = output(activation, x[i])
-        delta += w[i] * d[i]
-    push, push_w = table[0, 0] * each * delta, table[2, 0] * each * delta
-    decay_w = 1 - table[3, 0] * each
+        d[i] = output(g, x[i])
+        answered += w[i] * d[i]
+    delta = loss_gradient(answered, label)
+    push, push_w = rates.eta * delta, rates.eta_w * delta
     for i in range(K):
         old = w[i]
-        w[i] = decay_w * old - push_w * d[i]
-        d[i] = -push * old * slope(activation, x[i])
-    return 1 - table[1, 0] * each
+        w[i] = (1 - rates.gamma_w) * old - push_w * d[i]
+        d[i] = -push * old * slope(g, x[i])
+
+
+@helper
+def learn(
+    g: Units,
+    rates: Rates,
+    student: Network,
+    teacher: Network,
+    steering: Steering | None,
+    example: Example,
+    label: float,
+) -> bool:
+    """Move explicit vectors by one step. Return False if no rate is locally optimal."""
+    (J, w), (xi, x, d), decay = student, example, 1 - rates.gamma
+    K, length = J.shape
+    for i in range(K):
+        x[i] = field(J, i, xi, length)
+    descend(g, K, rates, w, example, label)
+    if steering is not None:
+        return steer(g, student, teacher, steering, example, decay)
+    for i in range(K):
+        push = d[i]
+        for j in range(length):
+            J[i, j] = decay * J[i, j] + push * xi[j]
+    return True
+
+
+@kernel()
+def steer(
+    g: Units, student: Network, teacher: Network, steering: Steering, example: Example, decay: float
+) -> bool:
+    """Finish `learn` with natural gradient, the locally optimal rate, or both."""
+    (J, w), (B, v), (xi, x, d) = student, teacher, example
+    K, length = J.shape
+    size = K + len(v) if steering.local else K
+    C, u = np.empty((size, size)), np.empty(size)
+    for a in range(size):
+        u[a] = w[a] if a < K else -v[a - K]
+        first = J[a] if a < K else B[a - K]
+        for b in range(a + 1):
+            second, total = J[b] if b < K else B[b - K], 0.0
+            for j in range(length):
+                total += first[j] * second[j]
+            C[a, b] = C[b, a] = total
+    if steering.local:
+        eta = steered(g, C, u, K, steering, ROUNDING)[1]
+        if math.isnan(eta):
+            return False
+        for i in range(K):
+            d[i] *= eta
+    mixed = np.zeros((K, K))
+    if steering.natural:
+        fisher.divide(C, u, d.reshape(K, 1))
+        for i in range(K):
+            for k in range(K):
+                mixed[i, k] = d[i] * x[k]
+        mixed = fisher.mixing(C, u, mixed)
+    for j in range(length):
+        for i in range(K):
+            u[i] = J[i, j]
+        for i in range(K):
+            change = d[i] * xi[j]
+            for k in range(K):
+                change += mixed[i, k] * u[k]
+            J[i, j] = decay * u[i] + change
+    return True
 
 
 @inlined

@@ -10,8 +10,10 @@ import xarray as xr
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.committee import divergence
+from learndyn.core.committee.averages import local_rates
 from learndyn.core.committee.matching import matched
 from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_error
+from learndyn.core.timeline import Piece, pieces
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.ensemble import Trial, run_all
@@ -20,11 +22,11 @@ from learndyn.simulators.ensemble import Trial, run_all
 class Student(Protocol):
     """One run in progress."""
 
-    piece: int
-    """The steps to take between returns to Python."""
+    longest: int
+    """The most steps to take between returns to Python."""
 
-    def advance(self, start: int, stop: int, bound: float) -> int:
-        """Take the steps from start to stop. Return 0, or the step that took it past the bound.
+    def advance(self, piece: Piece, bound: float) -> int:
+        """Take the steps of a piece. Return 0, or the step that took it past the bound.
 
         Minus a step's number means that it had no locally optimal rate.
         """
@@ -65,9 +67,7 @@ def simulate(
         result = {"E_g": E_g[measured], "suspect": suspect, **ordered._asdict()}
         if model.restricted:
             result["E_tr"] = E_tr[measured]
-        if model.local:  # compiled only where it is needed
-            from learndyn.core.committee.rates import local_rates
-
+        if model.local:
             result["eta"] = local_rates(model, history, E_g[measured])
         if options.level:
             seen = E_g[np.searchsorted(marks, watched)]
@@ -105,18 +105,18 @@ def _follow(
     That is when the student first was suspiciously large, if it ends so.
     """
     N, done, suspect, snapshots = trial.options.N, 0, math.nan, []
-    who, E_tr = f"run {trial.number}", []
+    who, E_tr, timeline = f"run {trial.number}", [], model.timeline
     for mark in marks.tolist():
         while done < mark:
             trial.reach(done)
-            stop = min(mark, done + student.piece)
+            piece = next(pieces(timeline, range(done, min(mark, done + student.longest)), N))
             factor = divergence.SUSPECT if math.isnan(suspect) else divergence.LOST
-            passed = student.advance(done, stop, factor * usual)
+            passed = student.advance(piece, factor * usual)
             if passed < 0:
                 raise divergence.no_rate((-passed - 1) / N, who)
             if passed and factor == divergence.LOST:
                 raise divergence.failure(model, passed / N, who)
-            suspect, done = (passed / N, passed) if passed else (suspect, stop)
+            suspect, done = (passed / N, passed) if passed else (suspect, piece.stop)
         snapshots.append(student.snapshot())
         if model.restricted and isinstance(student, Examined):
             E_tr.append(student.training_error())

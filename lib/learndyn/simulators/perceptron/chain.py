@@ -11,21 +11,22 @@ the component P along it, and c loses one more degree of freedom.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from numba import types
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import RULE, CompiledRule, Modulation
+from learndyn.core.rules import CompiledRule, Modulation
+from learndyn.core.teacher import label
+from learndyn.core.timeline import rates_of
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.simulators import draws
 from learndyn.simulators.ensemble import Trial
 from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
+from learndyn.simulators.perceptron.course import Course, Trainer
 from learndyn.simulators.perceptron.training import simulate
 
 LONGEST = 1 << 22
@@ -34,20 +35,25 @@ BLOCK = 512
 """Examples that are drawn together."""
 Y, Z, V, BLUR, FLIP, REST = range(6)
 """The streams of random numbers; the first four are also the rows of a block of examples."""
-VECTOR, MATRIX = types.float64[::1], types.float64[:, ::1]
-INDICES, KEYS = types.int64[::1], types.uint64[::1]
+
+
+class Source(NamedTuple):
+    """Where examples come from."""
+
+    centre: Array
+    """Empty, or a cluster's two components; the mirrored one teaches the same."""
+    keys: Any
+    block: Array
 
 
 @helper
-def _draw(course: Course, centre: Array, keys: Any, first: int, count: int, block: Array) -> None:
-    """Fill the rows Y, Z and V with the components of examples, each times its label.
-
-    ``centre`` is empty, or a cluster's two components; the mirrored one teaches the same.
-    """
+def _draw(course: Course, source: Source, first: int, count: int) -> None:
+    """Fill the rows Y, Z and V with the components of examples, each times its label."""
+    (centre, keys, block), noise = source, course.noise
     y, z, v, blur = block[Y, :count], block[Z, :count], block[V, :count], block[BLUR, :count]
     draws.normals(keys[Y], first, y)
     draws.normals(keys[Z], first, z)  # no label reads z, so z T is a unit Gaussian too
-    if course.noise:
+    if noise.blur:
         draws.normals(keys[BLUR], first, blur)
     if len(centre):
         draws.normals(keys[V], first, v)
@@ -56,7 +62,7 @@ def _draw(course: Course, centre: Array, keys: Any, first: int, count: int, bloc
             v[i] += centre[1]
     key = keys[FLIP]
     for i in range(count):
-        T = c.label(course, y[i], blur[i], draws.uniform(key, first + i)[0] if course.flip else 1.0)
+        T = label(noise, y[i], blur[i], draws.uniform(key, first + i)[0] if noise.flip else 1.0)
         y[i] *= T
         v[i] *= T
 
@@ -69,31 +75,26 @@ def _next_mistake(block: Array, start: int, count: int, R: float, P: float, S: f
     return count
 
 
-@kernel(
-    types.int64(RULE, COURSE, *[VECTOR] * 3, KEYS, MATRIX, types.int64, INDICES, MATRIX),
-    _nrt=False,  # it allocates nothing, and counting references would double the cost of a step
-)
+@kernel(_nrt=False)  # counting references would double the cost of a step
 def _learn(
     rule: Modulation,
     course: Course,
     notes: Array,
     student: Array,
-    centre: Array,
-    keys: Any,
-    block: Array,
-    step: int,
+    source: Source,
     stops: Indices,
     seen: Array,
 ) -> int:
     """Train until each of ``stops``; there fill a row of ``seen`` with R, P, S and two notes."""
     R, P, S = student[0], student[1], student[2]
+    (centre, keys, block), step = source, course.piece.start
     freedom = course.N - 2 - (len(centre) > 0)
     Q = R * R + P * P + S * S
     rho, s = c.told(course, Q, R, P * P + S * S)
     for row in range(len(stops)):
         while step < stops[row]:
             first, step = step, min(step + BLOCK, stops[row])
-            _draw(course, centre, keys, first, step - first, block)
+            _draw(course, source, first, step - first)
             i, count = -1, step - first
             while True:
                 i = _next_mistake(block, i + 1, count, R, P, S) if course.lazy else i + 1
@@ -101,12 +102,13 @@ def _learn(
                     break
                 y, z, v = block[Y, i], block[Z, i], block[V, i]
                 f = c.modulate(rule, course, notes, R * y + P * v + S * z, Q, rho, s)
-                if f == 0 and course.gamma[0] == 0:
+                if f == 0 and not course.decays:
                     continue
                 if not math.isfinite(f):
                     return c.RULE_FAILED
                 now = first + i
-                g, d = c.rate(course.eta, now) * f, 1 - c.rate(course.gamma, now)
+                rates = rates_of(course.piece, now)
+                g, d = rates.eta * f, 1 - rates.gamma
                 rest = draws.chi_square(keys[REST], now * draws.SPACING, freedom)[0] if f else 0.0
                 across = (d * S + g * z) ** 2 + g * g * rest
                 R, P, S = d * R + g * y, d * P + g * v, math.sqrt(across)
@@ -130,10 +132,11 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
 
 def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
     trainer = Trainer(model, rule, trial.options.N)
-    random = trial.generator().integers(2**64, size=6, dtype=np.uint64), np.zeros((4, BLOCK))
+    keys = trial.generator().integers(2**64, size=6, dtype=np.uint64)
     clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
     axis = np.array([clusters.alignment, clusters.across])
     centre = clusters.separation * axis if model.clusters else np.empty(0)
+    source = Source(centre, keys, np.zeros((4, BLOCK)))
     student = np.array([model.R0, model.S0 * lean, model.S0 * math.sqrt(1 - lean * lean)])
     marks = np.array(trial.options.steps)
     seen = np.tile([*student, trainer.notes[c.LAMBDA], 0], (len(marks), 1))
@@ -143,8 +146,9 @@ def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any
             within = (marks > steps.start) & (marks <= steps.stop)
             stops = np.append(marks[within], steps.stop)
             rows = np.empty((len(stops), seen.shape[1]))
-            arguments = course, trainer.notes, student, centre, *random, steps.start, stops, rows
-            trainer.check(_learn(rule.function, *arguments))
+            trainer.check(
+                _learn(rule.function, course, trainer.notes, student, source, stops, rows)
+            )
             seen[within] = rows[:-1]
     R, P, S, Lambda, log_unit = seen.T
     D = R * axis[0] + P * axis[1]

@@ -16,7 +16,6 @@ import xarray as xr
 
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 from learndyn.simulators.ensemble import Trial, run_all
 from learndyn.simulators.lanes import LANES
 from learndyn.simulators.perceptron.measure import Log, dataset
@@ -33,7 +32,7 @@ def _train(model: Perceptron, trial: Trial) -> dict[str, Any]:
     setting, log = Setting(model, trial), Log(trial.options)
     patterns = Patterns(setting.key, setting.examples, setting.N, trial.pause)
     labels = setting.labels(patterns.fields([setting.B])[0], model.teacher.flip_at(0))
-    eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
+    eta, gamma = model.timeline.eta, model.timeline.gamma
     J, waiting = setting.J, []
     for done, stretch in enumerate(trial.stretches(1 << 18), start=1):
         c = np.zeros(setting.examples)

@@ -1,39 +1,33 @@
-"""The course of training that every method follows: the rates, the labels and the rule's step."""
+"""The course of training that every method follows: what the rule is told, and its checks."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from learndyn.core.arrays import Array
 from learndyn.core.compiled import helper
 from learndyn.core.rules import CompiledRule, Constants, Modulation
+from learndyn.core.teacher import Noise, noise_of
+from learndyn.core.timeline import Piece, pieces
 from learndyn.exceptions import SolverError
-from learndyn.models.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 
 LAMBDA, LOG_UNIT, FAILED_H, FAILED_Q, FAILED_RHO, FAILED_STEP = range(6)
 """The places in a run's ``notes``."""
 FINE, RULE_FAILED, OUT_OF_RANGE = range(3)
 """What a kernel returns."""
 
-Triple = tuple[float, float, float]
-
 
 class Course(NamedTuple):
-    """A model in the form that kernels take, while its noise level stays the same."""
+    """A model in the form that kernels take, for one piece of its timeline."""
 
     N: float
-    eta: Triple
-    """initial/N, timescale N and power."""
-    gamma: Triple
-    omega: float
-    noise: float
-    wedge: float
-    flip: float
+    piece: Piece
+    decays: bool
+    noise: Noise
     adaptation: float
     """The rate of the estimate Lambda, over N."""
     fixed_Q: float
@@ -47,12 +41,6 @@ class Course(NamedTuple):
     own: Constants
 
 
-_THREE, _OWN = (0.0,) * 3, (0.0,) * MAX_PARAMETERS
-COURSE = numba.typeof(
-    Course(0.0, _THREE, _THREE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, True, True, True, _OWN)
-)
-
-
 class Trainer:
     """Takes one run through its steps, and turns a kernel's failure into an error."""
 
@@ -60,44 +48,27 @@ class Trainer:
         self.model, self.rule, self.N = model, rule, N
         self.notes = np.zeros(6)
         self.notes[LAMBDA] = model.assumed_flip(0)
-        eta, gamma = (
-            (each.initial / N, float(each.timescale * N), 0.0 if each.constant else each.power)
-            for each in map(Schedule.of, (model.eta, model.gamma))
+        self._course = functools.partial(
+            Course,
+            N=float(N),
+            decays=bool(model.timeline.gamma),
+            adaptation=(model.option("adaptation_rate") or 0) / N,
+            fixed_Q=model.Q0 if model.normalise else 0.0,
+            blind=model.blind,
+            scale_free=model.scale_free,
+            lazy=rule.lazy and not (model.timeline.gamma or model.adaptive),
+            lattice=model.Q0 == 0,
+            own=rule.constants,
         )
-        teacher = model.teacher
-        self._courses = [
-            (
-                since,
-                Course(
-                    float(N),
-                    eta,
-                    gamma,
-                    teacher.signal,
-                    teacher.noise,
-                    teacher.wedge,
-                    flip,
-                    (model.option("adaptation_rate") or 0) / N,
-                    model.Q0 if model.normalise else 0.0,
-                    model.blind,
-                    model.scale_free,
-                    rule.lazy and not gamma[0] and not model.adaptive,
-                    model.Q0 == 0,
-                    rule.constants,
-                ),
-            )
-            for since, flip in teacher.steps
-        ]
 
     def parts(self, steps: range) -> Iterator[tuple[range, Course]]:
-        """Cut steps where the noise level jumps."""
-        ends = [round(min(since * self.N, steps.stop)) for since, _ in self._courses[1:]]
-        start = steps.start
-        for (since, course), end in zip(self._courses, [*ends, steps.stop], strict=True):
-            if end > start:
-                if not course.adaptation:
-                    self.notes[LAMBDA] = self.model.assumed_flip(since)
-                yield range(start, end), course
-                start = end
+        """Cut steps into the pieces of the timeline."""
+        model, assumed = self.model, self.model.option("assumed_flip")
+        for piece in pieces(model.timeline, steps, self.N):
+            if not model.adaptive:
+                self.notes[LAMBDA] = piece.flip if assumed is None else assumed
+            course = self._course(piece=piece, noise=noise_of(model.teacher, piece.flip))
+            yield range(piece.start, piece.stop), course
 
     def check(self, status: int) -> None:
         if status == RULE_FAILED:
@@ -107,27 +78,6 @@ class Trainer:
                 f"Q = {self.notes[FAILED_Q]:.3g} at t = {self.notes[FAILED_STEP] / self.N:.6g} is "
                 "leaving the range of floating point"
             )
-
-
-@helper
-def rate(schedule: Triple, step: int) -> float:
-    """Return eta/N or gamma/N at a step."""
-    initial, timescale, power = schedule
-    if power == 0:
-        return initial
-    return (
-        initial / (1 + step / timescale)
-        if power == 1
-        else initial * (1 + step / timescale) ** -power
-    )
-
-
-@helper
-def label(course: Course, y: float, gaussian: float, uniform: float) -> float:
-    """Return the teacher's label for the field y, given the two draws of its noise."""
-    z = course.omega * y + course.noise * gaussian
-    # A product of signs, because a branch here would be mispredicted at every other step.
-    return math.copysign(1.0, z * (abs(z) - course.wedge) * (uniform - course.flip))
 
 
 @helper

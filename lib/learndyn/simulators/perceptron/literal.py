@@ -1,42 +1,36 @@
 """The plain update of N weights: it serves every model, and is the reference for the others."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
-from numba import types
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import kernel
-from learndyn.core.rules import RULE, CompiledRule, Modulation
+from learndyn.core.rules import CompiledRule, Modulation
+from learndyn.core.timeline import rates_of
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.bits import word, words_for
+from learndyn.simulators.bits import fill_signs
 from learndyn.simulators.ensemble import Trial
 from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
+from learndyn.simulators.perceptron.course import Course, Trainer
 from learndyn.simulators.perceptron.measure import Log
 from learndyn.simulators.perceptron.setting import Setting
 from learndyn.simulators.perceptron.training import simulate
-
-VECTOR = types.float64[::1]
 
 NoisyInput = Literal["teacher", "student"] | None
 """Who sees omega xi + sqrt(1 - omega^2) n in place of xi, instead of a noisy teacher."""
 
 
-@kernel("void(u8, i8, f8[:, ::1])")
+@kernel()
 def _fill_binary(key: np.uint64, first: int, inputs: Array) -> None:
-    count, N = inputs.shape
-    for mu in range(count):
-        for w in range(words_for(N)):
-            bits = word(key, (first + mu) * words_for(N) + w)
-            for bit in range(min(64, N - 64 * w)):
-                inputs[mu, 64 * w + bit] = 2.0 * (bits >> np.uint64(bit) & np.uint64(1)) - 1.0
+    for mu in range(len(inputs)):
+        fill_signs(key, first + mu, inputs[mu])
 
 
-@kernel("f8(f8[::1], f8[::1])", fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -44,37 +38,26 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@kernel(
-    types.int64(
-        RULE,
-        COURSE,
-        VECTOR,
-        VECTOR,
-        VECTOR,
-        types.float64[:, ::1],
-        VECTOR,
-        types.int64[::1],
-        types.int64,
-    )
-)
+class Examples(NamedTuple):
+    """Inputs, their labels, and the one that each step of a piece visits."""
+
+    inputs: Array
+    labels: Array
+    order: Indices
+
+
+@kernel()
 def _learn(
-    rule: Modulation,
-    course: Course,
-    notes: Array,
-    J: Array,
-    B: Array,
-    inputs: Array,
-    labels: Array,
-    order: Indices,
-    start: int,
+    rule: Modulation, course: Course, notes: Array, J: Array, B: Array, examples: Examples
 ) -> int:
-    for step, mu in enumerate(order, start):
-        xi, T, Q, R = inputs[mu], labels[mu], _dot(J, J), _dot(J, B)
+    for step, mu in enumerate(examples.order, course.piece.start):
+        xi, T, Q, R = examples.inputs[mu], examples.labels[mu], _dot(J, J), _dot(J, B)
         rho, s = c.told(course, Q, R, Q - R * R)
         f = c.modulate(rule, course, notes, c.exact(course, _dot(J, xi) * T, Q), Q, rho, s)
         if not math.isfinite(f):
             return c.RULE_FAILED
-        g, d = c.rate(course.eta, step) * f * T, 1 - c.rate(course.gamma, step)
+        rates = rates_of(course.piece, step)
+        g, d = rates.eta * f * T, 1 - rates.gamma
         for i in range(len(J)):
             J[i] = d * J[i] + g * xi[i]
         factor = c.rescaling(course, notes, _dot(J, J), step)
@@ -106,7 +89,7 @@ def _draw(
         return inputs, setting.labels(np.einsum("mi,i->m", inputs, setting.B), flip)
     blurred = teacher.signal * inputs + teacher.noise * setting.blur.standard_normal(inputs.shape)
     taught, seen = (blurred, inputs) if noisy == "teacher" else (inputs, blurred)
-    return seen, setting.decide(np.einsum("mi,i->m", taught, setting.B), flip)
+    return seen, setting.labels(np.einsum("mi,i->m", taught, setting.B), flip, blurred=True)
 
 
 def train(
@@ -123,9 +106,9 @@ def train(
                     order = setting.order(steps)
                 else:
                     order = np.arange(len(steps))
-                    inputs, labels = _draw(setting, trial, steps, course.flip, noisy)
-                examples = inputs, labels, order, steps.start
-                trainer.check(_learn(rule.function, course, trainer.notes, J, B, *examples))
+                    inputs, labels = _draw(setting, trial, steps, course.noise.flip, noisy)
+                examples = Examples(inputs, labels, order)
+                trainer.check(_learn(rule.function, course, trainer.notes, J, B, examples))
         log.student(J, setting)
         log.add(Lambda=trainer.notes[c.LAMBDA], log_unit=trainer.notes[c.LOG_UNIT])
         if model.restricted:

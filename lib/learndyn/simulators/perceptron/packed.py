@@ -6,28 +6,27 @@ the same seed, the result equals the literal method's to rounding.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from numba import types
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import RULE, CompiledRule, Modulation
+from learndyn.core.rules import CompiledRule, Modulation
+from learndyn.core.timeline import rates_of
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.simulators.bits import word, words_for
 from learndyn.simulators.ensemble import Trial
 from learndyn.simulators.lanes import LANES, add_signs, aligned, chosen_sum
 from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import COURSE, Course, Trainer
+from learndyn.simulators.perceptron.course import Course, Trainer
 from learndyn.simulators.perceptron.measure import Log
 from learndyn.simulators.perceptron.patterns import Patterns
 from learndyn.simulators.perceptron.setting import Setting
 from learndyn.simulators.perceptron.training import simulate
 
-VECTOR, INDICES = types.float64[::1], types.int64[::1]
 REFRESH = 512
 """Steps after which Q and R are measured again, before their rounding errors add up."""
 
@@ -38,7 +37,7 @@ def _regenerate(key: np.uint64, mu: int, bits: Any) -> None:
         bits[w] = word(key, mu * len(bits) + w)
 
 
-@kernel("void(u8, i8, f8[::1], f8[::1])")
+@kernel()
 def _teacher_fields(key: np.uint64, first: int, B: Array, y: Array) -> None:
     bits = np.empty(len(B) // 64, np.uint64)
     total = chosen_sum(B, ~np.zeros_like(bits))
@@ -47,7 +46,7 @@ def _teacher_fields(key: np.uint64, first: int, B: Array, y: Array) -> None:
         y[i] = 2 * chosen_sum(B, bits) - total
 
 
-@kernel("UniTuple(f8, 2)(f8[::1], f8[::1], f8)", fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _fold(J: Array, B: Array, scale: float) -> tuple[float, float]:
     """Multiply the scale into J, and return Q and R."""
     Q = R = 0.0
@@ -58,27 +57,34 @@ def _fold(J: Array, B: Array, scale: float) -> tuple[float, float]:
     return Q, R
 
 
-@kernel(types.int64(RULE, COURSE, *[VECTOR] * 6, INDICES, types.uint64, types.int64))
-def _learn(
-    rule: Modulation,
-    course: Course,
-    notes: Array,
-    state: Array,
-    J: Array,
-    B: Array,
-    y: Array,
-    labels: Array,
-    order: Indices,
-    key: np.uint64,
-    start: int,
-) -> int:
+class Vectors(NamedTuple):
     """The student is scale * J, and ``state`` holds that scale, Q and R."""
+
+    J: Array
+    B: Array
+    state: Array
+
+
+class Examples(NamedTuple):
+    """For each step of a piece, the number of its pattern, its teacher field and its label."""
+
+    key: np.uint64
+    order: Indices
+    y: Array
+    labels: Array
+
+
+@kernel()
+def _learn(
+    rule: Modulation, course: Course, notes: Array, vectors: Vectors, examples: Examples
+) -> int:
+    (J, B, state), (key, order, y, labels) = vectors, examples
     scale, Q, R = state[0], state[1], state[2]
     bits = np.empty(len(J) // 64, np.uint64)
     ones, total = ~np.zeros_like(bits), math.nan  # the sum of J, or NaN once J has changed
     rho, s = c.told(course, Q, R, Q - R * R)
     for i in range(len(order)):
-        step = start + i
+        step = course.piece.start + i
         if step % REFRESH == 0 or not 1e-30 < scale < 1e30:
             (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
             rho, s = c.told(course, Q, R, Q - R * R)
@@ -89,9 +95,10 @@ def _learn(
         f = c.modulate(rule, course, notes, c.exact(course, x * labels[i], Q), Q, rho, s)
         if not math.isfinite(f):
             return c.RULE_FAILED
-        if f == 0 and course.gamma[0] == 0:
+        if f == 0 and not course.decays:
             continue
-        g, d = c.rate(course.eta, step) * f * labels[i], 1 - c.rate(course.gamma, step)
+        rates = rates_of(course.piece, step)
+        g, d = rates.eta * f * labels[i], 1 - rates.gamma
         scale *= d
         if g:
             add_signs(J, bits, g / scale)
@@ -136,9 +143,9 @@ def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any
                     y, labels = stored_y[order], stored_labels[order]
                 else:
                     order = np.arange(steps.start, steps.stop)
-                    y, labels = teach(steps, course.flip)
-                examples = y, labels, order, setting.key, steps.start
-                trainer.check(_learn(rule.function, course, trainer.notes, state, J, B, *examples))
+                    y, labels = teach(steps, course.noise.flip)
+                given = Vectors(J, B, state), Examples(setting.key, order, y, labels)
+                trainer.check(_learn(rule.function, course, trainer.notes, *given))
         waiting.append(state[0] * J[:N])
         log.student(waiting[-1], setting)
         log.add(Lambda=trainer.notes[c.LAMBDA], log_unit=trainer.notes[c.LOG_UNIT])

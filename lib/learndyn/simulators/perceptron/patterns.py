@@ -12,7 +12,7 @@ from learndyn.simulators.lanes import LANES, add_rows, aligned
 WORDS_BETWEEN_PAUSES = 128
 
 
-@kernel("void(u8, i8, i8, f8[:, :, :, ::1], f8[:, :, ::1], f8[:, ::1])")
+@kernel()
 def _project(
     key: np.uint64, words: int, first: int, vectors: Array, tables: Array, fields: Array
 ) -> None:
@@ -31,7 +31,7 @@ def _project(
             add_rows(fields, mu, tables, word(key, mu * words + first + w))
 
 
-@kernel("void(u8, i8, i8, i8[::1], f8[::1], f8[:, ::1], f8[:, :, ::1])")
+@kernel()
 def _combine(
     key: np.uint64,
     words: int,

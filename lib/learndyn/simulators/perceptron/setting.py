@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from learndyn.core.arrays import Array, Indices
+from learndyn.core.teacher import labels, noise_of
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.simulators.ensemble import Trial
 
@@ -38,19 +39,12 @@ class Setting:
         self.C = clusters.alignment * self.B + clusters.across * toward_C
         self.examples = round(model.alpha * self.N) if model.restricted else 0
 
-    def labels(self, y: Array, flip: float) -> Array:
-        """Draw the labels of new inputs, each with noise of its own, from their teacher fields."""
-        teacher = self.model.teacher
-        if teacher.noise:
-            y = teacher.signal * y + teacher.noise * self.blur.standard_normal(len(y))
-        return self.decide(y, flip)
-
-    def decide(self, z: Array, flip: float) -> Array:
-        """Draw labels from fields that already hold the weight noise."""
-        positive = (z > 0) ^ (np.abs(z) < self.model.teacher.wedge)
-        if flip:
-            positive ^= self._flips.random(len(z)) < flip
-        return 2.0 * positive - 1.0
+    def labels(self, y: Array, flip: float, *, blurred: bool = False) -> Array:
+        """Draw the labels of new inputs from their teacher fields, which may be blurred already."""
+        noise, count = noise_of(self.model.teacher, flip), len(y)
+        noise = noise._replace(omega=1.0, blur=0.0) if blurred else noise
+        gaussian = self.blur.standard_normal(count) if noise.blur else y
+        return labels(noise, y, gaussian, self._flips.random(count) if flip else np.ones(count))
 
     def order(self, steps: range) -> Indices:
         """Draw the examples that these steps visit, with replacement."""

@@ -10,7 +10,6 @@ from learndyn.core.rules import CompiledRule, compile_rule, overlap_in_use
 from learndyn.exceptions import RuleError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 from learndyn.simulators.ensemble import Trial, run_all
 from learndyn.simulators.perceptron.measure import dataset
 
@@ -24,7 +23,7 @@ def simulate(
     """Return the dataset of all runs of ``train``."""
     attributes, rule = overlap_in_use(model), compile_rule(model)
     runs = run_all(functools.partial(train, model, rule), options, threads)
-    trained = options.steps[-1] > 0 and Schedule.of(model.eta).initial > 0
+    trained = options.steps[-1] > 0 and model.timeline.eta
     if model.Q0 == 0 and trained and not runs["S"][:, -1].any():
         raise RuleError(f"{rule.name} never leaves J = 0; give Q0 > 0", "rule")
     result = dataset(model, options, runs)

@@ -25,7 +25,7 @@ def run(model: Committee, options: Options) -> xr.Dataset:
         if not any(np.allclose(_marks(state), _marks(old), atol=1e-6) for old in found):
             found.append(state)
     if not found:
-        raise SolverError(f"found no fixed point at eta = {model.rates[0].initial:g}")
+        raise SolverError(f"found no fixed point at eta = {model.timeline.eta.at(0):g}")
     points = xr.concat([portrait(model, state) for state in found], "point", data_vars="all")
     points = points.sortby("E_g")
     return points.assign(lowest_E_g=points.E_g.min(), highest_E_g=points.E_g.max())

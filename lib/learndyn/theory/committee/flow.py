@@ -1,18 +1,57 @@
 """The equations as a flow on a vector: of all order parameters, or of those a symmetry leaves."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from learndyn.core.arrays import Array, Indices
-from learndyn.core.committee.activations import ACTIVATIONS, ERF
+from learndyn.core.committee.averages import Steering, averages, steered, steering_of
 from learndyn.core.committee.divergence import size
 from learndyn.core.committee.overlaps import Overlaps, covariance
+from learndyn.core.committee.units import Units
+from learndyn.core.compiled import kernel
+from learndyn.core.timeline import Rates, rates_at
 from learndyn.models.committee import Committee
-from learndyn.theory.committee.averages import velocity
 
 ACCURACY = 1e-11
 """Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
 
 _Q, _R, _W, _T, _V = range(5)
+
+
+@kernel()
+def _velocity(
+    g: Units,
+    z: Array,
+    rates: Rates,
+    noise: float,
+    steering: Steering | None,
+    wanted: NDArray[np.bool_],
+) -> Array:
+    """Return dz/dt for z = (C, u). Of dQ/dt, only the entries that are ``wanted`` are right.
+
+    With A = -eta D - gamma [1, 0], the students' rows of C change by A C, and their columns by its
+    transpose. Besides, dQ/dt has the term eta^2 W, and dw/dt = -eta_w G - gamma_w w.
+    """
+    K, size, result = len(wanted), int(np.sqrt(len(z))), np.zeros(len(z))
+    C, u = z[: size * size].reshape(size, size), z[size * size :]
+    dC, du = result[: size * size].reshape(size, size), result[size * size :]
+    if steering is None:
+        (D, W, G), eta = averages(g, C, u, K, noise, wanted), rates.eta
+    else:
+        (D, W, G), factor = steered(g, C, u, K, steering, ACCURACY)
+        eta = rates.eta * factor
+    for i in range(K):
+        du[i] = -rates.eta_w * G[i] - rates.gamma_w * u[i]
+        for a in range(size):
+            A = -eta * D[i, a] - rates.gamma * (a == i)
+            for b in range(size):
+                dC[i, b] += A * C[a, b]
+    for i in range(K):
+        for k in range(i, K):
+            dC[i, k] = dC[k, i] = dC[i, k] + dC[k, i] + eta * eta * W[i, k]
+        for n in range(K, size):
+            dC[n, i] = dC[i, n]
+    return result
 
 
 def _flat(model: Committee, state: Overlaps) -> Array:
@@ -41,7 +80,8 @@ class Flow:
 
     def __init__(self, model: Committee, state: Overlaps, classes: Indices, sign: Array) -> None:
         self.model, self._fields = model, model.K + model.M
-        self._activation, self._rates = ACTIVATIONS.index(model.activation), model.rates
+        self._g, self._steering = Units(model.activation), steering_of(model)
+        self.timeline = model.timeline
         z = _flat(model, state)
         moving = (_blocks(model) <= (_W if model.trains_w else _R)) & (sign != 0)
         _, first, index = np.unique(classes[moving], return_index=True, return_inverse=True)
@@ -69,20 +109,20 @@ class Flow:
         Otherwise rounding would break a symmetry, and end a plateau at a time of its own choosing.
         Entries that start equal, or at 0, are parted until they move together at a random point.
         Plain descent stands in there for natural gradient and the local rate, which share its
-        symmetries. Erf units stand in for ReLU ones, whose averages need a point that vectors can
-        have; but ReLU is not odd, so only entries of the same sign count as equal, and none as 0.
+        symmetries. Erf units stand in for other non-linear ones, whose averages may need a real
+        point. Unless g is odd, only entries of the same sign count as equal, and none as 0.
         """
         z, blocks, fields = _flat(model, state), _blocks(model), model.K + model.M
         classes, sign = _split(blocks, np.abs(z), 0), np.sign(z)
-        activation = ACTIVATIONS.index(model.activation)
-        if model.activation == "relu":
-            classes, sign, activation = _split(blocks, z, 0), np.ones(len(z)), ERF
+        g = Units(model.activation if model.g.linear else "erf")
+        if not model.g.odd:
+            classes, sign = _split(blocks, z, 0), np.ones(len(z))
         reach = np.where((blocks == _W) | (blocks == _V), 1, 0.9 / fields)  # keeps 1 + C positive
         random, everything = np.random.default_rng(0), np.ones((model.K, model.K), dtype=bool)
-        constants = 0.7, 0.1, 0.5 * model.trains_w, 0.0, 0.3
+        rates = Rates(eta=0.7, gamma=0.1, eta_w=0.5 * model.trains_w, gamma_w=0.0)
         while True:
             point = sign * reach * random.uniform(0.3, 1, len(z))[classes]
-            push = velocity(point, fields, activation, everything, *constants)
+            push = _velocity(g, point, rates, 0.3, None, everything)
             tolerance = 1e-12 * max(np.abs(push).max(), 1)
             freed = (sign == 0) & (np.abs(push) > tolerance)
             sign = np.where(freed, np.sign(push), sign)
@@ -95,13 +135,8 @@ class Flow:
 
     def __call__(self, t: float, y: Array) -> Array:
         z = self._fixed + self._sign * y[self._index]
-        eta, gamma, eta_w, gamma_w = [rate.at(t) for rate in self._rates]
-        if self.model.steered:
-            from learndyn.theory.committee import steered  # compiled only where it is needed
-
-            return steered.velocity(self.model, z, eta, gamma, ACCURACY)[self._first]
-        constants = eta, gamma, eta_w, gamma_w, self.model.label_noise
-        return velocity(z, self._fields, self._activation, self._wanted, *constants)[self._first]
+        rates, noise = rates_at(self.timeline, t), self.model.label_noise
+        return _velocity(self._g, z, rates, noise, self._steering, self._wanted)[self._first]
 
     def overlaps(self, y: Array) -> Overlaps:
         """Return Q, R and w at one point, or at each of an array of them."""

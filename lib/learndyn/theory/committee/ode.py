@@ -8,6 +8,7 @@ import xarray as xr
 
 from learndyn.core.arrays import Array
 from learndyn.core.committee import divergence
+from learndyn.core.committee.averages import local_rates
 from learndyn.core.committee.matching import matched
 from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_error
 from learndyn.core.committee.start import start_of
@@ -56,8 +57,6 @@ def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
     E_g = generalisation_error(model, ordered, ACCURACY)
     result = xr.Dataset(errors(model, E_g, "t") | ordered.variables("t"), coords={"t": t})
     if model.local:
-        from learndyn.core.committee.rates import local_rates  # compiled only where it is needed
-
         result["eta"] = "t", local_rates(model, history, E_g)
     return result
 
@@ -76,7 +75,7 @@ def _follow(flow: Flow, t: Array, control: bool) -> tuple[Array, float | None]:
 def _cannot_specialise(flow: Flow) -> bool:
     """Tell whether the symmetry keeps the rank of R below what specialised units need."""
     model = flow.model
-    if model.activation == "linear" or model.rates[0].initial == 0:
+    if model.g.linear or not model.timeline.eta:
         return False
     needed = np.linalg.matrix_rank(np.multiply(model.teacher_overlaps, model.teacher_weights))
     generic = flow.overlaps(np.random.default_rng(0).uniform(1, 2, len(flow.start)))
@@ -88,10 +87,10 @@ def _twins(model: Committee, start: Overlaps) -> tuple[int, int] | None:
 
     Units that are one vector stay so in a simulation too, and linear ones have no use for parting.
     """
-    if model.activation == "linear" or model.rates[0].initial == 0:
+    if model.g.linear or not model.timeline.eta:
         return None
     Q, R, w = start
-    signs = (1,) if model.activation == "relu" else (1, -1)
+    signs = (1, -1) if model.g.odd else (1,)
     for (i, k), sign in itertools.product(itertools.combinations(range(model.K), 2), signs):
         alike = w[i] == sign * w[k] and Q[i, i] == Q[k, k] > sign * Q[i, k]
         if alike and (w[i] or model.trains_w) and np.array_equal(R[i], sign * R[k]):

@@ -16,7 +16,7 @@ def run(model: Committee, options: PlateauOptions) -> xr.Dataset:
     state = find(model, options.students)
     if state is None:
         raise SolverError(
-            f"found no plateau at eta = {model.rates[0].initial:g}: unspecialised units diverge, "
+            f"found no plateau at eta = {model.timeline.eta.at(0):g}: unspecialised units diverge, "
             "or do not come to rest"
         )
     return portrait(model, state)

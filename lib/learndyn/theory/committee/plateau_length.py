@@ -59,7 +59,7 @@ def _escape(flow: Flow, level: float, horizon: float, control: bool) -> _Escape:
     def crossing(path: Callable[[float], Array], start: float, stop: float) -> float:
         return optimize.brentq(lambda t: error(path(t)) - level, start, stop)
 
-    transient = 50 / flow.model.rates[0].initial  # E_g may dip on its way to the plateau
+    transient = 50 / flow.model.timeline.eta.at(0)  # E_g may dip on its way to the plateau
     fell, E_g, at_rest = math.nan, error(flow.start), False
     for count, (step, _) in enumerate(steps(flow, horizon, control=control), 1):
         before, E_g = E_g, error(step.y)

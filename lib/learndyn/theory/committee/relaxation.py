@@ -25,7 +25,7 @@ def run(model: Committee, options: Options) -> xr.Dataset:
     found = solution(model)
     assert found is not None, "the catalogue admits only models with a perfect student"
     G, state = found
-    eta = model.rates[0].initial
+    eta = model.timeline.eta.at(0)
     inside = spectrum(_blocks(model, G, state)[0])
     once, twice = (
         _blocks(model.model_copy(update={"eta": each}), G, state)[1] for each in (1.0, 2.0)
@@ -33,7 +33,7 @@ def run(model: Committee, options: Options) -> xr.Dataset:
     A, B = 2 * once - twice / 2, twice / 2 - once
     # Changes of P that leave the output as it is cause no noise, and E_g does not see them.
     # Such changes exist among linear units, and among vanished ones, which all act alike.
-    rank = 1 if model.activation == "linear" else len(np.unique(G[state.w != 0], axis=0))
+    rank = 1 if model.g.linear else len(np.unique(G[state.w != 0], axis=0))
     seen, unseen = np.split(np.linalg.svd(B)[2], [rank * (rank + 1) // 2])
     if not (inside.any() and seen.size):
         raise SolverError("nothing relaxes at this perfect student")

@@ -42,7 +42,7 @@ def settle(model: Committee, state: Overlaps) -> Overlaps | None:
     The symmetry is what makes a saddle, such as a plateau, attract.
     """
     flow, bound = Flow.symmetric(model, state), 1e5 * divergence.usual_size(model)
-    timescale = 1 / model.rates[0].initial
+    timescale = 1 / model.timeline.eta.at(0)
     solver = integrate.LSODA(flow, 0, flow.start, 1e12 * timescale, rtol=1e-8, atol=1e-10)
     next_try = 0.0
     for _ in range(MOST_STEPS):

@@ -54,7 +54,15 @@ def steps(flow: Flow, end: float, *, control: bool = False) -> Iterator[tuple[St
 
 def _both_stages(flow: Flow, end: float, control: bool) -> Iterator[Step]:
     t, y, n = 0.0, flow.start, len(flow.start)
-    first = 1e-3 / (1 + max(rate.initial for rate in flow.model.rates))
+    first = 1e-3 / (1 + max(rate.at(0) for rate in flow.model.timeline))
+
+    def across_jumps(f: Callable[[float, Array], Array], t: float, y: Array) -> Iterator[Step]:
+        for _, until, smooth in flow.model.timeline.spans(end):
+            flow.timeline = smooth
+            for step in _integrate(flow.model, f, t, y, until, first, control) if t < until else ():
+                t, y = step.t, step.y
+                yield step
+
     seed = np.where(np.abs(y) < MAGNIFIED, y, 0)
     if share := np.abs(seed).max() / MAGNIFIED:
 
@@ -68,13 +76,12 @@ def _both_stages(flow: Flow, end: float, control: bool) -> Iterator[Step]:
             return lambda t: between(path(t))
 
         pair = np.concatenate([y - seed, y - seed + seed / share])
-        for step in _integrate(flow.model, both, t, pair, end, first, control):
+        for step in across_jumps(both, t, pair):
             t, y = step.t, between(step.y)
             yield Step(step.start, t, y, lambda step=step: through(step.path()))  # type: ignore[misc]
             if np.abs(step.y[n:] - step.y[:n]).max() > LINEAR:
                 break
-    if t < end:
-        yield from _integrate(flow.model, flow, t, y, end, first, control)
+    yield from across_jumps(flow, t, y)
 
 
 def _integrate(

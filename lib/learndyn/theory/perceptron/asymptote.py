@@ -6,18 +6,19 @@ is NaN where its law breaks down, because E_g no longer falls so fast, or not to
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import xarray as xr
 from scipy import integrate, special
 
 from learndyn.core.fresh import Students
-from learndyn.core.labels import drive
 from learndyn.core.rules import surprise
+from learndyn.core.teacher_averages import drive
 from learndyn.models.options import TimedOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.power_laws import law_of
-from learndyn.models.schedule import Schedule
+from learndyn.models.schedule import PowerLaw
 
 Law = tuple[float, float]
 ROOT_2PI = math.sqrt(2 * math.pi)
@@ -67,26 +68,26 @@ def perceptron(model: Perceptron) -> Law:
 
 
 def adatron(model: Perceptron) -> Law:
-    eta = Schedule.of(model.eta).initial
+    eta = model.timeline.eta.at(0)
     return _inverse(eta - eta * eta / 3), 1
 
 
 def annealed_perceptron(model: Perceptron) -> Law:
-    eta = Schedule.of(model.eta)
+    eta = cast(PowerLaw, model.eta)
     e = eta.initial * eta.timescale / math.sqrt(model.Q0)
     return e * e / (2 * math.pi**2) * _inverse(e / ROOT_2PI - 1), 1
 
 
 def annealed_adatron(model: Perceptron) -> Law:
     """Under weight noise d(theta^2)/dt = -2 eta w theta^2 + eta^2 M, here with eta = c/t^power."""
-    eta, omega, noise = Schedule.of(model.eta), model.teacher.signal, model.teacher.noise
+    eta, omega, noise = cast(PowerLaw, model.eta), model.teacher.signal, model.teacher.noise
     c, w = eta.initial * eta.timescale**eta.power, omega * noise / math.pi
     M = (math.atan2(noise, omega) - omega * noise) / math.pi
     return c * math.sqrt(M * _inverse(2 * c * w - (eta.power == 1))) / math.pi, eta.power / 2
 
 
 def cutoff(model: Perceptron) -> Law:
-    eta, flip, b = Schedule.of(model.eta).initial, model.teacher.flip_at(0), model.option("width")
+    eta, flip, b = model.timeline.eta.at(0), model.teacher.flip_at(0), model.option("width")
     k = 1 - 2 * flip
     noise = flip * b**3 / 3 + k * _integral(lambda t: t * t * special.ndtr(-t), 0, min(b, 40))
     return _inverse(

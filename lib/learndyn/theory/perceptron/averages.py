@@ -1,12 +1,12 @@
 """Averages of any rule over the fields of a new example.
 
-Let u = x T/sqrt(Q), and let sigma_p be the spread of the noisy teacher's field given the student's.
-In the cluster at +C (by symmetry the other adds nothing new) x/sqrt(Q) has the mean a, and
+Let u = x T/sqrt(Q). In the cluster at +C (by symmetry the other adds nothing new) x/sqrt(Q) has the
+mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset and the spread s, so
 
-    p(u) = sum_T phi(u - T a) (flip + k W(t_T)),    t_T = omega (rho u + T offset)/sigma_p,
+    p(u) = sum_T phi(u - T a) P(y_T),
 
-with k = 1 - 2 flip, W(t) = Phi(t - e) - Phi(t) + Phi(t + e) and e = wedge/sigma_p. q(u) is the same
-sum weighted by T, and g(u) has k W'(t_T) omega/sigma_p in the brackets.
+where P is the teacher's `chance` of a positive label. q(u) is the same sum weighted by T, and g(u)
+has the derivative of P in its place.
 
 The quadrature assumes nothing of the rule. Its panels are halved until their highest Chebyshev
 coefficients vanish, and they include their ends, so no jump can hide between two of them.
@@ -15,14 +15,12 @@ coefficients vanish, and they include their ends, so no jump can hide between tw
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba import types
 
 from learndyn.core.arrays import Array
 from learndyn.core.compiled import helper, kernel
-from learndyn.core.functions import CONSTANTS
-from learndyn.core.rules import RULE, CompiledRule, Constants, Modulation
+from learndyn.core.rules import CompiledRule, Constants, Modulation
+from learndyn.core.teacher import Noise, chance
 from learndyn.exceptions import SolverError
 
 DEGREE = 16
@@ -45,10 +43,8 @@ class Fields(NamedTuple):
     rho: float
     a: float
     offset: float
-    sigma_p: float
-    omega: float
-    wedge: float
-    flip: float
+    s: float
+    noise: Noise
     length: float
     told_rho: float
     told_s: float
@@ -59,17 +55,10 @@ class Fields(NamedTuple):
 def _weights(fields: Fields, u: float) -> tuple[float, float, float]:
     """Return p, q and g."""
     p = q = g = 0.0
-    k, e = 1 - 2 * fields.flip, fields.wedge / fields.sigma_p / math.sqrt(2)
     for T in (1.0, -1.0):
-        t = fields.omega * (fields.rho * u + T * fields.offset) / fields.sigma_p / math.sqrt(2)
-        W, slope = math.erfc(-t) / 2, math.exp(-t * t)
-        if e:
-            W = (math.erfc(e - t) + math.erfc(-e - t)) / 2 - W
-            slope = math.exp(-((t - e) ** 2)) + math.exp(-((t + e) ** 2)) - slope
+        P, slope = chance(fields.noise, fields.rho * u + T * fields.offset, fields.s)
         phi = math.exp(-((u - T * fields.a) ** 2) / 2) / math.sqrt(2 * math.pi)
-        p += phi * (fields.flip + k * W)
-        q += T * phi * (fields.flip + k * W)
-        g += phi * k * slope * fields.omega / (fields.sigma_p * math.sqrt(2 * math.pi))
+        p, q, g = p + phi * P, q + T * phi * P, g + phi * slope
         if fields.a == 0 and fields.offset == 0:
             return 2 * p, 0.0, 2 * g
     return p, q, g
@@ -100,15 +89,7 @@ def _panel(
     return math.nan
 
 
-@kernel(
-    types.float64(
-        RULE,
-        CONSTANTS,
-        numba.typeof(Fields(*[0.0] * len(Fields._fields))),
-        types.float64[::1],
-        types.float64[::1],
-    )
-)
+@kernel()
 def _integrate(
     rule: Modulation, own: Constants, fields: Fields, edges: Array, totals: Array
 ) -> float:
@@ -148,15 +129,16 @@ def _integrate(
 
 def _edges(fields: Fields) -> Array:
     """Return panels that shrink towards u = 0, and that frame each edge of a wedge."""
-    reach = abs(fields.a) + 12
-    smallest = min(fields.sigma_p, fields.told_s or 1) / 8
+    reach, noise = abs(fields.a) + 12, fields.noise
+    sigma_p = math.hypot(noise.omega * fields.s, noise.blur)  # the noisy field's spread, given u
+    smallest = min(sigma_p, fields.told_s or 1) / 8
     steps = reach * 0.5 ** (np.arange(math.ceil(2 * math.log2(reach / smallest)) + 1) / 2)
     edges = [-steps, np.zeros(1), steps[::-1]]
-    slope = fields.omega * fields.rho
-    if not (fields.wedge and slope):
+    slope = noise.omega * fields.rho
+    if not (noise.wedge and slope):
         return np.concatenate(edges)
-    for centre in (fields.wedge + T * fields.omega * fields.offset for T in (1, -1)):
-        frame = (centre + fields.sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
+    for centre in (noise.wedge + T * noise.omega * fields.offset for T in (1, -1)):
+        frame = (centre + sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
         edges += [frame, -frame]
     return np.unique(np.clip(np.concatenate(edges), -reach, reach))
 

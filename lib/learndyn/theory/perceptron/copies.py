@@ -4,16 +4,16 @@ No sum here goes through BLAS, so none depends on a number of threads.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 from scipy import special
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import kernel
-from learndyn.core.functions import CONSTANTS
-from learndyn.core.rules import RULE, Constants, Modulation
+from learndyn.core.rules import Constants, Modulation
+from learndyn.core.teacher import Noise, chance, noise_of
 from learndyn.models.teacher import Teacher
 
 Codes = NDArray[np.int16]
@@ -31,21 +31,22 @@ GROUP = 0.7
 BLOCK = 16384
 """Copies whose sums stay in the cache, and are short enough for single precision."""
 
-_ARRAY, _CODES, _POINTS = types.float64[::1], types.int16[:, ::1], types.uint32[::1]
-_PUSHES = types.int64[::1], types.int32[::1], _ARRAY
 _REORDER = {"reassoc", "contract"}
+
+
+@kernel()
+def _chances(noise: Noise, y: Array) -> Array:
+    found = np.empty(len(y))
+    for i in range(len(y)):
+        found[i] = chance(noise, y[i], 0.0)[0]
+    return found
 
 
 def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator) -> Array:
     """Draw increasing aligned fields u = y T, one from each of ``count`` equally likely strata."""
     d = min(teacher.wedge, 9)
     edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
-    z = teacher.signal * (edges[1:] + edges[:-1]) / 2
-    above_low, above_zero, above_high = (
-        special.ndtr((z - level) / (teacher.noise or 1e-300)) for level in (-d, 0, d)
-    )
-    flip = teacher.flip_at(0)
-    positive = flip + (1 - 2 * flip) * (above_low - above_zero + above_high)
+    positive = _chances(noise_of(teacher, teacher.flip_at(0)), (edges[1:] + edges[:-1]) / 2)
     mass = np.append(0, np.cumsum(np.maximum(positive, 0) * np.diff(special.ndtr(edges))))
     return np.interp((np.arange(count) + generator.random(count)) / count, mass / mass[-1], edges)
 
@@ -65,7 +66,7 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
     return points
 
 
-@kernel(types.void(_ARRAY, types.float64, types.int64, types.int64, _POINTS))
+@kernel()
 def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
     """Rank by a counting sort, first by h in groups of like size, and within a group by u.
 
@@ -94,7 +95,7 @@ def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) 
         following[group] += stride
 
 
-@kernel(types.void(_POINTS, types.float64, types.int16[::1], _ARRAY))
+@kernel()
 def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> None:
     """Turn the points into Gaussians, keep them in ``codes``, and add a multiple to the fields."""
     for n in range(len(h)):
@@ -102,39 +103,29 @@ def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> N
         h[n] += deviation * UNIT * codes[n]
 
 
-@kernel(
-    types.UniTuple(types.float64, 2)(
-        RULE,
-        CONSTANTS,
-        types.UniTuple(types.float64, 4),
-        types.float64,
-        _ARRAY,
-        types.boolean,
-        _POINTS,
-        _ARRAY,
-        _ARRAY,
-        _ARRAY,
-    )
-)
+class Visits(NamedTuple):
+    """The visits to an example in one step of time."""
+
+    eta: float
+    chances: Array
+    """``chances[k]`` is the chance of more than k visits."""
+    averaged: bool
+    """Whether moments are to average over the number of visits."""
+    told: tuple[float, float, float, float]
+    """The Q, rho, s and Lambda that the rule is given."""
+    own: Constants
+
+
+@kernel()
 def visit(
-    rule: Modulation,
-    own: Constants,
-    told: tuple[float, float, float, float],
-    eta: float,
-    chances: Array,
-    averaged: bool,
-    points: Points,
-    h: Array,
-    drawn: Array,
-    mean: Array,
+    rule: Modulation, visits: Visits, points: Points, h: Array, drawn: Array, mean: Array
 ) -> tuple[float, float]:
     """Visit each copy a random number of times, each push starting where the last one ended.
 
-    ``chances[k]`` is the chance of more than k visits. The total push goes into ``drawn``, and into
-    ``mean`` goes its mean over the number of visits if ``averaged``, or else itself. Return the
-    mean square push in the same sense, and a field at which the rule failed, or NaN.
+    The total push goes into ``drawn``, and into ``mean`` goes its mean if averaged, or else itself.
+    Return the mean square push in the same sense, and a field at which the rule failed, or NaN.
     """
-    Q, rho, s, Lambda = told
+    eta, chances, averaged, (Q, rho, s, Lambda), own = visits
     square = 0.0
     for n in range(len(h)):
         point = (points[n] + 0.5) / 2**32
@@ -157,7 +148,7 @@ def visit(
     return square / len(h), math.nan
 
 
-@kernel(_ARRAY(_CODES, _ARRAY), fastmath=_REORDER)
+@kernel(fastmath=_REORDER)
 def gaussian_moments(codes: Codes, g: Array) -> Array:
     """Return <g z_s> for each past Gaussian z_s. The values of g should be of order 1."""
     sums, single = np.zeros(len(codes)), g.astype(np.float32)
@@ -171,7 +162,7 @@ def gaussian_moments(codes: Codes, g: Array) -> Array:
     return sums * (UNIT / len(g))
 
 
-@kernel(types.void(_CODES, _ARRAY, _ARRAY), fastmath=_REORDER)
+@kernel(fastmath=_REORDER)
 def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
     """Add the sum of weights[s] z_s to the fields."""
     scale = np.abs(weights).max() + 1e-300
@@ -186,7 +177,7 @@ def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
             part[n] += scale * UNIT * total[n]
 
 
-@kernel(types.int64(_ARRAY, types.int32[::1], _ARRAY), boundscheck=True)
+@kernel(boundscheck=True)
 def keep_pushes(g: Array, owners: Owners, sizes: Array) -> int:
     """List the pushes that are not zero, and return their number."""
     count = 0
@@ -196,7 +187,7 @@ def keep_pushes(g: Array, owners: Owners, sizes: Array) -> int:
     return count
 
 
-@kernel(_ARRAY(*_PUSHES, _ARRAY), fastmath=_REORDER)
+@kernel(fastmath=_REORDER)
 def push_moments(starts: Indices, owners: Owners, sizes: Array, g: Array) -> Array:
     """Return <g g_s> for each past step s, whose pushes are listed from ``starts[s]`` on."""
     sums = np.zeros(len(starts) - 1)
@@ -209,7 +200,7 @@ def push_moments(starts: Indices, owners: Owners, sizes: Array, g: Array) -> Arr
     return sums / len(g)
 
 
-@kernel(types.void(*_PUSHES, _ARRAY, _ARRAY))
+@kernel()
 def add_past_pushes(
     starts: Indices, owners: Owners, sizes: Array, weights: Array, h: Array
 ) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.core.labels import generalisation_error
 from learndyn.core.rules import compile_rule, overlap_in_use
+from learndyn.core.teacher_averages import generalisation_error
 from learndyn.models.early_stopping import EarlyStoppingOptions
 from learndyn.models.effort import Budget, Clock
 from learndyn.models.minimum import DEGREE, locate

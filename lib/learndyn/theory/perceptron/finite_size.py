@@ -11,7 +11,6 @@ import xarray as xr
 
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import FiniteSizeOptions
-from learndyn.models.schedule import Schedule
 
 MEAN = math.sqrt(2 / math.pi)
 CUMULANTS = MEAN, 1 - 2 / math.pi, MEAN * (4 / math.pi - 1), 8 * (math.pi - 3) / math.pi**2
@@ -19,7 +18,7 @@ CUMULANTS = MEAN, 1 - 2 / math.pi, MEAN * (4 / math.pi - 1), 8 * (math.pi - 3) /
 
 def run(model: Perceptron, options: FiniteSizeOptions) -> xr.Dataset:
     """Return the means ``Q`` and ``R`` over runs, and their deviations ``Q_std`` and ``R_std``."""
-    t, N, eta = np.array(options.t), float(options.N), Schedule.of(model.eta).initial
+    t, N, eta = np.array(options.t), float(options.N), model.timeline.eta.at(0)
     c1, c2, c3, c4 = (t * cumulant / N**k for k, cumulant in enumerate(CUMULANTS))
     variance = 4 * c1**2 * c2 + 4 * c1 * c3 + c4 + 2 * c2**2 + 2 * t**2 * (N - 1) / N**2
     moments = {

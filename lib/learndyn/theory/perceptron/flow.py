@@ -20,22 +20,21 @@ import numpy as np
 from learndyn.core.arrays import Array
 from learndyn.core.fresh import Students
 from learndyn.core.rules import compile_rule
+from learndyn.core.teacher import noise_of
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
-from learndyn.models.schedule import Schedule
 from learndyn.theory.perceptron.averages import Fields, averages
 
 W, LOG_Q, LAMBDA, LEAN = range(4)
 
 
 class Flow:
-    """The right-hand side for one model, while the teacher's noise is what it is at ``since``."""
+    """The right-hand side for one model, in the span of its timeline from ``since`` on."""
 
     def __init__(self, model: Perceptron) -> None:
         self.model, self.rule = model, compile_rule(model)
-        self.eta, self.gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
         self.clusters = model.clusters or NO_CLUSTERS
-        self.since = 0.0
+        self.since, self.timeline = 0.0, model.timeline
 
     def students(self, t: Array, states: Array) -> Students:
         """Return the students of these states (columns)."""
@@ -58,28 +57,27 @@ class Flow:
             told = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))
         m, chi, across = self.clusters.separation, self.clusters.alignment, self.clusters.across
         fields = Fields(
-            rho,
-            m * (rho * chi + s * lean * across),
-            m * s * (chi * s - rho * lean * across),
-            math.hypot(teacher.signal * s, teacher.noise),
-            teacher.signal,
-            teacher.wedge,
-            teacher.flip_at(self.since),
-            length,
-            *told,
-            max(0.0, min(Lambda, 1.0)) if model.adaptive else model.assumed_flip(self.since),
+            rho=rho,
+            a=m * (rho * chi + s * lean * across),
+            offset=m * s * (chi * s - rho * lean * across),
+            s=s,
+            noise=noise_of(teacher, self.timeline.flip.at(self.since)),
+            length=length,
+            told_rho=told[0],
+            told_s=told[1],
+            Lambda=max(0.0, min(Lambda, 1.0)) if model.adaptive else model.assumed_flip(self.since),
         )
-        return averages(self.rule, Fields._make(map(float, fields)))
+        return averages(self.rule, fields)
 
     def __call__(self, t: float, state: Sequence[float]) -> Array:
-        eta = self.eta.at(t)
+        eta = self.timeline.eta.at(t)
         pull, noise, growth, push = self.terms(state) * (eta, eta * eta, eta, eta)
         w, lean = max(-100.0, min(state[W], 100.0)), state[LEAN]
         rho, s = math.tanh(w), 1 / math.cosh(w)
         change = np.zeros(4)
         change[W] = pull - rho * noise / (2 * s * s)
         if not self.model.normalise:
-            change[LOG_Q] = 2 * growth + noise - 2 * self.gamma.at(t)
+            change[LOG_Q] = 2 * growth + noise - 2 * self.timeline.gamma.at(t)
         if self.model.adaptive:
             E_p = self.students(np.array(self.since), np.array(state)).curves()["E_p"]
             change[LAMBDA] = self.model.option("adaptation_rate") * (E_p - state[LAMBDA])

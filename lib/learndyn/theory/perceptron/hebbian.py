@@ -18,14 +18,17 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from scipy import special
 
 from learndyn.core.arrays import Array
-from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
+from learndyn.core.teacher_averages import (
+    generalisation_error,
+    noise_levels,
+    prediction_error,
+    signal,
+)
 from learndyn.exceptions import SolverError
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.teacher import Teacher
 from learndyn.theory.perceptron.memory import NODES, SPECTRUM_WIDTH, WEIGHTS, Memory, recall
 
 Complex = NDArray[np.complexfloating]
@@ -129,17 +132,6 @@ def _spectrum(model: Perceptron, student: Memory, k: Array, dk: Array) -> tuple[
     return k, np.exp(exponent) * dk / math.pi
 
 
-def _signal(teacher: Teacher, u: Array) -> Complex:
-    """Return <exp(i u y T)>, through Dawson's and Faddeeva's functions, which cannot overflow."""
-    v, d = teacher.signal * u, teacher.wedge
-    sine = 2 / math.sqrt(math.pi) * special.dawsn(v / math.sqrt(2))
-    if d:
-        outside = np.exp(1j * v * d - d * d / 2) * special.wofz((v + 1j * d) / math.sqrt(2))
-        sine = 2 * outside.imag - sine
-    sine *= (1 - 2 * teacher.flip_at(0)) * np.exp(-((teacher.noise * u) ** 2) / 2)
-    return np.exp(-u * u / 2) + 1j * sine
-
-
 def _invert(k: Array, spectrum: Complex, z: Array, reach: float) -> Array:
     """Return the density at z from its spectrum; it is zero beyond the reach."""
 
@@ -165,7 +157,7 @@ def _training_error(model: Perceptron, student: Memory) -> float:
         wedge = abs(student.R) * model.teacher.signal * model.teacher.wedge
         nodes = _graded(student, _reach(model, student, student.S) + wedge)
     k, spectrum = _spectrum(model, student, *nodes)
-    spectrum *= _signal(model.teacher, k * student.R)
+    spectrum *= signal(model.teacher, k * student.R)
     return float(np.clip(0.5 - np.sum(spectrum.imag / k), 0, 1))
 
 
@@ -180,7 +172,7 @@ def _density(model: Perceptron, student: Memory, x: Array) -> Array:
         )
     reach = _reach(model, student, length)
     k, spectrum = _spectrum(model, student, *_midpoints(student, 2 * reach))
-    return _invert(k, (spectrum * _signal(model.teacher, k * student.R)).real + 0j, x, reach)
+    return _invert(k, (spectrum * signal(model.teacher, k * student.R)).real + 0j, x, reach)
 
 
 def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array) -> Array:

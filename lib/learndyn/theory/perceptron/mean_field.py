@@ -11,12 +11,11 @@ import numpy as np
 import xarray as xr
 
 from learndyn.core.arrays import Array
-from learndyn.core.labels import generalisation_error, noise_levels, prediction_error
 from learndyn.core.rules import compile_rule, overlap_in_use
-from learndyn.models.effort import Budget, Clock, integral
+from learndyn.core.teacher_averages import generalisation_error, noise_levels, prediction_error
+from learndyn.models.effort import Budget, Clock
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 from learndyn.theory.perceptron.refinement import Values, converge
 from learndyn.theory.perceptron.sweep import Sweeper
 
@@ -25,7 +24,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     """Return the order parameters, the errors and, if asked, the density; each with its error."""
     attributes: dict[str, Any] = overlap_in_use(model)
     t, x = np.array(options.t), np.array(options.x or ())
-    trained = (t > 0) & (Schedule.of(model.eta).initial > 0)
+    trained = (t > 0) & bool(model.timeline.eta)
     values = _untrained(model, t, x)
     errors = {name: np.where(np.isnan(each), np.nan, 0) for name, each in values.items()}
     if trained.any():
@@ -61,7 +60,7 @@ def _observables(model: Perceptron, swept: Values) -> Values:
 
 def _untrained(model: Perceptron, t: Array, x: Array) -> dict[str, Array]:
     """Return the exact results for a student that has only decayed; its fields are Gaussian."""
-    left = np.exp([-integral(Schedule.of(model.gamma), each) for each in t])
+    left = np.exp([-model.timeline.gamma.integral(0, each) for each in t])
     E_p = np.full(t.shape, prediction_error(model.teacher, model.R0, model.S0))
     length = math.sqrt(model.Q0) * left[:, None]
     with np.errstate(all="ignore"):

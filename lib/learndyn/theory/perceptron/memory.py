@@ -11,13 +11,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from learndyn.core.arrays import Array
-from learndyn.core.labels import drive
+from learndyn.core.teacher_averages import drive
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
 SPECTRUM_WIDTH = math.sqrt(72)
@@ -46,12 +44,6 @@ class Memory:
         return float(np.sum(self.ds * self.K**2))
 
 
-def _decay(gamma: Schedule, s: Array, age: Array) -> Array:
-    """Return Gam(s + age) - Gam(s), without cancellation."""
-    span = np.log1p(age / (gamma.timescale + s))
-    return gamma.at(s) * (gamma.timescale + s) * span * special.exprel((1 - gamma.power) * span)
-
-
 def recall(model: Perceptron, t: float) -> Memory:
     """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
 
@@ -59,22 +51,22 @@ def recall(model: Perceptron, t: float) -> Memory:
     change little across each. A panel keeps its distances from both 0 and t, as the ends of a long
     history both have structure that t - s would round away.
     """
-    eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
-    log_left = -float(_decay(gamma, np.zeros(()), np.asarray(t)))
-    if t == 0 or eta.initial == 0:
+    eta, gamma = model.timeline.eta, model.timeline.gamma
+    log_left = -float(gamma.integral(0, t))
+    if t == 0 or not eta:
         length = math.sqrt(model.Q0) or 1.0
         none = np.empty(0)
         return Memory(log_left + math.log(length), none, none, model.R0 / length, model.S0 / length)
     log_start = log_left + math.log(model.Q0) / 2 if model.Q0 else -math.inf
     cosine, sine = np.divide([model.R0, model.S0], math.sqrt(model.Q0) or 1.0)
 
-    before, width, after = np.zeros(1), np.full(1, t), np.zeros(1)
+    before, until = np.array([span[:2] for span in model.timeline.spans(t)]).T
+    width, after = until - before, t - until
     probes = np.concatenate([[0], (1 + NODES) / 2, [1]])
     while len(width) <= MAX_PANELS:
         s = before[:, None] + width[:, None] * probes
         age = after[:, None] + width[:, None] * probes[::-1]
-        log_eta = math.log(eta.initial) - eta.power * np.log1p(s / eta.timescale)
-        log_K = log_eta - _decay(gamma, s, age)
+        log_K = eta.log_at(s) - gamma.integral(s, age)
         log_unit = max(float(log_K.max()), log_start)
         K, ds = np.exp(log_K - log_unit), width[:, None] * WEIGHTS / 2
         a, b = np.sum(ds * K[:, 1:-1]), np.sum(ds * K[:, 1:-1] ** 2)
@@ -82,8 +74,7 @@ def recall(model: Perceptron, t: float) -> Memory:
         S = math.hypot(sine * start, math.sqrt(b), a / math.sqrt(model.alpha))
 
         matters = width * K.max(axis=1) > 1e-18 * a
-        scales = [rate.timescale for rate in (eta, gamma) if not rate.constant]
-        coarse = (np.ptp(log_K, axis=1) > 3) | (width > before + min(scales, default=math.inf))
+        coarse = (np.ptp(log_K, axis=1) > 3) | (width > before + min(eta.pace, gamma.pace))
         if model.restricted:
             coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
         split = matters & coarse

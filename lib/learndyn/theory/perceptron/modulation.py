@@ -4,16 +4,14 @@ import math
 
 import numpy as np
 import xarray as xr
-from numba import types
 
 from learndyn.core.compiled import kernel
-from learndyn.core.functions import CONSTANTS
-from learndyn.core.rules import RULE, Constants, Modulation, compile_rule
+from learndyn.core.rules import Constants, Modulation, compile_rule
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.perceptron_analyses import ModulationOptions
 
 
-@kernel(types.float64(RULE, *[types.float64] * 4, CONSTANTS))
+@kernel()
 def _call(rule: Modulation, h: float, Q: float, rho: float, Lambda: float, own: Constants) -> float:
     return rule(h, Q, rho, math.sqrt((1 - rho) * (1 + rho)), Lambda, own)
 

@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from learndyn.core.labels import noise_levels
+from learndyn.core.teacher_averages import noise_levels
 from learndyn.models.options import Options
 from learndyn.models.perceptron import Perceptron
 

@@ -33,7 +33,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     flow, t = Flow(model), np.array(options.t)
     states, lost_at = _follow(flow, t)
     students = flow.students(t, states)
-    unborn = (model.Q0 == 0) & ((t == 0) | (flow.eta.initial == 0))
+    unborn = (model.Q0 == 0) & ((t == 0) | (not model.timeline.eta))
     S = np.where(unborn | (np.abs(states[W]) == ALIGNED), 0, students.S)
     students = replace(students, S=S, R=np.where(unborn, 0, students.R))
     curves = students.curves()
@@ -61,19 +61,19 @@ def _start(flow: Flow, t: Array) -> Array:
     if step < 1e-6:
         raise RuleError(f"{model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
     first = min(t[t > 0].min(initial=1), 1)
-    state[LOG_Q] += math.log(min(step * flow.eta.initial, 1) ** 2 * first or 1)
+    state[LOG_Q] += math.log(min(step * model.timeline.eta.at(0), 1) ** 2 * first or 1)
     return state
 
 
 def _follow(flow: Flow, t: Array) -> tuple[Array, float | None]:
     """Return the state at each time, and the time at which the teacher was lost, if it was.
 
-    The solver starts again wherever the noise level jumps.
+    The solver starts again at each jump.
     """
     state = _start(flow, t)
     states = np.repeat(state[:, None], len(t), axis=1)
-    starts = [since for since, _ in flow.model.teacher.steps if since < t[-1]]
-    for flow.since, until in zip(starts, [*starts[1:], t[-1]], strict=False):
+    for since, until, smooth in flow.model.timeline.spans(t[-1]):
+        flow.since, flow.timeline = since, smooth
         within = (t > flow.since) & (t <= until)
         wanted = np.unique(np.append(t[within], until))
         found, lost_at = _stretch(flow, state, wanted)
@@ -86,7 +86,7 @@ def _follow(flow: Flow, t: Array) -> tuple[Array, float | None]:
 
 
 def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
-    """Return the states at times within one noise level, and when the teacher was lost.
+    """Return the states at times within one span, and when the teacher was lost.
 
     A student on the teacher's axis stays there for as long as its rule only learns from mistakes,
     since it makes none. The equations are singular there, so its angle is held meanwhile.

@@ -17,16 +17,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import types
 from scipy import optimize, special
 
 from learndyn.core.arrays import Array, Indices
 from learndyn.core.compiled import kernel
 from learndyn.core.rules import CompiledRule
 from learndyn.exceptions import RuleError, SolverError
-from learndyn.models.effort import Clock, Effort, integral
+from learndyn.models.effort import Clock, Effort
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import Schedule
 from learndyn.theory.perceptron import copies
 
 SINGULAR = 1e-6
@@ -35,7 +33,7 @@ AVERAGED_VISITS = 3
 """Moments average over a step's visits only until each example has had this many."""
 
 
-@kernel(types.void(types.float64[:, ::1], types.float64[::1]), fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _solve_lower(H: Array, v: Array) -> None:
     """Replace v by the solution of H x = v, with zeros where a pivot is missing."""
     for s in range(len(v)):
@@ -45,7 +43,7 @@ def _solve_lower(H: Array, v: Array) -> None:
         v[s] = (v[s] - known) / H[s, s] if H[s, s] else 0.0
 
 
-@kernel(types.void(types.float64[:, ::1], types.float64[::1]))
+@kernel()
 def _solve_upper(H: Array, v: Array) -> None:
     """Replace v by the solution of H^T x = v, with zeros where a pivot is missing."""
     for s in range(len(v) - 1, -1, -1):
@@ -61,7 +59,7 @@ class Population:
         self, model: Perceptron, rule: CompiledRule, effort: Effort, end: float, seed: list[int]
     ) -> None:
         self.model, self.rule, self.generator = model, rule, np.random.default_rng(seed)
-        self.eta, self.gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
+        self.eta, self.gamma = model.timeline.eta, model.timeline.gamma
         steps, count = effort.steps, effort.copies
         self.u = copies.teacher_fields(model.teacher, count, self.generator)
         self.h, self.R = model.R0 * self.u, float(model.R0)
@@ -86,8 +84,8 @@ class Population:
     def advance(self, until: float) -> None:
         """Take one step."""
         model, i, dt = self.model, self.step, until - self.t
-        decay = math.exp((integral(self.gamma, self.t) - integral(self.gamma, until)) / 2)
-        eta = (integral(self.eta, until) - integral(self.eta, self.t)) / dt
+        decay = math.exp((self.gamma.integral(0, self.t) - self.gamma.integral(0, until)) / 2)
+        eta = (self.eta.integral(0, until) - self.eta.integral(0, self.t)) / dt
         self._shrink(decay)
         square = model.alpha * self._visit(eta, dt / model.alpha)
         if not square < 1e250:
@@ -136,10 +134,8 @@ class Population:
         rule, told = self.rule, self._told()
         averaged = self.t < AVERAGED_VISITS * self.model.alpha
         points = copies.lattice(self.h, self.generator)
-        arrays = points, self.h, self.drawn, self.mean
-        square, failed = copies.visit(
-            rule.function, rule.constants, told, eta, chances, averaged, *arrays
-        )
+        step = copies.Visits(float(eta), chances, bool(averaged), told, rule.constants)
+        square, failed = copies.visit(rule.function, step, points, self.h, self.drawn, self.mean)
         if not math.isnan(failed):
             rule.fail(failed, *told[:2])
         return square

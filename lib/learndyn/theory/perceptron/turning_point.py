@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.core.labels import drive, generalisation_error
+from learndyn.core.teacher_averages import drive, generalisation_error
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Schedule
 from learndyn.models.turning_point import TurningPointOptions
@@ -15,13 +15,13 @@ from learndyn.theory.perceptron.memory import recall
 
 def run(model: Perceptron, options: TurningPointOptions) -> xr.Dataset:
     """Return ``t_star``, the ``E_g`` there, and its ``kind``."""
-    eta, gamma = Schedule.of(model.eta), Schedule.of(model.gamma)
-    if eta.initial == 0:
+    eta, gamma = model.timeline.eta, model.timeline.gamma
+    if not eta:
         found = None
     elif eta.constant and gamma.constant:
-        found = _closed_form(model, eta.initial, gamma.initial)
+        found = _closed_form(model, eta.at(0), gamma.at(0))
     else:
-        found = _search(model, eta, min(eta.timescale, gamma.timescale), options.horizon)
+        found = _search(model, eta, min(eta.pace, gamma.pace), options.horizon)
     if found is None:
         return xr.Dataset({"t_star": math.nan, "E_g": math.nan, "kind": "none"})
     t_star, minimum = found
@@ -41,19 +41,19 @@ def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bo
 
 
 def _search(
-    model: Perceptron, eta: Schedule, timescale: float, horizon: float
+    model: Perceptron, eta: Schedule, pace: float, horizon: float
 ) -> tuple[float, bool] | None:
     """Find the first change of sign in dE_g/dt, which is that of R (eta + 2a/alpha) - 2 rho V."""
     rho = drive(model.teacher)
 
     def slope(t: float) -> float:
         student = recall(model, t)
-        rate = math.exp(min(math.log(eta.at(t)) - student.log_unit, 0))
+        rate = math.exp(min(eta.log_at(t) - student.log_unit, 0))
         rise = student.R * (rate + 2 * student.a / model.alpha)
         fall = 2 * rho * student.S**2
         return (rise - fall) / (abs(rise) + abs(fall) or 1)
 
-    first = 1e-8 * min(timescale, horizon, 1)
+    first = 1e-8 * min(pace, horizon, 1)
     last: tuple[float, float] | None = None
     for t in np.geomspace(first, horizon, round(20 * math.log10(horizon / first))):
         value = slope(t)

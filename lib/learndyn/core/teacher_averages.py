@@ -1,10 +1,10 @@
-"""Averages over a noisy teacher's labels, for Gaussian fields."""
+"""Closed forms of averages over a noisy teacher's labels. A test holds them to `teacher.chance`."""
 
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from learndyn.core.arrays import Array
@@ -19,6 +19,17 @@ def drive(teacher: Teacher) -> float:
 def _contrast(teacher: Teacher, t: ArrayLike) -> Any:
     wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
     return (1 - 2 * teacher.flip_at(t)) * teacher.signal * wedge
+
+
+def signal(teacher: Teacher, u: Array) -> NDArray[np.complexfloating]:
+    """Return <exp(i u y T)>, through Dawson's and Faddeeva's functions, which cannot overflow."""
+    v, d = teacher.signal * u, teacher.wedge
+    sine = 2 / math.sqrt(math.pi) * special.dawsn(v / math.sqrt(2))
+    if d:
+        outside = np.exp(1j * v * d - d * d / 2) * special.wofz((v + 1j * d) / math.sqrt(2))
+        sine = 2 * outside.imag - sine
+    sine *= (1 - 2 * teacher.flip_at(0)) * np.exp(-((teacher.noise * u) ** 2) / 2)
+    return np.exp(-u * u / 2) + 1j * sine
 
 
 def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
