@@ -44,7 +44,7 @@ def test_the_cases_below_are_all_the_methods():
         for kind, methods in (
             ("theory", requests.network(name).solvers),
             ("simulation", requests.network(name).simulators),
-            ("analysis", requests.network(name).analyses),
+            ("analysis", requests.analyses(name)),
         )
         for method in methods
     }

@@ -1,17 +1,26 @@
 """`solve` and `simulate`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
-from typing import Any
-
-import xarray as xr
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, Any
 
 from learndyn.catalogue import requests
 from learndyn.exceptions import InputError
-from learndyn.execute import execute
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
+from learndyn.models.request import Request
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+
+def _execute(request: Request, threads: int = 1) -> xr.Dataset:
+    from learndyn.execute import execute  # late, since planning a build imports the analyses
+
+    return execute(request, threads)
 
 
 def _limits(values: Mapping[str, float] | None) -> Limits:
@@ -54,7 +63,7 @@ def solve(
     options = {"t": t, "x": x, "y": y, "method": method, **own}
     sampling = {"tolerance": tolerance, "seed": seed}
     options |= {key: value for key, value in sampling.items() if value is not None}
-    return execute(requests.theory(model, options, _limits(limits)))
+    return _execute(requests.theory(model, options, _limits(limits)))
 
 
 def simulate(
@@ -95,11 +104,11 @@ def simulate(
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
     request = requests.simulation(model, options | {"method": method, **own}, bounds)
-    return execute(request, bounds.threads(request.cost, threads or os.cpu_count() or 1))
+    return _execute(request, bounds.threads(request.cost, threads or os.cpu_count() or 1))
 
 
 def analyse(
     model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
 ) -> xr.Dataset:
     """Run an analysis from the catalogue; each has a public function that documents it."""
-    return execute(requests.analysis(model, name, options, _limits(limits)))
+    return _execute(requests.analysis(model, name, options, _limits(limits)))

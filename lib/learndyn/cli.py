@@ -106,7 +106,7 @@ def audit(
                     dataclasses.asdict(finding) | ({"recomputed": results} if again else {})
                 )
                 continue
-            key = (finding.record or {}).get("key", "")
+            key = finding.record["key"] if finding.record else ""
             _show(display.finding_tree(finding, repeats, bool(files or again) and key not in shown))
             shown.add(key)
     if as_json:

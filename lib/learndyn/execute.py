@@ -1,9 +1,7 @@
 """Carrying out a request. Only the one method that it names is imported."""
 
 import importlib
-import typing
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,37 +10,30 @@ from numpy.typing import NDArray
 
 from learndyn import usercode
 from learndyn.exceptions import SolverError
-from learndyn.models.request import Request, module_of
+from learndyn.models.request import Request
 from learndyn.models.rounding import roundings
-
-
-def restore(described: Mapping[str, Any]) -> Request:
-    """Read back the JSON form of a request, with the types that its method is annotated with."""
-    kind, method = described["kind"], described["method"]
-    module = importlib.import_module(module_of(kind, described["network"], method))
-    types = typing.get_type_hints(module.run)
-    return Request(
-        kind,
-        method,
-        types["model"].parse(described["model"]),
-        types["options"].parse(described["options"]),
-        tuple((key, tuple(values)) for key, values in described["over"]),
-    )
 
 
 def execute(request: Request, threads: int = 1) -> xr.Dataset:
     """Run a request. The dotted keys of ``over`` become the first dimensions of the result."""
-    run = importlib.import_module(request.module).run
+    module, _, name = f"learndyn.{request.run}".rpartition(".")
+    function = getattr(importlib.import_module(module), name)
+
+    def run(point: Request) -> xr.Dataset:
+        if request.kind == "analysis":
+            return function(point.model, **dict(point.options))
+        return function(point.model, point.options)
+
     usercode.load.cache_clear()
     try:
         if request.kind == "simulation":
             for rounding in roundings(request.model, request.options.describe()):
                 warnings.warn(rounding, stacklevel=3)
-            result = run(request.model, request.options, threads)
+            result = function(request.model, request.options, threads)
         elif request.over:
-            result = _stack([run(each.model, each.options) for each in request.points()], request)
+            result = _stack(list(map(run, request.points())), request)
         else:
-            result = run(request.model, request.options)
+            result = run(request)
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
         raise SolverError(f"the method '{request.method}' {cause}") from None

@@ -155,7 +155,7 @@ def test_the_stable_fixed_point_is_where_learning_ends(values, E_g):
         (lambda: ld.relaxation(two(w0=0.5)), "no fixed output weight"),
         (lambda: ld.relaxation(two(label_noise=0.1)), "label noise"),
         (lambda: ld.relaxation(two(T=[[1, 1], [1, 1]])), "independent teachers"),
-        (lambda: ld.plateau(two(eta={"initial": 1})), "constant rates"),
+        (lambda: ld.plateau(two(eta={"initial": 1})), "not cover a schedule of eta"),
         (lambda: ld.plateau(two(activation="linear")), "non-linear"),
         (lambda: ld.fixed_points(two(K=100)), "2000 order parameters at most"),
         (lambda: ld.plateau_length(two(), level=0.1), "level: should lie below the plateau"),

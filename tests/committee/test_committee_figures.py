@@ -6,7 +6,7 @@ import pytest
 
 import learndyn as ld
 from agreement import CHANCE, reference
-from learndyn.execute import execute, restore
+from learndyn.execute import execute
 from learndyn.models.layout import Layout
 from learndyn.pipeline import storage
 from learndyn.pipeline.plan import plan
@@ -24,7 +24,7 @@ def drawn(empty):
         empty.figure("main", text)
         found, runs = plan(Project(), "main"), {}
         for key, run in found.runs.items():
-            dataset = execute(restore(run.recipe["request"]))
+            dataset = execute(run.request)
             runs[key] = storage.from_bytes(storage.to_bytes(dataset, {}))
         with matplotlib.style.context(["default", found.recipe["style"]]):
             return draw(Layout.parse(found.recipe["layout"]), runs)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import learndyn as ld
+from learndyn.analyses.committee import ANALYSES
 from learndyn.api import analyse
-from learndyn.catalogue.committee import NETWORK
 
 TWO = {"K": 2, "M": 2}
 SET = ld.Committee(**TWO, alpha=2)
@@ -34,7 +34,7 @@ SET = ld.Committee(**TWO, alpha=2)
         (TWO | {"eta_w": "fast"}, "eta_w: should be a number"),
         (TWO | {"activation": "tanh"}, "activation: should be 'erf', 'linear' or"),
         (TWO | {"alpha": 0}, "alpha: should be greater than 0"),
-        (TWO | {"activation": "relu", "Q0": 0}, "Q0: must give each ReLU unit a length"),
+        (TWO | {"activation": "relu", "Q0": 0}, "Q0: must give each unit a length"),
         (TWO | {"eta": "local", "gamma": 0.1}, "gamma: must be 0 with eta: local"),
         (TWO | {"eta": "local", "eta_w": "eta"}, "eta_w: must be 0 with eta: local"),
         (TWO | {"eta_w": "local"}, "eta_w: should be a number"),
@@ -82,7 +82,7 @@ def test_requests_that_cannot_be_met_are_refused(call, message):
         call()
 
 
-@pytest.mark.parametrize("name", sorted(NETWORK.analyses.keys() - {"transfer", "cramer_rao"}))
+@pytest.mark.parametrize("name", sorted(ANALYSES.keys() - {"transfer", "cramer_rao"}))
 @pytest.mark.parametrize(
     ("values", "reason"),
     [

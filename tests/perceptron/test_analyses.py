@@ -160,5 +160,5 @@ def test_gibbs():
 def test_an_analysis_refuses_a_model_that_it_does_not_cover():
     with pytest.raises(ValueError, match="known power law"):
         ld.asymptote(ld.Perceptron(rule="perceptron", teacher={"flip": 0.1}))
-    with pytest.raises(ValueError, match="without a wedge"):
+    with pytest.raises(ValueError, match=r"not cover teacher\.wedge"):
         ld.offline(ld.Perceptron(teacher={"wedge": 1}), 1)

@@ -91,7 +91,8 @@ def test_a_scan_puts_the_simulated_minima_on_the_theory(empty):
     empty.figure("main", FIGURE)
     found = plan(Project(), "main")
     runs = {key: execute(run.request) for key, run in found.runs.items()}
-    series = tabulate(Layout.parse(found.recipe["layout"]).panels[0], runs)
+    (panel, *_) = Layout.parse(found.recipe["layout"]).panels
+    series = tabulate(panel, panel.options, runs)
     drawn = {(each.use.source, each.quantity): each for each in series}
     for name in ("E_g_min", "t_min"):
         line, marks = drawn["theory", name], drawn["simulation", name]

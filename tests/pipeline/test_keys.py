@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import learndyn as ld
 from learndyn import sources
 from learndyn.catalogue import requests
-from learndyn.execute import restore
 from learndyn.models.dotted import assign
 from learndyn.models.limits import Limits
 from learndyn.pipeline import recipes
@@ -80,7 +79,7 @@ def test_the_least_change_in_any_value_matters(leaves):
 @given(SETTINGS)
 def test_a_job_reads_back_the_request_that_was_hashed(leaves):
     described = request(leaves).describe()
-    assert restore(json.loads(json.dumps(described))).describe() == described
+    assert requests.restore(json.loads(json.dumps(described))).describe() == described
 
 
 def test_imports_of_every_form_are_followed(tmp_path):

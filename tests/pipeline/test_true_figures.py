@@ -21,7 +21,9 @@ def computed(empty):
     def runs_of(text):
         empty.figure("main", text)
         found = plan(Project(), "main")
-        return found.recipe, {key: compute(run.recipe, 1) for key, run in found.runs.items()}
+        return found.recipe, {
+            key: compute(run.request, run.recipe, 1) for key, run in found.runs.items()
+        }
 
     return runs_of
 

@@ -14,6 +14,7 @@ import xarray as xr
 import learndyn as ld
 from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit
+from learndyn.catalogue import requests
 from learndyn.models.limits import Limits
 from learndyn.pipeline import storage
 from learndyn.pipeline.compute import compute
@@ -106,7 +107,8 @@ def test_a_run_of_each_method_opens_and_recomputes(path, tmp_path, monkeypatch):
     sampled = "mean-field" in path.stem
     assert repeat.outcome in ("identical", "equal", *["not judged"] * sampled), repeat.notes
 
-    old, (new, record) = xr.load_dataset(path), compute(for_run(finding.record["request"]), 1)
+    old, described = xr.load_dataset(path), finding.record["request"]
+    new, record = compute(requests.restore(described), for_run(described), 1)
     stored = storage.from_bytes(storage.to_bytes(new, record))
     assert storage.damage(stored, record) is None
     assert stored.attrs.keys() >= old.attrs.keys()

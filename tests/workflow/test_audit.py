@@ -245,7 +245,7 @@ def test_the_audit_shows_whether_theory_and_simulation_agree(empty):
 def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
     model = ld.Perceptron(rule="perceptron", alpha=2)
     request = requests.theory(model, {"t": [1, 2], "tolerance": 0.05}, Limits())
-    dataset, record = compute.compute(recipes.for_run(request.describe()), 1)
+    dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)
 
     def outcome(errors, record):
         moved = dataset.assign(E_g=dataset.E_g + errors * dataset.E_g_error)
@@ -265,7 +265,7 @@ def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_
     simulation = requests.simulation(model, {"t": t, "N": 20}, Limits())
 
     def outcome(request, drift):
-        dataset, record = compute.compute(recipes.for_run(request.describe()), 1)
+        dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)
         with monkeypatch.context() as patch:
             patch.setattr(compute, "execute", lambda request, threads: dataset * (1 + drift))
             (repeat,) = Recomputer([], Limits())(record).values()

@@ -201,7 +201,7 @@ def test_a_file_that_changes_under_a_job_stops_it(empty):
 
     rule = {"file": "rule.py", "function": "f"}
     with pytest.raises(InputError, match=r"the file data\.txt changed during the build"):
-        observed(work, {"request": {"model": {"rule": rule}}})
+        observed(work, {"type": "run", "request": {"model": {"rule": rule}}})
 
 
 def test_a_missing_font_is_named_once_and_used_once_installed(empty, tmp_path):

@@ -1,1 +1,1 @@
-"""The public analyses, one file per network."""
+"""Each analysis, declared with its options, its needs and its function; a file per network."""

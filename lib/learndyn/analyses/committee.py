@@ -1,14 +1,45 @@
-"""Analyses of the committee machine, for N -> infinity.
+"""Analyses of the committee machine, for N -> infinity."""
 
-All need erf or linear units, and plain descent at constant rates on fresh examples.
-"""
+from __future__ import annotations
 
-import xarray as xr
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from learndyn.api import analyse
+from learndyn.catalogue.committee import ANY, AT_REST, FRESH
+from learndyn.catalogue.entries import Analyses
+from learndyn.models.base import AnyCase, Count, Number, Positive
 from learndyn.models.committee import Committee
+from learndyn.models.committee_solution import perfect_student
+from learndyn.models.options import Options, TimedOptions
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+ANALYSES = Analyses()
+
+MOST_UNKNOWNS = 2000
+"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
 
 
+def _stationary_obstacle(model: Committee, options: Options) -> str | None:
+    if model.g.kinked or not model.g.odd:
+        return "it needs smooth units whose g is odd"
+    if model.local:
+        return "it needs constant rates"
+    if not model.timeline.eta:
+        return "eta is 0"
+    if (unknowns := model.K * (model.K + 3) // 2 + model.K * model.M) > MOST_UNKNOWNS:
+        return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
+    return None
+
+
+@ANALYSES.add(
+    run="theory.committee.fixed_points.run",
+    gives="lowest_E_g highest_E_g",
+    covers=AT_REST,
+    obstacle=_stationary_obstacle,
+)
 def fixed_points(model: Committee) -> xr.Dataset:
     """Return fixed points of the equations along ``point``, by rising ``E_g``.
 
@@ -20,6 +51,19 @@ def fixed_points(model: Committee) -> xr.Dataset:
     return analyse(model, "fixed_points")
 
 
+def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
+    if model.label_noise or model.timeline.gamma or model.timeline.gamma_w:
+        return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
+    found = perfect_student(model)
+    return _stationary_obstacle(model, options) or (found if isinstance(found, str) else None)
+
+
+@ANALYSES.add(
+    run="theory.committee.relaxation.run",
+    gives="eta_c relative_eta lambda_1 lambda_2 overlap_rate E_g_rate",
+    covers=AT_REST,
+    obstacle=_relaxation_obstacle,
+)
 def relaxation(model: Committee) -> xr.Dataset:
     """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0.
 
@@ -34,6 +78,24 @@ def relaxation(model: Committee) -> xr.Dataset:
     return analyse(model, "relaxation")
 
 
+class PlateauOptions(Options):
+    students: Annotated[Literal["auto", "identical", "distinct"], AnyCase] = "auto"
+    """Whether the units on the plateau are one vector; `auto` follows the model's start."""
+
+
+def _plateau_obstacle(model: Committee, options: Options) -> str | None:
+    if model.g.linear or model.K == 1:
+        return "only two or more non-linear units have a plateau"
+    return _stationary_obstacle(model, options)
+
+
+@ANALYSES.add(
+    run="theory.committee.plateau.run",
+    gives="E_g escape_rate",
+    options=PlateauOptions,
+    covers=AT_REST,
+    obstacle=_plateau_obstacle,
+)
 def plateau(model: Committee, *, students: str = "auto") -> xr.Dataset:
     """Return the fixed point at which no unit has specialised, described as in `fixed_points`.
 
@@ -46,6 +108,26 @@ def plateau(model: Committee, *, students: str = "auto") -> xr.Dataset:
     return analyse(model, "plateau", students=students)
 
 
+class LengthOptions(Options):
+    level: Positive | None = None
+    """The E_g at which the plateau counts as left; by default half its height."""
+    horizon: Positive = 1e5
+    """The time up to which to search."""
+
+
+def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
+    if model.start == "random":
+        return "each random start has its own length; simulate them with a level"
+    return _plateau_obstacle(model, options)
+
+
+@ANALYSES.add(
+    run="theory.committee.plateau_length.run",
+    gives="plateau_length plateau_height escape_rate",
+    options=LengthOptions,
+    covers=AT_REST,
+    obstacle=_length_obstacle,
+)
 def plateau_length(
     model: Committee, *, level: float | None = None, horizon: float = 1e5
 ) -> xr.Dataset:
@@ -60,3 +142,60 @@ def plateau_length(
         SolverError: The seed is so small that rounding errors decide the length.
     """
     return analyse(model, "plateau_length", level=level, horizon=horizon)
+
+
+class LawOptions(LengthOptions):
+    N: Count | None = None
+    """The number of inputs, which sets the seed of a random start."""
+
+
+def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
+    if not (options.N if model.start == "random" else model.perturbation):
+        return "it needs a perturbation, or a random start and N"
+    return _plateau_obstacle(model, options)
+
+
+@ANALYSES.add(
+    run="theory.committee.plateau_law.run",
+    gives="plateau_length",
+    options=LawOptions,
+    covers=AT_REST,
+    obstacle=_law_obstacle,
+)
+def plateau_law(model: Committee, **options: float) -> xr.Dataset:
+    """Return the logarithmic law that the plateau's length follows for a small seed."""
+    return analyse(model, "plateau_law", None, **options)
+
+
+def _bound_obstacle(model: Committee, options: Options) -> str | None:
+    if not model.label_noise:
+        return "it needs label noise"
+    if not model.g.natural or model.K != model.M or 0 in model.teacher_weights:
+        return "it needs K = M erf units, and a teacher that uses them all"
+    found = perfect_student(model)
+    return found if isinstance(found, str) else None
+
+
+@ANALYSES.add(
+    run="theory.committee.cramer_rao.run",
+    gives="E_g",
+    options=TimedOptions,
+    covers=FRESH,
+    obstacle=_bound_obstacle,
+)
+def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
+    """Return the Cramer-Rao bound on E_g, K sigma^2/(2 t)."""
+    return analyse(model, "cramer_rao", t=t)
+
+
+class TransferOptions(Options):
+    x: Number = 0
+    """The field of a unit."""
+
+
+@ANALYSES.add(
+    run="theory.committee.transfer.run", gives="g tanh", options=TransferOptions, covers=ANY
+)
+def transfer(model: Committee, x: float) -> xr.Dataset:
+    """Return a unit's transfer function g(x), and tanh x."""
+    return analyse(model, "transfer", x=x)

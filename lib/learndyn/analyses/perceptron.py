@@ -1,14 +1,60 @@
 """Analyses of the perceptron."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-import xarray as xr
-from numpy.typing import ArrayLike
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
 
 from learndyn.api import analyse
+from learndyn.catalogue.entries import Analyses, keys
+from learndyn.catalogue.perceptron import (
+    ANY,
+    CLUSTERS,
+    FIXED_WORLD,
+    HEBB,
+    ON_A_SET,
+    RATES,
+    RESTRICTED,
+    RULES,
+    START,
+    Need,
+    needs,
+    sampling,
+)
+from learndyn.models import effort
+from learndyn.models.base import AnyCase, Count, Number, Numbers, Positive, Whole
+from learndyn.models.limits import Cost
+from learndyn.models.options import TOLERANCE, Options, TimedOptions, Tolerance
 from learndyn.models.perceptron import Perceptron
+from learndyn.models.power_laws import law_of
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+ANALYSES = Analyses()
+
+ANGLE_ALONE: Need = (
+    "a scale-free rule or normalise, and a start with Q0 > R0^2",
+    lambda m, o: (m.scale_free or m.normalise) and m.S0,
+)
+MISJUDGING: Need = (
+    "the optimal rule told the true rho, at eta = 1, with an assumed_flip up to 1/2",
+    lambda m, o: (
+        m.rule.name == "optimal" and m.scale_free and m.eta == 1 and m.assumed_flip(0) <= 0.5
+    ),
+)
+PLAIN_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or m.timeline.gamma)
+LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[-1]
 
 
+@ANALYSES.add(
+    run="theory.perceptron.noise_levels.run",
+    gives="lambda_eff lambda_real",
+    covers=FIXED_WORLD | ON_A_SET,
+)
 def noise_levels(model: Perceptron) -> xr.Dataset:
     """Return the teacher's ``lambda_real``, the fraction of wrong labels, and ``lambda_eff``.
 
@@ -17,6 +63,18 @@ def noise_levels(model: Perceptron) -> xr.Dataset:
     return analyse(model, "noise_levels")
 
 
+class TurningPointOptions(Options):
+    horizon: Positive = 1e4
+    """With a schedule, the time up to which to search."""
+
+
+@ANALYSES.add(
+    run="theory.perceptron.turning_point.run",
+    gives="t_star E_g",
+    options=TurningPointOptions,
+    covers=ON_A_SET,
+    obstacle=needs(HEBB),
+)
 def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
     """Return the first turning point of E_g in Hebbian learning.
 
@@ -27,6 +85,35 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
     return analyse(model, "turning_point", horizon=horizon)
 
 
+class EarlyStoppingOptions(TimedOptions):
+    tolerance: Tolerance = TOLERANCE
+    """As in `theory`, for rules other than Hebb's."""
+    seed: Whole = 0
+    """Fixes the samples, for rules other than Hebb's."""
+
+
+def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
+    lacking = needs(RESTRICTED, LEARNING)(model, options)
+    if not lacking and model.rule.name == "hebb" and sampling(options):
+        return "it takes no tolerance or seed for the Hebb rule, which is exact"
+    return lacking
+
+
+def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Cost:
+    exact = model.rule.name == "hebb"
+    return (
+        Cost() if exact else effort.cost(model, effort.searched(options.t[-1]), options.tolerance)
+    )
+
+
+@ANALYSES.add(
+    run="theory.perceptron.early_stopping.run",
+    gives="E_g_min t_min",
+    options=EarlyStoppingOptions,
+    covers=ON_A_SET,
+    obstacle=_early_stopping_obstacle,
+    cost=_early_stopping_cost,
+)
 def early_stopping(
     model: Perceptron,
     horizon: float,
@@ -42,11 +129,18 @@ def early_stopping(
     ``seed`` are those of `solve`, for rules other than Hebb's, whose solution is exact;
     so are ``limits``.
     """
-    sampling = {"tolerance": tolerance, "seed": seed}
-    given = {key: value for key, value in sampling.items() if value is not None}
+    options = {"tolerance": tolerance, "seed": seed}
+    given = {key: value for key, value in options.items() if value is not None}
     return analyse(model, "early_stopping", limits, t=horizon, **given)
 
 
+@ANALYSES.add(
+    run="theory.perceptron.asymptote.run",
+    gives="E_g prefactor exponent",
+    options=TimedOptions,
+    covers=FIXED_WORLD | CLUSTERS,
+    obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
+)
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
     """Return the ``prefactor`` and ``exponent`` of E_g = prefactor / t^exponent, and that ``E_g``.
 
@@ -55,11 +149,23 @@ def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
     return analyse(model, "asymptote", t=t)
 
 
+@ANALYSES.add(
+    run="theory.perceptron.residual_error.run",
+    gives="E_g",
+    covers=FIXED_WORLD - keys("eta(t) rule.adaptation_rate"),
+    obstacle=needs(ANGLE_ALONE),
+)
 def residual_error(model: Perceptron) -> xr.Dataset:
     """Return the limit of ``E_g`` at a constant rate, for a scale-free rule or with `normalise`."""
     return analyse(model, "residual_error")
 
 
+@ANALYSES.add(
+    run="theory.perceptron.robustness.run",
+    gives="flip_I_II flip_II_III",
+    covers=START | RATES | RULES | keys("normalise teacher.flip"),
+    obstacle=needs(MISJUDGING),
+)
 def robustness(model: Perceptron) -> xr.Dataset:
     """Return the true noise levels at which the optimal rule with its ``assumed_flip`` fails.
 
@@ -68,11 +174,33 @@ def robustness(model: Perceptron) -> xr.Dataset:
     return analyse(model, "robustness")
 
 
+class ModulationOptions(Options):
+    u: Numbers
+    """The aligned field over the student's length."""
+    rho: Annotated[Number, Field(gt=0, le=1)]
+    """The cosine of the student's angle to the teacher."""
+
+
+@ANALYSES.add(
+    run="theory.perceptron.modulation.run", gives="F", options=ModulationOptions, covers=ANY
+)
 def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
     """Return the rule's ``F`` = f/sqrt(Q) at aligned fields u = h/sqrt(Q), with Q = Q0."""
     return analyse(model, "modulation", u=u, rho=rho)
 
 
+class FiniteSizeOptions(TimedOptions):
+    N: Count
+    """The number of inputs; in a figure, by default that of `simulation`."""
+
+
+@ANALYSES.add(
+    run="theory.perceptron.finite_size.run",
+    gives="Q R Q_std R_std",
+    options=FiniteSizeOptions,
+    covers=START | RULES | keys("eta gamma"),
+    obstacle=needs(HEBB, PLAIN_START),
+)
 def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
     """Return the exact ``Q``, ``R``, ``Q_std`` and ``R_std`` of Hebbian learning from J = 0.
 
@@ -81,6 +209,17 @@ def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
     return analyse(model, "finite_size", t=t, N=N)
 
 
+class OfflineOptions(TimedOptions):
+    student: Annotated[Literal["bayes", "gibbs"], AnyCase] = "bayes"
+    """The mean of all students that the examples allow, or one drawn from among them."""
+
+
+@ANALYSES.add(
+    run="theory.perceptron.offline.run",
+    gives="E_g",
+    options=OfflineOptions,
+    covers=FIXED_WORLD - keys("teacher.wedge"),
+)
 def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
     """Return ``E_g`` of the ``bayes`` or ``gibbs`` student that keeps all t N examples."""
     return analyse(model, "offline", t=t, student=student)

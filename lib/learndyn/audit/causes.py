@@ -1,13 +1,16 @@
 """Saying exactly what differs between a record and what would be built now."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from learndyn.exceptions import Key, spell
 from learndyn.models.brief import brief
-from learndyn.pipeline.records import Record
+from learndyn.models.layout import Curve, Layout, Panel, Use
+from learndyn.models.request import Described
+from learndyn.pipeline.records import FigureRecipe, FigureRecord, RunRecipe, Software
 
-Runs = Mapping[str, Record]
+Runs = Mapping[str, RunRecipe]
+Item = TypeVar("Item", bound=Curve | Use)
 
 
 def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
@@ -22,7 +25,7 @@ def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
         yield f"{spell(key)}: {brief(old)} -> {brief(new)}{same_ends}"
 
 
-def software(old: Record, new: Record) -> Iterator[str]:
+def software(old: Software, new: Software) -> Iterator[str]:
     """Name each module, declared input and library that differs."""
     shared = sorted(old["code"].keys() & new["code"].keys())
     edited = [name for name in shared if old["code"][name] != new["code"][name]]
@@ -37,7 +40,7 @@ def software(old: Record, new: Record) -> Iterator[str]:
             yield f"library {name}: {old['libraries'][name]} -> {new['libraries'][name]}"
 
 
-def _request(old: Record, new: Record) -> Iterator[str]:
+def _request(old: Described, new: Described) -> Iterator[str]:
     """Name the differences by their keys in a figure file."""
     section = new["kind"]
     if old["network"] != new["network"]:
@@ -52,58 +55,57 @@ def _request(old: Record, new: Record) -> Iterator[str]:
 
 
 def _pairs(
-    old: Sequence[Any], new: Sequence[Any], needed: list[str], wanted: list[str]
-) -> list[tuple[Any, Any]]:
+    old: Sequence[Item], new: Sequence[Item], needed: list[str], wanted: list[str]
+) -> list[tuple[Item | None, Item | None]]:
     """Pair items that agree in the needed fields, and in as many of the wanted ones as can be."""
-    left, right, pairs = list(old), list(new), []
+    left, right = list(old), list(new)
+    pairs: list[tuple[Item | None, Item | None]] = []
     for count in range(len(wanted), -1, -1):
         fields = needed + wanted[:count]
         for item in list(left):
-            twins = [o for o in right if all(o[name] == item[name] for name in fields)]
+            twins = [o for o in right if all(getattr(o, f) == getattr(item, f) for f in fields)]
             if twins:
                 pairs.append((item, twins[0]))
                 left.remove(item)
                 right.remove(twins[0])
-    return pairs + [(item, None) for item in left] + [(None, item) for item in right]
+    return [*pairs, *((item, None) for item in left), *((None, item) for item in right)]
 
 
-def _curve(old: Record, new: Record, old_runs: Runs, new_runs: Runs, *key: str | int) -> list[str]:
+def _curve(old: Curve, new: Curve, old_runs: Runs, new_runs: Runs, *key: str | int) -> list[str]:
     causes: list[str] = []
-    for was, now in _pairs(old["uses"], new["uses"], ["source"], ["at", "run"]):
-        if was is None or now is None:
-            verb = "added" if was is None else "removed"
-            causes.append(f"{spell(key)}: {(was or now)['source']} {verb}")
-            continue
-        before, after = old_runs[was["run"]], new_runs[now["run"]]
-        causes += _request(before["request"], after["request"])
-        if before["request"]["method"] == after["request"]["method"]:
-            causes += software(before, after)
-        causes += _changes(was["label"], now["label"], *key, "guides", "label")
-    renamed = _changes(old["label"], new["label"], *key, "label")
-    return [*(causes or renamed), *_changes(old["line"], new["line"], *key, "line")]
+    for was, now in _pairs(old.uses, new.uses, ["source"], ["at", "run"]):
+        if was and now:
+            before, after = old_runs[was.run], new_runs[now.run]
+            causes += _request(before["request"], after["request"])
+            if before["request"]["method"] == after["request"]["method"]:
+                causes += software(before, after)
+            causes += _changes(was.label, now.label, *key, "guides", "label")
+        elif alone := was or now:
+            causes.append(f"{spell(key)}: {alone.source} {'removed' if was else 'added'}")
+    renamed = _changes(old.label, new.label, *key, "label")
+    return [*(causes or renamed), *_changes(old.line, new.line, *key, "line")]
 
 
-def _panel(old: Record, new: Record, old_runs: Runs, new_runs: Runs, i: int) -> Iterator[str]:
+def _panel(old: Panel, new: Panel, old_runs: Runs, new_runs: Runs, i: int) -> Iterator[str]:
     key = "panels", i
-    yield from _changes(old["plot"], new["plot"], *key, "plot")
-    for part in ("frame", "options"):
-        yield from _changes(old[part], new[part], *key)
-    for was, now in _pairs(old["curves"], new["curves"], [], ["name"]):
-        if was is None or now is None:
-            verb = "added" if was is None else "removed"
-            yield f"{spell(key)}: curve {brief((was or now)['name'])} {verb}"
-        else:
+    yield from _changes(old.plot, new.plot, *key, "plot")
+    yield from _changes(old.frame.describe(), new.frame.describe(), *key)
+    yield from _changes(old.options, new.options, *key)
+    for was, now in _pairs(old.curves, new.curves, [], ["name"]):
+        if was and now:
             yield from _curve(was, now, old_runs, new_runs, *key)
-    names = [[curve["name"] for curve in panel["curves"]] for panel in (old, new)]
+        elif alone := was or now:
+            yield f"{spell(key)}: curve {brief(alone.name)} {'removed' if was else 'added'}"
+    names = [[curve.name for curve in panel.curves] for panel in (old, new)]
     if sorted(names[0]) == sorted(names[1]) and names[0] != names[1]:
         yield f"{spell(key)}: curves reordered"
 
 
-def figure(old: Record, new: Record, new_runs: Runs) -> list[str]:
+def figure(old: FigureRecord, new: FigureRecipe, new_runs: Runs) -> list[str]:
     """Return the causes for which a figure's record is not the recipe ``new``."""
     causes = [f"built with --config {key}={brief(value)}" for key, value in old["override"].items()]
     causes += _changes(old["layout"]["page"], new["layout"]["page"])
-    before, after = old["layout"]["panels"], new["layout"]["panels"]
+    before, after = (Layout.parse(each["layout"]).panels for each in (old, new))
     causes += _changes(len(before), len(after), "number of panels")
     for i, (was, now) in enumerate(zip(before, after, strict=False)):
         causes += _panel(was, now, old["runs"], new_runs, i)

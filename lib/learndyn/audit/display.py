@@ -9,7 +9,7 @@ from rich.tree import Tree
 from learndyn.audit.verdicts import Finding, Forecast
 from learndyn.models.brief import brief
 from learndyn.pipeline import gaps
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import Record, RunRecord
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
 JOBS = {"draw": "plot", "publish": "copy to figures/"}
@@ -41,13 +41,13 @@ def _software(tree: Tree, records: list[Record]) -> None:
         folders.setdefault(folder, []).append(f"{module}@{digest[:7]}")
     for folder, modules in folders.items():
         branch.add(plain(f"{folder}: {', '.join(modules)}"))
-    read = {name for r in records for part in ("inputs", "reads") for name in r.get(part, ())}
+    read = {name for r in records for name in (*r.get("inputs", ()), *r.get("reads", ()))}
     if outside := sorted(name for name in read if not name.startswith("module ")):
         tree.add(plain(f"also read: {', '.join(outside)}"))
     tree.add(plain(f"libraries: {', '.join(' '.join(library) for library in libraries)}"))
 
 
-def _run(tree: Tree, record: Record, title: str, repeats: Mapping[str, Any]) -> None:
+def _run(tree: Tree, record: RunRecord, title: str, repeats: Mapping[str, Any]) -> None:
     request = record["request"]
     branch = tree.add(
         plain(f"{title}{request['kind']} {record['key']}, method {request['method']}")
@@ -76,7 +76,7 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     tree = Tree(headline)
     for cause in finding.causes:
         tree.add(plain(cause, "bold"))
-    agreement = record.get("agreement")
+    agreement = record.get("agreement") if record["type"] == "figure" else None
     if agreement and (agreement["verdict"] == "disagree" or whole):
         tree.add(plain(gaps.describe(agreement), "yellow" * (agreement["verdict"] == "disagree")))
     if not whole:

@@ -1,5 +1,6 @@
 """Taking the record out of a file, and checking the file against it."""
 
+import functools
 import io
 import json
 import logging
@@ -7,98 +8,21 @@ import xml.etree.ElementTree as ET
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import pypdf
 from PIL import Image
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import TypeAdapter
 
 from learndyn.files import as_committed
 from learndyn.models.layout import Layout
 from learndyn.pipeline import records, seal, storage
-from learndyn.pipeline.records import FIELD, FORMAT, Record
+from learndyn.pipeline.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
 from learndyn.sources import digest
-
-Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
-Word = Annotated[str, Field(pattern=r"^[a-z_-]+$")]
-Kind = Literal["theory", "simulation", "analysis"]
 
 
 class Unreadable(Exception):
     """A file holds no record that this version can read; the message is the reason."""
-
-
-class _Request(BaseModel):
-    kind: Kind
-    network: Word
-    method: Word
-    model: dict[str, Any]
-    options: dict[str, Any]
-    over: list[tuple[str, list[float]]]
-
-
-class _Sketch(BaseModel):
-    shape: list[int]
-    sums: list[float]
-
-
-class _Sample(BaseModel):
-    values: list[float | None]
-    errors: list[float | None]
-
-
-class _Unchecked(BaseModel):
-    verdict: Literal["not checked"]
-    reason: str
-
-
-class _Compared(BaseModel):
-    verdict: Literal["agree", "disagree"]
-    markers: int
-    panel: str
-    curve: str
-    quantity: str
-    x: float
-    simulation: float
-    theory: float
-    standard_errors: float
-    cause: str = ""
-
-
-class _Common(BaseModel):
-    """What has a default was added by format 2."""
-
-    format: Literal[1, 2]
-    inputs: dict[str, str] = {}
-    reads: dict[str, str] = {}
-    key: Digest
-    version: str
-    code: dict[str, Digest]
-    libraries: dict[str, str]
-
-
-class _Run(_Common):
-    type: Literal["run"]
-    request: _Request
-    arrays: Digest
-    sketch: dict[str, _Sketch]
-    warnings: list[str]
-    samples: dict[str, _Sample] = {}
-
-
-class _Figure(_Common):
-    type: Literal["figure"]
-    name: str
-    layout: Layout
-    style: dict[str, str]
-    override: dict[str, Any]
-    kinds: dict[Digest, Kind]
-    runs: dict[Digest, _Run]
-    table: Digest
-    seal: Digest
-    sketch: dict[str, _Sketch] = {}
-    warnings: list[str] = []
-    agreement: _Unchecked | _Compared | None = None
 
 
 @dataclass(frozen=True)
@@ -156,8 +80,8 @@ def read(path: Path) -> Document:
         raise Unreadable(f"it is cut off, damaged, or not a {suffix} file of learndyn") from None
     if text is None:
         raise Unreadable("it holds no learndyn record")
-    record = _checked(str(text), _Run if suffix == ".nc" else _Figure)
-    if suffix == ".nc":
+    record = _checked(str(text), RunRecord if suffix == ".nc" else FigureRecord)
+    if record["type"] == "run":
         return Document(record, storage.damage(dataset, record))
     intact = seal.is_unbroken(data, record["seal"])
     return Document(record, None if intact else "its bytes differ from those that were drawn")
@@ -171,7 +95,10 @@ def holds_record(path: Path) -> bool:
     return any(each.is_file() and b'"seal":"' in each.read_bytes() for each in pictures)
 
 
-def _checked(text: str, shape: type[BaseModel]) -> Record:
+_adapter = functools.cache(TypeAdapter)
+
+
+def _checked(text: str, shape: type) -> Record:
     try:
         record = json.loads(text)
         if record["format"] > FORMAT:
@@ -179,14 +106,12 @@ def _checked(text: str, shape: type[BaseModel]) -> Record:
                 f"its record has format {record['format']}, and this learndyn reads up to "
                 f"{FORMAT}: upgrade learndyn"
             )
-        shape.model_validate(record)
+        _adapter(shape).validate_json(text, strict=True)
         records.encode(record)
-        panels = record.get("layout", {}).get("panels", ())
-        used = {
-            use["run"] for panel in panels for curve in panel["curves"] for use in curve["uses"]
-        }
+        panels = Layout.parse(record["layout"]).panels if record["type"] == "figure" else ()
+        used = {use.run for panel in panels for curve in panel.curves for use in curve.uses}
         whole = used == set(record.get("runs", ())) == set(record.get("kinds", ()))
-    except (ValueError, TypeError, KeyError, RecursionError, ValidationError):
+    except (ValueError, TypeError, KeyError, RecursionError):
         whole = False
     if not whole:
         raise Unreadable("its record is damaged")
@@ -200,6 +125,6 @@ def _table(path: Path) -> Document:
             record = read(path.with_suffix(suffix)).record
         except Unreadable:
             continue
-        same = digest(as_committed(path.read_bytes())) == record["table"]
+        same = digest(as_committed(path.read_bytes())) == record.get("table")
         return Document(record, None if same else f"it is not the table of the {suffix} beside it")
     raise Unreadable("a table holds no record, and no picture with one lies beside it")

@@ -18,11 +18,11 @@ from learndyn.exceptions import InputError, SolverError
 from learndyn.models.base import choose
 from learndyn.models.function import in_files
 from learndyn.models.limits import Limits
-from learndyn.models.request import Request
+from learndyn.models.request import Described, Request
 from learndyn.pipeline import manifests, recipes, records, seal, sketch, storage
 from learndyn.pipeline.compute import compute
 from learndyn.pipeline.figurefile import PANELS
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import FigureRecord, Record, RunRecord
 from learndyn.pipeline.render import render
 
 
@@ -43,17 +43,17 @@ class Recomputer:
 
     def __call__(self, record: Record) -> dict[str, Repeat]:
         """Return the outcome of each run by its key, and of a figure's ``plot``."""
-        runs = record.get("runs") or {record["key"]: record}
+        runs = record["runs"] if record["type"] == "figure" else {record["key"]: record}
         done = {key: self._once(run) for key, run in runs.items()}
         outcomes = {key: repeat for key, (repeat, _) in done.items()}
         datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
         identical = all(each.outcome == "identical" for each in outcomes.values())
         # A panel of the user's own is code that the record names, so such a plot is not redrawn.
-        if record["type"] == "figure" and identical and not recipes.own_functions(record):
+        if record["type"] == "figure" and identical and not records.own_functions(record):
             outcomes["plot"] = _redraw(record, datasets)
         return outcomes
 
-    def _once(self, record: Record) -> tuple[Repeat, xr.Dataset | None]:
+    def _once(self, record: RunRecord) -> tuple[Repeat, xr.Dataset | None]:
         text = records.encode(record)
         if text not in self._done:
             try:
@@ -62,16 +62,18 @@ class Recomputer:
                 self._done[text] = Repeat("not recomputed", [str(error)]), None
         return self._done[text]
 
-    def _repeat(self, record: Record) -> tuple[Repeat, xr.Dataset]:
+    def _repeat(self, record: RunRecord) -> tuple[Repeat, xr.Dataset]:
         described, notes = self._with_supplied_code(record)
         request = _checked(described, self.limits)
         recipe = recipes.for_run(request.describe())
-        dataset, fresh = compute(recipe, self.limits.threads(request.cost, os.cpu_count() or 1))
+        dataset, fresh = compute(
+            request, recipe, self.limits.threads(request.cost, os.cpu_count() or 1)
+        )
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
         return _compared(record, fresh, notes), storage.from_bytes(storage.to_bytes(dataset, fresh))
 
-    def _with_supplied_code(self, record: Record) -> tuple[dict[str, Any], list[str]]:
+    def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
         """Put the files that the user supplied in the place of those that the record names."""
         request = copy.deepcopy(record["request"])
         for function in in_files(request):
@@ -90,7 +92,7 @@ class Recomputer:
         ]
 
 
-def _compared(record: Record, fresh: Record, notes: list[str]) -> Repeat:
+def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
     if fresh["arrays"] == record["arrays"]:
         return Repeat("identical", [])
     if not sketch.differences(record["sketch"], fresh["sketch"]):
@@ -121,7 +123,7 @@ def _compared(record: Record, fresh: Record, notes: list[str]) -> Repeat:
     return Repeat("equal", ["within the solver's own stated error", *notes])
 
 
-def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
+def _checked(described: Described, limits: Limits) -> Request:
     """Put a record's request through the checks and limits that a figure file meets."""
 
     def admit(model: Any, options: Mapping[str, Any]) -> Request:
@@ -143,7 +145,7 @@ def _checked(described: Mapping[str, Any], limits: Limits) -> Request:
     return requests.joined(admitted, over, limits)
 
 
-def _redraw(record: Record, datasets: Mapping[str, xr.Dataset]) -> Repeat:
+def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:
     """Draw the figure from identical runs, and compare its bytes through the seal."""
     recipe = records.recipe_of(record)
     try:

@@ -16,7 +16,7 @@ from learndyn.pipeline import project as folders
 from learndyn.pipeline.plan import Plan, plan
 from learndyn.pipeline.project import FORMATS, Project
 from learndyn.pipeline.publishing import is_published
-from learndyn.pipeline.records import Record, key_of
+from learndyn.pipeline.records import FigureRecord, Record, key_of
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
 Outcome = Literal["identical", "equal", "different", "not judged", "not recomputed"]
@@ -97,11 +97,11 @@ def _changes(record: Record) -> list[str]:
 
 
 def _changed_reads(record: Record) -> list[str]:
-    parts = [record, *record.get("runs", {}).values()]
+    parts: list[Record] = [record, *(record["runs"].values() if record["type"] == "figure" else ())]
     return sorted({each for part in parts for each in manifests.changes(part.get("reads", {}))})
 
 
-def _figure_changes(record: Record, now: Plan) -> list[str]:
+def _figure_changes(record: FigureRecord, now: Plan) -> list[str]:
     found = _changed_reads(record)
     if now.key != record["key"]:
         runs = {key: run.recipe for key, run in now.runs.items()}
@@ -133,7 +133,7 @@ def _forecast(name: str, now: Plan) -> Forecast:
     kinds = now.recipe["kinds"]
     damage = damaged_runs(kinds.items())
     runs = {folders.manifest_path(kind, key): kind for key, kind in kinds.items()}
-    jobs = Counter(kind for manifest, kind in runs.items() if not manifests.is_sound(manifest))
+    jobs = Counter[str](kind for manifest, kind in runs.items() if not manifests.is_sound(manifest))
     if not manifests.is_sound(folders.plot_manifest(name, now.key)):
         jobs["draw"] = 1
     elif is_published(name, now.key):
@@ -153,7 +153,7 @@ def _forecast(name: str, now: Plan) -> Forecast:
         except Unreadable as reason:
             flaws = [str(reason)]
         damage += [f"{path}: {flaw}" for flaw in flaws]
-        if not flaws and path.suffix in FIGURE_READERS:
+        if not flaws and path.suffix in FIGURE_READERS and document.record["type"] == "figure":
             changes += _figure_changes(document.record, now)
     reasons = list(dict.fromkeys(damage + changes))
     if not reasons:

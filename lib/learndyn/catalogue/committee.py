@@ -2,28 +2,19 @@
 
 from dataclasses import replace
 
-from learndyn.catalogue.entries import Analysis, Method, Network, keys
+from learndyn.catalogue.entries import Method, Network, keys
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import (
     CommitteeSimulationOptions,
     CommitteeTheoryOptions,
-    LawOptions,
-    LengthOptions,
-    PlateauOptions,
-    TransferOptions,
 )
-from learndyn.models.committee_solution import perfect_student
 from learndyn.models.limits import Cost
-from learndyn.models.options import Options, TimedOptions
 
 AT_REST = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
 """Plain descent at constant rates, which can have fixed points."""
 FRESH = AT_REST | keys("natural eta(t) gamma(t) eta_w(t) gamma_w(t)")
 ANY = FRESH | keys("alpha")
-
-MOST_UNKNOWNS = 2000
-"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
 
 
 def _quantities(model: Committee) -> tuple[str, ...]:
@@ -124,114 +115,29 @@ def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> st
     return None
 
 
-def _stationary_obstacle(model: Committee, options: Options) -> str | None:
-    if model.g.kinked or not model.g.odd:
-        return "it needs smooth units whose g is odd"
-    if model.local:
-        return "it needs constant rates"
-    if not model.timeline.eta:
-        return "eta is 0"
-    if (unknowns := model.K * (model.K + 3) // 2 + model.K * model.M) > MOST_UNKNOWNS:
-        return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
-    return None
-
-
-def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
-    if model.label_noise or model.timeline.gamma or model.timeline.gamma_w:
-        return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
-    found = perfect_student(model)
-    return _stationary_obstacle(model, options) or (found if isinstance(found, str) else None)
-
-
-def _plateau_obstacle(model: Committee, options: Options) -> str | None:
-    if model.g.linear or model.K == 1:
-        return "only two or more non-linear units have a plateau"
-    return _stationary_obstacle(model, options)
-
-
-def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
-    if model.start == "random":
-        return "each random start has its own length; simulate them with a level"
-    return _plateau_obstacle(model, options)
-
-
-def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
-    if not (options.N if model.start == "random" else model.perturbation):
-        return "it needs a perturbation, or a random start and N"
-    return _plateau_obstacle(model, options)
-
-
-def _bound_obstacle(model: Committee, options: Options) -> str | None:
-    if not model.label_noise:
-        return "it needs label noise"
-    if not model.g.natural or model.K != model.M or 0 in model.teacher_weights:
-        return "it needs K = M erf units, and a teacher that uses them all"
-    found = perfect_student(model)
-    return found if isinstance(found, str) else None
-
-
-OPTIONS = {"theory": CommitteeTheoryOptions, "simulation": CommitteeSimulationOptions}
-
 NETWORK = Network(
     model=Committee,
-    solvers={"ode": Method(covers=FRESH, obstacle=_equations_obstacle, cost=_equations_cost)},
+    solvers={
+        "ode": Method(
+            run="theory.committee.ode.run",
+            covers=FRESH,
+            obstacle=_equations_obstacle,
+            cost=_equations_cost,
+        )
+    },
     simulators={
         "chain": Method(
+            run="simulators.committee.chain.run",
             covers=FRESH,
             obstacle=_chain_obstacle,
             cost=lambda model, options: _training_cost(model, options, 4 * model.K),
         ),
-        "literal": Method(covers=ANY, cost=_literal_cost),
+        "literal": Method(run="simulators.committee.literal.run", covers=ANY, cost=_literal_cost),
     },
-    analyses={
-        "fixed_points": Analysis(
-            "The fixed points that a search finds, and their stability.",
-            ("lowest_E_g", "highest_E_g"),
-            covers=AT_REST,
-            obstacle=_stationary_obstacle,
-        ),
-        "relaxation": Analysis(
-            "The critical learning rate, and the rates of approach to the perfect student.",
-            ("eta_c", "relative_eta", "lambda_1", "lambda_2", "overlap_rate", "E_g_rate"),
-            covers=AT_REST,
-            obstacle=_relaxation_obstacle,
-        ),
-        "plateau": Analysis(
-            "The height of the unspecialised plateau, and the rate of escape from it.",
-            ("E_g", "escape_rate"),
-            PlateauOptions,
-            covers=AT_REST,
-            obstacle=_plateau_obstacle,
-        ),
-        "plateau_length": Analysis(
-            "The time at which the equations leave the plateau.",
-            ("plateau_length", "plateau_height", "escape_rate"),
-            LengthOptions,
-            covers=AT_REST,
-            obstacle=_length_obstacle,
-        ),
-        "plateau_law": Analysis(
-            "The logarithmic law that the plateau's length follows for a small seed.",
-            ("plateau_length",),
-            LawOptions,
-            covers=AT_REST,
-            obstacle=_law_obstacle,
-        ),
-        "cramer_rao": Analysis(
-            "The Cramer-Rao bound on E_g, K sigma^2/(2 t).",
-            ("E_g",),
-            TimedOptions,
-            covers=FRESH,
-            obstacle=_bound_obstacle,
-        ),
-        "transfer": Analysis(
-            "A unit's transfer function g(x), and tanh x.",
-            ("g", "tanh"),
-            TransferOptions,
-            covers=ANY,
-        ),
-    },
+    analyses="learndyn.analyses.committee",
     quantities=_quantities,
     check_simulation=_check_simulation,
+    theory_options=CommitteeTheoryOptions,
+    simulation_options=CommitteeSimulationOptions,
     drift=1e-5,  # the escape from a plateau magnifies rounding as it does the seed
 )

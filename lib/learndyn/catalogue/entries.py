@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from learndyn.models.limits import Cost
 from learndyn.models.network import Model
-from learndyn.models.options import Options
+from learndyn.models.options import Options, SimulationOptions, TheoryOptions
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def keys(names: str) -> frozenset[str]:
@@ -19,6 +21,8 @@ def keys(names: str) -> frozenset[str]:
 class Method:
     """A solver, a simulator or an analysis. Each function takes the model and the options."""
 
+    run: str
+    """Its function, as ``module.function`` within the package. It is imported only when it runs."""
     covers: frozenset[str]
     """The keys that it heeds, or that have no bearing on it. Any other must be at its default."""
     obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
@@ -33,13 +37,28 @@ class Method:
         return f"it does not cover {named}" if beyond else self.obstacle(model, options)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis(Method):
-    """A function of a model that is not its learning curve."""
+    """A function of a model that is not its learning curve. Its ``run`` takes options by name."""
 
     summary: str
-    quantities: tuple[str, ...]
+    gives: str
+    """The quantities that a panel can show, with spaces between them."""
     options: type[Options] = Options
+
+
+class Analyses(dict[str, Analysis]):
+    """A network's analyses, by name."""
+
+    def add(self, **entry: Any) -> Callable[[Function], Function]:
+        """Declare an `Analysis` on its public function, which gives its name and summary."""
+
+        def declare(function: Function) -> Function:
+            summary = str(function.__doc__).splitlines()[0].replace("``", "`")
+            self[function.__name__] = Analysis(summary=summary, **entry)
+            return function
+
+        return declare
 
 
 @dataclass(frozen=True)
@@ -49,10 +68,13 @@ class Network:
     model: type[Model]
     solvers: Mapping[str, Method]
     simulators: Mapping[str, Method]
-    analyses: Mapping[str, Analysis]
+    analyses: str
+    """The module that declares its `Analyses`."""
     quantities: Callable[[Any], tuple[str, ...]]
     """The names that a panel can show of a model's learning curves."""
     check_simulation: Callable[[Any, Any], None]
     """Raises `InputError` if no simulator could run the model with these options."""
+    theory_options: type[TheoryOptions] = TheoryOptions
+    simulation_options: type[SimulationOptions] = SimulationOptions
     drift: float = 0
     """The fraction by which another CPU's rounding can move a value that its solvers give."""

@@ -4,29 +4,59 @@ import functools
 import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from learndyn.catalogue.entries import Method, Network
+from learndyn.catalogue.entries import Analysis, Method, Network
 from learndyn.exceptions import InputError
 from learndyn.models.base import choose
 from learndyn.models.limits import Cost, Limits
 from learndyn.models.network import Model
 from learndyn.models.options import SimulationOptions, TheoryOptions
-from learndyn.models.request import Axis, Request
+from learndyn.models.request import Axis, Described, Request
 
-NETWORKS = ("perceptron", "committee")
+Some = TypeVar("Some", bound=Request)
+
+NETWORKS = {
+    "perceptron": "learndyn.catalogue.perceptron",
+    "committee": "learndyn.catalogue.committee",
+}
+"""The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
 
 
 def network(name: str) -> Network:
-    """Return the entry of a network."""
-    module = f"learndyn.catalogue.{choose('network', name, NETWORKS)}"
-    return importlib.import_module(module).NETWORK
+    return importlib.import_module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
+
+
+def analyses(name: str) -> Mapping[str, Analysis]:
+    return importlib.import_module(network(name).analyses).ANALYSES
 
 
 def options_of(name: str, kind: str) -> Any:
-    """Return the class of a network's ``theory`` or ``simulation`` options; it may have its own."""
-    usual = {"theory": TheoryOptions, "simulation": SimulationOptions}
-    return getattr(importlib.import_module(f"learndyn.catalogue.{name}"), "OPTIONS", usual)[kind]
+    """Return the class of a network's ``theory`` or ``simulation`` options."""
+    return getattr(network(name), f"{kind}_options")
+
+
+def method_of(described: Described) -> Method:
+    """Return the entry of a request's method."""
+    name, kind = described["network"], described["kind"]
+    entry = network(name)
+    methods = (
+        analyses(name)
+        if kind == "analysis"
+        else entry.solvers
+        if kind == "theory"
+        else entry.simulators
+    )
+    return methods[choose("method", described["method"], methods)]
+
+
+def restore(described: Described) -> Request:
+    """Read back the JSON form of a request that has been admitted."""
+    name, kind, method = described["network"], described["kind"], method_of(described)
+    options = method.options if isinstance(method, Analysis) else options_of(name, kind)
+    parts = network(name).model.parse(described["model"]), options.parse(described["options"])
+    over = tuple((key, tuple(values)) for key, values in described["over"])
+    return Request(kind, described["method"], *parts, over, run=method.run)
 
 
 def _network_of(model: object) -> Network:
@@ -83,12 +113,13 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
 
 def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the request to analyse a model."""
-    analyses = _network_of(model).analyses
-    name = choose("analysis", name, analyses)
-    options = analyses[name].options.parse(values)
-    if obstacle := analyses[name].refusal(model, options):
+    _network_of(model)
+    offered = analyses(model.network)
+    name = choose("analysis", name, offered)
+    options = offered[name].options.parse(values)
+    if obstacle := offered[name].refusal(model, options):
         raise InputError(f"'{name}' does not apply: {obstacle}")
-    return _admitted(Request("analysis", name, model, options), analyses[name], limits)
+    return _admitted(Request("analysis", name, model, options), offered[name], limits)
 
 
 def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
@@ -97,10 +128,10 @@ def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Re
     except ArithmeticError:
         raise InputError("its rates and times together leave the range of floating point") from None
     limits.afford(cost, *key)
-    return replace(request, cost=cost)
+    return replace(request, cost=cost, run=method.run)
 
 
-def joined(points: Sequence[Request], over: tuple[Axis, ...], limits: Limits) -> Request:
+def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits) -> Some:
     """Return the one request for all the points of a grid, which the limits count as a whole."""
     cost = functools.reduce(Cost.then, (point.cost for point in points))
     limits.afford(cost)
@@ -111,7 +142,7 @@ def quantities(request: Request) -> tuple[str, ...]:
     """Return the names that a panel can show of a request's result."""
     entry = network(request.model.network)
     if request.kind == "analysis":
-        return entry.analyses[request.method].quantities
+        return tuple(analyses(request.model.network)[request.method].gives.split())
     names = entry.quantities(request.model) + getattr(request.options, "extra_quantities", ())
     if getattr(request.options, "runs", 1) > 1:
         return (*names, *("{}_std{}{}".format(*name.partition("[")) for name in names))

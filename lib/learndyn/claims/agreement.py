@@ -89,7 +89,9 @@ def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
     """Return a figure's entry for the ledger, without drawing it."""
     layout = Layout(page={}, panels=panels)
     series = {
-        letter: importlib.import_module(f"learndyn.plots.{panel.plot}").tabulate(panel, runs)
+        letter: importlib.import_module(f"learndyn.plots.{panel.plot}").tabulate(
+            panel, panel.options, runs
+        )
         for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False)
     }
     return judge(layout, series, runs)

@@ -19,10 +19,10 @@ from learndyn.claims.claim import (
     near,
 )
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.perceptron import noisy_student_input, noisy_teacher_input
+from learndyn.simulators.perceptron import literal
 from learndyn.theory.perceptron import ode
 
-USES = perceptron, ode, noisy_student_input, noisy_teacher_input
+USES = perceptron, ode, literal
 claim = CLAIMS = Claims()
 
 LATE = [1e6, 1e7]

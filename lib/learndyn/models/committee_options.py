@@ -1,12 +1,12 @@
 """The options of a committee machine's theory, simulations and analyses."""
 
-from typing import Annotated, Literal, Self
+from typing import Self
 
 from pydantic import model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.base import AnyCase, Count, Number, Positive, Whole
-from learndyn.models.options import Options, SimulationOptions, TheoryOptions
+from learndyn.models.base import Count, Positive, Whole
+from learndyn.models.options import SimulationOptions, TheoryOptions
 
 _NO_FIELDS = "only a perceptron has a density of fields"
 
@@ -51,33 +51,3 @@ class CommitteeSimulationOptions(SimulationOptions):
     @property
     def extra_quantities(self) -> tuple[str, ...]:
         return () if self.level is None else ("plateau_length",)
-
-
-class PlateauOptions(Options):
-    """The options of `plateau`."""
-
-    students: Annotated[Literal["auto", "identical", "distinct"], AnyCase] = "auto"
-    """Whether the units on the plateau are one vector; `auto` follows the model's start."""
-
-
-class LengthOptions(Options):
-    """The options of `plateau_length`."""
-
-    level: Positive | None = None
-    """The E_g at which the plateau counts as left; by default half its height."""
-    horizon: Positive = 1e5
-    """The time up to which to search."""
-
-
-class LawOptions(LengthOptions):
-    """The options of `plateau_law`."""
-
-    N: Count | None = None
-    """The number of inputs, which sets the seed of a random start."""
-
-
-class TransferOptions(Options):
-    """The options of `transfer`."""
-
-    x: Number = 0
-    """The field of a unit."""

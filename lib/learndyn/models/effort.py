@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+from learndyn.models.grid import Grid
 from learndyn.models.limits import Cost
 from learndyn.models.options import TOLERANCE
 from learndyn.models.perceptron import Perceptron
@@ -93,6 +94,11 @@ class Budget:
             operations=2 * copies * factor * (factor * steps * (steps + pushes) + 20 * self.visits),
             memory=factor * copies * (2 * steps + 12 * pushes + 120) + 8 * (factor * steps) ** 2,
         )
+
+
+def searched(end: float) -> tuple[float, ...]:
+    """Return the times at which to look for the lowest E_g: the three decades up to the end."""
+    return Grid(start=end / 1000, stop=end, points=301, spacing="log").spread()
 
 
 def cost(model: Perceptron, t: tuple[float, ...], tolerance: float, fields: int = 0) -> Cost:

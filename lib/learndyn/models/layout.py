@@ -1,8 +1,8 @@
 """A figure with every override applied: all that drawing needs to know."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import AnyCase, Count, Frozen, Number, Text
@@ -93,8 +93,8 @@ class Panel(Frozen):
 
     plot: str
     frame: Frame
-    options: dict[str, Any]
-    """What is particular to this kind of panel."""
+    options: dict[str, JsonValue]
+    """What is particular to its kind: the `View` of that module in plots/."""
     curves: tuple[Curve, ...]
 
 

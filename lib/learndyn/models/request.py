@@ -1,9 +1,11 @@
-"""A complete order for one run."""
+"""All that is asked of one run."""
 
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from typing_extensions import TypedDict
 
 from learndyn.models.dotted import assign
 from learndyn.models.limits import Cost
@@ -16,10 +18,15 @@ Axis = tuple[str, tuple[float, ...]]
 """A key such as ``model.teacher.flip``, or ``options.N`` if the method has it, and its values."""
 
 
-def module_of(kind: str, network: str, method: str) -> str:
-    """Return the name of the module whose ``run`` carries out a method."""
-    folder = "simulators" if kind == "simulation" else "theory"
-    return f"learndyn.{folder}.{network}.{method.replace('-', '_')}"
+class Described(TypedDict):
+    """The JSON form of a request, with all defaults."""
+
+    kind: Kind
+    network: str
+    method: str
+    model: dict[str, Any]
+    options: dict[str, Any]
+    over: list[tuple[str, list[float]]]
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,10 @@ class Request:
     over: tuple[Axis, ...] = ()
     cost: Cost = field(default=Cost(), compare=False)
     """The estimate for the whole grid, with which it was admitted."""
+    run: str = ""
+    """The function that carries it out, from the catalogue."""
 
-    @property
-    def module(self) -> str:
-        return module_of(self.kind, self.model.network, self.method)
-
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Described:
         """Return the canonical JSON form."""
         options = self.options.describe()
         options.pop("method", None)
@@ -48,7 +53,7 @@ class Request:
             "method": self.method,
             "model": self.model.describe(),
             "options": options,
-            "over": [[key, list(values)] for key, values in self.over],
+            "over": [(key, list(values)) for key, values in self.over],
         }
 
     def points(self) -> Iterator["Request"]:

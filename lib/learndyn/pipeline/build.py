@@ -12,13 +12,13 @@ from learndyn import sources
 from learndyn.exceptions import InputError, gathered
 from learndyn.files import write_if_changed
 from learndyn.models.base import unknown
-from learndyn.pipeline import folders, ledger, manifests, needs, recipes, report
+from learndyn.pipeline import folders, ledger, manifests, needs, report
 from learndyn.pipeline import project as paths
 from learndyn.pipeline.host import Host, Unrecorded
 from learndyn.pipeline.plan import Plan, is_overridden, plan
 from learndyn.pipeline.project import DRAFTS, FORMATS, Project
 from learndyn.pipeline.publishing import is_published, was_published
-from learndyn.pipeline.records import Record, encode, key_of
+from learndyn.pipeline.records import LedgerRecipe, Recipe, encode, key_of, own_functions
 from learndyn.pipeline.style import check_style
 
 Arguments = ParamSpec("Arguments")
@@ -40,7 +40,7 @@ def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments,
     return wrapped
 
 
-def _leave_recipe(key: str, recipe: Record) -> None:
+def _leave_recipe(key: str, recipe: Recipe) -> None:
     write_if_changed(paths.recipe_path(key), encode(recipe).encode())
 
 
@@ -159,8 +159,10 @@ class Build:
             cause = f"{wildcards.key} is not the key of {name} now"
             raise InputError(f"{cause}; ask for figures/{name}.pdf")
         kinds = found.recipe["kinds"]
-        parts = [found.recipe, *(run.recipe for run in found.runs.values())]
-        if name.startswith(DRAFTS) and not any(map(recipes.own_functions, parts)):
+        own = own_functions(found.recipe) or any(
+            own_functions(r.recipe) for r in found.runs.values()
+        )
+        if name.startswith(DRAFTS) and not own:
             kinds = {key: kind for key, kind in kinds.items() if not needs.is_light(key)}
         return self._runs(kinds)
 
@@ -180,7 +182,7 @@ class Build:
         return report.Caption(report.describe_ledger)
 
     @functools.cached_property
-    def _parts(self) -> dict[str, Record]:
+    def _parts(self) -> dict[str, LedgerRecipe]:
         self._as_in_the_files("the ledger")
         parts = ledger.parts({name: self._plan(name) for name in self.project.figures()})
         for recipe in (*parts.values(), ledger.recipe(parts)):
@@ -192,7 +194,9 @@ class Build:
 
     @_stops_cleanly
     def runs_to_examine(self, wildcards: Any) -> list[str]:
-        return self._runs(self._parts.get(wildcards.key, {}).get("kinds", {}))
+        return self._runs(
+            self._parts[wildcards.key]["kinds"] if wildcards.key in self._parts else {}
+        )
 
     @_stops_cleanly
     def parts_of_ledger(self, wildcards: Any) -> list[str]:

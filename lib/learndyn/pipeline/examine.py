@@ -2,17 +2,20 @@
 
 import importlib
 import sys
-from collections.abc import Mapping
 from typing import Any
 
 from learndyn.exceptions import InputError
-from learndyn.pipeline import records
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import LedgerRecipe
 
-FOUND_BY_NAME = ("learndyn.theory.", "learndyn.simulators.", "learndyn.catalogue.")
+FOUND_BY_NAME = (
+    "learndyn.theory.",
+    "learndyn.simulators.",
+    "learndyn.catalogue.",
+    "learndyn.analyses.",
+)
 
 
-def claims(recipe: Mapping[str, Any]) -> Record:
+def claims(recipe: LedgerRecipe) -> list[dict[str, Any]]:
     """Examine a group of claims.
 
     The library finds a method by its name, which the cache key cannot follow. So a group imports
@@ -23,4 +26,4 @@ def claims(recipe: Mapping[str, Any]) -> Record:
     for name in sorted(sys.modules.keys() - before - recipe["code"].keys()):
         if name.startswith(FOUND_BY_NAME) and not hasattr(sys.modules[name], "__path__"):
             raise InputError(f"claims/{recipe['name']}.py uses {name}, so it must import it")
-    return records.complete(recipe, claims=found)
+    return found

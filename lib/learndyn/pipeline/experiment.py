@@ -154,7 +154,7 @@ class Experiment:
     ) -> Request:
         """An analysis that needs times takes them from ``time``, and N from ``simulation``."""
         model, options = self.model(), dict(values)
-        analyses = requests.network(self.network).analyses
+        analyses = requests.analyses(self.network)
         with self._blamed(*section):
             name = choose("analysis", options.pop("name", None), analyses)
         needs = analyses[name].options.model_fields

@@ -53,7 +53,9 @@ def _panel(values: Any) -> PanelSpec:
 class FigureFile(Layer, Page):
     """A file in config/figures/."""
 
-    network: Annotated[str, BeforeValidator(lambda v: choose("network", v, NETWORKS))] = NETWORKS[0]
+    network: Annotated[str, BeforeValidator(lambda v: choose("network", v, NETWORKS))] = (
+        "perceptron"
+    )
     """The kind of model."""
     panels: Annotated[tuple[Annotated[PanelSpec, PlainValidator(_panel)], ...], OneOrMore]
     """The panels, row by row."""

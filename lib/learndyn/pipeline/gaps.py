@@ -1,9 +1,10 @@
 """Saying why a figure's simulation is likely to have left its theory."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from learndyn.models.committee import Committee
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import Compared, RunRecord, Unchecked
 
 FINITE_N = (
     "the theory is for N -> infinity, and N = {N} may be too small; if so, the gap shrinks as N "
@@ -11,7 +12,7 @@ FINITE_N = (
 )
 
 
-def _cause(quantity: str, theory: Record, simulation: Record) -> str:
+def _cause(quantity: str, theory: RunRecord, simulation: RunRecord) -> str:
     options, followed = simulation["request"]["options"], theory["request"]["options"]
     if theory["warnings"] or simulation["warnings"]:
         return "see the warning of this curve's runs"
@@ -36,7 +37,7 @@ def _cause(quantity: str, theory: Record, simulation: Record) -> str:
     return FINITE_N.format(**options)
 
 
-def explained(agreement: Record, runs: Mapping[str, Record]) -> Record:
+def explained(agreement: Any, runs: Mapping[str, RunRecord]) -> Unchecked | Compared:
     """Add the likely ``cause`` to a verdict of disagreement."""
     if agreement["verdict"] != "disagree":
         return agreement
@@ -44,7 +45,7 @@ def explained(agreement: Record, runs: Mapping[str, Record]) -> Record:
     return agreement | {"cause": _cause(agreement["quantity"], *pair)}
 
 
-def describe(agreement: Record) -> str:
+def describe(agreement: Unchecked | Compared) -> str:
     """Return a verdict in one line."""
     if agreement["verdict"] == "not checked":
         return f"simulation and theory were not compared: {agreement['reason']}"

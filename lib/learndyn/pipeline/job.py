@@ -15,7 +15,7 @@ from learndyn import sources
 from learndyn.exceptions import InputError, SolverError
 
 
-def _recipe(key: str) -> dict[str, Any]:
+def _recipe(key: str) -> Any:
     """Return the recipe left for this job, provided that the code still gives the same key."""
     from learndyn.pipeline import project, recipes, records
 
@@ -38,6 +38,7 @@ def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
 
 def compute(key: str, threads: str) -> None:
     recipe = _recipe(key)
+    from learndyn.catalogue.requests import restore
     from learndyn.models.brief import brief
     from learndyn.pipeline import compute, manifests, project, storage
 
@@ -45,7 +46,7 @@ def compute(key: str, threads: str) -> None:
     gc.enable()
     request = recipe["request"]
     try:
-        dataset, record = compute.compute(recipe, int(threads))
+        dataset, record = compute.compute(restore(request), recipe, int(threads))
     except SolverError as error:
         raise SolverError(
             f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
@@ -57,7 +58,7 @@ def compute(key: str, threads: str) -> None:
 
 def draw(key: str) -> None:
     recipe = _recipe(key)
-    from learndyn.pipeline import manifests, project, recipes, render
+    from learndyn.pipeline import manifests, project, records, render
 
     name = recipe["name"]
     runs = {run: project.manifest_path(kind, run) for run, kind in recipe["kinds"].items()}
@@ -65,7 +66,7 @@ def draw(key: str) -> None:
         if not manifests.is_sound(manifest):
             compute(run, "1")
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
-        if recipes.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
+        if records.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
             os.environ["NUMBA_CACHE_DIR"] = scratch
         drawing = render.render(recipe, _load_runs(recipe))
     files = {project.plot_path(name, key, each): data for each, data in drawing.files.items()}
@@ -83,16 +84,16 @@ def publish(name: str, key: str) -> None:
 
 def examine(key: str) -> None:
     recipe = _recipe(key)
-    from learndyn.pipeline import examine, ledger, records
+    from learndyn.pipeline import examine, ledger
 
     gc.enable()
     if recipe["type"] == "claims":
-        ledger.store_part(examine.claims(recipe))
+        ledger.store_part(recipe, claims=examine.claims(recipe))
         return
     from learndyn.claims import agreement
 
     runs = {run: dataset for run, (dataset, _) in _load_runs(recipe).items()}
-    ledger.store_part(records.complete(recipe, agreement=agreement.examine(recipe["panels"], runs)))
+    ledger.store_part(recipe, agreement=agreement.examine(recipe["panels"], runs))
 
 
 def compile_ledger(key: str) -> None:

@@ -7,13 +7,21 @@ that the job read, and the warnings to pass on. Checking it takes no numerical l
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypedDict
 
 from learndyn.exceptions import InputError
 from learndyn.files import write_together
 from learndyn.pipeline import reads, records
-from learndyn.pipeline.records import Record
 from learndyn.pipeline.style import any_backend
 from learndyn.sources import digest
+
+
+class Manifest(TypedDict):
+    files: dict[str, str]
+    made_from: dict[str, str]
+    reads: dict[str, str]
+    warnings: list[str]
+    seal: str
 
 
 def store(
@@ -26,14 +34,14 @@ def store(
     """Put a result in the cache. ``made_from`` are the manifests of other results."""
     entries = {
         "files": {path.as_posix(): digest(data) for path, data in files.items()},
-        "made_from": {path.as_posix(): _whole(path)["seal"] for path in made_from},
+        "made_from": {path.as_posix(): whole(path)["seal"] for path in made_from},
         "reads": read or {},
         "warnings": warnings,
     }
     write_together({**files, manifest: records.encode(records.sealed(entries)).encode()})
 
 
-def load(manifest: Path) -> Record | None:
+def load(manifest: Path) -> Manifest | None:
     """Return a manifest, unless it is missing or damaged."""
     try:
         entries = json.loads(manifest.read_bytes())
@@ -42,7 +50,7 @@ def load(manifest: Path) -> Record | None:
         return None
 
 
-def _whole(manifest: Path) -> Record:
+def whole(manifest: Path) -> Manifest:
     if (entries := load(manifest)) is None:
         raise InputError(f"{manifest} was lost or damaged during the build. Build again")
     return entries
@@ -50,7 +58,7 @@ def _whole(manifest: Path) -> Record:
 
 def contents(manifest: Path) -> dict[Path, bytes]:
     """Return the files of a result, provided that they are those that were stored."""
-    digests = {Path(name): value for name, value in _whole(manifest)["files"].items()}
+    digests = {Path(name): value for name, value in whole(manifest)["files"].items()}
     files = {path: path.read_bytes() if path.is_file() else b"" for path in digests}
     for path in (path for path, data in files.items() if digest(data) != digests[path]):
         raise InputError(f"{path} was lost or damaged during the build. Build again")
@@ -79,10 +87,10 @@ def changes(read: Mapping[str, str]) -> list[str]:
 def is_sound(manifest: Path) -> bool:
     """Tell whether a result is whole, and all that it was made from is sound and the same."""
     try:
-        entries = _whole(manifest)
+        entries = whole(manifest)
         contents(manifest)
         return not changes(entries["reads"]) and all(
-            _whole(Path(other))["seal"] == seal and is_sound(Path(other))
+            whole(Path(other))["seal"] == seal and is_sound(Path(other))
             for other, seal in entries["made_from"].items()
         )
     except (OSError, InputError):

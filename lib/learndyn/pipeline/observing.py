@@ -11,7 +11,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
 from types import FrameType
@@ -19,7 +19,8 @@ from typing import Any, TypeVar
 
 from learndyn import sources
 from learndyn.exceptions import InputError
-from learndyn.pipeline import reads, recipes
+from learndyn.pipeline import reads
+from learndyn.pipeline.records import FigureRecipe, RunRecipe, own_functions
 
 Result = TypeVar("Result")
 
@@ -166,7 +167,7 @@ def _imported(observer: _Observer, files: list[str]) -> Iterator[str]:
             names |= sources.analyse(Path(file), "").imports
     ours = sources.closure(names)
     yield from (f"module {name}" for name in ours)
-    yield from (f"library {name}" for name in recipes.libraries_of(ours.values()))
+    yield from (f"library {name}" for name in reads.libraries_of(ours.values()))
     distributions = functools.cache(metadata.packages_distributions)
     for top in {name.partition(".")[0] for name in names} - sys.stdlib_module_names:
         if top in sys.modules and top != sources.PACKAGE:
@@ -177,10 +178,10 @@ def _imported(observer: _Observer, files: list[str]) -> Iterator[str]:
 
 
 def observed(
-    work: Callable[[], Result], recipe: Mapping[str, Any]
+    work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
 ) -> tuple[Result, dict[str, str]]:
     """Do a job's work, and return the state of all that it read beyond its recipe, by name."""
-    if not recipes.own_functions(recipe):
+    if not own_functions(recipe):
         return work(), {}
     observer, variables = _Observer(sys._getframe()), dict(os.environ)
     with _listening(observer):

@@ -1,6 +1,6 @@
 """What all kinds of panel have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from learndyn.catalogue import requests
@@ -51,7 +51,9 @@ class PanelSpec(Layer, Frame):
         """Return the runs that one curve needs."""
         raise NotImplementedError
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(
+        self, curves: Sequence[Sequence[Order]], where: Key
+    ) -> Sequence[Mapping[str, object]]:
         """Return the options for drawing, once for each pair of axes that this panel becomes."""
         raise NotImplementedError
 

@@ -8,20 +8,22 @@ from learndyn.models.request import Request
 from learndyn.pipeline import recipes
 from learndyn.pipeline.figurefile import resolve
 from learndyn.pipeline.project import DRAFTS, STYLE, Project, run_path
-from learndyn.pipeline.records import Record, key_of
+from learndyn.pipeline.records import FigureRecipe, RunRecipe, key_of
 from learndyn.pipeline.style import read_style
 
 
 @dataclass(frozen=True)
 class Run:
     request: Request
-    recipe: Record
+    recipe: RunRecipe
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The recipe of a figure with its key, and those of its runs."""
+
     key: str
-    recipe: Record
+    recipe: FigureRecipe
     runs: dict[str, Run]
 
     @property

@@ -17,7 +17,7 @@ def _present(name: str) -> dict[str, bytes]:
 
 
 def _digests(manifest: Path) -> dict[str, str]:
-    files = (manifests.load(manifest) or {}).get("files", {})
+    files = entries["files"] if (entries := manifests.load(manifest)) else {}
     return {file.rpartition(".")[2]: value for file, value in files.items()}
 
 
@@ -49,4 +49,4 @@ def publish(name: str, key: str) -> list[str]:
     cached = manifests.contents(manifest)
     files = {published_path(name, path.suffix[1:]): data for path, data in cached.items()}
     keeping.replace(files, lambda data: seal.is_sealed(data) or digest(data) in _tables(name))
-    return (manifests.load(manifest) or {})["warnings"]
+    return manifests.whole(manifest)["warnings"]

@@ -5,7 +5,7 @@ A read is named by its kind and its place, as in ``file data/mine.csv`` or ``lib
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -15,6 +15,21 @@ from learndyn.files import as_committed
 ABSENT = "absent"
 BUILT = ("results", "figures")
 """Folders that a build adds to a project, and that therefore do not count in its listing."""
+
+LIBRARIES = {
+    "numpy": ("numpy",),
+    "scipy": ("scipy",),
+    "xarray": ("xarray", "netcdf4"),  # which writes its files
+    "numba": ("numba", "llvmlite"),
+    "matplotlib": ("matplotlib", "pillow", "fonttools"),
+}
+"""The distributions whose version counts, for code that imports each library."""
+
+
+def libraries_of(code: Iterable[sources.Source]) -> list[str]:
+    """Return the distributions whose version counts for some code."""
+    imported = {name.partition(".")[0] for source in code for name in source.imports}
+    return sorted({name for library in imported for name in LIBRARIES.get(library, ())})
 
 
 def _file(place: str) -> str:

@@ -6,35 +6,28 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from learndyn import sources
+from learndyn.catalogue.requests import method_of
 from learndyn.exceptions import InputError
 from learndyn.models.function import in_files
-from learndyn.models.request import module_of
+from learndyn.models.request import Described, Kind
 from learndyn.pipeline import reads
-from learndyn.pipeline.records import FORMAT, Record
-
-LIBRARIES = {
-    "numpy": ("numpy",),
-    "scipy": ("scipy",),
-    "xarray": ("xarray", "netcdf4"),  # which writes its files
-    "numba": ("numba", "llvmlite"),
-    "matplotlib": ("matplotlib", "pillow", "fonttools"),
-}
-"""The distributions whose version counts, for code that imports each library."""
+from learndyn.pipeline.records import (
+    FORMAT,
+    FigureRecipe,
+    LedgerRecipe,
+    Recipe,
+    RunRecipe,
+    Software,
+)
 
 
 @functools.cache
 def version(name: str) -> str:
     """Return a library's version, or Python's without its last number."""
     return "{}.{}".format(*sys.version_info) if name == "python" else metadata.version(name)
-
-
-def libraries_of(code: Iterable[sources.Source]) -> list[str]:
-    """Return the distributions whose version counts for some code."""
-    imported = {name.partition(".")[0] for source in code for name in source.imports}
-    return sorted({name for library in imported for name in LIBRARIES.get(library, ())})
 
 
 def _declared(inputs: Iterable[str]) -> dict[str, str]:
@@ -50,9 +43,7 @@ def _declared(inputs: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def _software(
-    modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()
-) -> dict[str, dict[str, str]]:
+def _software(modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()) -> Software:
     files = [str(function.get("file")) for function in own]
     for file in files:
         if Path(file).is_absolute():
@@ -72,83 +63,66 @@ def _software(
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     return {
+        "format": FORMAT,
         "code": {name: source.digest for name, source in code.items()},
-        "libraries": {name: version(name) for name in ["python", *libraries_of(code.values())]},
+        "libraries": {
+            name: version(name) for name in ["python", *reads.libraries_of(code.values())]
+        },
         "inputs": _declared(path for function in own for path in function.get("inputs", ())),
     }
 
 
-def own_functions(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the functions in the user's files that a run or a plot executes."""
-    return in_files(recipe.get("request") or recipe["layout"]["panels"])
-
-
-def for_run(request: Mapping[str, Any]) -> Record:
+def for_run(request: Described) -> RunRecipe:
     """Return the recipe of a run, from the JSON form of its request and the present code."""
-    recipe = {"format": FORMAT, "type": "run", "request": request}
-    method = module_of(request["kind"], request["network"], request["method"])
-    return recipe | _software((method, "learndyn.pipeline.compute"), own_functions(recipe))
+    entry = f"learndyn.{method_of(request).run}"
+    software = _software((entry, "learndyn.pipeline.compute"), in_files(request))
+    return {"type": "run", "request": request, "entry": entry, **software}
 
 
-def _plots(panels: Iterable[Record]) -> set[str]:
+def _plots(panels: Iterable[Mapping[str, Any]]) -> set[str]:
     return {f"learndyn.plots.{panel['plot']}" for panel in panels}
 
 
 def for_figure(
     name: str,
-    layout: Mapping[str, Any],
-    style: Mapping[str, str],
-    kinds: Mapping[str, str],
-    override: Mapping[str, Any],
-) -> Record:
+    layout: dict[str, Any],
+    style: dict[str, str],
+    kinds: dict[str, Kind],
+    override: dict[str, Any],
+) -> FigureRecipe:
     """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
-    figure = {"name": name, "layout": layout, "style": style, "kinds": kinds, "override": override}
-    modules = [*_plots(layout["panels"]), "learndyn.pipeline.render"]
-    return {
-        "format": FORMAT,
-        "type": "figure",
-        **figure,
-        **_software(modules, own_functions(figure)),
-    }
-
-
-def for_claims(group: str) -> Record:
-    """Return the recipe of a group of claims."""
-    software = _software([f"learndyn.claims.{group}"])
-    return {"format": FORMAT, "type": "claims", "name": group, **software}
-
-
-def for_agreement(name: str, panels: list[Record], kinds: Mapping[str, str]) -> Record:
-    """Return the recipe of the comparison between a figure's simulation and its theory."""
-    software = _software(
-        [*_plots(panels), "learndyn.claims.agreement", "learndyn.pipeline.storage"]
+    panels = layout["panels"]
+    software = _software([*_plots(panels), "learndyn.pipeline.render"], in_files(panels))
+    return FigureRecipe(
+        type="figure",
+        name=name,
+        layout=layout,
+        style=style,
+        kinds=kinds,
+        override=override,
+        **software,
     )
-    figure = {"name": name, "panels": panels, "kinds": kinds}
-    return {"format": FORMAT, "type": "agreement", **figure, **software}
 
 
-def for_ledger(parts: list[str]) -> Record:
-    """Return the recipe of the ledger, from the keys of its parts."""
-    return {
-        "format": FORMAT,
-        "type": "ledger",
-        "parts": parts,
-        **_software(["learndyn.claims.ledger"]),
-    }
+def for_ledger(
+    part: Literal["claims", "agreement", "ledger"],
+    name: str = "",
+    panels: Sequence[dict[str, Any]] = (),
+    kinds: Mapping[str, Kind] | None = None,
+    parts: Iterable[str] = (),
+) -> LedgerRecipe:
+    """Return the recipe of a group of claims, of a figure's agreement, or of the whole ledger."""
+    modules = [f"learndyn.claims.{name if part == 'claims' else part}", *_plots(panels)]
+    software = _software(modules + ["learndyn.pipeline.storage"] * bool(kinds))
+    return LedgerRecipe(
+        type=part, name=name, panels=[*panels], kinds={**(kinds or {})}, parts=[*parts], **software
+    )
 
 
-def refreshed(recipe: Mapping[str, Any]) -> Record:
+def refreshed(old: Recipe) -> Recipe:
     """Return a recipe with the code and libraries that are here now."""
-    match recipe["type"]:
-        case "run":
-            return for_run(recipe["request"])
-        case "figure":
-            return for_figure(
-                *(recipe[k] for k in ("name", "layout", "style", "kinds", "override"))
-            )
-        case "claims":
-            return for_claims(recipe["name"])
-        case "agreement":
-            return for_agreement(recipe["name"], recipe["panels"], recipe["kinds"])
-        case _:
-            return for_ledger(recipe["parts"])
+    if old["type"] == "run":
+        return for_run(old["request"])
+    if old["type"] == "figure":
+        return for_figure(old["name"], old["layout"], old["style"], old["kinds"], old["override"])
+    return for_ledger(old["type"], old["name"], old["panels"], old["kinds"], old["parts"])

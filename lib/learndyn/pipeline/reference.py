@@ -71,10 +71,10 @@ def _network(name: str) -> Iterator[str]:
         ", ".join(f"`{m}`" for m in ms) for ms in (network.solvers, network.simulators)
     )
     yield f"### Methods and analyses\n\nSolvers: {solvers}. Simulators: {simulators}."
-    rows = ["| analysis | what it is | gives | options |", "|---|---|---|---|"]
-    for key, analysis in network.analyses.items():
+    rows = ["| analysis | what it does | gives | options |", "|---|---|---|---|"]
+    for key, analysis in requests.analyses(name).items():
         options = [f"`{k}`: {text}" for k, text in meanings(analysis.options).items() if k != "t"]
-        gives = ", ".join(f"`{each}`" for each in analysis.quantities)
+        gives = ", ".join(f"`{each}`" for each in analysis.gives.split())
         rows.append(f"| `{key}` | {analysis.summary} | {gives} | {' '.join(options)} |")
     yield "\n".join(rows)
 

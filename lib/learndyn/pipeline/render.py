@@ -16,7 +16,7 @@ from learndyn.models.layout import Layout
 from learndyn.pipeline import fonts, gaps, records, seal
 from learndyn.pipeline.hearing import heard
 from learndyn.pipeline.observing import observed
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import FigureRecipe, FigureRecord, RunRecord
 from learndyn.pipeline.sketch import sketch
 from learndyn.plots.figure import draw
 from learndyn.plots.series import Runs
@@ -39,7 +39,7 @@ class Drawing(NamedTuple):
     """The bytes of each format, the record in them, and all that the runs and drawing warned of."""
 
     files: dict[str, bytes]
-    record: Record
+    record: FigureRecord
     warnings: list[str]
 
 
@@ -69,9 +69,9 @@ def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, byt
 
 
 def render(
-    recipe: Mapping[str, Any], runs: Mapping[str, tuple[xr.Dataset, Record]], **findings: str
+    recipe: FigureRecipe, runs: Mapping[str, tuple[xr.Dataset, RunRecord]], version: str = ""
 ) -> Drawing:
-    """Draw a figure, and compare its simulation with its theory."""
+    """Draw a figure, and compare its simulation with its theory. ``version`` replaces ours."""
     layout = Layout.parse(recipe["layout"])
     datasets = {key: dataset for key, (dataset, _) in runs.items()}
     origins = {key: record for key, (_, record) in runs.items()}
@@ -86,17 +86,18 @@ def render(
             verdict = gaps.explained(agreement.judge(layout, series, datasets), origins)
         table = to_csv(series)
         plotted = [each.value for panel in series.values() for each in panel]
-        record = records.complete(
-            recipe,
-            runs=origins,
-            reads=read,
-            agreement=verdict,
-            warnings=sorted({*said, *layout.warnings}),
-            table=digest(table),
-            sketch=sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
-            seal=seal.BLANK,
-            **findings,
-        )
+        record: FigureRecord = {
+            **recipe,
+            **records.identity(recipe),
+            "runs": origins,
+            "reads": read,
+            "agreement": verdict,
+            "warnings": sorted({*said, *layout.warnings}),
+            "table": digest(table),
+            "sketch": sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
+            "seal": seal.BLANK,
+        }
+        record["version"] = version or record["version"]
         with heard() as saving:
             files = _save(figure, recipe["name"], layout.page.caption, records.encode(record))
     lines = sorted({*record["warnings"], *saving}.union(*(r["warnings"] for r in origins.values())))

@@ -88,7 +88,9 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
         del special["plot"]
     if issubclass(cls, Layer):
         networks = [requests.network(name) for name in requests.NETWORKS]
-        names = {"enum": sorted({name for each in networks for name in each.analyses})}
+        names = {
+            "enum": sorted({name for each in requests.NETWORKS for name in requests.analyses(each)})
+        }
         analysis = _either(names, {"type": "object", "properties": {"name": names}})
         special |= {
             "model": _either(*(_ref(each.model) for each in networks)),

@@ -10,11 +10,11 @@ kept with their errors.
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from learndyn.pipeline.records import Sample, Sketch
 from learndyn.sources import digest
 
 FLOOR = 1e-6
@@ -23,9 +23,9 @@ BLOCKS = 4
 SAMPLES = 16
 
 
-def sketch(dataset: xr.Dataset) -> dict[str, Any]:
+def sketch(dataset: xr.Dataset) -> dict[str, Sketch]:
     """Return the shape and the sums of each variable."""
-    found = {}
+    found: dict[str, Sketch] = {}
     for name, variable in dataset.data_vars.items():
         values = variable.values.ravel()
         if values.dtype.kind in "OSU":
@@ -39,13 +39,15 @@ def sketch(dataset: xr.Dataset) -> dict[str, Any]:
     return found
 
 
-def differences(old: Mapping[str, Any], new: Mapping[str, Any], drift: float = 0) -> list[str]:
+def differences(
+    old: Mapping[str, Sketch], new: Mapping[str, Sketch], drift: float = 0
+) -> list[str]:
     """Name the variables of the old sketch that the new one lacks, or has beyond the tolerance.
 
     Besides, each value may have moved by the fraction ``drift``.
     """
 
-    def agree(was: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
+    def agree(was: Sketch, now: Sketch) -> bool:
         if (was["shape"], len(was["sums"])) != (now["shape"], len(now["sums"])):
             return False
         allowed = TOLERANCE + 2 * drift * math.ceil(math.prod(now["shape"]) / len(now["sums"]))
@@ -62,7 +64,7 @@ def _sampled(variable: xr.DataArray) -> list[float | None]:
     ]
 
 
-def samples(dataset: xr.Dataset) -> dict[str, Any]:
+def samples(dataset: xr.Dataset) -> dict[str, Sample]:
     """Return evenly spaced values, and their errors, of each variable that states its error."""
     return {
         str(name): {"values": _sampled(variable), "errors": _sampled(dataset[f"{name}_error"])}
@@ -71,9 +73,9 @@ def samples(dataset: xr.Dataset) -> dict[str, Any]:
     }
 
 
-def within_errors(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+def within_errors(old: Sample, new: Sample) -> bool:
     """Tell whether two samples of a variable differ by no more than the errors that they state."""
-    if len({len(each[part]) for each in (old, new) for part in ("values", "errors")}) > 1:
+    if len({len(part) for each in (old, new) for part in (each["values"], each["errors"])}) > 1:
         return False
     before, after = (np.array([each["values"], each["errors"]], dtype=float) for each in (old, new))
     allowed = np.nan_to_num(np.hypot(before[1], after[1]))

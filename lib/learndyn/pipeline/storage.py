@@ -12,7 +12,7 @@ import xarray as xr
 
 from learndyn.exceptions import InputError
 from learndyn.pipeline import records
-from learndyn.pipeline.records import Record
+from learndyn.pipeline.records import RunRecord
 from learndyn.sources import digest
 
 
@@ -59,7 +59,7 @@ def from_bytes(data: bytes) -> xr.Dataset:
     return xr.load_dataset(data, engine="netcdf4", decode_times=False)
 
 
-def damage(dataset: xr.Dataset, record: Mapping[str, Any]) -> str | None:
+def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
     """Say how a run fails to match its record, if it does."""
     if records.key_of(records.recipe_of(record)) != record["key"]:
         return "its record no longer matches its key"
@@ -76,7 +76,7 @@ def damage(dataset: xr.Dataset, record: Mapping[str, Any]) -> str | None:
     return None if intact else "its attributes are no longer those that were recorded"
 
 
-def load(path: Path) -> tuple[xr.Dataset, Record]:
+def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
     """Return a cached run and its record, provided that they match each other and the name."""
     try:
         dataset = from_bytes(path.read_bytes())

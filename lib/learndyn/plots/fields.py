@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,17 +14,21 @@ from learndyn.plots.lines import Entry, look
 from learndyn.plots.series import Runs, Series, along, average, each_use
 
 
-def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+class View(TypedDict):
+    t: float
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each density at the panel's time."""
     series = []
     for curve, number, use, run in each_use(panel, runs):
-        mean, error = average(run.density.sel(t=panel.options["t"]))
+        mean, error = average(run.density.sel(t=view["t"]))
         x = run.x.values
         series.append(Series(curve, number, use, "density", x, mean.values, along(error, x)))
     return series
 
 
-def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for each in sorted(series, key=lambda each: each.use.source):
         style = look(each.number, each.number, each.curve.line)
@@ -39,8 +44,8 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
             entries[label] = line, label
             mass = np.trapezoid(each.value, each.x)
         if mass < 0.9:
-            cause = f"at t = {panel.options['t']:g}, over a tenth of the fields lie outside 'range'"
+            cause = f"at t = {view['t']:g}, over a tenth of the fields lie outside 'range'"
             warnings.warn(cause, stacklevel=2)
     axes.set(xlabel="$x$", ylabel=symbol("density"), ylim=(0, None))
-    axes.set_title(f"$t = {panel.options['t']:g}$", loc="left")
+    axes.set_title(f"$t = {view['t']:g}$", loc="left")
     return list(entries.values())

@@ -1,4 +1,4 @@
-"""A whole figure. Each kind of panel is a module here with ``tabulate`` and ``draw``."""
+"""A whole figure. A kind of panel is a module here, with ``View``, ``tabulate`` and ``draw``."""
 
 import importlib
 import math
@@ -46,9 +46,9 @@ def _draw_panel(
     axes: Axes, panel: Panel, runs: Runs, letter: str, lettered: bool
 ) -> tuple[list[Series], list[Entry]]:
     kind, frame = importlib.import_module(f"learndyn.plots.{panel.plot}"), panel.frame
-    series = kind.tabulate(panel, runs)
+    series = kind.tabulate(panel, panel.options, runs)
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
-    entries = kind.draw(axes, panel, series)
+    entries = kind.draw(axes, panel, panel.options, series)
     for bounds, set_limits in (frame.xlim, axes.set_xlim), (frame.ylim, axes.set_ylim):
         if bounds != (None, None):
             set_limits(*bounds)

@@ -1,7 +1,7 @@
 """A quantity over a plane of two parameters."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,22 +15,34 @@ from learndyn.plots.series import Array, Runs, Series, each_use, select
 from learndyn.plots.text import literal
 
 
-def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+class Region(TypedDict):
+    label: str
+    x: float
+    y: float
+
+
+class View(TypedDict):
+    show: str
+    boundaries: list[list[str]]
+    regions: list[Region]
+    across: str
+    up: str
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return the colours, and then the boundaries, whose value is their place across."""
-    options, series = panel.options, []
+    series = []
     for (curve, number, use, run), names in zip(
-        each_use(panel, runs), [[options["show"]], *options["boundaries"]], strict=True
+        each_use(panel, runs), [[view["show"]], *view["boundaries"]], strict=True
     ):
         for name in names:
             values = select(run, name)
             if values is None:
                 continue
             if use.source == "guide":
-                x, y = values.values.ravel(), run[options["up"]].values
+                x, y = values.values.ravel(), run[view["up"]].values
             else:
-                x, y = (
-                    grid.ravel() for grid in np.meshgrid(run[options["across"]], run[options["up"]])
-                )
+                x, y = (grid.ravel() for grid in np.meshgrid(run[view["across"]], run[view["up"]]))
             series.append(Series(curve, number, use, name, x, values.values.ravel(), y=y))
     return series
 
@@ -43,7 +55,7 @@ def _edges(centres: Array, scale: str) -> Array:
     return np.concatenate([centres[:1] - half[0], centres[:-1] + half, centres[-1:] + half[-1]])
 
 
-def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     colours, *boundaries = series
     x, y = np.unique(colours.x), np.unique(np.asarray(colours.y))
     values = colours.value.reshape(len(y), len(x))
@@ -51,8 +63,8 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     mesh = axes.pcolormesh(*edges, values, cmap="cividis", rasterized=True)
     axes.figure.colorbar(mesh, ax=axes, label=symbol(colours.quantity), pad=0.02)
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    axes.set_xlabel(symbol(panel.options["across"].partition(".")[2]))
-    axes.set_ylabel(symbol(panel.options["up"].partition(".")[2]))
+    axes.set_xlabel(symbol(view["across"].partition(".")[2]))
+    axes.set_ylabel(symbol(view["up"].partition(".")[2]))
 
     halo = [withStroke(linewidth=2.4, foreground="white")]
     entries: list[Entry] = []
@@ -61,7 +73,7 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
         axes.plot(each.x, np.asarray(each.y), color="black", linestyle=dashes, path_effects=halo)
         label = ", ".join(filter(None, [each.use.label, symbol(each.quantity)]))
         entries.append((Line2D([], [], color="black", linestyle=dashes), label))
-    for region in panel.options["regions"]:
+    for region in view["regions"]:
         box = {"boxstyle": "round, pad=0.2", "facecolor": "white", "linewidth": 0}
         text = literal(region["label"])
         axes.text(region["x"], region["y"], text, ha="center", va="center", bbox=box, clip_on=True)

@@ -1,6 +1,7 @@
 """A matrix as a heat map."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,11 +17,17 @@ MOST_NUMBERED = 6
 """Up to this many rows and columns, each cell shows its value."""
 
 
-def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+class View(TypedDict):
+    curve: int
+    source: str
+    matrix: str
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each entry at the last time, row by row."""
-    number, name = panel.options["curve"], panel.options["matrix"]
+    number, name = view["curve"], view["matrix"]
     curve = panel.curves[number]
-    (use,) = (each for each in curve.uses if each.source == panel.options["source"])
+    (use,) = (each for each in curve.uses if each.source == view["source"])
     last = runs[use.run].isel(t=[-1])
     t, series = last.t.values, []
     for row, column in np.ndindex(last[name.removesuffix("_std")].shape[-2:]):
@@ -30,7 +37,7 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
     return series
 
 
-def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     last = series[-1]
     rows, columns = map(int, last.quantity.partition("[")[2].rstrip("]").split(","))
     values = np.reshape([each.value for each in series], (rows, columns))
@@ -48,6 +55,6 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
     axes.tick_params(length=0)
     axes.set(xlabel="column", ylabel="row", ylim=(rows + 0.5, 0.5))
     source = "simulation" if last.use.source == "simulation" else ""
-    words = [f"{symbol(panel.options['matrix'])} at $t = {last.x[0]:g}$", source]
+    words = [f"{symbol(view['matrix'])} at $t = {last.x[0]:g}$", source]
     axes.set_title(", ".join(filter(None, [*words, literal(last.curve.label)])), loc="left")
     return []

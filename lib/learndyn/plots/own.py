@@ -16,6 +16,12 @@ from learndyn.plots.series import Runs, Series
 from learndyn.plots.text import literal
 
 
+class View(curves.View):
+    file: str
+    function: str
+    parameters: dict[str, float]
+
+
 @dataclass(frozen=True)
 class OwnCurve:
     """What the user's function is given of each curve."""
@@ -32,13 +38,13 @@ class _WithRuns(list[Series]):
     runs: Runs
 
 
-def tabulate(panel: Panel, runs: Runs) -> list[Series]:
-    series = _WithRuns(curves.tabulate(panel, runs))
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+    series = _WithRuns(curves.tabulate(panel, view, runs))
     series.runs = runs
     return series
 
 
-def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     """Call the function on copies of the runs. Unless it makes a legend, one is placed for it."""
     runs, given = getattr(series, "runs", {}), []
     for curve in panel.curves:
@@ -48,12 +54,10 @@ def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
         )
         found = (each[0] if each else None for each in (theory, simulation))
         given.append(OwnCurve(literal(curve.label), next(found), next(found), guides))
-    file = Path(panel.options["file"])
+    file = Path(view["file"])
     try:
         with usercode.importing_beside(file):
-            usercode.run(file)[panel.options["function"]](
-                axes, given, **panel.options["parameters"]
-            )
+            usercode.run(file)[view["function"]](axes, given, **view["parameters"])
     except (Exception, SystemExit) as error:
         raise InputError(usercode.explain_failure(file, error)) from None
     return [] if axes.get_legend() else list(zip(*axes.get_legend_handles_labels(), strict=True))

@@ -1,6 +1,7 @@
 """Quantities against a parameter."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
 import xarray as xr
@@ -13,7 +14,17 @@ from learndyn.plots.series import Array, Runs, Series, estimate
 from learndyn.plots.stopping import at_minimum
 
 
-def tabulate(panel: Panel, runs: Runs) -> list[Series]:
+class View(TypedDict):
+    show: list[str]
+    abscissa: str
+    parametric: bool
+    power: float
+    time_power: float
+    dots: bool
+    at_minimum: bool
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each quantity along the parameter; a simulation has one run for each point."""
     series = []
     for number, curve in enumerate(panel.curves):
@@ -21,22 +32,22 @@ def tabulate(panel: Panel, runs: Runs) -> list[Series]:
         groups = [[use] for use in curve.uses if use.at is None] + ([points] if points else [])
         for uses in groups:
             datasets = [runs[use.run] for use in uses]
-            if panel.options["at_minimum"] and uses[0].at is not None:
+            if view["at_minimum"] and uses[0].at is not None:
                 names = (f"'{curve.name or 'the curve'}' at {use.at:g}" for use in uses)
                 datasets = list(map(at_minimum, datasets, names))
-            x = _abscissa(panel, uses, datasets)
-            for quantity in panel.options["show"]:
-                found = _gather(datasets, quantity, panel.options["time_power"])
+            x = _abscissa(view, uses, datasets)
+            for quantity in view["show"]:
+                found = _gather(datasets, quantity, view["time_power"])
                 if found is not None and x is not None:
                     with np.errstate(divide="ignore", invalid="ignore"):
-                        raised = x ** panel.options["power"]
+                        raised = x ** view["power"]
                     series.append(Series(curve, number, uses[0], quantity, raised, *found))
     return series
 
 
-def _abscissa(panel: Panel, uses: Sequence[Use], datasets: Sequence[xr.Dataset]) -> Array | None:
-    if panel.options["parametric"]:
-        found = _gather(datasets, panel.options["abscissa"], 0)
+def _abscissa(view: View, uses: Sequence[Use], datasets: Sequence[xr.Dataset]) -> Array | None:
+    if view["parametric"]:
+        found = _gather(datasets, view["abscissa"], 0)
         return None if found is None else found[0]
     if uses[0].at is not None:
         return np.array([use.at for use in uses], dtype=float)
@@ -62,11 +73,9 @@ def _raised(name: str, power: float) -> str:
     return name if power == 1 else f"{name}$^{{{power:g}}}$".replace("$$", "")
 
 
-def draw(axes: Axes, panel: Panel, series: Sequence[Series]) -> list[Entry]:
-    power = panel.options["time_power"]
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+    power = view["time_power"]
     factor = f" {_raised('$t$', power)}" if power else ""
-    names = ",  ".join(symbol(quantity) + factor for quantity in panel.options["show"])
-    axes.set(
-        xlabel=_raised(symbol(panel.options["abscissa"]), panel.options["power"]), ylabel=names
-    )
-    return draw_lines(axes, series, dots=panel.options["dots"])
+    names = ",  ".join(symbol(quantity) + factor for quantity in view["show"])
+    axes.set(xlabel=_raised(symbol(view["abscissa"]), view["power"]), ylabel=names)
+    return draw_lines(axes, series, dots=view["dots"])

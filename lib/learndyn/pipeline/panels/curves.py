@@ -1,11 +1,14 @@
 """Quantities against time."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from learndyn.exceptions import InputError, Key
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
+
+if TYPE_CHECKING:
+    from learndyn.plots.curves import View
 
 
 class CurvesPanel(PanelSpec):
@@ -20,7 +23,7 @@ class CurvesPanel(PanelSpec):
         experiment.grid()
         return experiment.line() + experiment.markers() + experiment.guides()
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         if self.difference:
             shapes = {
                 tuple(

@@ -1,7 +1,7 @@
 """The density of the student's field."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -10,6 +10,9 @@ from learndyn.models.base import Count, Increasing, Number
 from learndyn.models.grid import Grid
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, PanelSpec
+
+if TYPE_CHECKING:
+    from learndyn.plots.fields import View
 
 
 class FieldsPanel(PanelSpec):
@@ -39,7 +42,7 @@ class FieldsPanel(PanelSpec):
         t = experiment.moments()
         return experiment.line(t, x=line) + experiment.markers(t, x=centres)
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         options = [order.request.options.describe() for orders in curves for order in orders]
         if any(each["x"] is None for each in options):
             raise InputError("x cannot be null in a panel of fields", *where)

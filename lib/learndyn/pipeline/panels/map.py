@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from learndyn.catalogue import requests
 from learndyn.exceptions import InputError, Key
@@ -11,6 +11,9 @@ from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panels.scan import OneAxis
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
 from learndyn.pipeline.varying import Varied, over_grid
+
+if TYPE_CHECKING:
+    from learndyn.plots.map import View
 
 
 class Region(Frozen):
@@ -61,16 +64,17 @@ class MapPanel(PanelSpec):
         boundaries = edge.set(("theory",), None, where).set(("analysis",), None, where)
         return over_grid(colour, [up, across]) + over_grid(boundaries, [up])
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         if len(curves) > 1 or len(self.show) > 1:
             raise InputError("a map shows one quantity of one model", *where)
         colour, *guides = curves[0]
         (show,) = shown(self.show, [[colour]], *where, "show")
         (up, _), (across, _) = colour.request.over
         boundaries = [list(requests.quantities(guide.request)) for guide in guides]
-        regions = [region.describe() for region in self.regions]
-        axes = {"across": across, "up": up}
-        return [{"show": show, "boundaries": boundaries, "regions": regions, **axes}]
+        regions: Any = [region.describe() for region in self.regions]
+        return [
+            {"show": show, "boundaries": boundaries, "regions": regions, "across": across, "up": up}
+        ]
 
 
 PANEL = MapPanel

@@ -1,13 +1,16 @@
 """Matrices as heat maps."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from learndyn.catalogue import requests
 from learndyn.exceptions import InputError, Key
 from learndyn.models.base import choose
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec
+
+if TYPE_CHECKING:
+    from learndyn.plots.matrix import View
 
 
 class MatrixPanel(PanelSpec):
@@ -29,7 +32,7 @@ class MatrixPanel(PanelSpec):
         # At all the times, so that the runs are shared with a panel of curves.
         return experiment.line() + experiment.markers()
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         key = (*where, "show")
         return [
             {"curve": number, "source": order.source, "matrix": _matrix(name, order, key)}

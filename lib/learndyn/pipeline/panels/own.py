@@ -1,12 +1,15 @@
 """A panel that the user's own function draws."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from learndyn.exceptions import InputError, Key
 from learndyn.models.function import Function
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
+
+if TYPE_CHECKING:
+    from learndyn.plots.own import View
 
 
 class OwnPlot(Function):
@@ -32,9 +35,9 @@ class OwnPanel(PanelSpec):
     def orders(self, experiment: Experiment, curve: CurveSpec) -> list[Order]:
         return experiment.line() + experiment.markers() + experiment.guides()
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         show = shown(self.show, curves, *where, "show")
-        return [{"show": show, "difference": False, **self.plot.describe()}]
+        return [cast("View", {"show": show, "difference": False, **self.plot.describe()})]
 
 
 PANEL = OwnPanel

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.models import early_stopping
 from learndyn.models.base import Number, OneOrMore, choose
 from learndyn.models.grid import Grid
 from learndyn.pipeline.experiment import Experiment, Order
 from learndyn.pipeline.panelspec import CurveSpec, Names, PanelSpec, shown
 from learndyn.pipeline.varying import Varied, over_grid
 
+if TYPE_CHECKING:
+    from learndyn.plots.scan import View
+
+OF_MINIMUM = "E_g_min", "t_min"
 OneAxis = Annotated[dict[str, Grid], Field(min_length=1, max_length=1)]
 
 
@@ -52,7 +55,7 @@ class ScanPanel(PanelSpec):
 
     @staticmethod
     def _of_minimum(name: str) -> bool:
-        return name.strip().lower() in map(str.lower, early_stopping.QUANTITIES)
+        return name.strip().lower() in map(str.lower, OF_MINIMUM)
 
     def _shown(
         self, names: Sequence[str], curves: Sequence[Sequence[Order]], *key: str | int
@@ -66,7 +69,7 @@ class ScanPanel(PanelSpec):
             raise InputError("needs analysis: early_stopping, or theory: null", *key)
         if any(order.source == "theory" for orders in lines for order in orders):
             return shown(names, lines, *key)
-        return [choose("quantity", name, early_stopping.QUANTITIES) for name in names]
+        return [choose("quantity", name, OF_MINIMUM) for name in names]
 
     def cells(self, curve: ScanCurve) -> int:
         return sum(grid.size() for grid in (curve.vary or self.vary or {}).values())
@@ -87,7 +90,7 @@ class ScanPanel(PanelSpec):
                 orders += [replace(order, at=value) for order in point.markers(t)]
         return orders
 
-    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> list[dict[str, Any]]:
+    def views(self, curves: Sequence[Sequence[Order]], where: Key) -> "list[View]":
         names = {
             Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
         }
@@ -103,9 +106,17 @@ class ScanPanel(PanelSpec):
         timed = all(hasattr(order.request.options, "t") for orders in curves for order in orders)
         if self.time_power and (self.at_minimum or not timed):
             raise InputError("an analysis here does not depend on time", *where, "time_power")
-        plain = {"power": self.power, "time_power": self.time_power, "dots": self.dots}
-        plain["at_minimum"] = self.at_minimum
-        return [{"show": show, "abscissa": abscissa, "parametric": bool(self.against), **plain}]
+        return [
+            {
+                "show": show,
+                "abscissa": abscissa,
+                "parametric": bool(self.against),
+                "power": self.power,
+                "time_power": self.time_power,
+                "dots": self.dots,
+                "at_minimum": self.at_minimum,
+            }
+        ]
 
 
 PANEL = ScanPanel

@@ -1,5 +1,6 @@
 """The plain update of N weights: it serves every model, and is the reference for the others."""
 
+import functools
 import math
 from typing import Any, Literal, NamedTuple
 
@@ -68,9 +69,15 @@ def _learn(
     return c.FINE
 
 
-def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
+def run(
+    model: Perceptron, options: SimulationOptions, threads: int, noisy: NoisyInput = None
+) -> xr.Dataset:
     """Simulate all runs."""
-    return simulate(train, model, options, threads)
+    return simulate(functools.partial(_train, noisy=noisy), model, options, threads)
+
+
+with_noisy_teacher = functools.partial(run, noisy="teacher")
+with_noisy_student = functools.partial(run, noisy="student")
 
 
 def _draw(
@@ -92,8 +99,8 @@ def _draw(
     return seen, setting.labels(np.einsum("mi,i->m", taught, setting.B), flip, blurred=True)
 
 
-def train(
-    model: Perceptron, rule: CompiledRule, trial: Trial, noisy: NoisyInput = None
+def _train(
+    model: Perceptron, rule: CompiledRule, trial: Trial, noisy: NoisyInput
 ) -> dict[str, Any]:
     """Carry out one run."""
     setting, log = Setting(model, trial), Log(trial.options)

@@ -9,13 +9,12 @@ from learndyn.core.arrays import Array
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
-from learndyn.models.options import Options
 from learndyn.theory.committee import plateau
 from learndyn.theory.committee.relaxation import solution
 from learndyn.theory.committee.stationary import portrait, settle
 
 
-def run(model: Committee, options: Options) -> xr.Dataset:
+def run(model: Committee) -> xr.Dataset:
     """Return the fixed points along ``point``, by rising E_g, each once up to renumbering."""
     states = [settle(model, start) for start in _starts(model)]
     if model.K > 1:

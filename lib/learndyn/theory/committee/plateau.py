@@ -6,14 +6,13 @@ import xarray as xr
 from learndyn.core.committee.overlaps import Overlaps
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import PlateauOptions
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.stationary import polish, portrait, settle
 
 
-def run(model: Committee, options: PlateauOptions) -> xr.Dataset:
+def run(model: Committee, students: str) -> xr.Dataset:
     """Return the plateau's overlaps, height ``E_g`` and stability."""
-    state = find(model, options.students)
+    state = find(model, students)
     if state is None:
         raise SolverError(
             f"found no plateau at eta = {model.timeline.eta.at(0):g}: unspecialised units diverge, "

@@ -8,7 +8,6 @@ import xarray as xr
 
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import LawOptions, LengthOptions
 from learndyn.theory.committee import plateau_length
 
 ANCHOR = 1e-9
@@ -18,16 +17,14 @@ TYPICAL = math.exp(-np.euler_gamma / 2) / math.sqrt(2)
 """The geometric mean of the size of a unit Gaussian."""
 
 
-def run(model: Committee, options: LawOptions) -> xr.Dataset:
+def run(model: Committee, level: float | None, horizon: float, N: int | None) -> xr.Dataset:
     """Return ``plateau_length``. For a random start, X is the typical size of an overlap in R."""
     seed = model.perturbation
-    if model.start == "random" and options.N is not None:
+    if model.start == "random" and N is not None:
         squares = np.diag(model.first_Q).mean() * np.diag(model.teacher_overlaps).mean()
-        seed = TYPICAL * math.sqrt(squares / options.N)
+        seed = TYPICAL * math.sqrt(squares / N)
     changes = {"start": "exact", "perturbation": math.copysign(ANCHOR, seed)}
-    length, rate = _anchor(
-        Committee.parse(model.describe() | changes), options.level, options.horizon
-    )
+    length, rate = _anchor(Committee.parse(model.describe() | changes), level, horizon)
     if not (seed and rate > 0 and math.isfinite(length)):
         raise SolverError("the law needs a seed, and an unstable plateau that ends")
     return xr.Dataset({"plateau_length": length + math.log(ANCHOR / abs(seed)) / rate})
@@ -35,5 +32,5 @@ def run(model: Committee, options: LawOptions) -> xr.Dataset:
 
 @functools.lru_cache(maxsize=1)
 def _anchor(model: Committee, level: float | None, horizon: float) -> tuple[float, float]:
-    found = plateau_length.run(model, LengthOptions(level=level, horizon=horizon))
+    found = plateau_length.run(model, level, horizon)
     return found.plateau_length.item(), found.escape_rate.item()

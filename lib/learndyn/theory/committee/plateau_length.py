@@ -13,7 +13,6 @@ from learndyn.core.arrays import Array
 from learndyn.core.committee.overlaps import Overlaps, generalisation_error
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import LengthOptions, PlateauOptions
 from learndyn.theory.committee import plateau
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.stationary import spectrum
@@ -29,17 +28,17 @@ class _Escape(NamedTuple):
     last_E_g: float
 
 
-def run(model: Committee, options: LengthOptions) -> xr.Dataset:
+def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
     """Return ``plateau_length`` and its ``outcome``, with the plateau that the start leads to."""
-    found = plateau.run(model, PlateauOptions())
+    found = plateau.run(model, "auto")
     height, rate = found.E_g.item(), found.escape_rate.item()
     if height == 0:
         raise SolverError("there is no plateau: E_g reaches 0 without any unit specialising")
-    level = options.level or height / 2
+    level = level or height / 2
     if level >= height:
         raise InputError(f"should lie below the plateau, which is at E_g = {height:.6g}", "level")
     flow = Flow.symmetric(model, Overlaps.first(model))
-    escape, control = (_escape(flow, level, options.horizon, each) for each in (False, True))
+    escape, control = (_escape(flow, level, horizon, each) for each in (False, True))
     doubt = abs(escape.length - control.length) if escape.outcome == "ends" else 0.0
     if escape.outcome != control.outcome or doubt > AGREEMENT * escape.length:
         raise SolverError(
@@ -47,7 +46,7 @@ def run(model: Committee, options: LengthOptions) -> xr.Dataset:
             f"{escape.length:.6g} and {control.length:.6g}. Use a larger perturbation"
         )
     if escape.outcome != "ends":
-        warnings.warn(_explain(escape, height, rate, level, options.horizon), stacklevel=2)
+        warnings.warn(_explain(escape, height, rate, level, horizon), stacklevel=2)
     numbers = {"plateau_height": height, "escape_rate": rate, "level": level}
     return xr.Dataset({"plateau_length": escape.length, "outcome": escape.outcome, **numbers})
 

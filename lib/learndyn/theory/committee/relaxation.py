@@ -13,12 +13,11 @@ from learndyn.core.committee.overlaps import Overlaps
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.models.committee_solution import perfect_student
-from learndyn.models.options import Options
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.stationary import NEUTRAL, spectrum
 
 
-def run(model: Committee, options: Options) -> xr.Dataset:
+def run(model: Committee) -> xr.Dataset:
     """Return ``eta_c`` and the slowest rate of each block."""
     if np.linalg.matrix_rank(model.teacher_overlaps, rtol=1e-6) < model.M:
         raise InputError("'relaxation' needs linearly independent teachers", "T")

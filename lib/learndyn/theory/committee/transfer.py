@@ -5,9 +5,8 @@ import math
 import xarray as xr
 
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import TransferOptions
 
 
-def run(model: Committee, options: TransferOptions) -> xr.Dataset:
+def run(model: Committee, x: float) -> xr.Dataset:
     """Return ``g`` at x, and ``tanh``, the sigmoid that erf stands in for."""
-    return xr.Dataset({"g": model.g.g(options.x), "tanh": math.tanh(options.x)})
+    return xr.Dataset({"g": model.g.g(x), "tanh": math.tanh(x)})

@@ -15,7 +15,6 @@ from scipy import integrate, special
 from learndyn.core.fresh import Students
 from learndyn.core.rules import surprise
 from learndyn.core.teacher_averages import drive
-from learndyn.models.options import TimedOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.power_laws import law_of
 from learndyn.models.schedule import PowerLaw
@@ -24,12 +23,14 @@ Law = tuple[float, float]
 ROOT_2PI = math.sqrt(2 * math.pi)
 
 
-def run(model: Perceptron, options: TimedOptions) -> xr.Dataset:
+def run(model: Perceptron, t: tuple[float, ...]) -> xr.Dataset:
     """Return ``prefactor``, ``exponent`` and the ``E_g`` that they give; NaN at t = 0."""
     prefactor, exponent = LAWS[str(law_of(model))](model)
-    t = np.array(options.t)
-    E_g = prefactor / np.where(t > 0, t, np.nan) ** exponent
-    return xr.Dataset({"E_g": ("t", E_g), "prefactor": prefactor, "exponent": exponent}, {"t": t})
+    times = np.array(t)
+    E_g = prefactor / np.where(times > 0, times, np.nan) ** exponent
+    return xr.Dataset(
+        {"E_g": ("t", E_g), "prefactor": prefactor, "exponent": exponent}, {"t": times}
+    )
 
 
 def _inverse(rate: float) -> float:

@@ -10,8 +10,7 @@ from scipy import optimize
 
 from learndyn.core.rules import compile_rule, overlap_in_use
 from learndyn.core.teacher_averages import generalisation_error
-from learndyn.models.early_stopping import EarlyStoppingOptions
-from learndyn.models.effort import Budget, Clock
+from learndyn.models.effort import Budget, Clock, searched
 from learndyn.models.minimum import DEGREE, locate
 from learndyn.models.perceptron import Perceptron
 from learndyn.theory.perceptron.memory import recall
@@ -21,25 +20,28 @@ from learndyn.theory.perceptron.sweep import Sweeper
 NAMES = "E_g_min", "t_min", "E_g_min_error", "t_min_error"
 
 
-def run(model: Perceptron, options: EarlyStoppingOptions) -> xr.Dataset:
+def run(model: Perceptron, t: tuple[float, ...], tolerance: float, seed: int) -> xr.Dataset:
     """Return ``E_g_min`` and ``t_min``, with their errors."""
-    attributes = overlap_in_use(model)
-    found = _exact(model, options) if model.rule.name == "hebb" else _sampled(model, options)
+    attributes, times = overlap_in_use(model), searched(t[-1])
+    found = (
+        _exact(model, times)
+        if model.rule.name == "hebb"
+        else _sampled(model, times, tolerance, seed)
+    )
     if found is None:
         warnings.warn(
             f"at alpha = {model.alpha:g}, E_g has no clear minimum between t = "
-            f"{options.searched[0]:g} and {options.t[-1]:g}; it is given as NaN",
+            f"{times[0]:g} and {t[-1]:g}; it is given as NaN",
             stacklevel=2,
         )
     return xr.Dataset(dict(zip(NAMES, found or [math.nan] * 4, strict=True)), attrs=attributes)
 
 
-def _exact(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | None:
+def _exact(model: Perceptron, t: tuple[float, ...]) -> list[float] | None:
     def E_g(t: float) -> float:
         student = recall(model, t)
         return float(generalisation_error(student.R, student.S))
 
-    t = options.searched
     curve = np.array([E_g(each) for each in t])
     i = int(curve.argmin())
     if min(curve[0], curve[-1]) - curve[i] < 1e-12:
@@ -48,11 +50,13 @@ def _exact(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | No
     return [best.fun, best.x, 0.0, 0.0]
 
 
-def _sampled(model: Perceptron, options: EarlyStoppingOptions) -> list[float] | None:
-    t, clock = np.array(options.searched), Clock.of(model, options.searched)
-    sweeper = Sweeper(model, compile_rule(model), clock, t, np.zeros(0), options.seed)
-    sweep, budget = functools.cache(sweeper.sweep), Budget.of(clock, options.tolerance)
-    curve = converge(sweep, _learning_curve, budget, options.tolerance)
+def _sampled(
+    model: Perceptron, times: tuple[float, ...], tolerance: float, seed: int
+) -> list[float] | None:
+    t, clock = np.array(times), Clock.of(model, times)
+    sweeper = Sweeper(model, compile_rule(model), clock, t, np.zeros(0), seed)
+    sweep, budget = functools.cache(sweeper.sweep), Budget.of(clock, tolerance)
+    curve = converge(sweep, _learning_curve, budget, tolerance)
     E_g = curve.values["E_g"]
     minimum, finer = locate(t, E_g), locate(t, E_g, DEGREE + 1)
     if minimum is None or finer is None:

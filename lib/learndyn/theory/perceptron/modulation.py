@@ -8,7 +8,6 @@ import xarray as xr
 from learndyn.core.compiled import kernel
 from learndyn.core.rules import Constants, Modulation, compile_rule
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.perceptron_analyses import ModulationOptions
 
 
 @kernel()
@@ -16,16 +15,15 @@ def _call(rule: Modulation, h: float, Q: float, rho: float, Lambda: float, own: 
     return rule(h, Q, rho, math.sqrt((1 - rho) * (1 + rho)), Lambda, own)
 
 
-def run(model: Perceptron, options: ModulationOptions) -> xr.Dataset:
+def run(model: Perceptron, u: tuple[float, ...], rho: float) -> xr.Dataset:
     """Return F = f/sqrt(Q) at Q = Q0 or else 1; at rho^2 if the rule takes sqrt(Q) for rho."""
-    rule, rho = compile_rule(model), options.rho
+    rule = compile_rule(model)
     Q = rho * rho if model.blind else model.Q0 or 1.0
-    F = np.empty(len(options.u))
-    for i, u in enumerate(options.u):
-        h = u * math.sqrt(Q)
+    F = np.empty(len(u))
+    for i, h in enumerate(np.multiply(u, math.sqrt(Q))):
         F[i] = _call(rule.function, h, Q, rho, model.assumed_flip(0), rule.constants) / math.sqrt(Q)
         if not math.isfinite(F[i]):
             rule.fail(h, Q, rho)
     if len(F) == 1:
         return xr.Dataset({"F": F[0]})
-    return xr.Dataset({"F": ("u", F)}, {"u": list(options.u)})
+    return xr.Dataset({"F": ("u", F)}, {"u": list(u)})

@@ -3,10 +3,9 @@
 import xarray as xr
 
 from learndyn.core.teacher_averages import noise_levels
-from learndyn.models.options import Options
 from learndyn.models.perceptron import Perceptron
 
 
-def run(model: Perceptron, options: Options) -> xr.Dataset:
+def run(model: Perceptron) -> xr.Dataset:
     """Return ``lambda_eff`` and ``lambda_real``."""
     return xr.Dataset(noise_levels(model.teacher))

@@ -14,22 +14,21 @@ import xarray as xr
 from scipy import optimize, special
 
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.perceptron_analyses import OfflineOptions
 from learndyn.models.teacher import Teacher
 
 U, DU = np.linspace(-12, 12, 601, retstep=True)
 """For an integrand this smooth, the trapezoidal rule is exact to rounding."""
 
 
-def run(model: Perceptron, options: OfflineOptions) -> xr.Dataset:
+def run(model: Perceptron, t: tuple[float, ...], student: str) -> xr.Dataset:
     """Return ``E_g``."""
-    odds = np.array([_log_odds(model.teacher, t) for t in options.t])
+    odds = np.array([_log_odds(model.teacher, each) for each in t])
     q, rest = special.expit(odds), special.expit(-odds)
-    if options.student == "bayes":
+    if student == "bayes":
         theta = np.arctan2(np.sqrt(rest), np.sqrt(q))
     else:
         theta = np.arctan2(np.sqrt(rest * (1 + q)), q)
-    return xr.Dataset({"E_g": ("t", theta / np.pi)}, {"t": list(options.t)})
+    return xr.Dataset({"E_g": ("t", theta / np.pi)}, {"t": list(t)})
 
 
 def _log_odds(teacher: Teacher, t: float) -> float:

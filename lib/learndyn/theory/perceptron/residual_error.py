@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.models.options import Options
 from learndyn.models.perceptron import Perceptron
 from learndyn.theory.perceptron.flow import Flow, W
 
@@ -16,7 +15,7 @@ FARTHEST = 20.0
 """In w = artanh(rho): beyond this, E_g is within 2e-9 of 0 or 1."""
 
 
-def run(model: Perceptron, options: Options) -> xr.Dataset:
+def run(model: Perceptron) -> xr.Dataset:
     """Return ``E_g`` at the first zero of the drift that the student meets from its start."""
     flow = Flow(model)
 

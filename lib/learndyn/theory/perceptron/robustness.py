@@ -11,11 +11,10 @@ import math
 import xarray as xr
 from scipy import integrate, special
 
-from learndyn.models.options import Options
 from learndyn.models.perceptron import Perceptron
 
 
-def run(model: Perceptron, options: Options) -> xr.Dataset:
+def run(model: Perceptron) -> xr.Dataset:
     """Return ``flip_I_II`` and ``flip_II_III``."""
     Lambda = model.assumed_flip(0)
     K = 1 - 2 * Lambda

@@ -9,11 +9,10 @@ from scipy import optimize
 from learndyn.core.teacher_averages import drive, generalisation_error
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Schedule
-from learndyn.models.turning_point import TurningPointOptions
 from learndyn.theory.perceptron.memory import recall
 
 
-def run(model: Perceptron, options: TurningPointOptions) -> xr.Dataset:
+def run(model: Perceptron, horizon: float) -> xr.Dataset:
     """Return ``t_star``, the ``E_g`` there, and its ``kind``."""
     eta, gamma = model.timeline.eta, model.timeline.gamma
     if not eta:
@@ -21,7 +20,7 @@ def run(model: Perceptron, options: TurningPointOptions) -> xr.Dataset:
     elif eta.constant and gamma.constant:
         found = _closed_form(model, eta.at(0), gamma.at(0))
     else:
-        found = _search(model, eta, min(eta.pace, gamma.pace), options.horizon)
+        found = _search(model, eta, min(eta.pace, gamma.pace), horizon)
     if found is None:
         return xr.Dataset({"t_star": math.nan, "E_g": math.nan, "kind": "none"})
     t_star, minimum = found
