@@ -29,8 +29,8 @@ lint: $(READY)
 benchmark: $(READY)
 	.venv/bin/python benchmarks/run.py
 
-docs: $(READY)  ## the schema and the reference page, from the models
-	$(RUN) learndyn.pipeline.reference
+docs: $(READY)  ## the schema and the reference pages, from the code
+	$(RUN) learndyn.figurefile.reference
 
 pins:  ## resolve requirements.txt again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \

@@ -9,7 +9,7 @@ import numpy as np
 
 import baselines
 import learndyn as ld
-from learndyn.core.committee.start import start_of
+from learndyn.components.committee.start import start_of
 from learndyn.theory.committee.flow import Flow
 from timing import cpu_seconds, speedup
 

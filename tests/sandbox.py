@@ -13,7 +13,7 @@ from typing import ClassVar
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
-COMPILED = REPOSITORY / "lib/learndyn/core/__pycache__/numba"
+COMPILED = REPOSITORY / "lib/learndyn/components/__pycache__/numba"
 """Shared with the other tests, so that not every project compiles the same kernels."""
 
 MAIN = """\

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 PROGRAM = """
-from learndyn.core.compiled import helper, inlined
+from learndyn.components.compiled import helper, inlined
 import numba
 
 @helper

@@ -10,9 +10,9 @@ from scipy import integrate
 import learndyn as ld
 from agreement import CHANCE, distance
 from learndyn.activations import ACTIVATIONS
-from learndyn.core import teacher_averages
-from learndyn.core.fresh import Students
-from learndyn.core.teacher import chance, labels, noise_of
+from learndyn.components import teacher_averages
+from learndyn.components.fresh import Students
+from learndyn.components.teacher import chance, labels, noise_of
 from learndyn.models import schedule
 from learndyn.models.schedule import PowerLaw, Steps
 from learndyn.models.teacher import Teacher

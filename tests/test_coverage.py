@@ -7,9 +7,9 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from learndyn.catalogue import requests
-from learndyn.models.limits import Limits
+from learndyn.catalogue import lookup
 from learndyn.models.teacher import Teacher
+from learndyn.requests.limits import Limits
 
 RUNS = sorted((Path(__file__).parent / "release/format1/stored/runs").glob("*.nc"))
 ADMITTED = [json.loads(xr.load_dataset(path).attrs["learndyn"])["request"] for path in RUNS]
@@ -32,19 +32,19 @@ def admit(request, **changes):
     later = LaterPerceptron if request["network"] == "perceptron" else LaterCommittee
     model, options = later(**request["model"] | changes), request["options"]
     if request["kind"] == "analysis":
-        return requests.analysis(model, request["method"], options, Limits())
-    build = requests.theory if request["kind"] == "theory" else requests.simulation
+        return lookup.analysis(model, request["method"], options, Limits())
+    build = lookup.theory if request["kind"] == "theory" else lookup.simulation
     return build(model, options | {"method": request["method"]}, Limits())
 
 
 def test_the_cases_below_are_all_the_methods():
     offered = {
         (name, kind, method)
-        for name in requests.NETWORKS
+        for name in lookup.NETWORKS
         for kind, methods in (
-            ("theory", requests.network(name).solvers),
-            ("simulation", requests.network(name).simulators),
-            ("analysis", requests.analyses(name)),
+            ("theory", lookup.network(name).solvers),
+            ("simulation", lookup.network(name).simulators),
+            ("analysis", lookup.analyses(name)),
         )
         for method in methods
     }

@@ -4,10 +4,13 @@ import re
 import shutil
 
 import pytest
+from matplotlib.figure import Figure
 
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
-from sandbox import REPOSITORY
+import learndyn as ld
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
+from learndyn.plots.own import OwnCurve
+from sandbox import OTHER, REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -21,10 +24,28 @@ def blocks(language, containing):
     ]
 
 
-@pytest.mark.parametrize("code", blocks("python", "print("))
-def test_python_examples_print_numbers(code, capsys):
-    exec(code, {})
+@pytest.mark.parametrize("code", blocks("python", ""))
+def test_python_examples_run(code, capsys):
+    """One that prints nothing defines a learning rule or a panel, which is then put to work."""
+    scope, model = {}, ld.Perceptron(R0=0.5)
+    exec(code, scope)
+    if "(axes, curves)" in code:
+        axes = Figure().subplots()
+        scope["path"](axes, [OwnCurve("mine", ld.solve(model, [1, 2]), None, [])])
+        print(axes.lines[0].get_ydata())
+    elif "print(" not in code:
+        print(ld.solve(ld.Perceptron(rule=scope["margin"]), 1).E_g.item())
     assert re.search(r"\d\.\d", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("rules", blocks("snakemake", ""))
+def test_the_rule_for_a_manuscript(rules, built):
+    built.write("Snakefile", (built.root / "Snakefile").read_text() + rules)
+    built.write("paper.yaml", "engine: cp figures/fig3.pdf paper.pdf && cat")
+    built.write("paper.tex", "")
+    built.figure("fig3", OTHER)
+    built.build("paper.pdf")
+    assert (built.root / "paper.pdf").read_bytes() == built.published("fig3")["pdf"]
 
 
 @pytest.mark.parametrize("text", blocks("yaml", "panels:"))

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import learndyn as ld
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
 from learndyn.models.formula import parse
 from learndyn.models.function import functions, in_files
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
 from sandbox import Sandbox
 
 U = np.array([-1.5, -0.25, 0.0, 0.5, 2.0])

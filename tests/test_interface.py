@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
+from sandbox import REPOSITORY
 
 MODEL = ld.Perceptron(alpha=1)
 
@@ -64,9 +65,12 @@ def test_every_public_name_loads_and_is_documented():
 
 
 def test_planning_loads_no_heavy_library():
-    code = "import sys, learndyn.pipeline.build; print(*sorted(sys.modules))"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    code = (
+        "import sys, learndyn.jobs.build as build\n"
+        "for name in 'fig3', 'early_stopping', 'own_rule': build.plan(build.Project(), name)\n"
+        "print(*sys.modules)"
     )
-    assert "pydantic" in loaded.stdout.split()
-    assert not {"numpy", "numba", "xarray", "matplotlib"} & set(loaded.stdout.split())
+    command = [sys.executable, "-c", code]
+    loaded = subprocess.check_output(command, cwd=REPOSITORY, text=True).split()
+    assert "learndyn.analyses.perceptron" in loaded
+    assert not {"numpy", "numba", "xarray", "matplotlib"} & set(loaded)

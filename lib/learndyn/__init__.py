@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from learndyn.exceptions import SolverError as SolverError
     from learndyn.models.committee import Committee as Committee
     from learndyn.models.perceptron import Perceptron as Perceptron
-    from learndyn.pipeline.notebook import load_runs as load_runs
-    from learndyn.pipeline.notebook import plot as plot
-    from learndyn.pipeline.scaffold import snakefile as snakefile
+    from learndyn.notebook import load_runs as load_runs
+    from learndyn.notebook import plot as plot
+    from learndyn.scaffold import snakefile as snakefile
 
 _HOMES = {
     "Perceptron": "models.perceptron",
@@ -51,9 +51,9 @@ _HOMES = {
     "offline": "analyses.perceptron",
     "residual_error": "analyses.perceptron",
     "robustness": "analyses.perceptron",
-    "load_runs": "pipeline.notebook",
-    "plot": "pipeline.notebook",
-    "snakefile": "pipeline.scaffold",
+    "load_runs": "notebook",
+    "plot": "notebook",
+    "snakefile": "scaffold",
     "InputError": "exceptions",
     "SolverError": "exceptions",
 }

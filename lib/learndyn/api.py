@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from learndyn.catalogue import requests
+from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError
-from learndyn.models.limits import Limits
 from learndyn.models.network import Model
-from learndyn.models.request import Request
+from learndyn.requests.limits import Limits
+from learndyn.requests.request import Request
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,7 +63,7 @@ def solve(
     options = {"t": t, "x": x, "y": y, "method": method, **own}
     sampling = {"tolerance": tolerance, "seed": seed}
     options |= {key: value for key, value in sampling.items() if value is not None}
-    return _execute(requests.theory(model, options, _limits(limits)))
+    return _execute(lookup.theory(model, options, _limits(limits)))
 
 
 def simulate(
@@ -103,7 +103,7 @@ def simulate(
         raise InputError(f"should be a positive integer, not {threads!r}", "threads")
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
-    request = requests.simulation(model, options | {"method": method, **own}, bounds)
+    request = lookup.simulation(model, options | {"method": method, **own}, bounds)
     return _execute(request, bounds.threads(request.cost, threads or os.cpu_count() or 1))
 
 
@@ -111,4 +111,4 @@ def analyse(
     model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
 ) -> xr.Dataset:
     """Run an analysis from the catalogue; each has a public function that documents it."""
-    return _execute(requests.analysis(model, name, options, _limits(limits)))
+    return _execute(lookup.analysis(model, name, options, _limits(limits)))

@@ -16,8 +16,8 @@ import typer
 from rich.console import Console
 
 from learndyn.exceptions import InputError
-from learndyn.pipeline.folders import explain
-from learndyn.pipeline.job import prepare
+from learndyn.jobs.folders import explain
+from learndyn.jobs.job import prepare
 
 EXIT_CODES = {
     "stale": 3,
@@ -44,7 +44,8 @@ def _show(renderable: Any) -> None:
 
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
-    from learndyn.pipeline.project import Project, in_project
+    from learndyn.figurefile.project import Project
+    from learndyn.paths import in_project
 
     with in_project(Path.cwd()):
         yield Project()
@@ -121,7 +122,7 @@ def audit(
 def _published() -> list[Path]:
     """Return the files in figures/ but for hidden ones, and the user's own that hold no record."""
     from learndyn.audit.reading import holds_record
-    from learndyn.pipeline.project import DRAFTS, FORMATS, PUBLISHED
+    from learndyn.paths import DRAFTS, FORMATS, PUBLISHED
 
     with _in_project() as project:
         names = project.figures()
@@ -141,8 +142,8 @@ def _published() -> list[Path]:
 @contextlib.contextmanager
 def _recomputer(rules: list[Path], overrides: list[str]) -> Iterator[Any]:
     from learndyn.audit.recompute import Recomputer
-    from learndyn.models.limits import Limits
-    from learndyn.pipeline.project import find_root
+    from learndyn.paths import find_root
+    from learndyn.requests.limits import Limits
 
     limits = {}
     if find_root(Path.cwd()):
@@ -193,7 +194,7 @@ def list_figures() -> None:
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(help="A new or an existing folder.")]) -> None:
     """Lay out a project, with the shipped figure files. Nothing is overwritten."""
-    from learndyn.pipeline.scaffold import lay_out
+    from learndyn.scaffold import lay_out
 
     created = lay_out(folder)
     for path in (path for path, new in created.items() if not new):
@@ -208,7 +209,7 @@ def gc(
     delete: Annotated[bool, typer.Option("--delete", help="Delete them.")] = False,
 ) -> None:
     """List the cached runs and plots that no figure uses."""
-    from learndyn.pipeline.garbage import unused
+    from learndyn.cache.garbage import unused
 
     with _in_project() as project:
         paths = unused(project)

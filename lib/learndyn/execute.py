@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from learndyn import usercode
 from learndyn.exceptions import SolverError
-from learndyn.models.request import Request
-from learndyn.models.rounding import roundings
+from learndyn.requests.request import Request
+from learndyn.requests.rounding import roundings
 
 
 def execute(request: Request, threads: int = 1) -> xr.Dataset:

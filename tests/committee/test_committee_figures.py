@@ -6,12 +6,12 @@ import pytest
 
 import learndyn as ld
 from agreement import CHANCE, reference
+from learndyn.cache import storage
+from learndyn.cache.plan import plan
 from learndyn.execute import execute
-from learndyn.models.layout import Layout
-from learndyn.pipeline import storage
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.figurefile.project import Project
 from learndyn.plots.figure import draw
+from learndyn.plots.layout import Layout
 from sandbox import REPOSITORY
 
 START = "network: Committee\nmodel: {K: 3, M: 2, perturbation: 0.1}\ntime: {stop: 4, points: 5}\n"

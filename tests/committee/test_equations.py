@@ -6,7 +6,7 @@ from scipy import special
 
 import learndyn as ld
 from agreement import assert_solves, reference
-from learndyn.core.committee.overlaps import Overlaps
+from learndyn.components.committee.overlaps import Overlaps
 from learndyn.theory.committee.flow import Flow
 
 CASES = {case["id"]: case for case in reference("committee-machine")["cases"]}

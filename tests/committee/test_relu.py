@@ -9,10 +9,10 @@ from scipy import integrate
 import learndyn as ld
 from agreement import CHANCE, distance
 from learndyn.activations.relu import I4
-from learndyn.catalogue import requests
-from learndyn.core.committee.overlaps import Overlaps
+from learndyn.catalogue import lookup
+from learndyn.components.committee.overlaps import Overlaps
 from learndyn.execute import execute
-from learndyn.models.limits import Limits
+from learndyn.requests.limits import Limits
 from learndyn.theory.committee.flow import Flow
 
 RELU = {"K": 2, "M": 2, "activation": "relu", "eta": 0.5}
@@ -130,7 +130,7 @@ def test_a_symmetric_start_warns_and_stays_on_the_plateau():
 def test_matching_never_reverses_a_unit():
     model = ld.Committee(**RELU, start="random", eta_w=0.1)
     plain, ordered = (
-        execute(requests.simulation(model, {"t": 0, "N": 9, "runs": 16, "match": each}, Limits()))
+        execute(lookup.simulation(model, {"t": 0, "N": 9, "runs": 16, "match": each}, Limits()))
         for each in (False, True)
     )
     assert (plain.R != ordered.R).any()

@@ -8,9 +8,9 @@ from scipy import special
 import learndyn as ld
 from agreement import CHANCE, distance, reference, two_sample_distance
 from learndyn.activations.erf import sigmoid
-from learndyn.catalogue import requests
+from learndyn.catalogue import lookup
 from learndyn.execute import execute
-from learndyn.models.limits import Limits
+from learndyn.requests.limits import Limits
 from learndyn.simulators.committee import chain
 from learndyn.simulators.committee.training import simulate
 
@@ -21,7 +21,7 @@ RANDOM = ld.Committee(K=2, M=2, eta=1.5, start="random")
 
 
 def request(model, **options):
-    return requests.simulation(model, options, Limits())
+    return lookup.simulation(model, options, Limits())
 
 
 def moments(runs):

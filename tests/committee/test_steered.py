@@ -8,10 +8,10 @@ from scipy import special
 import learndyn as ld
 from agreement import CHANCE, distance, two_sample_distance
 from learndyn.api import analyse
-from learndyn.catalogue import requests
-from learndyn.core.committee.averages import Steering
-from learndyn.core.committee.units import Units
-from learndyn.models.limits import Limits
+from learndyn.catalogue import lookup
+from learndyn.components.committee.averages import Steering
+from learndyn.components.committee.units import Units
+from learndyn.requests.limits import Limits
 from learndyn.simulators.committee.steered_chain import SteeredChain
 from learndyn.simulators.committee.step import Example, Network, steer
 from learndyn.simulators.committee.training import simulate
@@ -143,7 +143,7 @@ def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(values):
     fast = ld.simulate(model, **options, threads=1)
     assert fast.attrs["method"] == "chain"
     assert two_sample_distance(observed(fast), literal) < CHANCE
-    wrong = simulate(Wrong, model, requests.simulation(model, options, Limits()).options, 1)
+    wrong = simulate(Wrong, model, lookup.simulation(model, options, Limits()).options, 1)
     assert two_sample_distance(observed(wrong), literal) > CHANCE
 
 

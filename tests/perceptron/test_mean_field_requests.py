@@ -8,11 +8,11 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from learndyn.catalogue import requests
-from learndyn.models import effort
-from learndyn.models.limits import Limits
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.cache.plan import plan
+from learndyn.catalogue import lookup
+from learndyn.figurefile.project import Project
+from learndyn.requests import effort
+from learndyn.requests.limits import Limits
 
 MODEL = ld.Perceptron(rule="perceptron", alpha=2, gamma=0.1, teacher={"flip": 0.1})
 ROUGH = {"tolerance": 0.05}
@@ -80,12 +80,12 @@ def test_the_memory_stays_within_its_estimate(monkeypatch):
     ld.solve(model, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0.5 < peak / requests.theory(model, options, Limits()).cost.memory < 1
+    assert 0.5 < peak / lookup.theory(model, options, Limits()).cost.memory < 1
 
 
 def test_the_defaults_and_their_omission_are_one_request():
     def described(**options):
-        return requests.theory(MODEL, {"t": 1, **options}, Limits()).describe()
+        return lookup.theory(MODEL, {"t": 1, **options}, Limits()).describe()
 
     assert described() == described(tolerance=0.01, seed=0)
     assert described(seed=1) != described() != described(tolerance=0.02)

@@ -6,10 +6,10 @@ import xarray as xr
 
 import learndyn as ld
 from agreement import CHANCE, distance
+from learndyn.cache.plan import plan
 from learndyn.execute import execute
-from learndyn.models.layout import Layout
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.figurefile.project import Project
+from learndyn.plots.layout import Layout
 from learndyn.plots.scan import tabulate
 from learndyn.plots.stopping import at_minimum
 

@@ -115,8 +115,8 @@ def test_the_chain_has_the_literal_method_s_law(name):
 def test_a_wrong_degree_of_freedom_would_show(monkeypatch):
     model, right = ld.Perceptron(**SMALL["perceptron"]), chain._learn
 
-    def wrong(rule, course, *rest):
-        return right(rule, course._replace(N=course.N + 2), *rest)
+    def wrong(rule, for_kernel, *rest):
+        return right(rule, for_kernel._replace(N=for_kernel.N + 2), *rest)
 
     monkeypatch.setattr(chain, "_learn", wrong)
     assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) > CHANCE

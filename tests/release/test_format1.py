@@ -14,13 +14,13 @@ import xarray as xr
 import learndyn as ld
 from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit
-from learndyn.catalogue import requests
-from learndyn.models.limits import Limits
-from learndyn.pipeline import storage
-from learndyn.pipeline.compute import compute
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
-from learndyn.pipeline.recipes import for_run
+from learndyn.cache import storage
+from learndyn.cache.plan import plan
+from learndyn.cache.recipes import for_run
+from learndyn.catalogue import lookup
+from learndyn.figurefile.project import Project
+from learndyn.jobs.compute import compute
+from learndyn.requests.limits import Limits
 from sandbox import FORMATS, Sandbox
 
 SAMPLE = Path(__file__).parent / "format1"
@@ -108,7 +108,7 @@ def test_a_run_of_each_method_opens_and_recomputes(path, tmp_path, monkeypatch):
     assert repeat.outcome in ("identical", "equal", *["not judged"] * sampled), repeat.notes
 
     old, described = xr.load_dataset(path), finding.record["request"]
-    new, record = compute(requests.restore(described), for_run(described), 1)
+    new, record = compute(lookup.restore(described), for_run(described), 1)
     stored = storage.from_bytes(storage.to_bytes(new, record))
     assert storage.damage(stored, record) is None
     assert stored.attrs.keys() >= old.attrs.keys()

@@ -11,10 +11,11 @@ import xarray as xr
 import learndyn as ld
 from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit, forecast
-from learndyn.catalogue import requests
-from learndyn.models.limits import Limits
-from learndyn.pipeline import compute, recipes
-from learndyn.pipeline.project import Project
+from learndyn.cache import recipes
+from learndyn.catalogue import lookup
+from learndyn.figurefile.project import Project
+from learndyn.jobs import compute
+from learndyn.requests.limits import Limits
 from sandbox import Sandbox
 
 FILE = "config/figures/main.yaml"
@@ -244,7 +245,7 @@ def test_the_audit_shows_whether_theory_and_simulation_agree(empty):
 
 def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
     model = ld.Perceptron(rule="perceptron", alpha=2)
-    request = requests.theory(model, {"t": [1, 2], "tolerance": 0.05}, Limits())
+    request = lookup.theory(model, {"t": [1, 2], "tolerance": 0.05}, Limits())
     dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)
 
     def outcome(errors, record):
@@ -261,8 +262,8 @@ def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
 
 def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_not(monkeypatch):
     model, t = ld.Committee(K=2, M=2, perturbation=1e-6), list(range(0, 300, 10))
-    theory = requests.theory(model, {"t": t}, Limits())
-    simulation = requests.simulation(model, {"t": t, "N": 20}, Limits())
+    theory = lookup.theory(model, {"t": t}, Limits())
+    simulation = lookup.simulation(model, {"t": t, "N": 20}, Limits())
 
     def outcome(request, drift):
         dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)

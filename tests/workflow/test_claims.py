@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
+from learndyn.cache.plan import plan
 from learndyn.claims import agreement
 from learndyn.claims.claim import control, judge, near
 from learndyn.execute import execute
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.figurefile.project import Project
 from sandbox import MAIN
 
 CAPTION = """{{ 7*7 }} <script>alert(1)</script> 5% of $x *not bold* `a`_ "it's" """

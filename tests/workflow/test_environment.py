@@ -79,13 +79,15 @@ def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
     modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     modest.write("program.py", PROGRAM)
     # A helper in another file than the function that is cached, which numba alone would miss.
-    rules = "lib/learndyn/core/rules.py"
+    rules = "lib/learndyn/components/rules.py"
     modest.edit(rules, "return unit * s", "return gain() * unit * s")
-    modest.edit(rules, "import math\n", "import math\nfrom learndyn.core.gain import gain\n")
-    helper = "from learndyn.core.compiled import helper\n@helper\ndef gain():\n    return {}\n"
-    modest.write("lib/learndyn/core/gain.py", helper.format(1))
+    modest.edit(rules, "import math\n", "import math\nfrom learndyn.components.gain import gain\n")
+    helper = (
+        "from learndyn.components.compiled import helper\n@helper\ndef gain():\n    return {}\n"
+    )
+    modest.write("lib/learndyn/components/gain.py", helper.format(1))
     first = result()
-    modest.write("lib/learndyn/core/gain.py", helper.format(2))
+    modest.write("lib/learndyn/components/gain.py", helper.format(2))
     assert result() == pytest.approx(2 * first)
 
     archives = {path: path.read_bytes() for path in tmp_path.glob("cache/learndyn/*")}

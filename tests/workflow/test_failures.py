@@ -60,7 +60,7 @@ def test_an_edit_during_a_build_cannot_poison_the_cache(empty):
     recipes = (empty.root / "results/recipes").glob("*.json")
     (key,) = (path.stem for path in recipes if json.loads(path.read_text())["type"] == "run")
     empty.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
-    outcome = empty.attempt("compute", key, "1", module="learndyn.pipeline.job")
+    outcome = empty.attempt("compute", key, "1", module="learndyn.jobs.job")
     assert outcome.status != 0
     assert "changed during the build" in outcome.text
     assert not list(empty.root.rglob("*.nc"))

@@ -1,8 +1,8 @@
 """A user's rule in a figure file, and the separation of the engines."""
 
 from learndyn import sources
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
 from sandbox import REPOSITORY
 
 RULE = """\

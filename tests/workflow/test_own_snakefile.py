@@ -6,8 +6,8 @@ import os
 import pytest
 
 from learndyn.exceptions import InputError
-from learndyn.pipeline.project import Project
-from learndyn.pipeline.scaffold import SNAKEFILE
+from learndyn.figurefile.project import Project
+from learndyn.scaffold import SNAKEFILE
 from sandbox import Sandbox
 
 PLOT = {"draw": 1, "publish": 1}

@@ -13,10 +13,10 @@ from fontTools.ttLib import TTFont
 
 import learndyn as ld
 from learndyn.audit.verdicts import audit, forecast
+from learndyn.cache.observing import observed
+from learndyn.cache.plan import plan
 from learndyn.exceptions import InputError
-from learndyn.pipeline.observing import observed
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.figurefile.project import Project
 from sandbox import OTHER
 
 PLOT = {"draw": 1, "publish": 1}

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from learndyn.pipeline import publishing
-from learndyn.pipeline.plan import plan
-from learndyn.pipeline.project import Project
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
+from learndyn.outputs import publishing
 
 
 def kept(project, folder="figures"):

@@ -8,11 +8,11 @@ import learndyn.sources
 snakemake.utils.min_version("9.27")
 learndyn.sources.pin()
 
-import learndyn.pipeline.build
-import learndyn.pipeline.host
+import learndyn.jobs.build
+import learndyn.jobs.host
 
-LEARNDYN = learndyn.pipeline.build.Build(
-    learndyn.pipeline.host.Host(
+LEARNDYN = learndyn.jobs.build.Build(
+    learndyn.jobs.host.Host(
         workflow, snakemake.io.Mtime(local=1), snakemake.utils.available_cpu_count()
     ),
     snakemake.common.configfile.load_configfile,

@@ -9,8 +9,8 @@ from learndyn.catalogue.committee import ANY, AT_REST, FRESH
 from learndyn.catalogue.entries import Analyses
 from learndyn.models.base import AnyCase, Count, Number, Positive
 from learndyn.models.committee import Committee
-from learndyn.models.committee_solution import perfect_student
-from learndyn.models.options import Options, TimedOptions
+from learndyn.models.perfect_student import perfect_student
+from learndyn.requests.options import Options, TimedOptions
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -23,12 +23,12 @@ from learndyn.catalogue.perceptron import (
     needs,
     sampling,
 )
-from learndyn.models import effort
 from learndyn.models.base import AnyCase, Count, Number, Numbers, Positive, Whole
-from learndyn.models.limits import Cost
-from learndyn.models.options import TOLERANCE, Options, TimedOptions, Tolerance
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.power_laws import law_of
+from learndyn.requests import effort
+from learndyn.requests.limits import Cost
+from learndyn.requests.options import TOLERANCE, Options, TimedOptions, Tolerance
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -87,7 +87,7 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
 
 class EarlyStoppingOptions(TimedOptions):
     tolerance: Tolerance = TOLERANCE
-    """As in `theory`, for rules other than Hebb's."""
+    """The error allowed in E_g, for rules other than Hebb's."""
     seed: Whole = 0
     """Fixes the samples, for rules other than Hebb's."""
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+from learndyn.cache.records import FigureRecipe, FigureRecord, RunRecipe, Software
 from learndyn.exceptions import Key, spell
-from learndyn.models.brief import brief
-from learndyn.models.layout import Curve, Layout, Panel, Use
-from learndyn.models.request import Described
-from learndyn.pipeline.records import FigureRecipe, FigureRecord, RunRecipe, Software
+from learndyn.plots.layout import Curve, Layout, Panel
+from learndyn.requests.request import Described
+from learndyn.text.brief import brief
 
 Runs = Mapping[str, RunRecipe]
-Item = TypeVar("Item", bound=Curve | Use)
+Item = TypeVar("Item", bound=Curve | CurveRun)
 
 
 def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:

@@ -7,9 +7,9 @@ from rich.text import Text
 from rich.tree import Tree
 
 from learndyn.audit.verdicts import Finding, Forecast
-from learndyn.models.brief import brief
-from learndyn.pipeline import gaps
-from learndyn.pipeline.records import Record, RunRecord
+from learndyn.cache.records import Record, RunRecord
+from learndyn.jobs import gaps
+from learndyn.text.brief import brief
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
 JOBS = {"draw": "plot", "publish": "copy to figures/"}

@@ -14,10 +14,10 @@ import pypdf
 from PIL import Image
 from pydantic import TypeAdapter
 
+from learndyn.cache import records, seal, storage
+from learndyn.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
 from learndyn.files import as_committed
-from learndyn.models.layout import Layout
-from learndyn.pipeline import records, seal, storage
-from learndyn.pipeline.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
+from learndyn.plots.layout import Layout
 from learndyn.sources import digest
 
 

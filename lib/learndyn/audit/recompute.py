@@ -13,17 +13,17 @@ import xarray as xr
 from learndyn import sources
 from learndyn.audit import causes
 from learndyn.audit.verdicts import Outcome
-from learndyn.catalogue import requests
+from learndyn.cache import manifests, recipes, records, seal, sketch, storage
+from learndyn.cache.records import FigureRecord, Record, RunRecord
+from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError, SolverError
+from learndyn.figurefile.figure import PANELS
+from learndyn.jobs.compute import compute
+from learndyn.jobs.render import render
 from learndyn.models.base import choose
 from learndyn.models.function import in_files
-from learndyn.models.limits import Limits
-from learndyn.models.request import Described, Request
-from learndyn.pipeline import manifests, recipes, records, seal, sketch, storage
-from learndyn.pipeline.compute import compute
-from learndyn.pipeline.figurefile import PANELS
-from learndyn.pipeline.records import FigureRecord, Record, RunRecord
-from learndyn.pipeline.render import render
+from learndyn.requests.limits import Limits
+from learndyn.requests.request import Described, Request
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Recomputer:
                 cause = f"it needs the rule in {named}"
                 raise InputError(f"{cause}. If you trust your copy, pass it with --rule")
             function["file"] = os.path.relpath(choices[0])
-        requests.network(request["network"]).model.parse(request["model"])
+        lookup.network(request["network"]).model.parse(request["model"])
         files = [function["file"] for function in in_files(request)]
         recorded = {digest for name, digest in record["code"].items() if name.endswith(".py")}
         supplied = {s.digest for file in files for s in sources.local_closure(Path(file)).values()}
@@ -99,7 +99,7 @@ def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
         within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
         return Repeat("equal", [within, *notes])
     request = fresh["request"]
-    drift = 0 if request["kind"] == "simulation" else requests.network(request["network"]).drift
+    drift = 0 if request["kind"] == "simulation" else lookup.network(request["network"]).drift
     if not (moved := sketch.differences(record["sketch"], fresh["sketch"], drift)):
         return Repeat("equal", [f"within the solver's {drift:g}, relative, on average", *notes])
     # An estimate of an error is itself rough, so it stands or falls with its variable.
@@ -128,11 +128,11 @@ def _checked(described: Described, limits: Limits) -> Request:
 
     def admit(model: Any, options: Mapping[str, Any]) -> Request:
         if described["kind"] == "analysis":
-            return requests.analysis(model, described["method"], options, limits)
-        build = requests.theory if described["kind"] == "theory" else requests.simulation
+            return lookup.analysis(model, described["method"], options, limits)
+        build = lookup.theory if described["kind"] == "theory" else lookup.simulation
         return build(model, {**options, "method": described["method"]}, limits)
 
-    model = requests.network(described["network"]).model.parse(described["model"])
+    model = lookup.network(described["network"]).model.parse(described["model"])
     over = tuple((key, tuple(values)) for key, values in described["over"])
     request = dataclasses.replace(admit(model, described["options"]), over=over)
     points = 1
@@ -142,7 +142,7 @@ def _checked(described: Described, limits: Limits) -> Request:
             raise InputError(f"its grid over {key} is not valid")
     limits.check("points", points)
     admitted = [admit(point.model, point.options.describe()) for point in request.points()]
-    return requests.joined(admitted, over, limits)
+    return lookup.joined(admitted, over, limits)
 
 
 def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from learndyn import paths
 from learndyn.audit import causes
 from learndyn.audit.reading import FIGURE_READERS, Unreadable, read
+from learndyn.cache import manifests, recipes, storage
+from learndyn.cache.plan import Recipes, plan
+from learndyn.cache.records import FigureRecord, Record, key_of
 from learndyn.exceptions import InputError
-from learndyn.pipeline import manifests, recipes, storage
-from learndyn.pipeline import project as folders
-from learndyn.pipeline.plan import Plan, plan
-from learndyn.pipeline.project import FORMATS, Project
-from learndyn.pipeline.publishing import is_published
-from learndyn.pipeline.records import FigureRecord, Record, key_of
+from learndyn.figurefile.project import Project
+from learndyn.outputs.publishing import is_published
+from learndyn.paths import FORMATS
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
 Outcome = Literal["identical", "equal", "different", "not judged", "not recomputed"]
@@ -41,7 +42,7 @@ def audit(path: Path) -> Finding:
         return Finding(str(path), "unreadable", [str(reason)])
     record, absolute = document.record, path.absolute()
     damage, changes = [document.damage] if document.damage else [], []
-    root = folders.find_root(absolute.parent) or folders.find_root(Path.cwd())
+    root = paths.find_root(absolute.parent) or paths.find_root(Path.cwd())
     if root is not None:
         with contextlib.chdir(root):
             damage += _misplaced(absolute, record)
@@ -57,17 +58,13 @@ def audit(path: Path) -> Finding:
 def _misplaced(path: Path, record: Record) -> list[str]:
     folder = path.parent.resolve()
     if record["type"] == "run":
-        cached = folder.parent == (folders.RESULTS / "runs").resolve()
+        cached = folder.parent == (paths.RESULTS / "runs").resolve()
         return (
             [f"it holds the run {record['key']}"] if cached and path.stem != record["key"] else []
         )
-    for prefix in ("", folders.DRAFTS):
-        published = folder == (folders.PUBLISHED / prefix).resolve()
-        if (
-            published
-            and path.stem in folders.figure_names()
-            and prefix + path.stem != record["name"]
-        ):
+    for prefix in ("", paths.DRAFTS):
+        published = folder == (paths.PUBLISHED / prefix).resolve()
+        if published and path.stem in paths.figure_names() and prefix + path.stem != record["name"]:
             return [f"it holds the figure {record['name']}"]
     return []
 
@@ -77,7 +74,7 @@ def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
     found = []
     for key, kind in runs:
         try:
-            if (path := folders.run_path(kind, key)).exists():
+            if (path := paths.run_path(kind, key)).exists():
                 storage.load(path)
         except InputError as error:
             found.append(str(error))
@@ -101,7 +98,7 @@ def _changed_reads(record: Record) -> list[str]:
     return sorted({each for part in parts for each in manifests.changes(part.get("reads", {}))})
 
 
-def _figure_changes(record: FigureRecord, now: Plan) -> list[str]:
+def _figure_changes(record: FigureRecord, now: Recipes) -> list[str]:
     found = _changed_reads(record)
     if now.key != record["key"]:
         runs = {key: run.recipe for key, run in now.runs.items()}
@@ -129,21 +126,21 @@ def forecast(project: Project, name: str) -> Forecast:
     return replace(_forecast(name, now), caption=now.recipe["layout"]["page"]["caption"])
 
 
-def _forecast(name: str, now: Plan) -> Forecast:
+def _forecast(name: str, now: Recipes) -> Forecast:
     kinds = now.recipe["kinds"]
     damage = damaged_runs(kinds.items())
-    runs = {folders.manifest_path(kind, key): kind for key, kind in kinds.items()}
+    runs = {paths.manifest_path(kind, key): kind for key, kind in kinds.items()}
     jobs = Counter[str](kind for manifest, kind in runs.items() if not manifests.is_sound(manifest))
-    if not manifests.is_sound(folders.plot_manifest(name, now.key)):
+    if not manifests.is_sound(paths.plot_manifest(name, now.key)):
         jobs["draw"] = 1
     elif is_published(name, now.key):
         return Forecast(name, "current")
     jobs["publish"] = 1
-    paths = [folders.published_path(name, each) for each in FORMATS]
-    if not any(path.exists() for path in paths):
+    published = [paths.published_path(name, each) for each in FORMATS]
+    if not any(path.exists() for path in published):
         return Forecast(name, "missing", ["it has not been built", *damage], dict(jobs))
     changes: list[str] = []
-    for path in paths:
+    for path in published:
         try:
             document = read(path)
             flaws = [

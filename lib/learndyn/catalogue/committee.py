@@ -5,11 +5,11 @@ from dataclasses import replace
 from learndyn.catalogue.entries import Method, Network, keys
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import (
+from learndyn.requests.committee_options import (
     CommitteeSimulationOptions,
     CommitteeTheoryOptions,
 )
-from learndyn.models.limits import Cost
+from learndyn.requests.limits import Cost
 
 AT_REST = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
 """Plain descent at constant rates, which can have fixed points."""

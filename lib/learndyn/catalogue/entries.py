@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from learndyn.models.limits import Cost
 from learndyn.models.network import Model
-from learndyn.models.options import Options, SimulationOptions, TheoryOptions
+from learndyn.requests.limits import Cost
+from learndyn.requests.options import Options, SimulationOptions, TheoryOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

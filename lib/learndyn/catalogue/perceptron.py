@@ -6,10 +6,10 @@ from typing import Any
 
 from learndyn.catalogue.entries import Method, Network, keys
 from learndyn.exceptions import InputError
-from learndyn.models import effort
-from learndyn.models.limits import Cost
-from learndyn.models.options import Options, SimulationOptions, TheoryOptions
 from learndyn.models.perceptron import Perceptron
+from learndyn.requests import effort
+from learndyn.requests.limits import Cost
+from learndyn.requests.options import Options, SimulationOptions, TheoryOptions
 
 START = keys("Q0 R0")
 RATES = keys("eta gamma eta(t) gamma(t)")

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.models.layout import Layout, Panel
+from learndyn.components.arrays import Array
+from learndyn.plots.layout import Layout, Panel
 from learndyn.plots.series import Runs, Series
 
 FINITE_SIZE = 5

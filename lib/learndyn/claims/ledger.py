@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from learndyn.claims.expected import EXPECTED
-from learndyn.models.escaping import as_markdown
+from learndyn.text.escaping import as_markdown
 
 Entry = Mapping[str, Any]
 

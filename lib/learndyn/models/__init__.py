@@ -1,1 +1,1 @@
-"""What can be asked: frozen, validated descriptions that are quick to import."""
+"""What learns, and from what: frozen, validated descriptions."""

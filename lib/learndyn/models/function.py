@@ -33,7 +33,7 @@ class Function(Frozen):
     """The arguments that learndyn passes. Each key that takes a function sets them."""
 
     formula: OneLine | None = None
-    """It as a [formula](own-rule.md#formulas), in place of `file` and `function`."""
+    """The function as a [formula](own-rule.md#formulas), in place of `file` and `function`."""
     file: PosixPath | None = None
     """The Python file that defines it, from the project's root."""
     function: Any = None

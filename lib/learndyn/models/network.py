@@ -9,4 +9,4 @@ class Model(Frozen):
     """A student, its teacher, its examples and its way of learning."""
 
     network: ClassVar[str]
-    """Its name in figure files, and the name of the folders that hold its methods."""
+    """Its name in figure files and in the catalogue."""

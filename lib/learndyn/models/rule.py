@@ -23,7 +23,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "optimal": {"assumed_flip": None, "adaptation_rate": 0, "overlap": "known"},
     "cutoff": {"width": 1},
 }
-"""Each rule's options and their defaults. Its formula has the same name in core/rules.py."""
+"""Each rule's options and their defaults. Its formula has the same name in components/rules.py."""
 
 SCALE_FREE = ("adatron", "optimal", "cutoff")
 """Rules whose step is proportional to the student's length."""

@@ -6,10 +6,10 @@ from typing import TypedDict
 import numpy as np
 from matplotlib.axes import Axes
 
-from learndyn.models.layout import Panel
-from learndyn.models.symbols import symbol
+from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry, draw_lines
 from learndyn.plots.series import Runs, Series, along, each_use, estimate
+from learndyn.text.symbols import symbol
 
 
 class View(TypedDict):

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from learndyn.models.layout import Panel
-from learndyn.models.symbols import symbol
+from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry, look
 from learndyn.plots.series import Runs, Series, along, average, each_use
+from learndyn.text.symbols import symbol
 
 
 class View(TypedDict):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from learndyn.models.layout import COLUMN_WIDTHS, Layout, Panel
+from learndyn.plots.layout import COLUMN_WIDTHS, Layout, Panel
 from learndyn.plots.legend import place_below, place_inside
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series

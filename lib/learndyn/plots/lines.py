@@ -9,8 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from learndyn.models.symbols import symbol
 from learndyn.plots.series import Series
+from learndyn.text.symbols import symbol
 
 Entry = tuple[Artist, str]
 """A line of the legend."""

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from learndyn.models.layout import Panel
-from learndyn.models.symbols import symbol
+from learndyn.plots.layout import Panel
 from learndyn.plots.lines import DASHES, Entry
 from learndyn.plots.series import Array, Runs, Series, each_use, select
 from learndyn.plots.text import literal
+from learndyn.text.symbols import symbol
 
 
 class Region(TypedDict):

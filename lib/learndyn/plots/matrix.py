@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from learndyn.models.layout import Panel
-from learndyn.models.symbols import symbol
+from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series, along, estimate
 from learndyn.plots.text import literal
+from learndyn.text.symbols import symbol
 
 MOST_NUMBERED = 6
 """Up to this many rows and columns, each cell shows its value."""

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from learndyn import usercode
 from learndyn.exceptions import InputError
-from learndyn.models.layout import Panel
 from learndyn.plots import curves
+from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series
 from learndyn.plots.text import literal

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from learndyn.models.layout import Panel, Use
-from learndyn.models.symbols import symbol
+from learndyn.plots.layout import CurveRun, Panel
 from learndyn.plots.lines import Entry, draw_lines
 from learndyn.plots.series import Array, Runs, Series, estimate
 from learndyn.plots.stopping import at_minimum
+from learndyn.text.symbols import symbol
 
 
 class View(TypedDict):
@@ -45,7 +45,7 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     return series
 
 
-def _abscissa(view: View, uses: Sequence[Use], datasets: Sequence[xr.Dataset]) -> Array | None:
+def _abscissa(view: View, uses: Sequence[CurveRun], datasets: Sequence[xr.Dataset]) -> Array | None:
     if view["parametric"]:
         found = _gather(datasets, view["abscissa"], 0)
         return None if found is None else found[0]

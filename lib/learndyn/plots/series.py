@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from learndyn.models.layout import Curve, Panel, Use
+from learndyn.plots.layout import Curve, CurveRun, Panel
 
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]
@@ -21,7 +21,7 @@ class Series:
     curve: Curve
     number: int
     """The curve's place in its panel."""
-    use: Use
+    use: CurveRun
     quantity: str
     x: Array
     value: Array
@@ -30,7 +30,7 @@ class Series:
     """The second coordinate, in a map."""
 
 
-def each_use(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, Use, xr.Dataset]]:
+def each_use(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
     """Yield each run of a panel, after its curve and that curve's number."""
     for number, curve in enumerate(panel.curves):
         for use in curve.uses:

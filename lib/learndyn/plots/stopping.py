@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import xarray as xr
 
-from learndyn.models.minimum import locate
+from learndyn.components.minimum import locate
 
 
 def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper
+from learndyn.components.arrays import Array
+from learndyn.components.compiled import helper
 
 
 @helper

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper
+from learndyn.components.arrays import Array
+from learndyn.components.compiled import helper
 from learndyn.simulators.bits import word
 
 LAYERS = 256

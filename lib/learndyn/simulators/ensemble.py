@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.models.options import SimulationOptions
+from learndyn.components.arrays import Array
+from learndyn.requests.options import SimulationOptions
 from learndyn.simulators.progress import Progress
 
 
@@ -19,7 +19,7 @@ class _Abandoned(Exception):
 
 
 @dataclass
-class Trial:
+class SingleRun:
     """One run: its randomness, and its way through time."""
 
     options: SimulationOptions
@@ -59,21 +59,21 @@ class Trial:
 
 
 def run_all(
-    train: Callable[[Trial], Mapping[str, Any]], options: SimulationOptions, threads: int
+    train: Callable[[SingleRun], Mapping[str, Any]], options: SimulationOptions, threads: int
 ) -> dict[str, Array]:
     """Call ``train`` for every run, and stack each of its results along a first axis."""
     last = options.steps[-1]
     abandoned, progress = Event(), Progress(options.runs * last)
-    trials = [Trial(options, number, abandoned, progress.add) for number in range(options.runs)]
+    runs = [SingleRun(options, number, abandoned, progress.add) for number in range(options.runs)]
 
-    def finish(trial: Trial) -> Mapping[str, Any]:
-        result = train(trial)
-        trial.reach(last)
+    def finish(run: SingleRun) -> Mapping[str, Any]:
+        result = train(run)
+        run.reach(last)
         return result
 
     with closing(progress), ThreadPoolExecutor(threads) as pool:
         try:
-            results = list((pool.map if min(threads, len(trials)) > 1 else map)(finish, trials))
+            results = list((pool.map if min(threads, len(runs)) > 1 else map)(finish, runs))
         finally:
             abandoned.set()
     return {name: np.array([each[name] for each in results]) for name in results[0]}

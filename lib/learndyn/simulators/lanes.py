@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from learndyn.core.arrays import Array
+from learndyn.components.arrays import Array
 
 LANES = 8
 

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.committee.overlaps import Overlaps
-from learndyn.core.committee.start import Coordinates, start_of
-from learndyn.core.committee.units import Units
-from learndyn.core.compiled import inlined, kernel
-from learndyn.core.timeline import Piece, rates_of
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.committee.overlaps import Overlaps
+from learndyn.components.committee.start import Coordinates, start_of
+from learndyn.components.committee.units import Units
+from learndyn.components.compiled import inlined, kernel
+from learndyn.components.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.requests.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.steered_chain import SteeredChain
 from learndyn.simulators.committee.step import (
     WATCH,
@@ -32,7 +32,7 @@ from learndyn.simulators.committee.step import (
 )
 from learndyn.simulators.committee.training import simulate
 from learndyn.simulators.draws import chi_square, normal
-from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.ensemble import SingleRun
 
 
 class State(NamedTuple):
@@ -125,9 +125,9 @@ def _learn_two(g: Units, piece: Piece, bound: float, state: State) -> int:
 class Chain:
     """One run of the chain."""
 
-    def __init__(self, model: Committee, trial: Trial) -> None:
-        N, K, self.M = trial.options.N, model.K, model.M
-        self.U, A, L = start_of(model, N, trial.options.seed, trial.number)
+    def __init__(self, model: Committee, run: SingleRun) -> None:
+        N, K, self.M = run.options.N, model.K, model.M
+        self.U, A, L = start_of(model, N, run.options.seed, run.number)
         self._g = Units(model.activation, fast=True)
         self._learn = _learn_two if K == self.M == 2 else _learn
         self.longest = 1 + 2**24 // (K * (K + self.M))
@@ -137,7 +137,7 @@ class Chain:
             teacher=Network(self.U.copy(), np.array(model.teacher_weights)),
             label_noise=model.label_noise,
             freedom=float(N - K - self.M),
-            key=trial.generator(1).integers(2**64, dtype=np.uint64),
+            key=run.generator(1).integers(2**64, dtype=np.uint64),
             used=np.zeros(1, dtype=np.int64),
             example=room_for(K, K + self.M),
             extra=np.empty(K),

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.units import Units
-from learndyn.core.compiled import helper, kernel
+from learndyn.components.arrays import Array
+from learndyn.components.committee.units import Units
+from learndyn.components.compiled import helper, kernel
 from learndyn.models.committee import Committee
 from learndyn.simulators.bits import fill_signs
 from learndyn.simulators.committee.step import Network, answer
-from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.ensemble import SingleRun
 
 
 class Source(NamedTuple):
@@ -50,9 +50,9 @@ def _answers(g: Units, network: Network, source: Source, start: int, stop: int) 
 class TrainingSet:
     """The round(alpha N) examples of a run, each with its own fixed noise; none at alpha = inf."""
 
-    def __init__(self, model: Committee, trial: Trial, teacher: Network, key: np.uint64) -> None:
-        N, random, binary = trial.options.N, trial.generator(3), trial.options.inputs == "binary"
-        self._trial, self._g = trial, Units(model.activation)
+    def __init__(self, model: Committee, run: SingleRun, teacher: Network, key: np.uint64) -> None:
+        N, random, binary = run.options.N, run.generator(3), run.options.inputs == "binary"
+        self._trial, self._g = run, Units(model.activation)
         count = round(model.alpha * N) if model.restricted else 0
         stored = random.standard_normal((0 if binary else count, N))
         labels = model.label_noise * random.standard_normal(count)

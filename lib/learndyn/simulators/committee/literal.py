@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.averages import Steering, steering_of
-from learndyn.core.committee.overlaps import Overlaps
-from learndyn.core.committee.start import start_of
-from learndyn.core.committee.units import Units
-from learndyn.core.compiled import kernel
-from learndyn.core.timeline import Piece, rates_of
+from learndyn.components.arrays import Array
+from learndyn.components.committee.averages import Steering, steering_of
+from learndyn.components.committee.overlaps import Overlaps
+from learndyn.components.committee.start import start_of
+from learndyn.components.committee.units import Units
+from learndyn.components.compiled import kernel
+from learndyn.components.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.requests.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.examples import Source, TrainingSet, recall
 from learndyn.simulators.committee.step import (
     WATCH,
@@ -26,7 +26,7 @@ from learndyn.simulators.committee.step import (
     room_for,
 )
 from learndyn.simulators.committee.training import simulate
-from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.ensemble import SingleRun
 
 
 class State(NamedTuple):
@@ -82,9 +82,9 @@ def _frame(random: np.random.Generator, count: int, N: int) -> Array:
 class Weights:
     """One run with explicit weights, whose start is turned in a random direction."""
 
-    def __init__(self, model: Committee, trial: Trial) -> None:
-        N, self._random = trial.options.N, trial.generator(2)
-        U, A, L = start_of(model, N, trial.options.seed, trial.number)
+    def __init__(self, model: Committee, run: SingleRun) -> None:
+        N, self._random = run.options.N, run.generator(2)
+        U, A, L = start_of(model, N, run.options.seed, run.number)
         axes = _frame(self._random, model.M + model.K, N)
         B = np.einsum("na,aj->nj", U, axes[: model.M], order="C")
         J = np.einsum("ia,aj->ij", np.hstack([A, L]), axes, order="C")
@@ -93,9 +93,7 @@ class Weights:
             Network(B, np.array(model.teacher_weights)),
         )
         self.longest = 1 + 2**25 // (axes.size + model.steered * (8 * model.K * len(axes)) ** 2)
-        self._set = TrainingSet(
-            model, trial, teacher, self._random.integers(2**64, dtype=np.uint64)
-        )
+        self._set = TrainingSet(model, run, teacher, self._random.integers(2**64, dtype=np.uint64))
         self._state = State(student, teacher, self._set.source, room_for(model.K, N))
         self._g, self._steering = Units(model.activation), steering_of(model)
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.committee.averages import Steering
-from learndyn.core.committee.overlaps import Overlaps
-from learndyn.core.committee.start import Coordinates, start_of
-from learndyn.core.committee.units import Units
-from learndyn.core.compiled import helper, kernel
-from learndyn.core.timeline import Piece, rates_of
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.committee.averages import Steering
+from learndyn.components.committee.overlaps import Overlaps
+from learndyn.components.committee.start import Coordinates, start_of
+from learndyn.components.committee.units import Units
+from learndyn.components.compiled import helper, kernel
+from learndyn.components.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
 from learndyn.simulators.committee.step import (
     WATCH,
@@ -27,7 +27,7 @@ from learndyn.simulators.committee.step import (
     room_for,
 )
 from learndyn.simulators.draws import chi_square, normal
-from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.ensemble import SingleRun
 
 
 class State(NamedTuple):
@@ -79,9 +79,9 @@ def _learn(g: Units, piece: Piece, bound: float, state: State) -> int:
 class SteeredChain:
     """One run of the chain."""
 
-    def __init__(self, model: Committee, trial: Trial) -> None:
-        N, K, self.M = trial.options.N, model.K, model.M
-        self.U, A, L = start_of(model, N, trial.options.seed, trial.number)
+    def __init__(self, model: Committee, run: SingleRun) -> None:
+        N, K, self.M = run.options.N, model.K, model.M
+        self.U, A, L = start_of(model, N, run.options.seed, run.number)
         J, B = np.hstack([A, L, np.zeros((K, 1))]), np.hstack([self.U, np.zeros((self.M, K + 1))])
         self._g, self.longest = Units(model.activation), 1 + 2**18 // (K * (K + self.M)) ** 2
         self.state = State(
@@ -89,7 +89,7 @@ class SteeredChain:
             teacher=Network(B.copy(), np.array(model.teacher_weights)),
             steering=Steering(model.natural, model.local, model.label_noise),
             freedom=float(N - K - self.M),
-            key=trial.generator(1).integers(2**64, dtype=np.uint64),
+            key=run.generator(1).integers(2**64, dtype=np.uint64),
             used=np.zeros(1, dtype=np.int64),
             example=room_for(K, K + self.M + 1),
         )

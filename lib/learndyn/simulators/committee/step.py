@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee import fisher
-from learndyn.core.committee.averages import Steering, steered
-from learndyn.core.committee.overlaps import ROUNDING
-from learndyn.core.committee.units import Units, output, slope
-from learndyn.core.compiled import helper, inlined, kernel
-from learndyn.core.timeline import Rates
+from learndyn.components.arrays import Array
+from learndyn.components.committee import fisher
+from learndyn.components.committee.averages import Steering, steered
+from learndyn.components.committee.overlaps import ROUNDING
+from learndyn.components.committee.units import Units, output, slope
+from learndyn.components.compiled import helper, inlined, kernel
+from learndyn.components.timeline import Rates
 
 WATCH = 64
 """The student's size is checked after every step whose number this divides."""

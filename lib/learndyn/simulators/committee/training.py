@@ -8,15 +8,15 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.committee import divergence
-from learndyn.core.committee.averages import local_rates
-from learndyn.core.committee.matching import matched
-from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_error
-from learndyn.core.timeline import Piece, pieces
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.committee import divergence
+from learndyn.components.committee.averages import local_rates
+from learndyn.components.committee.matching import matched
+from learndyn.components.committee.overlaps import Overlaps, errors, generalisation_error
+from learndyn.components.timeline import Piece, pieces
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeSimulationOptions
-from learndyn.simulators.ensemble import Trial, run_all
+from learndyn.requests.committee_options import CommitteeSimulationOptions
+from learndyn.simulators.ensemble import SingleRun, run_all
 
 
 class Student(Protocol):
@@ -47,7 +47,7 @@ class Examined(Protocol):
 
 
 def simulate(
-    begin: Callable[[Committee, Trial], Student],
+    begin: Callable[[Committee, SingleRun], Student],
     model: Committee,
     options: CommitteeSimulationOptions,
     threads: int,
@@ -58,8 +58,8 @@ def simulate(
     watched = np.append(np.arange(0, steps[-1], options.N), steps[-1]) if options.level else steps
     marks, usual = np.union1d(steps, watched), divergence.usual_size(model)
 
-    def train(trial: Trial) -> dict[str, Any]:
-        history, E_tr, suspect = _follow(begin(model, trial), model, trial, marks, usual)
+    def train(run: SingleRun) -> dict[str, Any]:
+        history, E_tr, suspect = _follow(begin(model, run), model, run, marks, usual)
         E_g = generalisation_error(model, history)
         measured = np.searchsorted(marks, steps)
         history = Overlaps(*(part[measured] for part in history))
@@ -98,17 +98,17 @@ def simulate(
 
 
 def _follow(
-    student: Student, model: Committee, trial: Trial, marks: Indices, usual: float
+    student: Student, model: Committee, run: SingleRun, marks: Indices, usual: float
 ) -> tuple[Overlaps, Array, float]:
     """Return the overlaps and a restricted set's E_tr at the marks, and a time or NaN.
 
     That is when the student first was suspiciously large, if it ends so.
     """
-    N, done, suspect, snapshots = trial.options.N, 0, math.nan, []
-    who, E_tr, timeline = f"run {trial.number}", [], model.timeline
+    N, done, suspect, snapshots = run.options.N, 0, math.nan, []
+    who, E_tr, timeline = f"run {run.number}", [], model.timeline
     for mark in marks.tolist():
         while done < mark:
-            trial.reach(done)
+            run.reach(done)
             piece = next(pieces(timeline, range(done, min(mark, done + student.longest)), N))
             factor = divergence.SUSPECT if math.isnan(suspect) else divergence.LOST
             passed = student.advance(piece, factor * usual)

@@ -16,17 +16,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import CompiledRule, Modulation
-from learndyn.core.teacher import label
-from learndyn.core.timeline import rates_of
-from learndyn.models.options import SimulationOptions
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.compiled import helper, kernel
+from learndyn.components.rules import CompiledRule, Modulation
+from learndyn.components.teacher import label
+from learndyn.components.timeline import rates_of
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.requests.options import SimulationOptions
 from learndyn.simulators import draws
-from learndyn.simulators.ensemble import Trial
-from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import Course, Trainer
+from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.perceptron.step import (
+    FINE,
+    LAMBDA,
+    LOG_UNIT,
+    OUT_OF_RANGE,
+    RULE_FAILED,
+    KernelModel,
+    Trainer,
+    modulate,
+    rescaling,
+    told,
+)
 from learndyn.simulators.perceptron.training import simulate
 
 LONGEST = 1 << 22
@@ -47,9 +57,9 @@ class Source(NamedTuple):
 
 
 @helper
-def _draw(course: Course, source: Source, first: int, count: int) -> None:
+def _draw(model: KernelModel, source: Source, first: int, count: int) -> None:
     """Fill the rows Y, Z and V with the components of examples, each times its label."""
-    (centre, keys, block), noise = source, course.noise
+    (centre, keys, block), noise = source, model.noise
     y, z, v, blur = block[Y, :count], block[Z, :count], block[V, :count], block[BLUR, :count]
     draws.normals(keys[Y], first, y)
     draws.normals(keys[Z], first, z)  # no label reads z, so z T is a unit Gaussian too
@@ -78,7 +88,7 @@ def _next_mistake(block: Array, start: int, count: int, R: float, P: float, S: f
 @kernel(_nrt=False)  # counting references would double the cost of a step
 def _learn(
     rule: Modulation,
-    course: Course,
+    model: KernelModel,
     notes: Array,
     student: Array,
     source: Source,
@@ -87,42 +97,42 @@ def _learn(
 ) -> int:
     """Train until each of ``stops``; there fill a row of ``seen`` with R, P, S and two notes."""
     R, P, S = student[0], student[1], student[2]
-    (centre, keys, block), step = source, course.piece.start
-    freedom = course.N - 2 - (len(centre) > 0)
+    (centre, keys, block), step = source, model.piece.start
+    freedom = model.N - 2 - (len(centre) > 0)
     Q = R * R + P * P + S * S
-    rho, s = c.told(course, Q, R, P * P + S * S)
+    rho, s = told(model, Q, R, P * P + S * S)
     for row in range(len(stops)):
         while step < stops[row]:
             first, step = step, min(step + BLOCK, stops[row])
-            _draw(course, source, first, step - first)
+            _draw(model, source, first, step - first)
             i, count = -1, step - first
             while True:
-                i = _next_mistake(block, i + 1, count, R, P, S) if course.lazy else i + 1
+                i = _next_mistake(block, i + 1, count, R, P, S) if model.lazy else i + 1
                 if i == count:
                     break
                 y, z, v = block[Y, i], block[Z, i], block[V, i]
-                f = c.modulate(rule, course, notes, R * y + P * v + S * z, Q, rho, s)
-                if f == 0 and not course.decays:
+                f = modulate(rule, model, notes, R * y + P * v + S * z, Q, rho, s)
+                if f == 0 and not model.decays:
                     continue
                 if not math.isfinite(f):
-                    return c.RULE_FAILED
+                    return RULE_FAILED
                 now = first + i
-                rates = rates_of(course.piece, now)
+                rates = rates_of(model.piece, now)
                 g, d = rates.eta * f, 1 - rates.gamma
                 rest = draws.chi_square(keys[REST], now * draws.SPACING, freedom)[0] if f else 0.0
                 across = (d * S + g * z) ** 2 + g * g * rest
                 R, P, S = d * R + g * y, d * P + g * v, math.sqrt(across)
-                factor = c.rescaling(course, notes, R * R + P * P + across, now)
+                factor = rescaling(model, notes, R * R + P * P + across, now)
                 if factor != 1:
                     if math.isnan(factor):
-                        return c.OUT_OF_RANGE
+                        return OUT_OF_RANGE
                     R, P, S = factor * R, factor * P, factor * S
                 Q = R * R + P * P + S * S
-                rho, s = c.told(course, Q, R, P * P + S * S)
+                rho, s = told(model, Q, R, P * P + S * S)
         seen[row, 0], seen[row, 1], seen[row, 2] = R, P, S
-        seen[row, 3], seen[row, 4] = notes[c.LAMBDA], notes[c.LOG_UNIT]
+        seen[row, 3], seen[row, 4] = notes[LAMBDA], notes[LOG_UNIT]
     student[0], student[1], student[2] = R, P, S
-    return c.FINE
+    return FINE
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
@@ -130,24 +140,24 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
     return simulate(_train, model, options, threads)
 
 
-def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
-    trainer = Trainer(model, rule, trial.options.N)
-    keys = trial.generator().integers(2**64, size=6, dtype=np.uint64)
+def _train(model: Perceptron, rule: CompiledRule, run: SingleRun) -> dict[str, Any]:
+    trainer = Trainer(model, rule, run.options.N)
+    keys = run.generator().integers(2**64, size=6, dtype=np.uint64)
     clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
     axis = np.array([clusters.alignment, clusters.across])
     centre = clusters.separation * axis if model.clusters else np.empty(0)
     source = Source(centre, keys, np.zeros((4, BLOCK)))
     student = np.array([model.R0, model.S0 * lean, model.S0 * math.sqrt(1 - lean * lean)])
-    marks = np.array(trial.options.steps)
-    seen = np.tile([*student, trainer.notes[c.LAMBDA], 0], (len(marks), 1))
+    marks = np.array(run.options.steps)
+    seen = np.tile([*student, trainer.notes[LAMBDA], 0], (len(marks), 1))
     for first in range(0, marks[-1], LONGEST):
-        trial.reach(first)
-        for steps, course in trainer.parts(range(first, min(first + LONGEST, marks[-1]))):
+        run.reach(first)
+        for steps, for_kernel in trainer.parts(range(first, min(first + LONGEST, marks[-1]))):
             within = (marks > steps.start) & (marks <= steps.stop)
             stops = np.append(marks[within], steps.stop)
             rows = np.empty((len(stops), seen.shape[1]))
             trainer.check(
-                _learn(rule.function, course, trainer.notes, student, source, stops, rows)
+                _learn(rule.function, for_kernel, trainer.notes, student, source, stops, rows)
             )
             seen[within] = rows[:-1]
     R, P, S, Lambda, log_unit = seen.T

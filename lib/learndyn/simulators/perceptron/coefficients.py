@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.ensemble import Trial, run_all
+from learndyn.requests.options import SimulationOptions
+from learndyn.simulators.ensemble import SingleRun, run_all
 from learndyn.simulators.lanes import LANES
 from learndyn.simulators.perceptron.measure import Log, dataset
 from learndyn.simulators.perceptron.patterns import Patterns
-from learndyn.simulators.perceptron.setting import Setting
+from learndyn.simulators.perceptron.weights import Weights
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
@@ -28,24 +28,24 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
     return dataset(model, options, run_all(functools.partial(_train, model), options, threads))
 
 
-def _train(model: Perceptron, trial: Trial) -> dict[str, Any]:
-    setting, log = Setting(model, trial), Log(trial.options)
-    patterns = Patterns(setting.key, setting.examples, setting.N, trial.pause)
-    labels = setting.labels(patterns.fields([setting.B])[0], model.teacher.flip_at(0))
+def _train(model: Perceptron, run: SingleRun) -> dict[str, Any]:
+    weights, log = Weights(model, run), Log(run.options)
+    patterns = Patterns(weights.key, weights.examples, weights.N, run.pause)
+    labels = weights.labels(patterns.fields([weights.B])[0], model.teacher.flip_at(0))
     eta, gamma = model.timeline.eta, model.timeline.gamma
-    J, waiting = setting.J, []
-    for done, stretch in enumerate(trial.stretches(1 << 18), start=1):
-        c = np.zeros(setting.examples)
+    J, waiting = weights.J, []
+    for done, stretch in enumerate(run.stretches(1 << 18), start=1):
+        c = np.zeros(weights.examples)
         for steps in stretch:
-            t = np.arange(steps.start, steps.stop) / setting.N
-            rates, decays = eta.at(t) / setting.N, 1 - gamma.at(t) / setting.N
+            t = np.arange(steps.start, steps.stop) / weights.N
+            rates, decays = eta.at(t) / weights.N, 1 - gamma.at(t) / weights.N
             kept = np.cumprod(np.append(1.0, decays[::-1]))[::-1]  # from each step to the last
-            c = kept[0] * c + np.bincount(setting.order(steps), rates * kept[1:], len(c))
+            c = kept[0] * c + np.bincount(weights.order(steps), rates * kept[1:], len(c))
             J = kept[0] * J
         J = J + patterns.combination(c * labels)
-        log.student(J, setting)
+        log.student(J, weights)
         waiting.append(J)
-        if len(waiting) == LANES or done == len(trial.options.t):
+        if len(waiting) == LANES or done == len(run.options.t):
             for fields in patterns.fields(waiting):
                 log.training_set(fields, labels)
             waiting.clear()

@@ -7,19 +7,30 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.compiled import kernel
-from learndyn.core.rules import CompiledRule, Modulation
-from learndyn.core.timeline import rates_of
-from learndyn.models.options import SimulationOptions
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.compiled import kernel
+from learndyn.components.rules import CompiledRule, Modulation
+from learndyn.components.timeline import rates_of
 from learndyn.models.perceptron import Perceptron
+from learndyn.requests.options import SimulationOptions
 from learndyn.simulators.bits import fill_signs
-from learndyn.simulators.ensemble import Trial
-from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import Course, Trainer
+from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.perceptron.measure import Log
-from learndyn.simulators.perceptron.setting import Setting
+from learndyn.simulators.perceptron.step import (
+    FINE,
+    LAMBDA,
+    LOG_UNIT,
+    OUT_OF_RANGE,
+    RULE_FAILED,
+    KernelModel,
+    Trainer,
+    exact,
+    modulate,
+    rescaling,
+    told,
+)
 from learndyn.simulators.perceptron.training import simulate
+from learndyn.simulators.perceptron.weights import Weights
 
 NoisyInput = Literal["teacher", "student"] | None
 """Who sees omega xi + sqrt(1 - omega^2) n in place of xi, instead of a noisy teacher."""
@@ -49,24 +60,24 @@ class Examples(NamedTuple):
 
 @kernel()
 def _learn(
-    rule: Modulation, course: Course, notes: Array, J: Array, B: Array, examples: Examples
+    rule: Modulation, model: KernelModel, notes: Array, J: Array, B: Array, examples: Examples
 ) -> int:
-    for step, mu in enumerate(examples.order, course.piece.start):
+    for step, mu in enumerate(examples.order, model.piece.start):
         xi, T, Q, R = examples.inputs[mu], examples.labels[mu], _dot(J, J), _dot(J, B)
-        rho, s = c.told(course, Q, R, Q - R * R)
-        f = c.modulate(rule, course, notes, c.exact(course, _dot(J, xi) * T, Q), Q, rho, s)
+        rho, s = told(model, Q, R, Q - R * R)
+        f = modulate(rule, model, notes, exact(model, _dot(J, xi) * T, Q), Q, rho, s)
         if not math.isfinite(f):
-            return c.RULE_FAILED
-        rates = rates_of(course.piece, step)
+            return RULE_FAILED
+        rates = rates_of(model.piece, step)
         g, d = rates.eta * f * T, 1 - rates.gamma
         for i in range(len(J)):
             J[i] = d * J[i] + g * xi[i]
-        factor = c.rescaling(course, notes, _dot(J, J), step)
+        factor = rescaling(model, notes, _dot(J, J), step)
         if math.isnan(factor):
-            return c.OUT_OF_RANGE
+            return OUT_OF_RANGE
         for i in range(len(J) if factor != 1 else 0):
             J[i] *= factor
-    return c.FINE
+    return FINE
 
 
 def run(
@@ -81,43 +92,43 @@ with_noisy_student = functools.partial(run, noisy="student")
 
 
 def _draw(
-    setting: Setting, trial: Trial, examples: range, flip: float, noisy: NoisyInput
+    weights: Weights, run: SingleRun, examples: range, flip: float, noisy: NoisyInput
 ) -> tuple[Array, Array]:
     """Return new inputs as the student sees them, and their labels."""
-    inputs, teacher = np.empty((len(examples), setting.N)), setting.model.teacher
-    if trial.options.inputs == "binary":
-        _fill_binary(setting.key, examples.start, inputs)
+    inputs, teacher = np.empty((len(examples), weights.N)), weights.model.teacher
+    if run.options.inputs == "binary":
+        _fill_binary(weights.key, examples.start, inputs)
     else:
-        setting.inputs.standard_normal(out=inputs)
-    if clusters := setting.model.clusters:
-        sides = np.where(setting.sides.random(len(examples)) < 0.5, 1, -1)
-        inputs += clusters.separation * sides[:, None] * setting.C
+        weights.inputs.standard_normal(out=inputs)
+    if clusters := weights.model.clusters:
+        sides = np.where(weights.sides.random(len(examples)) < 0.5, 1, -1)
+        inputs += clusters.separation * sides[:, None] * weights.C
     if noisy is None:
-        return inputs, setting.labels(np.einsum("mi,i->m", inputs, setting.B), flip)
-    blurred = teacher.signal * inputs + teacher.noise * setting.blur.standard_normal(inputs.shape)
+        return inputs, weights.labels(np.einsum("mi,i->m", inputs, weights.B), flip)
+    blurred = teacher.signal * inputs + teacher.noise * weights.blur.standard_normal(inputs.shape)
     taught, seen = (blurred, inputs) if noisy == "teacher" else (inputs, blurred)
-    return seen, setting.labels(np.einsum("mi,i->m", taught, setting.B), flip, blurred=True)
+    return seen, weights.labels(np.einsum("mi,i->m", taught, weights.B), flip, blurred=True)
 
 
 def _train(
-    model: Perceptron, rule: CompiledRule, trial: Trial, noisy: NoisyInput
+    model: Perceptron, rule: CompiledRule, run: SingleRun, noisy: NoisyInput
 ) -> dict[str, Any]:
     """Carry out one run."""
-    setting, log = Setting(model, trial), Log(trial.options)
-    trainer, J, B = Trainer(model, rule, setting.N), setting.J, setting.B
-    inputs, labels = _draw(setting, trial, range(setting.examples), model.teacher.flip_at(0), noisy)
-    for stretch in trial.stretches((1 << 22 if model.restricted else 1 << 17) // setting.N):
+    weights, log = Weights(model, run), Log(run.options)
+    trainer, J, B = Trainer(model, rule, weights.N), weights.J, weights.B
+    inputs, labels = _draw(weights, run, range(weights.examples), model.teacher.flip_at(0), noisy)
+    for stretch in run.stretches((1 << 22 if model.restricted else 1 << 17) // weights.N):
         for piece in stretch:
-            for steps, course in trainer.parts(piece):
+            for steps, for_kernel in trainer.parts(piece):
                 if model.restricted:
-                    order = setting.order(steps)
+                    order = weights.order(steps)
                 else:
                     order = np.arange(len(steps))
-                    inputs, labels = _draw(setting, trial, steps, course.noise.flip, noisy)
+                    inputs, labels = _draw(weights, run, steps, for_kernel.noise.flip, noisy)
                 examples = Examples(inputs, labels, order)
-                trainer.check(_learn(rule.function, course, trainer.notes, J, B, examples))
-        log.student(J, setting)
-        log.add(Lambda=trainer.notes[c.LAMBDA], log_unit=trainer.notes[c.LOG_UNIT])
+                trainer.check(_learn(rule.function, for_kernel, trainer.notes, J, B, examples))
+        log.student(J, weights)
+        log.add(Lambda=trainer.notes[LAMBDA], log_unit=trainer.notes[LOG_UNIT])
         if model.restricted:
             log.training_set(np.einsum("mi,i->m", inputs, J), labels)
     return log.values

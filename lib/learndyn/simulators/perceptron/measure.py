@@ -8,12 +8,12 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
-from learndyn.core.arrays import Array
-from learndyn.core.fresh import Students, teacher_levels
+from learndyn.components.arrays import Array
+from learndyn.components.fresh import Students, teacher_levels
 from learndyn.exceptions import SolverError
-from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.perceptron.setting import Setting, dot
+from learndyn.requests.options import SimulationOptions
+from learndyn.simulators.perceptron.weights import Weights, dot
 
 
 def _edges(centres: tuple[float, ...]) -> Array:
@@ -32,16 +32,16 @@ class Log:
         for name, value in values.items():
             self.values.setdefault(name, []).append(value)
 
-    def student(self, J: Array, setting: Setting) -> None:
+    def student(self, J: Array, weights: Weights) -> None:
         """Record the parts R along the teacher and S across it, and the overlap D with C."""
         size = float(np.abs(J).max())
         if size and not 1e-280 < size < 1e280:
             t = self.options.t[len(self.values.get("R", ()))]
             raise SolverError(f"the student's length left the range of floating point by t = {t:g}")
         J = J / (size or 1)
-        R = dot(J, setting.B)
-        across = J - R * setting.B
-        self.add(R=R * size, S=math.sqrt(dot(across, across)) * size, D=dot(J, setting.C) * size)
+        R = dot(J, weights.B)
+        across = J - R * weights.B
+        self.add(R=R * size, S=math.sqrt(dot(across, across)) * size, D=dot(J, weights.C) * size)
 
     def training_set(self, fields: Array, labels: Array) -> None:
         """Record the training error and, if asked, the histogram of the fields.

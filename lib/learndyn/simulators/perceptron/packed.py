@@ -11,21 +11,32 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import CompiledRule, Modulation
-from learndyn.core.timeline import rates_of
-from learndyn.models.options import SimulationOptions
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.compiled import helper, kernel
+from learndyn.components.rules import CompiledRule, Modulation
+from learndyn.components.timeline import rates_of
 from learndyn.models.perceptron import Perceptron
+from learndyn.requests.options import SimulationOptions
 from learndyn.simulators.bits import word, words_for
-from learndyn.simulators.ensemble import Trial
+from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.lanes import LANES, add_signs, aligned, chosen_sum
-from learndyn.simulators.perceptron import course as c
-from learndyn.simulators.perceptron.course import Course, Trainer
 from learndyn.simulators.perceptron.measure import Log
 from learndyn.simulators.perceptron.patterns import Patterns
-from learndyn.simulators.perceptron.setting import Setting
+from learndyn.simulators.perceptron.step import (
+    FINE,
+    LAMBDA,
+    LOG_UNIT,
+    OUT_OF_RANGE,
+    RULE_FAILED,
+    KernelModel,
+    Trainer,
+    exact,
+    modulate,
+    rescaling,
+    told,
+)
 from learndyn.simulators.perceptron.training import simulate
+from learndyn.simulators.perceptron.weights import Weights
 
 REFRESH = 512
 """Steps after which Q and R are measured again, before their rounding errors add up."""
@@ -76,45 +87,45 @@ class Examples(NamedTuple):
 
 @kernel()
 def _learn(
-    rule: Modulation, course: Course, notes: Array, vectors: Vectors, examples: Examples
+    rule: Modulation, model: KernelModel, notes: Array, vectors: Vectors, examples: Examples
 ) -> int:
     (J, B, state), (key, order, y, labels) = vectors, examples
     scale, Q, R = state[0], state[1], state[2]
     bits = np.empty(len(J) // 64, np.uint64)
     ones, total = ~np.zeros_like(bits), math.nan  # the sum of J, or NaN once J has changed
-    rho, s = c.told(course, Q, R, Q - R * R)
+    rho, s = told(model, Q, R, Q - R * R)
     for i in range(len(order)):
-        step = course.piece.start + i
+        step = model.piece.start + i
         if step % REFRESH == 0 or not 1e-30 < scale < 1e30:
             (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
-            rho, s = c.told(course, Q, R, Q - R * R)
+            rho, s = told(model, Q, R, Q - R * R)
         _regenerate(key, order[i], bits)
         if math.isnan(total):
             total = chosen_sum(J, ones)
         x = scale * (2 * chosen_sum(J, bits) - total)
-        f = c.modulate(rule, course, notes, c.exact(course, x * labels[i], Q), Q, rho, s)
+        f = modulate(rule, model, notes, exact(model, x * labels[i], Q), Q, rho, s)
         if not math.isfinite(f):
-            return c.RULE_FAILED
-        if f == 0 and not course.decays:
+            return RULE_FAILED
+        if f == 0 and not model.decays:
             continue
-        rates = rates_of(course.piece, step)
+        rates = rates_of(model.piece, step)
         g, d = rates.eta * f * labels[i], 1 - rates.gamma
         scale *= d
         if g:
             add_signs(J, bits, g / scale)
-            for padding in range(int(course.N), len(J)):
+            for padding in range(int(model.N), len(J)):
                 J[padding] = 0.0
             total = math.nan
-        Q, R = d * d * Q + 2 * d * g * x + g * g * course.N, d * R + g * y[i]
-        if course.N < 64:  # a few steps can shrink so short a student past its rounding errors
+        Q, R = d * d * Q + 2 * d * g * x + g * g * model.N, d * R + g * y[i]
+        if model.N < 64:  # a few steps can shrink so short a student past its rounding errors
             (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
-        factor = c.rescaling(course, notes, Q, step)
+        factor = rescaling(model, notes, Q, step)
         if math.isnan(factor):
-            return c.OUT_OF_RANGE
+            return OUT_OF_RANGE
         scale, Q, R = factor * scale, factor * factor * Q, factor * R
-        rho, s = c.told(course, Q, R, Q - R * R)
+        rho, s = told(model, Q, R, Q - R * R)
     state[0], state[1], state[2] = scale, Q, R
-    return c.FINE
+    return FINE
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
@@ -122,34 +133,34 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
     return simulate(_train, model, options, threads)
 
 
-def _train(model: Perceptron, rule: CompiledRule, trial: Trial) -> dict[str, Any]:
-    setting, log = Setting(model, trial), Log(trial.options)
-    N, trainer = setting.N, Trainer(model, rule, setting.N)
+def _train(model: Perceptron, rule: CompiledRule, run: SingleRun) -> dict[str, Any]:
+    weights, log = Weights(model, run), Log(run.options)
+    N, trainer = weights.N, Trainer(model, rule, weights.N)
     J, B = aligned(2, 64 * words_for(N))
-    J[:N], B[:N], state = setting.J, setting.B, np.array([1.0, model.Q0, model.R0])
+    J[:N], B[:N], state = weights.J, weights.B, np.array([1.0, model.Q0, model.R0])
 
     def teach(examples: range, flip: float) -> tuple[Array, Array]:
         y = np.empty(len(examples))
-        _teacher_fields(setting.key, examples.start, B, y)
-        return y, setting.labels(y, flip)
+        _teacher_fields(weights.key, examples.start, B, y)
+        return y, weights.labels(y, flip)
 
-    stored_y, stored_labels = teach(range(setting.examples), model.teacher.flip_at(0))
-    patterns, waiting = Patterns(setting.key, setting.examples, N, trial.pause), []
-    for done, stretch in enumerate(trial.stretches(min((1 << 28) // N, 1 << 14)), start=1):
+    stored_y, stored_labels = teach(range(weights.examples), model.teacher.flip_at(0))
+    patterns, waiting = Patterns(weights.key, weights.examples, N, run.pause), []
+    for done, stretch in enumerate(run.stretches(min((1 << 28) // N, 1 << 14)), start=1):
         for piece in stretch:
-            for steps, course in trainer.parts(piece):
+            for steps, for_kernel in trainer.parts(piece):
                 if model.restricted:
-                    order = setting.order(steps)
+                    order = weights.order(steps)
                     y, labels = stored_y[order], stored_labels[order]
                 else:
                     order = np.arange(steps.start, steps.stop)
-                    y, labels = teach(steps, course.noise.flip)
-                given = Vectors(J, B, state), Examples(setting.key, order, y, labels)
-                trainer.check(_learn(rule.function, course, trainer.notes, *given))
+                    y, labels = teach(steps, for_kernel.noise.flip)
+                given = Vectors(J, B, state), Examples(weights.key, order, y, labels)
+                trainer.check(_learn(rule.function, for_kernel, trainer.notes, *given))
         waiting.append(state[0] * J[:N])
-        log.student(waiting[-1], setting)
-        log.add(Lambda=trainer.notes[c.LAMBDA], log_unit=trainer.notes[c.LOG_UNIT])
-        if len(waiting) == LANES or done == len(trial.options.t):
+        log.student(waiting[-1], weights)
+        log.add(Lambda=trainer.notes[LAMBDA], log_unit=trainer.notes[LOG_UNIT])
+        if len(waiting) == LANES or done == len(run.options.t):
             for fields in patterns.fields(waiting) if model.restricted else ():
                 log.training_set(fields, stored_labels)
             waiting.clear()

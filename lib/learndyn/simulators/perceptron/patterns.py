@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.compiled import kernel
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.compiled import kernel
 from learndyn.simulators.bits import word, words_for
 from learndyn.simulators.lanes import LANES, add_rows, aligned
 

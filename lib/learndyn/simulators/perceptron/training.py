@@ -1,4 +1,4 @@
-"""What the methods that take any rule share: compiling it once, and running every trial."""
+"""What the methods that take any rule share: compiling it once, and training every run."""
 
 import functools
 from collections.abc import Callable
@@ -6,16 +6,16 @@ from typing import Any
 
 import xarray as xr
 
-from learndyn.core.rules import CompiledRule, compile_rule, overlap_in_use
+from learndyn.components.rules import CompiledRule, compile_rule, overlap_in_use
 from learndyn.exceptions import RuleError
-from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.ensemble import Trial, run_all
+from learndyn.requests.options import SimulationOptions
+from learndyn.simulators.ensemble import SingleRun, run_all
 from learndyn.simulators.perceptron.measure import dataset
 
 
 def simulate(
-    train: Callable[[Perceptron, CompiledRule, Trial], dict[str, Any]],
+    train: Callable[[Perceptron, CompiledRule, SingleRun], dict[str, Any]],
     model: Perceptron,
     options: SimulationOptions,
     threads: int,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.overlaps import Overlaps
+from learndyn.components.arrays import Array
+from learndyn.components.committee.overlaps import Overlaps
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.theory.committee import plateau

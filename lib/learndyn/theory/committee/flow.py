@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from learndyn.core.arrays import Array, Indices
-from learndyn.core.committee.averages import Steering, averages, steered, steering_of
-from learndyn.core.committee.divergence import size
-from learndyn.core.committee.overlaps import Overlaps, covariance
-from learndyn.core.committee.units import Units
-from learndyn.core.compiled import kernel
-from learndyn.core.timeline import Rates, rates_at
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.committee.averages import Steering, averages, steered, steering_of
+from learndyn.components.committee.divergence import size
+from learndyn.components.committee.overlaps import Overlaps, covariance
+from learndyn.components.committee.units import Units
+from learndyn.components.compiled import kernel
+from learndyn.components.timeline import Rates, rates_at
 from learndyn.models.committee import Committee
 
 ACCURACY = 1e-11

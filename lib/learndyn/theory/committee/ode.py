@@ -6,14 +6,14 @@ import warnings
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee import divergence
-from learndyn.core.committee.averages import local_rates
-from learndyn.core.committee.matching import matched
-from learndyn.core.committee.overlaps import Overlaps, errors, generalisation_error
-from learndyn.core.committee.start import start_of
+from learndyn.components.arrays import Array
+from learndyn.components.committee import divergence
+from learndyn.components.committee.averages import local_rates
+from learndyn.components.committee.matching import matched
+from learndyn.components.committee.overlaps import Overlaps, errors, generalisation_error
+from learndyn.components.committee.start import start_of
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeTheoryOptions
+from learndyn.requests.committee_options import CommitteeTheoryOptions
 from learndyn.theory.committee.flow import ACCURACY, Flow
 from learndyn.theory.committee.stepping import steps, unreal
 

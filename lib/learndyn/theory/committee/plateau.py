@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from learndyn.core.committee.overlaps import Overlaps
+from learndyn.components.committee.overlaps import Overlaps
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.theory.committee.flow import Flow

@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.overlaps import Overlaps, generalisation_error
+from learndyn.components.arrays import Array
+from learndyn.components.committee.overlaps import Overlaps, generalisation_error
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.theory.committee import plateau

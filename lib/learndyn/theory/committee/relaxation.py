@@ -8,11 +8,11 @@ parts outside it, and has the form eta A + eta^2 B.
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee.overlaps import Overlaps
+from learndyn.components.arrays import Array
+from learndyn.components.committee.overlaps import Overlaps
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_solution import perfect_student
+from learndyn.models.perfect_student import perfect_student
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.stationary import NEUTRAL, spectrum
 

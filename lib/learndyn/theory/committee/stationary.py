@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from scipy import integrate
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee import divergence
-from learndyn.core.committee.overlaps import Overlaps, generalisation_error
+from learndyn.components.arrays import Array
+from learndyn.components.committee import divergence
+from learndyn.components.committee.overlaps import Overlaps, generalisation_error
 from learndyn.models.committee import Committee
 from learndyn.theory.committee.flow import ACCURACY, Flow
 

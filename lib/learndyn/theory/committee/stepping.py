@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import integrate
 
-from learndyn.core.arrays import Array
-from learndyn.core.committee import divergence
+from learndyn.components.arrays import Array
+from learndyn.components.committee import divergence
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.theory.committee.flow import Flow

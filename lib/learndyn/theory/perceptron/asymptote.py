@@ -12,9 +12,9 @@ import numpy as np
 import xarray as xr
 from scipy import integrate, special
 
-from learndyn.core.fresh import Students
-from learndyn.core.rules import surprise
-from learndyn.core.teacher_averages import drive
+from learndyn.components.fresh import Students
+from learndyn.components.rules import surprise
+from learndyn.components.teacher_averages import drive
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.power_laws import law_of
 from learndyn.models.schedule import PowerLaw

@@ -17,10 +17,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.compiled import helper, kernel
-from learndyn.core.rules import CompiledRule, Constants, Modulation
-from learndyn.core.teacher import Noise, chance
+from learndyn.components.arrays import Array
+from learndyn.components.compiled import helper, kernel
+from learndyn.components.rules import CompiledRule, Constants, Modulation
+from learndyn.components.teacher import Noise, chance
 from learndyn.exceptions import SolverError
 
 DEGREE = 16

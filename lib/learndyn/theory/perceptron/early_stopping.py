@@ -8,14 +8,14 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.core.rules import compile_rule, overlap_in_use
-from learndyn.core.teacher_averages import generalisation_error
-from learndyn.models.effort import Budget, Clock, searched
-from learndyn.models.minimum import DEGREE, locate
+from learndyn.components.minimum import DEGREE, locate
+from learndyn.components.rules import compile_rule, overlap_in_use
+from learndyn.components.teacher_averages import generalisation_error
 from learndyn.models.perceptron import Perceptron
+from learndyn.requests.effort import Budget, Clock, searched
 from learndyn.theory.perceptron.memory import recall
-from learndyn.theory.perceptron.refinement import Values, converge, estimate
-from learndyn.theory.perceptron.sweep import Sweeper
+from learndyn.theory.perceptron.sampling.refinement import Values, converge, estimate
+from learndyn.theory.perceptron.sampling.sweep import Sweeper
 
 NAMES = "E_g_min", "t_min", "E_g_min_error", "t_min_error"
 

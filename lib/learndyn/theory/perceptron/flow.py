@@ -17,10 +17,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.fresh import Students
-from learndyn.core.rules import compile_rule
-from learndyn.core.teacher import noise_of
+from learndyn.components.arrays import Array
+from learndyn.components.fresh import Students
+from learndyn.components.rules import compile_rule
+from learndyn.components.teacher import noise_of
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.theory.perceptron.averages import Fields, averages

@@ -19,16 +19,16 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from learndyn.core.arrays import Array
-from learndyn.core.teacher_averages import (
+from learndyn.components.arrays import Array
+from learndyn.components.teacher_averages import (
     generalisation_error,
     noise_levels,
     prediction_error,
     signal,
 )
 from learndyn.exceptions import SolverError
-from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
+from learndyn.requests.options import TheoryOptions
 from learndyn.theory.perceptron.memory import NODES, SPECTRUM_WIDTH, WEIGHTS, Memory, recall
 
 Complex = NDArray[np.complexfloating]

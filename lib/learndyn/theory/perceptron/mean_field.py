@@ -10,14 +10,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.core.arrays import Array
-from learndyn.core.rules import compile_rule, overlap_in_use
-from learndyn.core.teacher_averages import generalisation_error, noise_levels, prediction_error
-from learndyn.models.effort import Budget, Clock
-from learndyn.models.options import TheoryOptions
+from learndyn.components.arrays import Array
+from learndyn.components.rules import compile_rule, overlap_in_use
+from learndyn.components.teacher_averages import (
+    generalisation_error,
+    noise_levels,
+    prediction_error,
+)
 from learndyn.models.perceptron import Perceptron
-from learndyn.theory.perceptron.refinement import Values, converge
-from learndyn.theory.perceptron.sweep import Sweeper
+from learndyn.requests.effort import Budget, Clock
+from learndyn.requests.options import TheoryOptions
+from learndyn.theory.perceptron.sampling.refinement import Values, converge
+from learndyn.theory.perceptron.sampling.sweep import Sweeper
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learndyn.core.arrays import Array
-from learndyn.core.teacher_averages import drive
+from learndyn.components.arrays import Array
+from learndyn.components.teacher_averages import drive
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
 

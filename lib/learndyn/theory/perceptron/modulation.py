@@ -5,8 +5,8 @@ import math
 import numpy as np
 import xarray as xr
 
-from learndyn.core.compiled import kernel
-from learndyn.core.rules import Constants, Modulation, compile_rule
+from learndyn.components.compiled import kernel
+from learndyn.components.rules import Constants, Modulation, compile_rule
 from learndyn.models.perceptron import Perceptron
 
 

@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from learndyn.core.teacher_averages import noise_levels
+from learndyn.components.teacher_averages import noise_levels
 from learndyn.models.perceptron import Perceptron
 
 

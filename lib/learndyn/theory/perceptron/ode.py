@@ -10,13 +10,13 @@ import numpy as np
 import xarray as xr
 from scipy import integrate, special
 
-from learndyn.core.arrays import Array
-from learndyn.core.fresh import Students, teacher_levels
-from learndyn.core.rules import overlap_in_use
+from learndyn.components.arrays import Array
+from learndyn.components.fresh import Students, teacher_levels
+from learndyn.components.rules import overlap_in_use
 from learndyn.exceptions import RuleError, SolverError
-from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.rule import OwnRule
+from learndyn.requests.options import TheoryOptions
 from learndyn.theory.perceptron.flow import LAMBDA, LOG_Q, Flow, W
 
 TINY = 1e-13

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-from learndyn.core.teacher_averages import drive, generalisation_error
+from learndyn.components.teacher_averages import drive, generalisation_error
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Schedule
 from learndyn.theory.perceptron.memory import recall

@@ -1,0 +1,34 @@
+"""Finding what the cache holds that no figure uses."""
+
+import re
+import time
+from pathlib import Path
+
+from learndyn.cache.plan import ledger_parts, ledger_recipe, plan
+from learndyn.cache.records import key_of
+from learndyn.figurefile.project import Project
+from learndyn.paths import RESULTS, published_drafts
+
+KEYED = ("runs/*/*", "figures/**/*", "claims/*", "manifests/*/*", "recipes/*", "logs/**/*")
+ABANDONED = 3600
+"""Seconds after which a half-written file can no longer belong to a running job."""
+
+
+def unused(project: Project) -> list[Path]:
+    """Return the cached files that no figure file needs as it stands.
+
+    A figure file that cannot be read raises, since there is no telling what it needs.
+    """
+    plans = {name: plan(project, name) for name in project.figures()}
+    drafts = [plan(project, name) for name in published_drafts()]
+    used = {key for each in (*plans.values(), *drafts) for key in (each.key, *each.runs)}
+    parts = ledger_parts(plans)
+    used |= {*parts, key_of(ledger_recipe(parts))}
+    found = []
+    for path in sorted(path for pattern in KEYED for path in RESULTS.glob(pattern)):
+        key = re.search(r"(?:^|-)([0-9a-f]{20})\.[a-z]+$", path.name)
+        partial = re.fullmatch(r"\..+\.[0-9a-f]{8}\.partial", path.name)
+        abandoned = partial and path.stat().st_mtime < time.time() - ABANDONED
+        if path.is_file() and (abandoned or (key and key[1] not in used)):
+            found.append(path)
+    return found

@@ -1,0 +1,76 @@
+"""What a figure needs: its plot and its runs, each under its cache key."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from learndyn.cache import recipes
+from learndyn.cache.records import FigureRecipe, LedgerRecipe, RunRecipe, key_of
+from learndyn.claims.expected import GROUPS
+from learndyn.exceptions import InputError
+from learndyn.figurefile.figure import resolve
+from learndyn.figurefile.project import Project
+from learndyn.figurefile.style import read_style
+from learndyn.paths import DRAFTS, STYLE, run_path
+from learndyn.requests.request import Request
+
+
+@dataclass(frozen=True)
+class Run:
+    request: Request
+    recipe: RunRecipe
+
+
+@dataclass(frozen=True)
+class Recipes:
+    """The recipe of a figure with its key, and those of its runs."""
+
+    key: str
+    recipe: FigureRecipe
+    runs: dict[str, Run]
+
+    @property
+    def run_paths(self) -> list[str]:
+        return [str(run_path(run.request.kind, key)) for key, run in self.runs.items()]
+
+
+def plan(project: Project, name: str) -> Recipes:
+    """Read a figure's file and work out its keys. Nothing is computed or written."""
+    runs: dict[str, Run] = {}
+
+    def note(request: Request) -> str:
+        recipe = recipes.for_run(request.describe())
+        key = key_of(recipe)
+        runs[key] = Run(request, recipe)
+        return key
+
+    path, limits = project.figure_file(name), project.config.limits
+    layout = resolve(path, limits, note, project.override, draft=name.startswith(DRAFTS))
+    kinds = {key: run.request.kind for key, run in runs.items()}
+    recipe = recipes.for_figure(name, layout.describe(), read_style(STYLE), kinds, project.override)
+    return Recipes(key_of(recipe), recipe, runs)
+
+
+def is_overridden(project: Project, found: Recipes) -> bool:
+    """Tell whether the command line's overrides changed any run of a figure."""
+    plain = copy.copy(project)
+    plain.override = {}
+    try:
+        return plan(plain, found.recipe["name"]).recipe["layout"] != found.recipe["layout"]
+    except InputError:
+        return True
+
+
+def ledger_parts(plans: Mapping[str, Recipes]) -> dict[str, LedgerRecipe]:
+    """Return the recipe of each part of the ledger, by key. A figure's part ignores its looks."""
+    found = [recipes.for_ledger("claims", group) for group in GROUPS]
+    for name, each in plans.items():
+        panels = [{**panel, "frame": {}} for panel in each.recipe["layout"]["panels"]]
+        curves = (curve for panel in panels for curve in panel["curves"])
+        if any({"theory", "simulation"} <= {use["source"] for use in c["uses"]} for c in curves):
+            found.append(recipes.for_ledger("agreement", name, panels, each.recipe["kinds"]))
+    return {key_of(recipe): recipe for recipe in found}
+
+
+def ledger_recipe(part_keys: Iterable[str]) -> LedgerRecipe:
+    return recipes.for_ledger("ledger", parts=part_keys)

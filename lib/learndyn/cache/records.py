@@ -1,0 +1,149 @@
+"""The provenance record: its format, and the key that it determines.
+
+A recipe is what is known before a job runs: all that determines its result. A record is the recipe,
+its key, and what the job found.
+"""
+
+import json
+from collections.abc import Mapping
+from importlib import metadata
+from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from learndyn.models.function import in_files
+from learndyn.requests.request import Described, Kind
+from learndyn.sources import digest
+
+FORMAT = 2
+FIELD = "learndyn"
+"""The name of the attribute or metadata entry that holds a file's record."""
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
+Some = TypeVar("Some", bound=Mapping[str, object])
+
+
+class Sketch(TypedDict):
+    shape: list[int]
+    sums: list[float]
+
+
+class Sample(TypedDict):
+    values: list[float | None]
+    errors: list[float | None]
+
+
+class Unchecked(TypedDict):
+    verdict: Literal["not checked"]
+    reason: str
+
+
+class Compared(TypedDict):
+    """A figure's simulation against its theory, at the most surprising of its ``markers``."""
+
+    verdict: Literal["agree", "disagree"]
+    markers: int
+    panel: str
+    curve: str
+    quantity: str
+    x: float
+    simulation: float
+    theory: float
+    standard_errors: float
+    cause: NotRequired[str]
+
+
+class Software(TypedDict):
+    """What every recipe has. Here and below, what is not required came with format 2."""
+
+    format: int
+    code: dict[str, Digest]
+    libraries: dict[str, str]
+    inputs: NotRequired[dict[str, str]]
+
+
+class RunRecipe(Software):
+    type: Literal["run"]
+    request: Described
+    entry: NotRequired[str]
+
+
+class FigureRecipe(Software):
+    type: Literal["figure"]
+    name: str
+    layout: dict[str, Any]
+    style: dict[str, str]
+    override: dict[str, Any]
+    kinds: dict[Digest, Kind]
+
+
+class LedgerRecipe(Software):
+    """Of a group of claims, of one figure's agreement, or of the ledger that is made of these."""
+
+    type: Literal["claims", "agreement", "ledger"]
+    name: str
+    panels: list[dict[str, Any]]
+    kinds: dict[Digest, Kind]
+    parts: list[Digest]
+
+
+class Findings(TypedDict):
+    key: Digest
+    version: str
+    reads: NotRequired[dict[str, str]]
+
+
+class RunRecord(RunRecipe, Findings):
+    arrays: Digest
+    sketch: dict[str, Sketch]
+    warnings: list[str]
+    attributes: NotRequired[Digest]
+    samples: NotRequired[dict[str, Sample]]
+    seal: NotRequired[Digest]
+
+
+class FigureRecord(FigureRecipe, Findings):
+    runs: dict[Digest, RunRecord]
+    table: Digest
+    seal: Digest
+    sketch: NotRequired[dict[str, Sketch]]
+    warnings: NotRequired[list[str]]
+    agreement: NotRequired[Unchecked | Compared]
+
+
+Recipe = RunRecipe | FigureRecipe | LedgerRecipe
+Record = RunRecord | FigureRecord
+FINDINGS = {*RunRecord.__annotations__, *FigureRecord.__annotations__} - {
+    *RunRecipe.__annotations__,
+    *FigureRecipe.__annotations__,
+}
+
+
+def encode(record: Mapping[str, Any]) -> str:
+    """Return canonical JSON, in ASCII."""
+    return json.dumps(record, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def key_of(recipe: Mapping[str, Any]) -> str:
+    return digest(encode(recipe).encode())
+
+
+def identity(recipe: Recipe) -> Findings:
+    """Return what every record adds to its recipe."""
+    return {"key": key_of(recipe), "version": metadata.version("learndyn")}
+
+
+def recipe_of(record: Some) -> Some:
+    return cast(Some, {name: value for name, value in record.items() if name not in FINDINGS})
+
+
+def sealed(record: Some) -> Some:
+    """Return a record with the digest of all its other entries as its ``seal``."""
+    entries = {name: value for name, value in dict(record).items() if name != "seal"}
+    return cast(Some, entries | {"seal": digest(encode(entries).encode())})
+
+
+def own_functions(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:
+    """Return the functions in the user's files that a run or a plot executes."""
+    return in_files(recipe["request"] if recipe["type"] == "run" else recipe["layout"]["panels"])

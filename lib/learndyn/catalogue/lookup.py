@@ -1,0 +1,149 @@
+"""Turning a model and raw options into a request that some method can carry out."""
+
+import functools
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from learndyn.catalogue.entries import Analysis, Method, Network
+from learndyn.exceptions import InputError
+from learndyn.models.base import choose
+from learndyn.models.network import Model
+from learndyn.requests.limits import Cost, Limits
+from learndyn.requests.options import SimulationOptions, TheoryOptions
+from learndyn.requests.request import Axis, Described, Request
+
+Some = TypeVar("Some", bound=Request)
+
+NETWORKS = {
+    "perceptron": "learndyn.catalogue.perceptron",
+    "committee": "learndyn.catalogue.committee",
+}
+"""The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
+
+
+def network(name: str) -> Network:
+    return importlib.import_module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
+
+
+def analyses(name: str) -> Mapping[str, Analysis]:
+    return importlib.import_module(network(name).analyses).ANALYSES
+
+
+def options_of(name: str, kind: str) -> Any:
+    """Return the class of a network's ``theory`` or ``simulation`` options."""
+    return getattr(network(name), f"{kind}_options")
+
+
+def method_of(described: Described) -> Method:
+    """Return the entry of a request's method."""
+    name, kind = described["network"], described["kind"]
+    entry = network(name)
+    methods = (
+        analyses(name)
+        if kind == "analysis"
+        else entry.solvers
+        if kind == "theory"
+        else entry.simulators
+    )
+    return methods[choose("method", described["method"], methods)]
+
+
+def restore(described: Described) -> Request:
+    """Read back the JSON form of a request that has been admitted."""
+    name, kind, method = described["network"], described["kind"], method_of(described)
+    options = method.options if isinstance(method, Analysis) else options_of(name, kind)
+    parts = network(name).model.parse(described["model"]), options.parse(described["options"])
+    over = tuple((key, tuple(values)) for key, values in described["over"])
+    return Request(kind, described["method"], *parts, over, run=method.run)
+
+
+def _network_of(model: object) -> Network:
+    if not isinstance(model, Model):
+        raise InputError(f"should be a model, such as ld.Perceptron(), not {model!r}", "model")
+    return network(model.network)
+
+
+def _pick(
+    methods: Mapping[str, Method], model: Model, options: TheoryOptions | SimulationOptions
+) -> str:
+    try:
+        wanted = choose("method", options.method, ["auto", *methods])
+    except InputError as error:
+        raise error.under("method") from None
+    reasons = []
+    for name in methods if wanted == "auto" else [wanted]:
+        obstacle = methods[name].refusal(model, options)
+        if obstacle is None:
+            return name
+        reasons.append(f"'{name}' does not apply: {obstacle}")
+    if wanted != "auto":
+        raise InputError(reasons[0], "method")
+    if isinstance(options, SimulationOptions):
+        raise InputError(f"no simulator covers this model ({'; '.join(reasons)})")
+    raise InputError(
+        "no theory covers this model, so it can only be simulated; in a figure, say theory: null "
+        f"({'; '.join(reasons)})"
+    )
+
+
+def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to solve a model."""
+    entry = _network_of(model)
+    options = options_of(model.network, "theory").parse(values)
+    method = _pick(entry.solvers, model, options)
+    return _admitted(Request("theory", method, model, options), entry.solvers[method], limits)
+
+
+def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to simulate a model."""
+    entry = _network_of(model)
+    options = options_of(model.network, "simulation").parse(values)
+    if options.inputs is None:
+        binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
+        options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
+    limits.check("runs", options.runs, "runs")
+    limits.check("steps", options.t[-1] * options.N, "N")
+    entry.check_simulation(model, options)
+    method = _pick(entry.simulators, model, options)
+    request = Request("simulation", method, model, options)
+    return _admitted(request, entry.simulators[method], limits, "N")
+
+
+def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to analyse a model."""
+    _network_of(model)
+    offered = analyses(model.network)
+    name = choose("analysis", name, offered)
+    options = offered[name].options.parse(values)
+    if obstacle := offered[name].refusal(model, options):
+        raise InputError(f"'{name}' does not apply: {obstacle}")
+    return _admitted(Request("analysis", name, model, options), offered[name], limits)
+
+
+def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
+    try:
+        cost = method.cost(request.model, request.options)
+    except ArithmeticError:
+        raise InputError("its rates and times together leave the range of floating point") from None
+    limits.afford(cost, *key)
+    return replace(request, cost=cost, run=method.run)
+
+
+def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits) -> Some:
+    """Return the one request for all the points of a grid, which the limits count as a whole."""
+    cost = functools.reduce(Cost.then, (point.cost for point in points))
+    limits.afford(cost)
+    return replace(points[0], over=over, cost=cost)
+
+
+def quantities(request: Request) -> tuple[str, ...]:
+    """Return the names that a panel can show of a request's result."""
+    entry = network(request.model.network)
+    if request.kind == "analysis":
+        return tuple(analyses(request.model.network)[request.method].gives.split())
+    names = entry.quantities(request.model) + getattr(request.options, "extra_quantities", ())
+    if getattr(request.options, "runs", 1) > 1:
+        return (*names, *("{}_std{}{}".format(*name.partition("[")) for name in names))
+    return names

@@ -1,0 +1,92 @@
+"""What follows from a perceptron's overlaps alone: its errors and fields on new inputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from learndyn.components.arrays import Array
+from learndyn.components.teacher_averages import (
+    generalisation_error,
+    noise_levels,
+    prediction_error,
+)
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+
+
+@dataclass(frozen=True)
+class Students:
+    """Students over time (the last axis), in units of exp(log_unit) so that none overflows."""
+
+    model: Perceptron
+    t: Array
+    R: Array
+    """The part along the teacher."""
+    S: Array
+    """The length across the teacher."""
+    D: Array
+    """The overlap with the clusters' axis."""
+    log_unit: Array
+
+    def scaled(self, values: Array) -> Array:
+        """Return lengths in true units."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(values == 0, 0, values * np.exp(self.log_unit))
+
+    @property
+    def length(self) -> Array:
+        """sqrt(Q), or NaN where there is no student to have errors or fields."""
+        length = np.hypot(self.R, self.S)
+        return np.where(length > 0, length, np.nan)
+
+    @property
+    def centre(self) -> Array:
+        """The mean of x/sqrt(Q) in the cluster at +C."""
+        return (self.model.clusters or NO_CLUSTERS).separation * self.D / self.length
+
+    def curves(self) -> dict[str, Array]:
+        """Return the errors and the order parameters."""
+        clusters, teacher = self.model.clusters, self.model.teacher
+        if clusters is None:
+            E_g = generalisation_error(self.R, self.S)
+            E_p = prediction_error(teacher, self.R, self.S, self.t)
+        else:
+            a, b = self.centre, clusters.separation * clusters.alignment
+            E_g = _disagreement(a, b, np.arctan2(self.S, self.R))
+            theta = np.arctan2(np.hypot(self.S, teacher.noise * self.R), teacher.signal * self.R)
+            below, at, above = (
+                _disagreement(a, teacher.signal * b + shift, theta)
+                for shift in (-teacher.wedge, 0, teacher.wedge)
+            )
+            flip = teacher.flip_at(self.t)
+            E_p = flip + (1 - 2 * flip) * (below - at + above)
+        with np.errstate(over="ignore"):
+            Q = self.scaled(np.hypot(self.R, self.S)) ** 2
+        curves = {"E_g": E_g, "E_p": E_p, "E_tr": E_p, "Q": Q, "R": self.scaled(self.R)}
+        return curves | ({"D": self.scaled(self.D)} if clusters else {})
+
+
+def teacher_levels(model: Perceptron, t: Array) -> dict[str, Any]:
+    """Return the dataset variables of the teacher's noise levels; over time if they change."""
+    teacher, clusters = model.teacher, model.clusters
+    times = t if teacher.changing else np.zeros(())
+    levels = noise_levels(teacher, times)
+    if clusters is not None:  # the errors of the teacher itself; lambda_eff has no meaning here
+        one = np.ones(times.shape)
+        itself = Students(model, times, one, 0 * one, clusters.alignment * one, 0 * one)
+        levels = {"lambda_real": itself.curves()["E_p"]}
+    return {name: (("t",)[: times.ndim], value) for name, value in levels.items()}
+
+
+def _disagreement(a: Array, b: float, theta: Array) -> Array:
+    """Return how often unit Gaussians with means a, b and correlation cos(theta) differ in sign.
+
+    This is Owen's formula, arranged to keep its digits at small theta.
+    """
+    a, b = np.where(a == 0, 1e-100, a), b or 1e-100
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        gap = np.where(a == b, 0, (a - b) / np.sin(theta))
+        half = np.tan(theta / 2)
+        both = special.owens_t(a, half - gap / a) + special.owens_t(b, half + gap / b)
+    return np.clip(2 * both + (np.sign(a) != np.sign(b)), 0, 1)

@@ -1,0 +1,61 @@
+"""Closed forms of averages over a noisy teacher's labels. A test holds them to `teacher.chance`."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from learndyn.components.arrays import Array
+from learndyn.models.teacher import Teacher
+
+
+def drive(teacher: Teacher) -> float:
+    """Return <y T>, the mean push of a Hebbian step along the teacher."""
+    return math.sqrt(2 / math.pi) * _contrast(teacher, 0)
+
+
+def _contrast(teacher: Teacher, t: ArrayLike) -> Any:
+    wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
+    return (1 - 2 * teacher.flip_at(t)) * teacher.signal * wedge
+
+
+def signal(teacher: Teacher, u: Array) -> NDArray[np.complexfloating]:
+    """Return <exp(i u y T)>, through Dawson's and Faddeeva's functions, which cannot overflow."""
+    v, d = teacher.signal * u, teacher.wedge
+    sine = 2 / math.sqrt(math.pi) * special.dawsn(v / math.sqrt(2))
+    if d:
+        outside = np.exp(1j * v * d - d * d / 2) * special.wofz((v + 1j * d) / math.sqrt(2))
+        sine = 2 * outside.imag - sine
+    sine *= (1 - 2 * teacher.flip_at(0)) * np.exp(-((teacher.noise * u) ** 2) / 2)
+    return np.exp(-u * u / 2) + 1j * sine
+
+
+def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
+    """Return E_g from the parts R along the teacher and S across it; NaN if both are 0."""
+    return np.where(np.hypot(R, S) > 0, np.arctan2(S, R) / np.pi, np.nan)
+
+
+def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike, t: ArrayLike = 0) -> Array:
+    """Return E_p, the chance that such a student misses the noisy label of a new input.
+
+    With theta the angle between the student and the noisy teacher, and T Owen's function, a wedge
+    of width d gives 1 - theta/pi - 4 T(d, cot theta) before the flips.
+    """
+    along = teacher.signal * np.asarray(R)
+    across = np.hypot(S, teacher.noise * np.asarray(R))
+    error = generalisation_error(along, across)
+    if teacher.wedge:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = 1 - error - 4 * special.owens_t(teacher.wedge, along / across)
+    flip = teacher.flip_at(t)
+    return flip + (1 - 2 * flip) * error
+
+
+def noise_levels(teacher: Teacher, t: ArrayLike = 0) -> dict[str, Any]:
+    """Return lambda_eff = (1 - <y T>/<|y|>)/2, and lambda_real, the fraction of wrong labels."""
+    return {
+        "lambda_eff": (1 - _contrast(teacher, t)) / 2,
+        "lambda_real": prediction_error(teacher, 1.0, 0.0, t),
+    }

@@ -1,0 +1,125 @@
+"""Quantities against a parameter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from learndyn.exceptions import InputError, Key
+from learndyn.figurefile.panelspec import CurveSpec, Names, PanelSpec, shown
+from learndyn.figurefile.requester import CurveRequest, Requester
+from learndyn.figurefile.varying import Varied, over_grid
+from learndyn.models.base import Number, OneOrMore, choose
+from learndyn.requests.grid import Grid
+
+if TYPE_CHECKING:
+    from learndyn.plots.scan import View
+
+OF_MINIMUM = "E_g_min", "t_min"
+OneAxis = Annotated[dict[str, Grid], Field(min_length=1, max_length=1)]
+
+
+class ScanCurve(CurveSpec):
+    """One entry of a scan's `curves`."""
+
+    vary: OneAxis | None = None
+    """As the panel's `vary`, for this entry alone."""
+
+
+class ScanPanel(PanelSpec):
+    """Quantities against a parameter: those of an analysis, or of learning up to `time.stop`.
+
+    `E_g_min` and `t_min` are the lowest E_g and its time. Their theory is the analysis
+    `early_stopping`, and a simulation finds them on its mean curve through all of `time`.
+    """
+
+    show: Names = ("E_g",)
+    """The quantities to draw."""
+    vary: OneAxis | None = None
+    """One dotted key and its grid, as in `{alpha: {start: 0.1, stop: 10}}`."""
+    against: str | None = None
+    """A quantity to put on the abscissa, in place of the parameter."""
+    power: Number = 1
+    """Raise the abscissa to this power: -1 draws against 1/N."""
+    time_power: Number = 0
+    """Multiply the quantities by t to this power, to show the prefactor of a power law."""
+    dots: bool = False
+    """Draw the theory as a dot at each point of the grid, to compare it with a guide."""
+    curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
+    """The curves; each may have a `vary` of its own."""
+
+    @property
+    def at_minimum(self) -> bool:
+        return any(self._of_minimum(name) for name in self.show)
+
+    @staticmethod
+    def _of_minimum(name: str) -> bool:
+        return name.strip().lower() in map(str.lower, OF_MINIMUM)
+
+    def _shown(
+        self, names: Sequence[str], curves: Sequence[Sequence[CurveRequest]], *key: str | int
+    ) -> list[str]:
+        if not self.at_minimum:
+            return shown(names, curves, *key)
+        lines = [
+            [request for request in requests if request.source != "simulation"]
+            for requests in curves
+        ]
+        if not all(map(self._of_minimum, names)):
+            raise InputError("E_g_min and t_min cannot share a panel with other quantities", *key)
+        if any(request.kind == "theory" for requests in lines for request in requests):
+            raise InputError("needs analysis: early_stopping, or theory: null", *key)
+        if any(request.source == "theory" for requests in lines for request in requests):
+            return shown(names, lines, *key)
+        return [choose("quantity", name, OF_MINIMUM) for name in names]
+
+    def cells(self, curve: ScanCurve) -> int:
+        return sum(grid.size() for grid in (curve.vary or self.vary or {}).values())
+
+    def requests(self, requester: Requester, curve: ScanCurve) -> list[CurveRequest]:
+        where = (*(requester.where if curve.vary else requester.where[:2]), "vary")
+        vary = curve.vary or self.vary
+        if vary is None:
+            raise InputError("is required", *where)
+        ((key, grid),) = vary.items()
+        varied = Varied(key, grid, (*where, key), requester.limits)
+        requests = over_grid(requester, [varied])
+        if requester.simulated:
+            requester.limits.check("curves", grid.size(simulated=True), *where, key)
+            for value in requester.visited(varied.values(simulated=True)):
+                point = varied.applied(requester, value)
+                t = None if self.at_minimum else point.moments()[-1:]
+                requests += [replace(request, at=value) for request in point.markers(t)]
+        return requests
+
+    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
+        names = {
+            Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
+        }
+        if self.against:
+            abscissa, *others = self._shown([self.against], curves, *where, "against")
+            if others:
+                raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
+        elif len(names) > 1 and self.xlabel is None:
+            raise InputError("is required, since the curves vary different keys", *where, "xlabel")
+        else:
+            abscissa = min(names)
+        show = self._shown(self.show, curves, *where, "show")
+        timed = all(hasattr(request.options, "t") for requests in curves for request in requests)
+        if self.time_power and (self.at_minimum or not timed):
+            raise InputError("an analysis here does not depend on time", *where, "time_power")
+        return [
+            {
+                "show": show,
+                "abscissa": abscissa,
+                "parametric": bool(self.against),
+                "power": self.power,
+                "time_power": self.time_power,
+                "dots": self.dots,
+                "at_minimum": self.at_minimum,
+            }
+        ]
+
+
+PANEL = ScanPanel

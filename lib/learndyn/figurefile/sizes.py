@@ -1,0 +1,60 @@
+"""Holding a whole figure to the limits, as its panels are added up."""
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from learndyn.catalogue import lookup
+from learndyn.exceptions import InputError, Key
+from learndyn.figurefile.panelspec import PanelSpec
+from learndyn.figurefile.requester import CurveRequest, Requester
+from learndyn.requests.limits import Limits
+
+
+class Sizes:
+    """The totals of a figure so far, by the names of their limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits, self._totals = limits, Counter[str]()
+
+    def add(self, name: str, amount: int, where: Key) -> None:
+        self._totals[name] += amount
+        self._limits.check(name, self._totals[name], *where)
+
+    def foresee(self, panels: Sequence[PanelSpec], top: Requester) -> None:
+        """Count what the file states outright, since requesting all of it could take minutes."""
+        least_rows = 0
+        for i, panel in enumerate(panels):
+            for curve in panel.curves:
+                count = math.prod(map(len, (panel.sweep | curve.sweep).values()))
+                self.add("curves", count, ("panels",))
+                self.add("cells", count * panel.cells(curve), ("panels", i))
+                if panel.plot == "curves":
+                    sections = top.sections.under(panel, ()).under(curve, ())
+                    with contextlib.suppress(InputError):  # it is named later, with its place
+                        times = (
+                            replace(top, sections=sections).grid().size(sections["theory"] is None)
+                        )
+                        least_rows += count * times * len(getattr(panel, "show", ()))
+                    self._limits.check("rows", least_rows, "panels", i)
+
+    def add_view(
+        self, view: Mapping[str, Any], curves: Sequence[Sequence[CurveRequest]], where: Key
+    ) -> None:
+        """Count what one pair of axes draws."""
+        if "matrix" in view:
+            names = lookup.quantities(curves[view["curve"]][0])
+            self.add("cells", sum(name.startswith(f"{view['matrix']}[") for name in names), where)
+        elif isinstance(view.get("show"), list):
+            points = sum(_points(request) for requests in curves for request in requests)
+            self.add("lines", len(view["show"]) * len(curves), (*where, "show"))
+            self.add("rows", len(view["show"]) * points, (*where, "show"))
+
+
+def _points(request: CurveRequest) -> int:
+    if request.over:
+        return math.prod(len(values) for _, values in request.over)
+    return len(getattr(request.options, "t", "1")) if request.at is None else 1

@@ -1,0 +1,1 @@
+"""What Snakemake calls: planning a build, and the work of each job."""

@@ -1,0 +1,240 @@
+"""What the workflow's rules ask of the package. A figure is read only once a target needs it."""
+
+import functools
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from learndyn import paths, sources
+from learndyn.cache import manifests
+from learndyn.cache.plan import Recipes, is_overridden, ledger_parts, ledger_recipe, plan
+from learndyn.cache.records import LedgerRecipe, Recipe, encode, key_of, own_functions
+from learndyn.exceptions import InputError, gathered
+from learndyn.figurefile.project import Project
+from learndyn.figurefile.style import check_style
+from learndyn.files import write_if_changed
+from learndyn.jobs import folders, needs
+from learndyn.jobs.host import Host, Unrecorded
+from learndyn.models.base import unknown
+from learndyn.outputs import ledger, report
+from learndyn.outputs.publishing import is_published, was_published
+from learndyn.paths import DRAFTS, FORMATS
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Exit with the bare message of bad input, which Snakemake would bury in a traceback."""
+
+    @functools.wraps(function)
+    def wrapped(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except InputError as error:
+            sys.exit(error.report())
+        except OSError as error:
+            sys.exit(f"error: {folders.explain(error)}")
+
+    return wrapped
+
+
+def _leave_recipe(key: str, recipe: Recipe) -> None:
+    write_if_changed(paths.recipe_path(key), encode(recipe).encode())
+
+
+def _one_of(names: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
+
+
+class Build:
+    """One invocation of Snakemake. Methods that take ``wildcards`` are functions for the rules."""
+
+    FORMATS = FORMATS
+    LEDGER = tuple(map(str, ledger.FILES.values()))
+    KEY = "[0-9a-f]{20}"
+
+    @_stops_cleanly
+    def __init__(self, host: Host, read_config: Callable[[str], Mapping[str, Any]]) -> None:
+        self._host, self._read_config = host, read_config
+        self._plans: dict[str, Recipes] = {}
+        self._is_sound = functools.cache(manifests.is_sound)
+        # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
+        self.job = Unrecorded(f"{shlex.quote(sys.executable)} -P -m learndyn.jobs.job")
+        lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
+        self.groups = ["draft", *Project(lists).config.lists]
+        self.names = f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
+        folders.prepare()
+        here = Path("lib", sources.PACKAGE)
+        if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
+            print(f"warning: the code in use is in {sources.ROOT}, not ./lib", file=sys.stderr)
+
+    @functools.cached_property
+    def project(self) -> Project:
+        """The project, as configured once all of the user's Snakefile has been read."""
+        files, typed = self._host.config_files(), self._host.typed_config()
+        declared = {key for file in files for key in self._read_config(file)}
+        origin = " or ".join([*["--config"] * bool(typed), *files]) or "config"
+        return Project(self._host.workflow.config, origin, set(typed) - declared)
+
+    def _plan(self, name: str) -> Recipes:
+        if name in self._plans:
+            return self._plans[name]
+        if self.project.draft and not name.startswith(DRAFTS):
+            raise InputError(
+                f"with draft=true, ask for {paths.published_path(DRAFTS + name, 'pdf')}"
+            )
+        found = plan(self.project, name)
+        if not paths.plot_manifest(name, found.key).exists():
+            check_style(paths.STYLE, found.recipe["style"])
+        _leave_recipe(found.key, found.recipe)
+        for key, run in found.runs.items():
+            _leave_recipe(key, run.recipe)
+            needs.leave(key, run.request, self.project.config.limits, self._host.workflow.cores)
+        if self.project.override and not is_overridden(self.project, found):
+            cause = (
+                "--config changes nothing: the file has these values, or its panels set their own"
+            )
+            print(f"warning: {name}: {cause}", file=sys.stderr)
+        self._plans[name] = found
+        return found
+
+    def _cached(self, manifest: Path, files: Sequence[Path]) -> list[str]:
+        """Return a result's files as a rule's inputs, and have it made again unless it is sound."""
+        outputs = [manifest, *files]
+        self._host.ignore_times(outputs)
+        if any(map(Path.exists, outputs)) and not self._is_sound(manifest):
+            self._remake(outputs)
+        return list(map(str, files))
+
+    def _remake(self, outputs: Sequence[Path]) -> None:
+        folders.take_over(outputs)
+        self._host.force(outputs)
+
+    def _runs(self, kinds: Mapping[str, str]) -> list[str]:
+        return [
+            file
+            for key, kind in kinds.items()
+            for file in self._cached(paths.manifest_path(kind, key), [paths.run_path(kind, key)])
+        ]
+
+    def figures_in(self, group: str) -> Callable[[Any], list[str]]:
+        """Return the function that gives the published files of all figures, or of a list."""
+
+        @_stops_cleanly
+        def targets(wildcards: Any) -> list[str]:
+            prefix = DRAFTS * self.project.draft
+            names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
+            gathered(functools.partial(self._plan, name) for name in names)
+            return [str(paths.published_path(name, each)) for name in names for each in FORMATS]
+
+        return targets
+
+    def _as_in_the_files(self, target: str) -> None:
+        """Refuse a target that would pass drafts or overridden figures off as the real ones."""
+        if self.project.draft or self.project.override:
+            raise InputError(f"{target} is made from the figure files alone: leave out --config")
+
+    @_stops_cleanly
+    def figures_of_gallery(self, wildcards: Any) -> list[str]:
+        self._as_in_the_files("the gallery")
+        return self.figures_in("all")(wildcards)
+
+    def need(self, name: str) -> Callable[[Any], int]:
+        return lambda wildcards: needs.of(wildcards.key, name)
+
+    def no_environment(self, wildcards: Any) -> None:
+        """Jobs run in Snakemake's own environment, since the keys hold its libraries' versions."""
+
+    @_stops_cleanly
+    def key_of_plot(self, wildcards: Any) -> str:
+        return self._plan(wildcards.name).key
+
+    @_stops_cleanly
+    def runs_of_plot(self, wildcards: Any) -> list[str]:
+        """Leave a draft's light runs to its plot's job, unless the user's code must be observed."""
+        name, found = wildcards.name, self._plan(wildcards.name)
+        if wildcards.key != found.key:
+            cause = f"{wildcards.key} is not the key of {name} now"
+            raise InputError(f"{cause}; ask for figures/{name}.pdf")
+        kinds = found.recipe["kinds"]
+        own = own_functions(found.recipe) or any(
+            own_functions(r.recipe) for r in found.runs.values()
+        )
+        if name.startswith(DRAFTS) and not own:
+            kinds = {key: kind for key, kind in kinds.items() if not needs.is_light(key)}
+        return self._runs(kinds)
+
+    @_stops_cleanly
+    def plot_to_publish(self, wildcards: Any) -> list[str]:
+        """Return a figure's cached plot, and have it published unless figures/ holds just that."""
+        name, key = wildcards.name, self._plan(wildcards.name).key
+        manifest = paths.plot_manifest(name, key)
+        if not (self._is_sound(manifest) and is_published(name, key)):
+            self._remake([paths.published_path(name, each) for each in FORMATS])
+        return self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
+
+    def caption_of_figure(self, wildcards: Any) -> report.Caption:
+        return report.Caption(lambda: report.describe(self._plan(wildcards.name)))
+
+    def caption_of_ledger(self, wildcards: Any) -> report.Caption:
+        return report.Caption(report.describe_ledger)
+
+    @functools.cached_property
+    def _parts(self) -> dict[str, LedgerRecipe]:
+        self._as_in_the_files("the ledger")
+        parts = ledger_parts({name: self._plan(name) for name in self.project.figures()})
+        for recipe in (*parts.values(), ledger_recipe(parts)):
+            _leave_recipe(key_of(recipe), recipe)
+        return parts
+
+    def ledger_if_reporting(self, wildcards: Any) -> list[str]:
+        return list(self.LEDGER) if self._host.reporting else []
+
+    @_stops_cleanly
+    def runs_to_examine(self, wildcards: Any) -> list[str]:
+        return self._runs(
+            self._parts[wildcards.key]["kinds"] if wildcards.key in self._parts else {}
+        )
+
+    @_stops_cleanly
+    def parts_of_ledger(self, wildcards: Any) -> list[str]:
+        """Do for the ledger what `plot_to_publish` does for a figure."""
+        parts = {paths.manifest_path("claims", key): paths.part_path(key) for key in self._parts}
+        if not (all(map(self._is_sound, parts)) and ledger.is_published(self._parts)):
+            self._remake(list(ledger.FILES.values()))
+        return [file for manifest, part in parts.items() for file in self._cached(manifest, [part])]
+
+    @_stops_cleanly
+    def key_of_ledger(self, wildcards: Any) -> str:
+        return key_of(ledger_recipe(self._parts))
+
+    def checked_ledger(self, wildcards: Any) -> str:
+        return str(paths.part_path(self.key_of_ledger(wildcards)).with_suffix(".passed"))
+
+    @property
+    def strays(self) -> str:
+        """The paths that may be a mistyped figure: in figures/, or a word typed as a target."""
+        words = [word for word in self._host.targets if paths.NAME.fullmatch(word)]
+        return rf"(?!figures/{self.names}\.{_one_of(FORMATS)}$)figures/.+|{_one_of(words)}"
+
+    @_stops_cleanly
+    def explain_target(self, wildcards: Any) -> str:
+        """Refuse a path that nothing makes, with the list of figures.
+
+        For the user's own files, return an input that does not exist, so that Snakemake passes on.
+        """
+        target = Path(wildcards.target)
+        present = target.exists() and wildcards.target not in self._host.targets
+        theirs = present or self._host.others_make(wildcards.target, "explain_target")
+        # A figure whose file is gone can no longer be kept current, so it is no source for a paper.
+        if theirs and not was_published(target):
+            return f"(no figure of learndyn is {target})"
+        figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
+        known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]
+        meant = str(paths.published_path(target.stem, "pdf"))
+        cause = unknown("target", wildcards.target, known, meant if meant in figures else None)
+        raise InputError(f"{cause}. Each figure also comes as .png, .svg and .csv")

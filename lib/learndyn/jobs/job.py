@@ -1,0 +1,166 @@
+"""What Snakemake's jobs run: ``python -m learndyn.jobs.job ACTION ARGUMENT...``.
+
+Each action imports what it needs only after the sources are pinned and the threads are set.
+"""
+
+import gc
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from learndyn import paths, sources
+from learndyn.exceptions import InputError, SolverError
+
+
+def _recipe(key: str) -> Any:
+    """Return the recipe left for this job, provided that the code still gives the same key."""
+    from learndyn.cache import recipes, records
+
+    path = paths.recipe_path(key)
+    if not path.is_file():
+        raise InputError(f"no figure has asked for {key}; build a figure instead")
+    recipe = recipes.refreshed(json.loads(path.read_bytes()))
+    if records.key_of(recipe) != key:
+        raise InputError("the code or a library changed during the build. Build again")
+    return recipe
+
+
+def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
+    from learndyn.cache import storage
+    from learndyn.jobs import folders
+
+    files = {key: paths.run_path(kind, key) for key, kind in recipe["kinds"].items()}
+    folders.bring_back(files.values())
+    return {key: storage.load(path) for key, path in files.items()}
+
+
+def compute(key: str, threads: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.cache import manifests, storage
+    from learndyn.catalogue.lookup import restore
+    from learndyn.jobs import compute
+    from learndyn.text.brief import brief
+
+    gc.freeze()
+    gc.enable()
+    request = recipe["request"]
+    try:
+        dataset, record = compute.compute(restore(request), recipe, int(threads))
+    except SolverError as error:
+        raise SolverError(
+            f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
+        ) from None
+    kind, data = request["kind"], storage.to_bytes(dataset, record)
+    files = {paths.run_path(kind, key): data}
+    manifests.store(paths.manifest_path(kind, key), files, read=record["reads"])
+
+
+def draw(key: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.cache import manifests, records
+    from learndyn.jobs import render
+
+    name = recipe["name"]
+    runs = {run: paths.manifest_path(kind, run) for run, kind in recipe["kinds"].items()}
+    for run, manifest in runs.items() if name.startswith(paths.DRAFTS) else ():
+        if not manifests.is_sound(manifest):
+            compute(run, "1")
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
+        if records.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
+            os.environ["NUMBA_CACHE_DIR"] = scratch
+        drawing = render.render(recipe, _load_runs(recipe))
+    files = {paths.plot_path(name, key, each): data for each, data in drawing.files.items()}
+    manifest, read = paths.plot_manifest(name, key), drawing.record["reads"]
+    manifests.store(manifest, files, runs.values(), read, drawing.warnings)
+
+
+def publish(name: str, key: str) -> None:
+    from learndyn.jobs import folders
+    from learndyn.outputs import publishing
+
+    folders.bring_back(paths.plot_path(name, key, each) for each in paths.FORMATS)
+    for warning in publishing.publish(name, key):
+        print(f"warning: {name}: {warning}", file=sys.stderr)
+
+
+def examine(key: str) -> None:
+    recipe = _recipe(key)
+    from learndyn.jobs import examine
+    from learndyn.outputs import ledger
+
+    gc.enable()
+    if recipe["type"] == "claims":
+        ledger.store_part(recipe, claims=examine.claims(recipe))
+        return
+    from learndyn.claims import agreement
+
+    runs = {run: dataset for run, (dataset, _) in _load_runs(recipe).items()}
+    ledger.store_part(recipe, agreement=agreement.examine(recipe["panels"], runs))
+
+
+def compile_ledger(key: str) -> None:
+    from learndyn.jobs import folders
+    from learndyn.outputs import ledger
+
+    parts = _recipe(key)["parts"]
+    folders.bring_back(map(paths.part_path, parts))
+    ledger.publish(parts)
+
+
+def check_verdicts() -> None:
+    from learndyn.claims.ledger import surprises
+    from learndyn.jobs.folders import bring_back
+    from learndyn.outputs.ledger import FILES
+
+    bring_back(FILES.values())
+    ledger = json.loads(FILES["json"].read_bytes())
+    for entry in ledger["agreement"]:
+        if entry["verdict"] == "disagree":
+            print(f"warning: {entry['figure']}: simulation and theory disagree", file=sys.stderr)
+    if found := surprises(ledger):
+        sys.exit("\n  ".join([f"error: unexpected verdicts; see {FILES['md']}", *found]))
+
+
+def gallery() -> None:
+    from learndyn.outputs import gallery
+
+    gallery.write()
+
+
+ACTIONS: dict[str, Callable[..., None]] = {
+    action.__name__: action
+    for action in (compute, draw, publish, examine, compile_ledger, check_verdicts, gallery)
+}
+
+
+def prepare() -> None:
+    """Make results depend on nothing but their recipe. Call this before NumPy is imported."""
+    sources.pin()
+    for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ["MPLBACKEND"] = "agg"
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
+
+
+def main(action: str, *arguments: str) -> None:
+    prepare()
+    gc.disable()  # until the libraries are loaded, since collecting slows that down
+    os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath("results/numba"))
+    try:
+        ACTIONS[action](*arguments)
+    except (InputError, SolverError) as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        from learndyn.jobs.folders import explain
+
+        sys.exit(f"error: {explain(error)}")
+    sys.stdout.flush()
+    os._exit(0)  # all files are closed, and tearing the libraries down is slow
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,106 @@
+"""The work of a plot's job: every format of a figure, each with its record."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import matplotlib.style
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from learndyn.cache import fonts, records, seal
+from learndyn.cache.hearing import heard
+from learndyn.cache.observing import observed
+from learndyn.cache.records import FigureRecipe, FigureRecord, RunRecord
+from learndyn.cache.sketch import sketch
+from learndyn.claims import agreement
+from learndyn.files import as_committed
+from learndyn.jobs import gaps
+from learndyn.plots.figure import draw
+from learndyn.plots.layout import Layout
+from learndyn.plots.series import Runs
+from learndyn.plots.table import to_csv
+from learndyn.sources import digest
+
+FIXED_STYLE = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "learndyn",
+    "svg.image_inline": True,
+    "text.usetex": False,
+}
+"""The layout is ours; journals refuse Type 3 fonts; SVG ids are otherwise random, and its images
+other files; and LaTeX would run users' text as code."""
+
+
+class Drawing(NamedTuple):
+    """The bytes of each format, the record in them, and all that the runs and drawing warned of."""
+
+    files: dict[str, bytes]
+    record: FigureRecord
+    warnings: list[str]
+
+
+def _mark_as_draft(figure: Figure, runs: Runs) -> None:
+    """Give the true sizes too, since a title may name those of the real figure."""
+    mark: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5"}
+    size = 11 * figure.get_figwidth()
+    figure.text(0.5, 0.5, "DRAFT", size=size, alpha=0.3, **mark)
+    if sizes := sorted({run.attrs["N"] for run in runs.values() if "N" in run.attrs}):
+        text = f"\n\n\n\n\nsimulated at N = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
+        figure.text(0.5, 0.5, text, size=size / 4, alpha=0.6, rotation_mode="anchor", **mark)
+
+
+def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, bytes]:
+    metadata = {
+        "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
+        "png": {"Title": name, "Description": caption, records.FIELD: record},
+        "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
+    }
+    files = {}
+    warnings.filterwarnings("ignore", "Unknown infodict keyword")
+    for extension, entries in metadata.items():
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=extension, metadata=entries)
+        files[extension] = seal.close(as_committed(buffer.getvalue()))
+    return files
+
+
+def render(
+    recipe: FigureRecipe, runs: Mapping[str, tuple[xr.Dataset, RunRecord]], version: str = ""
+) -> Drawing:
+    """Draw a figure, and compare its simulation with its theory. ``version`` replaces ours."""
+    layout = Layout.parse(recipe["layout"])
+    datasets = {key: dataset for key, (dataset, _) in runs.items()}
+    origins = {key: record for key, (_, record) in runs.items()}
+    fonts.refresh()
+    style = matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE])
+    with style, fonts.logged_as_warnings():
+        with heard() as said:
+            (figure, series), read = observed(lambda: draw(layout, datasets), recipe)
+            if recipe["name"].startswith("draft/"):
+                _mark_as_draft(figure, datasets)
+            read |= fonts.used(figure)
+            verdict = gaps.explained(agreement.judge(layout, series, datasets), origins)
+        table = to_csv(series)
+        plotted = [each.value for panel in series.values() for each in panel]
+        record: FigureRecord = {
+            **recipe,
+            **records.identity(recipe),
+            "runs": origins,
+            "reads": read,
+            "agreement": verdict,
+            "warnings": sorted({*said, *layout.warnings}),
+            "table": digest(table),
+            "sketch": sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
+            "seal": seal.BLANK,
+        }
+        record["version"] = version or record["version"]
+        with heard() as saving:
+            files = _save(figure, recipe["name"], layout.page.caption, records.encode(record))
+    lines = sorted({*record["warnings"], *saving}.union(*(r["warnings"] for r in origins.values())))
+    lines += [gaps.describe(verdict)] * (verdict["verdict"] == "disagree")
+    return Drawing({"csv": table, **files}, record, lines)

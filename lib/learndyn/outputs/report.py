@@ -1,0 +1,53 @@
+"""What Snakemake's report says of the figures and the ledger."""
+
+import json
+from collections.abc import Callable
+
+from learndyn.cache.plan import Recipes
+from learndyn.outputs.ledger import FILES
+from learndyn.text.brief import brief
+from learndyn.text.escaping import as_rst
+
+
+class Caption:
+    """A rule's parameter that writes the caption when the template asks, and is otherwise brief."""
+
+    def __init__(self, write: Callable[[], str]) -> None:
+        self.write = write
+
+    def __repr__(self) -> str:
+        return "shown above"
+
+
+def describe_ledger() -> str:
+    """Return the claims and the agreement of each figure, as reStructuredText."""
+    ledger, lines = json.loads(FILES["json"].read_bytes()), []
+    for claim in ledger["claims"]:
+        values = f"Source: {claim['source_value']}. Computed: {claim['computed_value']}."
+        lines.append(
+            f"- **{claim['id']}, {claim['verdict']}.** {as_rst(claim['statement'] + ' ' + values)}"
+        )
+    lines += ["", "Simulation against theory:", ""]
+    for entry in ledger["agreement"]:
+        gap = entry.get("reason") or f"largest gap {entry['standard_errors']:.1f} standard errors"
+        lines.append("- " + as_rst(f"{entry['figure']}: {entry['verdict']} ({gap})"))
+    return "\n".join(lines)
+
+
+def describe(plan: Recipes) -> str:
+    """Return the caption and the parameters of every run, as reStructuredText without markup."""
+    layout, seen = plan.recipe["layout"], set()
+    lines = [as_rst(layout["page"]["caption"]), ""]
+    for number, panel in enumerate(layout["panels"], start=1):
+        for curve in panel["curves"]:
+            for use in curve["uses"]:
+                if use["run"] not in seen:
+                    seen.add(use["run"])
+                    request = plan.runs[use["run"]].recipe["request"]
+                    place = ", ".join(
+                        filter(None, [f"panel {number}", curve["name"], use["source"]])
+                    )
+                    values = request["model"] | request["options"] | dict(request["over"])
+                    text = f"{place} ({request['method']}): {brief(values)[1:-1]}"
+                    lines.append(f"- {as_rst(text)}")
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""Where things are in a project."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from learndyn.exceptions import InputError
+
+CONFIG = Path("config/config.yaml")
+STYLE = Path("config/style.mplstyle")
+FIGURE_FILES = Path("config/figures")
+PUBLISHED = Path("figures")
+RESULTS = Path("results")
+
+DRAFTS = "draft/"
+"""What the name of a draft starts with, and so its folder."""
+FORMATS = ("pdf", "png", "svg", "csv")
+NAME = re.compile(r"\w[\w.+-]*")
+
+
+@contextlib.contextmanager
+def in_project(start: Path) -> Iterator[None]:
+    """Work in the nearest project at or above a folder."""
+    root = find_root(start)
+    if root is None:
+        raise InputError(f"this is not a project: there is no {CONFIG} here or above")
+    with contextlib.chdir(root):
+        yield
+
+
+def find_root(start: Path) -> Path | None:
+    """Return the nearest project at or above a folder."""
+    folders = (start.resolve(), *start.resolve().parents)
+    return next(
+        (f for f in folders if (f / CONFIG).is_file() and (f / FIGURE_FILES).is_dir()), None
+    )
+
+
+def figure_files() -> list[Path]:
+    return [
+        path
+        for path in sorted(FIGURE_FILES.glob("*"))
+        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+    ]
+
+
+def figure_names() -> list[str]:
+    return list(dict.fromkeys(path.stem for path in figure_files()))
+
+
+def published_drafts() -> list[str]:
+    return [
+        DRAFTS + name for name in figure_names() if published_path(DRAFTS + name, "pdf").exists()
+    ]
+
+
+def run_path(kind: str, key: str) -> Path:
+    return RESULTS / "runs" / kind / f"{key}.nc"
+
+
+def plot_path(name: str, key: str, extension: str) -> Path:
+    return RESULTS / "figures" / f"{name}-{key}.{extension}"
+
+
+def plot_manifest(name: str, key: str) -> Path:
+    return plot_path(name, key, "json")
+
+
+def manifest_path(kind: str, key: str) -> Path:
+    """Return the manifest of a run or, with the kind ``claims``, of a part of the ledger."""
+    return RESULTS / "manifests" / kind / f"{key}.json"
+
+
+def part_path(key: str) -> Path:
+    return RESULTS / "claims" / f"{key}.json"
+
+
+def recipe_path(key: str) -> Path:
+    return RESULTS / "recipes" / f"{key}.json"
+
+
+def published_path(name: str, extension: str) -> Path:
+    return PUBLISHED / f"{name}.{extension}"

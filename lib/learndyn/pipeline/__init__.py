@@ -1,1 +1,0 @@
-"""From figure files to runs, cache keys, stored results and their provenance."""

@@ -1,0 +1,1 @@
+"""What is asked of a model: times, options, their cost and their limits."""

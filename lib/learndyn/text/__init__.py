@@ -1,0 +1,1 @@
+"""How values, names and symbols are written for people."""

@@ -1,0 +1,1 @@
+"""The machinery of the mean-field method."""

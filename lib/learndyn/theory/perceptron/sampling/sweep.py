@@ -1,0 +1,259 @@
+"""One sweep through time of the mean-field equations, at a given step and number of copies.
+
+Each copy of a training example has an aligned teacher field u = y T and an aligned student field h.
+In step i its own visits push it by g_i, and the visits to all other examples move it as well:
+
+    h <- h + g_i + alpha <g_i u> u + sum_s (b_s + H_is) z_s + sum_{s<i} D_s g_s.
+
+The z_s are independent unit Gaussians, of which z_0 belongs to the start. H H^T = alpha <g g> makes
+the crosstalk. b_s = alpha <g_i z_s> is how the set reacts to earlier crosstalk, and D, which solves
+H^T D = b, is the same reaction to the copy's own earlier pushes. The weights L of the z_s in h are
+the student's coordinates across the teacher, so Q = R^2 + |L|^2. Half of a step's decay comes
+before the pushes, and half after.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from learndyn.components.arrays import Array, Indices
+from learndyn.components.compiled import kernel
+from learndyn.components.rules import CompiledRule
+from learndyn.exceptions import RuleError, SolverError
+from learndyn.models.perceptron import Perceptron
+from learndyn.requests.effort import Clock, Effort
+from learndyn.theory.perceptron.sampling import copies
+
+SINGULAR = 1e-6
+"""A step's pushes count as a combination of earlier ones if only this share of them is new."""
+AVERAGED_VISITS = 3
+"""Moments average over a step's visits only until each example has had this many."""
+
+
+@kernel(fastmath={"reassoc"})
+def _solve_lower(H: Array, v: Array) -> None:
+    """Replace v by the solution of H x = v, with zeros where a pivot is missing."""
+    for s in range(len(v)):
+        known = 0.0
+        for r in range(s):
+            known += H[s, r] * v[r]
+        v[s] = (v[s] - known) / H[s, s] if H[s, s] else 0.0
+
+
+@kernel()
+def _solve_upper(H: Array, v: Array) -> None:
+    """Replace v by the solution of H^T x = v, with zeros where a pivot is missing."""
+    for s in range(len(v) - 1, -1, -1):
+        v[s] = x = v[s] / H[s, s] if H[s, s] else 0.0
+        for r in range(s):
+            v[r] -= H[s, r] * x
+
+
+class Population:
+    """The copies, their histories, and the student that they stand for."""
+
+    def __init__(
+        self, model: Perceptron, rule: CompiledRule, effort: Effort, end: float, seed: list[int]
+    ) -> None:
+        self.model, self.rule, self.generator = model, rule, np.random.default_rng(seed)
+        self.eta, self.gamma = model.timeline.eta, model.timeline.gamma
+        steps, count = effort.steps, effort.copies
+        self.u = copies.teacher_fields(model.teacher, count, self.generator)
+        self.h, self.R = model.R0 * self.u, float(model.R0)
+        self.L, self.H = np.zeros(steps + 1), np.zeros((steps, steps))
+        self.z = np.empty((steps + 1, count), np.int16)
+        room = math.ceil(count * (min(steps, end / model.alpha) + 1)) + 64 * steps
+        self.starts = np.zeros(steps + 1, np.int64)
+        self.owners, self.sizes = np.empty(room, np.int32), np.empty(room)
+        self.drawn, self.mean = np.empty(count), np.empty(count)
+        self.step, self.t = 0, 0.0
+        self._add_crosstalk(model.S0)
+
+    @property
+    def S(self) -> float:
+        """The student's length across the teacher."""
+        return math.sqrt(np.sum(self.L**2))
+
+    @property
+    def length(self) -> float:
+        return math.hypot(self.R, self.S)
+
+    def advance(self, until: float) -> None:
+        """Take one step."""
+        model, i, dt = self.model, self.step, until - self.t
+        decay = math.exp((self.gamma.integral(0, self.t) - self.gamma.integral(0, until)) / 2)
+        eta = (self.eta.integral(0, until) - self.eta.integral(0, self.t)) / dt
+        self._shrink(decay)
+        square = model.alpha * self._visit(eta, dt / model.alpha)
+        if not square < 1e250:
+            raise SolverError(f"the pushes leave the range of floating point at t = {until:.6g}")
+        new = self._react(square) if square > 1e-290 else 0.0
+        self._remember()
+        self.step, self.t = i + 1, until
+        self._add_crosstalk(new)
+        self._shrink(decay)
+        if self.length == 0:
+            raise RuleError(f"{self.rule.name} never leaves J = 0; give Q0 > 0", "rule")
+        if not 1e-100 < self.length < 1e100:
+            cause = f"Q = {self.length**2:.3g} at t = {until:.6g}"
+            raise SolverError(f"{cause} is leaving the range of floating point")
+
+    def _shrink(self, factor: float) -> None:
+        if factor != 1:
+            self.h *= factor
+            self.L *= factor
+            self.R *= factor
+
+    def _add_crosstalk(self, deviation: float) -> None:
+        self.L[self.step] = deviation
+        points = copies.lattice(self.h, self.generator)
+        copies.add_gaussians(points, deviation, self.z[self.step], self.h)
+
+    def _told(self) -> tuple[float, float, float, float]:
+        """Return the Q, rho, s and Lambda that the rule is given."""
+        model, length = self.model, self.length
+        Q = length * length
+        rho, s = (self.R / length, self.S / length) if length else (0.0, 1.0)
+        if model.blind:
+            rho, s = min(length, 1.0), math.sqrt(max(1 - Q, 1e-15))
+        elif model.rule.name == "optimal" and rho <= 0:
+            raise SolverError(f"rho reaches 0 by t = {self.t:.6g}, where the rule is singular")
+        return Q, rho, s, float(model.assumed_flip(0))
+
+    def _visit(self, eta: float, visits: float) -> float:
+        """Fill ``drawn`` and ``mean`` with this step's pushes, and return their mean square.
+
+        In a large set, or a short step, few copies are visited, so the moments average over the
+        visits. Later, when copies react to their own past pushes, the drawn ones scatter less.
+        """
+        chances = special.pdtrc(np.arange(visits + 7 * math.sqrt(visits) + 8), visits)
+        chances = chances[chances > 1e-6 * chances[0]]
+        rule, told = self.rule, self._told()
+        averaged = self.t < AVERAGED_VISITS * self.model.alpha
+        points = copies.lattice(self.h, self.generator)
+        step = copies.Visits(float(eta), chances, bool(averaged), told, rule.constants)
+        square, failed = copies.visit(rule.function, step, points, self.h, self.drawn, self.mean)
+        if not math.isnan(failed):
+            rule.fail(failed, *told[:2])
+        return square
+
+    def _react(self, square: float) -> float:
+        """Move the fields by all that the past explains; return the deviation of what is new."""
+        i, alpha, g = self.step, self.model.alpha, self.mean
+        pushes, z = (self.starts[: i + 1], self.owners, self.sizes), self.z[: i + 1]
+        row = self._overlaps(g)
+        pull, size = alpha * np.mean(g * self.u), math.sqrt(square)
+        weights = size * copies.gaussian_moments(z, g * (alpha / size))
+        echo = weights[1:].copy()
+        _solve_upper(self.H, echo)
+        weights[1:] += row
+
+        self.R += pull
+        self.L[: i + 1] += weights
+        self.h += pull * self.u
+        copies.add_past_gaussians(z, weights, self.h)
+        copies.add_past_pushes(*pushes, echo, self.h)
+        return math.sqrt(max(square - np.sum(row**2), 0))
+
+    def _overlaps(self, g: Array) -> Array:
+        """Return the row of H that pushes g would have, up to the diagonal."""
+        past = self.starts[: self.step + 1]
+        row = self.model.alpha * copies.push_moments(past, self.owners, self.sizes, g)
+        _solve_lower(self.H, row)
+        return row
+
+    def _remember(self) -> None:
+        """Add the drawn pushes to the fields and to the history.
+
+        H factors their own moments, not averaged ones: any mismatch between the two would grow
+        without bound once few copies push.
+        """
+        i, row = self.step, self._overlaps(self.drawn)
+        square = self.model.alpha * np.mean(self.drawn**2)
+        pivot = square - np.sum(row**2)
+        self.H[i, :i] = row
+        self.H[i, i] = math.sqrt(pivot) if pivot > SINGULAR * square + 1e-290 else 0.0
+        first = self.starts[i]
+        count = copies.keep_pushes(self.drawn, self.owners[first:], self.sizes[first:])
+        self.starts[i + 1] = first + count
+        self.h += self.drawn
+
+    def training_error(self) -> float:
+        """As in a simulation, a field that is 0 but for rounding is no error."""
+        return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
+
+    def density(self, x: Array, finest: float) -> Array:
+        """Return P(x), the even part of the density of h, blurred over at most ``finest``.
+
+        The newest Gaussian in h is integrated out, which smooths without bias if it is that wide.
+        """
+        newest = self.L[self.step]
+        centres = self.h - newest * copies.UNIT * self.z[self.step]
+        width = max(newest, finest)
+        spacing, reach = width / 3, 18
+        place = np.abs(centres) / spacing
+        below = place.astype(np.int64)
+        size = below.max() + 2
+        mass = np.bincount(below, below + 1 - place, size)
+        mass += np.bincount(below + 1, place - below, size)
+        variance = width**2 - spacing**2 / 6  # sharing a copy between two bins has added the rest
+        wanted = np.minimum(np.abs(x), (size + 2 * reach) * spacing)[:, None]
+        bins = np.round(wanted / spacing).astype(np.int64) + np.arange(-reach, reach + 1)
+        even = np.concatenate([[mass[0]], mass[1:] / 2, [0]])[np.minimum(np.abs(bins), size)]
+        weights = np.exp(-((bins * spacing - wanted) ** 2) / (2 * variance))
+        return (even * weights).sum(axis=1) / (len(self.h) * math.sqrt(2 * math.pi * variance))
+
+
+@dataclass(frozen=True, eq=False)
+class Sweeper:
+    """Solves one model at any effort, and gives the results at the same positive times."""
+
+    model: Perceptron
+    rule: CompiledRule
+    clock: Clock
+    t: Array
+    x: Array
+    seed: int
+
+    def sweep(self, effort: Effort, number: int) -> dict[str, Array]:
+        """Return the angle, ln Q, E_tr and the density. Any two sweeps are independent."""
+        clock, seed = self.clock, [effort.steps, effort.copies, number, self.seed]
+        tick = clock(clock.end) / effort.steps
+        first = 0 if self.model.S0 else 1  # from S = 0 the start is singular
+        nodes, weights = _cubic(np.array([clock(t) / tick for t in self.t]), first, effort.steps)
+        population = Population(self.model, self.rule, effort, clock.end, seed)
+        curves = np.empty((3, effort.steps + 1))
+        density = np.zeros((len(self.t), len(self.x)))
+        for i in range(effort.steps + 1):
+            if i:
+                population.advance(self._time(i * tick, population.t, i == effort.steps))
+            curves[:, i] = population.R, population.S, population.training_error()
+            rows, columns = np.nonzero(nodes == i)
+            if len(self.x) and len(rows):
+                here = population.density(self.x, max(0.2 * tick, 0.002) * population.length)
+                density[rows] += weights[rows, columns, None] * here
+        R, S, E_tr = curves
+        with np.errstate(divide="ignore"):
+            found = {"angle": np.arctan2(S, R), "log_Q": 2 * np.log(np.hypot(R, S)), "E_tr": E_tr}
+        at_times = {name: (each[nodes] * weights).sum(axis=1) for name, each in found.items()}
+        return at_times | {"density": density}
+
+    def _time(self, reading: float, after: float, last: bool) -> float:
+        """Return the time at which the clock shows this."""
+        if last:
+            return self.clock.end
+        return optimize.brentq(
+            lambda t: self.clock(t) - reading, after, self.clock.end, xtol=1e-300, maxiter=1000
+        )
+
+
+def _cubic(places: Array, first: int, last: int) -> tuple[Indices, Array]:
+    """Return four whole numbers in this range around each place, and Lagrange's weights."""
+    nodes = np.clip(np.floor(places) - 1, first, last - 3).astype(np.int64)[:, None] + np.arange(4)
+    weights = np.ones(nodes.shape)
+    for j, k in itertools.permutations(range(4), 2):
+        weights[:, j] *= (places - nodes[:, k]) / (j - k)
+    return nodes, weights
