@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from learndyn.cache.records import FigureRecipe, FigureRecord, RunRecipe, Software
 from learndyn.exceptions import Key, spell
-from learndyn.plots.layout import Curve, Layout, Panel
+from learndyn.plots.layout import Curve, CurveRun, Layout, Panel
 from learndyn.requests.request import Described
 from learndyn.text.brief import brief
 
