@@ -94,7 +94,7 @@ class Sandbox:
         path.write_text(text.replace(old, new))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    def start(self, *arguments, module="snakemake"):
+    def start(self, *arguments, module="snakemake", errors=subprocess.STDOUT):
         own = (self.root / "lib").exists()
         usual = {
             "PYTHONPATH": str((self.root if own else REPOSITORY) / "lib"),
@@ -108,13 +108,15 @@ class Sandbox:
             cwd=self.root,
             env={name: value for name, value in variables.items() if value is not None},
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=errors,
             text=True,
             start_new_session=True,
         )
 
     def attempt(self, *arguments, module="snakemake"):
-        with self.start(*arguments, module=module) as process:
+        """Run a command. With --json, its text is what a program would read: stdout alone."""
+        errors = None if "--json" in arguments else subprocess.STDOUT
+        with self.start(*arguments, module=module, errors=errors) as process:
             text = process.communicate()[0]
         return Outcome(process.returncode, text)
 

@@ -115,8 +115,10 @@ def test_a_run_of_each_method_opens_and_recomputes(path, tmp_path, monkeypatch):
     for name, variable in old.variables.items():
         assert stored[name].dims == variable.dims
         assert stored[name].attrs["long_name"] != name
+    # The last bit of eta moves a length that starts from a seed of 1e-9 by 1.4e-7 of itself.
+    relative = 1e-6 if "plateau_law" in path.stem else 1e-7
     for name in old.data_vars.keys() - {n for n in old if old[n].dtype.kind != "f"}:
-        np.testing.assert_allclose(stored[name], old[name], 1e-7, 0.1 if sampled else 1e-9)
+        np.testing.assert_allclose(stored[name], old[name], relative, 0.1 if sampled else 1e-9)
 
 
 def test_an_edited_attribute_of_its_runs_shows(tmp_path, monkeypatch):
