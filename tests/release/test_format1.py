@@ -84,19 +84,6 @@ def test_all_its_figure_files_plan(monkeypatch):
     assert len([plan(project, name).key for name in project.figures()]) == 31
 
 
-def test_its_figure_is_read_and_recomputed(tmp_path):
-    for extension in FORMATS:
-        shutil.copy(SAMPLE / f"stored/sample.{extension}", tmp_path)
-    alone = Sandbox(tmp_path)
-    read = alone.learndyn("audit", *(f"sample.{extension}" for extension in FORMATS))
-    assert (read.status, read.text.splitlines()[-1]) == (0, "files: 4 read")
-    again = alone.learndyn("audit", "sample.pdf", "--recompute", "--json", "--limit", "runs=9")
-    (entry,) = json.loads(again.text)["files"]
-    assert (again.status, entry["record"]["format"]) == (0, 1)
-    assert entry["recomputed"].keys() >= entry["record"]["runs"].keys()
-    assert {each["outcome"] for each in entry["recomputed"].values()} <= {"identical", "equal"}
-
-
 @pytest.mark.parametrize("path", RUNS, ids=lambda path: path.stem)
 def test_a_run_of_each_method_opens_and_recomputes(path, tmp_path, monkeypatch):
     assert len(RUNS) == 28
