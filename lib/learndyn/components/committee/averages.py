@@ -47,7 +47,8 @@ def averages(
 ) -> Averages:
     """Return them for the square loss. W is nearly all the work, and is 0 unless ``wanted``."""
     size = len(u)
-    D, W, G, work = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.empty(size)
+    D, W, room = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K + size)
+    G, work = room[:K], room[K:]
     for i in range(K):
         for a in range(size):
             I2, J2, H2 = pair(g, C, i, a)

@@ -32,10 +32,14 @@ class Units:
         )
 
 
+def _flags(innermost: bool) -> dict[str, Any]:
+    return INNERMOST if innermost else EXACT | {"forceinline": True}
+
+
 @functools.cache
 def _register(function: FunctionType, innermost: bool) -> None:
     """Let numba compile a plain function, and those that it calls."""
-    extending.register_jitable(**INNERMOST if innermost else EXACT)(function)
+    extending.register_jitable(**_flags(innermost))(function)
     for name in function.__code__.co_names:
         if isinstance(called := function.__globals__.get(name), FunctionType):
             _register(called, innermost)
@@ -47,7 +51,7 @@ def _part(field: str, innermost: bool) -> Callable[..., Any]:
     def call(g: Units, *arguments: Any) -> Any:
         raise TypeError(f"{field} is for compiled code only")
 
-    @extending.overload(call, jit_options=INNERMOST if innermost else EXACT, strict=False)  # type: ignore[untyped-decorator]
+    @extending.overload(call, jit_options=_flags(innermost), strict=False)  # type: ignore[untyped-decorator]
     def choose(g: Any, *arguments: Any) -> Callable[..., Any]:
         name, fast, _ = g.name.partition(".")
         chosen = getattr(ACTIVATIONS[name].fast if fast else ACTIVATIONS[name], field)

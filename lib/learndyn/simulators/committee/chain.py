@@ -82,7 +82,7 @@ def _move_outside(
 
 @inlined
 def _steps(g: Units, K: int, M: int, piece: Piece, bound: float, state: State) -> int:
-    columns, (xi, x, d), key, used = state.columns, state.example, state.key, state.used[0]
+    columns, (xi, x, _, d), key, used = state.columns, state.example, state.key, state.used[0]
     for step in range(piece.start, piece.stop):
         for a in range(M + K):
             xi[a], used = normal(key, used)

@@ -28,15 +28,16 @@ class Network(NamedTuple):
 
 
 class Example(NamedTuple):
-    """Room for an input, the student's fields on it, and the multiple that each unit adds."""
+    """Room for an input, each unit's field and output on it, and the multiple that each adds."""
 
     xi: Array
     x: Array
+    outputs: Array
     d: Array
 
 
 def room_for(K: int, length: int) -> Example:
-    return Example(np.empty(length), np.empty(K), np.empty(K))
+    return Example(np.empty(length), np.empty(K), np.empty(K), np.empty(K))
 
 
 @inlined
@@ -65,17 +66,17 @@ def loss_gradient(answered: float, label: float) -> float:
 @inlined
 def descend(g: Units, K: int, rates: Rates, w: Array, example: Example, label: float) -> None:
     """Given the fields x, update w, and set d so that plain descent moves unit i by d_i xi."""
-    _, x, d = example
+    _, x, outputs, d = example
     answered = 0.0
     for i in range(K):
-        d[i] = output(g, x[i])
-        answered += w[i] * d[i]
+        outputs[i], d[i] = output(g, x[i]), slope(g, x[i])  # together, since they share their work
+        answered += w[i] * outputs[i]
     delta = loss_gradient(answered, label)
     push, push_w = rates.eta * delta, rates.eta_w * delta
     for i in range(K):
         old = w[i]
-        w[i] = (1 - rates.gamma_w) * old - push_w * d[i]
-        d[i] = -push * old * slope(g, x[i])
+        w[i] = (1 - rates.gamma_w) * old - push_w * outputs[i]
+        d[i] *= -push * old
 
 
 @helper
@@ -89,18 +90,23 @@ def learn(
     label: float,
 ) -> bool:
     """Move explicit vectors by one step. Return False if no rate is locally optimal."""
-    (J, w), (xi, x, d), decay = student, example, 1 - rates.gamma
+    (J, w), (xi, x, _, _), decay = student, example, 1 - rates.gamma
     K, length = J.shape
     for i in range(K):
         x[i] = field(J, i, xi, length)
     descend(g, K, rates, w, example, label)
     if steering is not None:
         return steer(g, student, teacher, steering, example, decay)
-    for i in range(K):
-        push = d[i]
-        for j in range(length):
-            J[i, j] = decay * J[i, j] + push * xi[j]
+    _push(J, example, decay)
     return True
+
+
+@helper
+def _push(J: Array, example: Example, decay: float) -> None:
+    for i in range(len(J)):
+        push = example.d[i]
+        for j in range(J.shape[1]):
+            J[i, j] = decay * J[i, j] + push * example.xi[j]
 
 
 @kernel()
@@ -108,7 +114,7 @@ def steer(
     g: Units, student: Network, teacher: Network, steering: Steering, example: Example, decay: float
 ) -> bool:
     """Finish `learn` with natural gradient, the locally optimal rate, or both."""
-    (J, w), (B, v), (xi, x, d) = student, teacher, example
+    (J, w), (B, v), (xi, x, _, d) = student, teacher, example
     K, length = J.shape
     size = K + len(v) if steering.local else K
     C, u = np.empty((size, size)), np.empty(size)
@@ -126,13 +132,15 @@ def steer(
             return False
         for i in range(K):
             d[i] *= eta
-    mixed = np.zeros((K, K))
-    if steering.natural:
-        fisher.divide(C, u, d.reshape(K, 1))
-        for i in range(K):
-            for k in range(K):
-                mixed[i, k] = d[i] * x[k]
-        mixed = fisher.mixing(C, u, mixed)
+    if not steering.natural:
+        _push(J, example, decay)
+        return True
+    fisher.divide(C, u, d.reshape(K, 1))
+    mixed = np.empty((K, K))
+    for i in range(K):
+        for k in range(K):
+            mixed[i, k] = d[i] * x[k]
+    mixed = fisher.mixing(C, u, mixed)
     for j in range(length):
         for i in range(K):
             u[i] = J[i, j]
