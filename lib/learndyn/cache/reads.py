@@ -4,6 +4,7 @@ A read is named by its kind and its place, as in ``file data/mine.csv`` or ``lib
 """
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterable
 from importlib import metadata
@@ -28,8 +29,12 @@ LIBRARIES = {
 
 def libraries_of(code: Iterable[sources.Source]) -> list[str]:
     """Return the distributions whose version counts for some code."""
-    imported = {name.partition(".")[0] for source in code for name in source.imports}
-    return sorted({name for library in imported for name in LIBRARIES.get(library, ())})
+    return sorted({name for source in code for name in _libraries(source)})
+
+
+@functools.cache
+def _libraries(source: sources.Source) -> set[str]:
+    return {name for each in source.imports for name in LIBRARIES.get(each.partition(".")[0], ())}
 
 
 def _file(place: str) -> str:

@@ -23,10 +23,12 @@ NETWORKS = {
 """The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
 
 
+@functools.cache
 def network(name: str) -> Network:
     return importlib.import_module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
 
 
+@functools.cache
 def analyses(name: str) -> Mapping[str, Analysis]:
     return importlib.import_module(network(name).analyses).ANALYSES
 

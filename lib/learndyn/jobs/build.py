@@ -1,6 +1,7 @@
 """What the workflow's rules ask of the package. A figure is read only once a target needs it."""
 
 import functools
+import gc
 import re
 import shlex
 import sys
@@ -59,6 +60,7 @@ class Build:
 
     @_stops_cleanly
     def __init__(self, host: Host, read_config: Callable[[str], Mapping[str, Any]]) -> None:
+        gc.freeze()  # or each collection while planning would search all of Snakemake
         self._host, self._read_config = host, read_config
         self._plans: dict[str, Recipes] = {}
         self._is_sound = functools.cache(manifests.is_sound)

@@ -76,6 +76,8 @@ def _plain(value: Any) -> Any:
 
 
 def _as_number(value: Any) -> Any:
+    if type(value) in (int, float) and value == value:  # nearly all, and a scan checks very many
+        return value or 0
     value = _plain(value)
     if isinstance(value, str):
         for parse in (int, lambda text: float(text.lower().replace(".inf", "inf"))):
@@ -195,9 +197,10 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         values = cls.expand(values)
+        fields = cls.model_fields
         for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                cause = unknown("key", key, cls.model_fields)
+            if key not in fields:
+                cause = unknown("key", key, fields)
                 if str(key).isdigit():
                     cause = "unknown key. Is a comma splitting a number? Write 10000 and 0.5"
                 raise InputError(cause, str(key))
@@ -205,16 +208,23 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
         """Yield the dotted keys that are away from their defaults, for a method to cover."""
-        for name, field in type(self).model_fields.items():
-            key, value = f"{within}.{name}".lstrip("."), getattr(self, name)
-            if value != field.default and not isinstance(field.default, Frozen):
-                yield key
-            if isinstance(value, Frozen):
-                yield from value.keys_in_use(key)
+        for name, default, is_section in _defaults(type(self)):
+            value = getattr(self, name)
+            if is_section or value != default:
+                key = f"{within}.{name}".lstrip(".")
+                yield from () if is_section else [key]
+                yield from value.keys_in_use(key) if isinstance(value, Frozen) else ()
 
     def describe(self) -> dict[str, Any]:
         """Return the canonical JSON form, with all defaults, which `parse` reads back."""
         return _jsonable(self.model_dump())
+
+
+@functools.cache
+def _defaults(description: type[Frozen]) -> list[tuple[str, Any, bool]]:
+    """Return each field's name and default, and whether that is a description itself."""
+    fields = description.model_fields.items()
+    return [(name, field.default, isinstance(field.default, Frozen)) for name, field in fields]
 
 
 class ByForm:
