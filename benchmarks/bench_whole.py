@@ -23,8 +23,8 @@ def rows() -> Iterator[str]:
 
     with tempfile.TemporaryDirectory() as empty:
         Path(empty, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
-        bare = min(snakemake(Path(empty), "--cores", "all").wall for _ in range(5))
-    ours = min(snakemake(PROJECT).wall for _ in range(5))
+        turns = [(snakemake(Path(empty), "--cores", "all"), snakemake(PROJECT)) for _ in range(5)]
+    bare, ours = (min(each.wall for each in used) for used in zip(*turns, strict=True))
     yield f"nothing to do: {ours / bare:.2f}x an empty workflow ({ours:.2f} s against {bare:.2f} s)"
 
     yield f"drafts, with the theory cached: {snakemake(PROJECT, 'draft').wall / 60:.1f} min"

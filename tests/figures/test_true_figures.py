@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pytest
+import xarray as xr
+from matplotlib.figure import Figure
 from scipy import integrate
 
 from learndyn.cache import storage
@@ -11,7 +13,7 @@ from learndyn.cache.plan import plan
 from learndyn.figurefile.project import Project
 from learndyn.jobs import gaps
 from learndyn.jobs.compute import compute
-from learndyn.jobs.render import render
+from learndyn.jobs.render import _mark_as_draft, render
 from learndyn.plots.figure import draw
 from learndyn.plots.layout import Layout
 from learndyn.theory.perceptron import hebbian
@@ -123,3 +125,13 @@ def test_a_run_is_compressed_netcdf_4_with_equal_bytes_and_room_for_large_values
         assert stored.E_g.long_name == "generalisation error"
         assert stored.attrs.get("N", 3e9) == 3e9
         assert storage.damage(stored, record) is None
+
+
+@pytest.mark.parametrize("size", [(3.4, 2.6), (10, 2.6)])
+def test_a_draft_s_true_sizes_stand_within_the_page(size):
+    figure = Figure(figsize=size)
+    _mark_as_draft(figure, {N: xr.Dataset(attrs={"N": N}) for N in (1000, 100_000)})
+    figure.draw_without_rendering()
+    note = figure.texts[-1]
+    assert note.get_text() == "simulated at N = 1000 to 100000"
+    assert figure.bbox.count_contains(note.get_window_extent().corners()) == 4

@@ -47,11 +47,10 @@ class Drawing(NamedTuple):
 def _mark_as_draft(figure: Figure, runs: Runs) -> None:
     """Give the true sizes too, since a title may name those of the real figure."""
     mark: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5"}
-    size = 11 * figure.get_figwidth()
-    figure.text(0.5, 0.5, "DRAFT", size=size, alpha=0.3, **mark)
+    figure.text(0.5, 0.5, "DRAFT", size=11 * figure.get_figwidth(), alpha=0.3, **mark)
     if sizes := sorted({run.attrs["N"] for run in runs.values() if "N" in run.attrs}):
-        text = f"\n\n\n\n\nsimulated at N = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
-        figure.text(0.5, 0.5, text, size=size / 4, alpha=0.6, rotation_mode="anchor", **mark)
+        text = f"simulated at N = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
+        figure.text(0.005, 0.005, text, size="x-small", va="bottom", color="0.3")
 
 
 def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, bytes]:
