@@ -43,7 +43,8 @@ def test_a_natural_step_is_the_inverse_of_the_whole_fisher_matrix():
     step = np.linalg.solve((gradient * p) @ gradient.T, np.outer(d, xi).ravel()).reshape(3, 4)
     moved = J.copy()
     networks = Network(moved, w), Network(np.eye(1, 4), np.ones(1))
-    assert steer(Units("erf"), *networks, Steering(True, False, 0.0), Example(xi, J @ xi, d), 0.9)
+    example = Example(xi, J @ xi, np.empty(3), d)
+    assert steer(Units("erf"), *networks, Steering(True, False, 0.0), example, 0.9)
     np.testing.assert_allclose(moved - 0.9 * J, step, rtol=1e-5)
 
 
