@@ -27,7 +27,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
 """Unless told, a helper would take fastmath from its first caller, and keep it for later ones."""
-INNERMOST = EXACT | {"forceinline": True, "_nrt": False, "fastmath": {"contract", "arcp"}}
+HELPER = EXACT | {"forceinline": True}
+INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 """For the innermost loops, which allocate nothing and may fuse their arithmetic."""
 
 _code_of = functools.cache(sources.as_imported)
@@ -88,7 +89,7 @@ def callback(signature: Any, function: Callable[..., Any]) -> Any:
 
 def helper(function: Function) -> Function:
     """Make a function callable from kernels, into which it is compiled, and from plain Python."""
-    return numba.extending.register_jitable(forceinline=True, **EXACT)(function)
+    return numba.extending.register_jitable(**HELPER)(function)
 
 
 def inlined(function: Function) -> Function:

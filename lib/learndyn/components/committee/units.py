@@ -12,7 +12,7 @@ from typing import Any
 from numba import extending, types
 
 from learndyn.activations import ACTIVATIONS
-from learndyn.components.compiled import EXACT, INNERMOST
+from learndyn.components.compiled import HELPER, INNERMOST, helper, inlined
 
 
 class _Type(types.Dummy):  # type: ignore[misc]
@@ -32,14 +32,10 @@ class Units:
         )
 
 
-def _flags(innermost: bool) -> dict[str, Any]:
-    return INNERMOST if innermost else EXACT | {"forceinline": True}
-
-
 @functools.cache
 def _register(function: FunctionType, innermost: bool) -> None:
     """Let numba compile a plain function, and those that it calls."""
-    extending.register_jitable(**_flags(innermost))(function)
+    (inlined if innermost else helper)(function)
     for name in function.__code__.co_names:
         if isinstance(called := function.__globals__.get(name), FunctionType):
             _register(called, innermost)
@@ -51,7 +47,7 @@ def _part(field: str, innermost: bool) -> Callable[..., Any]:
     def call(g: Units, *arguments: Any) -> Any:
         raise TypeError(f"{field} is for compiled code only")
 
-    @extending.overload(call, jit_options=_flags(innermost), strict=False)  # type: ignore[untyped-decorator]
+    @extending.overload(call, jit_options=INNERMOST if innermost else HELPER, strict=False)  # type: ignore[untyped-decorator]
     def choose(g: Any, *arguments: Any) -> Callable[..., Any]:
         name, fast, _ = g.name.partition(".")
         chosen = getattr(ACTIVATIONS[name].fast if fast else ACTIVATIONS[name], field)
