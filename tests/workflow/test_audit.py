@@ -175,6 +175,7 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
     [
         ({"options": {"t": [1], "N": 10**9}}, "past the limit"),
         ({"method": "training"}, "unknown method"),
+        ({"network": ["perceptron"]}, "unknown network"),
     ],
 )
 def test_a_record_meets_the_same_checks_as_a_figure_file(here, change, reason):

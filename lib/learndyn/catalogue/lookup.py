@@ -22,15 +22,15 @@ NETWORKS = {
 }
 """The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
 
+_module = functools.cache(importlib.import_module)  # asked for at each point of a scan
 
-@functools.cache
+
 def network(name: str) -> Network:
-    return importlib.import_module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
+    return _module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
 
 
-@functools.cache
 def analyses(name: str) -> Mapping[str, Analysis]:
-    return importlib.import_module(network(name).analyses).ANALYSES
+    return _module(network(name).analyses).ANALYSES
 
 
 def options_of(name: str, kind: str) -> Any:
