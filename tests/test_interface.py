@@ -66,8 +66,8 @@ def test_every_public_name_loads_and_is_documented():
 
 def test_planning_loads_no_heavy_library():
     code = (
-        "import sys, learndyn.jobs.build as build\n"
-        "for name in 'fig3', 'early_stopping', 'own_rule': build.plan(build.Project(), name)\n"
+        "import sys, learndyn.builds.build, learndyn.cache.plan as it\n"
+        "for name in 'fig3', 'early_stopping', 'own_rule': it.plan(it.Project(), name)\n"
         "print(*sys.modules)"
     )
     command = [sys.executable, "-c", code]

@@ -29,8 +29,9 @@ if TYPE_CHECKING:
     from learndyn.exceptions import SolverError as SolverError
     from learndyn.models.committee import Committee as Committee
     from learndyn.models.perceptron import Perceptron as Perceptron
-    from learndyn.notebook import load_runs as load_runs
-    from learndyn.notebook import plot as plot
+    from learndyn.notebook.building import build as build
+    from learndyn.notebook.plotting import plot as plot
+    from learndyn.notebook.runs import load_runs as load_runs
     from learndyn.scaffold import snakefile as snakefile
 
 _HOMES = {
@@ -51,8 +52,9 @@ _HOMES = {
     "offline": "analyses.perceptron",
     "residual_error": "analyses.perceptron",
     "robustness": "analyses.perceptron",
-    "load_runs": "notebook",
-    "plot": "notebook",
+    "build": "notebook.building",
+    "load_runs": "notebook.runs",
+    "plot": "notebook.plotting",
     "snakefile": "scaffold",
     "InputError": "exceptions",
     "SolverError": "exceptions",

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError
 from learndyn.models.network import Model
-from learndyn.requests.limits import Limits
+from learndyn.requests.limits import Limits, available_cores
 from learndyn.requests.request import Request
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ def simulate(
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
     bounds = _limits(limits)
     request = lookup.simulation(model, options | {"method": method, **own}, bounds)
-    return _execute(request, bounds.threads(request.cost, threads or os.cpu_count() or 1))
+    return _execute(request, bounds.threads(request.cost, threads or available_cores()))
 
 
 def analyse(

@@ -17,7 +17,7 @@ from rich.console import Console
 
 from learndyn.exceptions import InputError
 from learndyn.jobs.folders import explain
-from learndyn.jobs.job import prepare
+from learndyn.jobs.warming import prepare
 
 EXIT_CODES = {
     "stale": 3,
@@ -63,7 +63,7 @@ def _options(
         bool, typer.Option("--version", callback=_version, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Start a project, and inspect its figures and their cache. To build them, run snakemake."""
+    """Start a project, and watch or inspect its figures. To build them once, run snakemake."""
 
 
 @app.command()
@@ -177,6 +177,22 @@ def status(
             invalid |= forecast.state == "invalid"
             _show(display.forecast_tree(forecast))
     raise typer.Exit(int(invalid))
+
+
+@app.command()
+def watch(
+    figures: Annotated[
+        list[str] | None,
+        typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Build their drafts.")] = False,
+) -> None:
+    """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
+    from learndyn.builds.watch import Watch
+    from learndyn.paths import in_project
+
+    with in_project(Path.cwd()), contextlib.suppress(KeyboardInterrupt):
+        Watch(Path.cwd(), figures or ["all"], draft).run()
 
 
 @app.command("list")

@@ -12,6 +12,7 @@ STYLE = Path("config/style.mplstyle")
 FIGURE_FILES = Path("config/figures")
 PUBLISHED = Path("figures")
 RESULTS = Path("results")
+LOGS = RESULTS / "logs"
 
 DRAFTS = "draft/"
 """What the name of a draft starts with, and so its folder."""

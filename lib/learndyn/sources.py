@@ -200,6 +200,7 @@ def pin() -> None:
     """
     global _pinned
     _pinned = True
+    _snapshot.update(_imported)
 
 
 sys.meta_path.insert(0, Finder(ours=True))

@@ -10,12 +10,12 @@ rule examine:
     wildcard_constraints:
         key=LEARNDYN.KEY,
     localrule: True
-    conda:
-        LEARNDYN.no_environment
     params:
-        job=LEARNDYN.job,
-    shell:
-        "{params.job} examine {wildcards.key} 2>&1 | tee {log:q} >&2"
+        title=LEARNDYN.title,
+    message:
+        "{params.title}"
+    run:
+        LEARNDYN.work("examine", log, wildcards.key)
 
 
 rule compile_ledger:
@@ -28,14 +28,13 @@ rule compile_ledger:
     log:
         "results/logs/ledger.log",
     localrule: True
-    conda:
-        LEARNDYN.no_environment
     params:
-        job=LEARNDYN.job,
         key=LEARNDYN.key_of_ledger,
         caption=LEARNDYN.caption_of_ledger,
-    shell:
-        "{params.job} compile_ledger {params.key} 2>&1 | tee {log:q} >&2"
+    message:
+        "claims: writing results/claims.md"
+    run:
+        LEARNDYN.work("compile_ledger", log, params.key)
 
 
 rule check_verdicts:
@@ -49,12 +48,10 @@ rule check_verdicts:
     wildcard_constraints:
         key=LEARNDYN.KEY,
     localrule: True
-    conda:
-        LEARNDYN.no_environment
-    params:
-        job=LEARNDYN.job,
-    shell:
-        "{params.job} check_verdicts 2>&1 | tee {log:q} >&2"
+    message:
+        "claims: checking the verdicts"
+    run:
+        LEARNDYN.work("check_verdicts", log)
 
 
 rule claims:

@@ -8,11 +8,11 @@ import learndyn.sources
 snakemake.utils.min_version("9.27")
 learndyn.sources.pin()
 
-import learndyn.jobs.build
-import learndyn.jobs.host
+import learndyn.builds.build
+import learndyn.builds.host
 
-LEARNDYN = learndyn.jobs.build.Build(
-    learndyn.jobs.host.Host(
+LEARNDYN = learndyn.builds.build.Build(
+    learndyn.builds.host.Host(
         workflow, snakemake.io.Mtime(local=1), snakemake.utils.available_cpu_count()
     ),
     snakemake.common.configfile.load_configfile,

@@ -10,12 +10,10 @@ rule draw:
         name=LEARNDYN.names,
         key=LEARNDYN.KEY,
     localrule: True
-    conda:
-        LEARNDYN.no_environment
-    params:
-        job=LEARNDYN.job,
-    shell:
-        "{params.job} draw {wildcards.key} 2>&1 | tee {log:q} >&2"
+    message:
+        "{wildcards.name}: drawing"
+    run:
+        LEARNDYN.work("draw", log, wildcards.key)
 
 
 rule publish:
@@ -29,14 +27,13 @@ rule publish:
     wildcard_constraints:
         name=LEARNDYN.names,
     localrule: True
-    conda:
-        LEARNDYN.no_environment
     params:
-        job=LEARNDYN.job,
         key=LEARNDYN.key_of_plot,
         caption=LEARNDYN.caption_of_figure,
-    shell:
-        "{params.job} publish {wildcards.name:q} {params.key} 2>&1 | tee {log:q} >&2"
+    message:
+        "{wildcards.name}: publishing figures/{wildcards.name}.pdf"
+    run:
+        LEARNDYN.work("publish", log, wildcards.name, params.key)
 
 
 rule gallery:
@@ -46,9 +43,7 @@ rule gallery:
     log:
         "results/logs/gallery.log",
     localrule: True
-    conda:
-        LEARNDYN.no_environment
-    params:
-        job=LEARNDYN.job,
-    shell:
-        "{params.job} gallery 2>&1 | tee {log:q} >&2"
+    message:
+        "gallery: writing figures/README.md"
+    run:
+        LEARNDYN.work("gallery", log)

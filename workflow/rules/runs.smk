@@ -8,13 +8,13 @@ rule compute:
     wildcard_constraints:
         kind="theory|simulation|analysis",
         key=LEARNDYN.KEY,
-    conda:
-        LEARNDYN.no_environment
     threads: LEARNDYN.need("threads")
     resources:
         mem_mb=LEARNDYN.need("mem_mb"),
         runtime=LEARNDYN.need("runtime"),
     params:
-        job=LEARNDYN.job,
-    shell:
-        "{params.job} compute {wildcards.key} {threads} 2>&1 | tee {log:q} >&2"
+        title=LEARNDYN.title,
+    message:
+        "{params.title}"
+    run:
+        LEARNDYN.work("compute", log, wildcards.key, threads)

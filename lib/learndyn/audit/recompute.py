@@ -22,7 +22,7 @@ from learndyn.jobs.compute import compute
 from learndyn.jobs.render import render
 from learndyn.models.base import choose
 from learndyn.models.function import in_files
-from learndyn.requests.limits import Limits
+from learndyn.requests.limits import Limits, available_cores
 from learndyn.requests.request import Described, Request
 
 
@@ -67,7 +67,7 @@ class Recomputer:
         request = _checked(described, self.limits)
         recipe = recipes.for_run(request.describe())
         dataset, fresh = compute(
-            request, recipe, self.limits.threads(request.cost, os.cpu_count() or 1)
+            request, recipe, self.limits.threads(request.cost, available_cores())
         )
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]

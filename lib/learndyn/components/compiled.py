@@ -13,15 +13,16 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, ccallback, compiler, serialize
+from numba.core import caching, ccallback, compiler, compiler_lock, serialize
 
 from learndyn import sources
 from learndyn.files import write_whole
+from learndyn.text.notices import COMPILING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,11 +35,36 @@ INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 _code_of = functools.cache(sources.as_imported)
 
 
+@functools.cache
+def _announce() -> None:
+    print(COMPILING, file=sys.stderr, flush=True)
+
+
+def _load(places: list[Path], context: Any) -> Any:
+    for path in places:
+        with contextlib.suppress(Exception):  # absent or damaged
+            parts = pickle.loads(gzip.decompress(path.read_bytes()))
+            return compiler.CompileResult._rebuild(context, *parts)
+    return None
+
+
 class _Cache(caching.NullCache):  # type: ignore[misc]
     """Takes the place of numba's cache for one function."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module, self._name = function.__module__, function.__name__
+        self._turns: list[contextlib.ExitStack] = []
+
+    def around(self, compile_: Function) -> Function:
+        """Return numba's method that loads or compiles, made to give up its turn when it ends."""
+
+        def taking_turns(*arguments: Any) -> Any:
+            with compiler_lock.global_compiler_lock, contextlib.ExitStack() as turn:
+                self._turns.append(turn)
+                turn.callback(self._turns.pop)
+                return compile_(*arguments)
+
+        return cast(Function, taking_turns)
 
     def _places(self, types: Any, codegen: Any) -> list[Path]:
         """Return the files for one compilation, in order of preference."""
@@ -51,12 +77,19 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         return [Path(__file__).parent / "__pycache__/numba" / name, Path(home, "learndyn", name)]
 
     def load_overload(self, types: Any, context: Any) -> Any:
+        """Load a compilation. If there is none, wait for any other process that is making it."""
         context.refresh()
-        for path in self._places(types, context.codegen()):
-            with contextlib.suppress(Exception):  # absent or damaged
-                parts = pickle.loads(gzip.decompress(path.read_bytes()))
-                return compiler.CompileResult._rebuild(context, *parts)
-        return None
+        places = self._places(types, context.codegen())
+        if found := _load(places, context):
+            return found
+        _announce()
+        with contextlib.suppress(ImportError, OSError):  # without a lock, each process compiles
+            import fcntl
+
+            places[0].parent.mkdir(parents=True, exist_ok=True)
+            lock = places[0].with_name(f"{self._module}.{self._name}.lock")
+            fcntl.flock(self._turns[-1].enter_context(lock.open("a")), fcntl.LOCK_EX)
+        return _load(places, context)
 
     def save_overload(self, types: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses of this process
@@ -72,7 +105,8 @@ def kernel(**flags: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **EXACT | flags)(function)
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = cache = _Cache(function)
+        dispatcher.compile = cache.around(dispatcher.compile)
         return dispatcher
 
     return decorate
@@ -82,8 +116,8 @@ def callback(signature: Any, function: Callable[..., Any]) -> Any:
     """Compile a function that kernels take as an argument."""
     types = signature.args, signature.return_type
     compiled: Any = ccallback.CFunc(function, types, {}, dict(EXACT))
-    compiled._cache = _Cache(function)
-    compiled.compile()
+    compiled._cache = cache = _Cache(function)
+    cache.around(compiled.compile)()
     return compiled
 
 

@@ -1,1 +1,1 @@
-"""What Snakemake calls: planning a build, and the work of each job."""
+"""The work of each job, and the warm processes that do it."""

@@ -1,17 +1,12 @@
-"""What Snakemake's jobs run: ``python -m learndyn.jobs.job ACTION ARGUMENT...``.
+"""What each job does, in a fork of a server. Each function imports only what it needs."""
 
-Each action imports what it needs only after the sources are pinned and the threads are set.
-"""
-
-import gc
 import json
 import os
 import sys
 import tempfile
-from collections.abc import Callable
 from typing import Any
 
-from learndyn import paths, sources
+from learndyn import paths
 from learndyn.exceptions import InputError, SolverError
 
 
@@ -37,18 +32,16 @@ def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
     return {key: storage.load(path) for key, path in files.items()}
 
 
-def compute(key: str, threads: str) -> None:
+def compute(key: str, threads: int) -> None:
     recipe = _recipe(key)
     from learndyn.cache import manifests, storage
     from learndyn.catalogue.lookup import restore
     from learndyn.jobs import compute
     from learndyn.text.brief import brief
 
-    gc.freeze()
-    gc.enable()
     request = recipe["request"]
     try:
-        dataset, record = compute.compute(restore(request), recipe, int(threads))
+        dataset, record = compute.compute(restore(request), recipe, threads)
     except SolverError as error:
         raise SolverError(
             f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
@@ -65,9 +58,6 @@ def draw(key: str) -> None:
 
     name = recipe["name"]
     runs = {run: paths.manifest_path(kind, run) for run, kind in recipe["kinds"].items()}
-    for run, manifest in runs.items() if name.startswith(paths.DRAFTS) else ():
-        if not manifests.is_sound(manifest):
-            compute(run, "1")
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
         if records.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
             os.environ["NUMBA_CACHE_DIR"] = scratch
@@ -91,7 +81,6 @@ def examine(key: str) -> None:
     from learndyn.jobs import examine
     from learndyn.outputs import ledger
 
-    gc.enable()
     if recipe["type"] == "claims":
         ledger.store_part(recipe, claims=examine.claims(recipe))
         return
@@ -121,46 +110,10 @@ def check_verdicts() -> None:
         if entry["verdict"] == "disagree":
             print(f"warning: {entry['figure']}: simulation and theory disagree", file=sys.stderr)
     if found := surprises(ledger):
-        sys.exit("\n  ".join([f"error: unexpected verdicts; see {FILES['md']}", *found]))
+        raise InputError("\n  ".join([f"unexpected verdicts; see {FILES['md']}", *found]))
 
 
 def gallery() -> None:
     from learndyn.outputs import gallery
 
     gallery.write()
-
-
-ACTIONS: dict[str, Callable[..., None]] = {
-    action.__name__: action
-    for action in (compute, draw, publish, examine, compile_ledger, check_verdicts, gallery)
-}
-
-
-def prepare() -> None:
-    """Make results depend on nothing but their recipe. Call this before NumPy is imported."""
-    sources.pin()
-    for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    os.environ["MPLBACKEND"] = "agg"
-    os.environ.pop("NUMBA_DISABLE_JIT", None)
-
-
-def main(action: str, *arguments: str) -> None:
-    prepare()
-    gc.disable()  # until the libraries are loaded, since collecting slows that down
-    os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath("results/numba"))
-    try:
-        ACTIONS[action](*arguments)
-    except (InputError, SolverError) as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        from learndyn.jobs.folders import explain
-
-        sys.exit(f"error: {explain(error)}")
-    sys.stdout.flush()
-    os._exit(0)  # all files are closed, and tearing the libraries down is slow
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -1,5 +1,6 @@
 """Limits that stop a slip of the finger from taking the machine."""
 
+import os
 from dataclasses import dataclass
 
 from learndyn.exceptions import InputError
@@ -80,3 +81,10 @@ class Limits(Frozen):
         while wanted > 1 and cost.memory_gb(wanted) > self.memory_gb:
             wanted -= 1
         return wanted
+
+
+def available_cores() -> int:
+    """Return the cores that this process may use, which in a cluster's job are not all."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

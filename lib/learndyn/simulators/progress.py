@@ -13,12 +13,14 @@ class Progress:
     """Counts the steps of all threads."""
 
     def __init__(self, total: int) -> None:
-        self._total, self._done, self._start = total, 0, time.monotonic()
+        self._total, self._done, self._start = total, 0, 0.0
         self._lock = threading.Lock()
         self._bar: Any = None
 
     def add(self, steps: int) -> None:
         with self._lock:
+            if not self._done:  # so that a wait for the compiler does not count
+                self._start = time.monotonic()
             self._done += steps
             if self._bar is not None:
                 self._bar.update(steps)

@@ -1,24 +1,26 @@
 """What the workflow's rules ask of the package. A figure is read only once a target needs it."""
 
+import atexit
 import functools
 import gc
 import re
-import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from learndyn import paths, sources
+from learndyn.builds import needs, tasks
+from learndyn.builds.host import Host
+from learndyn.builds.preparing import leave_recipe, prepare
+from learndyn.builds.screen import Screen
 from learndyn.cache import manifests
-from learndyn.cache.plan import Recipes, is_overridden, ledger_parts, ledger_recipe, plan
-from learndyn.cache.records import LedgerRecipe, Recipe, encode, key_of, own_functions
+from learndyn.cache.plan import Recipes, is_overridden, ledger_parts, ledger_recipe
+from learndyn.cache.records import LedgerRecipe, key_of
 from learndyn.exceptions import InputError, gathered
 from learndyn.figurefile.project import Project
-from learndyn.figurefile.style import check_style
-from learndyn.files import write_if_changed
-from learndyn.jobs import folders, needs
-from learndyn.jobs.host import Host, Unrecorded
+from learndyn.jobs import folders
+from learndyn.jobs.workers import Workers
 from learndyn.models.base import unknown
 from learndyn.outputs import ledger, report
 from learndyn.outputs.publishing import is_published, was_published
@@ -43,10 +45,6 @@ def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments,
     return wrapped
 
 
-def _leave_recipe(key: str, recipe: Recipe) -> None:
-    write_if_changed(paths.recipe_path(key), encode(recipe).encode())
-
-
 def _one_of(names: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
 
@@ -64,15 +62,18 @@ class Build:
         self._host, self._read_config = host, read_config
         self._plans: dict[str, Recipes] = {}
         self._is_sound = functools.cache(manifests.is_sound)
-        # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
-        self.job = Unrecorded(f"{shlex.quote(sys.executable)} -P -m learndyn.jobs.job")
+        self._titles: dict[str, str] = {}
+        self._workers, self._screen = Workers(Path.cwd()), Screen(host)
+        atexit.register(self._screen.conclude)
+        atexit.register(self._workers.close)
+        self.adopt_rules = host.adopt_rules
         lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
         self.groups = ["draft", *Project(lists).config.lists]
         self.names = f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
         folders.prepare()
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
-            print(f"warning: the code in use is in {sources.ROOT}, not ./lib", file=sys.stderr)
+            self._screen.warn(f"the code in use is in {sources.ROOT}, not ./lib")
 
     @functools.cached_property
     def project(self) -> Project:
@@ -89,24 +90,20 @@ class Build:
             raise InputError(
                 f"with draft=true, ask for {paths.published_path(DRAFTS + name, 'pdf')}"
             )
-        found = plan(self.project, name)
-        if not paths.plot_manifest(name, found.key).exists():
-            check_style(paths.STYLE, found.recipe["style"])
-        _leave_recipe(found.key, found.recipe)
-        for key, run in found.runs.items():
-            _leave_recipe(key, run.recipe)
-            needs.leave(key, run.request, self.project.config.limits, self._host.workflow.cores)
+        found = prepare(self.project, name, self._host.workflow.cores)
+        self._titles = tasks.titles(found) | self._titles
         if self.project.override and not is_overridden(self.project, found):
             cause = (
                 "--config changes nothing: the file has these values, or its panels set their own"
             )
-            print(f"warning: {name}: {cause}", file=sys.stderr)
+            self._screen.warn(f"{name}: {cause}")
         self._plans[name] = found
         return found
 
     def _cached(self, manifest: Path, files: Sequence[Path]) -> list[str]:
         """Return a result's files as a rule's inputs, and have it made again unless it is sound."""
         outputs = [manifest, *files]
+        self._host.ignore_notes()
         self._host.ignore_times(outputs)
         if any(map(Path.exists, outputs)) and not self._is_sound(manifest):
             self._remake(outputs)
@@ -148,8 +145,15 @@ class Build:
     def need(self, name: str) -> Callable[[Any], int]:
         return lambda wildcards: needs.of(wildcards.key, name)
 
-    def no_environment(self, wildcards: Any) -> None:
-        """Jobs run in Snakemake's own environment, since the keys hold its libraries' versions."""
+    def title(self, wildcards: Any) -> str:
+        """Name a job by its key. The Snakemake of a cluster's job has planned no figure."""
+        return self._titles.get(wildcards.key, wildcards.key)
+
+    def work(self, action: str, log: Sequence[str], *arguments: Any) -> None:
+        """Have a server do a job."""
+        task = tasks.task(action, arguments, self._screen.title_of(log[0]), Path(log[0]))
+        with self._screen.following(task) as hear:
+            self._workers.run(task, hear)
 
     @_stops_cleanly
     def key_of_plot(self, wildcards: Any) -> str:
@@ -157,18 +161,11 @@ class Build:
 
     @_stops_cleanly
     def runs_of_plot(self, wildcards: Any) -> list[str]:
-        """Leave a draft's light runs to its plot's job, unless the user's code must be observed."""
         name, found = wildcards.name, self._plan(wildcards.name)
         if wildcards.key != found.key:
             cause = f"{wildcards.key} is not the key of {name} now"
             raise InputError(f"{cause}; ask for figures/{name}.pdf")
-        kinds = found.recipe["kinds"]
-        own = own_functions(found.recipe) or any(
-            own_functions(r.recipe) for r in found.runs.values()
-        )
-        if name.startswith(DRAFTS) and not own:
-            kinds = {key: kind for key, kind in kinds.items() if not needs.is_light(key)}
-        return self._runs(kinds)
+        return self._runs(found.recipe["kinds"])
 
     @_stops_cleanly
     def plot_to_publish(self, wildcards: Any) -> list[str]:
@@ -190,7 +187,10 @@ class Build:
         self._as_in_the_files("the ledger")
         parts = ledger_parts({name: self._plan(name) for name in self.project.figures()})
         for recipe in (*parts.values(), ledger_recipe(parts)):
-            _leave_recipe(key_of(recipe), recipe)
+            leave_recipe(key_of(recipe), recipe)
+        self._titles |= {
+            key: f"{each['name']}: checking {each['type']}" for key, each in parts.items()
+        }
         return parts
 
     def ledger_if_reporting(self, wildcards: Any) -> list[str]:

@@ -39,8 +39,3 @@ def of(key: str, name: str) -> int:
     """Return ``threads``, ``mem_mb`` or ``runtime`` (in minutes)."""
     path = recipe_path(key).with_suffix(".needs")
     return json.loads(path.read_bytes())[name] if path.exists() else 1
-
-
-def is_light(key: str) -> bool:
-    """Tell whether a run asks for at most a minute and 1 GB beyond what every job gets."""
-    return of(key, "runtime") <= BASE_MINUTES + 1 and of(key, "mem_mb") <= 2 * BASE_MB

@@ -1,23 +1,19 @@
 """All that learndyn takes from Snakemake beyond its documented interface, each with its reason."""
 
+import functools
 import inspect
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-
-class Unrecorded:
-    """Text for a rule's command. As a string, a change in it would rerun all the rule's jobs."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        return "learndyn"
+UNCHANGED = {
+    "has_metadata": True,
+    "has_outdated_metadata": False,
+    **{f"{what}_changed": () for what in ("params", "input", "code", "software_stack")},
+}
+"""What Snakemake asks of its own notes on a job, and the answers that rerun nothing."""
 
 
 class Host:
@@ -34,6 +30,56 @@ class Host:
         if self.reporting:  # or else the report would show stale figures as they are
             self._arguments.report_after_run = True  # type: ignore[union-attr]
         self._settle_cores(cores)
+        self._before = {rule.name for rule in workflow.rules}
+        self.ours: set[str] = set()
+        """The names of the rules whose jobs go to our servers."""
+
+    def adopt_rules(self) -> None:
+        """Run the `run` blocks that were just read in threads, as Snakemake does with `shell`.
+
+        It would start a Snakemake for each. --force-use-threads would do, but the profile of the
+        first release lacks it, and it would change the user's rules too.
+        """
+        for rule in self.workflow.rules:
+            if rule.name not in self._before and rule.is_run:
+                self.ours.add(rule.name)
+                if not getattr(self._arguments, "lint", None):
+                    rule.__class__ = type("Rule", (type(rule),), {"is_shell": True})
+
+    @functools.cache  # noqa: B019
+    def ignore_notes(self) -> None:
+        """Rerun none of our jobs for what Snakemake noted of it: `watch` builds without it."""
+        notes = self.workflow.persistence
+
+        def answer(usual: Any, ours: Any, job: Any, **options: Any) -> Any:
+            return ours if job.rule.name in self.ours else usual(job, **options)
+
+        for name, ours in UNCHANGED.items():
+            setattr(notes, name, functools.partial(answer, getattr(notes, name), ours))
+
+    def filter_screen(self, keep: Callable[[logging.LogRecord, bool], bool]) -> None:
+        """Have each line for the terminal judged, along with whether --quiet lets it pass.
+
+        Snakemake's log file, its logger plugins and --verbose get everything.
+        """
+        for handler in logging.getLogger("snakemake.logging").handlers:
+            if handler.name == "DefaultStreamHandler":
+                (usual,) = cast(list[logging.Filter], handler.filters)
+                handler.filters[:] = [lambda record, f=usual: keep(record, bool(f.filter(record)))]
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether jobs will run, and no flag asks for their details."""
+        flags = "dryrun", "verbose", "debug_dag"
+        return not any(getattr(self.workflow.output_settings, flag) for flag in flags)
+
+    @property
+    def is_main(self) -> bool:
+        """Whether this is the Snakemake that the user started, not that of a cluster's job."""
+        return self.workflow.is_main_process
+
+    def count_jobs(self) -> int:
+        return len(self.workflow.dag)
 
     def _settle_cores(self, available: int) -> None:
         """Use all cores by default. Said in a profile, that would overrule -j and other profiles.

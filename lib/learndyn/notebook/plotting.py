@@ -1,10 +1,6 @@
-"""A figure's runs in the user's own program."""
+"""Drawing a run on the user's own axes."""
 
-import itertools
-import string
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import xarray as xr
@@ -12,54 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 
-from learndyn.cache import manifests, storage
-from learndyn.cache.plan import plan
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
 from learndyn.models.base import unknown
-from learndyn.paths import in_project, manifest_path, run_path
-from learndyn.plots.layout import Layout
 from learndyn.plots.lines import DASHES, MARKERS
 from learndyn.plots.series import estimate
 from learndyn.plots.text import literal
 from learndyn.text.symbols import symbol
-
-
-def load_runs(
-    figure: str, project: str | PathLike[str] = "."
-) -> dict[tuple[str, str, str], xr.Dataset]:
-    """Return the cached runs of a figure, by ``(panel, curve, source)`` as in its CSV.
-
-    The same three are among each dataset's attributes. In a scan, each simulated point is a curve
-    of its own, such as ``"at 0.5"``.
-
-    Raises:
-        ValueError: A run that the figure file now asks for is missing, stale or damaged.
-    """
-    with in_project(Path(project)):
-        opened = Project()
-        now = plan(opened, opened.select([figure])[0])
-        paths = {key: run_path(kind, key) for key, kind in now.recipe["kinds"].items()}
-        made = (manifest_path(kind, key) for key, kind in now.recipe["kinds"].items())
-        if not all(map(manifests.is_sound, made)):
-            name = now.recipe["name"]
-            raise InputError(
-                f"{name} is not built as its file stands: run snakemake figures/{name}.pdf"
-            )
-        runs = {key: storage.load(path)[0] for key, path in paths.items()}
-    found: dict[tuple[str, str, str], xr.Dataset] = {}
-    panels = Layout.parse(now.recipe["layout"]).panels
-    for letter, panel in zip(string.ascii_lowercase, panels, strict=False):
-        for curve, use in ((each, use) for each in panel.curves for use in each.uses):
-            point = "" if use.at is None else f"at {use.at:g}"
-            name = base = ": ".join(filter(None, [curve.name, use.label, point]))
-            for number in itertools.count(2):
-                if (letter, name, use.source) not in found:
-                    break
-                name = f"{base} ({number})"
-            labels = {"panel": letter, "curve": name, "source": use.source}
-            found[letter, name, use.source] = runs[use.run].assign_attrs(labels)
-    return found
 
 
 def plot(

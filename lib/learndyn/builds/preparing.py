@@ -1,0 +1,24 @@
+"""Planning a figure, and leaving on the disk what its jobs will look for."""
+
+from learndyn import paths
+from learndyn.builds import needs
+from learndyn.cache.plan import Recipes, plan
+from learndyn.cache.records import Recipe, encode
+from learndyn.figurefile.project import Project
+from learndyn.figurefile.style import check_style
+from learndyn.files import write_if_changed
+
+
+def leave_recipe(key: str, recipe: Recipe) -> None:
+    write_if_changed(paths.recipe_path(key), encode(recipe).encode())
+
+
+def prepare(project: Project, name: str, cores: int) -> Recipes:
+    found = plan(project, name)
+    if not paths.plot_manifest(name, found.key).exists():
+        check_style(paths.STYLE, found.recipe["style"])
+    leave_recipe(found.key, found.recipe)
+    for key, run in found.runs.items():
+        leave_recipe(key, run.recipe)
+        needs.leave(key, run.request, project.config.limits, cores)
+    return found

@@ -1,0 +1,53 @@
+"""A job as a task for a server: its title, and what to load for it."""
+
+import json
+import string
+from pathlib import Path
+from typing import Any
+
+from learndyn import paths
+from learndyn.cache.plan import Recipes
+from learndyn.cache.records import Recipe, own_functions
+from learndyn.jobs.task import Task
+
+JOB = "learndyn.jobs.job"
+COMMON = JOB, "learndyn.cache.recipes", "learndyn.cache.manifests"
+
+
+def titles(found: Recipes) -> dict[str, str]:
+    """Name each run of a figure by its method, and by the first curve that uses it."""
+    named: dict[str, str] = {}
+    for letter, panel in zip(
+        string.ascii_lowercase, found.recipe["layout"]["panels"], strict=False
+    ):
+        for curve, use in ((each, use) for each in panel["curves"] for use in each["uses"]):
+            request = found.runs[use["run"]].request
+            point = "" if use["at"] is None else f"at {use['at']:g}"
+            place = ", ".join(filter(None, [f"panel {letter}", curve["name"], use["label"], point]))
+            title = f"{found.recipe['name']}: {request.kind} ({request.method}) for {place}"
+            named.setdefault(use["run"], "".join(c if c.isprintable() else " " for c in title))
+    return named
+
+
+def loading(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
+    """Return the modules to load for a recipe, and whether its job must be kept apart."""
+    if recipe["type"] == "run":
+        modules = ["learndyn.jobs.compute", recipe["entry"].rpartition(".")[0]]
+        return (*COMMON, *modules), bool(own_functions(recipe))
+    if recipe["type"] == "figure":
+        kinds = {f"learndyn.plots.{panel['plot']}" for panel in recipe["layout"]["panels"]}
+        apart = bool(own_functions(recipe))
+        shared = sorted(kinds) * (not apart)
+        return (*COMMON, "learndyn.cache.storage", "learndyn.jobs.render", *shared), apart
+    if recipe["type"] == "claims":  # it checks that it imports each method that it uses
+        return (*COMMON, "learndyn.jobs.compute", "learndyn.components.compiled"), True
+    return (*COMMON, "learndyn.cache.storage", "learndyn.claims.agreement"), False
+
+
+def task(action: str, arguments: tuple[Any, ...], title: str, log: Path) -> Task:
+    """Return a job's task. The first argument of one that has a recipe is its key."""
+    preload: tuple[str, ...] = (JOB, "learndyn.outputs.publishing")
+    apart = False
+    if action in ("compute", "draw", "examine") and paths.recipe_path(arguments[0]).is_file():
+        preload, apart = loading(json.loads(paths.recipe_path(arguments[0]).read_bytes()))
+    return Task(f"{JOB}.{action}", arguments, title, log, preload, apart)

@@ -1,0 +1,1 @@
+"""Figures and their runs in the user's own program."""
