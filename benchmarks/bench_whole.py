@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from learndyn.scaffold import lay_out
-from processes import snakemake
+from processes import empty_workflow, snakemake
 
 PROJECT = Path(__file__).parent.parent / "results" / "benchmark"
 """It is left in place, to be looked at."""
@@ -21,9 +21,7 @@ def rows() -> Iterator[str]:
         raise RuntimeError("the build made no figure")
     yield f"{count} figures from nothing: {used.wall / 60:.1f} min ({used.cpu / 60:.1f} of CPU)"
 
-    with tempfile.TemporaryDirectory() as empty:
-        Path(empty, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
-        turns = [(snakemake(Path(empty), "--cores", "all"), snakemake(PROJECT)) for _ in range(5)]
+    turns = [(empty_workflow(), snakemake(PROJECT)) for _ in range(5)]
     bare, ours = (min(each.wall for each in used) for used in zip(*turns, strict=True))
     yield f"nothing to do: {ours / bare:.2f}x an empty workflow ({ours:.2f} s against {bare:.2f} s)"
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,22 @@ class Usage:
     """The peak of the largest process."""
 
 
-def python(*arguments: str, folder: Path | None = None) -> Usage:
-    """Run Python with these arguments. numba's cache is the folder's own, if there is one."""
-    variables = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+def environment() -> dict[str, str]:
+    """Return the variables under which numba's cache is a project's own."""
+    return {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+
+
+def python(*arguments: str, folder: Path | None = None, **variables: str) -> Usage:
     command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
-    return Usage(*json.loads(subprocess.check_output(command, cwd=folder, env=variables)))
+    printed = subprocess.check_output(command, cwd=folder, env=environment() | variables)
+    return Usage(*json.loads(printed))
 
 
-def snakemake(folder: Path, *arguments: str) -> Usage:
-    return python("-m", "snakemake", *arguments, folder=folder)
+def snakemake(folder: Path, *arguments: str, **variables: str) -> Usage:
+    return python("-m", "snakemake", *arguments, folder=folder, **variables)
+
+
+def empty_workflow() -> Usage:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
+        return snakemake(Path(folder), "--cores", "all")

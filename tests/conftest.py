@@ -29,7 +29,7 @@ def empty(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _template(tmp_path_factory, _warm_python):
+def template(tmp_path_factory, _warm_python):
     sandbox = Sandbox.create(tmp_path_factory.mktemp("template") / "project")
     sandbox.add_small_figures()
     assert sandbox.build().counts == {"theory": 3, "simulation": 2, "draw": 2, "publish": 2}
@@ -37,6 +37,6 @@ def _template(tmp_path_factory, _warm_python):
 
 
 @pytest.fixture
-def built(_template, tmp_path):
+def built(template, tmp_path):
     """A project in which the figures `main` and `other` are built."""
-    return Sandbox(shutil.copytree(_template.root, tmp_path / "project"))
+    return Sandbox(shutil.copytree(template.root, tmp_path / "project"))

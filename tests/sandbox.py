@@ -1,15 +1,19 @@
 """A small copy of the workflow, to run Snakemake on."""
 
+import contextlib
 import csv
 import os
 import re
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
+
+import psutil
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
@@ -36,6 +40,23 @@ panels:
 """
 
 
+def eventually(condition, seconds=120):
+    """Wait until something is so."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def gone(processes):
+    """Tell whether they have all ended; one that nobody has waited for has ended too."""
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
 @dataclass
 class Outcome:
     status: int
@@ -44,9 +65,10 @@ class Outcome:
     @property
     def counts(self):
         """The jobs that started: runs by their kind, and the rest by their rule."""
-        kinds = re.findall(r"^ +wildcards: kind=(\w+)", self.text, re.M)
-        rules = re.findall(r"^(?:local)?rule (draw|publish|examine):", self.text, re.M)
-        return dict(Counter(kinds + rules))
+        jobs = {"drawing": "draw", "publishing": "publish", "checking": "examine"}
+        line = r"^(?:\[\d+/\d+\]|Job \d+:) \S+: (\w+ing(?! the)|theory|simulation|analysis)\b"
+        found = (word for word in re.findall(line, self.text, re.M) if word != "writing")
+        return dict(Counter(jobs.get(word, word) for word in found))
 
 
 @dataclass
@@ -94,19 +116,22 @@ class Sandbox:
         path.write_text(text.replace(old, new))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    def start(self, *arguments, module="snakemake", errors=subprocess.STDOUT):
+    def variables(self):
         own = (self.root / "lib").exists()
         usual = {
             "PYTHONPATH": str((self.root if own else REPOSITORY) / "lib"),
             "COLUMNS": "200",
             "NUMBA_CACHE_DIR": None if own else str(COMPILED),
         }
-        cold = self.cold or self.environment or self.launcher
         variables = os.environ | usual | self.environment
+        return {name: value for name, value in variables.items() if value is not None}
+
+    def start(self, *arguments, module="snakemake", errors=subprocess.STDOUT):
+        cold = self.cold or self.environment or self.launcher
         return subprocess.Popen(
             [*self.launcher, sys.executable if cold else self.warm, "-m", module, *arguments],
             cwd=self.root,
-            env={name: value for name, value in variables.items() if value is not None},
+            env=self.variables(),
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,
@@ -130,6 +155,11 @@ class Sandbox:
 
     def published(self, name="main"):
         return {each: (self.root / f"figures/{name}.{each}").read_bytes() for each in FORMATS}
+
+    def cached(self):
+        """The bytes of every run and plot."""
+        files = [*self.root.glob("results/runs/*/*"), *self.root.glob("results/figures/*.*")]
+        return {path.relative_to(self.root): path.read_bytes() for path in files}
 
     def table(self, name="main"):
         with (self.root / f"figures/{name}.csv").open(newline="", encoding="utf-8") as file:

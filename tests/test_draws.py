@@ -29,7 +29,7 @@ def test_the_ziggurat_closes_at_the_peak():
 @numba.njit
 def numbered(first, count):
     values = np.empty(count)
-    draws.normals(KEY, first, values)
+    draws.normals(KEY, first, values, np.empty(count, np.int64))
     return values
 
 
@@ -49,6 +49,24 @@ def test_normals_are_gaussian_into_the_tails_and_independent(in_blocks):
 @pytest.mark.parametrize("freedom", [1, 2, 3, 6, 998])
 def test_chi_squares(freedom):
     assert stats.kstest(sample(300_000, float(freedom)), stats.chi2(freedom).cdf).pvalue > 1e-3
+
+
+@numba.njit
+def chi_squares_without_a_shortcut(count, freedom):
+    values, used, d = [], 0, freedom / 2 - 1 / 3
+    while len(values) < count:
+        x, used = draws.normal(KEY, used)
+        u, used = draws.uniform(KEY, used)
+        v = (1 + x / np.sqrt(9 * d)) ** 3
+        if v > 0 and np.log(u) < x * x / 2 + d * (1 - v + np.log(v)):
+            values.append(2 * d * v)
+    return np.array(values)
+
+
+@pytest.mark.parametrize("freedom", [2.0, 5.0, 98.0])
+def test_the_shortcut_accepts_only_what_the_exact_test_does(freedom):
+    exact = chi_squares_without_a_shortcut(1_000_000, freedom)
+    np.testing.assert_array_equal(sample(len(exact), freedom), exact)
 
 
 def test_no_freedom_gives_zero():

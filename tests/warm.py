@@ -4,6 +4,7 @@ As a script, this file is the server, which forks for each command. It never loa
 so each command imports that afresh. A test of how a process starts must not use it.
 """
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -88,9 +89,11 @@ def answer(client):
     if child := os.fork():
         client.send(str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])).encode())
         os._exit(0)
+    atexit._clear()
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
     code = run(*command)
+    atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(code)
@@ -100,7 +103,7 @@ def serve(descriptor, command):
     for name in LIBRARIES.split():
         importlib.import_module(name)
     sys.modules["numba"].njit("f8(f8)")(lambda x: x)
-    sys.executable = command  # so that a build's jobs come here too
+    sys.executable = command  # so that a build's servers come here too
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=int(descriptor))

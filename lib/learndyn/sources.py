@@ -1,17 +1,23 @@
 """Python source: what a module depends on, and a digest of what it means."""
 
 import ast
+import contextlib
 import functools
 import hashlib
+import marshal
 import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import TypeVar
+
+Value = TypeVar("Value")
 
 PACKAGE = "learndyn"
 ROOT = Path(__file__).parent.parent
@@ -59,8 +65,33 @@ def read(path: Path) -> bytes:
     return _snapshot[path]
 
 
+_OWN_TEXT = Path(__file__).read_bytes()
+
+
+def _remembered(purpose: str, path: Path, text: bytes, work_out: Callable[[], Value]) -> Value:
+    """Keep what follows from the text of one of our files in __pycache__, as Python does."""
+    if not path.is_relative_to(ROOT / PACKAGE):
+        return work_out()
+    file = path.parent / "__pycache__" / f"{path.stem}.{sys.implementation.cache_tag}.{purpose}"
+    stamp = digest(repr((str(path), sys.version, sys.flags.optimize)).encode() + _OWN_TEXT + text)
+    with contextlib.suppress(OSError, zlib.error):  # absent, half written or damaged
+        found, value = marshal.loads(zlib.decompress(file.read_bytes()))
+        if found == stamp:
+            return value
+    value = work_out()
+    with contextlib.suppress(OSError):
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(zlib.compress(marshal.dumps((stamp, value)), 1))
+    return value
+
+
 @functools.cache
 def _analyse(text: bytes, path: Path, package: str) -> Source:
+    purpose = "source" if package else "alone"  # relative imports depend on the package
+    return Source(*_remembered(purpose, path, text, lambda: _parse(text, path, package)))
+
+
+def _parse(text: bytes, path: Path, package: str) -> tuple[str, frozenset[str]]:
     tree = ast.parse(text, path)
     imports: set[str] = set()
     for node in _statements(tree):
@@ -70,7 +101,7 @@ def _analyse(text: bytes, path: Path, package: str) -> Source:
             parents = package.split(".") if node.level else []
             base = ".".join(filter(None, [*parents[: len(parents) + 1 - node.level], node.module]))
             imports.update(f"{base}.{alias.name}".lstrip(".") for alias in node.names)
-    return Source(digest(ast.unparse(tree).encode()), frozenset(imports))
+    return digest(ast.unparse(tree).encode()), frozenset(imports)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
@@ -170,8 +201,9 @@ class _Loader(SourceFileLoader):
     """
 
     def get_code(self, fullname: str) -> CodeType:
-        _imported[Path(self.path)] = text = read(Path(self.path))
-        return compile(text, self.path, "exec", dont_inherit=True)
+        path = Path(self.path)
+        _imported[path] = text = read(path)
+        return _remembered("code", path, text, lambda: self.source_to_code(text, self.path))
 
 
 @dataclass(eq=False)

@@ -88,3 +88,21 @@ def test_imports_of_every_form_are_followed(tmp_path):
         "import a.b\nfrom . import c\ndef f():\n try:\n  from ..d import e\n finally:\n  import g"
     )
     assert sources.analyse(path, "x.y.module").imports == {"a.b", "x.y.c", "x.d.e", "g"}
+
+
+def test_a_remembered_digest_survives_neither_an_edit_nor_damage(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "ROOT", tmp_path)
+    path = tmp_path / "learndyn/mine.py"
+    path.parent.mkdir()
+
+    def as_a_new_process(text):
+        sources._analyse.cache_clear()
+        return sources.analyse(path, "learndyn.mine", text)
+
+    one = as_a_new_process(b"x = 1")
+    (kept,) = path.parent.glob("__pycache__/*")
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert as_a_new_process(b"x = 1") == one
+    assert as_a_new_process(b"x = 2") != one
+    monkeypatch.setattr(sources, "_parse", None)
+    assert as_a_new_process(b"x = 2") != one

@@ -1,7 +1,5 @@
 """Drafts, overrides, panels of one's own, the list, and a figure's runs in Python."""
 
-import re
-
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -9,7 +7,7 @@ from PIL import Image
 
 import learndyn as ld
 from learndyn.audit.verdicts import audit
-from sandbox import MAIN, Sandbox
+from sandbox import Sandbox
 
 FILE = "config/figures/main.yaml"
 PLOT = {"draw": 1, "publish": 1}
@@ -18,7 +16,7 @@ PLOT = {"draw": 1, "publish": 1}
 def test_a_draft_is_small_and_marked_and_leaves_the_real_figure_alone(built):
     before = built.published()
     built.edit(FILE, "N: 100, runs: 2", "N: 9000, runs: 50")
-    assert built.build("some", "--config", "draft=true").counts == PLOT
+    assert built.build("some", "--config", "draft=true").counts == {"simulation": 2, **PLOT}
     assert built.build("figures/draft/main.pdf").counts == {}
     assert built.published() == before
     finding = audit(built.root / "figures/draft/main.pdf")
@@ -36,21 +34,12 @@ def test_a_draft_is_small_and_marked_and_leaves_the_real_figure_alone(built):
     )
 
 
-def test_a_draft_computes_light_runs_itself_exactly_as_their_own_jobs_do(built):
-    def cached():
-        return {path: path.read_bytes() for path in built.root.glob("results/runs/*/*.nc")}
-
-    before = cached()
-    for path in before:
+def test_a_draft_s_runs_are_jobs_like_any_others(built):
+    before = built.cached()
+    for path in built.root.glob("results/runs/*/*.nc"):
         path.unlink()
-    assert built.build("draft").counts == {"draw": 2, "publish": 2}
-    assert cached() == before
-
-
-def test_a_heavy_run_of_a_draft_gets_its_own_job(empty):
-    empty.figure("main", MAIN.replace("Q0: [1]", "simulation.N: [100, 200000]"))
-    planned = empty.build("draft", "--dry-run").text
-    assert re.findall(r"wildcards: kind=(\w+)", planned) == ["simulation"] * 2
+    assert built.build("draft").counts == {"theory": 3, "simulation": 2, "draw": 2, "publish": 2}
+    assert built.cached() == before
 
 
 def test_an_override_lasts_one_build_is_named_and_shares_its_runs(built):

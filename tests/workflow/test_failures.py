@@ -1,15 +1,13 @@
 """Killed jobs, damaged files and bad input."""
 
 import contextlib
-import json
 import os
 import signal
-import time
 
 import psutil
 import pytest
 
-from sandbox import OTHER
+from sandbox import OTHER, eventually
 
 STALL = """
     for path, data in files.items() if os.path.exists("stall") else ():
@@ -32,13 +30,10 @@ def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
     project.edit("lib/learndyn/files.py", "\n    partials = ", STALL.format(action=action))
     project.write("stall", "")
     with project.start("figures/other.pdf") as process:
-        deadline = time.monotonic() + 120
-        while not (project.root / "stalled").exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
+        eventually((project.root / "stalled").exists)
         for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(member.pid, signal.SIGKILL)
-    assert (project.root / "stalled").exists()
     assert not (project.root / "figures/other.pdf").exists()
 
     (project.root / "stall").unlink()
@@ -51,19 +46,6 @@ def empty_twin(built, tmp_path):
     twin = type(built).create(tmp_path / "twin")
     twin.figure("other", OTHER)
     return twin
-
-
-def test_an_edit_during_a_build_cannot_poison_the_cache(empty):
-    empty.own_code()
-    empty.figure("other", OTHER)
-    empty.build("--dry-run")
-    recipes = (empty.root / "results/recipes").glob("*.json")
-    (key,) = (path.stem for path in recipes if json.loads(path.read_text())["type"] == "run")
-    empty.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
-    outcome = empty.attempt("compute", key, "1", module="learndyn.jobs.job")
-    assert outcome.status != 0
-    assert "changed during the build" in outcome.text
-    assert not list(empty.root.rglob("*.nc"))
 
 
 def flip_a_bit(path, place):

@@ -29,7 +29,9 @@ class Host:
         self.reporting = bool(getattr(self._arguments, "report", None))
         if self.reporting:  # or else the report would show stale figures as they are
             self._arguments.report_after_run = True  # type: ignore[union-attr]
+        self._is_local = getattr(self._arguments, "executor", None) == "local"
         self._settle_cores(cores)
+        self._lift_rate_limit()
         self._before = {rule.name for rule in workflow.rules}
         self.ours: set[str] = set()
         """The names of the rules whose jobs go to our servers."""
@@ -73,10 +75,9 @@ class Host:
         flags = "dryrun", "verbose", "debug_dag"
         return not any(getattr(self.workflow.output_settings, flag) for flag in flags)
 
-    @property
-    def is_main(self) -> bool:
-        """Whether this is the Snakemake that the user started, not that of a cluster's job."""
-        return self.workflow.is_main_process
+    def only_gathers(self, rule: str) -> bool:
+        """Tell whether a rule has nothing to run, as `all` has not."""
+        return self.workflow.get_rule(rule).norun
 
     def count_jobs(self) -> int:
         return len(self.workflow.dag)
@@ -87,11 +88,19 @@ class Host:
         The profile of the first release does say so, and then -j is given its meaning back.
         """
         settings, resources = self.workflow.resource_settings, self.workflow.global_resources
-        local = getattr(self._arguments, "executor", None) == "local"
-        if local and settings.cores == available and settings.nodes:
+        if self._is_local and settings.cores == available and settings.nodes:
             settings.cores = min(settings.cores, settings.nodes)
             settings.nodes = resources["_nodes"] = None
         settings.cores = resources["_cores"] = settings.cores or available
+
+    def _lift_rate_limit(self) -> None:
+        """Drop the default limit of 100 jobs a second on this machine, where it protects nothing.
+
+        For it, every job starts a timer that wakes the scheduler each second until the build ends.
+        """
+        limit = getattr(self._arguments, "max_jobs_per_timespan", None)
+        if self._is_local and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            self._arguments.max_jobs_per_timespan = None  # type: ignore[union-attr]
 
     def ignore_times(self, paths: Iterable[Path]) -> None:
         """Give cached files one time, since times say nothing after a clone, a copy or an undo.

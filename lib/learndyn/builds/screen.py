@@ -68,8 +68,10 @@ class Screen:
             return allowed  # it holds the cluster's own account
         if not (allowed and self._host.is_brief):
             return allowed
-        if ours and event == "job_info":
-            _say(f"[{self._started}/{self._host.count_jobs()}] {told['rule_msg']}")
+        if event == "job_info" and (ours or self._host.only_gathers(told["rule_name"])):
+            title = told["rule_msg"] or f"{told['rule_name']}: done"
+            _say(f"[{self._started}/{self._host.count_jobs()}] {title}")
+            return False
         text = str(record.msg)
         routine = event in ROUTINE_EVENTS or text.startswith(ROUTINE)
         return not (ours or routine or (event == "error" and f"{JobFailed.__name__} in " in text))

@@ -134,8 +134,7 @@ class Watch:
 
     def _begin(self) -> None:
         start, due, self._pending = time.monotonic(), self._due(), False
-        for name in self._saved:
-            self._errors.pop(name, None)
+        self._errors |= dict.fromkeys(self._saved & self._errors.keys(), "")  # to be said again
         try:
             works = self._look(due)
         except InputError as error:

@@ -118,7 +118,19 @@ def callback(signature: Any, function: Callable[..., Any]) -> Any:
     compiled: Any = ccallback.CFunc(function, types, {}, dict(EXACT))
     compiled._cache = cache = _Cache(function)
     cache.around(compiled.compile)()
-    return compiled
+    return Pointer(compiled, signature)
+
+
+def _address(pointer: "Pointer") -> int:
+    return pointer.compiled.address
+
+
+class Pointer:
+    """A `numba.cfunc` as a kernel's argument. By itself, it would add 0.2 ms to every call."""
+
+    def __init__(self, compiled: Any, signature: Any) -> None:
+        self.compiled = compiled
+        self._numba_type_ = numba.types.ExternalFunctionPointer(signature, _address)
 
 
 def helper(function: Function) -> Function:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from numba import cfunc, types
 
-from learndyn.components.compiled import callback, helper
+from learndyn.components.compiled import Pointer, callback, helper
 from learndyn.components.functions import CONSTANTS, compile_all
 from learndyn.exceptions import RuleError
 from learndyn.models.function import MAX_PARAMETERS
@@ -79,7 +79,8 @@ def _compiled(name: str) -> Any:
 @functools.lru_cache(maxsize=1)
 def _as_built_in(call: Any) -> Any:
     """Give a user's rule the arguments of ours."""
-    return cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, own: call((h, Q, rho), own))
+    compiled = cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, own: call((h, Q, rho), own))
+    return Pointer(compiled, SIGNATURE)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ Each function takes a key and the count of words used so far, and returns a draw
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from learndyn.components.arrays import Array
+from learndyn.components.arrays import Array, Indices
 from learndyn.components.compiled import helper
 from learndyn.simulators.bits import word
 
@@ -30,6 +29,7 @@ def _layer_widths() -> Array:
 
 
 WIDTHS = _layer_widths()
+SCALES = WIDTHS * 2.0**-52
 HEIGHTS = np.exp(-(WIDTHS**2) / 2)
 
 
@@ -42,7 +42,7 @@ def uniform(key: np.uint64, used: int) -> tuple[float, int]:
 @helper
 def _propose(bits: np.uint64) -> tuple[float, np.uint64]:
     layer = bits & np.uint64(LAYERS - 1)
-    return ((np.int64(bits) >> 11) + 0.5) * 2.0**-52 * WIDTHS[layer], layer
+    return ((np.int64(bits) >> 11) + 0.5) * SCALES[layer], layer
 
 
 @helper
@@ -65,30 +65,21 @@ def normal(key: np.uint64, used: int) -> tuple[float, int]:
 
 
 @helper
-def normals(key: np.uint64, first: int, out: Array) -> None:
-    """Fill ``out`` with the unit Gaussians numbered from ``first``.
+def normals(key: np.uint64, first: int, out: Array, room: Indices) -> None:
+    """Fill ``out`` with the unit Gaussians numbered from ``first``. ``room`` is as long as it.
 
     Each has its own stretch of words, so the first word of all can be made with vector
-    instructions. For 98% of them that is the only one.
+    instructions. For 98% of them that is the only one; the rest are listed without a branch.
     """
-    words = out.view(np.uint64)
+    words, count = out.view(np.uint64), np.uint64(0)
     for i in range(len(out)):
         words[i] = word(key, (first + i) * SPACING)
-    done = _accept(words, out, 0)
-    while done < len(out):
-        out[done] = normal(key, (first + done) * SPACING)[0]
-        done = _accept(words, out, done + 1)
-
-
-@helper
-def _accept(words: Any, out: Array, start: int) -> int:
-    """Turn words into Gaussians up to the first that needs more, in a loop that calls nothing."""
-    for i in range(np.uint64(start), np.uint64(len(out))):
+    for i in range(len(out)):
         x, layer = _propose(words[i])
-        if abs(x) >= WIDTHS[layer + np.uint64(1)]:
-            return int(np.int64(i))
-        out[i] = x
-    return len(out)
+        out[i], room[count] = x, i
+        count += np.uint64(abs(x) >= WIDTHS[layer + np.uint64(1)])
+    for i in room[:count]:
+        out[i] = normal(key, (first + i) * SPACING)[0]
 
 
 @helper
@@ -101,5 +92,8 @@ def chi_square(key: np.uint64, used: int, freedom: float) -> tuple[float, int]:
             return freedom * x * x, used
         u, used = uniform(key, used)
         v = (1 + x / math.sqrt(9 * d)) ** 3
-        if v > 0 and (u < 1 - 0.0331 * x**4 or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
+        # For v > 1/8 the exponent below is at least -x^4/(54 d), so few draws need its logarithms.
+        if v > 0.125 and x**4 < 54 * d * (1 - u):
+            return 2 * d * v, used
+        if v > 0 and math.log(u) < x * x / 2 + d * (1 - v + math.log(v)):
             return 2 * d * v, used

@@ -54,19 +54,20 @@ class Source(NamedTuple):
     """Empty, or a cluster's two components; the mirrored one teaches the same."""
     keys: Any
     block: Array
+    room: Indices
 
 
 @helper
 def _draw(model: KernelModel, source: Source, first: int, count: int) -> None:
     """Fill the rows Y, Z and V with the components of examples, each times its label."""
-    (centre, keys, block), noise = source, model.noise
+    (centre, keys, block, room), noise = source, model.noise
     y, z, v, blur = block[Y, :count], block[Z, :count], block[V, :count], block[BLUR, :count]
-    draws.normals(keys[Y], first, y)
-    draws.normals(keys[Z], first, z)  # no label reads z, so z T is a unit Gaussian too
+    draws.normals(keys[Y], first, y, room)
+    draws.normals(keys[Z], first, z, room)  # no label reads z, so z T is a unit Gaussian too
     if noise.blur:
-        draws.normals(keys[BLUR], first, blur)
+        draws.normals(keys[BLUR], first, blur, room)
     if len(centre):
-        draws.normals(keys[V], first, v)
+        draws.normals(keys[V], first, v, room)
         for i in range(count):
             y[i] += centre[0]
             v[i] += centre[1]
@@ -97,7 +98,7 @@ def _learn(
 ) -> int:
     """Train until each of ``stops``; there fill a row of ``seen`` with R, P, S and two notes."""
     R, P, S = student[0], student[1], student[2]
-    (centre, keys, block), step = source, model.piece.start
+    (centre, keys, block, _), step = source, model.piece.start
     freedom = model.N - 2 - (len(centre) > 0)
     Q = R * R + P * P + S * S
     rho, s = told(model, Q, R, P * P + S * S)
@@ -146,7 +147,7 @@ def _train(model: Perceptron, rule: CompiledRule, run: SingleRun) -> dict[str, A
     clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
     axis = np.array([clusters.alignment, clusters.across])
     centre = clusters.separation * axis if model.clusters else np.empty(0)
-    source = Source(centre, keys, np.zeros((4, BLOCK)))
+    source = Source(centre, keys, np.zeros((4, BLOCK)), np.empty(BLOCK, np.int64))
     student = np.array([model.R0, model.S0 * lean, model.S0 * math.sqrt(1 - lean * lean)])
     marks = np.array(run.options.steps)
     seen = np.tile([*student, trainer.notes[LAMBDA], 0], (len(marks), 1))

@@ -1,0 +1,86 @@
+"""From an edit of a small figure to its picture, against Snakemake on an empty workflow."""
+
+import itertools
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from learndyn.scaffold import lay_out
+from processes import empty_workflow, environment, snakemake
+
+SMALL = """\
+model: {{rule: perceptron, eta: {eta}}}
+time: {{stop: 20}}
+simulation: {{N: 500, runs: 4}}
+panels:
+  - {{plot: curves, show: [E_g], sweep: {{gamma: [0, 0.1, 0.5]}}}}
+"""
+RATES = (1 + n / 100 for n in itertools.count())
+TURNS = 5
+
+
+def _edit(project: Path) -> None:
+    """Save a new rate, on which all six runs depend."""
+    (project / "config/figures/small.yaml").write_text(SMALL.format(eta=next(RATES)))
+
+
+def _build(project: Path) -> float:
+    _edit(project)
+    return snakemake(project, "figures/small.pdf").cpu
+
+
+def _new_project() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        lay_out(Path(folder))
+        return _build(Path(folder))
+
+
+def _ratio(name: str, ours: Callable[[], float], clock: str) -> str:
+    """Take turns with the empty workflow, and give the median of the ratios."""
+    turns = [(ours(), getattr(empty_workflow(), clock)) for _ in range(TURNS)]
+    ratios = sorted(slow / bare for slow, bare in turns)
+    slow, bare = map(statistics.median, zip(*turns, strict=True))
+    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+    return f"{name}: {ratios[TURNS // 2]:.2f}x empty ({spread}; {slow:.2f} s against {bare:.2f} s)"
+
+
+def _watched(project: Path) -> str:
+    command = [sys.executable, "-m", "learndyn.cli", "watch", "small"]
+    picture = project / "figures/small.png"
+    with subprocess.Popen(
+        command, cwd=project, env=environment(), stdout=subprocess.PIPE, text=True
+    ) as watch:
+
+        def expect(word: str) -> None:
+            if word not in (line := watch.stdout.readline()):
+                raise RuntimeError(f"watch said {line!r}")
+
+        def wait() -> float:
+            before, start = picture.read_bytes(), time.perf_counter()
+            _edit(project)
+            expect("(6 runs")
+            if picture.read_bytes() == before:
+                raise RuntimeError("the picture is unchanged")
+            return time.perf_counter() - start
+
+        try:
+            expect("watching")
+            return _ratio("watch, from the save to the PNG, wall time", wait, "wall")
+        finally:
+            watch.send_signal(signal.SIGINT)
+
+
+def rows() -> Iterator[str]:
+    """Yield each ratio."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder)
+        lay_out(project)
+        _build(project)
+        yield _ratio("snakemake after an edit, CPU", lambda: _build(project), "cpu")
+        yield _watched(project)
+    yield _ratio("a new project, compiling included, CPU", _new_project, "cpu")
