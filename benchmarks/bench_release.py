@@ -42,4 +42,4 @@ def rows() -> Iterator[str]:
         theirs = beside.submit(_build, release, PYTHONPATH=str(release / "lib"))
         ours = statistics.mean(_today(release, Path(folder, name)) for name in "ab")
         times = f"{ours:.1f} min against {theirs.result():.1f}"
-    yield f"{FIGURES} figures from nothing: {ours / theirs.result():.2f} of {RELEASE}'s CPU ({times})"
+    yield f"{FIGURES} figures: {ours / theirs.result():.2f} of {RELEASE}'s CPU ({times})"

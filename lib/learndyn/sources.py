@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
@@ -78,7 +78,7 @@ def _remembered(purpose: str, path: Path, text: bytes, work_out: Callable[[], Va
         found, value = marshal.loads(zlib.decompress(file.read_bytes()))
         if found == stamp:
             return value
-    value = work_out()
+    value: Any = work_out()
     with contextlib.suppress(OSError):
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(zlib.compress(marshal.dumps((stamp, value)), 1))
