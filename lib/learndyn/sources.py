@@ -78,11 +78,11 @@ def _remembered(purpose: str, path: Path, text: bytes, work_out: Callable[[], Va
         found, value = marshal.loads(zlib.decompress(file.read_bytes()))
         if found == stamp:
             return value
-    value: Any = work_out()
+    made: Any = work_out()
     with contextlib.suppress(OSError):
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(zlib.compress(marshal.dumps((stamp, value)), 1))
-    return value
+        file.write_bytes(zlib.compress(marshal.dumps((stamp, made)), 1))
+    return made
 
 
 @functools.cache
