@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from learndyn.text.notices import COMPILING
+
 PLOT = {"draw": 1, "publish": 1}
 ROOT = os.geteuid() == 0
 COLLEAGUE = 54321
@@ -59,7 +61,7 @@ def test_a_read_only_home_and_installation(modest, tmp_path):
     assert modest.build().counts == PLOT
     modest.write("program.py", "import learndyn as ld\nld.modulation(ld.Perceptron(), [0], 1)\n")
     outcome = modest.attempt(module="program")
-    assert (outcome.status, outcome.text) == (0, "")
+    assert (outcome.status, outcome.text) == (0, f"{COMPILING}\n")
 
 
 PROGRAM = """\
@@ -73,7 +75,7 @@ def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
         subprocess.run(["chmod", "-R", "a-w", modest.root / "lib"], check=True)
         text = modest.attempt(module="program").text
         subprocess.run(["chmod", "-R", "u+w", modest.root / "lib"], check=True)
-        return float(text)
+        return float(text.removeprefix(COMPILING))
 
     modest.own_code()
     modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache")}

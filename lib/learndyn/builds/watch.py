@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,6 +25,8 @@ PROJECT = ""
 """Stands among the figures for a mistake that stops them all."""
 TIMES = {"step": 15, "debounce": 300, "rust_timeout": 100}
 """In ms: the quiet that ends a save, the longest wait for that, and between looks at a build."""
+
+Saves = Generator[set[tuple[watchfiles.Change, str]], None, None]
 
 
 def _say(line: str) -> None:
@@ -54,6 +56,7 @@ class Watch:
         self._warm: set[tuple[tuple[str, ...], bool]] = set()
         self._files = {root / paths.CONFIG, root / paths.FIGURE_FILES}
         self._pending = self._announced = False
+        self._saves: Saves | None = None
         self._round: Round | None = None
         self._building: Future[None] | None = None
 
@@ -65,6 +68,7 @@ class Watch:
                     self._watch(self._folders())
             finally:
                 self._stop()
+                self._hand_over(None)
 
     def _folders(self) -> set[Path]:
         """Return the folders to watch, each without those in it: a .venv would hold thousands."""
@@ -86,21 +90,27 @@ class Watch:
             ignore_permission_denied=True,
             **TIMES,  # type: ignore[arg-type]
         )
-        with contextlib.closing(saves):
-            for number, changes in enumerate(saves):
-                changed = {Path(path) for _, path in changes}
-                if number == 0:  # only from now on is no save missed
-                    self._pending = True
-                    self._saved |= self._known.keys() - self._errors.keys()
-                if changed:
-                    self._notice(changed)
-                ended = self._building is not None and self._building.done()
-                if ended:
-                    self._conclude()
-                if self._pending and not self._building:
-                    self._begin()
-                if changed & folders or (ended and self._folders() - folders):
-                    return
+        for number, changes in enumerate(saves):
+            if number == 0:  # it is listening only now
+                changes |= next(self._saves, set()) if self._saves else set()
+                self._hand_over(saves)
+                self._pending = True
+                self._saved |= self._known.keys() - self._errors.keys()
+            if changed := {Path(path) for _, path in changes}:
+                self._notice(changed)
+            ended = self._building is not None and self._building.done()
+            if ended:
+                self._conclude()
+            if self._pending and not self._building:
+                self._begin()
+            if changed & folders or (ended and self._folders() - folders):
+                return
+
+    def _hand_over(self, saves: Saves | None) -> None:
+        """Close the earlier listener. It stayed open, so that no save falls between the two."""
+        if self._saves:
+            self._saves.close()
+        self._saves = saves
 
     def _notice(self, changed: set[Path]) -> None:
         self._pending = True
