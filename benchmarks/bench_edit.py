@@ -1,7 +1,6 @@
 """From an edit of a small figure to its picture, against Snakemake on an empty workflow."""
 
 import itertools
-import signal
 import statistics
 import subprocess
 import sys
@@ -72,7 +71,7 @@ def _watched(project: Path) -> str:
             expect("watching")
             return _ratio("watch, from the save to the PNG, wall time", wait, "wall")
         finally:
-            watch.send_signal(signal.SIGINT)
+            watch.terminate()  # a job in the background of a shell ignores SIGINT
 
 
 def rows() -> Iterator[str]:
