@@ -5,6 +5,7 @@ rule all:
     default_target: True
     input:
         LEARNDYN.figures_in("all"),
+        LEARNDYN.numbers_if_any,
         LEARNDYN.ledger_if_reporting,
 
 

@@ -20,7 +20,7 @@ lists:
     - committee_mismatch
     - committee_noise
   beyond: [restricted_rules, restricted_fields, early_stopping, natural_gradient, relu_committee]
-  examples: [overtraining, reversed_wedge, own_rule]
+  examples: [overtraining, reversed_wedge, own_rule, own_experiment]
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:
 # limits:

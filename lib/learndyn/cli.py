@@ -1,12 +1,10 @@
 """The ``learndyn`` command. Each subcommand imports what it needs only once it runs."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -70,15 +68,17 @@ def _options(
 def audit(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(help="Figures (PDF, PNG, SVG) or NetCDF runs; by default all in figures/."),
+        typer.Argument(help="Figures, NetCDF runs or a paper's PDF; by default all in figures/."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
     recompute: Annotated[
         bool, typer.Option("--recompute", help="Run everything again, ignoring the cache.")
     ] = False,
-    rule: Annotated[
+    code: Annotated[
         list[Path] | None,
-        typer.Option(help="With --recompute: your copy of a learning rule that a record names."),
+        typer.Option(
+            "--code", "--rule", help="With --recompute: your copy of a file that a record names."
+        ),
     ] = None,
     limit: Annotated[
         list[str] | None,
@@ -90,39 +90,39 @@ def audit(
     Exit codes: 0 current (outside a project, read), 3 stale, 4 altered, 5 unreadable,
     6 different when recomputed, 7 not recomputed or not judged. The highest that applies is given.
     """
-    from learndyn.audit import display, verdicts
+    from learndyn.audit.survey import Audit
 
-    if (rule or limit) and not recompute:
-        raise InputError("--rule and --limit belong with --recompute")
-    outcomes, report = Counter[str](), []
-    shown: set[str] = set()
-    with _recomputer(rule or [], limit or []) if recompute else contextlib.nullcontext() as again:
+    if (code or limit) and not recompute:
+        raise InputError("--code (or --rule) and --limit belong with --recompute")
+    with _recomputer(code or [], limit or []) if recompute else contextlib.nullcontext() as again:
+        survey = Audit(again, whole=bool(files), show=None if as_json else _show)
         for path in files or _published():
-            finding = verdicts.audit(path)
-            repeats = again(finding.record) if again and finding.record else {}
-            outcomes.update([finding.verdict, *(each.outcome for each in repeats.values())])
-            if as_json:
-                results = {key: dataclasses.asdict(each) for key, each in repeats.items()}
-                report.append(
-                    dataclasses.asdict(finding) | ({"recomputed": results} if again else {})
-                )
-                continue
-            key = finding.record["key"] if finding.record else ""
-            _show(display.finding_tree(finding, repeats, bool(files or again) and key not in shown))
-            shown.add(key)
-    if as_json:
-        print(json.dumps({"files": report}, indent=1))
-    else:
-        for title, names in ("files", verdicts.VERDICTS), ("recomputed", verdicts.OUTCOMES):
-            if counts := [f"{outcomes[name]} {name}" for name in names if outcomes[name]]:
-                print(f"{title}: {', '.join(counts)}")
-    raise typer.Exit(max(EXIT_CODES.get(outcome, 0) for outcome in outcomes))
+            survey.add(path)
+    print(json.dumps(survey.report, indent=1) if as_json else survey.summary())
+    raise typer.Exit(max(EXIT_CODES.get(outcome, 0) for outcome in survey.outcomes))
+
+
+@app.command()
+def extract(
+    file: Annotated[Path, typer.Argument(help="A figure, or a paper's PDF.")],
+    figure: Annotated[
+        str | None, typer.Argument(help="The figure's name, if a paper holds several.")
+    ] = None,
+) -> None:
+    """Print a figure file that rebuilds a figure, and name the other files that it needs."""
+    from learndyn.audit.extract import figure_file, record_in
+
+    try:
+        sys.stdout.buffer.write(figure_file(record_in(file, figure)).encode())
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _published() -> list[Path]:
     """Return the files in figures/ but for hidden ones, and the user's own that hold no record."""
     from learndyn.audit.reading import holds_record
-    from learndyn.paths import DRAFTS, FORMATS, PUBLISHED
+    from learndyn.outputs import numbers
+    from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED
 
     with _in_project() as project:
         names = project.figures()
@@ -132,7 +132,9 @@ def _published() -> list[Path]:
                 *sorted(PUBLISHED.glob("[!.]*")),
                 *sorted(PUBLISHED.glob(f"{DRAFTS}[!.]*")),
             ]
-            if path.suffix[1:] in FORMATS and (path.stem in names or holds_record(path))
+            if (path.suffix[1:] in FORMATS and path.stem in names)
+            or (path.suffix[1:] in (*FORMATS, *EXPORTS) and holds_record(path))
+            or (path in numbers.FILES and numbers.were_written())
         ]
     if not found:
         raise InputError(f"there is nothing in {PUBLISHED}/ to audit; build with snakemake")
@@ -140,7 +142,7 @@ def _published() -> list[Path]:
 
 
 @contextlib.contextmanager
-def _recomputer(rules: list[Path], overrides: list[str]) -> Iterator[Any]:
+def _recomputer(code: list[Path], overrides: list[str]) -> Iterator[Any]:
     from learndyn.audit.recompute import Recomputer
     from learndyn.paths import find_root
     from learndyn.requests.limits import Limits
@@ -157,7 +159,7 @@ def _recomputer(rules: list[Path], overrides: list[str]) -> Iterator[Any]:
         raise InputError(f"--limit {error}") from None
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
         os.environ["NUMBA_CACHE_DIR"] = scratch
-        yield Recomputer(rules, checked)
+        yield Recomputer(code, checked)
 
 
 @app.command()
@@ -208,16 +210,20 @@ def list_figures() -> None:
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(help="A new or an existing folder.")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new or an existing folder.")],
+    empty: Annotated[
+        bool, typer.Option("--empty", help="Start from one small figure and a paper.tex instead.")
+    ] = False,
+) -> None:
     """Lay out a project, with the shipped figure files. Nothing is overwritten."""
     from learndyn.scaffold import lay_out
 
-    created = lay_out(folder)
+    created = lay_out(folder, empty)
     for path in (path for path, new in created.items() if not new):
         print(f"kept {path}")
-    print(
-        f"wrote {sum(created.values())} files in {folder}; there, try: snakemake figures/fig3.pdf"
-    )
+    target = "paper.pdf" if empty else "figures/fig3.pdf"
+    print(f"wrote {sum(created.values())} files in {folder}; there, try: snakemake {target}")
 
 
 @app.command()

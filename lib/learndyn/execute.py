@@ -59,4 +59,8 @@ def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
     for name, first in results[0].data_vars.items():
         values = _padded([each.variables[name].values for each in results])
         stacked[name] = (*axes, *first.dims), values.reshape(shape + values.shape[1:])
-    return xr.Dataset(stacked, coords={**axes, **results[0].coords})
+    result = xr.Dataset(stacked, coords={**axes, **results[0].coords})
+    if "options.t" in request.linked and "t" in result.coords:
+        times = np.reshape([each.t.values for each in results], (*shape, -1))
+        return result.drop_vars("t").assign(time=((*axes, "t"), times))
+    return result

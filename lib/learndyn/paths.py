@@ -17,6 +17,8 @@ LOGS = RESULTS / "logs"
 DRAFTS = "draft/"
 """What the name of a draft starts with, and so its folder."""
 FORMATS = ("pdf", "png", "svg", "csv")
+EXPORTS = ("eps", "tiff")
+"""The formats that are made only on request."""
 NAME = re.compile(r"\w[\w.+-]*")
 
 
@@ -66,6 +68,14 @@ def plot_path(name: str, key: str, extension: str) -> Path:
 
 def plot_manifest(name: str, key: str) -> Path:
     return plot_path(name, key, "json")
+
+
+def export_path(name: str, key: str, extension: str) -> Path:
+    return RESULTS / "exports" / extension / f"{name}-{key}.{extension}"
+
+
+def export_manifest(name: str, key: str, extension: str) -> Path:
+    return export_path(name, key, extension).with_suffix(".json")
 
 
 def manifest_path(kind: str, key: str) -> Path:

@@ -9,8 +9,10 @@ _IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
 """Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
 
-COPIED = ("config/**/*", "profiles/**/*", "rules/*.py")
+COPIED = ("config/**/*", "profiles/**/*", "rules/*.py", "experiments/*.py")
 """What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
+BARE = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
+"""What an empty project gets of that, beside the files in starter/."""
 
 SNAKEFILE = """\
 import learndyn
@@ -37,12 +39,14 @@ def snakefile() -> str:
     return str(SHIPPED / "Snakefile")
 
 
-def lay_out(folder: Path) -> dict[Path, bool]:
+def lay_out(folder: Path, empty: bool = False) -> dict[Path, bool]:
     """Write a project's files, and return whether each was new. None is overwritten."""
     files = {Path(name): text.encode() for name, text in WRITTEN.items()}
-    for source in sorted(path for pattern in COPIED for path in SHIPPED.glob(pattern)):
-        if source.is_file():
-            files[source.relative_to(SHIPPED)] = source.read_bytes()
+    origins = {SHIPPED: BARE, SHIPPED / "starter": ("**/*",)} if empty else {SHIPPED: COPIED}
+    for root, patterns in origins.items():
+        for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
+            if source.is_file():
+                files[source.relative_to(root)] = source.read_bytes()
     created = {}
     for name, data in files.items():
         path = folder / name

@@ -47,9 +47,10 @@ def importing_beside(path: Path) -> Iterator[None]:
         sys.modules.update(shadowed)
 
 
-def run(path: Path) -> dict[str, Any]:
+def run(path: Path, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
     """Return the names that a file defines. Call this within `importing_beside`."""
-    namespace = {"__name__": "learndyn_rule", "__file__": str(path)}
+    namespace = namespace or {"__name__": "learndyn_rule"}
+    namespace["__file__"] = str(path)
     exec(compile(sources.read(path), str(path), "exec", dont_inherit=True), namespace)
     return namespace
 

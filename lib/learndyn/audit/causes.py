@@ -46,12 +46,14 @@ def _request(old: Described, new: Described) -> Iterator[str]:
     if old["network"] != new["network"]:
         yield from _changes(old["network"], new["network"], "network")
         return
-    yield from _changes(old["model"], new["model"], "model")
+    own = new["network"] == "experiment"
+    yield from _changes(old["model"], new["model"], "experiment" if own else "model")
     yield from _changes(old["method"], new["method"], section, "method")
     for name in sorted(old["options"].keys() | new["options"].keys()):
         key: Key = ("time",) if name == "t" else (section, name)
         yield from _changes(old["options"].get(name), new["options"].get(name), *key)
     yield from _changes(dict(old["over"]), dict(new["over"]), "vary")
+    yield from _changes(old.get("linked", {}), new.get("linked", {}), "along the scan")
 
 
 def _pairs(
@@ -73,6 +75,15 @@ def _pairs(
 
 def _curve(old: Curve, new: Curve, old_runs: Runs, new_runs: Runs, *key: str | int) -> list[str]:
     causes: list[str] = []
+    for name in sorted(old.parameters.keys() & new.parameters.keys()):
+        causes += _changes(old.parameters[name], new.parameters[name], "parameters", name)
+    if old.data and new.data and old.data.path == new.data.path:
+        causes += [f"file {new.data.path} changed"] * (old.data.digest != new.data.digest)
+        causes += _changes(old.data.keys, new.data.keys, *key, "data")
+    else:
+        causes += _changes(old.data and old.data.path, new.data and new.data.path, *key, "data")
+    guides = [[g.model_dump(exclude={"x"}) for g in each.guides] for each in (old, new)]
+    causes += [f"{spell(key)}: guides changed"] * (guides[0] != guides[1])
     for was, now in _pairs(old.uses, new.uses, ["source"], ["at", "run"]):
         if was and now:
             before, after = old_runs[was.run], new_runs[now.run]
@@ -83,14 +94,16 @@ def _curve(old: Curve, new: Curve, old_runs: Runs, new_runs: Runs, *key: str | i
         elif alone := was or now:
             causes.append(f"{spell(key)}: {alone.source} {'removed' if was else 'added'}")
     renamed = _changes(old.label, new.label, *key, "label")
-    return [*(causes or renamed), *_changes(old.line, new.line, *key, "line")]
+    looks = [each.model_dump(include={"line", "color", "marker"}) for each in (old, new)]
+    return [*(causes or renamed), *_changes(looks[0], looks[1], *key)]
 
 
 def _panel(old: Panel, new: Panel, old_runs: Runs, new_runs: Runs, i: int) -> Iterator[str]:
     key = "panels", i
     yield from _changes(old.plot, new.plot, *key, "plot")
     yield from _changes(old.frame.describe(), new.frame.describe(), *key)
-    yield from _changes(old.options, new.options, *key)
+    kept = old.options.keys() if old.plot == new.plot else new.options.keys()  # older have fewer
+    yield from _changes(old.options, {k: v for k, v in new.options.items() if k in kept}, *key)
     for was, now in _pairs(old.curves, new.curves, [], ["name"]):
         if was and now:
             yield from _curve(was, now, old_runs, new_runs, *key)
@@ -104,8 +117,12 @@ def _panel(old: Panel, new: Panel, old_runs: Runs, new_runs: Runs, i: int) -> It
 def figure(old: FigureRecord, new: FigureRecipe, new_runs: Runs) -> list[str]:
     """Return the causes for which a figure's record is not the recipe ``new``."""
     causes = [f"built with --config {key}={brief(value)}" for key, value in old["override"].items()]
-    causes += _changes(old["layout"]["page"], new["layout"]["page"])
-    before, after = (Layout.parse(each["layout"]).panels for each in (old, new))
+    earlier, later = (Layout.parse(each["layout"]) for each in (old, new))
+    causes += _changes(earlier.page.describe(), later.page.describe())
+    then, now_quoted = earlier.numbers or {}, later.numbers or {}
+    names = sorted(then.keys() | now_quoted.keys())
+    causes += [f"numbers.{n} changed" for n in names if then.get(n) != now_quoted.get(n)]
+    before, after = earlier.panels, later.panels
     causes += _changes(len(before), len(after), "number of panels")
     for i, (was, now) in enumerate(zip(before, after, strict=False)):
         causes += _panel(was, now, old["runs"], new_runs, i)

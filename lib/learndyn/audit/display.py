@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 from rich.tree import Tree
 
-from learndyn.audit.verdicts import Finding, Forecast
+from learndyn.audit.verdicts import Finding, Forecast, InManuscript
 from learndyn.cache.records import Record, RunRecord
 from learndyn.jobs import gaps
 from learndyn.text.brief import brief
@@ -70,12 +70,18 @@ def _repeat(what: str, repeat: Any) -> Text:
 
 def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> Tree:
     """Return the verdict and its causes, and if ``whole`` the record."""
-    headline, record = _headline(finding.file, finding.verdict), finding.record
-    if record is None:
+    name, record = finding.file, finding.record
+    if isinstance(finding, InManuscript):
+        own = record["name"] if record and record["type"] == "figure" else "a figure"
+        name = f"{name}, page {finding.page}, {finding.figure or own}"
+    headline = _headline(name, finding.verdict)
+    if finding.verdict == "unreadable":
         return Tree(headline + plain(f": {finding.causes[0]}"))
     tree = Tree(headline)
     for cause in finding.causes:
         tree.add(plain(cause, "bold"))
+    if record is None:
+        return tree
     agreement = record.get("agreement") if record["type"] == "figure" else None
     if agreement and (agreement["verdict"] == "disagree" or whole):
         tree.add(plain(gaps.describe(agreement), "yellow" * (agreement["verdict"] == "disagree")))
@@ -92,11 +98,17 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
         figure.add(plain(f"overridden on the command line: {_listed(record['override'])}"))
     for warning in record.get("warnings", ()):
         figure.add(plain(f"warning: {warning}", "yellow"))
+    for name, entry in record.get("numbers", {}).items():
+        if "value" in entry:
+            figure.add(plain(f"number {name}: {_listed(entry)}"))
     seen = set()
     for number, panel in enumerate(record["layout"]["panels"], start=1):
         shown = brief(panel["options"]["show"]) if "show" in panel["options"] else ""
         branch = figure.add(plain(f"panel {number}: {panel['plot']} {shown}"))
         for curve in panel["curves"]:
+            if data := curve.get("data"):
+                origin = f"{data['path']}@{data['digest'][:7]}"
+                branch.add(plain(f"data: {len(data['x'])} rows of {origin}"))
             for use in curve["uses"]:
                 title = f"{curve['name']}: " if curve["name"] else ""
                 if use["run"] in seen:

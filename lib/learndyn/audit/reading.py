@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import logging
+import re
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pypdf
-from PIL import Image
+from PIL import ExifTags, Image
 from pydantic import TypeAdapter
 
 from learndyn.cache import records, seal, storage
@@ -51,10 +52,24 @@ def _from_svg(data: bytes) -> Any:
     return text if text.startswith("{") else None
 
 
+def _from_eps(data: bytes) -> Any:
+    if not data.startswith(b"%!PS"):
+        raise EOFError
+    return b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", as_committed(data))).decode() or None
+
+
+def _from_tiff(data: bytes) -> Any:
+    with Image.open(io.BytesIO(data), formats=["TIFF"]) as image:
+        text = str(image.getexif().get(ExifTags.Base.ImageDescription))
+    return text if '"seal":' in text else None
+
+
 FIGURE_READERS: dict[str, Callable[[bytes], Any]] = {
     ".pdf": _from_pdf,
     ".png": _from_png,
     ".svg": _from_svg,
+    ".eps": _from_eps,
+    ".tiff": _from_tiff,
 }
 
 
@@ -66,7 +81,7 @@ def read(path: Path) -> Document:
     if suffix == ".csv":
         return _table(path)
     if suffix not in (*FIGURE_READERS, ".nc"):
-        raise Unreadable("only PDF, PNG, SVG and NetCDF files hold a record")
+        raise Unreadable("only PDF, PNG, SVG, EPS, TIFF and NetCDF files hold a record")
     try:
         if suffix == ".nc":
             dataset = storage.from_bytes(path.read_bytes())
@@ -85,6 +100,14 @@ def read(path: Path) -> Document:
         return Document(record, storage.damage(dataset, record))
     intact = seal.is_unbroken(data, record["seal"])
     return Document(record, None if intact else "its bytes differ from those that were drawn")
+
+
+def included(text: str) -> Document:
+    """Return the record of a figure within a manuscript, where its own bytes are gone."""
+    record = _checked(text, FigureRecord)
+    parts: list[Record] = [record, *(record["runs"].values() if record["type"] == "figure" else ())]
+    intact = all(records.key_of(records.recipe_of(each)) == each["key"] for each in parts)
+    return Document(record, None if intact else "its record no longer matches its key")
 
 
 def holds_record(path: Path) -> bool:

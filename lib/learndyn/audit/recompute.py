@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from learndyn import sources
@@ -22,6 +23,7 @@ from learndyn.jobs.compute import compute
 from learndyn.jobs.render import render
 from learndyn.models.base import choose
 from learndyn.models.function import in_files
+from learndyn.paths import EXPORTS
 from learndyn.requests.limits import Limits, available_cores
 from learndyn.requests.request import Described, Request
 
@@ -37,8 +39,8 @@ class Repeat:
 class Recomputer:
     """Repeats runs; one that several files share is repeated once."""
 
-    def __init__(self, rules: Sequence[Path], limits: Limits) -> None:
-        self.rules, self.limits = rules, limits
+    def __init__(self, code: Sequence[Path], limits: Limits) -> None:
+        self.code, self.limits = code, limits
         self._done: dict[str, tuple[Repeat, xr.Dataset | None]] = {}
 
     def __call__(self, record: Record) -> dict[str, Repeat]:
@@ -71,30 +73,32 @@ class Recomputer:
         )
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
-        return _compared(record, fresh, notes), storage.from_bytes(storage.to_bytes(dataset, fresh))
+        # A quantity that was added since has no part in the recorded digest.
+        then = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
+        same = storage.arrays_digest(then) == record["arrays"]
+        repeat = Repeat("identical", []) if same else _compared(record, fresh, notes)
+        return repeat, storage.from_bytes(storage.to_bytes(dataset, fresh))
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
         """Put the files that the user supplied in the place of those that the record names."""
         request = copy.deepcopy(record["request"])
         for function in in_files(request):
             named = str(function.get("file"))
-            choices = [path for path in self.rules if path.name == Path(named).name] or self.rules
+            choices = [path for path in self.code if path.name == Path(named).name] or self.code
             if len(choices) != 1:
-                cause = f"it needs the rule in {named}"
-                raise InputError(f"{cause}. If you trust your copy, pass it with --rule")
+                cause = f"it needs the code in {named}"
+                raise InputError(f"{cause}. If you trust your copy, pass it with --code")
             function["file"] = os.path.relpath(choices[0])
         lookup.network(request["network"]).model.parse(request["model"])
         files = [function["file"] for function in in_files(request)]
         recorded = {digest for name, digest in record["code"].items() if name.endswith(".py")}
         supplied = {s.digest for file in files for s in sources.local_closure(Path(file)).values()}
         return request, [
-            f"{file} is not the recorded rule" for file in files if recorded != supplied
+            f"{file} is not the recorded code" for file in files if recorded != supplied
         ]
 
 
 def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
-    if fresh["arrays"] == record["arrays"]:
-        return Repeat("identical", [])
     if not sketch.differences(record["sketch"], fresh["sketch"]):
         within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
         return Repeat("equal", [within, *notes])
@@ -134,15 +138,22 @@ def _checked(described: Described, limits: Limits) -> Request:
 
     model = lookup.network(described["network"]).model.parse(described["model"])
     over = tuple((key, tuple(values)) for key, values in described["over"])
-    request = dataclasses.replace(admit(model, described["options"]), over=over)
+    linked = described.get("linked", {})
+    request = dataclasses.replace(admit(model, described["options"]), over=over, linked=linked)
     points = 1
     for key, values in over:
         points *= len(values)
-        if not values or not key.startswith(("model.", "options.")):
+        if not values or not key.startswith(("model.", "options.", "parameters.", "experiment.")):
             raise InputError(f"its grid over {key} is not valid")
     limits.check("points", points)
+    if any(len(values) != points or "." not in key for key, values in linked.items()):
+        raise InputError("its linked values do not match its grid")
     admitted = [admit(point.model, point.options.describe()) for point in request.points()]
-    return lookup.joined(admitted, over, limits)
+    return lookup.joined(admitted, over, limits, bool(linked))
+
+
+def _holds(files: Mapping[str, bytes], record: FigureRecord) -> bool:
+    return any(seal.is_unbroken(data, record["seal"]) for data in files.values())
 
 
 def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:
@@ -154,12 +165,22 @@ def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:
                 raise InputError("its kind of panel is unknown")
         changes = list(causes.software(record, recipes.refreshed(recipe)))
         runs = {key: (datasets[key], run) for key, run in record["runs"].items()}
-        files, fresh, _ = render(recipe, runs, version=record["version"])
+        files, fresh, _ = render(recipe, runs, record["version"])
+        for extension in () if changes or _holds(files, record) else EXPORTS:
+            files |= render(recipe, runs, record["version"], [extension]).files
     except (InputError, LookupError, ValueError) as error:
         return Repeat("not recomputed", [f"it cannot be drawn: {error}"])
-    if any(seal.is_unbroken(data, record["seal"]) for data in files.values()):
+    if _holds(files, record):
         return Repeat("identical", [])
     changes += manifests.changes(record.get("reads", {}))
+    quoted = [
+        [e.get("value", 0) for _, e in sorted(r.get("numbers", {}).items())]
+        for r in (record, fresh)
+    ]
+    if len(quoted[0]) != len(quoted[1]) or not np.allclose(
+        quoted[0], quoted[1], sketch.TOLERANCE, 0
+    ):
+        return Repeat("different", ["the numbers for the text differ", *changes])
     if fresh["table"] != record["table"]:
         if "sketch" not in record or sketch.differences(record["sketch"], fresh["sketch"]):
             return Repeat("different", ["the plotted numbers differ", *changes])

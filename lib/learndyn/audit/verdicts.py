@@ -10,13 +10,16 @@ from typing import Literal
 
 from learndyn import paths
 from learndyn.audit import causes
-from learndyn.audit.reading import FIGURE_READERS, Unreadable, read
+from learndyn.audit.manuscript import Included
+from learndyn.audit.reading import FIGURE_READERS, Document, Unreadable, included, read
 from learndyn.cache import manifests, recipes, storage
 from learndyn.cache.plan import Recipes, plan
 from learndyn.cache.records import FigureRecord, Record, key_of
 from learndyn.exceptions import InputError
 from learndyn.figurefile.project import Project
-from learndyn.outputs.publishing import is_published
+from learndyn.files import as_committed
+from learndyn.outputs import numbers
+from learndyn.outputs.publishing import exports_of, is_published
 from learndyn.paths import FORMATS
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
@@ -34,25 +37,65 @@ class Finding:
     record: Record | None = None
 
 
+@dataclass
+class InManuscript(Finding):
+    """The outcome for a figure that a manuscript includes, from the file named ``figure``."""
+
+    page: int = 0
+    figure: str = ""
+
+
 def audit(path: Path) -> Finding:
     """Judge a file against the project that it lies in, or else the one around this folder."""
+    if path.name in (each.name for each in numbers.FILES) and path.is_file():
+        return _numbers(path)
     try:
-        document = read(path)
+        return _judged(path, read(path), in_place=True)
     except Unreadable as reason:
         return Finding(str(path), "unreadable", [str(reason)])
-    record, absolute = document.record, path.absolute()
+
+
+def audit_included(path: Path, picture: Included) -> InManuscript:
+    try:
+        found = _judged(path, included(str(picture.record)), in_place=False)
+    except Unreadable as reason:
+        found = Finding(str(path), "unreadable", [str(reason)])
+    return InManuscript(**vars(found), page=picture.page, figure=picture.name)
+
+
+def _root_of(path: Path) -> Path | None:
+    return paths.find_root(path.absolute().parent) or paths.find_root(Path.cwd())
+
+
+def _verdict(damage: list[str], changes: list[str], root: Path | None) -> Verdict:
+    return "altered" if damage else "stale" if changes else "current" if root else "read"
+
+
+def _judged(path: Path, document: Document, in_place: bool) -> Finding:
+    record, absolute, root = document.record, path.absolute(), _root_of(path)
     damage, changes = [document.damage] if document.damage else [], []
-    root = paths.find_root(absolute.parent) or paths.find_root(Path.cwd())
     if root is not None:
         with contextlib.chdir(root):
-            damage += _misplaced(absolute, record)
+            damage += _misplaced(absolute, record) if in_place else []
             if record["type"] == "figure":
                 damage += damaged_runs(record["kinds"].items())
             changes = _changes(record)
-    verdict: Verdict = (
-        "altered" if damage else "stale" if changes else "current" if root else "read"
-    )
-    return Finding(str(path), verdict, damage + changes, record)
+    return Finding(str(path), _verdict(damage, changes, root), damage + changes, record)
+
+
+def _numbers(path: Path) -> Finding:
+    """Judge numbers.tex or numbers.json by the figures that they are read from."""
+    data, root, changes = as_committed(path.read_bytes()), _root_of(path), list[str]()
+    damage = ["it is not as it was written"] * (not numbers.is_ours(data, path.with_suffix(".tex")))
+    if root is not None:
+        with contextlib.chdir(root):
+            project = Project()
+            for each in (forecast(project, name) for name in numbers.figures(project)):
+                if each.state != "current":
+                    changes += [f"{each.name}: {cause}" for cause in each.causes]
+            if not (damage or changes or data in numbers.expected(project).values()):
+                changes.append("it does not hold the numbers of the figures as they are now")
+    return Finding(str(path), _verdict(damage, changes, root), damage + changes)
 
 
 def _misplaced(path: Path, record: Record) -> list[str]:
@@ -136,7 +179,7 @@ def _forecast(name: str, now: Recipes) -> Forecast:
     elif is_published(name, now.key):
         return Forecast(name, "current")
     jobs["publish"] = 1
-    published = [paths.published_path(name, each) for each in FORMATS]
+    published = [paths.published_path(name, each) for each in (*FORMATS, *exports_of(name))]
     if not any(path.exists() for path in published):
         return Forecast(name, "missing", ["it has not been built", *damage], dict(jobs))
     changes: list[str] = []

@@ -22,9 +22,9 @@ from learndyn.figurefile.project import Project
 from learndyn.jobs import folders
 from learndyn.jobs.workers import Workers
 from learndyn.models.base import unknown
-from learndyn.outputs import ledger, report
-from learndyn.outputs.publishing import is_published, was_published
-from learndyn.paths import DRAFTS, FORMATS
+from learndyn.outputs import ledger, numbers, report
+from learndyn.outputs.publishing import exports_of, is_exported, is_published, was_published
+from learndyn.paths import DRAFTS, EXPORTS, FORMATS
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -53,6 +53,8 @@ class Build:
     """One invocation of Snakemake. Methods that take ``wildcards`` are functions for the rules."""
 
     FORMATS = FORMATS
+    EXPORTS = _one_of(EXPORTS)
+    NUMBERS = tuple(map(str, numbers.FILES))
     LEDGER = tuple(map(str, ledger.FILES.values()))
     KEY = "[0-9a-f]{20}"
 
@@ -62,6 +64,7 @@ class Build:
         self._host, self._read_config = host, read_config
         self._plans: dict[str, Recipes] = {}
         self._is_sound = functools.cache(manifests.is_sound)
+        self._exports = functools.cache(exports_of)
         self._titles: dict[str, str] = {}
         self._workers, self._screen = Workers(Path.cwd()), Screen(host)
         atexit.register(self._screen.conclude)
@@ -159,6 +162,9 @@ class Build:
     def key_of_plot(self, wildcards: Any) -> str:
         return self._plan(wildcards.name).key
 
+    def exports_beside(self, wildcards: Any) -> list[str]:
+        return self._exports(wildcards.name)
+
     @_stops_cleanly
     def runs_of_plot(self, wildcards: Any) -> list[str]:
         name, found = wildcards.name, self._plan(wildcards.name)
@@ -174,7 +180,44 @@ class Build:
         manifest = paths.plot_manifest(name, key)
         if not (self._is_sound(manifest) and is_published(name, key)):
             self._remake([paths.published_path(name, each) for each in FORMATS])
-        return self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
+        plots = self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
+        return plots + [self._cached_export(name, each) for each in self._exports(name)]
+
+    def _cached_export(self, name: str, extension: str) -> str:
+        place = name, self._plan(name).key, extension
+        return self._cached(paths.export_manifest(*place), [paths.export_path(*place)])[0]
+
+    @_stops_cleanly
+    def export_to_publish(self, wildcards: Any) -> list[str]:
+        """Do for an EPS or a TIFF what `plot_to_publish` does. The other formats come first."""
+        name, extension = wildcards.name, wildcards.extension
+        target = paths.published_path(name, extension)
+        if self._host.others_make(str(target), "publish_export", "explain_target"):
+            return [f"(another rule makes {target})"]
+        if not is_exported(name, self._plan(name).key, extension):
+            self._remake([target])
+        return [self._cached_export(name, extension), str(paths.published_path(name, "pdf"))]
+
+    @_stops_cleanly
+    def figures_with_numbers(self, wildcards: Any) -> list[str]:
+        """Return their files, and have the numbers written unless they are those of figures/."""
+        names = numbers.figures(self.project)
+        theirs = any(
+            self._host.others_make(each, "write_numbers", "explain_target") for each in self.NUMBERS
+        )
+        if not names and (
+            theirs or (any(map(Path.exists, numbers.FILES)) and not numbers.were_written())
+        ):
+            return ["(no figure of learndyn has numbers)"]
+        gathered(functools.partial(self._plan, name) for name in names)
+        if not numbers.are_current(self.project):
+            self._remake(numbers.FILES)
+        return [str(paths.published_path(name, "png")) for name in names]
+
+    @_stops_cleanly
+    def numbers_if_any(self, wildcards: Any) -> list[str]:
+        wanted = numbers.figures(self.project) or numbers.were_written()
+        return list(self.NUMBERS) if wanted and not self.project.draft else []
 
     def caption_of_figure(self, wildcards: Any) -> report.Caption:
         return report.Caption(lambda: report.describe(self._plan(wildcards.name)))
@@ -221,7 +264,8 @@ class Build:
     def strays(self) -> str:
         """The paths that may be a mistyped figure: in figures/, or a word typed as a target."""
         words = [word for word in self._host.targets if paths.NAME.fullmatch(word)]
-        return rf"(?!figures/{self.names}\.{_one_of(FORMATS)}$)figures/.+|{_one_of(words)}"
+        ours = rf"figures/{self.names}\.{_one_of([*FORMATS, *EXPORTS])}|{_one_of(self.NUMBERS)}"
+        return rf"(?!(?:{ours})$)figures/.+|{_one_of(words)}"
 
     @_stops_cleanly
     def explain_target(self, wildcards: Any) -> str:
@@ -236,7 +280,15 @@ class Build:
         if theirs and not was_published(target):
             return f"(no figure of learndyn is {target})"
         figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
-        known = [*figures, "all", "draft", "claims", "gallery", *self.project.config.lists]
+        known = [
+            *figures,
+            *self.NUMBERS,
+            "all",
+            "draft",
+            "claims",
+            "gallery",
+            *self.project.config.lists,
+        ]
         meant = str(paths.published_path(target.stem, "pdf"))
         cause = unknown("target", wildcards.target, known, meant if meant in figures else None)
-        raise InputError(f"{cause}. Each figure also comes as .png, .svg and .csv")
+        raise InputError(f"{cause}. Each figure also comes as .png, .svg, .csv, .eps and .tiff")

@@ -113,9 +113,10 @@ class Host:
         """Have these files made again, as --forcerun would: Snakemake cannot judge by content."""
         self.workflow.dag.forcefiles.update(map(str, paths))
 
-    def others_make(self, path: str, rule: str) -> bool:
-        """Tell whether any rule but this one has an output that matches a path."""
-        return any(each.name != rule and each.is_producer(path) for each in self.workflow.rules)
+    def others_make(self, path: str, *rules: str) -> bool:
+        """Tell whether any rule but these has an output that matches a path."""
+        others = (each for each in self.workflow.rules if each.name not in rules)
+        return any(each.is_producer(path) for each in others)
 
     def config_files(self) -> list[str]:
         return [os.path.relpath(path) for path in self.workflow.configfiles]

@@ -17,6 +17,8 @@ BASE_MINUTES = 10
 OPERATIONS_PER_MINUTE = 1e10
 MINUTES_PER_POINT = 0.05
 """Both are several times slower than we measure, since a job past its time is killed."""
+EXPERIMENT = {"mem_mb": 4000, "runtime": 240}
+"""A guess, since nothing is known of what the user's own simulator costs."""
 
 
 def leave(key: str, request: Request, limits: Limits, cores: int) -> None:
@@ -32,6 +34,8 @@ def leave(key: str, request: Request, limits: Limits, cores: int) -> None:
         "mem_mb": BASE_MB + math.ceil(1500 * cost.memory_gb(threads)),
         "runtime": BASE_MINUTES + math.ceil(minutes),
     }
+    if request.method == "experiment":
+        needs |= EXPERIMENT
     write_if_changed(recipe_path(key).with_suffix(".needs"), encode(needs).encode())
 
 

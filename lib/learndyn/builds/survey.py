@@ -13,7 +13,7 @@ from learndyn.cache.records import FigureRecipe, Recipe
 from learndyn.exceptions import InputError
 from learndyn.figurefile.project import Project
 from learndyn.jobs.task import Task
-from learndyn.outputs.publishing import is_published
+from learndyn.outputs.publishing import exports_of, is_published
 
 
 class Work(NamedTuple):
@@ -53,19 +53,29 @@ def _work(project: Project, name: str, cores: int) -> Work:
     kinds, plot = found.recipe["kinds"], paths.plot_manifest(name, found.key)
     made = {key: paths.manifest_path(kind, key) for key, kind in kinds.items()}
     runs, then = [], []
-    if not manifests.is_sound(plot):
+    exports = exports_of(name)
+    wanted: dict[tuple[str, ...], Path] = {(): plot}
+    wanted |= {(e,): paths.export_manifest(name, found.key, e) for e in exports}
+    if drawings := [
+        extra for extra, manifest in wanted.items() if not manifests.is_sound(manifest)
+    ]:
         for key, title in tasks.titles(found).items():
             if not manifests.is_sound(made[key]):
                 log = paths.LOGS / "runs" / kinds[key] / f"{key}.log"
                 runs.append(tasks.task("compute", (key, needs.of(key, "threads")), title, log))
-        log = paths.LOGS / "figures" / f"{name}-{found.key}.log"
-        then.append(tasks.task("draw", (found.key,), f"{name}: drawing", log))
+    for extra in drawings:
+        log = paths.LOGS.joinpath(
+            "exports" if extra else "figures", *extra, f"{name}-{found.key}.log"
+        )
+        then.append(tasks.task("draw", (found.key, *extra), f"{name}: drawing", log))
     if then or not is_published(name, found.key):
         log = paths.LOGS / "published" / f"{name}.log"
-        then.append(tasks.task("publish", (name, found.key), f"{name}: publishing", log))
+        then.append(tasks.task("publish", (name, found.key, *exports), f"{name}: publishing", log))
     recipes: list[Recipe] = [found.recipe, *(run.recipe for run in found.runs.values())]
     preloads = frozenset(map(tasks.loading, recipes))
     files = [paths.CONFIG, paths.STYLE, project.figure_file(name)]
+    curves = (curve for panel in found.recipe["layout"]["panels"] for curve in panel["curves"])
+    files += [Path(curve["data"]["path"]) for curve in curves if curve["data"]]
     files += _own_files(recipes, [plot, *made.values()])
     return Work(
         name,

@@ -9,7 +9,10 @@ from learndyn.cache.records import key_of
 from learndyn.figurefile.project import Project
 from learndyn.paths import RESULTS, published_drafts
 
-KEYED = ("runs/*/*", "figures/**/*", "claims/*", "manifests/*/*", "recipes/*", "logs/**/*")
+KEYED = (
+    *("runs/*/*", "figures/**/*", "exports/**/*", "claims/*"),
+    *("manifests/*/*", "recipes/*", "logs/**/*"),
+)
 ABANDONED = 3600
 """Seconds after which a half-written file can no longer belong to a running job."""
 

@@ -110,6 +110,7 @@ class FigureRecord(FigureRecipe, Findings):
     sketch: NotRequired[dict[str, Sketch]]
     warnings: NotRequired[list[str]]
     agreement: NotRequired[Unchecked | Compared]
+    numbers: NotRequired[dict[str, dict[str, Any]]]
 
 
 Recipe = RunRecipe | FigureRecipe | LedgerRecipe

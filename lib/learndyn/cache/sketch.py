@@ -69,7 +69,7 @@ def samples(dataset: xr.Dataset) -> dict[str, Sample]:
     return {
         str(name): {"values": _sampled(variable), "errors": _sampled(dataset[f"{name}_error"])}
         for name, variable in dataset.data_vars.items()
-        if f"{name}_error" in dataset
+        if f"{name}_error" in dataset and "run" not in dataset.dims
     }
 
 

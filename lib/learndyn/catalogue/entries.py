@@ -75,6 +75,6 @@ class Network:
     check_simulation: Callable[[Any, Any], None]
     """Raises `InputError` if no simulator could run the model with these options."""
     theory_options: type[TheoryOptions] = TheoryOptions
-    simulation_options: type[SimulationOptions] = SimulationOptions
+    simulation_options: type[Options] = SimulationOptions
     drift: float = 0
     """The fraction by which another CPU's rounding can move a value that its solvers give."""

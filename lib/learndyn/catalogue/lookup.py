@@ -21,12 +21,13 @@ NETWORKS = {
     "committee": "learndyn.catalogue.committee",
 }
 """The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
+_ENTRIES = NETWORKS | {"experiment": "learndyn.catalogue.experiment"}
 
 _module = functools.cache(importlib.import_module)  # asked for at each point of a scan
 
 
 def network(name: str) -> Network:
-    return _module(NETWORKS[choose("network", name, NETWORKS)]).NETWORK
+    return _module(_ENTRIES[choose("network", name, _ENTRIES)]).NETWORK
 
 
 def analyses(name: str) -> Mapping[str, Analysis]:
@@ -58,7 +59,8 @@ def restore(described: Described) -> Request:
     options = method.options if isinstance(method, Analysis) else options_of(name, kind)
     parts = network(name).model.parse(described["model"]), options.parse(described["options"])
     over = tuple((key, tuple(values)) for key, values in described["over"])
-    return Request(kind, described["method"], *parts, over, run=method.run)
+    linked = described.get("linked", {})
+    return Request(kind, described["method"], *parts, over, linked, run=method.run)
 
 
 def _network_of(model: object) -> Network:
@@ -102,10 +104,13 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
     """Return the request to simulate a model."""
     entry = _network_of(model)
     options = options_of(model.network, "simulation").parse(values)
+    limits.check("runs", options.runs, "runs")
+    if model.network == "experiment":
+        request = Request("simulation", "experiment", model, options)
+        return _admitted(request, entry.simulators["experiment"], limits)
     if options.inputs is None:
         binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
         options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
-    limits.check("runs", options.runs, "runs")
     limits.check("steps", options.t[-1] * options.N, "N")
     entry.check_simulation(model, options)
     method = _pick(entry.simulators, model, options)
@@ -133,11 +138,29 @@ def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Re
     return replace(request, cost=cost, run=method.run)
 
 
-def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits) -> Some:
-    """Return the one request for all the points of a grid, which the limits count as a whole."""
+def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linked: bool) -> Some:
+    """Return the one request for all the points of a grid, which the limits count as a whole.
+
+    If ``linked``, the points may differ in more than the grid's own keys.
+    """
     cost = functools.reduce(Cost.then, (point.cost for point in points))
     limits.afford(cost)
-    return replace(points[0], over=over, cost=cost)
+    request = replace(points[0], over=over, cost=cost)
+    if not linked:
+        return request
+    differing = _differing(points)
+    plain = differing.keys() <= {key for key, _ in over}  # the grid alone then says the same
+    return request if plain else replace(request, linked=differing)
+
+
+def _differing(points: Sequence[Request]) -> dict[str, list[Any]]:
+    described: list[Any] = [point.describe() for point in points]
+    columns = {
+        f"{part}.{key}": [each[part][key] for each in described]
+        for part in ("model", "options")
+        for key in described[0][part]
+    }
+    return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}
 
 
 def quantities(request: Request) -> tuple[str, ...]:

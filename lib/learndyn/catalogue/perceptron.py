@@ -73,7 +73,7 @@ def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | Non
 
 def _quantities(model: Perceptron) -> tuple[str, ...]:
     special = ("D" if model.clusters else "lambda_eff", *["Lambda"] * model.adaptive)
-    return ("E_g", "E_p", "E_tr", "Q", "R", "lambda_real", *special)
+    return ("E_g", "E_p", "E_tr", "Q", "R", "rho", "lambda_real", *special)
 
 
 def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:

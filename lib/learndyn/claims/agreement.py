@@ -53,6 +53,8 @@ def _compare(
             continue
         uses = [use.run for use in marks.curve.uses if use.source == "simulation"]
         simulated = [runs[key] for key in uses]
+        if "N" not in simulated[0].attrs:  # an experiment, which need not be of the theory's model
+            continue
         N, count = (
             np.array(each) if len(each) == len(marks.x) else np.full(len(marks.x), min(each))
             for each in (

@@ -64,6 +64,7 @@ class Students:
         with np.errstate(over="ignore"):
             Q = self.scaled(np.hypot(self.R, self.S)) ** 2
         curves = {"E_g": E_g, "E_p": E_p, "E_tr": E_p, "Q": Q, "R": self.scaled(self.R)}
+        curves["rho"] = self.R / self.length
         return curves | ({"D": self.scaled(self.D)} if clusters else {})
 
 

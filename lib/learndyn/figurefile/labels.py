@@ -16,48 +16,59 @@ PROPER_NAMES = {
     "gaussian": "Gaussian",
     "relu": "ReLU",
 }
+TELLING = ("model", "analysis", "parameters", "experiment")
+"""The sections that name a curve, if it changes any of them."""
 
 
-def _value(value: Any, pretty: bool) -> str:
+def number(amount: float, digits: int = 6) -> str:
+    """Return a number as math, without the dollars."""
+    if amount == math.inf:
+        return r"\infty"
+    text, _, exponent = f"{amount:.{digits}g}".partition("e")
+    if exponent:
+        text = ("" if text == "1" else rf"{text}\times") + f"10^{{{int(exponent)}}}"
+    return text
+
+
+def _value(value: Any, pretty: bool, digits: int) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(_value(item, pretty) for item in value)}]"
+        return f"[{', '.join(_value(item, pretty, digits) for item in value)}]"
+    if isinstance(value, Mapping) and "formula" in value:
+        return str(value["formula"])
     text = str(value).strip().lower()
     try:
-        number = float(text.replace(".inf", "inf")) or 0.0
+        amount = float(text.replace(".inf", "inf")) or 0.0
     except ValueError:
         return PROPER_NAMES.get(text, text) if pretty else text
     if not pretty:
-        return f"{number:.12g}"
-    if number == math.inf:
-        return r"$\infty$"
-    digits, _, exponent = f"{number:.6g}".partition("e")
-    if exponent:
-        digits = ("" if digits == "1" else rf"{digits}\times") + f"10^{{{int(exponent)}}}"
-    return f"${digits}$"
+        return f"{amount:.{digits}g}"
+    return f"${number(amount, digits)}$"
 
 
-def _phrases(key: str, value: Any, pretty: bool) -> list[str]:
-    if isinstance(value, Mapping) and value:
+def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
+    if isinstance(value, Mapping) and value and (key == "rule" or value.keys() != {"formula"}):
         inner = sorted(value, key=lambda name: (name not in ("name", "function", "formula"), name))
         inner = [name for name in inner if name not in ("file", "inputs")]
         return [
-            phrase for name in inner for phrase in _phrases(f"{key}.{name}", value[name], pretty)
+            phrase
+            for name in inner
+            for phrase in _phrases(f"{key}.{name}", value[name], pretty, digits)
         ]
     if value is None or value == {}:
         return ["clean teacher" if key == "teacher" else f"no {key}"]
     key = key.removesuffix(".name")
-    if key.endswith((".function", ".formula")):
+    if key.rpartition(".")[2] in ("function", "formula"):
         return [str(value)]
     if pretty and key in ("rule", "activation"):
-        return [_value(value, pretty)]
-    phrase = f"{symbol(key) if pretty else key} = {_value(value, pretty)}"
+        return [_value(value, pretty, digits)]
+    phrase = f"{symbol(key) if pretty else key} = {_value(value, pretty, digits)}"
     return [phrase.replace("$ = $", " = ")]
 
 
-def describe(changes: Sequence[tuple[Path, Any]], pretty: bool) -> list[str]:
+def describe(changes: Sequence[tuple[Path, Any]], pretty: bool, digits: int = 6) -> list[str]:
     """Return a phrase for each value: with math for a legend if ``pretty``, else plain."""
     return [
         phrase
         for path, value in changes
-        for phrase in _phrases(".".join(path[1:]) or path[0], value, pretty)
+        for phrase in _phrases(".".join(path[1:]) or path[0], value, pretty, digits)
     ]

@@ -1,25 +1,39 @@
 """What all kinds of panel have in common."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
-from learndyn.catalogue import lookup
+from pydantic import BeforeValidator, Field
+
 from learndyn.exceptions import InputError, Key
+from learndyn.figurefile.data import DataSpec
 from learndyn.figurefile.requester import CurveRequest, Requester
-from learndyn.figurefile.sections import SECTIONS, Layer, Path
-from learndyn.models.base import OneOrMore, Text, choose
-from learndyn.plots.layout import Frame, Line
+from learndyn.figurefile.sections import Layer
+from learndyn.figurefile.shown import Derived, Requests
+from learndyn.figurefile.style import any_backend
+from learndyn.models import formula as formulas
+from learndyn.models.base import AnyCase, OneOrMore, Text, choose, unknown
+from learndyn.plots.layout import Frame, Guide, Line
 
-Names = Annotated[tuple[str, ...], OneOrMore]
 Sweep = dict[str, Annotated[tuple[Any, ...], OneOrMore]]
+Summary = Annotated[Literal["mean", "median", "runs"], AnyCase]
+MARKERS = "osDd^v<>pPXx+*hH."
 
 
-def path_of(key: str) -> Path:
-    """Return the place that a key of ``sweep`` or ``vary`` names; the section may be left out."""
-    parts = tuple(key.split("."))
-    if parts[0] in SECTIONS:
-        return parts
-    return ("simulation" if key in ("N", "runs", "seed", "inputs") else "model", *parts)
+def _colour(value: Any) -> str:
+    if value is None:
+        raise InputError("needs a value; a # starts a comment, so write '#0072B2' in quotes")
+    with any_backend():
+        from matplotlib import colors
+
+    text = str(value).strip().lower()
+    text = f"#{text}" if re.fullmatch(r"[0-9a-f]{6}", text) else text
+    text = text.upper() if re.fullmatch(r"c\d+", text) else text
+    if text == "none" or not colors.is_color_like(text):
+        cause = unknown("colour", value, colors.CSS4_COLORS).partition(" Known:")[0]
+        raise InputError(f"{cause} Give a name, C0, C1, ... of the style, or '#rrggbb'")
+    return text
 
 
 class CurveSpec(Layer):
@@ -27,8 +41,16 @@ class CurveSpec(Layer):
 
     label: Text | None = None
     """Its name in the legend; by default, what it overrides."""
+    name: Text | None = None
+    """Its name in the CSV; by default its label."""
     line: Line | None = None
     """The dashes of its theory."""
+    color: Annotated[str | None, BeforeValidator(_colour), Field(validate_default=False)] = None
+    """`C0`, `C1`, ... for a colour of the style, a name such as `black`, or `'#0072B2'`."""
+    marker: Annotated[str, BeforeValidator(lambda v: choose("marker", v, MARKERS))] | None = None
+    """One of matplotlib's: `o s D d ^ v < > p P X x + * h H .`"""
+    data: DataSpec | None = None
+    """Columns of a CSV file, in place of theory and simulation."""
     sweep: Sweep = {}  # noqa: RUF012
     """As a panel's `sweep`, for this entry alone."""
 
@@ -36,12 +58,36 @@ class CurveSpec(Layer):
 class PanelSpec(Layer, Frame):
     """The keys of every panel."""
 
+    takes_data: ClassVar[bool] = False
+
     plot: str
     """The kind of panel."""
     curves: Annotated[tuple[CurveSpec, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves, each with its own overrides; by default there is one."""
     sweep: Sweep = {}  # noqa: RUF012
     """Dotted keys, each with a list of values: every curve is drawn for every combination."""
+
+    @property
+    def only_data(self) -> bool:
+        return all(curve.data for curve in self.curves)
+
+    def mentions(self) -> frozenset[str]:
+        """Return the names in the formulas of its quantities."""
+        named = *getattr(self, "show", ()), getattr(self, "against", None)
+        texts = (each.text for each in named if isinstance(each, Derived))
+        return frozenset().union(*map(formulas.mentioned, texts))
+
+    def varied(self, curve: Any) -> list[str]:
+        """Return the keys that change along a curve."""
+        return []
+
+    def first_point(self, requester: Requester, curve: Any) -> Requester:
+        """Return a curve with its varied keys at their first values."""
+        return requester
+
+    def own_guides(self, requester: Requester, curve: Any) -> list[Guide]:
+        """Return the guides of a curve that are the user's functions."""
+        return []
 
     def cells(self, curve: Any) -> int:
         """Return the points of parameters at which one curve is computed, if it has a grid."""
@@ -51,35 +97,15 @@ class PanelSpec(Layer, Frame):
         """Return the runs that one curve needs."""
         raise NotImplementedError
 
-    def views(
-        self, curves: Sequence[Sequence[CurveRequest]], where: Key
-    ) -> Sequence[Mapping[str, object]]:
+    def views(self, curves: Requests, where: Key) -> Sequence[Mapping[str, object]]:
         """Return the options for drawing, once for each pair of axes that this panel becomes."""
         raise NotImplementedError
 
 
-def shown(
-    names: Sequence[str], curves: Sequence[Sequence[CurveRequest]], *key: str | int
-) -> list[str]:
-    """Spell quantities as datasets do, and check that every run has at least one of them.
-
-    The name of a vector or matrix stands for all its entries.
-    """
-    offers = [(request, lookup.quantities(request)) for requests in curves for request in requests]
-    known = dict.fromkeys(
-        name for request, offered in offers if request.source != "guide" for name in offered
-    )
-    spelt = []
-    for i, name in enumerate(names):
-        entries = [each for each in known if each.lower().startswith(f"{name.lower()}[")]
-        try:
-            spelt += entries or [choose("quantity", name.replace(" ", ""), known)]
-        except InputError as error:
-            raise error.under(*key, i) from None
-    if len(set(spelt)) < len(spelt):
-        raise InputError("names a quantity twice", *key)
-    for request, offered in offers:
-        if not set(spelt) & set(offered):
-            method = request.method
-            raise InputError(f"'{method}' gives none of these, only {', '.join(offered)}", *key)
-    return spelt
+def check_summary(summary: str, show: Sequence[str], curves: Requests, where: Key) -> None:
+    """Refuse a summary of runs where a panel has no value of each run."""
+    simulated = [r for requests in curves for r in requests if r.source == "simulation"]
+    ours = any(request.method != "experiment" for request in simulated)
+    for name in show if summary != "mean" and ours else ():
+        if "_std" in name or name in ("E_g_min", "t_min"):
+            raise InputError(f"must be mean, as single runs have no {name}", *where, "summary")

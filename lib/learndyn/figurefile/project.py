@@ -24,11 +24,16 @@ RESERVED = (
     "compute",
     "draw",
     "publish",
+    "draw_export",
+    "publish_export",
+    "write_numbers",
     "examine",
     "compile_ledger",
     "check_verdicts",
     "explain_target",
 )
+COMMON_WORDS = {"parameters", "experiment"}
+"""Sections whose names, or near misses of them, may well be keys of the user's own."""
 
 
 class Config(Frozen):
@@ -72,10 +77,14 @@ def _ours(values: Any, suspect: Collection[str] = ()) -> Any:
     inner: list[type[Frozen]]
     inner = [SimulationOptions, *(network(name).model for name in NETWORKS)] if suspect else []
     misplaced = {key for each in inner for key in each.model_fields if key in suspect}
+    ours = _Overrides.model_fields.keys() - COMMON_WORDS
     return {
         key: value
         for key, value in values.items()
-        if key in misplaced or nearest(str(key).partition(".")[0], _Overrides.model_fields, 0.75)
+        if key in misplaced
+        or nearest(str(key).partition(".")[0], ours, 0.75)
+        or str(key).startswith("parameters.")
+        or (key == "parameters" and isinstance(value, Mapping))
     }
 
 

@@ -10,11 +10,18 @@ from typing import Any
 
 import learndyn
 from learndyn.catalogue import lookup
+from learndyn.figurefile.data import DataSpec
 from learndyn.figurefile.figure import OWN, PANELS, FigureFile
+from learndyn.figurefile.guides import OwnGuide
+from learndyn.figurefile.numbers import NumberSpec
 from learndyn.figurefile.panelspec import CurveSpec, PanelSpec
 from learndyn.figurefile.schema import figure_schema, meanings
+from learndyn.figurefile.scope import parts
 from learndyn.figurefile.sections import Layer
+from learndyn.figurefile.shown import Derived
 from learndyn.models.base import Frozen
+from learndyn.models.experiment import Experiment
+from learndyn.plots.layout import Mark
 from learndyn.requests.grid import Grid
 from learndyn.requests.limits import Limits
 from learndyn.requests.options import SimulationOptions, TheoryOptions
@@ -33,19 +40,13 @@ def _default(field: Any) -> str:
     return f"`{value:g}`" if isinstance(value, float) else f"`{value}`"
 
 
-def _parts(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    for inner in typing.get_args(annotation):
-        yield from _parts(inner)
-
-
 def _section(title: str, description: type[Frozen], skip: Collection[str] = ()) -> str:
     rows = ["| key | default | meaning |", "|---|---|---|"]
     told = meanings(description)
     for key, field in description.model_fields.items():
         if key not in skip:
             literals = (
-                p for p in _parts(field.annotation) if typing.get_origin(p) is typing.Literal
+                p for p in parts(field.annotation) if typing.get_origin(p) is typing.Literal
             )
             names = [f"`{name}`" for literal in literals for name in typing.get_args(literal)]
             meaning = told.get(key, "")
@@ -61,7 +62,7 @@ def _network(name: str) -> Iterator[str]:
     pending: list[type[Frozen]] = [network.model]
     for description in pending:
         for key, field in description.model_fields.items():
-            for part in _parts(field.annotation):
+            for part in parts(field.annotation):
                 if inspect.isclass(part) and issubclass(part, Frozen) and part not in seen:
                     seen.add(part)
                     pending.append(part)
@@ -87,12 +88,18 @@ def page() -> str:
         "# Reference for figure files",
         "Generated from the models by `make docs`. See also [Figure files](figure-files.md).",
         _section("## The figure", FigureFile, Layer.model_fields),
+        _section("### An entry of `numbers`", NumberSpec),
         _section("## Sections", Layer),
         _section("### `time`, and other grids", Grid),
         _section("### `theory`", TheoryOptions, ["t"]),
         _section("### `simulation`", SimulationOptions, ["t"]),
+        _section("### `experiment`", Experiment, ["formula"]),
+        _section("### A guide that is a function", OwnGuide),
         _section("## Panels", PanelSpec, Layer.model_fields),
         _section("### `curves`", CurveSpec, Layer.model_fields),
+        _section("### `data`", DataSpec),
+        _section("### A formula in `show`", Derived),
+        _section("### An entry of `marks`", Mark),
         *(
             _section(
                 f"### `plot: {'{file, function}' if k == OWN else k}`", p, PanelSpec.model_fields

@@ -11,12 +11,14 @@ from learndyn.catalogue import lookup
 from learndyn.figurefile.figure import OWN, PANELS, FigureFile
 from learndyn.figurefile.sections import Layer
 from learndyn.models.base import Frozen
+from learndyn.models.experiment import Experiment
 from learndyn.models.rule import OPTIONS
 from learndyn.plots.layout import COLUMN_WIDTHS
 from learndyn.requests.grid import Grid
 
 Schema = dict[str, Any]
 NULL = {"type": "null"}
+FORMULA = {"type": "object", "required": ["formula"]}
 
 
 def meanings(description: type[Frozen]) -> dict[str, str]:
@@ -55,7 +57,14 @@ class _Generator(GenerateJsonSchema):
         return _either(*map(self.generate_inner, schema["choices"].values()))
 
     def function_plain_schema(self, schema: Any) -> Schema:
-        return {}
+        inner = schema.get("json_schema_input_schema")
+        return self.generate_inner(inner) if inner else {}
+
+    def float_schema(self, schema: Any) -> Schema:
+        return _either(super().float_schema(schema), FORMULA)
+
+    def int_schema(self, schema: Any) -> Schema:
+        return _either(super().int_schema(schema), FORMULA)
 
     def function_before_schema(self, schema: Any) -> Schema:
         inner = super().function_before_schema(schema)
@@ -97,6 +106,7 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
             "time": _ref(Grid),
             "theory": _either(*map(_ref, _options("theory")), NULL),
             "simulation": _either(*map(_ref, _options("simulation")), NULL),
+            "experiment": _either(_ref(Experiment), NULL),
             "analysis": _either(analysis, NULL),
             "guides": _either(analysis, {"type": "array", "items": analysis}, NULL),
             "width": {"type": "string", "enum": list(COLUMN_WIDTHS)},
@@ -113,6 +123,7 @@ def figure_schema() -> Schema:
         *PANELS.values(),
         *models,
         Grid,
+        Experiment,
         *_options("theory"),
         *_options("simulation"),
     ]

@@ -10,9 +10,14 @@ from pydantic import BeforeValidator
 from learndyn.exceptions import InputError, Key
 from learndyn.models.base import Frozen, OneOrMore
 from learndyn.models.dotted import assign
+from learndyn.models.formula import within
 from learndyn.requests.grid import RANGE_KEYS
 
-SECTIONS = ("model", "time", "theory", "simulation", "analysis")
+SECTIONS = ("model", "time", "theory", "simulation", "analysis", "parameters", "experiment")
+ALWAYS_ON = ("model", "time", "parameters")
+"""The sections that null leaves as they are."""
+WHOLE = {"analysis": "name", "experiment": "function"}
+"""With this key, a section replaces the one above it."""
 
 Path = tuple[str, ...]
 Named = Annotated[
@@ -37,7 +42,11 @@ class Layer(Frozen):
     analysis: Named | None = None
     """An analysis to draw in place of the theory: its name, or `{name, ...}` with its options."""
     guides: Annotated[tuple[Named, ...], OneOrMore] | None = None
-    """Analyses to draw as thin guides: each a name, or `{name, label, ...}` with its options."""
+    """Thin lines: an analysis, `{name, label, ...}` with its options, or `{formula, label}`."""
+    parameters: dict[str, Any] | None = None
+    """Named numbers of your own, for formulas."""
+    experiment: dict[str, Any] | None = None
+    """Your own simulator, in place of ours: `{file, function, parameters}`."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -56,9 +65,9 @@ class Layer(Frozen):
         """Yield what this layer sets, its value, and its key; a whole comes before its leaves."""
         for section in SECTIONS:
             values = getattr(self, section)
-            if section not in self.model_fields_set or (values is None and section in SECTIONS[:2]):
+            if section not in self.model_fields_set or (values is None and section in ALWAYS_ON):
                 continue
-            if values is None or (section == "analysis" and "name" in values):
+            if values is None or WHOLE.get(section) in values:
                 yield (section,), values, (section,)
             elif not values:
                 yield (section,), ..., (section,)
@@ -75,6 +84,7 @@ class Sections:
 
     values: Mapping[str, Any] = field(default_factory=lambda: {"model": {}, "theory": {}})
     origins: tuple[tuple[Path, Key], ...] = ()
+    has_formulas: bool = False
 
     def __getitem__(self, section: str) -> Any:
         return self.values.get(section)
@@ -82,6 +92,8 @@ class Sections:
     def under(self, layer: Layer, where: Key) -> "Sections":
         """Return these sections with a layer on top."""
         sections = self
+        if layer.experiment and self["simulation"] is None:
+            sections = sections.set(("simulation",), {}, (*where, "simulation"))
         for path, value, key in layer.changes():
             if value is ...:  # an empty section switches it on, and changes nothing in it
                 value = sections[path[0]] or {}
@@ -97,7 +109,8 @@ class Sections:
 
     def set(self, path: Path, value: Any, where: Key) -> "Sections":
         """Return these sections with one value changed."""
-        return Sections(assign(self.values, path, value), (*self.origins, (path, where)))
+        origins, found = (*self.origins, (path, where)), self.has_formulas or within(value)
+        return Sections(assign(self.values, path, value), origins, found or "formula" in path)
 
     @contextmanager
     def blamed(self, *section: str | int, otherwise: Key = ()) -> Iterator[None]:

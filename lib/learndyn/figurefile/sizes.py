@@ -30,9 +30,10 @@ class Sizes:
         for i, panel in enumerate(panels):
             for curve in panel.curves:
                 count = math.prod(map(len, (panel.sweep | curve.sweep).values()))
+                count = 1 if curve.data else count
                 self.add("curves", count, ("panels",))
                 self.add("cells", count * panel.cells(curve), ("panels", i))
-                if panel.plot == "curves":
+                if panel.plot == "curves" and not curve.data:
                     sections = top.sections.under(panel, ()).under(curve, ())
                     with contextlib.suppress(InputError):  # it is named later, with its place
                         times = (
@@ -49,9 +50,17 @@ class Sizes:
             names = lookup.quantities(curves[view["curve"]][0])
             self.add("cells", sum(name.startswith(f"{view['matrix']}[") for name in names), where)
         elif isinstance(view.get("show"), list):
-            points = sum(_points(request) for requests in curves for request in requests)
+            points = sum(
+                _points(request) * (1 + (view.get("summary") == "runs") * _runs(request))
+                for requests in curves
+                for request in requests
+            )
             self.add("lines", len(view["show"]) * len(curves), (*where, "show"))
             self.add("rows", len(view["show"]) * points, (*where, "show"))
+
+
+def _runs(request: CurveRequest) -> int:
+    return getattr(request.options, "runs", 0)
 
 
 def _points(request: CurveRequest) -> int:

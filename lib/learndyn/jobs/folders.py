@@ -17,7 +17,7 @@ WRITTEN_TO = (
     "results",
     *(
         f"results/{name}/**"
-        for name in ("claims", "figures", "logs", "manifests", "recipes", "runs")
+        for name in ("claims", "exports", "figures", "logs", "manifests", "recipes", "runs")
     ),
 )
 NOTES = "metadata", "incomplete", "iocache", "backups"

@@ -1,9 +1,11 @@
 """What each job does, in a fork of a server. Each function imports only what it needs."""
 
+import contextlib
 import json
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from typing import Any
 
 from learndyn import paths
@@ -32,6 +34,15 @@ def _load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
     return {key: storage.load(path) for key, path in files.items()}
 
 
+@contextlib.contextmanager
+def _compiling_afresh(own_code: bool) -> Iterator[None]:
+    """Keep the user's code from numba's cache, which would miss edits to what it compiles."""
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
+        if own_code:
+            os.environ["NUMBA_CACHE_DIR"] = scratch
+        yield
+
+
 def compute(key: str, threads: int) -> None:
     recipe = _recipe(key)
     from learndyn.cache import manifests, storage
@@ -41,7 +52,8 @@ def compute(key: str, threads: int) -> None:
 
     request = recipe["request"]
     try:
-        dataset, record = compute.compute(restore(request), recipe, threads)
+        with _compiling_afresh(request["network"] == "experiment"):
+            dataset, record = compute.compute(restore(request), recipe, threads)
     except SolverError as error:
         raise SolverError(
             f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
@@ -51,29 +63,49 @@ def compute(key: str, threads: int) -> None:
     manifests.store(paths.manifest_path(kind, key), files, read=record["reads"])
 
 
-def draw(key: str) -> None:
+def draw(key: str, export: str | None = None) -> None:
+    """Draw the usual formats, or else the one to ``export``."""
     recipe = _recipe(key)
     from learndyn.cache import manifests, records
     from learndyn.jobs import render
 
     name = recipe["name"]
     runs = {run: paths.manifest_path(kind, run) for run, kind in recipe["kinds"].items()}
-    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
-        if records.own_functions(recipe):  # numba's cache would miss edits to what a panel compiles
-            os.environ["NUMBA_CACHE_DIR"] = scratch
-        drawing = render.render(recipe, _load_runs(recipe))
-    files = {paths.plot_path(name, key, each): data for each, data in drawing.files.items()}
-    manifest, read = paths.plot_manifest(name, key), drawing.record["reads"]
-    manifests.store(manifest, files, runs.values(), read, drawing.warnings)
+    with _compiling_afresh(bool(records.own_functions(recipe))):
+        pictures = [export] if export else [each for each in paths.FORMATS if each != "csv"]
+        drawing = render.render(recipe, _load_runs(recipe), pictures=pictures)
+    if export:
+        manifest = paths.export_manifest(name, key, export)
+        files = {paths.export_path(name, key, export): drawing.files[export]}
+    else:
+        manifest = paths.plot_manifest(name, key)
+        files = {paths.plot_path(name, key, each): data for each, data in drawing.files.items()}
+    manifests.store(manifest, files, runs.values(), drawing.record["reads"], drawing.warnings)
 
 
-def publish(name: str, key: str) -> None:
+def publish(name: str, key: str, *exports: str) -> None:
     from learndyn.jobs import folders
     from learndyn.outputs import publishing
 
     folders.bring_back(paths.plot_path(name, key, each) for each in paths.FORMATS)
-    for warning in publishing.publish(name, key):
+    folders.bring_back(paths.export_path(name, key, each) for each in exports)
+    for warning in publishing.publish(name, key, exports):
         print(f"warning: {name}: {warning}", file=sys.stderr)
+
+
+def publish_export(name: str, key: str, extension: str) -> None:
+    from learndyn.jobs import folders
+    from learndyn.outputs import publishing
+
+    folders.bring_back([paths.export_path(name, key, extension)])
+    publishing.publish_export(name, key, extension)
+
+
+def write_numbers() -> None:
+    from learndyn.figurefile.project import Project
+    from learndyn.outputs import numbers
+
+    numbers.write(Project())
 
 
 def examine(key: str) -> None:

@@ -1,8 +1,6 @@
 """The work of a plot's job: every format of a figure, each with its record."""
 
-import io
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -16,11 +14,11 @@ from learndyn.cache.observing import observed
 from learndyn.cache.records import FigureRecipe, FigureRecord, RunRecord
 from learndyn.cache.sketch import sketch
 from learndyn.claims import agreement
-from learndyn.files import as_committed
-from learndyn.jobs import gaps
+from learndyn.jobs import formats, gaps
 from learndyn.plots.figure import draw
 from learndyn.plots.layout import Layout
-from learndyn.plots.series import Runs
+from learndyn.plots.quoting import quote
+from learndyn.plots.series import Runs, Series
 from learndyn.plots.table import to_csv
 from learndyn.sources import digest
 
@@ -28,12 +26,15 @@ FIXED_STYLE = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "ps.usedistiller": False,
+    "savefig.bbox": "standard",
     "svg.hashsalt": "learndyn",
     "svg.image_inline": True,
     "text.usetex": False,
 }
-"""The layout is ours; journals refuse Type 3 fonts; SVG ids are otherwise random, and its images
-other files; and LaTeX would run users' text as code."""
+"""The layout and the size are ours; journals refuse Type 3 fonts; SVG ids are otherwise random, and
+its images other files; and LaTeX would run users' text as code."""
 
 
 class Drawing(NamedTuple):
@@ -42,6 +43,11 @@ class Drawing(NamedTuple):
     files: dict[str, bytes]
     record: FigureRecord
     warnings: list[str]
+
+
+def _draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]], dict[str, Any]]:
+    figure, series = draw(layout, runs)
+    return figure, series, quote(layout, series, runs)
 
 
 def _mark_as_draft(figure: Figure, runs: Runs) -> None:
@@ -53,23 +59,11 @@ def _mark_as_draft(figure: Figure, runs: Runs) -> None:
         figure.text(0.005, 0.005, text, size="x-small", va="bottom", color="0.3")
 
 
-def _save(figure: Figure, name: str, caption: str, record: str) -> dict[str, bytes]:
-    metadata = {
-        "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
-        "png": {"Title": name, "Description": caption, records.FIELD: record},
-        "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
-    }
-    files = {}
-    warnings.filterwarnings("ignore", "Unknown infodict keyword")
-    for extension, entries in metadata.items():
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format=extension, metadata=entries)
-        files[extension] = seal.close(as_committed(buffer.getvalue()))
-    return files
-
-
 def render(
-    recipe: FigureRecipe, runs: Mapping[str, tuple[xr.Dataset, RunRecord]], version: str = ""
+    recipe: FigureRecipe,
+    runs: Mapping[str, tuple[xr.Dataset, RunRecord]],
+    version: str = "",
+    pictures: Sequence[str] = ("pdf", "png", "svg"),
 ) -> Drawing:
     """Draw a figure, and compare its simulation with its theory. ``version`` replaces ours."""
     layout = Layout.parse(recipe["layout"])
@@ -79,7 +73,7 @@ def render(
     style = matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE])
     with style, fonts.logged_as_warnings():
         with heard() as said:
-            (figure, series), read = observed(lambda: draw(layout, datasets), recipe)
+            (figure, series, numbers), read = observed(lambda: _draw(layout, datasets), recipe)
             if recipe["name"].startswith("draft/"):
                 _mark_as_draft(figure, datasets)
             read |= fonts.used(figure)
@@ -92,14 +86,16 @@ def render(
             "runs": origins,
             "reads": read,
             "agreement": verdict,
+            "numbers": {} if layout.numbers is None else numbers,
             "warnings": sorted({*said, *layout.warnings}),
             "table": digest(table),
             "sketch": sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
             "seal": seal.BLANK,
         }
         record["version"] = version or record["version"]
+        about = recipe["name"], layout.page.caption, records.encode(record)
         with heard() as saving:
-            files = _save(figure, recipe["name"], layout.page.caption, records.encode(record))
+            files = {each: formats.save(figure, each, *about) for each in pictures}
     lines = sorted({*record["warnings"], *saving}.union(*(r["warnings"] for r in origins.values())))
     lines += [gaps.describe(verdict)] * (verdict["verdict"] == "disagree")
     return Drawing({"csv": table, **files}, record, lines)

@@ -75,7 +75,7 @@ def _plain(value: Any) -> Any:
     return value.__array__().tolist() if hasattr(value, "__array__") else value
 
 
-def _as_number(value: Any) -> Any:
+def as_number(value: Any) -> Any:
     if type(value) in (int, float) and value == value:  # nearly all, and a scan checks very many
         return value or 0
     value = _plain(value)
@@ -119,7 +119,7 @@ def _printable(text: str) -> str:
     return text.strip()
 
 
-Numeric = BeforeValidator(_as_number)
+Numeric = BeforeValidator(as_number)
 OneOrMore = BeforeValidator(_as_sequence)
 Increasing = AfterValidator(_increasing)
 AnyCase = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)

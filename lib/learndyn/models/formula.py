@@ -7,8 +7,9 @@ tables below, and holds none of the user's text.
 import ast
 import functools
 import math
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from learndyn.exceptions import InputError
@@ -16,6 +17,9 @@ from learndyn.models.base import unknown
 
 LONGEST, DEEPEST = 2000, 60
 """The most characters, and the most operations within one another."""
+
+NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?:\[[\d, ]+\])?")
+"""Such as ``eta``, ``teacher.flip`` or ``R[1,2]``."""
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "({} + {})", ast.Sub: "({} - {})", ast.Mult: "({} * {})", ast.Div: "({} / {})"},
@@ -67,6 +71,12 @@ class Formula:
         near = repr(self.text[place : place + 20]) if place < len(self.text) else "the end"
         raise InputError(f"at character {place + 1} ({near}): {cause}") from None
 
+    def _name(self, node: ast.expr) -> str | None:
+        """Return a name, also one with dots or indices where any of the known names has them."""
+        text = self._source[node.col_offset : node.end_col_offset].replace(" ", "")
+        marks = set(text) & set(".[")
+        return text if NAME.fullmatch(text) and marks <= set("".join(self.names)) else None
+
     def _written(self, node: ast.expr, depth: int) -> str:
         """Return Python for a part of the formula, whose value is always a float."""
 
@@ -83,10 +93,10 @@ class Formula:
                 cause = "the number is too large for floating point"
             case ast.Name("pi"):
                 return repr(math.pi)
-            case ast.Name(name) if name in self.names:
-                self.used.add(name)
-                return f"x{self.names.index(name)}"
-            case ast.Name(name):
+            case ast.Name() | ast.Attribute() | ast.Subscript() if name := self._name(node):
+                if name in self.names:
+                    self.used.add(name)
+                    return f"x{self.names.index(name)}"
                 cause = str(unknown("name", name, (*self.names, "pi")))
                 cause = f"{name} needs brackets, as in {name}(1)" if name in FUNCTIONS else cause
             case ast.UnaryOp(operator, operand) if type(operator) in OPERATORS:
@@ -114,6 +124,25 @@ class Formula:
         scope: dict[str, Any] = {"math": math, "numpy": numpy, "__name__": __name__}
         arguments = ", ".join(f"x{i}" for i in range(len(self.names)))
         return eval(f"lambda {arguments}: {self._python}", scope)
+
+    def value(self, values: Mapping[str, float]) -> float:
+        """Return the formula's value from those of the names that it uses; NaN if it has none."""
+        try:
+            return float(self.function(*(values.get(name, math.nan) for name in self.names)))
+        except (ArithmeticError, ValueError):
+            return math.nan
+
+
+def within(value: Any) -> bool:
+    """Tell whether plain data holds a formula."""
+    if isinstance(value, dict):
+        return "formula" in value or any(map(within, value.values()))
+    return isinstance(value, list | tuple) and any(map(within, value))
+
+
+def mentioned(text: str) -> set[str]:
+    """Return what looks like a name in a formula that has not been checked."""
+    return {name.replace(" ", "") for name in NAME.findall(text[:LONGEST])}
 
 
 parse = functools.lru_cache(maxsize=256)(Formula)

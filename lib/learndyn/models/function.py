@@ -26,6 +26,13 @@ OneLine = Annotated[
 ]
 
 
+def check_braces(values: Any, *key: str | int) -> None:
+    """Refuse a formula of which YAML has made several keys."""
+    text = str(values.get("formula")) if isinstance(values, Mapping) else ""
+    if text.count("(") > text.count(")") and any(")" in str(name) for name in values):
+        raise InputError("inside YAML's braces a comma ends the formula: put it in quotes", *key)
+
+
 class Function(Frozen):
     """A formula, a function in a file or, in Python, the function itself."""
 
@@ -48,9 +55,7 @@ class Function(Frozen):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        text = str(values.get("formula")) if isinstance(values, Mapping) else ""
-        if text.count("(") > text.count(")") and any(")" in str(key) for key in values):
-            raise InputError("inside YAML's braces a comma ends the formula: put it in quotes")
+        check_braces(values)
         return {"function": values} if callable(values) else values
 
     @model_validator(mode="after")
@@ -110,17 +115,22 @@ class Function(Frozen):
         return f"{self.function}() of {self.file}"
 
 
-def _arguments_in(path: Path, function: str) -> dict[str, bool]:
+def definition_in(path: Path, function: str) -> ast.FunctionDef:
+    """Return a function's definition, without running its file."""
     try:
         tree = ast.parse(sources.read(path), path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}", "file") from None
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{path} is not valid Python: {error}", "file") from None
-    defined = {node.name: node.args for node in tree.body if isinstance(node, ast.FunctionDef)}
+    defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     if function not in defined:
         raise InputError(f"{path}: {unknown('function', function, defined)}", "function")
-    found = defined[function]
+    return defined[function]
+
+
+def _arguments_in(path: Path, function: str) -> dict[str, bool]:
+    found = definition_in(path, function).args
     if found.vararg or found.kwarg:
         raise InputError(UNNAMED, "function")
     names = [argument.arg for argument in found.posonlyargs + found.args]

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
-from learndyn.plots.lines import DASHES, MARKERS
 from learndyn.plots.series import estimate
+from learndyn.plots.styles import DASHES, MARKERS
 from learndyn.plots.text import literal
 from learndyn.text.symbols import symbol
 

@@ -1,29 +1,49 @@
 """figures/README.md, and the small previews that it shows."""
 
 import io
+import json
+import re
 
 from PIL import Image
 
 from learndyn.cache import seal
-from learndyn.cache.records import encode
+from learndyn.cache.records import FIELD, encode
 from learndyn.figurefile.project import Project
 from learndyn.outputs import keeping
 from learndyn.paths import PUBLISHED, published_path
 from learndyn.sources import digest
-from learndyn.text.escaping import as_markdown
+from learndyn.text.escaping import MATH, as_markdown
+from learndyn.text.latex import sound_math
 
 PAGE = PUBLISHED / "README.md"
 PREVIEWS = PUBLISHED / "previews"
 PREVIEW_DPI = 150
 
 
+def _with_math(text: str) -> str:
+    """Return a line of Markdown in which only known mathematics acts, in GitHub's form."""
+    inner, line = [], " ".join(text.split())
+
+    def hidden(found: re.Match[str]) -> str:
+        inner.append(sound_math(found[0]) if "`" not in found[0] else None)
+        return "\0" if inner[-1] else found[0]
+
+    parts = as_markdown(MATH.sub(hidden, line)).split("\0")
+    return "".join(
+        a + b for a, b in zip(parts, [*(f"$`{m}`$" for m in inner if m), ""], strict=True)
+    )
+
+
 def _preview(name: str) -> tuple[bytes, str]:
-    """Return a preview and the caption. With no record, only a new picture alters it."""
+    """Return a preview and the text below it. With no record, only a new picture alters it."""
     with Image.open(published_path(name, "png")) as image:
         scale = min(PREVIEW_DPI / image.info["dpi"][0], 1)
         size = round(image.width * scale), round(image.height * scale)
         small = image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
-        caption = image.info.get("Description", "")
+        layout = json.loads(image.info[FIELD])["layout"]
+    caption = "\n\n".join(
+        filter(None, map(_with_math, [layout["page"]["caption"], layout["settings"]]))
+    )
     buffer = io.BytesIO()
     small.quantize(256, Image.Quantize.FASTOCTREE).save(buffer, "png", optimize=True)
     return buffer.getvalue(), caption
@@ -47,7 +67,7 @@ def write() -> None:
                 "",
                 f"![{as_markdown(name)}](previews/{name}.png)",
             ]
-            lines += ["", as_markdown(previews[name][1])]
+            lines += ["", previews[name][1]]
     pictures = {PREVIEWS / f"{name}.png": data for name, (data, _) in previews.items()}
     # The page ends with the digests of the previews, by which the next gallery knows them as ours.
     digests = encode({"previews": sorted(map(digest, pictures.values())), "seal": seal.BLANK})

@@ -3,12 +3,22 @@
 import glob
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from learndyn.cache import manifests, seal
+from learndyn.figurefile.project import Project
 from learndyn.files import as_committed
-from learndyn.outputs import keeping
-from learndyn.paths import FORMATS, PUBLISHED, plot_manifest, published_path
+from learndyn.outputs import keeping, numbers
+from learndyn.paths import (
+    DRAFTS,
+    EXPORTS,
+    FORMATS,
+    PUBLISHED,
+    export_manifest,
+    plot_manifest,
+    published_path,
+)
 from learndyn.sources import digest
 
 
@@ -25,14 +35,32 @@ def _digests(manifest: Path) -> dict[str, str]:
 def is_published(name: str, key: str) -> bool:
     """Tell by content, never by time, whether every format in figures/ is this plot."""
     present = {extension: digest(data) for extension, data in _present(name).items()}
-    return bool(present) and present == _digests(plot_manifest(name, key))
+    exported = all(is_exported(name, key, each) for each in exports_of(name))
+    return bool(present) and exported and present == _digests(plot_manifest(name, key))
+
+
+def _export(name: str, extension: str) -> bytes:
+    path = published_path(name, extension)
+    return as_committed(path.read_bytes()) if path.is_file() else b""
+
+
+def exports_of(name: str) -> list[str]:
+    """Return the further formats of a figure that we have put in figures/, and so keep current."""
+    return [each for each in EXPORTS if b'"seal":"' in _export(name, each)]
+
+
+def is_exported(name: str, key: str, extension: str) -> bool:
+    manifest = export_manifest(name, key, extension)
+    same = digest(_export(name, extension)) == _digests(manifest).get(extension)
+    return same and manifests.is_sound(manifest)
 
 
 def was_published(path: Path) -> bool:
     """Tell whether a path in figures/ is a format of a figure that we published there."""
     name = path.with_suffix("").as_posix().removeprefix(f"{PUBLISHED}/")
+    ours = path.suffix[1:] in (*FORMATS, *exports_of(name))
     picture, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()
-    return path.suffix[1:] in FORMATS and title in picture and seal.is_sealed(picture)
+    return ours and title in picture and seal.is_sealed(picture)
 
 
 def _tables(name: str) -> set[str | None]:
@@ -44,10 +72,27 @@ def _tables(name: str) -> set[str | None]:
     }
 
 
-def publish(name: str, key: str) -> list[str]:
-    """Copy all formats together, so that none is left stale, and return the plot's warnings."""
-    manifest = plot_manifest(name, key)
-    cached = manifests.contents(manifest)
-    files = {published_path(name, path.suffix[1:]): data for path, data in cached.items()}
+def _copy(name: str, manifests_: Iterable[Path]) -> None:
+    cached = (item for each in manifests_ for item in manifests.contents(each).items())
+    files = {published_path(name, path.suffix[1:]): data for path, data in cached}
     keeping.replace(files, lambda data: seal.is_sealed(data) or digest(data) in _tables(name))
+
+
+def publish(name: str, key: str, exports: Iterable[str] = ()) -> list[str]:
+    """Copy all formats together, so that none is left stale, and return the plot's warnings.
+
+    For the same reason the numbers for the text are written again, if they are in figures/.
+    """
+    manifest = plot_manifest(name, key)
+    _copy(name, [manifest, *(export_manifest(name, key, each) for each in exports)])
+    if (
+        numbers.were_written()
+        and not name.startswith(DRAFTS)
+        and not numbers.are_current(Project())
+    ):
+        numbers.write(Project())
     return manifests.whole(manifest)["warnings"]
+
+
+def publish_export(name: str, key: str, extension: str) -> None:
+    _copy(name, [export_manifest(name, key, extension)])

@@ -7,6 +7,7 @@ from learndyn.cache.plan import Recipes
 from learndyn.outputs.ledger import FILES
 from learndyn.text.brief import brief
 from learndyn.text.escaping import as_rst
+from learndyn.text.latex import as_plain
 
 
 class Caption:
@@ -37,7 +38,7 @@ def describe_ledger() -> str:
 def describe(plan: Recipes) -> str:
     """Return the caption and the parameters of every run, as reStructuredText without markup."""
     layout, seen = plan.recipe["layout"], set()
-    lines = [as_rst(layout["page"]["caption"]), ""]
+    lines = [as_rst(as_plain(f"{layout['page']['caption']} {layout['settings']}")), ""]
     for number, panel in enumerate(layout["panels"], start=1):
         for curve in panel["curves"]:
             for use in curve["uses"]:

@@ -6,49 +6,60 @@ from typing import TypedDict
 import numpy as np
 from matplotlib.axes import Axes
 
+from learndyn.plots.derived import dataset, each_use, given
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Runs, Series, along, each_use, estimate
-from learndyn.text.symbols import symbol
+from learndyn.plots.series import Runs, Series, along, estimate, summarise
+from learndyn.plots.text import axis_label
 
 
 class View(TypedDict):
+    """A record of format 1 has only ``show`` and ``difference``."""
+
     show: list[str]
+    derived: list[tuple[str, str, list[str]]]
+    """The name, the formula and the arguments of each quantity that is a formula."""
+    abscissa: str
     difference: bool
+    summary: str
 
 
 def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each quantity in time. A guide with a ``t_star`` is a single point."""
-    times = [run.t.values for *_, run in each_use(panel, runs) if "t" in run.coords]
+    uses = list(each_use(panel, runs))
+    times = [run.t.values for *_, run in uses if "t" in run.coords]
+    times = times or [np.array(curve.data.x) for curve in panel.curves if curve.data]
     span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
     series = []
-    for curve, number, use, run in each_use(panel, runs):
+    for curve, number, use, run in uses:
         if view["difference"]:
             if number == 0:
                 continue
             # Run by run, which gives the right error also when two curves share their seed.
-            run = run - runs[panel.curves[0].uses[curve.uses.index(use)].run]
+            run = run - dataset(panel, panel.curves[0].uses[curve.uses.index(use)], runs)
         t = run.t.values if "t" in run.coords else span
-        t = run.t_star.values.reshape(1) if "t_star" in run else t
+        t = run.t_star.values.reshape(1) if "t_star" in run and "run" not in run.dims else t
         for quantity in view["show"]:
             if (found := estimate(run, quantity)) is None:
                 continue
-            mean, error = found
-            value = np.broadcast_to(mean.values, t.shape)
-            series.append(Series(curve, number, use, quantity, t, value, along(error, t)))
-    return series
+            value, error = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
+            parts = summarise([run], quantity, view.get("summary", "mean"))
+            series.append(Series(curve, number, use, quantity, t, value, error, parts=parts))
+    return series + given(panel, view["show"][0], series)
 
 
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
-    names = [symbol(quantity) for quantity in view["show"]]
-    entries = draw_lines(axes, series)
+    entries, names = draw_lines(axes, panel, series), axis_label(panel, view["show"])
     if view["difference"]:
         axes.axhline(0, color="0.6", linewidth=0.5, zorder=0, gid="background")
         names = [
-            rf"$\Delta {name[1:]}" if name[0] == "$" else f"change in {name}" for name in names
+            rf"$\Delta {name[1:]}"
+            if name[0] == "$" and name.count("$") == 2 and not view.get("derived")
+            else f"change in {name}"
+            for name in names
         ]
         entries = [
             (handle, f"{text} \N{MINUS SIGN} {panel.curves[0].label}") for handle, text in entries
         ]
-    axes.set(xlabel="$t$", ylabel=",  ".join(names))
+    axes.set(xlabel=axis_label(panel, [view.get("abscissa", "t")])[0], ylabel=",  ".join(names))
     return entries

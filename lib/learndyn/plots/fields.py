@@ -8,10 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+from learndyn.plots.derived import each_use
 from learndyn.plots.layout import Panel
-from learndyn.plots.lines import Entry, look
-from learndyn.plots.series import Runs, Series, along, average, each_use
+from learndyn.plots.lines import Entry
+from learndyn.plots.series import Runs, Series, along, average
 from learndyn.text.symbols import symbol
+
+DEEPEST = 1e-5
+"""How far below its peak a density is followed on a log scale; its tails fall without end."""
 
 
 class View(TypedDict):
@@ -31,8 +35,7 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for each in sorted(series, key=lambda each: each.use.source):
-        style = look(each.number, each.number, each.curve.line)
-        label = each.curve.label or each.use.source
+        style, label = each.look, each.curve.label or each.use.source
         if each.use.source == "simulation":
             width = each.x[1] - each.x[0]
             face, edge = to_rgba(style["color"], 0.15), to_rgba(style["color"], 0.6)
@@ -46,6 +49,11 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
         if mass < 0.9:
             cause = f"at t = {view['t']:g}, over a tenth of the fields lie outside 'range'"
             warnings.warn(cause, stacklevel=2)
-    axes.set(xlabel="$x$", ylabel=symbol("density"), ylim=(0, None))
+    axes.set(xlabel="$x$", ylabel=symbol("density"))
+    highest = max(np.nanmax(each.value, initial=0) for each in series)
+    if axes.get_yscale() == "linear":
+        axes.set_ylim(0, None)
+    elif axes.get_ylim()[0] < highest * DEEPEST:
+        axes.set_ylim(highest * DEEPEST, 2 * highest)
     axes.set_title(f"$t = {view['t']:g}$", loc="left")
     return list(entries.values())

@@ -4,19 +4,46 @@ import importlib
 import math
 import string
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from learndyn.plots.layout import COLUMN_WIDTHS, Layout, Panel
-from learndyn.plots.legend import place_below, place_inside
+from learndyn.exceptions import InputError
+from learndyn.plots import axes as finishing
+from learndyn.plots import derived, legend, styles
+from learndyn.plots.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series
-from learndyn.plots.text import literal
+from learndyn.plots.text import Wrapper, literal
 
 INCH = 25.4
+MARGIN = 16
+"""The millimetres of a panel's width or height that its ticks and labels take."""
+SMALLEST = 0.4
+"""The least share of its panel's width and height to which a pair of axes may be squeezed."""
+
+
+def _legend_of(panel: Panel, page: Page) -> bool | str:
+    return page.legend if panel.frame.legend is True else panel.frame.legend
+
+
+def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
+    kind = importlib.import_module(f"learndyn.plots.{panel.plot}")
+    series = kind.tabulate(panel, panel.options, runs)
+    if isinstance(show := panel.options.get("show"), list):
+        try:
+            derived.check_experiments(panel, [str(name) for name in show], series, runs)
+        except InputError as error:
+            raise InputError(f"panel {letter}: {error}") from None
+    for each in series:
+        if (each.use.source != "guide" or not each.use.run) and not np.isfinite(each.value).any():
+            what = "a guide" if each.use.source == "guide" else each.quantity
+            curve = f" of '{each.curve.name}'" if each.curve.name else ""
+            warnings.warn(f"panel {letter}: {what}{curve} is nowhere finite", stacklevel=2)
+    return series
 
 
 def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
@@ -28,27 +55,48 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     height = page.height or rows * max(0.74 * width / columns, 52)
     figure = Figure(figsize=(width / INCH, height / INCH), layout="constrained")
     FigureCanvasAgg(figure)
+    wrap, cell = Wrapper(figure), (width / columns, height / rows)
 
-    numbers, legends = {}, []
-    for i, (letter, panel) in enumerate(zip(string.ascii_lowercase, layout.panels, strict=False)):
-        axes = figure.add_subplot(rows, columns, i + 1)
-        numbers[letter], entries = _draw_panel(axes, panel, runs, letter, count > 1)
+    panels = dict(zip(string.ascii_lowercase, layout.panels, strict=False))
+    numbers = {letter: _tabulate(letter, panel, runs) for letter, panel in panels.items()}
+    lined = {
+        k: numbers[k] for k, panel in panels.items() if panel.plot not in ("map", "matrix", "own")
+    }
+    styles.assign(lined, [k for k in lined if _legend_of(panels[k], page) == "shared"])
+    all_axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+    own, shared = [], []
+    for i, (axes, (letter, panel)) in enumerate(zip(all_axes, panels.items(), strict=True)):
+        entries = _draw_panel(axes, panel, numbers[letter], f"({letter})  " * (count > 1))
+        for text, side in (axes._left_title, 0), (axes.xaxis.label, 0), (axes.yaxis.label, 1):  # type: ignore[attr-defined]
+            text.set_text(
+                wrap(text.get_text(), text.get_fontproperties(), cell[side] - MARGIN * 0.75)
+            )
         if "t" in panel.options and i + 1 < count and panel.curves == layout.panels[i + 1].curves:
             entries = []  # moments of one panel share the legend of the last
-        if entries and panel.frame.legend:
-            legends.append((axes, entries, panel.frame.ylim[1] is None))
-    _place_legends(figure, legends, may_grow=page.height is None)
+        place = _legend_of(panel, page)
+        room = (width if place == "shared" else cell[0]) - MARGIN - legend.HANDLE
+        entries = [(handle, wrap(label, legend.font(), room)) for handle, label in entries]
+        if place == "shared":
+            shared += entries
+        elif entries and place:
+            own.append(legend.Wanted(axes, entries, place, panel.frame.ylim[1] is None))
+    if page.share:
+        free = finishing.share(all_axes, layout.panels, columns, page.share)
+        own = [each._replace(may_grow=free.get(each.axes, each.may_grow)) for each in own]
+    legend.place_all(figure, own, shared, may_grow=page.height is None)
     figure.set_layout_engine(None)  # every format gets the same geometry
+    for axes, (letter, panel) in zip(all_axes, panels.items(), strict=True):
+        finishing.check_marks(axes, panel.frame.marks, letter)
+        _check_fit(figure, axes, letter, cell)
     return figure, numbers
 
 
-def _draw_panel(
-    axes: Axes, panel: Panel, runs: Runs, letter: str, lettered: bool
-) -> tuple[list[Series], list[Entry]]:
+def _draw_panel(axes: Axes, panel: Panel, series: Sequence[Series], lead: str) -> list[Entry]:
     kind, frame = importlib.import_module(f"learndyn.plots.{panel.plot}"), panel.frame
-    series = kind.tabulate(panel, panel.options, runs)
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
+    finishing.plain_log_ticks(axes)
     entries = kind.draw(axes, panel, panel.options, series)
+    finishing.draw_marks(axes, frame.marks, on_colour=panel.plot in ("map", "matrix"))
     for bounds, set_limits in (frame.xlim, axes.set_xlim), (frame.ylim, axes.set_ylim):
         if bounds != (None, None):
             set_limits(*bounds)
@@ -56,32 +104,20 @@ def _draw_panel(
         if text is not None:
             set_label(literal(text))
     title = ", ".join(filter(None, [literal(frame.title), axes.get_title("left")]))
-    axes.set_title(f"({letter})  {title}" if lettered else title, loc="left")
-    for each in series:
-        if each.use.source != "guide" and not np.isfinite(each.value).any():
-            curve = f" of '{each.curve.name}'" if each.curve.name else ""
-            warnings.warn(f"panel {letter}: {each.quantity}{curve} is nowhere finite", stacklevel=2)
-    return series, [(handle, literal(label)) for handle, label in entries if label]
+    axes.set_title(lead + title, loc="left")
+    return [(handle, literal(label)) for handle, label in entries if label]
 
 
-def _place_legends(
-    figure: Figure, legends: list[tuple[Axes, list[Entry], bool]], may_grow: bool
-) -> None:
-    """Place each legend inside if it can be. One that cannot moves the axes, so start again."""
-    tops = {axes: axes.get_ylim() for axes, _, _ in legends}
-    below: dict[int, float] = {}
-    while True:
-        figure.draw_without_rendering()
-        crowded = [each for each in legends if not place_inside(*each)]
-        if not crowded:
-            figure.draw_without_rendering()
-            return
-        legends = [each for each in legends if each not in crowded]
-        for axes, _, _ in legends:
-            axes.set_ylim(tops[axes])
-        for axes, entries, _ in crowded:
-            needed, spec = place_below(axes, entries), axes.get_subplotspec()
-            row = spec.rowspan.start if spec else 0
-            if may_grow and needed > below.get(row, 0):
-                figure.set_figheight(figure.get_figheight() + needed - below.get(row, 0))
-                below[row] = needed
+def _check_fit(figure: Figure, axes: Axes, letter: str, cell: tuple[float, float]) -> None:
+    """Warn of text that could not be wrapped to fit."""
+    page, frame = figure.bbox.padded(1), axes.get_window_extent()
+    texts = [axes._left_title, axes.xaxis.label, axes.yaxis.label]  # type: ignore[attr-defined]
+    texts += [
+        each for key in (axes.get_legend(), *figure.legends) if key for each in key.get_texts()
+    ]
+    cure = "Shorten the text, or raise the figure's width or height"
+    for text in (each for each in texts if each.get_visible() and each.get_text()):
+        if page.count_contains(text.get_window_extent().corners()) < 4:
+            warnings.warn(f"'{text.get_text()[:40]}' runs off the page. {cure}", stacklevel=2)
+    if min(frame.width / cell[0], frame.height / cell[1]) * INCH / figure.dpi < SMALLEST:
+        warnings.warn(f"panel {letter}: its text leaves the axes little room. {cure}", stacklevel=2)

@@ -1,19 +1,70 @@
 """A figure with every override applied: all that drawing needs to know."""
 
-from typing import Annotated, Literal, Self
+import contextlib
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import AnyCase, Count, Frozen, Number, Text
+from learndyn.models.base import AnyCase, Count, Frozen, Number, Text, choose
 
 COLUMN_WIDTHS = {"single": 86.0, "double": 178.0}
 
-Source = Literal["theory", "simulation", "guide"]
+Source = Literal["theory", "simulation", "data", "guide"]
 Line = Annotated[Literal["solid", "dashed", "dotted", "dashdot"], AnyCase]
 Scale = Annotated[Literal["linear", "log"], AnyCase]
 Bounds = tuple[Number | None, Number | None]
 Millimetres = Annotated[Number, Field(ge=20, le=1000)]
+PLACES = (
+    *("upper right", "lower right", "upper left", "lower left", "center right", "center left"),
+    *("upper center", "lower center", "center"),
+)
+"""Where a legend can stand in its panel, in order of preference."""
+
+
+def _legend(*words: str) -> Any:
+    """Return the type of `legend`: true, false, or one of these words."""
+    truth = TypeAdapter(bool)
+
+    def read(value: Any) -> Any:
+        with contextlib.suppress(ValidationError):
+            return truth.validate_python(value)
+        word = " ".join(str(value).lower().replace("centre", "center").split())
+        word = choose("legend", word, [*words, "true", "false"])
+        return {"best": True, "right": "center right"}.get(word, word)
+
+    return PlainValidator(read, json_schema_input_type=bool | Literal[words])
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+class Mark(Frozen):
+    """A line across a panel at `x` or at `y`, or a text at both."""
+
+    x: Number | None = None
+    """Its place on the abscissa."""
+    y: Number | None = None
+    """Its place on the ordinate."""
+    label: Text = ""
+    """The text, or the name beside the line."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.x is None and self.y is None:
+            raise InputError("needs x or y for a line, or both for a text")
+        if None not in (self.x, self.y) and not self.label:
+            raise InputError("is required, since x and y together place a text", "label")
+        return self
 
 
 class Frame(Frozen):
@@ -33,8 +84,10 @@ class Frame(Frozen):
     """The scale of the abscissa."""
     yscale: Scale = "linear"
     """The scale of the ordinate."""
-    legend: bool = True
-    """Whether to draw a legend, where there is anything to tell apart."""
+    legend: Annotated[bool | str, _legend("shared", "best", "right", *PLACES)] = True
+    """`true` finds a clear place; or `false`, `shared`, or a place such as `upper left`."""
+    marks: Annotated[tuple[Mark, ...], BeforeValidator(_as_list)] = ()
+    """Lines and texts to add."""
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:
@@ -47,6 +100,9 @@ class Frame(Frozen):
                 raise InputError("should be [low, high]", key)
             if scale == "log" and min(ends, default=1) <= 0:
                 raise InputError("must be positive on a log scale", key)
+            for i, mark in enumerate(self.marks):
+                if (at := getattr(mark, key[0])) is not None and scale == "log" and at <= 0:
+                    raise InputError("must be positive on a log scale", "marks", i, key[0])
         return self
 
 
@@ -64,6 +120,10 @@ class Page(Frozen):
     """Millimetres; by default it follows from the width."""
     columns: Annotated[Count, Field(le=8)] | None = None
     """Panels in a row."""
+    legend: Annotated[bool | str, _legend("shared")] = True
+    """`shared` makes one legend, below all panels that name no place for theirs; or `false`."""
+    share: Annotated[Literal["x", "y", "both"], AnyCase] | None = None
+    """Neighbours with the same scale share this axis: `x` in a column, `y` in a row, or `both`."""
 
 
 class CurveRun(Frozen):
@@ -75,6 +135,34 @@ class CurveRun(Frozen):
     """Of a guide."""
     at: float | None = None
     """The value of the scanned parameter, where the run is a single point."""
+    constants: dict[str, Any] = {}  # noqa: RUF012
+    """The other names in the panel's formulas; over a grid, each has a list of values."""
+
+
+class Table(Frozen):
+    """The numbers of a curve of data."""
+
+    path: str
+    digest: str
+    keys: dict[str, JsonValue]
+    """How the file was read."""
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    stderr: tuple[float, ...] | None = None
+
+
+class Guide(Frozen):
+    """A guide that is the user's function of the abscissa."""
+
+    label: str
+    of: dict[str, JsonValue]
+    """The function."""
+    variable: str
+    """What a formula calls the abscissa."""
+    x: tuple[float, ...]
+    """Where to compute it; if empty, across the panel."""
+    constants: dict[str, Any]
+    """Its other arguments, each a number or one for each x."""
 
 
 class Curve(Frozen):
@@ -86,6 +174,15 @@ class Curve(Frozen):
     """For the table."""
     line: Line | None
     uses: tuple[CurveRun, ...]
+    color: str | None = None
+    marker: str | None = None
+    data: Table | None = None
+    guides: tuple[Guide, ...] = ()
+    parameters: dict[str, Any] = {}  # noqa: RUF012
+    """This and the next two are not drawn, but say how the runs came about."""
+    links: tuple[tuple[tuple[str | int, ...], str], ...] = ()
+    """Each formula, after its key."""
+    varied: tuple[str, ...] = ()
 
 
 class Panel(Frozen):
@@ -97,11 +194,31 @@ class Panel(Frozen):
     """What is particular to its kind: the `View` of that module in plots/."""
     curves: tuple[Curve, ...]
 
+    @property
+    def derived(self) -> dict[str, tuple[str, list[str]]]:
+        """The quantities that are formulas, each with its text and the names in that."""
+        listed: Any = self.options.get("derived") or ()
+        return {name: (text, used) for name, text, used in listed}
+
+
+class Quoted(Frozen):
+    """Where a number for the text is to be read. Panels and curves count from 0."""
+
+    panel: int
+    curve: int
+    source: Source
+    quantity: str
+    at: tuple[float, ...]
+    digits: int
+
 
 class Layout(Frozen):
     """A whole figure."""
 
     page: Page
     panels: tuple[Panel, ...]
+    numbers: dict[str, Quoted] | None = None
+    settings: str = ""
+    """The models and sizes, in a sentence."""
     warnings: tuple[str, ...] = ()
     """Of where the figure cannot be quite what its file asks for."""

@@ -1,94 +1,131 @@
-"""Series as lines and markers, told apart by shape as well as by colour."""
+"""Series as lines, markers and bands, and their entries in the legend."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
-from learndyn.plots.series import Series
-from learndyn.text.symbols import symbol
+from learndyn.plots.layout import Panel
+from learndyn.plots.series import Array, Series
+from learndyn.plots.styles import has_own_shapes
+from learndyn.plots.text import quantity_label
 
 Entry = tuple[Artist, str]
 """A line of the legend."""
 
-DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))
-MARKERS = ("D", "o", "s", "^", "v", "p", "X")
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
 DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
+THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
 MOST_PAIRS = 6
 """Up to this many, the legend lists each quantity of each curve; beyond, the two separately."""
 
 
-def look(colour: int, shape: int, line: str | None = None) -> dict[str, Any]:
-    """Return the style for a place in the palette and a place among the shapes."""
-    palette = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", ["black"])
-    style = {
-        "color": palette[colour % len(palette)],
-        "linestyle": line or DASHES[shape % len(DASHES)],
-        "marker": MARKERS[shape % len(MARKERS)],
+def _visible(axes: Axes, x: Array, values: Array) -> Array:
+    """Return the values, with NaN for those that the scales cannot show."""
+    shown = np.isfinite(values) & np.isfinite(x)
+    for scale, each in (axes.get_xscale(), x), (axes.get_yscale(), values):
+        shown = shown & (each > 0 if scale == "log" else True)
+    return np.where(shown, values, np.nan)
+
+
+def _lighter(colour: Any) -> tuple[float, ...]:
+    return tuple(0.3 + 0.7 * part for part in to_rgb(colour))
+
+
+def _draw_markers(axes: Axes, each: Series) -> None:
+    parts = {name: _visible(axes, each.x, values) for name, values in each.parts.items()}
+    style: dict[str, Any] = {k: v for k, v in each.look.items() if k != "dashes"} | {
+        "linestyle": "none",
+        "zorder": 3,
     }
-    if colour % 2:  # open and larger, so that a filled marker at the same place shows through
-        style |= {"fillstyle": "none", "markersize": 1.35 * matplotlib.rcParams["lines.markersize"]}
-    return style
-
-
-def _handle(style: dict[str, Any], series: Sequence[Series]) -> Line2D:
-    sources = {each.use.source for each in series}
-    hidden: dict[str, Any] = {} if "theory" in sources else {"linestyle": "none"}
-    hidden |= {} if "simulation" in sources else {"marker": "none"}
-    if style["linestyle"] == "none" and "simulation" not in sources:
-        hidden |= DOT
-    return Line2D([], [], **style | hidden)
-
-
-def draw_lines(axes: Axes, series: Sequence[Series], *, dots: bool = False) -> list[Entry]:
-    """Draw theory as lines or dots, simulation as markers and guides thinly; return the legend."""
-    main = [each for each in series if each.use.source != "guide"]
-    curves = {each.number: each.curve for each in main}
-    quantities = list(dict.fromkeys(each.quantity for each in main))
-
-    def style_of(each: Series) -> dict[str, Any]:
-        which = quantities.index(each.quantity) if each.quantity in quantities else 0
-        colour = each.number if len(curves) > 1 or len(quantities) == 1 else which
-        style = look(colour, which if len(quantities) > 1 else each.number, each.curve.line)
-        return style | {"linestyle": "none"} if dots else style
-
-    guides: dict[str, Line2D] = {}
-    for each in series:
-        style, shown = style_of(each), np.isfinite(each.value) & np.isfinite(each.x)
-        for scale, values in (axes.get_xscale(), each.x), (axes.get_yscale(), each.value):
-            shown &= values > 0 if scale == "log" else True
-        value = np.where(shown, each.value, np.nan)
-        if each.use.source == "simulation":
-            style |= {"linestyle": "none", "elinewidth": 0.6, "zorder": 3}
-            axes.errorbar(each.x, value, each.stderr, **style)
-        elif each.use.source == "theory":
-            style["marker"] = "_" if len(value) == 1 else "none"
-            axes.plot(each.x, value, **style | (DOT if dots else {}))
-        elif shown.any():
-            labels = list(dict.fromkeys([*guides, each.use.label]))
-            dashes = GUIDE_DASHES[labels.index(each.use.label) % len(GUIDE_DASHES)]
-            thin: dict[str, Any] = {"linestyle": dashes, "linewidth": 0.7}
-            if len(value) == 1:
-                thin = {"linestyle": "none", "marker": "*", "markersize": 8, "zorder": 4}
-                thin |= {"markerfacecolor": "white"}
-            axes.plot(each.x, value, color=style["color"], scaley=len(value) == 1, **thin)
-            guides.setdefault(each.use.label, Line2D([], [], color="0.25", **thin))
-
-    entries: list[Entry] = []
-    if min(len(curves), len(quantities)) == 1 or len(curves) * len(quantities) <= MOST_PAIRS:
-        for number, quantity in dict.fromkeys((each.number, each.quantity) for each in main):
-            own = [each for each in main if (each.number, each.quantity) == (number, quantity)]
-            words = [symbol(quantity) if len(quantities) > 1 else "", curves[number].label]
-            entries.append((_handle(style_of(own[0]), own), ", ".join(filter(None, words))))
+    if "median" in parts:
+        band = {"color": each.look["color"], "alpha": 0.2, "linewidth": 0}
+        low = each.parts["q25"]  # below a log scale, the band still reaches down to the frame
+        axes.fill_between(each.x, low, each.parts["q75"], **band)
+        axes.plot(each.x, parts["median"], **style)
+    elif parts:
+        thin: dict[str, Any] = each.look | THIN | {"color": _lighter(each.look["color"])}
+        thin |= {"marker": "."} if len(each.x) == 1 else {}
+        axes.plot(each.x, np.transpose(list(parts.values())), **thin)
     else:
-        for number, curve in curves.items():
-            own = [each for each in main if each.number == number]
-            entries.append((_handle(look(number, 0, curve.line), own), curve.label))
-        for which, quantity in enumerate(quantities):
-            entries.append((_handle(look(0, which) | {"color": "0.45"}, main), symbol(quantity)))
-    return entries + [(handle, label) for label, handle in guides.items()]
+        value = _visible(axes, each.x, each.value)
+        axes.errorbar(each.x, value, each.stderr, elinewidth=0.6, **style)
+
+
+def _is_marked(each: Series) -> bool:
+    return each.use.source in ("simulation", "data") and "run0" not in each.parts
+
+
+def _handle(style: dict[str, Any], series: Sequence[Series], dots: bool) -> Line2D:
+    marked = any(map(_is_marked, series))
+    if not any(each.use.source == "theory" for each in series):
+        style = style | ({"linestyle": "none", "dashes": None} if marked else THIN)
+    elif dots:
+        style = style | {"linestyle": "none", "dashes": None} | ({} if marked else DOT)
+    elif not (marked or series[0].curve.marker):
+        style = style | {"marker": "none"}
+    return Line2D([], [], **{key: value for key, value in style.items() if value is not None})
+
+
+def _draw_guides(axes: Axes, guides: Sequence[Series]) -> list[Entry]:
+    handles: dict[str, Line2D] = {}
+    for each in guides:
+        value, label = _visible(axes, each.x, each.value), each.use.label
+        if np.isnan(value).all():
+            continue
+        place = list(dict.fromkeys([*handles, label])).index(label)
+        thin: dict[str, Any] = {"linestyle": GUIDE_DASHES[place % len(GUIDE_DASHES)], "lw": 0.7}
+        if len(value) == 1:
+            thin = {"linestyle": "none", "marker": "*", "markersize": 8, "zorder": 4}
+            thin |= {"markerfacecolor": "white"}
+        limits = axes.dataLim.frozen()
+        axes.plot(each.x, value, color=each.look["color"], **thin)
+        if len(value) > 1 and np.isfinite(limits.intervaly).all():  # a law may run off to infinity
+            axes.dataLim.intervaly = limits.intervaly
+        colours = {other.look["color"] for other in guides if other.use.label == label}
+        handles[label] = Line2D(
+            [], [], color=colours.pop() if len(colours) == 1 else "0.25", **thin
+        )
+    return [(handle, label) for label, handle in handles.items()]
+
+
+def draw_lines(
+    axes: Axes, panel: Panel, series: Sequence[Series], dots: bool = False
+) -> list[Entry]:
+    """Draw theory as lines or dots, simulation and data as markers, and guides thinly."""
+    main = [each for each in series if each.use.source != "guide"]
+    for each in main:
+        if each.use.source != "theory":
+            _draw_markers(axes, each)
+            continue
+        style: dict[str, Any] = each.look | {"marker": "_" if len(each.x) == 1 else "none"}
+        if each.curve.marker and not any(_is_marked(s) for s in main if s.number == each.number):
+            style = each.look | {"markevery": 0.1}
+        style |= DOT | {"linestyle": "none"} if dots else {}
+        axes.plot(each.x, _visible(axes, each.x, each.value), **style)
+    guides = _draw_guides(axes, [each for each in series if each.use.source == "guide"])
+
+    def curve_of(each: Series) -> str | int:
+        return each.curve.label or each.number
+
+    curves = list(dict.fromkeys(map(curve_of, main)))
+    names = {each.quantity: quantity_label(panel, each.quantity) for each in main}
+    entries: list[Entry] = []
+    few = min(len(curves), len(names)) == 1 or len(curves) * len(names) <= MOST_PAIRS
+    if few or has_own_shapes():
+        for pair in dict.fromkeys((curve_of(each), each.quantity) for each in main):
+            own = [each for each in main if (curve_of(each), each.quantity) == pair]
+            words = [names[pair[1]] if len(names) > 1 else "", own[0].curve.label]
+            entries.append((_handle(own[0].look, own, dots), ", ".join(filter(None, words))))
+    else:
+        for curve in curves:
+            own = [each for each in main if curve_of(each) == curve]
+            entries.append((_handle(own[0].look, own, dots), own[0].curve.label))
+        for quantity, name in names.items():
+            own = [each for each in main if each.quantity == quantity]
+            entries.append((_handle(own[0].look | {"color": "0.45"}, own, dots), name))
+    return entries + guides

@@ -8,10 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
+from learndyn.plots.axes import whole_ticks
+from learndyn.plots.derived import each_use
 from learndyn.plots.layout import Panel
-from learndyn.plots.lines import DASHES, Entry
-from learndyn.plots.series import Array, Runs, Series, each_use, select
-from learndyn.plots.text import literal
+from learndyn.plots.lines import Entry
+from learndyn.plots.series import Array, Runs, Series, select
+from learndyn.plots.styles import DASHES
+from learndyn.plots.text import axis_label, literal
 from learndyn.text.symbols import symbol
 
 
@@ -23,6 +26,7 @@ class Region(TypedDict):
 
 class View(TypedDict):
     show: str
+    derived: list[tuple[str, str, list[str]]]
     boundaries: list[list[str]]
     regions: list[Region]
     across: str
@@ -61,10 +65,12 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
     values = colours.value.reshape(len(y), len(x))
     edges = _edges(x, axes.get_xscale()), _edges(y, axes.get_yscale())
     mesh = axes.pcolormesh(*edges, values, cmap="cividis", rasterized=True)
-    axes.figure.colorbar(mesh, ax=axes, label=symbol(colours.quantity), pad=0.02)
+    axes.figure.colorbar(mesh, ax=axes, label=axis_label(panel, [colours.quantity])[0], pad=0.02)
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     axes.set_xlabel(symbol(view["across"].partition(".")[2]))
     axes.set_ylabel(symbol(view["up"].partition(".")[2]))
+    whole_ticks(axes.xaxis, x)
+    whole_ticks(axes.yaxis, y)
 
     halo = [withStroke(linewidth=2.4, foreground="white")]
     entries: list[Entry] = []

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from learndyn import usercode
 from learndyn.exceptions import InputError
 from learndyn.plots import curves
-from learndyn.plots.layout import Panel
+from learndyn.plots.derived import dataset
+from learndyn.plots.layout import Panel, Table
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series
 from learndyn.plots.text import literal
@@ -30,12 +31,20 @@ class OwnCurve:
     theory: xr.Dataset | None
     simulation: xr.Dataset | None
     guides: list[xr.Dataset]
+    data: xr.Dataset | None
 
 
 class _WithRuns(list[Series]):
     """The series for the table, and the whole runs for the user's function."""
 
     runs: Runs
+
+
+def _data(table: Table | None) -> xr.Dataset | None:
+    if table is None:
+        return None
+    columns = {name: getattr(table, name) for name in ("x", "y", "stderr")}
+    return xr.Dataset({name: ("row", list(each)) for name, each in columns.items() if each})
 
 
 def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
@@ -49,11 +58,17 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
     runs, given = getattr(series, "runs", {}), []
     for curve in panel.curves:
         theory, simulation, guides = (
-            [runs[use.run].copy(deep=True) for use in curve.uses if use.source == source]
+            [
+                dataset(panel, use, runs).copy(deep=True)
+                for use in curve.uses
+                if use.source == source
+            ]
             for source in ("theory", "simulation", "guide")
         )
         found = (each[0] if each else None for each in (theory, simulation))
-        given.append(OwnCurve(literal(curve.label), next(found), next(found), guides))
+        given.append(
+            OwnCurve(literal(curve.label), next(found), next(found), guides, _data(curve.data))
+        )
     file = Path(view["file"])
     try:
         with usercode.importing_beside(file):

@@ -1,21 +1,26 @@
 """Quantities against a parameter."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from learndyn.plots.axes import whole_ticks
+from learndyn.plots.derived import dataset, given
 from learndyn.plots.layout import CurveRun, Panel
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Array, Runs, Series, estimate
+from learndyn.plots.series import Array, Runs, Series, estimate, summarise, times
 from learndyn.plots.stopping import at_minimum
-from learndyn.text.symbols import symbol
+from learndyn.plots.text import axis_label
 
 
 class View(TypedDict):
     show: list[str]
+    derived: list[tuple[str, str, list[str]]]
+    summary: str
     abscissa: str
     parametric: bool
     power: float
@@ -31,7 +36,7 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
         points = [use for use in curve.uses if use.at is not None]
         groups = [[use] for use in curve.uses if use.at is None] + ([points] if points else [])
         for uses in groups:
-            datasets = [runs[use.run] for use in uses]
+            datasets = [dataset(panel, use, runs) for use in uses]
             if view["at_minimum"] and uses[0].at is not None:
                 names = (f"'{curve.name or 'the curve'}' at {use.at:g}" for use in uses)
                 datasets = list(map(at_minimum, datasets, names))
@@ -39,10 +44,18 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
             for quantity in view["show"]:
                 found = _gather(datasets, quantity, view["time_power"])
                 if found is not None and x is not None:
-                    with np.errstate(divide="ignore", invalid="ignore"):
-                        raised = x ** view["power"]
-                    series.append(Series(curve, number, uses[0], quantity, raised, *found))
-    return series
+                    parts = summarise(datasets, quantity, view.get("summary", "mean"))
+                    factors = [_factor(each, view["time_power"]) for each in datasets]
+                    parts = {name: np.hstack(factors) * part for name, part in parts.items()}
+                    series.append(Series(curve, number, uses[0], quantity, x, *found, parts=parts))
+    series += given(panel, view["show"][0], series)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return [replace(each, x=each.x ** view["power"]) for each in series]
+
+
+def _factor(run: xr.Dataset, time_power: float) -> Array:
+    t = times(run)
+    return t.values.ravel() ** time_power if time_power and t is not None else np.ones(1)
 
 
 def _abscissa(view: View, uses: Sequence[CurveRun], datasets: Sequence[xr.Dataset]) -> Array | None:
@@ -59,11 +72,11 @@ def _gather(
     datasets: Sequence[xr.Dataset], quantity: str, time_power: float
 ) -> tuple[Array, Array | None] | None:
     values, errors = [], []
-    for dataset in datasets:
-        if (found := estimate(dataset, quantity)) is None:
+    for run in datasets:
+        if (found := estimate(run, quantity)) is None:
             return None
         mean, error = found
-        factor = dataset.t.item() ** time_power if time_power else 1
+        factor = _factor(run, time_power)
         values.append(factor * mean.values.ravel())
         errors += [] if error is None else [factor * error.values.ravel()]
     return np.concatenate(values), np.concatenate(errors) if errors else None
@@ -76,6 +89,7 @@ def _raised(name: str, power: float) -> str:
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     power = view["time_power"]
     factor = f" {_raised('$t$', power)}" if power else ""
-    names = ",  ".join(symbol(quantity) + factor for quantity in view["show"])
-    axes.set(xlabel=_raised(symbol(view["abscissa"]), view["power"]), ylabel=names)
-    return draw_lines(axes, series, dots=view["dots"])
+    names = ",  ".join(name + factor for name in axis_label(panel, view["show"]))
+    axes.set(xlabel=_raised(axis_label(panel, [view["abscissa"]])[0], view["power"]), ylabel=names)
+    whole_ticks(axes.xaxis, np.concatenate([[], *(each.x for each in series)]))
+    return draw_lines(axes, panel, series, view["dots"])

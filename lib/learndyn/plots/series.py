@@ -1,13 +1,16 @@
 """The numbers of a panel. Both the picture and the table are made from these."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from learndyn.plots.layout import Curve, CurveRun, Panel
+from learndyn.plots.layout import Curve, CurveRun
+from learndyn.text.symbols import summarised
 
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]
@@ -20,7 +23,7 @@ class Series:
 
     curve: Curve
     number: int
-    """The curve's place in its panel."""
+    """The curve's place in its panel; -1 for a guide that belongs to several."""
     use: CurveRun
     quantity: str
     x: Array
@@ -28,22 +31,24 @@ class Series:
     stderr: Array | None = None
     y: Array | None = None
     """The second coordinate, in a map."""
+    parts: Mapping[str, Array] = field(default_factory=dict)
+    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
+    look: dict[str, Any] = field(default_factory=dict)
+    """Its style, once that is chosen for the whole figure."""
 
-
-def each_use(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
-    """Yield each run of a panel, after its curve and that curve's number."""
-    for number, curve in enumerate(panel.curves):
-        for use in curve.uses:
-            yield curve, number, use, runs[use.run]
+    def with_parts(self) -> Iterator["Series"]:
+        yield self
+        for part, value in self.parts.items():
+            yield replace(self, quantity=summarised(self.quantity, part), value=value, stderr=None)
 
 
 def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     """Return a quantity, or an entry such as ``R[1,2]`` counted from 1; None if it is not there."""
-    name, bracket, indices = quantity.partition("[")
-    if name not in dataset:
+    if quantity in dataset.data_vars:
+        return dataset[quantity]
+    name, _, indices = quantity.partition("[")
+    if name not in dataset.data_vars or not re.fullmatch(r"[\d, ]+\]", indices):
         return None
-    if not bracket:
-        return dataset[name]
     entry = [int(index) - 1 for index in indices.rstrip("]").split(",")]
     if any(i >= size for i, size in zip(entry, dataset[name].shape[-len(entry) :], strict=True)):
         return None
@@ -83,6 +88,30 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
     if values is None or values.sizes.get("run", 1) < 2:
         return None
     return _spread(values)
+
+
+def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
+    """Return the `Series.parts` of a simulation, whose points lie in these datasets in turn."""
+    found = [select(dataset, quantity) for dataset in datasets]
+    if summary == "mean" or any(each is None or "run" not in each.dims for each in found):
+        return {}
+    runs = [each.values.reshape(each.sizes["run"], -1) for each in found if each is not None]
+    if summary == "median":
+        with np.errstate(invalid="ignore"):
+            levels = np.hstack([np.quantile(each, [0.5, 0.25, 0.75], axis=0) for each in runs])
+        return dict(zip(("median", "q25", "q75"), levels, strict=True))
+    most = max(map(len, runs))
+    padded = [
+        np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in runs
+    ]
+    return {f"run{number}": row for number, row in enumerate(np.hstack(padded))}
+
+
+def times(dataset: xr.Dataset) -> xr.DataArray | None:
+    """Return a run's times; in a scan whose time is a formula, each point has its own."""
+    if "t" in dataset.coords:
+        return dataset.t
+    return dataset.get("time")
 
 
 def along(values: ArrayLike | None, x: ArrayLike) -> Array | None:

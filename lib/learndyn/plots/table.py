@@ -25,9 +25,9 @@ def to_csv(panels: Mapping[str, Sequence[Series]]) -> bytes:
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(COLUMNS)
     for letter, series in panels.items():
-        for each in series:
+        for each in (part for whole in series for part in whole.with_parts()):
             name = ": ".join(filter(None, [each.curve.name, each.use.label]))
-            start = letter, _text(name), each.use.source, each.quantity
+            start = letter, _text(name), each.use.source, _text(each.quantity)
             columns = each.x, each.y, each.value, each.stderr
             writer.writerows(
                 [*start, *(_number(column, i) for column in columns)]

@@ -40,6 +40,10 @@ class Limits(Frozen):
     """The depth of lists and mappings in a figure file, with aliases expanded."""
     values: Count = 50_000
     """The values in a figure file, with aliases expanded."""
+    data_mb: Positive = 50
+    """The size of a file of `data`, in megabytes."""
+    data_rows: Count = 100_000
+    """The rows of `data` in one figure; its record holds them all."""
     curves: Count = 200
     """The curves in one figure; each simulated point of a scan counts as one."""
     points: Count = 20_000

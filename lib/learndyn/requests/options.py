@@ -53,6 +53,13 @@ class TheoryOptions(TimedOptions):
         return self
 
 
+class ExperimentOptions(TimedOptions):
+    """What the user's own simulator takes from `simulation`."""
+
+    runs: Count = 1
+    seed: Whole = 0
+
+
 class SimulationOptions(TimedOptions):
     """The options of `simulate`."""
 

@@ -1,9 +1,9 @@
 """All that is asked of one run."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -15,7 +15,7 @@ from learndyn.requests.options import Options
 Kind = Literal["theory", "simulation", "analysis"]
 
 Axis = tuple[str, tuple[float, ...]]
-"""A key such as ``model.teacher.flip``, or ``options.N`` if the method has it, and its values."""
+"""A key such as ``model.teacher.flip``, ``options.N`` or ``parameters.load``, and its values."""
 
 
 class Described(TypedDict):
@@ -27,6 +27,7 @@ class Described(TypedDict):
     model: dict[str, Any]
     options: dict[str, Any]
     over: list[tuple[str, list[float]]]
+    linked: NotRequired[dict[str, list[Any]]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Request:
     model: Model
     options: Options
     over: tuple[Axis, ...] = ()
+    linked: Mapping[str, list[Any]] = field(default_factory=dict)
+    """Where formulas follow the grid: each key that changes, with its value at every point."""
     cost: Cost = field(default=Cost(), compare=False)
     """The estimate for the whole grid, with which it was admitted."""
     run: str = ""
@@ -47,7 +50,7 @@ class Request:
         """Return the canonical JSON form."""
         options = self.options.describe()
         options.pop("method", None)
-        return {
+        described: Described = {
             "kind": self.kind,
             "network": self.model.network,
             "method": self.method,
@@ -55,16 +58,21 @@ class Request:
             "options": options,
             "over": [(key, list(values)) for key, values in self.over],
         }
+        if self.linked:
+            described["linked"] = dict(self.linked)
+        return described
 
     def points(self) -> Iterator["Request"]:
         """Yield the plain request at each point of the grid, the last axis fastest."""
         start = {"model": self.model.describe(), "options": self.options.describe()}
-        for point in itertools.product(*(values for _, values in self.over)):
+        keys = list(self.linked) or [key for key, _ in self.over]
+        grid = itertools.product(*(values for _, values in self.over))
+        for point in zip(*self.linked.values(), strict=True) if self.linked else grid:
             parts = start
-            for (key, _), value in zip(self.over, point, strict=True):
+            for key, value in zip(keys, point, strict=True):
                 part, *path = key.split(".")
-                if part == "model" or path[0] in start["options"]:
+                if part == "model" or (part == "options" and path[0] in start["options"]):
                     parts = assign(parts, [part, *path], value)
             model = type(self.model).parse(parts["model"])
             options = type(self.options).parse(parts["options"])
-            yield replace(self, model=model, options=options, over=())
+            yield replace(self, model=model, options=options, over=(), linked={})

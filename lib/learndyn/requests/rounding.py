@@ -25,7 +25,9 @@ def between_steps(times: tuple[float, ...], N: int) -> Iterator[str]:
 
 def roundings(model: Model, options: Mapping[str, Any]) -> Iterator[str]:
     """Yield a warning for each value that a simulation cannot come near."""
-    N, alpha = options["N"], getattr(model, "alpha", math.inf)
+    N, alpha = options.get("N"), getattr(model, "alpha", math.inf)
+    if N is None:  # an experiment
+        return
     yield from between_steps(options["t"], N)
     if alpha < math.inf and (near := _moved(alpha, N)) is not None:
         yield f"alpha = {alpha:g} is simulated as {near:g}, the nearest whole set at N = {N}"

@@ -12,7 +12,8 @@ QUIET = 3.0
 class Progress:
     """Counts the steps of all threads."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, unit: str = " steps") -> None:
+        self._unit = unit
         self._total, self._done, self._start = total, 0, 0.0
         self._lock = threading.Lock()
         self._bar: Any = None
@@ -32,7 +33,7 @@ class Progress:
                     desc="simulating",
                     total=self._total,
                     initial=self._done,
-                    unit=" steps",
+                    unit=self._unit,
                     unit_scale=True,
                     mininterval=0.2 if watched else 30,
                     maxinterval=60,

@@ -2,6 +2,7 @@
 
 LONG_NAMES = {
     "t": "time, in steps over N",
+    "time": "time, in steps over N",
     "run": "number of the run, from 0",
     "x": "field of the student",
     "y": "field of the teacher",
@@ -12,6 +13,7 @@ LONG_NAMES = {
     "E_tr": "training error",
     "Q": "overlap of the student with itself",
     "R": "overlap of the student with the teacher",
+    "rho": "overlap of the student's direction with the teacher",
     "D": "overlap of the student with the axis of the clusters",
     "w": "output weight",
     "eta": "locally optimal learning rate",

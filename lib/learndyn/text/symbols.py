@@ -1,5 +1,7 @@
 """How quantities and parameters are written in a plot."""
 
+import re
+
 SYMBOLS = {
     "E_g": r"E_\mathrm{g}",
     "E_p": r"E_\mathrm{p}",
@@ -43,6 +45,65 @@ SYMBOLS = {
     "teacher.omega": r"\omega",
     "teacher.wedge": "d",
 }
+GREEK = dict(
+    zip(
+        [
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "epsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "iota",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "rho",
+            "sigma",
+            "tau",
+            "upsilon",
+            "phi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Xi",
+            "Pi",
+            "Sigma",
+            "Phi",
+            "Psi",
+            "Omega",
+        ],
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        strict=True,
+    )
+)
+_LETTER = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z])(?:_?(\d+)|_([A-Za-z]{{1,3}}))?_?")
+"""A name that is a letter, perhaps with a subscript: ``kappa``, ``tau2``, ``eta_max``."""
+
+
+def summarised(quantity: str, part: str) -> str:
+    """Return the name of a median, a quartile or a single run, such as ``R_median[1,2]``."""
+    entry = re.fullmatch(r"(\w+)(\[[\d,]+\])", quantity)
+    return f"{entry[1]}_{part}{entry[2]}" if entry else f"{quantity}_{part}"
+
+
+def _math(name: str) -> str | None:
+    if name in SYMBOLS:
+        return SYMBOLS[name]
+    if not (found := _LETTER.fullmatch(name.rpartition(".")[2])):
+        return None
+    letter, digits, word = found.groups()
+    below = digits or (word and rf"\mathrm{{{word}}}")
+    return "\\" * (letter in GREEK) + letter + (f"_{{{below}}}" if below else "")
 
 
 def symbol(name: str) -> str:
@@ -50,9 +111,10 @@ def symbol(name: str) -> str:
     if "_std" in name:
         return f"std({symbol(name.replace('_std', '', 1))})"
     base, bracket, indices = name.partition("[")
-    if base not in SYMBOLS and len(base) > 1:
-        return name.rpartition(".")[2].replace("_", " ")
-    math = SYMBOLS.get(base, base)
+    math = _math(base)
+    if math is None or not re.fullmatch(r"([\w,]+\])?", indices):
+        is_key = re.fullmatch(r"[\w.]+", name)  # and not the header of a column of data
+        return name.rpartition(".")[2].replace("_", " ") if is_key else name
     if bracket:
         numbers = indices.rstrip("]").split(",")
         joint = "," if any(len(number) > 1 for number in numbers) else ""

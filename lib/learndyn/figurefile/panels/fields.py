@@ -31,7 +31,7 @@ class FieldsPanel(PanelSpec):
             raise InputError(
                 "only a perceptron has one field to draw", *requester.where[:2], "plot"
             )
-        for section in ("analysis", "guides"):
+        for section in ("analysis", "guides", "experiment"):
             if requester.sections[section]:
                 raise InputError("must be null in a panel of fields", *requester.where, section)
         requester.limits.check("points", self.bins, *requester.where[:2], "bins")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError, Key
 from learndyn.figurefile.panels.scan import OneAxis
-from learndyn.figurefile.panelspec import CurveSpec, Names, PanelSpec, shown
-from learndyn.figurefile.requester import CurveRequest, Requester
+from learndyn.figurefile.panelspec import CurveSpec, PanelSpec
+from learndyn.figurefile.requester import CurveRequest, Requester, is_function
+from learndyn.figurefile.shown import Quantities, Shown
 from learndyn.figurefile.varying import Varied, over_grid
 from learndyn.models.base import Frozen, Number, Text
 
@@ -33,7 +34,7 @@ class MapPanel(PanelSpec):
     A guide is computed along `up` alone, and each of its quantities is drawn as a boundary across.
     """
 
-    show: Names = ("E_g",)
+    show: Quantities = ("E_g",)
     """The one quantity to draw: of an analysis, or of the theory at `time.stop`."""
     across: OneAxis
     """The dotted key of the abscissa, and its grid."""
@@ -45,15 +46,28 @@ class MapPanel(PanelSpec):
     def cells(self, curve: CurveSpec) -> int:
         return math.prod(grid.size() for axis in (self.across, self.up) for grid in axis.values())
 
+    def varied(self, curve: CurveSpec) -> list[str]:
+        return [*self.up, *self.across]
+
+    def _axes(self, requester: Requester) -> list[Varied]:
+        return [
+            Varied(key, grid, (*requester.where[:2], side, key), requester)
+            for side, axis in (("across", self.across), ("up", self.up))
+            for key, grid in axis.items()
+        ]
+
+    def first_point(self, requester: Requester, curve: CurveSpec) -> Requester:
+        for axis in self._axes(requester):
+            requester = axis.applied(requester, axis.values()[0])
+        return requester
+
     def requests(self, requester: Requester, curve: CurveSpec) -> list[CurveRequest]:
         where = requester.where[:2]
         if requester.simulated:
             raise InputError("must be null in a map", *where, "simulation")
-        across, up = (
-            Varied(key, grid, (*where, side, key), requester.limits)
-            for side, axis in (("across", self.across), ("up", self.up))
-            for key, grid in axis.items()
-        )
+        if any(map(is_function, requester.sections["guides"] or ())):
+            raise InputError("must be analyses in a map", *where, "guides")
+        across, up = self._axes(requester)
         if across.axis == up.axis or min(across.grid.size(), up.grid.size()) < 2:
             raise InputError("a map needs two different keys, each with two or more values", *where)
         for axis, scale in (across, self.xscale), (up, self.yscale):
@@ -68,12 +82,22 @@ class MapPanel(PanelSpec):
         if len(curves) > 1 or len(self.show) > 1:
             raise InputError("a map shows one quantity of one model", *where)
         colour, *guides = curves[0]
-        (show,) = shown(self.show, [[colour]], *where, "show")
+        shown = Shown([[colour]])
+        show, *others = shown.spelt(self.show, *where, "show")
+        if others:
+            raise InputError(f"should be one entry, such as {show}", *where, "show")
         (up, _), (across, _) = colour.over
         boundaries = [list(lookup.quantities(guide)) for guide in guides]
         regions: Any = [region.describe() for region in self.regions]
         return [
-            {"show": show, "boundaries": boundaries, "regions": regions, "across": across, "up": up}
+            {
+                "show": show,
+                "derived": shown.derived,
+                "boundaries": boundaries,
+                "regions": regions,
+                "across": across,
+                "up": up,
+            }
         ]
 
 

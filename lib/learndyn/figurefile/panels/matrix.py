@@ -1,13 +1,13 @@
 """Matrices as heat maps."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError, Key
-from learndyn.figurefile.panelspec import CurveSpec, Names, PanelSpec
+from learndyn.figurefile.panelspec import CurveSpec, PanelSpec
 from learndyn.figurefile.requester import CurveRequest, Requester
-from learndyn.models.base import choose
+from learndyn.models.base import OneOrMore, choose
 
 if TYPE_CHECKING:
     from learndyn.plots.matrix import View
@@ -19,11 +19,11 @@ class MatrixPanel(PanelSpec):
     It becomes one pair of axes for each curve, each of its theory and simulation, and each matrix.
     """
 
-    show: Names = ("R",)
+    show: Annotated[tuple[str, ...], OneOrMore] = ("R",)
     """The matrices to draw."""
 
     def requests(self, requester: Requester, curve: CurveSpec) -> list[CurveRequest]:
-        for section in ("analysis", "guides"):
+        for section in ("analysis", "guides", "experiment"):
             if requester.sections[section]:
                 raise InputError("must be null in a panel of matrices", *requester.where, section)
         for key in ("xscale", "yscale"):

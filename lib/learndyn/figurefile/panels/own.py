@@ -1,11 +1,11 @@
 """A panel that the user's own function draws."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figurefile.panelspec import CurveSpec, Names, PanelSpec, shown
-from learndyn.figurefile.requester import CurveRequest, Requester
+from learndyn.figurefile.panels.curves import InTime
+from learndyn.figurefile.shown import Quantities, Requests
 from learndyn.models.function import Function
 
 if TYPE_CHECKING:
@@ -24,20 +24,16 @@ class OwnPlot(Function):
         return values
 
 
-class OwnPanel(PanelSpec):
+class OwnPanel(InTime):
     """With `plot: {file, function}`, your own function draws the runs of a `curves` panel."""
 
     plot: OwnPlot  # type: ignore[assignment]
     """Your function."""
-    show: Names = ("E_g",)
+    show: Quantities = ("E_g",)
     """The quantities, against time, that go into the CSV."""
 
-    def requests(self, requester: Requester, curve: CurveSpec) -> list[CurveRequest]:
-        return requester.line() + requester.markers() + requester.guides()
-
-    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
-        show = shown(self.show, curves, *where, "show")
-        return [cast("View", {"show": show, "difference": False, **self.plot.describe()})]
+    def views(self, curves: Requests, where: Key) -> "list[View]":
+        return [cast("View", {**self.view(curves, where), **self.plot.describe()})]
 
 
 PANEL = OwnPanel

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figurefile.panelspec import CurveSpec, Names, PanelSpec, shown
-from learndyn.figurefile.requester import CurveRequest, Requester
-from learndyn.figurefile.varying import Varied, over_grid
+from learndyn.figurefile.guides import own_guides
+from learndyn.figurefile.panelspec import CurveSpec, PanelSpec, Summary, check_summary
+from learndyn.figurefile.requester import CurveRequest, Requester, is_function
+from learndyn.figurefile.shown import Derived, Quantities, Quantity, Requests, Shown
+from learndyn.figurefile.varying import Varied, name_of, over_grid
 from learndyn.models.base import Number, OneOrMore, choose
+from learndyn.plots.layout import Guide
 from learndyn.requests.grid import Grid
 
 if TYPE_CHECKING:
@@ -34,11 +37,13 @@ class ScanPanel(PanelSpec):
     `early_stopping`, and a simulation finds them on its mean curve through all of `time`.
     """
 
-    show: Names = ("E_g",)
-    """The quantities to draw."""
+    takes_data = True
+
+    show: Quantities = ("E_g",)
+    """The quantities to draw: names, or `{formula, label}`."""
     vary: OneAxis | None = None
     """One dotted key and its grid, as in `{alpha: {start: 0.1, stop: 10}}`."""
-    against: str | None = None
+    against: Quantity | None = None
     """A quantity to put on the abscissa, in place of the parameter."""
     power: Number = 1
     """Raise the abscissa to this power: -1 draws against 1/N."""
@@ -46,6 +51,8 @@ class ScanPanel(PanelSpec):
     """Multiply the quantities by t to this power, to show the prefactor of a power law."""
     dots: bool = False
     """Draw the theory as a dot at each point of the grid, to compare it with a guide."""
+    summary: Summary = "mean"
+    """As in a panel of curves."""
     curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have a `vary` of its own."""
 
@@ -54,14 +61,14 @@ class ScanPanel(PanelSpec):
         return any(self._of_minimum(name) for name in self.show)
 
     @staticmethod
-    def _of_minimum(name: str) -> bool:
-        return name.strip().lower() in map(str.lower, OF_MINIMUM)
+    def _of_minimum(name: str | Derived) -> bool:
+        return isinstance(name, str) and name.strip().lower() in map(str.lower, OF_MINIMUM)
 
     def _shown(
-        self, names: Sequence[str], curves: Sequence[Sequence[CurveRequest]], *key: str | int
+        self, shown: Shown, names: Sequence[str | Derived], curves: Requests, *key: str | int
     ) -> list[str]:
         if not self.at_minimum:
-            return shown(names, curves, *key)
+            return shown.spelt(names, *key)
         lines = [
             [request for request in requests if request.source != "simulation"]
             for requests in curves
@@ -71,47 +78,76 @@ class ScanPanel(PanelSpec):
         if any(request.kind == "theory" for requests in lines for request in requests):
             raise InputError("needs analysis: early_stopping, or theory: null", *key)
         if any(request.source == "theory" for requests in lines for request in requests):
-            return shown(names, lines, *key)
+            return Shown(lines).spelt(names, *key)
         return [choose("quantity", name, OF_MINIMUM) for name in names]
 
     def cells(self, curve: ScanCurve) -> int:
         return sum(grid.size() for grid in (curve.vary or self.vary or {}).values())
 
-    def requests(self, requester: Requester, curve: ScanCurve) -> list[CurveRequest]:
+    def varied(self, curve: ScanCurve) -> list[str]:
+        return list(curve.vary or self.vary or ())
+
+    def _axis(self, requester: Requester, curve: ScanCurve) -> Varied:
         where = (*(requester.where if curve.vary else requester.where[:2]), "vary")
         vary = curve.vary or self.vary
         if vary is None:
             raise InputError("is required", *where)
         ((key, grid),) = vary.items()
-        varied = Varied(key, grid, (*where, key), requester.limits)
+        return Varied(key, grid, (*where, key), requester)
+
+    def first_point(self, requester: Requester, curve: ScanCurve) -> Requester:
+        varied = self._axis(requester, curve)
+        return varied.applied(requester, varied.values()[0])
+
+    def requests(self, requester: Requester, curve: ScanCurve) -> list[CurveRequest]:
+        varied = self._axis(requester, curve)
         requests = over_grid(requester, [varied])
         if requester.simulated:
-            requester.limits.check("curves", grid.size(simulated=True), *where, key)
+            requester.limits.check("curves", varied.grid.size(simulated=True), *varied.where)
             for value in requester.visited(varied.values(simulated=True)):
                 point = varied.applied(requester, value)
                 t = None if self.at_minimum else point.moments()[-1:]
                 requests += [replace(request, at=value) for request in point.markers(t)]
         return requests
 
-    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
-        names = {
-            Varied.name_of(key) for curve in self.curves for key in curve.vary or self.vary or ()
-        }
+    def own_guides(self, requester: Requester, curve: ScanCurve) -> list[Guide]:
+        if not any(map(is_function, requester.sections["guides"] or ())):
+            return []
+        if not self.varied(curve):
+            return own_guides([requester], "x")
+        varied = self._axis(requester, curve)
+        x = requester.visited(varied.values())
+        points = [varied.applied(requester, value) for value in x]
+        if not self.against:
+            return own_guides(points, name_of(varied.key), x)
+        guides = own_guides(points, "x")
+        if any(isinstance(each, list) for guide in guides for each in guide.constants.values()):
+            cause = "with against, a guide is a formula of x, and cannot follow the varied key"
+            raise InputError(cause, *requester.where[:2], "against")
+        return guides
+
+    def views(self, curves: Requests, where: Key) -> "list[View]":
+        names = {name_of(key) for curve in self.curves for key in self.varied(curve)}
+        shown, table = Shown(curves), self.curves[0].data if self.only_data else None
         if self.against:
-            abscissa, *others = self._shown([self.against], curves, *where, "against")
+            abscissa, *others = self._shown(shown, [self.against], curves, *where, "against")
             if others:
                 raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
-            abscissa = min(names)
-        show = self._shown(self.show, curves, *where, "show")
+            abscissa = min(names, default=table.x if table else "x")
+        named = [table.y] if table and "show" not in self.model_fields_set else self.show
+        show = self._shown(shown, named, curves, *where, "show")
+        check_summary(self.summary, show, curves, where)
         timed = all(hasattr(request.options, "t") for requests in curves for request in requests)
         if self.time_power and (self.at_minimum or not timed):
             raise InputError("an analysis here does not depend on time", *where, "time_power")
         return [
             {
                 "show": show,
+                "derived": shown.derived,
+                "summary": self.summary,
                 "abscissa": abscissa,
                 "parametric": bool(self.against),
                 "power": self.power,

@@ -46,10 +46,11 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
         _training_error(model, student) if _remembers(model, student) else fresh
         for student, fresh in zip(students, E_p, strict=True)
     ]
-    with np.errstate(over="ignore"):
-        unit = np.exp(log_unit)
+    with np.errstate(over="ignore", invalid="ignore"):
+        unit, rho = np.exp(log_unit), R / np.hypot(R, S)
         Q = (np.hypot(R, S) * unit) ** 2
     curves = {"E_g": generalisation_error(R, S), "E_p": E_p, "E_tr": E_tr, "Q": Q, "R": R * unit}
+    curves["rho"] = rho
     result = xr.Dataset(
         {name: ("t", values) for name, values in curves.items()} | noise_levels(model.teacher),
         coords={"t": list(options.t)},

@@ -57,6 +57,7 @@ def _observables(model: Perceptron, swept: Values) -> Values:
         "E_tr": np.clip(swept["E_tr"], 0, 1),
         "Q": np.exp(swept["log_Q"]),
         "R": rho * np.exp(swept["log_Q"] / 2),
+        "rho": rho,
         "log_Q": swept["log_Q"],
         "density": np.maximum(swept["density"], 0),
     }
@@ -75,5 +76,6 @@ def _untrained(model: Perceptron, t: Array, x: Array) -> dict[str, Array]:
         "E_tr": E_p.copy(),
         "Q": model.Q0 * left**2,
         "R": model.R0 * left,
+        "rho": np.full(t.shape, model.R0 / math.sqrt(model.Q0) if model.Q0 else math.nan),
         "density": density,
     }

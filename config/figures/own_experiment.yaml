@@ -1,0 +1,25 @@
+# yaml-language-server: $schema=../figure.schema.json
+caption: >-
+  An example of a simulator from the user's own file: Adam, beside the theory of plain descent, on
+  the same committee and from the same start. Line: theory. Markers: means over simulated runs, with
+  standard errors.
+network: committee
+model: {K: 2, M: 2, eta: 1, perturbation: 0.2, label_noise: 0.1}
+time: {stop: 100}
+simulation: {N: 200, runs: 8}
+panels:
+  - plot: curves
+    yscale: log
+    curves:
+      - {label: plain descent}
+      - label: Adam
+        theory: null
+        experiment:
+          file: experiments/adam.py
+          function: train
+          parameters:
+            N: {formula: N}
+            K: {formula: K}
+            perturbation: {formula: perturbation}
+            label_noise: {formula: label_noise}
+        sweep: {experiment.parameters.rate: [0.05, 0.2]}

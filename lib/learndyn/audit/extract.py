@@ -1,0 +1,123 @@
+"""A figure file that rebuilds a figure, from its record."""
+
+import io
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from learndyn.audit import manuscript
+from learndyn.audit.reading import Unreadable, included, read
+from learndyn.audit.restating import Restated
+from learndyn.cache.reads import ABSENT
+from learndyn.cache.records import FigureRecord, encode
+from learndyn.catalogue.lookup import restore
+from learndyn.exceptions import InputError
+from learndyn.figurefile.figure import resolve
+from learndyn.figurefile.style import read_style
+from learndyn.models.base import choose
+from learndyn.paths import DRAFTS, FIGURE_FILES, STYLE
+from learndyn.plots.layout import Layout
+from learndyn.requests.limits import Limits
+from learndyn.requests.request import Request
+from learndyn.scaffold import SHIPPED
+
+BLOCKS = ("panels", "curves", "numbers")
+"""The keys whose items stand on lines of their own."""
+
+
+def _styled(value: Any, block: bool = False, key: str = "") -> Any:
+    """Return data for the writer, with whole numbers as integers."""
+    if (
+        isinstance(value, float)
+        and value.is_integer()
+        and abs(value) < 1e15
+        and key != "experiment"
+    ):
+        return int(value)
+    styled: Any
+    if isinstance(value, Mapping):
+        styled = CommentedMap(
+            (k, _styled(v, k in BLOCKS and block, key if key == "experiment" else k))
+            for k, v in value.items()
+        )
+    elif isinstance(value, list | tuple):
+        styled = CommentedSeq(_styled(item, key in BLOCKS, key) for item in value)
+    else:
+        return value
+    (styled.fa.set_block_style if block and value else styled.fa.set_flow_style)()
+    return styled
+
+
+def _needed(record: FigureRecord, layout: Layout) -> Iterator[str]:
+    parts: list[Mapping[str, Any]] = [record, *record["runs"].values()]
+    yield from (name for part in parts for name in part["code"] if name.endswith(".py"))
+    for part in parts:
+        for name, state in (part.get("inputs", {}) | part.get("reads", {})).items():
+            kind, _, place = name.partition(" ")
+            if kind in ("file", "folder") and state != ABSENT:
+                yield place
+    yield from (c.data.path for panel in layout.panels for c in panel.curves if c.data)
+
+
+def _doubts(text: str, record: FigureRecord) -> Iterator[str]:
+    """Plan the file, and say if it does not ask for the very runs of the record."""
+    asked = set()
+
+    def note(request: Request) -> str:
+        asked.add(encode(request.describe()))
+        return ""
+
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
+        path = Path(folder, "figure.yaml")
+        path.write_text(text, encoding="utf-8")
+        try:
+            resolve(path, Limits(file_kb=1e5, values=10**7), note)
+            runs = (restore(run["request"]) for run in record["runs"].values())
+            if asked != {encode(run.describe()) for run in runs}:
+                yield "The record does not hold enough: this file asks for other runs than it did."
+        except InputError as error:
+            cause = str(error).splitlines()[0].partition(": ")[2]
+            yield f"It could not be checked against the record here: {cause}"
+
+
+def record_in(path: Path, name: str | None) -> FigureRecord:
+    """Return the record of a figure, or of the one with this name in a manuscript."""
+    try:
+        texts = [each.record for each in manuscript.pictures(path) if each.record]
+        found = [each.record for each in ([*map(included, texts)] or [read(path)])]
+    except Unreadable as reason:
+        raise InputError(str(reason)) from None
+    figures = {each["name"]: each for each in found if each["type"] == "figure"}
+    if not figures:
+        raise InputError("it is a single run, and no figure")
+    if name is None and len(figures) > 1:
+        raise InputError(f"it holds several figures; add the name of one: {', '.join(figures)}")
+    return figures[choose("figure", name or min(figures), figures)]
+
+
+def figure_file(record: FigureRecord) -> str:
+    """Return the file, after comments on what else it needs."""
+    layout, buffer = Layout.parse(record["layout"]), io.StringIO()
+    writer = YAML()
+    writer.width = 4096
+    writer.indent(mapping=2, sequence=4, offset=2)
+    try:
+        writer.dump(_styled(Restated(layout, record["runs"]).figure(), block=True), buffer)
+    except (LookupError, TypeError, AttributeError, StopIteration):
+        raise InputError("its record is damaged") from None
+    name = record["name"].removeprefix(DRAFTS)
+    notes = [f"Save this as {FIGURE_FILES.as_posix()}/{name}.yaml."]
+    if needed := sorted(set(_needed(record, layout))):
+        notes += ["It needs these files of its author's:", *(f"  {each}" for each in needed)]
+    usual = read_style(SHIPPED / STYLE)
+    if record["style"] != usual:
+        notes.append(f"Its {STYLE.as_posix()} differs from the one that learndyn ships in:")
+        keys = sorted(k for k in usual | record["style"] if usual.get(k) != record["style"].get(k))
+        notes += [f"  {key}: {record['style'].get(key, '(not set)')}" for key in keys]
+    notes += _doubts(buffer.getvalue(), record)
+    plain = ("".join(c if c.isprintable() else " " for c in note) for note in notes)
+    return "".join(f"# {note}\n" for note in plain) + buffer.getvalue()

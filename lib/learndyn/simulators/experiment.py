@@ -1,0 +1,91 @@
+"""Running the user's own simulator, one run after another."""
+
+import copy
+import random
+import sys
+import types
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from learndyn import usercode
+from learndyn.components.arrays import Array
+from learndyn.exceptions import InputError
+from learndyn.models.experiment import Experiment
+from learndyn.models.function import definition_in
+from learndyn.requests.options import ExperimentOptions
+from learndyn.simulators.progress import Progress
+
+MODULE = "learndyn_experiment"
+
+
+def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:
+    """Return what the function gives in each run. It may use global state, so no threads run."""
+    file, module = Path(str(experiment.file)), types.ModuleType(MODULE)
+    line = definition_in(file, experiment.function).lineno
+    place, runs = f"{file}, line {line}: {experiment.function}()", list[dict[str, Array]]()
+
+    def guarded(work: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        try:
+            return work(*arguments, **named)
+        except (Exception, SystemExit) as error:
+            raise InputError(usercode.explain_failure(file, error)) from None
+
+    sys.modules[MODULE] = module  # dataclasses and pickle look for it
+    with usercode.importing_beside(file), closing(Progress(options.runs, " runs")) as progress:
+        _seed_globals(options.seed, 0, 2)
+        function = guarded(usercode.run, file, vars(module))[experiment.function]
+        for number in range(options.runs):
+            _seed_globals(options.seed, number, 1)
+            rng = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=(number, 0)))
+            parameters = copy.deepcopy(experiment.parameters)
+            result = guarded(function, np.array(options.t), rng, **parameters)
+            runs.append(_checked(result, len(options.t), place))
+            if runs[-1].keys() != runs[0].keys():
+                first, last = (", ".join(runs[i]) for i in (0, -1))
+                raise InputError(f"{place} returned {first} in run 0, but {last} in run {number}")
+            progress.add(1)
+    values = {name: np.array([each[name] for each in runs]) for name in runs[0]}
+    for name, each in values.items():
+        if spoilt := np.count_nonzero(~np.isfinite(each).all(axis=1)):
+            cause = f"{name} is not finite at some times in {spoilt} of {options.runs} runs"
+            warnings.warn(f"{place}: {cause}, so it has no mean there", stacklevel=2)
+    coordinates = {"run": np.arange(options.runs), "t": np.array(options.t)}
+    return xr.Dataset({name: (("run", "t"), each) for name, each in values.items()}, coordinates)
+
+
+def _seed_globals(seed: int, number: int, purpose: int) -> None:
+    """Seed the generators that code uses without being handed one, as PyTorch's layers do."""
+    state = int(np.random.SeedSequence(seed, spawn_key=(number, purpose)).generate_state(1)[0])
+    random.seed(state)
+    np.random.seed(state)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(state)
+
+
+def _checked(result: Any, times: int, place: str) -> dict[str, Array]:
+    """Return a copy of a run's result, which must hold one real number a time under each name."""
+    if not isinstance(result, Mapping) or not result:
+        got = "an empty one" if isinstance(result, Mapping) else type(result).__name__
+        raise InputError(f"{place} should return a mapping such as {{'E_g': errors}}, not {got}")
+    checked = {}
+    for name, values in result.items():
+        if name in ("t", "run") or not (isinstance(name, str) and name.isidentifier()):
+            cause = "a name has only letters, digits and _, and is neither t nor run"
+            raise InputError(f"{place} returned the name {name!r}, but {cause}")
+        try:
+            checked[name] = np.asarray(values).astype(float, casting="same_kind")
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{place} should return real numbers as {name}: {error}") from None
+        if checked[name].shape != (times,):
+            cause = f"one number for each of the {times} times in t"
+            raise InputError(
+                f"{place} returned {name} with the shape {checked[name].shape}, but should give "
+                f"{cause}"
+            )
+    return checked
