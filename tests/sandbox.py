@@ -14,11 +14,16 @@ from pathlib import Path
 from typing import ClassVar
 
 import psutil
+import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
 COMPILED = REPOSITORY / "lib/learndyn/components/__pycache__/numba"
 """Shared with the other tests, so that not every project compiles the same kernels."""
+needs_latex = pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("lualatex")),
+    reason="needs pdflatex and lualatex, as in Debian's texlive-latex-base",
+)
 
 MAIN = """\
 caption: Two sizes.

@@ -51,6 +51,8 @@ def test_the_rule_for_a_manuscript(rules, built):
 @pytest.mark.parametrize("text", blocks("yaml", "panels:"))
 def test_figure_examples_are_valid(text, empty):
     shutil.copytree(REPOSITORY / "rules", empty.root / "rules")
+    shutil.copytree(REPOSITORY / "experiments", empty.root / "experiments")
+    empty.write("data/mine.csv", "t,error,se\n1,0.3,0.01\n")
     empty.figure("mine", text)
     assert plan(Project(), "mine").runs
 

@@ -3,33 +3,14 @@
 import csv
 import io
 
-import matplotlib.style
 import numpy as np
 import pytest
 
 import learndyn as ld
-from learndyn.cache.plan import plan
-from learndyn.execute import execute
-from learndyn.figurefile.project import Project
-from learndyn.plots.figure import draw
-from learndyn.plots.layout import Layout
 from learndyn.plots.table import to_csv
 from learndyn.plots.text import literal
 
 START = "model: {alpha: 1, gamma: 0.5}\ntime: {stop: 4, points: 9}\npanels:\n"
-
-
-@pytest.fixture
-def drawn(empty):
-    def draw_text(text):
-        empty.figure("main", text)
-        found = plan(Project(), "main")
-        runs = {key: execute(run.request) for key, run in found.runs.items()}
-        with matplotlib.style.context(["default", found.recipe["style"]]):
-            figure, series = draw(Layout.parse(found.recipe["layout"]), runs)
-        return figure, series
-
-    return draw_text
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import re
 import subprocess
 import sys
 
+import pypdf
 import pytest
 
-from sandbox import REPOSITORY
+from sandbox import REPOSITORY, needs_latex
 
 pytestmark = pytest.mark.wheel
 
@@ -21,6 +22,7 @@ def run(command, folder, environment):
     return done.stdout + done.stderr
 
 
+@needs_latex
 def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
     environment, pins = tmp_path / "environment", REPOSITORY / "requirements.txt"
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
@@ -32,13 +34,24 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
 
     tutorial = (REPOSITORY / "docs/tutorial.md").read_text("utf-8")
     text = run("\n".join(re.findall(r"```sh\n(.*?)```", tutorial, re.S)), tmp_path, environment)
-    assert "will run: plot, copy to figures/" in text
-    assert "recomputed: 5 identical" in text
+    for line in (
+        "paper.pdf, page 1, figures/first.pdf: stale",
+        "parameters.noise: 0.1 -> 0.2",
+        "paper.pdf, page 1, figures/first.pdf: current",
+        "recomputed: 5 identical",
+    ):
+        assert line in text
     paper = tmp_path / "my-paper"
-    assert all((paper / name).exists() for name in ("figures/fig3.pdf", "mine.png", ".gitignore"))
+    before, after = (float(each) for each in re.findall(r"^final error (\S+)", text, re.M))
+    assert after > 1.2 * before
+    page = pypdf.PdfReader(paper / "paper.pdf").pages[0].extract_text()
+    assert f"{after:.3f}" in page.replace(":", ".")  # as TeX's math font has its point
     assert not (paper / "workflow").exists()
 
-    mine = paper / "config/figures/fig3.yaml"
+    run("learndyn init shipped", tmp_path, environment)
+    paper = tmp_path / "shipped"
+    assert (paper / "experiments/adam.py").exists()
+    mine = paper / "config/figures/fig1.yaml"
     mine.write_text(mine.read_text() + "# my remark\n")
     before = {path: path.read_bytes() for path in paper.glob("config/**/*.yaml")}
     run(
@@ -54,4 +67,4 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
     assert "upgraded" in run("snakemake brand_new", paper, environment)
     assert "wrote 0 files" in run("learndyn init .", paper, environment)
     assert {path: path.read_bytes() for path in before} == before
-    run("snakemake figures/fig3.pdf && learndyn audit figures/fig3.pdf", paper, environment)
+    run("snakemake figures/fig1.pdf && learndyn audit figures/fig1.pdf", paper, environment)

@@ -52,6 +52,10 @@ def _styled(value: Any, block: bool = False, key: str = "") -> Any:
     return styled
 
 
+def _null(representer: Any, _: None) -> Any:
+    return representer.represent_scalar("tag:yaml.org,2002:null", "null")
+
+
 def _needed(record: FigureRecord, layout: Layout) -> Iterator[str]:
     parts: list[Mapping[str, Any]] = [record, *record["runs"].values()]
     yield from (name for part in parts for name in part["code"] if name.endswith(".py"))
@@ -103,6 +107,7 @@ def figure_file(record: FigureRecord) -> str:
     """Return the file, after comments on what else it needs."""
     layout, buffer = Layout.parse(record["layout"]), io.StringIO()
     writer = YAML()
+    writer.representer.add_representer(type(None), _null)
     writer.width = 4096
     writer.indent(mapping=2, sequence=4, offset=2)
     try:

@@ -5,6 +5,7 @@ form that draws it.
 """
 
 import io
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +45,7 @@ def _pictures(owner: Any, page: int, seen: set[int]) -> Iterator[Included]:
 
 def pictures(path: Path) -> list[Included]:
     """Return what a PDF includes, page by page; nothing if it cannot be read."""
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
     try:
         pages = pypdf.PdfReader(io.BytesIO(path.read_bytes())).pages
         return [each for n, page in enumerate(pages, 1) for each in _pictures(page, n, set())]

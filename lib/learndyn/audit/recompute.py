@@ -134,7 +134,8 @@ def _checked(described: Described, limits: Limits) -> Request:
         if described["kind"] == "analysis":
             return lookup.analysis(model, described["method"], options, limits)
         build = lookup.theory if described["kind"] == "theory" else lookup.simulation
-        return build(model, {**options, "method": described["method"]}, limits)
+        method = {} if described["network"] == "experiment" else {"method": described["method"]}
+        return build(model, {**options, **method}, limits)
 
     model = lookup.network(described["network"]).model.parse(described["model"])
     over = tuple((key, tuple(values)) for key, values in described["over"])

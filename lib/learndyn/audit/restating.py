@@ -11,6 +11,7 @@ from learndyn.catalogue.entries import Analysis
 from learndyn.exceptions import InputError
 from learndyn.figurefile.figure import OWN, PANELS
 from learndyn.models.base import Frozen
+from learndyn.models.formula import mentioned
 from learndyn.models.function import functions
 from learndyn.plots.layout import Curve, Layout, Panel
 from learndyn.requests.grid import Grid
@@ -48,7 +49,9 @@ def _changed(values: Mapping[str, Any], description: type[Frozen], *skip: str) -
     return found
 
 
-def _grid(line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)) -> Keys:
+def _grid(
+    line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)
+) -> Keys:
     """Return the range that gives a line's points and its markers, once they are rounded to ``steps``."""
     known = list(line or markers)
 
@@ -59,11 +62,17 @@ def _grid(line: Sequence[float], markers: Sequence[float] = (), steps: tuple[flo
     def counted(keys: Keys, key: str, wanted: Sequence[float], step: float) -> Keys | None:
         counts = range(len(wanted), min(10 * len(wanted), MOST_TRIED) if step else len(wanted) + 1)
         tried = (keys | own for own in [{}, *({key: count} for count in counts if count)])
-        return next((k for k in tried if gives(Grid(**k).spread(key == "markers"), wanted, step)), None)
+        return next(
+            (k for k in tried if gives(Grid(**k).spread(key == "markers"), wanted, step)), None
+        )
 
     listed = len(known) < 4 and gives(known, markers, steps[1])
-    for spacing in () if listed or known[0] >= known[-1] else ("linear", "log")[: 1 + (known[0] > 0)]:
-        keys = counted({"start": known[0], "stop": known[-1], "spacing": spacing}, "points", line, steps[0])
+    for spacing in (
+        () if listed or known[0] >= known[-1] else ("linear", "log")[: 1 + (known[0] > 0)]
+    ):
+        keys = counted(
+            {"start": known[0], "stop": known[-1], "spacing": spacing}, "points", line, steps[0]
+        )
         if keys := keys and counted(keys, "markers", markers, steps[1]):
             return _changed(keys, Grid)
     return {"values": known}
@@ -185,7 +194,11 @@ class Restated:
             {"name": curve.name} if curve.name != curve.label else {}
         )
         keys |= curve.model_dump(include={"line", "color", "marker"}, exclude_none=True)
-        keys |= {"parameters": dict(curve.parameters)} if curve.parameters else {}
+        texts = [text for text, _ in panel.derived.values()]
+        texts += [text for _, text in curve.links if curve.varied]
+        used = {key.partition(".")[2] for key in curve.varied}.union(*map(mentioned, texts))
+        if parameters := {name: v for name, v in curve.parameters.items() if name in used}:
+            keys["parameters"] = parameters
         if curve.data:
             keys["data"] = {"file": curve.data.path, **curve.data.keys}
         elif all(use.source != "theory" for use in curve.uses):
@@ -235,7 +248,11 @@ class Restated:
         line = grids[0][1] if grids else next((guide.x for guide in curve.guides), ())
         whole = named[0].rpartition(".")[2] == "N"
         return {
-            "vary": {named[0].removeprefix("model.").removeprefix("simulation."): _grid(line, markers, (whole, whole))}
+            "vary": {
+                named[0].removeprefix("model.").removeprefix("simulation."): _grid(
+                    line, markers, (whole, whole)
+                )
+            }
         }
 
 

@@ -91,7 +91,8 @@ def _of_run(request: CurveRequest, wanted: set[str]) -> Phrases:
 def _of_curve(
     panel: Panel, curve: Curve, requests: Sequence[CurveRequest], wanted: set[str]
 ) -> Phrases:
-    found: Phrases = {name: _said(name, value) for name, value in curve.parameters.items()}
+    ours = any(request.method != "experiment" for request in requests)
+    found: Phrases = {name: _said(name, v) for name, v in curve.parameters.items() if ours}
     for request in requests:
         for key, phrase in _of_run(request, wanted).items():
             if found.setdefault(key, phrase) != phrase and curve.varied:
@@ -172,8 +173,8 @@ def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
     texts: dict[str, list[str]] = {}
     for letter, curves, experiments in zip(string.ascii_lowercase, ours, theirs, strict=False):
         own = _of_curves(experiments, {})
-        if own[0]:
-            own[0] = f"experiment {own[0]}" if "() of " in own[0].split(", ")[0] else own[0]
+        if len(experiments) == 1 and experiments[0][0]:
+            own[0] = f"{experiments[0][0]}: {own[0]}"
         texts.setdefault("; ".join(filter(None, _of_curves(curves, said) + own)), []).append(letter)
     parts = [_listed(said)]
     for text, letters in texts.items():

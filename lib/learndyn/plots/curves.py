@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 from matplotlib.axes import Axes
 
-from learndyn.plots.derived import dataset, each_use, given
+from learndyn.plots.derived import dataset, each_use, with_given
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry, draw_lines
 from learndyn.plots.series import Runs, Series, along, estimate, summarise
@@ -45,7 +45,7 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
             value, error = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
             parts = summarise([run], quantity, view.get("summary", "mean"))
             series.append(Series(curve, number, use, quantity, t, value, error, parts=parts))
-    return series + given(panel, view["show"][0], series)
+    return with_given(panel, view["show"][0], series)
 
 
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:

@@ -98,8 +98,8 @@ def _across(series: Sequence[Series], log: bool) -> Array:
     return (np.geomspace if log else np.linspace)(x.min(), x.max(), ACROSS)
 
 
-def given(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
-    """Return the data and the user's guides. A guide that several curves share comes once."""
+def with_given(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
+    """Add the data and the user's guides. A guide that several curves share comes once."""
     data = []
     for number, curve in enumerate(panel.curves):
         if table := curve.data:
@@ -120,7 +120,9 @@ def given(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Serie
             )
             use = CurveRun(run="", source="guide", label=guide.label)
             guides.append((guide, Series(curve, number, use, quantity, x, _values(guide, x))))
-    return data + [series for _, series in guides]
+    return sorted([*computed, *data], key=lambda each: each.number) + [
+        series for _, series in guides
+    ]
 
 
 def check_experiments(

@@ -31,7 +31,7 @@ class OwnCurve:
     theory: xr.Dataset | None
     simulation: xr.Dataset | None
     guides: list[xr.Dataset]
-    data: xr.Dataset | None
+    data: xr.Dataset | None = None
 
 
 class _WithRuns(list[Series]):

@@ -9,7 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from learndyn.plots.axes import whole_ticks
-from learndyn.plots.derived import dataset, given
+from learndyn.plots.derived import dataset, with_given
 from learndyn.plots.layout import CurveRun, Panel
 from learndyn.plots.lines import Entry, draw_lines
 from learndyn.plots.series import Array, Runs, Series, estimate, summarise, times
@@ -48,7 +48,7 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
                     factors = [_factor(each, view["time_power"]) for each in datasets]
                     parts = {name: np.hstack(factors) * part for name, part in parts.items()}
                     series.append(Series(curve, number, uses[0], quantity, x, *found, parts=parts))
-    series += given(panel, view["show"][0], series)
+    series = with_given(panel, view["show"][0], series)
     with np.errstate(divide="ignore", invalid="ignore"):
         return [replace(each, x=each.x ** view["power"]) for each in series]
 

@@ -1,0 +1,61 @@
+"""A figure file, worked back from a record, asks for the same figure."""
+
+import shutil
+
+import pytest
+
+from learndyn.audit.extract import figure_file, record_in
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
+from sandbox import REPOSITORY
+
+SHIPPED = {path.stem: path for path in sorted((REPOSITORY / "config/figures").glob("*.yaml"))}
+LINKED = """
+caption: "1.10: yes # no"
+parameters: {load: 1, kappa: 0.5}
+model: {eta: {formula: 1/load}, rule: {formula: h < kappa*load}}
+time: {stop: {formula: 2*load}}
+simulation: {N: 100}
+legend: shared
+panels:
+  - plot: scan
+    vary: {load: {start: 1, stop: 4, points: 7, markers: 3}}
+    show: {formula: load*E_g, label: scaled}
+    guides: {formula: 1/load + eta}
+    marks: {x: 2}
+  - plot: curves
+    summary: runs
+    curves: [{label: 'null', color: '#123456'}, {data: {file: d.csv, x: t, y: e, separator: tab}}]
+numbers: {n: {panel: b, curve: 'null', at: 2}}
+"""
+
+
+def drawn_part(layout):
+    hidden = dict.fromkeys(("parameters", "links"))
+    panels = [p | {"curves": [c | hidden for c in p["curves"]]} for p in layout["panels"]]
+    return layout | {"panels": panels, "settings": None}
+
+
+@pytest.mark.parametrize("name", [*SHIPPED, "linked"])
+def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
+    for folder in "rules", "experiments":
+        shutil.copytree(REPOSITORY / folder, empty.root / folder)
+    empty.write("d.csv", "t\te\n1\t2\n")
+    found = planned(SHIPPED[name].read_text("utf-8") if name in SHIPPED else LINKED)
+    text = figure_file({**found.recipe, "runs": {k: run.recipe for k, run in found.runs.items()}})
+    assert drawn_part(planned(text).recipe["layout"]) == drawn_part(found.recipe["layout"])
+    assert "does not hold enough" not in text
+    assert "could not be checked" not in text
+    assert ("#   d.csv" in text) == (name == "linked")
+
+
+def test_a_figure_of_the_first_release(empty):
+    (path,) = (REPOSITORY / "tests/release/format1").rglob("*.pdf")
+    record = record_in(path, None)
+    empty.figure("again", figure_file(record))
+    asked = [run.recipe["request"] for run in plan(Project(), "again").runs.values()]
+    recorded = [run["request"] for run in record["runs"].values()]
+    times = [
+        sorted((r["method"], r["options"].get("t", [])) for r in each) for each in (asked, recorded)
+    ]
+    assert times[0] == times[1]

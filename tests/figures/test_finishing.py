@@ -1,0 +1,153 @@
+"""Legends, styles, marks and summaries, and the figures that users make by accident."""
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+
+from learndyn.plots.table import to_csv
+
+TIME = "time: {stop: 4, points: 5}\n"
+LONG = "a rather long sentence about $E_g$ and the way in which it falls as learning goes on"
+
+
+def looks(axes):
+    return [(to_hex(line.get_color()), str(line._unscaled_dash_pattern)) for line in axes.lines]
+
+
+def texts(legend):
+    return [text.get_text() for text in legend.get_texts()]
+
+
+def ticks(axis):
+    low, high = axis.get_view_interval()
+    labels = axis.get_ticklabels(which="both")
+    place = 0 if axis.axis_name == "x" else 1
+    return [t.get_text() for t in labels if t.get_text() and low <= t.get_position()[place] <= high]
+
+
+def test_equal_labels_get_equal_styles_under_one_legend(drawn):
+    figure, _ = drawn(f"""{TIME}legend: Shared
+panels:
+  - {{plot: curves, curves: [{{label: A}}, {{label: B, color: c0, model: {{eta: 2}}}}]}}
+  - {{plot: curves, curves: [{{label: C}}, {{label: B}}, {{label: A}}]}}
+  - {{plot: curves, legend: lower left, curves: [{{label: D}}]}}
+""")
+    (A, B), (C, *again) = looks(figure.axes[0]), looks(figure.axes[1])
+    assert again == [B, A]
+    assert B[0] == "#0072b2"
+    assert len({A[0], B[0], C[0]}) == 3
+    assert [texts(each) for each in figure.legends] == [["A", "B", "C"]]
+    assert [bool(axes.get_legend()) for axes in figure.axes] == [False, False, True]
+    assert figure.axes[2].get_legend()._loc == 3
+
+
+def test_summaries_are_in_the_table(drawn):
+    start = TIME + "theory: null\nsimulation: {N: 20, runs: 5}\npanels:\n"
+    figure, series = drawn(
+        start + "- {plot: curves, summary: median}\n- {plot: curves, summary: runs}"
+    )
+    (runs,) = (run.E_g.values for run in drawn.runs.values())
+    rows = [row.split(",") for row in to_csv(series).decode().splitlines()]
+    last = {row[3]: float(row[6]) for row in rows[1:]}
+    ordered = np.sort(runs[:, -1])
+    assert [last[f"E_g_{part}"] for part in ("q25", "median", "q75")] == list(ordered[1:4])
+    assert (last["E_g_run3"], last["E_g"]) == (runs[3, -1], pytest.approx(ordered.mean()))
+    assert [line.get_ydata().tolist() for line in figure.axes[1].lines] == runs.tolist()
+
+
+def test_marks_on_each_kind_of_panel(drawn):
+    marks = "marks: [{y: 1.5, label: $5 or $6}, {x: 1.5}, {x: 2, y: 2, label: here}]"
+    figure, _ = drawn(f"""{TIME}panels:
+  - {{plot: curves, {marks}}}
+  - {{plot: scan, vary: {{eta: [1, 3]}}, {marks}}}
+  - {{plot: fields, model: {{alpha: 1}}, range: [-30, 30], ylim: [0, 3], {marks}}}
+  - {{plot: map, across: {{eta: [1, 3]}}, up: {{Q0: [1, 3]}}, {marks}}}
+""")
+    for axes in figure.axes[:4]:
+        assert [text.get_text() for text in axes.texts] == [r"\$5 or \$6", "here"]
+        assert axes.get_ylim()[1] > 2
+    with pytest.warns(UserWarning, match="mark 1 lies outside"):
+        drawn(TIME + "panels: [{plot: curves, ylim: [0, 1], marks: {y: 2}}]")
+
+
+def test_neighbours_with_the_same_scale_share_an_axis(drawn):
+    panels = "[{plot: curves}, {plot: curves, model: {R0: 0.9}}, {plot: curves, yscale: log}]"
+    first, second, third = drawn(f"{TIME}share: y\npanels: {panels}")[0].axes
+    assert first.get_ylim() == second.get_ylim() != third.get_ylim()
+    assert first.get_ylim()[0] < second.lines[0].get_ydata().min() < 0.5 < first.get_ylim()[1]
+    assert [bool(ticks(axes.yaxis)) for axes in (first, second, third)] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("curves: [{color: blu}]", "did you mean 'blue'"),
+        ("curves: [{marker: circle}]", "unknown marker 'circle'"),
+        ("legend: top", "unknown legend 'top'"),
+        ("marks: [{label: where}]", "needs x or y"),
+        ("yscale: log, marks: [{y: 0}]", "must be positive"),
+        ("simulation: {N: 9, runs: 2}, show: Q_std, theory: null, summary: runs", "must be mean"),
+    ],
+)
+def test_mistakes(refused, keys, words):
+    assert words in refused(f"{TIME}panels: [{{plot: curves, {keys}}}]")
+
+
+def test_many_curves_of_two_quantities_differ_or_are_warned_of(drawn):
+    text = TIME + "panels: [{plot: curves, show: [E_g, Q], sweep: {eta: %s}}]"
+    assert len(set(looks(drawn(text % list(range(1, 9)))[0].axes[0]))) == 16
+    with pytest.warns(UserWarning, match="'E_g, eta = 1' and 'E_g, eta = 15' look the same"):
+        drawn(text % list(range(1, 16)))
+
+
+def test_a_black_and_white_cycle_keeps_its_dashes(drawn, empty):
+    cycle = "cycler(color=['k']) * cycler(linestyle=[':', '--', '-.'])"
+    empty.write("config/style.mplstyle", f"axes.prop_cycle: {cycle}\n")
+    figure, _ = drawn(TIME + "panels: [{plot: curves, sweep: {eta: [1, 2, 3]}}]")
+    assert [line.get_linestyle() for line in figure.axes[0].lines] == [":", "--", "-."]
+    with pytest.warns(UserWarning, match="look the same"):
+        drawn(TIME + "panels: [{plot: curves, show: [R, Q], sweep: {eta: [1, 2]}}]")
+
+
+def test_long_text_is_wrapped_or_warned_of(drawn):
+    keys = ", ".join(f"{key}: {LONG}" for key in ("title", "xlabel", "ylabel"))
+    figure, _ = drawn(f"{TIME}panels: [{{plot: curves, {keys}, curves: {{label: {LONG}}}}}]")
+    (axes,) = figure.axes
+    assert axes.get_title("left").replace("\n", " ") == LONG != axes.get_title("left")
+    assert axes.get_position().width > 0.7
+    with pytest.warns(UserWarning, match="runs off the page"):
+        drawn(f"{TIME}panels: [{{plot: curves, title: {'W' * 80}}}]")
+
+
+def test_a_symmetric_matrix_and_a_scan_over_units(drawn):
+    figure, series = drawn(f"""{TIME}network: committee
+model: {{K: 3, M: 2}}
+panels: [{{plot: curves, show: [Q]}}, {{plot: scan, vary: {{K: [2, 3, 4]}}}}]
+""")
+    assert [each.quantity[2:-1] for each in series["a"]] == [
+        "1,1",
+        "1,2",
+        "1,3",
+        "2,2",
+        "2,3",
+        "3,3",
+    ]
+    assert figure.axes[0].get_ylabel() == "$Q_{ij}$"
+    assert [float(each) for each in figure.axes[1].get_xticks() if 2 <= each <= 4] == [2, 3, 4]
+
+
+def test_labels_and_ticks_that_a_reader_can_use(drawn):
+    figure, _ = drawn(f"""{TIME}panels:
+  - {{plot: curves, sweep: {{R0: [0.9999991, 0.9999994]}}}}
+  - plot: curves
+    model: {{rule: {{formula: h < kappa}}}}
+    sweep: {{rule.parameters.kappa: [0.5]}}
+    yscale: log
+    ylim: [0.18, 0.52]
+  - {{plot: fields, model: {{alpha: 1}}, range: [-30, 30], yscale: log}}
+""")
+    first, second, third = figure.axes
+    assert texts(first.get_legend()) == ["$R_0 = 0.9999991$", "$R_0 = 0.9999994$"]
+    assert texts(second.get_legend()) == [r"$\kappa = 0.5$"]
+    assert ticks(second.yaxis) == ["0.2", "0.3", "0.4", "0.5"]
+    assert 1e-8 < third.get_ylim()[0] < 1e-3
