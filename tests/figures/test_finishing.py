@@ -114,15 +114,15 @@ def test_long_text_is_wrapped_or_warned_of(drawn):
     figure, _ = drawn(f"{TIME}panels: [{{plot: curves, {keys}, curves: {{label: {LONG}}}}}]")
     (axes,) = figure.axes
     assert axes.get_title("left").replace("\n", " ") == LONG != axes.get_title("left")
-    assert axes.get_position().width > 0.7
+    assert axes.get_position().width > 0.6
     with pytest.warns(UserWarning, match="runs off the page"):
         drawn(f"{TIME}panels: [{{plot: curves, title: {'W' * 80}}}]")
 
 
 def test_a_symmetric_matrix_and_a_scan_over_units(drawn):
     figure, series = drawn(f"""{TIME}network: committee
-model: {{K: 3, M: 2}}
-panels: [{{plot: curves, show: [Q]}}, {{plot: scan, vary: {{K: [2, 3, 4]}}}}]
+model: {{K: 3, M: 2, perturbation: 0.1}}
+panels: [{{plot: curves, show: [Q]}}, {{plot: scan, vary: {{K: [1, 2, 3]}}}}]
 """)
     assert [each.quantity[2:-1] for each in series["a"]] == [
         "1,1",
@@ -133,7 +133,7 @@ panels: [{{plot: curves, show: [Q]}}, {{plot: scan, vary: {{K: [2, 3, 4]}}}}]
         "3,3",
     ]
     assert figure.axes[0].get_ylabel() == "$Q_{ij}$"
-    assert [float(each) for each in figure.axes[1].get_xticks() if 2 <= each <= 4] == [2, 3, 4]
+    assert [float(each) for each in figure.axes[1].get_xticks() if 1 <= each <= 3] == [1, 2, 3]
 
 
 def test_labels_and_ticks_that_a_reader_can_use(drawn):

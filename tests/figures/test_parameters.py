@@ -132,7 +132,8 @@ def test_a_rate_linked_to_a_varied_size(planned):
 
 
 def test_a_map_of_a_formula_keeps_its_axes_apart(drawn):
-    text = "panels: [{plot: map, across: {eta: [1, 2, 3]}, up: {gamma: [0, 1]}, show: {formula: R/eta}}]"
+    axes = "across: {eta: [1, 2, 3]}, up: {gamma: [0, 1]}"
+    text = f"panels: [{{plot: map, {axes}, show: {{formula: R/eta}}}}]"
     (found,) = drawn(TIME + text)[1]["a"]
     expected = [ld.solve(ld.Perceptron(gamma=gamma), 2).R.item() for gamma in found.y]
     assert found.value == pytest.approx(expected)
@@ -157,7 +158,8 @@ def test_rho_is_the_cosine_of_the_angle(keys):
 
 
 def test_a_formula_that_fails_in_some_runs_is_warned_of(drawn):
-    text = "model: {eta: 0.01}\nsimulation: {N: 20, runs: 9}\npanels: [{plot: curves, show: {formula: log(R - 0.016)}}]"
+    text = "model: {eta: 0.01}\nsimulation: {N: 20, runs: 9}\n"
+    text += "panels: [{plot: curves, show: {formula: log(R - 0.016)}}]"
     with pytest.warns(UserWarning, match="undefined in some runs|nowhere finite") as caught:
         drawn(TIME + text)
     assert any("in some runs" in str(each.message) for each in caught)

@@ -1,5 +1,6 @@
 """The keys of a figure file, worked back from a layout and the requests of its runs."""
 
+import copy
 import itertools
 import string
 from collections.abc import Mapping, Sequence
@@ -52,7 +53,7 @@ def _changed(values: Mapping[str, Any], description: type[Frozen], *skip: str) -
 def _grid(
     line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)
 ) -> Keys:
-    """Return the range that gives a line's points and its markers, once they are rounded to ``steps``."""
+    """Return the range that gives a line and its markers, once they are rounded to ``steps``."""
     known = list(line or markers)
 
     def gives(points: Sequence[float], wanted: Sequence[float], step: float) -> bool:
@@ -114,7 +115,7 @@ class Restated:
 
     def __init__(self, layout: Layout, runs: Mapping[str, RunRecord]) -> None:
         self._layout = layout
-        self._requests = {key: run["request"] for key, run in runs.items()}
+        self._requests = {key: copy.deepcopy(run["request"]) for key, run in runs.items()}
 
     def figure(self) -> Keys:
         page = self._layout.page.model_dump(exclude_defaults=True)

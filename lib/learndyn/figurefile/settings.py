@@ -60,7 +60,7 @@ def _leaves(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, 
             continue
         if title := value.get("name") or value.get("function") or value.get("formula"):
             yield key, title if "name" in value else f"{title}{'()' * bool(value['function'])}"
-        own = value["parameters"] if "parameters" in value else value
+        own = value.get("parameters", value)
         inner = f"{key}.{'parameters.' * ('parameters' in value)}"
         yield from _leaves({k: v for k, v in own.items() if k != "name"}, inner)
 

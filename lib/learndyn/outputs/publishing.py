@@ -85,12 +85,10 @@ def publish(name: str, key: str, exports: Iterable[str] = ()) -> list[str]:
     """
     manifest = plot_manifest(name, key)
     _copy(name, [manifest, *(export_manifest(name, key, each) for each in exports)])
-    if (
-        numbers.were_written()
-        and not name.startswith(DRAFTS)
-        and not numbers.are_current(Project())
-    ):
-        numbers.write(Project())
+    if numbers.were_written() and not name.startswith(DRAFTS):
+        project = Project()
+        if name in numbers.figures(project) or not numbers.are_current(project):
+            numbers.write(project)
     return manifests.whole(manifest)["warnings"]
 
 

@@ -29,7 +29,7 @@ class _LogTicks(LogLocator):
         if _decades(low, high) >= SHORT:
             return super().tick_values(vmin, vmax)
         for subs in (1, 3), (1, 2, 5):
-            ticks = np.array(LogLocator(subs=subs, numticks=99).tick_values(low, high))
+            ticks = np.outer(10.0 ** (math.floor(math.log10(low)) + np.arange(4)), subs).ravel()
             if np.count_nonzero((ticks >= low) & (ticks <= high)) >= 3:
                 return ticks
         ticks = np.array(MaxNLocator(5, steps=STEPS).tick_values(low, high))

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
 from learndyn.plots import axes as finishing
@@ -20,7 +21,9 @@ from learndyn.plots.series import Runs, Series
 from learndyn.plots.text import Wrapper, literal
 
 INCH = 25.4
-MARGIN = 16
+LINE = 0.45
+"""The millimetres of a line of text, for each point of its size."""
+MARGIN = 14
 """The millimetres of a panel's width or height that its ticks and labels take."""
 SMALLEST = 0.4
 """The least share of its panel's width and height to which a pair of axes may be squeezed."""
@@ -67,10 +70,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     own, shared = [], []
     for i, (axes, (letter, panel)) in enumerate(zip(all_axes, panels.items(), strict=True)):
         entries = _draw_panel(axes, panel, numbers[letter], f"({letter})  " * (count > 1))
-        for text, side in (axes._left_title, 0), (axes.xaxis.label, 0), (axes.yaxis.label, 1):  # type: ignore[attr-defined]
-            text.set_text(
-                wrap(text.get_text(), text.get_fontproperties(), cell[side] - MARGIN * 0.75)
-            )
+        _wrap_labels(axes, wrap, cell)
         if "t" in panel.options and i + 1 < count and panel.curves == layout.panels[i + 1].curves:
             entries = []  # moments of one panel share the legend of the last
         place = _legend_of(panel, page)
@@ -108,10 +108,25 @@ def _draw_panel(axes: Axes, panel: Panel, series: Sequence[Series], lead: str) -
     return [(handle, literal(label)) for handle, label in entries if label]
 
 
+def _labels(axes: Axes) -> list[Text]:
+    return [axes._left_title, axes.xaxis.label, axes.yaxis.label]  # type: ignore[attr-defined]
+
+
+def _wrap_labels(axes: Axes, wrap: Wrapper, cell: tuple[float, float]) -> None:
+    """Each further line along one side leaves less room along the other."""
+    labels = _labels(axes)
+    whole = [each.get_text() for each in labels]
+    for _ in range(3):
+        title, x, y = (e.get_text().count("\n") * float(e.get_fontsize()) * LINE for e in labels)
+        across, up = cell[0] - MARGIN - y, cell[1] - MARGIN - title - x
+        for label, text, room in zip(labels, whole, (across, across, up), strict=True):
+            label.set_text(wrap(text, label.get_fontproperties(), room))
+
+
 def _check_fit(figure: Figure, axes: Axes, letter: str, cell: tuple[float, float]) -> None:
     """Warn of text that could not be wrapped to fit."""
     page, frame = figure.bbox.padded(1), axes.get_window_extent()
-    texts = [axes._left_title, axes.xaxis.label, axes.yaxis.label]  # type: ignore[attr-defined]
+    texts = _labels(axes)
     texts += [
         each for key in (axes.get_legend(), *figure.legends) if key for each in key.get_texts()
     ]

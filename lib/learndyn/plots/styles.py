@@ -15,8 +15,6 @@ DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)
 MARKERS = ("D", "o", "s", "^", "v", "p", "X")
 MORE_COLOURS = ("#8c564b", "#7f7f7f", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c")
 """These follow a palette that is too short, unless it is grey or brings dashes of its own."""
-OWN = {"color": "color", "marker": "marker", "line": "linestyle"}
-"""The keys of a curve, and matplotlib's names for them."""
 
 
 def _cycle() -> list[dict[str, Any]]:
@@ -51,7 +49,8 @@ def _look(entry: Mapping[str, Any], colour: int, shape: int) -> dict[str, Any]:
 
 
 def _asked(curve: Curve) -> dict[str, Any]:
-    return {theirs: getattr(curve, ours) for ours, theirs in OWN.items() if getattr(curve, ours)}
+    asked = {"color": curve.color and to_hex(curve.color), "marker": curve.marker}
+    return {key: value for key, value in (asked | {"linestyle": curve.line}).items() if value}
 
 
 def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> None:
