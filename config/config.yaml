@@ -13,6 +13,7 @@ lists:
     - clustered_inputs
     - online_offline
     - linear_unit
+    - transfer_function
     - committee_learning
     - committee_eigenvalues
     - plateau_lengths
@@ -20,7 +21,14 @@ lists:
     - committee_mismatch
     - committee_noise
   beyond: [restricted_rules, restricted_fields, early_stopping, natural_gradient, relu_committee]
-  examples: [overtraining, reversed_wedge, own_rule, own_experiment]
+  examples:
+    - conditional_fields
+    - general_teacher
+    - offline_decay
+    - overtraining
+    - reversed_wedge
+    - own_rule
+    - own_experiment
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:
 # limits:

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Inputs from two clusters whose axis is askew to the teacher. The Hebb rule is drawn towards that
-  axis and keeps an error; the rules that learn from mistakes keep their power laws. The separation,
-  the alignment, the start and N are our choice.
-  Lines: theory. Markers: means over simulated runs, with standard errors.
+  Inputs from two clusters, at $\pm m$ along an axis whose overlap with the teacher is $\chi$. The
+  Hebb rule is drawn towards that axis and keeps an error; the rules that learn from mistakes keep
+  their power laws. The values of $m$, $\chi$ and $N$, and the start, are our choice. Lines: theory.
+  Markers: means over simulated runs, with standard errors. Our $t$ is the lectures' $\alpha$.
 network: perceptron
 model:
   eta: 1

@@ -3,8 +3,9 @@ caption: >-
   Students of the wrong size. Top: three units learn two. The spare one shrinks to nothing, and the
   error falls exponentially. Bottom: two units learn three. Each takes one teacher and they share
   the third, so the error levels off; this state is very weakly unstable. Lines: theory. Markers:
-  means over simulated runs, with standard errors. The heat maps show the theory's overlaps at the
-  last time. The rates and the starts are our choice.
+  means over simulated runs, with standard errors. The heat maps show the theory's overlaps $R$ with
+  the teacher's units, and $Q$ among the student's, on one scale. The rates and the starts are our
+  choice. Our $t$ is the lectures' $\alpha$.
 network: committee
 simulation: {N: 10000, runs: 8, seed: 0}
 panels:

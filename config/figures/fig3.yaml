@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Generalisation error (diamonds) and training error (circles) in Hebbian learning with output
-  noise. Top: two sizes of training set. Bottom: two noise levels. Left: from a random student.
-  Right: from the teacher itself; the late errors are the same. Lines: theory. Markers: means over
-  simulated runs, with standard errors. After figure 3 of Rae, Sollich and Coolen.
+  The generalisation error $E_\mathrm{g}$ and the training error $E_\mathrm{tr}$ in Hebbian learning
+  with output noise $\lambda$. Top: two sizes $\alpha N$ of training set. Bottom: two noise levels.
+  Left: from a random student. Right: from the teacher itself; the late errors are the same. Lines:
+  theory. Markers: means over simulated runs, with standard errors. After figure 3 of Rae, Sollich
+  and Coolen.
 network: perceptron
 model:
   rule: hebb
@@ -15,25 +16,26 @@ model:
   teacher: {flip: 0.2}
 time: {stop: 10, points: 401}
 simulation: {N: 5000, runs: 16, seed: 0}
+share: both
 panels:
   - plot: curves
-    title: random start
+    title: 'random start, $\lambda = 0.2$'
     show: [E_g, E_tr]
     sweep: &sizes {alpha: [0.5, 4]}
     ylim: &errors [0, 0.52]
   - plot: curves
-    title: aligned start
+    title: 'aligned start, $\lambda = 0.2$'
     show: [E_g, E_tr]
     model: &aligned {R0: 1}
     sweep: *sizes
     ylim: *errors
   - plot: curves
-    title: random start
+    title: 'random start, $\alpha = 1$'
     show: [E_g, E_tr]
     sweep: &noises {teacher.flip: [0, 0.25]}
     ylim: *errors
   - plot: curves
-    title: aligned start
+    title: 'aligned start, $\alpha = 1$'
     show: [E_g, E_tr]
     model: *aligned
     sweep: *noises

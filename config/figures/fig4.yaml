@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The density of the student's field over the training set turns from a Gaussian into two peaks, in
-  Hebbian learning with weight noise. Lines: theory. Histograms: simulation.
-  After figure 4 of Rae, Sollich and Coolen.
+  In Hebbian learning with weight noise $\Sigma$, of $\lambda_\mathrm{eff} = 0.2$, the density of
+  the student's field $x$ over the training set of $\alpha N$ examples turns from a Gaussian into
+  two peaks. Lines: theory. Histograms: simulation. After figure 4 of Rae, Sollich and Coolen.
 network: perceptron
 model:
   rule: hebb
@@ -15,6 +15,8 @@ model:
 time: {values: [1, 2, 3, 4]}
 simulation: {N: 10000, runs: 8, seed: 0}
 columns: 4
+share: y
+legend: shared
 panels:
   - plot: fields
     range: [-13, 13]

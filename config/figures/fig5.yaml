@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Output noise and weight noise of the same effective level give the same generalisation error
-  (diamonds), and almost the same training error (circles). Lines: theory. Markers: means over
-  simulated runs, with standard errors. After figure 5 of Rae, Sollich and Coolen.
+  Output noise and weight noise of the same effective level, $\lambda_\mathrm{eff} = 0.2$, give the
+  same generalisation error $E_\mathrm{g}$, and almost the same training error $E_\mathrm{tr}$.
+  Lines: theory. Markers: means over simulated runs, with standard errors. The two noises' markers
+  take turns. After figure 5 of Rae, Sollich and Coolen.
 network: perceptron
 model: {rule: hebb, alpha: 0.5, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  (a) The theory's training error under weight noise and under output noise of the same effective
-  level. (b) The difference between the two, which changes sign. After figure 6 of Rae, Sollich and
-  Coolen, to which (b) is added.
+  (a) The theory's training error $E_\mathrm{tr}$ under weight noise and under output noise of the
+  same effective level, $\lambda_\mathrm{eff} = 0.2$. (b) The difference between the two, which
+  changes sign. After figure 6 of Rae, Sollich and Coolen, to which (b) is added.
 network: perceptron
 model: {rule: hebb, alpha: 0.5, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}

@@ -2,8 +2,9 @@
 caption: >-
   Learning a clean teacher from fresh examples. Hebb's rule leads the perceptron rule at every time
   shown; AdaTron starts slowly and overtakes both; the optimal rule bounds them all. The range of
-  time and the starts are our choice: J = 0, except for AdaTron, which needs a student to correct.
-  Lines: theory. Markers: means over simulated runs, with standard errors.
+  time and the starts are our choice: $J = 0$, except for AdaTron, which needs a student to correct.
+  Lines: theory. Markers: means over simulated runs, with standard errors. Our $t$ is the lectures'
+  $\alpha$.
 network: perceptron
 model: {eta: 1, Q0: 0}
 time: {stop: 25, points: 1001, markers: 21}

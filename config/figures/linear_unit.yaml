@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  One linear unit learns a linear teacher. (a) The error changes as exp[(eta^2 - 2 eta) t]: it falls
-  below the critical rate eta = 2, stays level at it, and grows above it. Lines: theory. Markers:
-  means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues at the
-  solution; learning is fastest at eta = 1. The rates, the start, N and the binary inputs are our
-  choice.
+  One linear unit learns a linear teacher. (a) The error changes as $\exp[(\eta^2 - 2\eta)t]$: it
+  falls below the critical rate $\eta = 2$, stays level at it, and grows above it. Lines: theory.
+  Markers: means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues
+  at the solution; learning is fastest at $\eta = 1$. The rates, the start, $N$ and the binary
+  inputs are our choice. Our $t$ is the lectures' $\alpha$.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0.5}
 panels:
@@ -20,3 +20,4 @@ panels:
     show: [E_g_rate]
     ylabel: '$\mathrm{d}\,\ln E_\mathrm{g}\,/\,\mathrm{d}t$'
     xlim: [0, 2.3]
+    marks: [{y: 0}, {x: 2, label: '$\eta_\mathrm{c}$'}]

@@ -1,13 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Beyond plain descent, for K = M = 2 erf units; these results are ours, not the sources'. (a) From
-  the seed X_R = 0.05, natural gradient leaves the plateau sooner than plain descent and converges
-  faster. The locally optimal rate lowers the error fastest at first, but (b) then falls so far that
-  it holds the student on the plateau. (c) Smaller seeds cost natural gradient less time than plain
-  descent; theory only. (d) Under label noise sigma = 0.3, from a start near the teacher, natural
-  gradient at the rate 1/(t + 5) approaches the Cramer-Rao bound K sigma^2/(2 t). Plain descent at
-  the rate 20/(t + 20) stays a factor above it. Lines: theory. Markers: means over simulated runs,
-  with standard errors. All settings are our choice.
+  Beyond plain descent; these results are ours, not the sources'. (a) Natural gradient leaves the
+  plateau sooner than plain descent, and converges faster. The locally optimal rate lowers the error
+  fastest at first, but (b) then falls so far that it holds the student on the plateau. (c) Smaller
+  seeds $X_R$ cost natural gradient less time than plain descent. (d) Under label noise $\sigma$,
+  from a start near the teacher, natural gradient at the rate $1/(t + 5)$ approaches the Cramér–Rao
+  bound $K\sigma^2/(2t)$. Plain descent at the rate $20/(t + 20)$ stays a factor above it. Lines:
+  theory. Markers: means over simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
 time: {stop: 100, points: 401, markers: 11}
@@ -17,8 +16,8 @@ panels:
     title: the plateau
     yscale: log
     curves:
-      - {label: 'plain, $\eta = 1.5$', model: &plain {eta: 1.5}}
-      - {label: 'natural, $\eta = 0.15$', model: &natural {eta: 0.15, natural: true}}
+      - {label: plain, model: &plain {eta: 1.5}}
+      - {label: natural, model: &natural {eta: 0.15, natural: true}}
       - &local {label: local rate, model: {eta: local}, simulation: {N: 1000}}
   - plot: curves
     title: the locally optimal rate

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The optimal rule estimates the output noise as it learns: Lambda follows the rate of mistakes,
-  which exceeds the true level lambda by less and less, and tracks its jump. The noise levels, the
-  start and the rate of adaptation, which are illegible in the lectures, are our choice.
-  Lines: theory. Markers: means over simulated runs, with standard errors.
+  The optimal rule estimates the output noise as it learns. Its estimate $\Lambda$ follows the rate
+  of mistakes at the rate $\kappa$; it exceeds the true level $\lambda_\mathrm{real}$ by less and
+  less, and tracks its jump. The noise levels, the start and $\kappa$, which are illegible in the
+  lectures, are our choice. Lines: theory. Markers: means over simulated runs, with standard errors.
+  Our $t$ is the lectures' $\alpha$.
 network: perceptron
 model:
   rule: {name: optimal, assumed_flip: 0.3, adaptation_rate: 0.5, overlap: known}

@@ -1,22 +1,27 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The optimal rule when it expects the output noise Lambda and meets lambda. (a) The error that
-  remains, with the computed boundaries: it falls to zero in region I, which includes every
-  overestimate, stays finite in II, and rises to 1/2 in III. (b) A learning curve from each region.
-  The rule is told the true overlap. The orientation of (a) and the points in (b) are our choice.
-  Lines: theory. Markers: means over simulated runs, with standard errors.
+  The optimal rule when it expects the output noise $\Lambda$ and meets $\lambda$. (a) The error
+  that remains, with the computed boundaries: it falls to zero in region I, which includes every
+  overestimate, stays finite in II, and rises to $1/2$ in III. (b) A learning curve from each
+  region, at the three crosses of (a). The rule is told the true overlap. The orientation of (a) and
+  the points are our choice. Lines: theory. Markers: means over simulated runs, with standard
+  errors. Our $t$ is the lectures' $\alpha$.
 network: perceptron
 model: {rule: {name: optimal, assumed_flip: 0.1}, eta: 1, Q0: 1, R0: 0.8}
 panels:
   - plot: map
     analysis: residual_error
     guides: [robustness]
-    across: {teacher.flip: &levels {start: 0.005, stop: 0.495, points: 50}}
-    up: {rule.assumed_flip: *levels}
+    across: {teacher.flip: {start: 0.0025, stop: 0.4975, points: 100}}
+    up: {rule.assumed_flip: {start: 0.0025, stop: 0.4975, points: 100}}
     regions:
       - {label: I, x: 0.15, y: 0.3}
-      - {label: II, x: 0.225, y: 0.03}
-      - {label: III, x: 0.42, y: 0.12}
+      - {label: II, x: 0.2, y: 0.025}
+      - {label: III, x: 0.44, y: 0.22}
+    marks:
+      - {x: 0.2, y: 0.1, label: '$\times$'}
+      - {x: 0.28, y: 0.1, label: '$\times$'}
+      - {x: 0.4, y: 0.1, label: '$\times$'}
   - plot: curves
     time: {start: 0.1, stop: 300, spacing: log, points: 401, markers: 15}
     simulation: {N: 10000, runs: 16, seed: 0}

@@ -1,12 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  An example of a simulator from the user's own file: Adam, beside the theory of plain descent, on
-  the same committee and from the same start. Line: theory. Markers: means over simulated runs, with
-  standard errors.
+  An example of a simulator from the user's own file: Adam, which moves each weight by about its
+  rate over $N$ at every step, beside plain descent on the same committee and from the same start.
+  Line: theory. Markers: means over simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, eta: 1, perturbation: 0.2, label_noise: 0.1}
 time: {stop: 100}
-simulation: {N: 200, runs: 8}
+simulation: {N: 500, runs: 8}
 panels:
   - plot: curves
     yscale: log

@@ -1,13 +1,11 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  ReLU against erf units, for K = M = 2; these results are ours, not the sources'. (a) At eta = 0.5,
-  from R_11 = 0.1 and no other overlap with the teacher, ReLU units have a higher plateau but leave
-  it sooner. (b) Their overlaps reach the teacher's. (c) The error that label noise sigma = 0.3
-  causes by t = 100, from a start at the teacher. It comes from the eta^2 term, and grows faster for
-  ReLU units. (d) ReLU units at eta = 0.2 with the same noise, from R_11 = R_22 = 0.5. On a
-  restricted set of 8 N binary inputs, which no theory covers, the training error ends lower than on
-  fresh examples, and the true error higher. Lines: theory. Markers: means over simulated runs, with
-  standard errors. All settings are our choice.
+  ReLU against erf units; these results are ours, not the sources'. (a) ReLU units have a higher
+  plateau, but leave it sooner. (b) Their overlaps reach the teacher's. (c) The error that label
+  noise $\sigma$ causes by $t = 100$, from a start at the teacher. It comes from the $\eta^2$ term,
+  and grows faster for ReLU units. (d) On a restricted set of $\alpha N$ examples, which can only be
+  simulated, the training error ends lower than on fresh examples, and the true error higher. Lines:
+  theory. Markers: means over simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.5, R0: [[0.1, 0], [0, 0]]}
 time: {stop: 150, points: 301, markers: 16}
@@ -39,5 +37,5 @@ panels:
     show: [E_g, E_tr]
     yscale: log
     curves:
-      - {label: '$\alpha = 8$', model: {alpha: 8}, theory: null}
-      - {label: '$\alpha = \infty$', simulation: null}
+      - {label: fresh examples, color: C0, simulation: {N: 1000}}
+      - {label: '$\alpha = 8$ (no theory)', color: C3, model: {alpha: 8}, theory: null}

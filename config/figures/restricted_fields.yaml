@@ -1,31 +1,38 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The density of the student's field over a training set of 2N examples, of which a tenth have the
-  wrong label. Top: the Hebb rule spreads the fields without bound. Middle: the perceptron rule pushes each
-  mistake across the boundary, which digs a dip there. Bottom: AdaTron moves each mistake onto the
-  boundary, where the fields pile up in a cusp, whose tip the solver's time step rounds off. Note
-  the scales. Lines: theory, exact for the Hebb rule and mean-field for the others. Histograms:
-  simulation. The mean-field theory and this figure are ours, not the sources'.
+  The density of the aligned field $xT$, which is negative for a mistake, over a training set of
+  $\alpha N$ examples with output noise $\lambda$. Top: the Hebb rule spreads the fields without
+  bound. Middle: the perceptron rule pushes mistakes across the boundary. Bottom: AdaTron moves each
+  mistake onto the boundary, where the fields pile up in a cusp, whose tip the solver's time step
+  rounds off. Each row has its own scales. Lines: theory, exact for the Hebb rule and mean-field for
+  the others. Histograms: simulation. The mean-field theory and this figure are ours, not the
+  sources'.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {values: [2, 5, 10]}
 simulation: {N: 4000, runs: 16, seed: 0}
 columns: 3
+share: y
+legend: shared
 panels:
   - plot: fields
     title: Hebb
     model: {rule: hebb}
-    range: [-38, 38]
-    bins: 57
+    range: [-22, 38]
+    aligned: true
+    marks: [{x: 0}]
+    bins: 60
   - plot: fields
     title: perceptron
     model: {rule: perceptron}
-    range: [-3, 3]
-    bins: 45
-    legend: false
+    range: [-2, 3.5]
+    aligned: true
+    marks: [{x: 0}]
+    bins: 55
   - plot: fields
     title: AdaTron
     model: {rule: adatron}
-    range: [-2.2, 2.2]
-    bins: 75
-    legend: false
+    range: [-1.5, 2.5]
+    aligned: true
+    marks: [{x: 0}]
+    bins: 64

@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Hebbian learning from a teacher that inverts its labels within a wedge of half-width d. (a) Beyond
-  d = sqrt(2 ln 2) the student turns away from the teacher. (b) It fits its training set either way.
-  (c) The late errors against d. (d) The effective noise level passes 1/2 at that width, well after
-  the fraction of wrong labels does. Lines: theory. Markers: means over simulated runs, with
-  standard errors.
+  Hebbian learning from a teacher that inverts its labels where $|y| < d$. (a) Beyond
+  $d = \sqrt{2\ln 2}$ the student turns away from the teacher, and $E_\mathrm{g}$ exceeds $1/2$. (b)
+  It fits its training set either way. (c) The errors against $d$; $E_\mathrm{p}$ is the chance of
+  missing the teacher's own label on a new input. (d) The effective noise level passes $1/2$ at that
+  width, well after the fraction of wrong labels does. Lines: theory. Markers: means over simulated
+  runs, with standard errors.
 network: perceptron
 model: {rule: hebb, alpha: 2, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}
@@ -12,12 +13,15 @@ simulation: {N: 5000, runs: 8, seed: 0}
 panels:
   - plot: curves
     show: [E_g]
+    marks: [{y: 0.5}]
     sweep: &widths {teacher.wedge: [0, 0.5, 1, 1.5]}
   - plot: curves
     show: [E_tr]
+    legend: false
     sweep: *widths
   - plot: scan
-    title: at the last time
+    title: '$t = 10$'
+    marks: &thresholds [{y: 0.5}, {x: {formula: sqrt(2*log(2))}, label: '$\sqrt{2\ln 2}$'}]
     show: [E_g, E_p, E_tr]
     vary: &wedge {teacher.wedge: {stop: 3, markers: 7}}
   - plot: scan
@@ -25,3 +29,4 @@ panels:
     simulation: null
     show: [lambda_eff, lambda_real]
     vary: *wedge
+    marks: *thresholds

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Self-averaging in Hebbian learning from J = 0, at t = 1. (a) The mean of Q reaches its value at
-  infinite N linearly in 1/N. (b) Its spread between runs vanishes as the square root of 1/N. Lines:
-  exact results at finite N. Markers: simulation, with standard errors. The sizes and the Gaussian
-  inputs are our choice, and we take more runs than the lectures' 50, to resolve the slope in (a).
+  Self-averaging in Hebbian learning from $J = 0$, at $t = 1$. (a) The mean of $Q$ reaches its limit
+  linearly in $1/N$. (b) Its spread between runs vanishes as $N^{-1/2}$. Lines: exact results.
+  Markers: simulation, with standard errors. The sizes and the Gaussian inputs are our choice, and
+  we take more runs than the lectures' 50, to resolve the slope in (a). Our $t$ is the lectures'
+  $\alpha$.
 network: perceptron
 model: {rule: hebb, eta: 1, Q0: 0}
 time: {values: [1]}

@@ -73,6 +73,7 @@ def simulate(
     seed: int = 0,
     *,
     x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
     inputs: str | None = None,
     method: str = "auto",
     threads: int | None = None,
@@ -88,6 +89,7 @@ def simulate(
         runs: Independent runs. Run r is the same whatever the number of runs or threads.
         seed: Fixes all that is random.
         x: The centres of the equal bins in which to measure ``density``.
+        y: Those of the teacher's field, for ``conditional_density``; NaN in a bin without examples.
         inputs: ``binary`` or ``gaussian``; by default binary on a finite set without clusters.
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.
@@ -100,7 +102,7 @@ def simulate(
     """
     if threads is not None and (not isinstance(threads, int) or threads < 1):
         raise InputError(f"should be a positive integer, not {threads!r}", "threads")
-    options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "inputs": inputs}
+    options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "y": y, "inputs": inputs}
     bounds = _limits(limits)
     request = lookup.simulation(model, options | {"method": method, **own}, bounds)
     return _execute(request, bounds.threads(request.cost, threads or available_cores()))

@@ -24,7 +24,7 @@ def execute(request: Request, threads: int = 1) -> xr.Dataset:
             return function(point.model, **dict(point.options))
         return function(point.model, point.options)
 
-    usercode.load.cache_clear()
+    usercode.forget()
     try:
         if request.kind == "simulation":
             for rounding in roundings(request.model, request.options.describe()):

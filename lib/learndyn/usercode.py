@@ -1,15 +1,17 @@
 """Running a user's Python file, afresh and from the very bytes that were hashed."""
 
 import contextlib
-import functools
 import importlib
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from learndyn import sources
+
+Result = TypeVar("Result")
+_kept: dict[object, Any] = {}
 
 
 def _is_local(name: str, roots: list[Path]) -> bool:
@@ -55,11 +57,25 @@ def run(path: Path, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
     return namespace
 
 
-@functools.cache
+def once_a_request(key: object, make: Callable[[], Result]) -> Result:
+    """Keep what is made of the user's code for all the points of a request, until `forget`."""
+    if key not in _kept:
+        _kept[key] = make()
+    return _kept[key]
+
+
+def forget() -> None:
+    _kept.clear()
+
+
 def load(path: Path) -> dict[str, Any]:
-    """Run a file once for all the points of a request; `execute` forgets it before the next."""
-    with importing_beside(path):
-        return run(path)
+    """Return the names that a file defines, running it once for each request."""
+
+    def afresh() -> dict[str, Any]:
+        with importing_beside(path):
+            return run(path)
+
+    return once_a_request(path, afresh)
 
 
 def explain_failure(path: Path, error: BaseException) -> str:

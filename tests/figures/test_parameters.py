@@ -97,6 +97,11 @@ def test_mistakes_in_panels(refused, panel, words):
     assert words in refused(start + f"panels: [{{plot: curves, {panel}}}]")
 
 
+def test_a_formula_need_only_be_valid_where_it_is_used(planned):
+    text = "model: {eta: {formula: alpha}}\npanels: [{plot: curves, sweep: {alpha: [2]}}]"
+    assert requests(planned(TIME + text), "theory")[0]["model"]["eta"] == 2
+
+
 def test_a_mistyped_override(refused):
     text = "parameters: {load: 1}\nmodel: {eta: {formula: load}}\n" + TIME + PANEL
     assert "did you mean 'load'" in refused(text, parameters={"laod": 2})

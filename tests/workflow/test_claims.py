@@ -1,5 +1,6 @@
 """The ledger and the report."""
 
+import importlib
 import json
 import re
 from collections import Counter
@@ -8,7 +9,9 @@ import pytest
 
 from learndyn.cache.plan import plan
 from learndyn.claims import agreement
-from learndyn.claims.claim import control, judge, near
+from learndyn.claims.claim import Claims, control, judge, near
+from learndyn.claims.expected import GROUPS
+from learndyn.claims.ledger import compose, surprises
 from learndyn.execute import execute
 from learndyn.figurefile.project import Project
 from sandbox import MAIN
@@ -27,8 +30,8 @@ def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     verdicts = {claim["id"]: claim["verdict"] for claim in first["claims"]}
     assert Counter(name[0] for name in verdicts) == {"H": 15, "C": 22, "G": 16}
     assert {name: verdict for name, verdict in verdicts.items() if verdict != "holds"} == {
-        **dict.fromkeys(["H1", "H4", "H8", "C18", "G5", "G6", "G14"], "erratum"),
-        **dict.fromkeys(["H3", "H14", "C12", "G9", "G11"], "partly"),
+        **dict.fromkeys(["H1", "C18", "G5", "G6", "G14"], "erratum"),
+        **dict.fromkeys(["H3", "H4", "H8", "H14", "C12", "G9", "G11"], "partly"),
     }
     assert all(
         c["statement"] and c["source_value"] and c["computed_value"] for c in first["claims"]
@@ -45,8 +48,9 @@ def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     broken = built.attempt("claims")
     assert broken.status != 0
     assert broken.counts == {"examine": 2}
-    assert "C8 is 'erratum', not 'holds'" in broken.text
-    assert "**erratum** (expected: holds)" in (built.root / "results/claims.md").read_text()
+    assert "C8 is 'not checked', not 'holds': a solver misses known values" in broken.text
+    assert "** (expected: holds)" in (built.root / "results/claims.md").read_text()
+    assert {c["verdict"] for c in ledger(built)["claims"] if c["id"][0] == "C"} == {"not checked"}
     assert built.attempt("claims").status != 0
 
     built.edit(flow[0], flow[2], flow[1])
@@ -68,8 +72,9 @@ def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     ("checks", "verdict"),
     [
         ([near("a", 1, 1, 0)], "holds"),
-        ([near("a", 1, 1, 0), near("b", 1, 2, 0)], "partly"),
-        ([near("a", 1, float("nan"), 9)], "erratum"),
+        ([near("a", 1, 1, 0), near("b", 1, 2, 0), control(near("c", 2, 2, 0))], "partly"),
+        ([near("a", 1, 1, 0), near("b", 1, 2, 0)], "not checked"),
+        ([near("a", 1, 2, 0)], "not checked"),
         ([near("a", 1, 2, 0), control(near("b", 2, 2, 0))], "erratum"),
         ([near("a", 1, 2, 0), control(near("b", 3, 2, 0))], "not checked"),
         ([], "not checked"),
@@ -79,6 +84,24 @@ def test_verdicts_follow_from_the_checks(checks, verdict):
     entry = judge(lambda: iter(checks))
     assert entry["verdict"] == verdict
     assert bool(entry["reason"]) == (verdict == "not checked")
+
+
+@pytest.mark.parametrize("factor", [1.001, float("nan")])
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_broken_solver_decides_no_claim(group, factor, monkeypatch):
+    monkeypatch.setattr("learndyn.api.execute", lambda *given: execute(*given) * factor)
+    found = importlib.import_module(f"learndyn.claims.{group}").CLAIMS.examine()
+    assert {claim["verdict"] for claim in found} == {"not checked"}
+
+
+def test_a_new_claim_is_listed_and_must_hold():
+    claims = Claims(lambda: iter([near("known", 1, 1, 0)]))
+    claims("H16", "Something new.")(lambda: (near("a", 1, float("nan"), 9) for _ in "1"))
+    part = dict.fromkeys(("key", "type", "name", "code", "libraries")) | {
+        "claims": claims.examine()
+    }
+    (said,) = surprises(json.loads(compose([part])["json"]))
+    assert said == "H16 is 'not checked', not 'holds': the computation failed: it gave NaN"
 
 
 @pytest.mark.parametrize(

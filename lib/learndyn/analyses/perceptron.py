@@ -19,6 +19,7 @@ from learndyn.catalogue.perceptron import (
     RESTRICTED,
     RULES,
     START,
+    TAU,
     Need,
     needs,
     sampling,
@@ -138,7 +139,7 @@ def early_stopping(
     run="theory.perceptron.asymptote.run",
     gives="E_g prefactor exponent",
     options=TimedOptions,
-    covers=FIXED_WORLD | CLUSTERS,
+    covers=(FIXED_WORLD | CLUSTERS) - TAU,
     obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
 )
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
@@ -218,7 +219,7 @@ class OfflineOptions(TimedOptions):
     run="theory.perceptron.offline.run",
     gives="E_g",
     options=OfflineOptions,
-    covers=FIXED_WORLD - keys("teacher.wedge"),
+    covers=FIXED_WORLD - TAU - keys("teacher.wedge"),
 )
 def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
     """Return ``E_g`` of the ``bayes`` or ``gibbs`` student that keeps all t N examples."""

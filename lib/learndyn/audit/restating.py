@@ -176,6 +176,7 @@ class Restated:
             "line",
             "color",
             "marker",
+            "given",
             "data",
         }:
             return keys | curves[0]
@@ -218,6 +219,8 @@ class Restated:
             own = {n: v for n, v in guide.constants.items() if not isinstance(v, list)}
             guides.append(_bare({**guide.of, "parameters": own, "label": guide.label or None}))
         keys |= {"guides": guides} if guides else {}
+        if panel.plot == "fields" and curve.uses[0].constants:
+            keys["given"] = dict(curve.uses[0].constants)
         line = times.get(False, {}).get("t", ())
         if panel.plot in ("curves", OWN) and not line:
             line = next((guide.x for guide in curve.guides), ())
@@ -282,7 +285,7 @@ def _sections(request: Described, plot: str) -> Keys:
     network, kind = lookup.network(request["network"]), request["kind"]
     if kind == "analysis":
         return {"model": _changed(request["model"], network.model), kind: _analysis(request)}
-    skipped = ["t", *["x"] * (plot == "fields")]
+    skipped = ["t", *["x", "y"] * (plot == "fields")]
     options = _changed(request["options"], lookup.options_of(request["network"], kind), *skipped)
     if request["network"] == "experiment":
         return {"experiment": _bare(request["model"]), kind: options}

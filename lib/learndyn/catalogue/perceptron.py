@@ -13,7 +13,8 @@ from learndyn.requests.options import Options, SimulationOptions, TheoryOptions
 
 START = keys("Q0 R0")
 RATES = keys("eta gamma eta(t) gamma(t)")
-NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge")
+TAU = keys("teacher.tau teacher.tau.function")
+NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge") | TAU
 RULES = keys("rule.name rule.function rule.width rule.overlap rule.assumed_flip")
 CLUSTERS = keys("clusters clusters.separation clusters.alignment")
 PLAIN = START | RATES | NOISE | RULES
@@ -90,7 +91,7 @@ def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
 
 
 def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
-    fields = len(options.x or ()) * (1 + 2 * len(options.y or ()))
+    fields = len(options.x or ()) * (2 + 2 * len(options.y or ()))
     return Cost(output=len(options.t) * (8 + fields))
 
 
@@ -115,7 +116,9 @@ def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], C
 
 def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
     steps = options.runs * options.t[-1] * options.N
-    output = options.runs * len(options.t) * (16 + len(options.x or ()))
+    output = (
+        options.runs * len(options.t) * (16 + 2 * len(options.x or ()) * (1 + len(options.y or ())))
+    )
     return Cost(steps=steps, operations=500 * steps, output=output)
 
 
@@ -162,12 +165,12 @@ NETWORK = Network(
         ),
         "noisy-teacher-input": Method(
             run="simulators.perceptron.literal.with_noisy_teacher",
-            covers=ANY - CLUSTERS,
+            covers=ANY - CLUSTERS - TAU,
             cost=_explicit_cost(32),
         ),
         "noisy-student-input": Method(
             run="simulators.perceptron.literal.with_noisy_student",
-            covers=ANY - CLUSTERS,
+            covers=ANY - CLUSTERS - TAU,
             cost=_explicit_cost(32),
         ),
     },

@@ -62,7 +62,7 @@ def _compare(
                 [run.sizes["run"] for run in simulated],
             )
         )
-        theory, doubt = _read_line(line, marks.x, bins=marks.quantity == "density")
+        theory, doubt = _read_line(line, marks.x, bins=panel.plot == "fields")
         own = runs[line.use.run].get(f"{marks.quantity}_error")
         unsure = np.zeros(len(marks.x))
         if own is not None:

@@ -24,6 +24,8 @@ class Check:
 
 
 def _text(values: Any) -> str:
+    if np.isnan(values).any():
+        raise ArithmeticError("it gave NaN")
     return ", ".join(f"{value:.6g}" for value in np.ravel(values))
 
 
@@ -43,7 +45,7 @@ def between(what: str, computed: Any, low: float = -math.inf, high: float = math
 
 
 def control(check: Check) -> Check:
-    """Mark a check as our correction of the source: an erratum counts only if this passes."""
+    """Mark a check as our correction of the source: without one that passes, none is blamed."""
     return replace(check, control=True)
 
 
@@ -64,9 +66,13 @@ Checks = Iterator[Check]
 
 
 class Claims:
-    """The claims of one module. Use an instance as a decorator, with an id and a statement."""
+    """The claims of one module. Use an instance as a decorator, with an id and a statement.
 
-    def __init__(self) -> None:
+    Unless the ``calibration`` of their solvers passes, none of them is checked.
+    """
+
+    def __init__(self, calibration: Callable[[], Checks]) -> None:
+        self._calibration = calibration
         self._claims: list[tuple[str, str, Callable[[], Checks]]] = []
 
     def __call__(self, name: str, statement: str) -> Callable[[Callable[[], Checks]], None]:
@@ -74,13 +80,21 @@ class Claims:
 
     def examine(self) -> list[dict[str, Any]]:
         """Compute every claim, and return its entry for the ledger."""
+        found = judge(self._calibration)
+        missed = [check["what"] for check in found["checks"] if not check["passed"]]
+        cause = f"a solver misses known values: {'; '.join(missed)}" if missed else found["reason"]
+        unfit = judge(lambda: iter(())) | {"reason": cause}
         return [
-            {"id": name, "statement": text, **judge(checks)} for name, text, checks in self._claims
+            {"id": name, "statement": text, **(unfit if cause else judge(checks))}
+            for name, text, checks in self._claims
         ]
 
 
 def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
-    """A claim holds if all its checks pass, is an erratum if none does, and else holds partly."""
+    """A claim holds if all its checks pass, is an erratum if none does, and else holds partly.
+
+    So a claim that fails only in special cases needs a check of the ordinary ones as well.
+    """
     checks: list[Check] = []
     reason = None
     try:
@@ -92,6 +106,8 @@ def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
         reason = f"our own correction does not hold either: {'; '.join(failed)}"
     elif not passed:
         reason = reason or "no computation decides it"
+    elif not (all(passed) or any(check.control for check in checks)):
+        reason = reason or "we compute something else, but no correction confirms that"
     verdict = (
         "not checked"
         if reason

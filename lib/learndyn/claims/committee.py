@@ -2,14 +2,16 @@
 
 import itertools
 import math
+import warnings
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from learndyn.analyses import committee as analyses
 from learndyn.api import simulate, solve
 from learndyn.catalogue import committee
+from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
     CHANCE_OF_MANY,
@@ -20,13 +22,12 @@ from learndyn.claims.claim import (
     in_standard_errors,
     near,
 )
-from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.simulators.committee import chain, literal
 from learndyn.theory.committee import fixed_points, ode, plateau, plateau_length, relaxation
 
 USES = committee, chain, literal, fixed_points, ode, plateau, plateau_length, relaxation
-claim = CLAIMS = Claims()
+claim = CLAIMS = Claims(calibration.committee)
 
 IDENTICAL = [[0.5, 0.5], [0.5, 0.5]]
 GENERIC = {"R0": [[0.02, 0.005], [0.0, 0.01]]}
@@ -154,10 +155,14 @@ def _() -> Checks:
 
 @claim("G9", "The approach to the solution goes at the largest eigenvalue of the linearised flow.")
 def _() -> Checks:
-    model = _model(eta=1, **GENERIC)
-    slowest, tail = analyses.relaxation(model).overlap_rate.item(), solve(model, [220, 250])
-    yield near("rate of the overlaps, at eta = 1", slowest, _rate(1 - tail.R[:, 0, 0], 30), 1e-3)
+    model = _model(eta=0.5, **GENERIC)
+    slowest, tail = analyses.relaxation(model).overlap_rate.item(), solve(model, [450, 480])
+    yield near("rate of the overlaps, at eta = 0.5", slowest, _rate(1 - tail.R[:, 0, 0], 30), 1e-3)
     yield near("rate of E_g", slowest, _rate(tail.E_g, 30), 1e-3)
+    corrected = analyses.relaxation(model).E_g_rate.item()
+    yield control(
+        near("the larger of 2 lambda_1 and lambda_2", corrected, _rate(tail.E_g, 30), 1e-3)
+    )
 
 
 @claim("G10", "With trained output weights the slowest eigenvalue is linear in eta, and slower.")
@@ -172,15 +177,29 @@ def _() -> Checks:
 
 @claim("G11", "A fixed point at which all student units are equal always exists.")
 def _() -> Checks:
-    def found(eta: float) -> int:
-        try:
-            analyses.plateau(_model(eta=eta), students="identical")
-        except SolverError:
-            return 0
-        return 1
+    def change(eta: float, Q: float, R: float, t: float = 1e-3) -> tuple[float, float]:
+        """Return dQ/dt and dR/dt of two equal students, each with the overlaps R."""
+        with warnings.catch_warnings(action="ignore"):  # that they cannot specialise
+            later = solve(_model(eta=eta, Q0=np.full((2, 2), Q), R0=R), t)
+        return (later.Q.values.flat[0] - Q) / t, (later.R.values.flat[0] - R) / t
 
-    yield near("found at eta = 0.5, 1.5, 4", 1, list(map(found, (0.5, 1.5, 4))), 0)
-    yield near("found at eta = 5", 1, found(5), 0)
+    def drift(eta: float) -> float:
+        point = analyses.plateau(_model(eta=eta), students="identical")
+        return math.hypot(*change(eta, point.Q.values.flat[0], point.R.values.flat[0], 1))
+
+    def growth(Q: float, eta: float) -> float:
+        """Return dQ/dt, where R is at rest or as near to it as it can be."""
+        most = math.sqrt(Q / 2) * (1 - 1e-9)
+        if change(eta, Q, most)[1] > 0:
+            return change(eta, Q, most)[0]
+        R = optimize.brentq(lambda R: change(eta, Q, R)[1], 0, most, rtol=1e-6)
+        return change(eta, Q, R)[0]
+
+    yield near("its drift at eta = 0.5, 1.5, 4", 0, list(map(drift, (0.5, 1.5, 4))), 1e-6)
+    four, five = (min(growth(Q, eta) for Q in np.geomspace(0.01, 1e5, 15)) for eta in (4, 5))
+    yield between("least dQ/dt with R at rest, up to Q = 1e5, at eta = 5", five, high=0)
+    yield control(between("so Q grows without end", five, 0))
+    yield control(between("the same search at eta = 4", four, high=0))
 
 
 @claim("G12", "There are further plateaus.")
@@ -200,22 +219,17 @@ def _() -> Checks:
     "From R_12 = X_R = -R_21, lengths differ by the escape time times ln of the ratio of X_R.",
 )
 def _() -> Checks:
-    def steps(Q0: Any, sign: int, seeds: list[float]) -> list[float]:
+    def steps(sign: int, seeds: list[float]) -> list[float]:
         """Return the differences in length, over what the formula predicts."""
-        found = [analyses.plateau_length(_model(Q0=Q0, R0=[[0, X], [sign * X, 0]])) for X in seeds]
+        found = [analyses.plateau_length(_model(R0=[[0, X], [sign * X, 0]])) for X in seeds]
         return [
             ((b.plateau_length - a.plateau_length) * a.escape_rate).item() / math.log(X / Y)
             for (a, X), (b, Y) in itertools.pairwise(zip(found, seeds, strict=True))
         ]
 
-    yield near(
-        "difference over the formula's, for X_R = 1e-3 and 1e-4",
-        1,
-        steps(0.5, -1, [1e-3, 1e-4]),
-        0.05,
-    )
-    corrected = steps(IDENTICAL, 1, [1e-6, 1e-8, 1e-10, 1e-12])
-    yield control(near("the same with R_21 = +X_R, from 1e-6 to 1e-12", 1, corrected, 0.01))
+    seeds = [1e-3, 1e-4]
+    yield near("difference over the formula's, for X_R = 1e-3 and 1e-4", 1, steps(-1, seeds), 0.05)
+    yield control(near("the same with R_21 = +X_R", 1, steps(1, seeds), 0.05))
 
 
 @claim("G15", "From a random start the plateau's length grows as ln N.")

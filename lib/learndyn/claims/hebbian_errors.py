@@ -9,6 +9,7 @@ from scipy import integrate, optimize, special
 from learndyn.analyses.perceptron import noise_levels, turning_point
 from learndyn.api import simulate, solve
 from learndyn.catalogue import perceptron
+from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
     Checks,
@@ -26,7 +27,7 @@ from learndyn.theory.perceptron import noise_levels as levels_method
 from learndyn.theory.perceptron import turning_point as turning_method
 
 USES = perceptron, coefficients, hebbian, levels_method, turning_method
-claim = CLAIMS = Claims()
+claim = CLAIMS = Claims(calibration.hebbian)
 
 WEIGHT_NOISE = {"sigma": 4 / 3}
 FIGURE_3 = [(0.5, 0.2), (4, 0.2), (1, 0), (1, 0.25)]
@@ -44,8 +45,8 @@ def _turn(model: Perceptron, gamma: float) -> int:
     return int(signs[-1] - signs[0]) // 2
 
 
-def _mispredicted(teacher: dict[str, float], rho: float) -> int:
-    """Count the random settings in which (22) and (23) miss the turning point or its time."""
+def _mispredicted(teacher: dict[str, float], rho: float, general: bool = False) -> int:
+    """Count the random settings in which (22) and (23), or our ``general`` conditions, miss."""
     random, misses = np.random.default_rng(0), 0
     for _ in range(50):
         alpha, eta, gamma = np.exp(random.uniform(-1.5, 1, 3))
@@ -54,6 +55,9 @@ def _mispredicted(teacher: dict[str, float], rho: float) -> int:
         model = Perceptron(alpha=alpha, eta=eta, gamma=gamma, R0=cos, teacher=teacher)
         bounds = (gamma + 2 / alpha) * cos / rho, 2 * rho * sin * sin / cos
         said = 0 if cos <= 0 else int(eta < min(bounds)) - int(eta > max(bounds))
+        if general:
+            A, Z = 2 * rho * sin * sin - eta * cos, (gamma + 2 / alpha) * cos - eta * rho
+            said = int(np.sign(A)) * (A * Z > 0)
         right = said == _turn(model, gamma)
         if right and said:
             top = -2 * gamma * rho * sin * sin / eta - 2 * cos / alpha + eta * rho
@@ -68,8 +72,9 @@ def _mispredicted(teacher: dict[str, float], rho: float) -> int:
 def _() -> Checks:
     c = math.sqrt(2 / math.pi)
     yield near("misses in 50 settings, output noise", 0, _mispredicted({"flip": 0.2}, 0.6 * c), 0)
-    wedge = _mispredicted({"wedge": 2}, c * (2 * math.exp(-2) - 1))
-    yield near("misses in 50 settings, a wedge with <y T> < 0", 0, wedge, 0)
+    wedge = {"wedge": 2.0}, c * (2 * math.exp(-2) - 1)
+    yield near("misses in 50 settings, a wedge with <y T> < 0", 0, _mispredicted(*wedge), 0)
+    yield control(near("misses there of the condition A Z > 0", 0, _mispredicted(*wedge, True), 0))
 
 
 @claim("H4", "A small enough rate gives E_g a minimum from every start with E_g below 1/2.")
@@ -79,9 +84,9 @@ def _() -> Checks:
         return sum(_turn(model, 0.5) == 1 for model in models)
 
     yield near("small rates out of 3 with a minimum, from E_g = 0", 3, minima(0), 0)
-    yield control(
-        near("the same from E_g = 0.1, 0.3, 0.45", 3, list(map(minima, (0.1, 0.3, 0.45))), 0)
-    )
+    yield near("the same from E_g = 0.1, 0.3, 0.45", 3, list(map(minima, (0.1, 0.3, 0.45))), 0)
+    rises = np.diff(solve(_model(eta=1e-3, R0=1), [0, 1, 5, 20]).E_g)
+    yield control(between("from E_g = 0 the error only rises", rises, 0))
 
 
 @claim("H5", "At equal lambda_eff the two noises give one E_g, and E_tr within about 1e-4.")
@@ -111,11 +116,8 @@ def _() -> Checks:
         return min((curve.E_g - curve.E_tr).min().item() for curve in curves)
 
     yield between("least E_g - E_tr in figure 3, right", least_gap(1, 0.05), 0)
-    yield control(
-        between(
-            "the same after t = 3.2, and on the left", [least_gap(1, 3.2), least_gap(0, 0.05)], 0
-        )
-    )
+    yield between("the same on the left", least_gap(0, 0.05), 0)
+    yield control(between("on the right, after t = 3.2", least_gap(1, 3.2), 0))
 
 
 @claim("H9", "Footnote 4 gives the error against the noisy teacher; E_tr can tend to lambda_real.")

@@ -8,12 +8,13 @@ from scipy import integrate, optimize, special, stats
 
 from learndyn.api import solve
 from learndyn.catalogue import perceptron
+from learndyn.claims import calibration
 from learndyn.claims.claim import Checks, Claims, between, control, near
 from learndyn.models.perceptron import Perceptron
 from learndyn.theory.perceptron import hebbian
 
 USES = perceptron, hebbian
-claim = CLAIMS = Claims()
+claim = CLAIMS = Claims(calibration.hebbian)
 
 ALPHA = GAMMA = 0.5
 TEACHERS = {"flip": 0.2}, {"sigma": 4 / 3}
@@ -88,3 +89,9 @@ def _() -> Checks:
     yield between("total variation from a Gaussian, at t/alpha = 0.02", early[0], 0, 0.1)
     yield between("the same at alpha gamma = 50", fast[0], 0, 0.1)
     yield near("kurtosis at alpha gamma = 50", 3, fast[1], 1)
+    # An example's own visits add the cumulants eta^n/(n alpha gamma) to its aligned field.
+    k1, k2, k3, k4 = (1 / (n * ALPHA * 100) for n in (1, 2, 3, 4))
+    variance = 1 / 200 + 1 / (100**2 * ALPHA) + k2
+    fourth = k4 + 4 * k3 * k1 + 3 * variance**2 + 6 * variance * k1**2 + k1**4
+    kurtosis = fourth / (variance + k1**2) ** 2
+    yield control(near("that of the rare examples just visited", kurtosis, fast[1], 0.5))

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from learndyn.claims.expected import EXPECTED
+from learndyn.claims.expected import expected
+from learndyn.exceptions import InputError
 from learndyn.text.escaping import as_markdown
 
 Entry = Mapping[str, Any]
@@ -18,10 +19,19 @@ SOURCES = {
 }
 
 
+def _place(claim: Entry) -> tuple[int, int]:
+    letter, number = claim["id"][0], claim["id"][1:]
+    if letter not in SOURCES or not number.isdigit():
+        raise InputError(
+            f"the claim {claim['id']} needs a number after one of {', '.join(SOURCES)}"
+        )
+    return list(SOURCES).index(letter), int(number)
+
+
 def compose(parts: Sequence[Entry]) -> dict[str, bytes]:
     """Return the two files, by extension, from the records of the jobs that examined them."""
-    found = {claim["id"]: claim for part in parts for claim in part.get("claims", ())}
-    claims = [{**found[name], "expected": EXPECTED[name]} for name in EXPECTED]
+    found = sorted((claim for part in parts for claim in part.get("claims", ())), key=_place)
+    claims = [{**claim, "expected": expected(claim["id"])} for claim in found]
     agreement = [
         {"figure": part["name"], **part["agreement"]} for part in parts if "agreement" in part
     ]

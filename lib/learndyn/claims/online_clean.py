@@ -8,13 +8,14 @@ import numpy as np
 from learndyn.analyses.perceptron import offline as offline_error
 from learndyn.api import simulate, solve
 from learndyn.catalogue import perceptron
+from learndyn.claims import calibration
 from learndyn.claims.claim import Checks, Claims, between, exponent, near
 from learndyn.models.perceptron import Perceptron
 from learndyn.simulators.perceptron import chain
 from learndyn.theory.perceptron import ode, offline
 
 USES = perceptron, chain, ode, offline
-claim = CLAIMS = Claims()
+claim = CLAIMS = Claims(calibration.online)
 
 LATE = 1e7
 CLUSTERS = {"separation": 3, "alignment": 0.2}

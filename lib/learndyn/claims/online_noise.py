@@ -8,6 +8,7 @@ import xarray as xr
 
 from learndyn.api import simulate, solve
 from learndyn.catalogue import perceptron
+from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
     Checks,
@@ -23,7 +24,7 @@ from learndyn.simulators.perceptron import literal
 from learndyn.theory.perceptron import ode
 
 USES = perceptron, ode, literal
-claim = CLAIMS = Claims()
+claim = CLAIMS = Claims(calibration.online)
 
 LATE = [1e6, 1e7]
 OMEGA = math.cos(0.1 * math.pi)
@@ -50,6 +51,9 @@ def _() -> Checks:
 def _() -> Checks:
     for flip in 0.1, 0.35:
         yield near(f"exponent at lambda = {flip}", -1, _exponent("cutoff", flip=flip), 0.01)
+    below, above = (_late("cutoff", flip=flip).E_g[-1].item() for flip in (0.28, 0.31))
+    yield control(between("late E_g at lambda = 0.28, below the limit 0.294", below, 0, 1e-4))
+    yield control(between("at lambda = 0.31", above, 0.01))
 
 
 @claim("C13", "A misjudged noise level gives three regions, and overestimating it is safe.")

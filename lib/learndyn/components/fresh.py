@@ -7,9 +7,11 @@ import numpy as np
 from scipy import special
 
 from learndyn.components.arrays import Array
+from learndyn.components.tau import table
 from learndyn.components.teacher_averages import (
     generalisation_error,
     noise_levels,
+    own_error,
     prediction_error,
 )
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
@@ -60,7 +62,10 @@ class Students:
                 for shift in (-teacher.wedge, 0, teacher.wedge)
             )
             flip = teacher.flip_at(self.t)
-            E_p = flip + (1 - 2 * flip) * (below - at + above)
+            error = below - at + above
+            if teacher.tau:
+                error = own_error(table(teacher.tau), self.R, self.S, a, b)
+            E_p = flip + (1 - 2 * flip) * error
         with np.errstate(over="ignore"):
             Q = self.scaled(np.hypot(self.R, self.S)) ** 2
         curves = {"E_g": E_g, "E_p": E_p, "E_tr": E_p, "Q": Q, "R": self.scaled(self.R)}

@@ -15,9 +15,8 @@ import numba
 from numba.core.dispatcher import Dispatcher
 
 from learndyn import sources, usercode
-from learndyn.exceptions import Key, RuleError
-from learndyn.models.base import Frozen
-from learndyn.models.function import MAX_PARAMETERS, Function, functions
+from learndyn.exceptions import RuleError
+from learndyn.models.function import MAX_PARAMETERS, Function
 
 CHECKED = {"error_model": "numpy", "boundscheck": True}
 CONSTANTS = numba.types.UniTuple(numba.float64, MAX_PARAMETERS)
@@ -42,20 +41,17 @@ def _private_cache() -> Iterator[None]:
             numba.config.CACHE_DIR = usual
 
 
-def compile_all(model: Frozen) -> dict[Key, Compiled]:
-    """Return each of the user's functions in a model, by its key.
+def compile_function(given: Function, *key: str | int) -> Compiled:
+    """Return one of the user's functions; ``key`` is its place in the model.
 
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
     anew for each request, and never into a cache that lasts.
     """
-    found = {}
-    for key, given in functions(model):
-        try:
-            with _private_cache():
-                found[key] = _with_constants(given)
-        except RuleError as error:
-            raise error.under(*key) from None
-    return found
+    try:
+        with _private_cache():
+            return _with_constants(given)
+    except RuleError as error:
+        raise error.under(*key) from None
 
 
 def _with_constants(given: Function) -> Compiled:

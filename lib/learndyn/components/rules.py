@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from numba import cfunc, types
 
 from learndyn.components.compiled import Pointer, callback, helper
-from learndyn.components.functions import CONSTANTS, compile_all
+from learndyn.components.functions import CONSTANTS, compile_function
 from learndyn.exceptions import RuleError
 from learndyn.models.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
@@ -104,7 +104,7 @@ class CompiledRule:
 def compile_rule(model: Perceptron) -> CompiledRule:
     """Return a model's rule."""
     if isinstance(model.rule, OwnRule):
-        call, constants = compile_all(model)["rule",]
+        call, constants = compile_function(model.rule, "rule")
         function = _as_built_in(call)
     else:
         function = _compiled(model.rule.name)
@@ -121,7 +121,8 @@ def overlap_in_use(model: Perceptron) -> dict[str, str]:
         return {}
     if model.blind and model.option("overlap") == "known":
         plain = model.eta == 1 and not model.timeline.gamma
-        if not plain or model.restricted or model.clusters or model.teacher.wedge:
+        unforeseen = model.clusters or model.teacher.wedge or model.teacher.tau
+        if not plain or model.restricted or unforeseen:
             warnings.warn(
                 "from Q0 = 0 the optimal rule takes sqrt(Q) for rho, and in this model the two "
                 "differ. Say overlap: sqrtQ to accept that, or start from a positive R0",

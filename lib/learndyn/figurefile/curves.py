@@ -121,9 +121,9 @@ def _measured(
 def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -> str:
     """Name a curve after what sets it apart: with math for the legend if ``pretty``."""
     curve = panel.curves[i]
-    given = curve.label if pretty or curve.name is None else curve.name
-    if given is not None or len(panel.curves) == 1:
-        parts = [given or ""]
+    stated = curve.label if pretty or curve.name is None else curve.name
+    if stated is not None or (len(panel.curves) == 1 and not getattr(curve, "given", None)):
+        parts = [stated or ""]
     elif curve.data:
         files = [each.data.file for each in panel.curves if each.data]
         one_file = files.count(curve.data.file) > 1
@@ -132,6 +132,8 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
         own = [(path, value) for path, value, _ in curve.changes() if value is not ...]
         telling = [each for each in own if each[0][0] in labels.TELLING]
         telling = telling or [each for each in own if each[0][0] != "guides"]
+        if given := getattr(curve, "given", None):
+            telling += [(("given", key), getattr(given, key)) for key in ("y", "T")]
         parts = labels.describe(telling, pretty, digits) or [f"curve {i + 1}"]
     return ", ".join(filter(None, parts + labels.describe(point, pretty, digits)))
 

@@ -63,7 +63,14 @@ def _place(key: str, given: str | None, names: Sequence[Sequence[str]]) -> int:
 def _quantity(
     spec: NumberSpec, panel: Panel, curve: Curve, source: str, requests: Sequence[CurveRequest]
 ) -> str:
-    shown = panel.options.get("show", ["density"] if panel.plot == "fields" else [])
+    shown = panel.options.get("show", [])
+    if panel.plot == "fields":
+        kind = (
+            "aligned_"
+            if panel.options["aligned"]
+            else "conditional_" * bool(curve.uses[0].constants)
+        )
+        shown = f"{kind}density"
     drawn = [str(each) for each in (shown if isinstance(shown, list) else [shown])]
     if spec.quantity is None and (len(drawn) == 1 or source == "data"):
         return drawn[0]

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -166,11 +166,20 @@ class Requester:
             if result.sections[section] is not None and section in layer.model_fields_set:
                 with contextlib.suppress(Conflict):
                     values = result.given(section)
-                    with result.blamed(section):
+                    with result.blamed(section), result._lenient(section):
                         if filler and "t" in values:
                             raise InputError("the times belong in the section 'time'", "t")
                         description.parse(values | filler)
         return result
+
+    @contextlib.contextmanager
+    def _lenient(self, section: str) -> Iterator[None]:
+        """Excuse a formula's value, since a layer below may still change what it depends on."""
+        try:
+            yield
+        except InputError as error:
+            if (section, *error.key) not in self.scope.links:
+                raise
 
     def set(self, path: Path, value: Any, where: Key) -> "Requester":
         """Change one value, as a sweep does."""

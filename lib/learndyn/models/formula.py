@@ -9,6 +9,7 @@ import functools
 import math
 import re
 import sys
+import types
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
@@ -39,6 +40,14 @@ OF_SEVERAL = {"min": "min", "max": "max"}
 FUNCTIONS = OF_ONE | OF_SEVERAL
 RESERVED = ("pi", *FUNCTIONS)
 GRAMMAR = f"numbers, + - * / ** ^, comparisons, 'a if c else b', {', '.join(RESERVED)}"
+
+
+def _exp(x: float) -> float:
+    return math.inf if x > 709.78 else math.exp(x)
+
+
+_MATH = types.SimpleNamespace(**vars(math) | {"exp": _exp})
+"""For Python, where exp would raise although 1/(1 + exp(1000)) has a value."""
 
 
 class Formula:
@@ -119,16 +128,23 @@ class Formula:
     @functools.cached_property
     def function(self) -> Callable[..., float]:
         """The formula as a function of its variables, in their order, for numba to compile."""
+        return self._with(math)
+
+    @functools.cached_property
+    def _plain(self) -> Callable[..., float]:
+        return self._with(_MATH)
+
+    def _with(self, library: object) -> Callable[..., float]:
         import numpy
 
-        scope: dict[str, Any] = {"math": math, "numpy": numpy, "__name__": __name__}
+        scope: dict[str, Any] = {"math": library, "numpy": numpy, "__name__": __name__}
         arguments = ", ".join(f"x{i}" for i in range(len(self.names)))
         return eval(f"lambda {arguments}: {self._python}", scope)
 
     def value(self, values: Mapping[str, float]) -> float:
         """Return the formula's value from those of the names that it uses; NaN if it has none."""
         try:
-            return float(self.function(*(values.get(name, math.nan) for name in self.names)))
+            return float(self._plain(*(values.get(name, math.nan) for name in self.names)))
         except (ArithmeticError, ValueError):
             return math.nan
 

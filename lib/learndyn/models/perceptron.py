@@ -10,7 +10,7 @@ from learndyn.models.base import Frozen, NonNegative, Number, PositiveOrInf
 from learndyn.models.network import Model
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
 from learndyn.models.schedule import Rate, Timeline, as_schedule
-from learndyn.models.teacher import Teacher
+from learndyn.models.teacher import REACH, Teacher
 
 
 class Clusters(Frozen):
@@ -62,6 +62,10 @@ class Perceptron(Model):
         if self.teacher.changing and self.restricted:
             cause = "cannot change in time with a finite alpha, since the labels are drawn once"
             raise Conflict(cause, "teacher", "flip")
+        shift = self.clusters.separation * self.clusters.alignment if self.clusters else 0
+        if self.teacher.tau and abs(shift) > REACH - 9:
+            cause = f"moves the teacher's field by {shift:g}, and with tau {REACH - 9} is the most"
+            raise Conflict(cause, "clusters")
         if self.Q0 == 0 and self.normalise:
             raise Conflict("a student of length 0 cannot be normalised", "Q0")
         if self.Q0 == 0 and self.rule.name in ("adatron", "cutoff"):

@@ -2,20 +2,30 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative
+from learndyn.models.function import Function
 from learndyn.models.schedule import Steps, as_schedule
+
+REACH = 16
+"""The largest field, in either direction, at which a teacher's own function is read."""
+
+
+class MeanLabel(Function):
+    """The mean label at the teacher's field `y`, in [-1, 1]. It need not be odd, and may jump."""
+
+    takes = ("y",)
 
 
 class Teacher(Frozen):
     """Labels an input from its field y, with a fresh unit Gaussian n for each input.
 
     With z = omega y + sqrt(1 - omega^2) n, the label is sgn(z) sgn(|z| - wedge), and is then
-    inverted with probability flip.
+    inverted with probability flip. With tau, the label before that flip has the mean tau(y).
     """
 
     flip: Annotated[Fraction | Steps, ByForm] = 0
@@ -26,6 +36,15 @@ class Teacher(Frozen):
     """Weight noise, as the noisy teacher's overlap with the clean one: 1/sqrt(1 + sigma^2)."""
     wedge: NonNegative = 0
     """Half the width of the reversed wedge, inside which labels are inverted."""
+    tau: MeanLabel | None = None
+    """Any other teacher, as its mean label: a function of `y`. Only `flip` combines with it."""
+
+    @model_validator(mode="after")
+    def _check_tau(self) -> Self:
+        for key in ("sigma", "omega", "wedge") if self.tau else ():
+            if getattr(self, key) is not None and (key != "wedge" or self.wedge):
+                raise InputError("cannot be combined with tau: write it into that function", key)
+        return self
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -49,7 +68,7 @@ class Teacher(Frozen):
 
     @property
     def clean(self) -> bool:
-        return self.flip == 0 and not (self.noise or self.wedge)
+        return self.flip == 0 and not (self.noise or self.wedge or self.tau)
 
     def flip_at(self, t: Any) -> Any:
         """Return the output noise at a time, or at an array of times."""

@@ -1,5 +1,6 @@
 """Finishing a pair of axes: ticks, marks, and limits shared with its neighbours."""
 
+import functools
 import math
 import warnings
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogFormatterSciNotation, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import (
+    LogFormatterSciNotation,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    ScalarFormatter,
+)
 
 from learndyn.plots.layout import Mark, Panel
 from learndyn.plots.series import Array
@@ -55,6 +62,21 @@ def plain_log_ticks(axes: Axes) -> None:
             axis.set_major_locator(_LogTicks())
             axis.set_major_formatter(_LogNumbers())
             axis.set_minor_formatter(NullFormatter())
+
+
+def fold_powers(axes: Axes) -> None:
+    """Move a common power of ten from the corner, where it would push the title, to the label."""
+    for axis in axes.xaxis, axes.yaxis:
+        formatter = axis.get_major_formatter()
+        if type(formatter) is ScalarFormatter and axis.get_label_text():
+            formatter.set_locs(list(axis.get_majorticklocs()))
+            if power := formatter.orderOfMagnitude:
+                axis.set_major_formatter(functools.partial(_in_units, 10.0**power))
+                axis.set_label_text(rf"{axis.get_label_text()}  ($\times 10^{{{power}}}$)")
+
+
+def _in_units(unit: float, value: float, place: int) -> str:
+    return f"{round(value / unit, 9) + 0:g}".replace("-", "\N{MINUS SIGN}")
 
 
 def whole_ticks(axis: Axis, values: Array) -> None:

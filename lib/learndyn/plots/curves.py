@@ -44,6 +44,8 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
                 continue
             value, error = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
             parts = summarise([run], quantity, view.get("summary", "mean"))
+            if view["difference"]:  # the errors of two theories do not subtract
+                parts.pop("error", None)
             series.append(Series(curve, number, use, quantity, t, value, error, parts=parts))
     return with_given(panel, view["show"][0], series)
 

@@ -20,15 +20,19 @@ DEEPEST = 1e-5
 
 class View(TypedDict):
     t: float
+    aligned: bool
 
 
 def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each density at the panel's time."""
     series = []
     for curve, number, use, run in each_use(panel, runs):
-        mean, error = average(run.density.sel(t=view["t"]))
+        name, where = "aligned_density" if view.get("aligned") else "density", {"t": view["t"]}
+        if use.constants:
+            name, where = "conditional_density", where | {k: use.constants[k] for k in "yT"}
+        mean, error = average(run[name].sel(where))
         x = run.x.values
-        series.append(Series(curve, number, use, "density", x, mean.values, along(error, x)))
+        series.append(Series(curve, number, use, name, x, mean.values, along(error, x)))
     return series
 
 
@@ -49,7 +53,8 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
         if mass < 0.9:
             cause = f"at t = {view['t']:g}, over a tenth of the fields lie outside 'range'"
             warnings.warn(cause, stacklevel=2)
-    axes.set(xlabel="$x$", ylabel=symbol("density"))
+    names = dict.fromkeys(symbol(each.quantity) for each in series)
+    axes.set(xlabel="$xT$" if view.get("aligned") else "$x$", ylabel=",  ".join(names))
     highest = max(np.nanmax(each.value, initial=0) for each in series)
     if axes.get_yscale() == "linear":
         axes.set_ylim(0, None)

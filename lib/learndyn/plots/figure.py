@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
 from learndyn.plots import axes as finishing
-from learndyn.plots import derived, legend, styles
+from learndyn.plots import derived, legend, matrix, styles
 from learndyn.plots.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.plots.lines import Entry
 from learndyn.plots.series import Runs, Series
@@ -66,6 +66,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
         k: numbers[k] for k, panel in panels.items() if panel.plot not in ("map", "matrix", "own")
     }
     styles.assign(lined, [k for k in lined if _legend_of(panels[k], page) == "shared"])
+    matrix.share_scale([s for k in panels if panels[k].plot == "matrix" for s in numbers[k]])
     all_axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     own, shared = [], []
     for i, (axes, (letter, panel)) in enumerate(zip(all_axes, panels.items(), strict=True)):
@@ -103,6 +104,7 @@ def _draw_panel(axes: Axes, panel: Panel, series: Sequence[Series], lead: str) -
     for text, set_label in (frame.xlabel, axes.set_xlabel), (frame.ylabel, axes.set_ylabel):
         if text is not None:
             set_label(literal(text))
+    finishing.fold_powers(axes)
     title = ", ".join(filter(None, [literal(frame.title), axes.get_title("left")]))
     axes.set_title(lead + title, loc="left")
     return [(handle, literal(label)) for handle, label in entries if label]

@@ -20,6 +20,8 @@ Entry = tuple[Artist, str]
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
 DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
 THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
+NEAR = 0.012
+"""Markers coincide if they are closer than this share of the range of all."""
 MOST_PAIRS = 6
 """Up to this many, the legend lists each quantity of each curve; beyond, the two separately."""
 
@@ -36,7 +38,26 @@ def _lighter(colour: Any) -> tuple[float, ...]:
     return tuple(0.3 + 0.7 * part for part in to_rgb(colour))
 
 
-def _draw_markers(axes: Axes, each: Series) -> None:
+def _turns(axes: Axes, series: Sequence[Series]) -> dict[int, tuple[int, int]]:
+    """Let markers that mostly coincide take turns; give each series its first and its stride."""
+    marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
+    scale = axes.yaxis.get_transform()
+    heights = {id(s): scale.transform(_visible(axes, s.x, s.value)) for s in marked}
+    known = np.concatenate([[], *heights.values()])
+    near = NEAR * np.ptp(known[np.isfinite(known)]) if np.isfinite(known).any() else 0
+    groups: list[list[Series]] = []
+    for each in marked:
+        for group in groups:
+            same = np.array_equal(group[0].x, each.x) and len(group) < len(each.x) // 5
+            if same and np.mean(np.abs(heights[id(each)] - heights[id(group[0])]) < near) > 0.7:
+                group.append(each)
+                break
+        else:
+            groups.append([each])
+    return {id(each): (i, len(group)) for group in groups for i, each in enumerate(group)}
+
+
+def _draw_markers(axes: Axes, each: Series, turn: tuple[int, int]) -> None:
     parts = {name: _visible(axes, each.x, values) for name, values in each.parts.items()}
     style: dict[str, Any] = {k: v for k, v in each.look.items() if k != "dashes"} | {
         "linestyle": "none",
@@ -53,7 +74,9 @@ def _draw_markers(axes: Axes, each: Series) -> None:
         axes.plot(each.x, np.transpose(list(parts.values())), **thin)
     else:
         value = _visible(axes, each.x, each.value)
-        axes.errorbar(each.x, value, each.stderr, elinewidth=0.6, **style)
+        axes.errorbar(
+            each.x, value, each.stderr, elinewidth=0.6, markevery=turn, errorevery=turn, **style
+        )
 
 
 def _is_marked(each: Series) -> bool:
@@ -98,10 +121,14 @@ def draw_lines(
 ) -> list[Entry]:
     """Draw theory as lines or dots, simulation and data as markers, and guides thinly."""
     main = [each for each in series if each.use.source != "guide"]
+    turns = _turns(axes, main)
     for each in main:
         if each.use.source != "theory":
-            _draw_markers(axes, each)
+            _draw_markers(axes, each, turns.get(id(each), (0, 1)))
             continue
+        if (error := each.parts.get("error")) is not None:
+            band = {"color": each.look["color"], "alpha": 0.15, "linewidth": 0}
+            axes.fill_between(each.x, each.value - error, each.value + error, **band)
         style: dict[str, Any] = each.look | {"marker": "_" if len(each.x) == 1 else "none"}
         if each.curve.marker and not any(_is_marked(s) for s in main if s.number == each.number):
             style = each.look | {"markevery": 0.1}

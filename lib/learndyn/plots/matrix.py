@@ -14,7 +14,7 @@ from learndyn.plots.text import literal
 from learndyn.text.symbols import symbol
 
 MOST_NUMBERED = 6
-"""Up to this many rows and columns, each cell shows its value."""
+"""Up to this many rows and columns, each cell shows its value, and no colour bar is needed."""
 
 
 class View(TypedDict):
@@ -37,14 +37,22 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     return series
 
 
+def share_scale(series: Sequence[Series]) -> None:
+    """Give all the matrices of a figure one scale of colours."""
+    reach = float(f"{max((abs(each.value[0]) for each in series), default=0):.2g}") or 1
+    for each in series:
+        each.look["reach"] = reach
+
+
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
     last = series[-1]
     rows, columns = map(int, last.quantity.partition("[")[2].rstrip("]").split(","))
     values = np.reshape([each.value for each in series], (rows, columns))
-    reach = float(f"{np.abs(values).max():.2g}") or 1
+    reach = last.look["reach"]
     edges = np.arange(columns + 1) + 0.5, np.arange(rows + 1) + 0.5
     mesh = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=-reach, vmax=reach)
-    axes.figure.colorbar(mesh, ax=axes)
+    if max(rows, columns) > MOST_NUMBERED:
+        axes.figure.colorbar(mesh, ax=axes)
     for (row, column), value in np.ndenumerate(values):
         if max(rows, columns) <= MOST_NUMBERED:
             text = f"{round(value, 2) + 0:.2f}".replace("-", "\N{MINUS SIGN}")

@@ -1,7 +1,9 @@
 """Quantities against a parameter."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import TypedDict
 
 import numpy as np
@@ -83,7 +85,9 @@ def _gather(
 
 
 def _raised(name: str, power: float) -> str:
-    return name if power == 1 else f"{name}$^{{{power:g}}}$".replace("$$", "")
+    ratio = Fraction(power).limit_denominator(12)
+    exponent = ratio if math.isclose(ratio, power, rel_tol=1e-9) else f"{power:g}"
+    return name if power == 1 else f"{name}$^{{{exponent}}}$".replace("$$", "")
 
 
 def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:

@@ -32,7 +32,8 @@ class Series:
     y: Array | None = None
     """The second coordinate, in a map."""
     parts: Mapping[str, Array] = field(default_factory=dict)
-    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
+    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on.
+    Of a theory, the ``error`` that it states."""
     look: dict[str, Any] = field(default_factory=dict)
     """Its style, once that is chosen for the whole figure."""
 
@@ -91,7 +92,10 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
 
 
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
-    """Return the `Series.parts` of a simulation, whose points lie in these datasets in turn."""
+    """Return the `Series.parts` of a quantity whose points lie in these datasets in turn."""
+    if "run" not in datasets[0].dims:
+        error = select(datasets[0], re.sub(r"^\w+", r"\g<0>_error", quantity))
+        return {} if error is None else {"error": error.values.ravel()}
     found = [select(dataset, quantity) for dataset in datasets]
     if summary == "mean" or any(each is None or "run" not in each.dims for each in found):
         return {}

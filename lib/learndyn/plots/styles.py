@@ -53,10 +53,19 @@ def _asked(curve: Curve) -> dict[str, Any]:
     return {key: value for key, value in (asked | {"linestyle": curve.line}).items() if value}
 
 
+def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
+    """Split the labels in two if they are all the pairs of two factors, as from a double sweep."""
+    pairs = {each.curve.label: each.curve.label.split(", ") for each in series}
+    if any(len(pair) != 2 for pair in pairs.values()):
+        return {}
+    counts = [len({pair[i] for pair in pairs.values()}) for i in (0, 1)]
+    return pairs if min(counts) > 1 and counts[0] * counts[1] == len(pairs) else {}
+
+
 def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> None:
     """Fill in each series' ``look``. The panels ``together`` share a legend.
 
-    Colour tells curves apart, and shape quantities. Where there is only one of either, both do.
+    Colour tells curves apart, and shape quantities, or else the second of two factors.
     """
     main = {k: [s for s in series if s.use.source != "guide"] for k, series in panels.items()}
     labels = [name for series in main.values() for name in {s.curve.label for s in series}]
@@ -65,6 +74,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
     for each in itertools.chain(*main.values()):
         asked[each.curve.label] = _asked(each.curve) | asked.get(each.curve.label, {})
     asked[""] = {}
+    factors = {k: _factors(series) if len(quantities[k]) == 1 else {} for k, series in main.items()}
 
     def own(each: Series) -> dict[str, Any]:
         return asked.get(each.curve.label, {}) | _asked(each.curve)
@@ -76,7 +86,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
         )
         if alone and len(quantities[letter]) > 1 and "color" not in own(each):
             return "quantity", each.quantity
-        return label or (letter, each.number)
+        return factors[letter].get(label, [label])[0] or (letter, each.number)
 
     def grouped(by_panel: Mapping[str, Sequence[Hashable]]) -> list[Sequence[Hashable]]:
         return [*by_panel.values(), [name for k in together for name in by_panel.get(k, ())]]
@@ -93,14 +103,21 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
         if "color" in own(s) and to_hex(own(s)["color"]) in palette and not has_own_shapes()
     }
     colours = _places(grouped(names), fixed)
-    shapes = _places(grouped({k: q for k, q in quantities.items() if len(q) > 1}), {})
+    seconds = {
+        k: list(dict.fromkeys(pair[1] for pair in pairs.values())) for k, pairs in factors.items()
+    }
+    shapes = _places(
+        grouped({k: q if len(q) > 1 else seconds[k] for k, q in quantities.items()}), {}
+    )
     for letter, series in panels.items():
         several = len(quantities[letter]) > 1
         for each in main[letter]:
             name = coloured_by(letter, each)
             colour = place = colours[name]
             shape = shapes[each.quantity] if several else colour
-            if several and has_own_shapes() and name != ("quantity", each.quantity):
+            if pair := factors[letter].get(each.curve.label):
+                shape = shapes[pair[1]]
+            if (several or pair) and has_own_shapes() and name != ("quantity", each.quantity):
                 place = colour * len(shapes) + shape
             each.look.update(_look(cycle[place % len(cycle)], colour, shape))
             # A curve's own marker goes to its first quantity, so that the others still differ.

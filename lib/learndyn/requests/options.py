@@ -73,10 +73,12 @@ class SimulationOptions(TimedOptions):
     """The law of an input component; by default binary on a finite set without clusters."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
+    y: Annotated[Numbers, Increasing] | None = None
+    """Those of the teacher's field, in which to measure `conditional_density`."""
     method: Annotated[str, AnyCase] = "auto"
     """The simulator; `auto` picks the fastest that applies, and `literal` updates N weights."""
 
-    @field_validator("x")
+    @field_validator("x", "y")
     @classmethod
     def _check_bins(cls, x: tuple[float, ...] | None) -> tuple[float, ...] | None:
         if x is not None:
@@ -84,6 +86,12 @@ class SimulationOptions(TimedOptions):
             if not widths or not math.isclose(min(widths), max(widths), rel_tol=1e-6):
                 raise InputError("should be the centres of two or more equal bins")
         return x
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if self.y is not None and self.x is None:
+            raise Conflict("the conditional density needs x as well", "y")
+        return self
 
     @property
     def steps(self) -> list[int]:

@@ -21,6 +21,7 @@ LONG_NAMES = {
     "lambda_eff": "effective noise level",
     "lambda_real": "fraction of wrong labels",
     "density": "density of the student's field",
+    "aligned_density": "density of the student's field times the label",
     "conditional_density": "density of the student's field, given the teacher's and the label",
     "t_star": "time of the turning point",
     "kind": "kind of turning point",

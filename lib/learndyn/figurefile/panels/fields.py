@@ -1,18 +1,37 @@
 """The density of the student's field."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figurefile.panelspec import CurveSpec, PanelSpec
 from learndyn.figurefile.requester import CurveRequest, Requester
-from learndyn.models.base import Count, Increasing, Number
+from learndyn.models.base import Count, Frozen, Increasing, Number, Numeric, OneOrMore, Positive
 from learndyn.requests.grid import Grid
 
 if TYPE_CHECKING:
     from learndyn.plots.fields import View
+
+
+class Given(Frozen):
+    """The examples that have one teacher's field and one label."""
+
+    y: Number
+    """The teacher's field."""
+    T: Annotated[Literal[-1, 1], Numeric]
+    """The label."""
+    width: Positive = 0.2
+    """The width of a simulation's bin around `y`."""
+
+
+class FieldsCurve(CurveSpec):
+    """One entry of the `curves` of a panel of fields."""
+
+    given: Given | None = None
+    """Draw the conditional density, among these examples alone."""
 
 
 class FieldsPanel(PanelSpec):
@@ -25,8 +44,12 @@ class FieldsPanel(PanelSpec):
     """The lowest and highest field."""
     bins: Annotated[Count, Field(ge=2)] = 50
     """The bins of the histogram."""
+    aligned: bool = False
+    """Draw the density of the field times the label, which is negative for a mistake."""
+    curves: Annotated[tuple[FieldsCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
+    """The curves; each may have `given: {y, T, width}`, for the density among those examples."""
 
-    def requests(self, requester: Requester, curve: CurveSpec) -> list[CurveRequest]:
+    def requests(self, requester: Requester, curve: FieldsCurve) -> list[CurveRequest]:
         if requester.network != "perceptron":
             raise InputError(
                 "only a perceptron has one field to draw", *requester.where[:2], "plot"
@@ -40,7 +63,13 @@ class FieldsPanel(PanelSpec):
         line = Grid(start=low, stop=high, points=401).spread()
         centres = Grid(start=low + half, stop=high - half, points=self.bins).spread()
         t = requester.moments()
-        return requester.line(t, x=line) + requester.markers(t, x=centres)
+        if self.aligned and (curve.given or not getattr(requester.model(), "restricted", False)):
+            raise InputError("needs a finite alpha, and no given", *requester.where[:2], "aligned")
+        if not (given := curve.given):
+            return requester.line(t, x=line) + requester.markers(t, x=centres)
+        found = requester.line(t, x=line, y=given.y)
+        found += requester.markers(t, x=centres, y=(given.y, given.y + given.width))
+        return [replace(each, constants=given.describe()) for each in found]
 
     def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
         options = [request.options.describe() for requests in curves for request in requests]
@@ -49,7 +78,7 @@ class FieldsPanel(PanelSpec):
         if any(each["t"] != options[0]["t"] for each in options):
             cause = "all curves need the same times, and each must be a whole number of steps, t N"
             raise InputError(cause, *where)
-        return [{"t": t} for t in options[0]["t"]]
+        return [{"t": t, "aligned": self.aligned} for t in options[0]["t"]]
 
 
 PANEL = FieldsPanel

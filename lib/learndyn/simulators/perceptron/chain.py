@@ -19,7 +19,7 @@ import xarray as xr
 from learndyn.components.arrays import Array, Indices
 from learndyn.components.compiled import helper, kernel
 from learndyn.components.rules import CompiledRule, Modulation
-from learndyn.components.teacher import label
+from learndyn.components.teacher import label, own_label
 from learndyn.components.timeline import rates_of
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.requests.options import SimulationOptions
@@ -72,7 +72,11 @@ def _draw(model: KernelModel, source: Source, first: int, count: int) -> None:
             y[i] += centre[0]
             v[i] += centre[1]
     key = keys[FLIP]
-    for i in range(count):
+    for i in range(count if len(noise.tau) else 0):
+        T = own_label(noise, y[i], draws.uniform(key, first + i)[0])
+        y[i] *= T
+        v[i] *= T
+    for i in range(0 if len(noise.tau) else count):
         T = label(noise, y[i], blur[i], draws.uniform(key, first + i)[0] if noise.flip else 1.0)
         y[i] *= T
         v[i] *= T
@@ -142,7 +146,7 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
 
 
 def _train(model: Perceptron, rule: CompiledRule, run: SingleRun) -> dict[str, Any]:
-    trainer = Trainer(model, rule, run.options.N)
+    trainer = Trainer(model, rule, run.options.N, aligned=bool(model.clusters))
     keys = run.generator().integers(2**64, size=6, dtype=np.uint64)
     clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
     axis = np.array([clusters.alignment, clusters.across])

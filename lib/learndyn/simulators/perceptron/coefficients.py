@@ -31,7 +31,8 @@ def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Datas
 def _train(model: Perceptron, run: SingleRun) -> dict[str, Any]:
     weights, log = Weights(model, run), Log(run.options)
     patterns = Patterns(weights.key, weights.examples, weights.N, run.pause)
-    labels = weights.labels(patterns.fields([weights.B])[0], model.teacher.flip_at(0))
+    y = patterns.fields([weights.B])[0]
+    labels = weights.labels(y, model.teacher.flip_at(0))
     eta, gamma = model.timeline.eta, model.timeline.gamma
     J, waiting = weights.J, []
     for done, stretch in enumerate(run.stretches(1 << 18), start=1):
@@ -47,6 +48,6 @@ def _train(model: Perceptron, run: SingleRun) -> dict[str, Any]:
         waiting.append(J)
         if len(waiting) == LANES or done == len(run.options.t):
             for fields in patterns.fields(waiting):
-                log.training_set(fields, labels)
+                log.training_set(fields, labels, y)
             waiting.clear()
     return log.values

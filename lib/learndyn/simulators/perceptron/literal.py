@@ -130,5 +130,6 @@ def _train(
         log.student(J, weights)
         log.add(Lambda=trainer.notes[LAMBDA], log_unit=trainer.notes[LOG_UNIT])
         if model.restricted:
-            log.training_set(np.einsum("mi,i->m", inputs, J), labels)
+            x, y = (np.einsum("mi,i->m", inputs, each) for each in (J, B))
+            log.training_set(x, labels, y)
     return log.values

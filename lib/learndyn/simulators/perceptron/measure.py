@@ -11,7 +11,7 @@ from scipy import special
 from learndyn.components.arrays import Array
 from learndyn.components.fresh import Students, teacher_levels
 from learndyn.exceptions import SolverError
-from learndyn.models.perceptron import Perceptron
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.requests.options import SimulationOptions
 from learndyn.simulators.perceptron.weights import Weights, dot
 
@@ -43,8 +43,8 @@ class Log:
         across = J - R * weights.B
         self.add(R=R * size, S=math.sqrt(dot(across, across)) * size, D=dot(J, weights.C) * size)
 
-    def training_set(self, fields: Array, labels: Array) -> None:
-        """Record the training error and, if asked, the histogram of the fields.
+    def training_set(self, fields: Array, labels: Array, y: Array) -> None:
+        """Record the training error and, if asked, the histograms of the fields.
 
         A field of 0, which AdaTron leaves on its last example, is no error whichever way it rounds.
         """
@@ -54,7 +54,18 @@ class Log:
             if "log_unit" in self.values:
                 with np.errstate(over="ignore"):
                     fields = fields * np.exp(self.values["log_unit"][len(self.values["E_tr"]) - 1])
-            self.add(density=np.histogram(fields, edges)[0] / (len(fields) * np.diff(edges)))
+            for name, each in ("density", fields), ("aligned_density", fields * labels):
+                self.add(**{name: np.histogram(each, edges)[0] / (len(each) * np.diff(edges))})
+            if self.options.y is not None:
+                bins = (
+                    np.array([-np.inf, *edges, np.inf]),
+                    _edges(self.options.y),
+                    np.arange(-2, 3, 2),
+                )
+                counts = np.histogramdd((np.nan_to_num(fields), y, labels), bins)[0]
+                with np.errstate(invalid="ignore"):
+                    shares = counts[1:-1] / counts.sum(axis=0)
+                self.add(conditional_density=shares / np.diff(edges)[:, None, None])
 
 
 def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Array]) -> xr.Dataset:
@@ -74,7 +85,38 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
         density = runs["density"] if model.restricted else _fresh_density(students, options.x)
         variables["density"] = ("run", "t", "x"), density + undefined[..., None]
         variables["x"] = "x", np.array(options.x)
+        if model.restricted:
+            aligned = runs["aligned_density"] + undefined[..., None]
+            variables["aligned_density"] = ("run", "t", "x"), aligned
+        if options.y is not None:
+            y = np.array(options.y)
+            given = (
+                runs["conditional_density"]
+                if model.restricted
+                else _fresh_given(students, options.x, y)
+            )
+            variables["conditional_density"] = (
+                ("run", "t", "x", "y", "T"),
+                given + undefined[..., None, None, None],
+            )
+            variables |= {"y": ("y", y), "T": ("T", np.array([-1, 1]))}
     return xr.Dataset(variables, attrs={"N": options.N, "inputs": options.inputs})
+
+
+def _fresh_given(students: Students, centres: tuple[float, ...], y: Array) -> Array:
+    """Return the same given the teacher's field, at the centre of its bin, for either label."""
+    clusters, edges = students.model.clusters or NO_CLUSTERS, _edges(centres)[:, None]
+    R, S, D = (
+        students.scaled(each)[..., None, None] for each in (students.R, students.S, students.D)
+    )
+    m, b = clusters.separation, clusters.separation * clusters.alignment
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below = sum(
+            special.expit(2 * side * b * y)
+            * special.ndtr((edges - side * m * D - R * (y - side * b)) / S)
+            for side in (1, -1)
+        )
+    return np.stack([np.diff(below, axis=-2) / np.diff(edges, axis=0)] * 2, axis=-1)
 
 
 def _fresh_density(students: Students, centres: tuple[float, ...]) -> Array:

@@ -162,6 +162,6 @@ def _train(model: Perceptron, rule: CompiledRule, run: SingleRun) -> dict[str, A
         log.add(Lambda=trainer.notes[LAMBDA], log_unit=trainer.notes[LOG_UNIT])
         if len(waiting) == LANES or done == len(run.options.t):
             for fields in patterns.fields(waiting) if model.restricted else ():
-                log.training_set(fields, stored_labels)
+                log.training_set(fields, stored_labels, stored_y)
             waiting.clear()
     return log.values

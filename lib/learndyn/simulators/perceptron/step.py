@@ -42,9 +42,15 @@ class KernelModel(NamedTuple):
 
 
 class Trainer:
-    """Takes one run through its steps, and turns a kernel's failure into an error."""
+    """Takes one run through its steps, and turns a kernel's failure into an error.
 
-    def __init__(self, model: Perceptron, rule: CompiledRule, N: int) -> None:
+    ``aligned`` is for a method that draws from one cluster alone, and so needs an odd teacher.
+    """
+
+    def __init__(
+        self, model: Perceptron, rule: CompiledRule, N: int, aligned: bool = False
+    ) -> None:
+        self._aligned = aligned
         self.model, self.rule, self.N = model, rule, N
         self.notes = np.zeros(6)
         self.notes[LAMBDA] = model.assumed_flip(0)
@@ -67,7 +73,9 @@ class Trainer:
         for piece in pieces(model.timeline, steps, self.N):
             if not model.adaptive:
                 self.notes[LAMBDA] = piece.flip if assumed is None else assumed
-            for_kernel = self._for_kernel(piece=piece, noise=noise_of(model.teacher, piece.flip))
+            for_kernel = self._for_kernel(
+                piece=piece, noise=noise_of(model.teacher, piece.flip, self._aligned)
+            )
             yield range(piece.start, piece.stop), for_kernel
 
     def check(self, status: int) -> None:

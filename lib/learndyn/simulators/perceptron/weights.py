@@ -44,7 +44,8 @@ class Weights:
         noise, count = noise_of(self.model.teacher, flip), len(y)
         noise = noise._replace(omega=1.0, blur=0.0) if blurred else noise
         gaussian = self.blur.standard_normal(count) if noise.blur else y
-        return labels(noise, y, gaussian, self._flips.random(count) if flip else np.ones(count))
+        uniform = self._flips.random(count) if flip or len(noise.tau) else np.ones(count)
+        return labels(noise, y, gaussian, uniform)
 
     def order(self, steps: range) -> Indices:
         """Draw the examples that these steps visit, with replacement."""

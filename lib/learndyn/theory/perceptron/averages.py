@@ -20,11 +20,13 @@ import numpy as np
 from learndyn.components.arrays import Array
 from learndyn.components.compiled import helper, kernel
 from learndyn.components.rules import CompiledRule, Constants, Modulation
-from learndyn.components.teacher import Noise, chance
+from learndyn.components.teacher import HIGH, LOW, STEP, Noise, chance
 from learndyn.exceptions import SolverError
 
 DEGREE = 16
 TOLERANCE = 1e-13
+OF_A_TABLE = 1e-9
+"""The tolerance under a teacher's own function, whose table is less exact than our formulas."""
 MAX_PANELS = 20_000
 TERMS = 4
 
@@ -103,6 +105,7 @@ def _integrate(
         for term in range(TERMS + 1):
             size[term] += abs(first[i, 0, term])
     size[3] = size[4]  # q is a difference, and as exact as p allows
+    tolerance = OF_A_TABLE if len(fields.noise.tau) else TOLERANCE
     pending = [(edges[i], edges[i + 1], i) for i in range(len(first))]
     for _ in range(MAX_PANELS):
         if not pending:
@@ -117,7 +120,7 @@ def _integrate(
         for term in range(TERMS):
             size[term] = max(size[term], abs(found[0, term]))
             error = abs(found[1, term]) + abs(found[2, term]) + abs(found[3, term])
-            rough |= not error <= TOLERANCE * size[term] + 1e-300
+            rough |= not error <= tolerance * size[term] + 1e-300
         if rough:
             pending.append((low, (low + high) / 2, -1))
             pending.append(((low + high) / 2, high, -1))
@@ -128,16 +131,20 @@ def _integrate(
 
 
 def _edges(fields: Fields) -> Array:
-    """Return panels that shrink towards u = 0, and that frame each edge of a wedge."""
+    """Return panels that shrink towards u = 0, and that frame each sharp turn of the teacher."""
     reach, noise = abs(fields.a) + 12, fields.noise
     sigma_p = math.hypot(noise.omega * fields.s, noise.blur)  # the noisy field's spread, given u
     smallest = min(sigma_p, fields.told_s or 1) / 8
     steps = reach * 0.5 ** (np.arange(math.ceil(2 * math.log2(reach / smallest)) + 1) / 2)
     edges = [-steps, np.zeros(1), steps[::-1]]
     slope = noise.omega * fields.rho
-    if not (noise.wedge and slope):
+    table = noise.tau[noise.tau[:, LOW] > 0]
+    sharp = table[(table[:, STEP] != 0) | (table[:, HIGH] - table[:, LOW] < 0.1), LOW]
+    turns = np.append(sharp, [noise.wedge] * bool(noise.wedge))
+    if not (turns.size and slope):
         return np.concatenate(edges)
-    for centre in (noise.wedge + T * noise.omega * fields.offset for T in (1, -1)):
+    turns = turns[np.append(True, np.diff(turns) > sigma_p)]
+    for centre in (turn + T * noise.omega * fields.offset for turn in turns for T in (1, -1)):
         frame = (centre + sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
         edges += [frame, -frame]
     return np.unique(np.clip(np.concatenate(edges), -reach, reach))

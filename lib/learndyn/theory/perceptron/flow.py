@@ -61,7 +61,7 @@ class Flow:
             a=m * (rho * chi + s * lean * across),
             offset=m * s * (chi * s - rho * lean * across),
             s=s,
-            noise=noise_of(teacher, self.timeline.flip.at(self.since)),
+            noise=noise_of(teacher, self.timeline.flip.at(self.since), aligned=True),
             length=length,
             told_rho=told[0],
             told_s=told[1],

@@ -21,7 +21,9 @@ from numpy.typing import NDArray
 
 from learndyn.components.arrays import Array
 from learndyn.components.teacher_averages import (
+    aligned_chance,
     generalisation_error,
+    lean,
     noise_levels,
     prediction_error,
     signal,
@@ -62,7 +64,10 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     x = np.array(options.x)
     pairs = list(zip(students, unit, strict=True))
     result.coords["x"] = x
-    result["density"] = ("t", "x"), np.array([_density(model, s, x / u) / u for s, u in pairs])
+    density, aligned = np.stack([_densities(model, s, x / u) / u for s, u in pairs], axis=1)
+    result["density"] = ("t", "x"), density
+    if model.restricted:
+        result["aligned_density"] = ("t", "x"), aligned
     if options.y is not None:
         y = np.array(options.y)
         result.coords.update({"y": y, "T": LABELS})
@@ -152,7 +157,7 @@ def _training_error(model: Perceptron, student: Memory) -> float:
     For a nearly aligned student the field's range is vast beside its spread, but the signal R y
     makes the integrand oscillate only through a wedge. Graded panels then need far fewer nodes.
     """
-    if abs(student.R) < 100 * student.S:
+    if abs(student.R) < 100 * student.S or model.teacher.tau:
         nodes = _midpoints(student, _reach(model, student, math.hypot(student.R, student.S)))
     else:
         wedge = abs(student.R) * model.teacher.signal * model.teacher.wedge
@@ -162,18 +167,26 @@ def _training_error(model: Perceptron, student: Memory) -> float:
     return float(np.clip(0.5 - np.sum(spectrum.imag / k), 0, 1))
 
 
-def _density(model: Perceptron, student: Memory, x: Array) -> Array:
-    """Return P(x), the even part of the density of the aligned field."""
+def _densities(model: Perceptron, student: Memory, x: Array) -> Array:
+    """Return P(x), and the density of the aligned field x T.
+
+    For an odd teacher the first is the even part of the second.
+    """
     length = math.hypot(student.R, student.S)
     if length == 0:
-        return np.full(x.shape, np.nan)
+        return np.full((2, *x.shape), np.nan)
     if not _remembers(model, student):
-        return np.exp(-(np.minimum(np.abs(x / length), 40) ** 2) / 2) / (
-            length * math.sqrt(2 * math.pi)
-        )
+        u = np.clip(x / length, -40, 40)
+        density = np.exp(-(u**2) / 2) / (length * math.sqrt(2 * math.pi))
+        if not model.restricted:
+            return np.array([density, density * np.nan])
+        right = aligned_chance(model.teacher, student.R / length * u, student.S / length)
+        return np.array([density, 2 * density * right])
     reach = _reach(model, student, length)
     k, spectrum = _spectrum(model, student, *_midpoints(student, 2 * reach))
-    return _invert(k, (spectrum * signal(model.teacher, k * student.R)).real + 0j, x, reach)
+    aligned = spectrum * signal(model.teacher, k * student.R)
+    plain = aligned.real + 1j * spectrum.imag * lean(model.teacher, k * student.R)
+    return np.array([_invert(k, each, x, reach) for each in (plain, aligned)])
 
 
 def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array) -> Array:

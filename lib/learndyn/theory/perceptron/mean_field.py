@@ -13,6 +13,7 @@ import xarray as xr
 from learndyn.components.arrays import Array
 from learndyn.components.rules import compile_rule, overlap_in_use
 from learndyn.components.teacher_averages import (
+    aligned_chance,
     generalisation_error,
     noise_levels,
     prediction_error,
@@ -59,7 +60,7 @@ def _observables(model: Perceptron, swept: Values) -> Values:
         "R": rho * np.exp(swept["log_Q"] / 2),
         "rho": rho,
         "log_Q": swept["log_Q"],
-        "density": np.maximum(swept["density"], 0),
+        **{name: np.maximum(swept[name], 0) for name in ("density", "aligned_density")},
     }
 
 
@@ -70,6 +71,8 @@ def _untrained(model: Perceptron, t: Array, x: Array) -> dict[str, Array]:
     length = math.sqrt(model.Q0) * left[:, None]
     with np.errstate(all="ignore"):
         density = np.exp(-((x / length) ** 2) / 2) / (length * math.sqrt(2 * math.pi))
+        rho, s = np.divide([model.R0, model.S0], math.sqrt(model.Q0))
+        right = aligned_chance(model.teacher, np.nan_to_num(rho * x / length), np.nan_to_num(s))
     return {
         "E_g": np.full(t.shape, generalisation_error(model.R0, model.S0)),
         "E_p": E_p,
@@ -78,4 +81,5 @@ def _untrained(model: Perceptron, t: Array, x: Array) -> dict[str, Array]:
         "R": model.R0 * left,
         "rho": np.full(t.shape, model.R0 / math.sqrt(model.Q0) if model.Q0 else math.nan),
         "density": density,
+        "aligned_density": 2 * density * right,
     }

@@ -13,6 +13,7 @@ from scipy import special
 from learndyn.components.arrays import Array, Indices
 from learndyn.components.compiled import kernel
 from learndyn.components.rules import Constants, Modulation
+from learndyn.components.tau import table
 from learndyn.components.teacher import Noise, chance, noise_of
 from learndyn.models.teacher import Teacher
 
@@ -46,9 +47,20 @@ def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator)
     """Draw increasing aligned fields u = y T, one from each of ``count`` equally likely strata."""
     d = min(teacher.wedge, 9)
     edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
-    positive = _chances(noise_of(teacher, teacher.flip_at(0)), (edges[1:] + edges[:-1]) / 2)
+    if teacher.tau:
+        edges = np.union1d(edges, np.clip(table(teacher.tau).odd.edges, -9, 9))
+    noise = noise_of(teacher, teacher.flip_at(0), aligned=True)
+    positive = _chances(noise, (edges[1:] + edges[:-1]) / 2)
     mass = np.append(0, np.cumsum(np.maximum(positive, 0) * np.diff(special.ndtr(edges))))
     return np.interp((np.arange(count) + generator.random(count)) / count, mass / mass[-1], edges)
+
+
+def mean_labels(teacher: Teacher, u: Array) -> Array:
+    """Return the mean of T among examples with the aligned field u; 0 for an odd teacher."""
+    if teacher.tau is None:
+        return np.zeros(u.shape)
+    plus, minus = ((1 - 2 * teacher.flip_at(0)) * table(teacher.tau)(side * u) for side in (1, -1))
+    return (plus + minus) / np.maximum(2 + plus - minus, 1e-12)
 
 
 def lattice(h: Array, generator: np.random.Generator) -> Points:

@@ -29,7 +29,7 @@ DEVIATIONS = 3.5
 """The standard deviations of scatter that an error allows for."""
 ALLOWANCE = {"E_g": 1, "E_p": 1, "E_tr": 1, "log_Q": 5}
 """What the tolerance applies to, and the multiple of it that is allowed."""
-SHORTFALL = {"density": math.sqrt(2) - 1}
+SHORTFALL = dict.fromkeys(("density", "aligned_density"), math.sqrt(2) - 1)
 """The gap between two extrapolations is 2^p - 1 times an error of order step^p. For most results p
 is 2, and 2 in place of 3 leaves a margin. A step rounds off a cusp of the density, where p is 1/2.
 """

@@ -12,6 +12,7 @@ the student's coordinates across the teacher, so Q = R^2 + |L|^2. Half of a step
 before the pushes, and half after.
 """
 
+import functools
 import itertools
 import math
 from dataclasses import dataclass
@@ -186,7 +187,7 @@ class Population:
         return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
 
     def density(self, x: Array, finest: float) -> Array:
-        """Return P(x), the even part of the density of h, blurred over at most ``finest``.
+        """Return P(x) and the density of h = x T, blurred over at most ``finest``.
 
         The newest Gaussian in h is integrated out, which smooths without bias if it is that wide.
         """
@@ -204,7 +205,17 @@ class Population:
         bins = np.round(wanted / spacing).astype(np.int64) + np.arange(-reach, reach + 1)
         even = np.concatenate([[mass[0]], mass[1:] / 2, [0]])[np.minimum(np.abs(bins), size)]
         weights = np.exp(-((bins * spacing - wanted) ** 2) / (2 * variance))
-        return (even * weights).sum(axis=1) / (len(self.h) * math.sqrt(2 * math.pi * variance))
+        found = []
+        for sides in self._mean_labels * np.sign(centres), np.sign(centres):
+            odd = np.bincount(below, sides * (below + 1 - place), size + 1)
+            odd += np.bincount(below + 1, sides * (place - below), size + 1)
+            odd = np.sign(bins * x[:, None]) * odd[np.minimum(np.abs(bins), size)] / 2
+            found.append(((even + odd) * weights).sum(axis=1))
+        return np.array(found) / (len(self.h) * math.sqrt(2 * math.pi * variance))
+
+    @functools.cached_property
+    def _mean_labels(self) -> Array:
+        return copies.mean_labels(self.model.teacher, self.u)
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,14 +230,14 @@ class Sweeper:
     seed: int
 
     def sweep(self, effort: Effort, number: int) -> dict[str, Array]:
-        """Return the angle, ln Q, E_tr and the density. Any two sweeps are independent."""
+        """Return the angle, ln Q, E_tr and the densities. Any two sweeps are independent."""
         clock, seed = self.clock, [effort.steps, effort.copies, number, self.seed]
         tick = clock(clock.end) / effort.steps
         first = 0 if self.model.S0 else 1  # from S = 0 the start is singular
         nodes, weights = _cubic(np.array([clock(t) / tick for t in self.t]), first, effort.steps)
         population = Population(self.model, self.rule, effort, clock.end, seed)
         curves = np.empty((3, effort.steps + 1))
-        density = np.zeros((len(self.t), len(self.x)))
+        density = np.zeros((2, len(self.t), len(self.x)))
         for i in range(effort.steps + 1):
             if i:
                 population.advance(self._time(i * tick, population.t, i == effort.steps))
@@ -234,12 +245,12 @@ class Sweeper:
             rows, columns = np.nonzero(nodes == i)
             if len(self.x) and len(rows):
                 here = population.density(self.x, max(0.2 * tick, 0.002) * population.length)
-                density[rows] += weights[rows, columns, None] * here
+                density[:, rows] += weights[rows, columns, None] * here[:, None]
         R, S, E_tr = curves
         with np.errstate(divide="ignore"):
             found = {"angle": np.arctan2(S, R), "log_Q": 2 * np.log(np.hypot(R, S)), "E_tr": E_tr}
         at_times = {name: (each[nodes] * weights).sum(axis=1) for name, each in found.items()}
-        return at_times | {"density": density}
+        return at_times | {"density": density[0], "aligned_density": density[1]}
 
     def _time(self, reading: float, after: float, last: bool) -> float:
         """Return the time at which the clock shows this."""

@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../figure.schema.json
+caption: >-
+  The transfer function $g(x) = \mathrm{erf}(x/\sqrt{2})$ of the lectures' committee machine, which
+  makes all its averages exact, beside the more usual $\tanh x$.
+network: committee
+model: {K: 1, M: 1}
+analysis: transfer
+panels:
+  - plot: scan
+    vary: {analysis.x: {start: -4, stop: 4, points: 101}}
+    show: [g, tanh]
+    ylabel: output of a unit
