@@ -30,6 +30,13 @@ lists:
     - own_rule
     - own_experiment
 
+# Their headings in the gallery.
+list_titles:
+  paper: "Rae, Sollich and Coolen: On-line learning with restricted training sets"
+  lectures: The lectures on on-line learning
+  beyond: Beyond the two sources
+  examples: What the paper leaves undrawn, and examples of your own code
+
 # The limits and their defaults are in docs/reference.md. Raise one like this:
 # limits:
 #   memory_gb: 32

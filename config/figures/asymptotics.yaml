@@ -22,7 +22,7 @@ panels:
     ylim: [3e-5, 1.5]
     legend: lower left
     marks:
-      - {x: 3000, y: 0.075, label: '$t^{-1/3}$'}
+      - {x: 3000, y: 0.04, label: '$t^{-1/3}$'}
       - {x: 4000, y: 0.003, label: '$t^{-1/2}$'}
       - {x: 1200, y: 0.00028, label: '$t^{-1}$'}
     curves:
@@ -43,7 +43,7 @@ panels:
     title: AdaTron, weight noise
     model: {rule: adatron, teacher: {omega: {formula: cos(0.1*pi)}}}
     marks:
-      - {x: 3000, y: 0.04, label: '$t^{-1/4}$'}
+      - {x: 3000, y: 0.016, label: '$t^{-1/4}$'}
       - {x: 2000, y: 0.003, label: '$t^{-1/2}$'}
     curves:
       - {label: constant $\eta$, guides: residual_error, line: solid}

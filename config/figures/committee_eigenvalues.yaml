@@ -16,7 +16,7 @@ panels:
     against: relative_eta
     show: [lambda_1, lambda_2]
     xlim: [0, 1.1]
-    ylim: [-0.17, 0.06]
+    ylim: [-0.16, 0.09]
     marks: [{y: 0}, {x: 1}]
     legend: upper left
     curves:

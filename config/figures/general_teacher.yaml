@@ -26,4 +26,6 @@ panels:
     title: '$\tau = \tanh 2y$, good start'
     model: {teacher: {tau: {formula: tanh(2*y)}}, alpha: 10, eta: 4, R0: 0.6}
     show: *errors
+    time: {start: 0.003, spacing: log, markers: 13}
+    xscale: log
     guides: [{name: turning_point, label: predicted maximum}]

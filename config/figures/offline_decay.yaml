@@ -2,10 +2,9 @@
 caption: >-
   Weight decay on the scale of off-line learning, $\gamma = \eta\gamma'/\alpha$, in Hebbian learning
   with output noise $\lambda$; the final error is read at $t = 12/\gamma$. (a) At fixed $\gamma'$ it
-  is least as $\eta \to 0$. (b) $\gamma'$ matters less and less to the size of the error as $\alpha$
-  grows. (c) A constant decay forgets the random start, but also the early examples. One that falls
-  in time ends as well as none. Lines: theory. Markers: means over simulated runs, with standard
-  errors.
+  is least as $\eta \to 0$. (b) As $\alpha$ grows, it vanishes whatever $\gamma'$ is. (c) A constant
+  decay forgets the random start, but also the early examples. One that falls in time ends as well
+  as none. Lines: theory. Markers: means over simulated runs, with standard errors.
 network: perceptron
 parameters: {decay: 1}  # the paper's gamma'
 model: {rule: hebb, alpha: 1, eta: 1, gamma: {formula: eta*decay/alpha}, teacher: {flip: 0.2}}
@@ -18,12 +17,12 @@ panels:
     xscale: log
     ylabel: 'final $E_\mathrm{g}$'
     curves: &decays
-      - {label: '$\gamma'' = 0.5$', parameters: {decay: 0.5}}
-      - {label: '$\gamma'' = 2$', parameters: {decay: 2}}
+      - {label: '$\gamma$′ = 0.5', parameters: {decay: 0.5}}
+      - {label: '$\gamma$′ = 2', parameters: {decay: 2}}
   - plot: scan
     title: '$\eta = 1$'
-    vary: {alpha: {start: 0.25, stop: 32, spacing: log, points: 41, markers: 8}}
-    simulation: {runs: 16}
+    vary: {alpha: {start: 0.25, stop: 512, spacing: log, points: 45, markers: 6}}
+    simulation: {N: 500, runs: 8}
     xscale: log
     ylabel: 'final $E_\mathrm{g}$'
     curves: *decays

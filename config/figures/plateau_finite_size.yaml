@@ -5,9 +5,9 @@ caption: >-
   overlaps (lines). The noise of single steps also feeds the escape, so the two need not leave
   together. (d) Means over such runs. (e) The mean time $t_\mathrm{p}$ at which the error falls
   through 0.017, about half the plateau's height. The thin line has the predicted slope
-  $1/(2\lambda_\mathrm{esc}) = 6.55$; it lies above the markers because it counts the random start
-  alone, and not that noise. (f) Single runs scatter alike at every $N$. Bars are standard errors.
-  The rates, the level and the start are our choice. Our $t$ is the lectures' $\alpha$.
+  $1/(2\lambda_\mathrm{esc}) = 6.55$. Its height is that of a typical start without that noise, and
+  so is only an estimate of the mean. (f) Single runs scatter alike at every $N$. Bars are standard
+  errors. The rates, the level and the start are our choice. Our $t$ is the lectures' $\alpha$.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.5, start: random}
 time: {stop: 300, points: 601}

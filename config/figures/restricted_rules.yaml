@@ -4,7 +4,8 @@ caption: >-
   label. (a) The Hebb rule generalises best. (b) The perceptron rule fits the training set best, and
   ends with fewer errors on it than there are wrong labels. Lines: theory, exact for the Hebb rule
   and mean-field for the others, with a band for its error. Markers: means over simulated runs, with
-  standard errors. The mean-field theory and this figure are ours, not the sources'.
+  standard errors; AdaTron's training error nears its line from above, as $N^{-1/2}$. The mean-field
+  theory and this figure are ours, not the sources'.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {stop: 20}

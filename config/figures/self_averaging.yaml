@@ -8,7 +8,7 @@ caption: >-
 network: perceptron
 model: {rule: hebb, eta: 1, Q0: 0}
 time: {values: [1]}
-simulation: {runs: 10000, seed: 0}
+simulation: {runs: 10000, seed: {formula: N}}  # so that the points are independent
 analysis: finite_size
 panels:
   - plot: scan

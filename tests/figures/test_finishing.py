@@ -41,6 +41,26 @@ panels:
     assert figure.axes[2].get_legend()._loc == 3
 
 
+def test_two_factors_get_two_channels_and_equal_markers_take_turns(drawn):
+    figure, _ = drawn("""
+time: {stop: 1e-3, markers: 11}
+simulation: {N: 10000}
+panels:
+  - {plot: curves, simulation: null, sweep: {eta: [1, 2], gamma: [0, 1]}, show: R}
+  - {plot: curves, theory: null, sweep: {gamma: [0, 1e-6]}}
+""")
+    a, b, c, d = looks(figure.axes[0])
+    assert a[0] == b[0] != c[0] == d[0]
+    assert a[1] == c[1] != b[1] == d[1]
+    assert [line.get_markevery() for line in figure.axes[1].lines] == [(0, 2), (1, 2)]
+
+
+def test_a_power_of_ten_goes_into_the_label(drawn):
+    (axes,) = drawn(TIME + "model: {eta: 1e-5}\npanels: [{plot: curves, show: R}]")[0].axes
+    assert axes.get_ylabel() == r"$R$  ($\times 10^{-5}$)"
+    assert (axes.yaxis.get_offset_text().get_text(), ticks(axes.yaxis)[-1]) == ("", "3")
+
+
 def test_summaries_are_in_the_table(drawn):
     start = TIME + "theory: null\nsimulation: {N: 20, runs: 5}\npanels:\n"
     figure, series = drawn(

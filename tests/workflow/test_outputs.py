@@ -81,10 +81,13 @@ def test_the_example_builds_and_its_table_holds_the_library_s_numbers(empty):
 
 
 def test_the_gallery_keeps_captions_as_text(built):
-    built.edit("config/figures/main.yaml", "Two sizes.", "'<script> *x* costs $5'")
+    built.edit("config/figures/main.yaml", "Two sizes.", "'<script> *x* costs $5, $x_1$'")
+    built.write("config/config.yaml", "lists: {some: [main]}\nlist_titles: {some: A source}\n")
     built.build("gallery")
     page = (built.root / "figures/README.md").read_text()
-    assert r"\<script\> \*x\* costs \$5" in page
+    assert r"\<script\> \*x\* costs \$5, $`x_1`$" in page
+    assert "## A source\n\n### [main](../config/figures/main.yaml)" in page
+    assert "$`N = 100`$, 2 runs" in page
     assert sorted(p.name for p in built.root.glob("figures/previews/*")) == [
         "main.png",
         "other.png",

@@ -72,6 +72,10 @@ def _compare(
             gap = np.abs(marks.value - theory) - doubt - FINITE_SIZE * np.abs(theory) / N
             # Where every run gave the same, as in an empty bin, only 1/N can be resolved.
             error = np.hypot(np.where(marks.stderr > 1e-14, marks.stderr, 1 / N), unsure)
+            if marks.quantity == "conditional_density" and (marks.value > 0).any():
+                # A bin in the tails holds too few examples to show its own Poisson scatter.
+                per_count = np.nansum(marks.stderr**2) / np.nansum(marks.value)
+                error = np.maximum(error, np.sqrt(per_count * theory))
             distance = np.maximum(gap, 0) / error
         for i in np.flatnonzero(np.isfinite(distance)):
             yield {

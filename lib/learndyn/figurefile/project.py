@@ -10,7 +10,7 @@ from learndyn.catalogue.lookup import NETWORKS, network
 from learndyn.exceptions import InputError
 from learndyn.figurefile.sections import Layer
 from learndyn.figurefile.yamlfile import YamlFile
-from learndyn.models.base import Frozen, OneOrMore, nearest, unknown
+from learndyn.models.base import Frozen, OneOrMore, Text, nearest, unknown
 from learndyn.paths import CONFIG, DRAFTS, FIGURE_FILES, NAME, figure_files, figure_names
 from learndyn.requests.limits import Limits
 from learndyn.requests.options import SimulationOptions
@@ -41,6 +41,8 @@ class Config(Frozen):
 
     lists: dict[str, Annotated[tuple[str, ...], OneOrMore]] = {}  # noqa: RUF012
     """Named lists of figures; each name is a target."""
+    list_titles: dict[str, Text] = {}  # noqa: RUF012
+    """The heading of each list in the gallery; by default its name."""
     limits: Limits = Limits()
     """The largest input that is accepted."""
 
@@ -64,6 +66,7 @@ class _Overrides(Layer):
 
     draft: bool = False
     lists: dict[str, Any] = {}  # noqa: RUF012
+    list_titles: dict[str, Any] = {}  # noqa: RUF012
     limits: dict[str, Any] = {}  # noqa: RUF012
 
 

@@ -20,7 +20,7 @@ Entry = tuple[Artist, str]
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
 DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
 THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
-NEAR = 0.012
+NEAR = 0.02
 """Markers coincide if they are closer than this share of the range of all."""
 MOST_PAIRS = 6
 """Up to this many, the legend lists each quantity of each curve; beyond, the two separately."""

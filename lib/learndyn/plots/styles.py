@@ -86,7 +86,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
         )
         if alone and len(quantities[letter]) > 1 and "color" not in own(each):
             return "quantity", each.quantity
-        return factors[letter].get(label, [label])[0] or (letter, each.number)
+        return factors[letter].get(label, [label])[0] or each.number
 
     def grouped(by_panel: Mapping[str, Sequence[Hashable]]) -> list[Sequence[Hashable]]:
         return [*by_panel.values(), [name for k in together for name in by_panel.get(k, ())]]
@@ -132,8 +132,11 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
 
 def _warn_of_twins(letter: str, series: Sequence[Series]) -> None:
     seen: dict[Hashable, Series] = {}
+    marked = {(s.number, s.quantity) for s in series if s.use.source != "theory"}
     for each in series:
-        shape = ("linestyle", "dashes") if each.use.source == "theory" else ("marker", "fillstyle")
+        shape = "linestyle", "dashes"
+        if (each.number, each.quantity) in marked:  # a line is then known by its markers
+            shape = "marker", "fillstyle"
         looks = to_hex(each.look["color"]), *(str(each.look.get(key)) for key in shape)
         first = seen.setdefault(looks, each)
         if (first.curve.label, first.quantity) != (each.curve.label, each.quantity):

@@ -87,6 +87,7 @@ IN_TEXT = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{character: rf"\ensuremath{{{character}}}" for character in "<>|"},
     **{sign: rf"\ensuremath{{\{name}}}" for name, sign in SIGNS.items()},
+    "\N{PRIME}": r"\ensuremath{'}",
     **{"\N{MINUS SIGN}": r"\ensuremath{-}", "\N{NO-BREAK SPACE}": "~", '"': "''", "`": "{`}"},
 }
 _IN_MATH = {sign: f"\\{name} " for name, sign in SIGNS.items()} | {"\N{MINUS SIGN}": "-"}
