@@ -27,7 +27,7 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
     environment, pins = tmp_path / "environment", REPOSITORY / "requirements.txt"
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
     run(
-        f'pip wheel -q --no-deps "{REPOSITORY}" && pip install -q -c "{pins}" ./*.whl',
+        f'pip wheel -q --no-deps "{REPOSITORY}" && pip install -q --no-compile -c "{pins}" ./*.whl',
         tmp_path,
         environment,
     )
