@@ -43,6 +43,7 @@ def test_files_as_people_save_them(empty, planned, text, keys):
         ("t,error,se\n1,2,-3\n", "", "cannot be negative"),
         ("t,Error,ERROR,se\n1,2,3,4\n", "", "2 columns are named"),
         ("t,error,se\n", "", "has no numbers"),
+        ('t,error,se,note\n1,2,3,"open\n4,5,6,\n', "", "is a quote misplaced"),
         ("t,error,se\n1,2,3\n".encode("utf-16"), "", "is not UTF-8"),
         pytest.param("t,error,se\n" + "1,2,3\n" * 100_001, "", "limit on data_rows", id="long"),
     ],

@@ -44,10 +44,15 @@ def test_a_cancelled_job_is_made_up_for_and_the_bytes_are_those_of_a_local_build
     assert process.returncode != 0
     assert not (project.root / "figures/main.pdf").exists()
 
-    project.build("figures/main.pdf", *SLURM)
+    project.write("e.py", "def run(t, rng):\n    return {'E_g': 2 * t}\n")
+    own = "time: [1]\nexperiment: {file: e.py, function: run}\npanels: [{plot: curves}]"
+    project.figure("own", own)
+    project.build(*SLURM)
+    assert project.values("simulation", "own") == ["2.0"]
     assert project.published() == built.published()
     sent = jobs(project.root, "%T", "%k", "%m", "%l")
-    assert sorted(state for state, *_ in sent) == ["CANCELLED", *["COMPLETED"] * 4]
+    assert sorted(state for state, *_ in sent) == ["CANCELLED", *["COMPLETED"] * 5]
     assert {(name.split("_")[1], memory, limit) for _, name, memory, limit in sent} == {
-        ("compute", "1001M", "11:00")
+        ("compute", "1001M", "11:00"),
+        ("compute", "4000M", "4:00:00"),
     }

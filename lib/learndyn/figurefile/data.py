@@ -52,9 +52,10 @@ class DataSpec(Frozen):
     """The row that names the columns, counted from 1 as a spreadsheet does."""
 
 
-def _rows(text: str, separator: str) -> list[list[str]]:
+def _rows(text: str, separator: str, strict: bool = False) -> list[list[str]]:
+    """Unless ``strict``, a quote that is never closed swallows the rows after it."""
     lines = io.StringIO(text, newline="")
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False))
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
 
 
 def _folded(name: str) -> str:
@@ -130,8 +131,10 @@ def read(spec: DataSpec, limits: Limits) -> Table:
             raise InputError(f"{spec.file} has nothing from row {spec.header_row} on", "file")
         (first, header), *body = rows
         places = {key: _column(spec, key, text, header, first) for key in keys}
+        _rows(text, spec.separator, strict=True)
     except csv.Error as error:
-        raise InputError(f"{spec.file} is not a CSV file: {error}", "file") from None
+        cause = f"{spec.file} is not a CSV file ({error}); is a quote misplaced?"
+        raise InputError(cause, "file") from None
     limits.check("data_rows", len(body), "file")
     columns: dict[str, list[float]] = {key: [] for key in keys}
     for number, cells in body:
