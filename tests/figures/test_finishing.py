@@ -55,6 +55,14 @@ panels:
     assert [line.get_markevery() for line in figure.axes[1].lines] == [(0, 2), (1, 2)]
 
 
+def test_nothing_is_hidden_in_silence(drawn):
+    guides = "guides: [{formula: 2 + t/4}, {formula: 0.3/t^9}]"
+    (axes,) = drawn(TIME + f"panels: [{{plot: curves, {guides}}}]")[0].axes
+    assert 3 < axes.get_ylim()[1] < 4
+    with pytest.warns(UserWarning, match="legend at the upper left covers a curve"):
+        drawn(TIME + "panels: [{plot: curves, legend: upper left, curves: {label: a long name}}]")
+
+
 def test_a_power_of_ten_goes_into_the_label(drawn):
     (axes,) = drawn(TIME + "model: {eta: 1e-5}\npanels: [{plot: curves, show: R}]")[0].axes
     assert axes.get_ylabel() == r"$R$  ($\times 10^{-5}$)"

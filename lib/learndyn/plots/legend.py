@@ -1,6 +1,7 @@
 """Placing a legend where it covers no data."""
 
 import itertools
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -142,6 +143,13 @@ def _place_shared(figure: Figure, entries: Sequence[Entry]) -> float:
     return legend.get_window_extent().height / figure.dpi + 0.08
 
 
+def _check_placed(own: Sequence[Wanted]) -> None:
+    for each in (each for each in own if each.place is not True):
+        if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
+            cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
+            warnings.warn(cause, stacklevel=2)
+
+
 def place_all(
     figure: Figure, own: Sequence[Wanted], shared: Sequence[Entry], may_grow: bool
 ) -> None:
@@ -164,6 +172,7 @@ def place_all(
             crowded = [each for each in free if not _place_inside(each.axes, each.entries, False)]
         if not crowded:
             figure.draw_without_rendering()
+            _check_placed(own)
             return
         for each in free:
             each.axes.set_ylim(tops[each.axes])

@@ -107,7 +107,8 @@ def _draw_guides(axes: Axes, guides: Sequence[Series]) -> list[Entry]:
             thin |= {"markerfacecolor": "white"}
         limits = axes.dataLim.frozen()
         axes.plot(each.x, value, color=each.look["color"], **thin)
-        if len(value) > 1 and np.isfinite(limits.intervaly).all():  # a law may run off to infinity
+        # A law may run off to infinity, so it widens the axis only if it would not show at all.
+        if len(value) > 1 and np.nanmin(value) <= limits.y1 and np.nanmax(value) >= limits.y0:
             axes.dataLim.intervaly = limits.intervaly
         colours = {other.look["color"] for other in guides if other.use.label == label}
         handles[label] = Line2D(
