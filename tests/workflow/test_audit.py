@@ -160,7 +160,7 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
     (empty.root / "ran").unlink()
     refused = empty.learndyn("audit", "figures/main.pdf", "--recompute")
     assert refused.status == 7
-    assert "pass it with --rule" in refused.text
+    assert "pass it with --code" in refused.text
     assert not (empty.root / "ran").exists()
 
     shutil.copy(empty.root / "figures/main.pdf", outside.root)

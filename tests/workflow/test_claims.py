@@ -89,7 +89,7 @@ def test_verdicts_follow_from_the_checks(checks, verdict):
 @pytest.mark.parametrize("factor", [1.001, float("nan")])
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_broken_solver_decides_no_claim(group, factor, monkeypatch):
-    monkeypatch.setattr("learndyn.api.execute", lambda *given: execute(*given) * factor)
+    monkeypatch.setattr("learndyn.execute.execute", lambda *given: execute(*given) * factor)
     found = importlib.import_module(f"learndyn.claims.{group}").CLAIMS.examine()
     assert {claim["verdict"] for claim in found} == {"not checked"}
 

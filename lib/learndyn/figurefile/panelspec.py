@@ -24,12 +24,14 @@ MARKERS = "osDd^v<>pPXx+*hH."
 def _colour(value: Any) -> str:
     if value is None:
         raise InputError("needs a value; a # starts a comment, so write '#0072B2' in quotes")
-    with any_backend():
+    text = str(value).strip().lower()
+    if re.fullmatch(r"c\d+", text):
+        return text.upper()
+    if re.fullmatch(r"#?[0-9a-f]{6}", text):
+        return f"#{text[-6:]}"
+    with any_backend():  # slow to load, so only for a name
         from matplotlib import colors
 
-    text = str(value).strip().lower()
-    text = f"#{text}" if re.fullmatch(r"[0-9a-f]{6}", text) else text
-    text = text.upper() if re.fullmatch(r"c\d+", text) else text
     if text == "none" or not colors.is_color_like(text):
         cause = unknown("colour", value, colors.CSS4_COLORS).partition(" Known:")[0]
         raise InputError(f"{cause} Give a name, C0, C1, ... of the style, or '#rrggbb'")

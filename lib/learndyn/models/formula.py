@@ -46,8 +46,12 @@ def _exp(x: float) -> float:
     return math.inf if x > 709.78 else math.exp(x)
 
 
-_MATH = types.SimpleNamespace(**vars(math) | {"exp": _exp})
-"""For Python, where exp would raise although 1/(1 + exp(1000)) has a value."""
+def _sign(x: float) -> float:
+    return x if x == 0 or math.isnan(x) else math.copysign(1, x)
+
+
+_MATH = types.SimpleNamespace(**vars(math) | {"exp": _exp, "sign": _sign})
+"""For Python, without NumPy. Its exp would raise, although 1/(1 + exp(1000)) has a value."""
 
 
 class Formula:
@@ -128,16 +132,16 @@ class Formula:
     @functools.cached_property
     def function(self) -> Callable[..., float]:
         """The formula as a function of its variables, in their order, for numba to compile."""
-        return self._with(math)
+        import numpy
+
+        return self._with(math=math, numpy=numpy)
 
     @functools.cached_property
     def _plain(self) -> Callable[..., float]:
-        return self._with(_MATH)
+        return self._with(math=_MATH, numpy=_MATH)
 
-    def _with(self, library: object) -> Callable[..., float]:
-        import numpy
-
-        scope: dict[str, Any] = {"math": library, "numpy": numpy, "__name__": __name__}
+    def _with(self, **libraries: object) -> Callable[..., float]:
+        scope: dict[str, Any] = {**libraries, "__name__": __name__}
         arguments = ", ".join(f"x{i}" for i in range(len(self.names)))
         return eval(f"lambda {arguments}: {self._python}", scope)
 

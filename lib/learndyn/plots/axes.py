@@ -70,7 +70,8 @@ def fold_powers(axes: Axes) -> None:
         formatter = axis.get_major_formatter()
         if type(formatter) is ScalarFormatter and axis.get_label_text():
             formatter.set_locs(list(axis.get_majorticklocs()))
-            if power := formatter.orderOfMagnitude:
+            if formatter.get_offset() and not formatter.get_useOffset():
+                power = math.floor(math.log10(np.abs(axis.get_view_interval()).max()))
                 axis.set_major_formatter(functools.partial(_in_units, 10.0**power))
                 axis.set_label_text(rf"{axis.get_label_text()}  ($\times 10^{{{power}}}$)")
 

@@ -12,7 +12,7 @@ from learndyn.plots.layout import Curve
 from learndyn.plots.series import Series
 
 DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))
-MARKERS = ("D", "o", "s", "^", "v", "p", "X")
+MARKERS = ("D", "o", "s", "^", "v", "p", "X", "<", ">", "*", "P", "h", "d")
 MORE_COLOURS = ("#8c564b", "#7f7f7f", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c")
 """These follow a palette that is too short, unless it is grey or brings dashes of its own."""
 

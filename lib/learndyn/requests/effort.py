@@ -92,7 +92,7 @@ class Budget:
         pushes = min(steps, self.visits)
         return Cost(
             operations=2 * copies * factor * (factor * steps * (steps + pushes) + 20 * self.visits),
-            memory=factor * copies * (2 * steps + 12 * pushes + 120) + 8 * (factor * steps) ** 2,
+            memory=factor * copies * (2 * steps + 12 * pushes + 144) + 8 * (factor * steps) ** 2,
         )
 
 
