@@ -50,7 +50,7 @@ def test_the_theory_starts_where_a_matched_run_does(drawn):
         np.array([each.value for each in series["a"] if each.use.source == source])
         for source in ("theory", "simulation")
     )
-    assert theory.shape == (3 * 15, 5)
+    assert theory.shape == (3 * 12, 5)  # each overlap once
     np.testing.assert_allclose(np.sort(theory[:, 0]), np.sort(simulation[:, 0]), atol=1e-14)
     assert len(np.unique(theory[:, 0])) == 3 * 12
 

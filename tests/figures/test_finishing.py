@@ -143,8 +143,9 @@ def test_long_text_is_wrapped_or_warned_of(drawn):
     (axes,) = figure.axes
     assert axes.get_title("left").replace("\n", " ") == LONG != axes.get_title("left")
     assert axes.get_position().width > 0.6
-    with pytest.warns(UserWarning, match="runs off the page"):
+    with pytest.warns(UserWarning, match="runs off the page|collapsed") as caught:
         drawn(f"{TIME}panels: [{{plot: curves, title: {'W' * 80}}}]")
+    assert any("runs off the page" in str(each.message) for each in caught)
 
 
 def test_a_symmetric_matrix_and_a_scan_over_units(drawn):

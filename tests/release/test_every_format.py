@@ -24,3 +24,16 @@ def test_a_stored_figure(number, tmp_path):
     assert (again.status, entry["record"]["format"]) == (0, number)
     assert entry["recomputed"].keys() >= entry["record"]["runs"].keys()
     assert {each["outcome"] for each in entry["recomputed"].values()} <= {"identical", "equal"}
+
+
+def test_a_stored_paper_with_data_formulas_and_numbers(tmp_path):
+    alone = Sandbox(shutil.copytree(Path(__file__).parent / "format2/paper", tmp_path / "a"))
+    again = alone.learndyn("audit", "paper.pdf", "--recompute", "--json", "--code", "walk.py")
+    (entry,) = json.loads(again.text)["files"]
+    assert (again.status, entry["verdict"], len(entry["recomputed"].keys() - {"plot"})) == (
+        0,
+        "read",
+        7,
+    )
+    assert {each["outcome"] for each in entry["recomputed"].values()} <= {"identical", "equal"}
+    assert "eta: {formula: 1/load}" in alone.learndyn("extract", "paper.pdf").text
