@@ -143,7 +143,7 @@ def test_long_text_is_wrapped_or_warned_of(drawn):
     (axes,) = figure.axes
     assert axes.get_title("left").replace("\n", " ") == LONG != axes.get_title("left")
     assert axes.get_position().width > 0.6
-    with pytest.warns(UserWarning, match="runs off the page|collapsed") as caught:
+    with pytest.warns(UserWarning, match="runs off the page|collapsed|little room") as caught:
         drawn(f"{TIME}panels: [{{plot: curves, title: {'W' * 80}}}]")
     assert any("runs off the page" in str(each.message) for each in caught)
 
