@@ -102,6 +102,13 @@ def test_a_formula_need_only_be_valid_where_it_is_used(planned):
     assert requests(planned(TIME + text), "theory")[0]["model"]["eta"] == 2
 
 
+@pytest.mark.parametrize(("name", "key"), [("speed", "seed"), ("n", "N"), ("q0", "Q0")])
+def test_a_key_is_not_taken_for_a_parameter_like_it(planned, name, key):
+    text = f"parameters: {{{name}: 1}}\nsimulation: {{N: 9}}\n" + TIME
+    found = planned(text + f"panels: [{{plot: curves, sweep: {{{key}: [2, 3]}}}}]")
+    assert len(requests(found, "simulation")) == 2
+
+
 def test_a_mistyped_override(refused):
     text = "parameters: {load: 1}\nmodel: {eta: {formula: load}}\n" + TIME + PANEL
     assert "did you mean 'load'" in refused(text, parameters={"laod": 2})

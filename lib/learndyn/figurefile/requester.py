@@ -114,7 +114,11 @@ class Requester:
             if ".".join(path[1:]) not in declared:
                 raise InputError(unknown("parameter", ".".join(path[1:]), declared), *where)
             self._check_use(path[1], *where)
-        elif key not in keys and nearest(key, [*declared, *keys]) in declared:
+        elif (
+            path == ("model", key)
+            and key not in keys
+            and nearest(key, [*declared, *keys]) in declared
+        ):
             raise InputError(unknown("parameter", key, declared), *where)
         return path
 
