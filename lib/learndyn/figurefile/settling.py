@@ -7,15 +7,11 @@ from learndyn.exceptions import InputError, Key
 from learndyn.figurefile.requester import Requester
 from learndyn.figurefile.sections import Layer
 from learndyn.models import formula as formulas
-from learndyn.models.base import nearest, unknown
+from learndyn.models.base import as_list, nearest, unknown
 
 AS_THEY_ARE = ("show", "against", "sweep", "panels", "curves")
 """Keys whose formulas are resolved for each curve, or that hold further layers."""
 GRIDS = ("vary", "across", "up")
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _in_layer(key: str) -> bool:
@@ -33,7 +29,7 @@ def _changing(data: Mapping[str, Any], requester: Requester, where: Key) -> Iter
     """Yield the keys that differ from curve to curve, or from point to point, within a panel."""
     for grid in (data.get(key) for key in ("sweep", *GRIDS)):
         yield from map(requester.path_of, grid if isinstance(grid, Mapping) else ())
-    for i, curve in enumerate(_listed(data.get("curves"))):
+    for i, curve in enumerate(as_list(data.get("curves"))):
         if isinstance(curve, Mapping):
             yield from (path for path, _, _ in _layer(curve, (*where, "curves", i)).changes())
             yield from _changing({**curve, "curves": None}, requester, where)
@@ -48,7 +44,7 @@ def settled(data: Any, above: Requester, override: Layer | None = None, where: K
     result = dict(data)
     for key, value in data.items():
         if key in ("panels", "curves") and value:
-            items = enumerate(_listed(value))
+            items = enumerate(as_list(value))
             result[key] = [settled(item, requester, None, (*where, key, i)) for i, item in items]
         elif not (_in_layer(key) or key in AS_THEY_ARE) and formulas.within(value):
             result[key], used = requester.number_of(value, *where, key)

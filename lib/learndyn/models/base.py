@@ -102,6 +102,11 @@ def _as_sequence(value: Any) -> Any:
     return value if isinstance(value, list | tuple | range) else [value]
 
 
+def as_list(value: Any) -> Any:
+    """Read one item as a list of one, and null as an empty list."""
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
 def _increasing(values: tuple[float, ...]) -> tuple[float, ...]:
     for before, after in itertools.pairwise(values):
         if after <= before:

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from learndyn import sources
 from learndyn.exceptions import Conflict, InputError, Key
 from learndyn.models import formula as formulas
-from learndyn.models.base import Frozen, Number, unknown
+from learndyn.models.base import Frozen, Number, as_list, unknown
 
 MAX_PARAMETERS = 8
 UNNAMED = "should name all its arguments, without *args or **kwargs"
@@ -49,7 +49,7 @@ class Function(Frozen):
     """Values for its further arguments."""
     inputs: Annotated[
         tuple[PosixPath, ...],
-        BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [] if v is None else [v]),
+        BeforeValidator(as_list),
     ] = ()
     """Files or folders that it reads in a way that [cannot be observed](cache.md#your-own-code)."""
 

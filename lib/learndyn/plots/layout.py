@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import AnyCase, Count, Frozen, Number, Text, choose
+from learndyn.models.base import AnyCase, Count, Frozen, Number, Text, as_list, choose
 
 COLUMN_WIDTHS = {"single": 86.0, "double": 178.0}
 
@@ -42,10 +42,6 @@ def _legend(*words: str) -> Any:
         return {"best": True, "right": "center right"}.get(word, word)
 
     return PlainValidator(read, json_schema_input_type=bool | Literal[words])
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 class Mark(Frozen):
@@ -86,7 +82,7 @@ class Frame(Frozen):
     """The scale of the ordinate."""
     legend: Annotated[bool | str, _legend("shared", "best", "right", *PLACES)] = True
     """`true` finds a clear place; or `false`, `shared`, or a place such as `upper left`."""
-    marks: Annotated[tuple[Mark, ...], BeforeValidator(_as_list)] = ()
+    marks: Annotated[tuple[Mark, ...], BeforeValidator(as_list)] = ()
     """Lines and texts to add."""
 
     @model_validator(mode="after")
