@@ -102,7 +102,7 @@ def _is_table(data: bytes) -> bool:
         table = json.loads(data)
         return bool(table) and all(
             f"{name.rpartition('.')[0]}.settings" in table
-            and entry.keys() <= {"value", "stderr", "text"}
+            and entry.keys() <= {"value", "stderr", "error", "text"}
             for name, entry in table.items()
         )
     except (ValueError, AttributeError):

@@ -1,10 +1,10 @@
 """Users' text and numbers for LaTeX. Only mathematics from a fixed vocabulary passes as it is."""
 
-import math
 import re
 import unicodedata
 
 from learndyn.text.escaping import MATH
+from learndyn.text.rounding import round_number
 from learndyn.text.symbols import GREEK
 
 SIGNS = {
@@ -141,22 +141,12 @@ def as_plain(text: str) -> str:
     return MATH.sub(spelt, text)
 
 
-def _exponent(number: float, digits: int) -> int:
-    """Return the power of ten of a number's first digit, once it is rounded to so many."""
-    return int(f"{number:.{digits - 1}e}".partition("e")[2])
-
-
-def rounded(value: float, stderr: float | None, digits: int) -> str:
-    """Return a number as math. It gets more digits if its error would otherwise read as 0."""
-    first = _exponent(value or stderr or 1, digits)
-    last = min(first - digits + 1, _exponent(stderr, 1) if stderr else math.inf)
-    power = first if not -5 < first < 5 or last > 2 else 0
-    decimals = int(power - last)
-
-    def written(number: float) -> str:
-        return f"{round(number / 10.0**power, decimals) + 0:.{max(decimals, 0)}f}"
-
-    text = written(value) + (rf" \pm {written(stderr)}" if stderr is not None else "")
+def rounded(value: float, stderr: float | None, digits: int, error: float | None = None) -> str:
+    """Return a number as math. A zero that is known only to within ``error`` shows that bound."""
+    if value == 0 and stderr is None and error:
+        stderr, digits = error, 1
+    text, spread, power = round_number(value, stderr, digits)
+    text += "" if spread is None else rf" \pm {spread}"
     if power:
-        text = rf"{text if stderr is None else f'({text})'} \times 10^{{{power}}}"
+        text = rf"{text if spread is None else f'({text})'} \times 10^{{{power}}}"
     return rf"\ensuremath{{{text}}}"
