@@ -1,58 +1,10 @@
-"""The user's measured data, and their own simulator."""
+"""The user's measured data in a figure, and their own simulator."""
 
 import numpy as np
 import pytest
 
 from learndyn.exceptions import InputError
 from learndyn.plots.table import to_csv
-
-DATA = "panels: [{plot: curves, curves: [{data: {file: d.csv, x: t, y: error, stderr: se%s}}]}]"
-
-
-@pytest.mark.parametrize(
-    ("text", "keys"),
-    [
-        ("t,error,se\n1,0.5,0.1\n10000,0.25,0\n", ""),
-        ('\ufeff\r\n T ,note,Error,SE\r\n,,,\r\n"1", "a, b", .5 ,0.1\r\n\r\n1e4,,0.25,0,\r\n', ""),
-        ("t,error,se\r1,0.5,0.1\r1E+4,0.25,0", ""),
-        (
-            "My data\nt;error;se\n1;0,5;0,1\n1e4;0,25;0\n",
-            ", separator: ';', decimal: ',', header_row: 2",
-        ),
-        ("t\terror\tse\n1\t0.5\t0.1\n1e4\t0.25\t0\n", ", separator: Tab"),
-    ],
-)
-def test_files_as_people_save_them(empty, planned, text, keys):
-    empty.write("d.csv", text)
-    data = planned(DATA % keys).recipe["layout"]["panels"][0]["curves"][0]["data"]
-    assert (data["x"], data["y"], data["stderr"]) == ([1, 1e4], [0.5, 0.25], [0.1, 0])
-
-
-@pytest.mark.parametrize(
-    ("text", "keys", "words"),
-    [
-        ("t;error;se\n1;2;3\n", "", "seems to need separator: ';'"),
-        ("Title\nt\terror\tse\n1\t2\t3\n", "", "need separator: tab and header_row: 2"),
-        ("t;error;se\n1;0,5;3\n", ", separator: ';'", "set decimal: ','"),
-        ("t;error;se\n1.000;0,5;3\n", ", separator: ';', decimal: ','", "'1.000' is not a number"),
-        ("t,error,se\n1,0,5,0,1\n", "", "d.csv, row 2, has 5 cells"),
-        ("t,eror,se\n1,2,3\n", "", "d.csv, row 1: unknown column 'error'; did you mean 'eror'"),
-        ("t,error,se\n\n1,n/a,3\n", "", "d.csv, row 3, column 'error': 'n/a' is not a number"),
-        ("t,error,se\n1,nan,3\n", "", "'nan' is not a number"),
-        ("t,error,se\n1,,3\n", "", "column 'error': the cell is empty"),
-        ("t,error,se\n1,2,-3\n", "", "cannot be negative"),
-        ("t,Error,ERROR,se\n1,2,3,4\n", "", "2 columns are named"),
-        ("t,error,se\n", "", "has no numbers"),
-        ('t,error,se,note\n1,2,3,"open\n4,5,6,\n', "", "is a quote misplaced"),
-        ("t,error,se\n1,2,3\n".encode("utf-16"), "", "is not UTF-8"),
-        pytest.param("t,error,se\n" + "1,2,3\n" * 100_001, "", "limit on data_rows", id="long"),
-    ],
-)
-def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, keys, words):
-    empty.write("d.csv", text)
-    message = refused(DATA % keys)
-    assert words in message
-    assert message.startswith("config/figures/main.yaml, line 1: panels[1].curves[1].data")
 
 
 def test_data_is_in_the_key_and_the_table_and_takes_no_part_in_a_sweep(empty, planned, drawn):

@@ -1,5 +1,6 @@
 """The eigenvalues of a model's inputs, from the user's CSV file."""
 
+import numpy as np
 import pytest
 
 import learndyn as ld
@@ -25,6 +26,8 @@ def eigenvalues(found):
         ("value\n2.5\n0.0001\n", {}),
         ('\ufeff\r\nmode, Value \r\n1,"2.5"\r\n\r\n2,1E-4\r\n3,\r\n', {}),
         ("PCA\nj;value\n1;2,5\n2;1e-4\n", {"separator": ";", "decimal": ",", "header_row": 2}),
+        ("value\n2,5\n0,0001\n", {}),
+        ("2.5\n1e-4\n", {"column": "$1"}),
     ],
 )
 def test_files_as_people_save_them(empty, planned, text, keys):
@@ -39,12 +42,12 @@ def test_files_as_people_save_them(empty, planned, text, keys):
     ("text", "words"),
     [
         (None, "the file e.csv is missing"),
-        ("j;value\n1;2\n", "seems to need separator: ';'"),
         ("values\n1\n", "unknown column 'value'; did you mean 'values'"),
-        ("2.5\n1\n", "row 1, holds numbers: name the columns above it"),
-        ("value\n1\n-1e-17\n", "row 3, column 'value': an eigenvalue cannot be negative"),
-        ("j,value\n1,1\n2,\n3,1\n", "row 3, column 'value': the cell is empty"),
-        ("value\n2,5\n", "A decimal comma needs another separator"),
+        ("2.5\n1\n", "may also be given by its place"),
+        ("value\n1\n-1e-3\n", "row 3: an eigenvalue cannot be negative"),
+        ("j,value\n1,1\n2,\n3,1\n", "row 3: the value is missing"),
+        ("value\n2,500\n", "it is 2500 with decimal: '.', or 2.5 with decimal: ','"),
+        ("j,value\n1,\n", "e.csv has no numbers"),
     ],
 )
 def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, words):
@@ -55,6 +58,15 @@ def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, words):
     assert message.startswith("config/figures/main.yaml, line 2: model.spectrum.values")
     with pytest.raises(ValueError, match=words):
         ld.Committee(K=1, M=1, spectrum={"values": {"file": "e.csv", "column": "value"}})
+
+
+def test_an_eigenvalue_that_rounding_made_negative_is_zero(empty, planned):
+    values = np.array([-2.5e-17, 0.5, 2])
+    np.save("e.npy", values)
+    assert eigenvalues(planned(FIGURE % "{file: e.npy, column: $1}")) == (0, 0.5, 2)
+    assert ld.Committee(K=1, M=1, spectrum={"values": values}).spectrum.values == (0, 0.5, 2)
+    with pytest.raises(ValueError, match=r"values\[2\]: an eigenvalue cannot be negative"):
+        ld.Committee(K=1, M=1, spectrum={"values": [1e-20, -1e-20]})
 
 
 def test_a_bare_path_is_told_the_form(refused):

@@ -33,6 +33,7 @@ class Expanded:
 
     requests: list[CurveRequest]
     fields: dict[str, Any]
+    warnings: Sequence[str] = ()
 
 
 def expand(panel: PanelSpec, shared: Requester, draft: bool) -> list[Expanded]:
@@ -126,7 +127,7 @@ def _measured(
         if getattr(curve, key, None):
             raise InputError("cannot share a curve with data: give it its own", *entry.where, key)
     try:
-        table = data.read(curve.data, entry.limits)
+        table, warnings = data.read(curve.data, entry.limits, entry.scope)
     except InputError as error:
         raise error.under(*entry.where, "data") from None
     guided = "guides" in curve.model_fields_set or (panel.only_data and curve is panel.curves[0])
@@ -134,7 +135,7 @@ def _measured(
         entry = entry.set((section,), None, entry.where)
     requests = panel.requests(entry, curve) if entry.has_analysed_guides else []
     guides = panel.own_guides(entry, curve)
-    return Expanded(requests, {**fields, "data": table, "guides": guides})
+    return Expanded(requests, {**fields, "data": table, "guides": guides}, warnings)
 
 
 def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -> str:
@@ -146,7 +147,7 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
     elif curve.data:
         files = [each.data.file for each in panel.curves if each.data]
         one_file = files.count(curve.data.file) > 1
-        parts = [curve.data.y if one_file else PurePosixPath(curve.data.file).stem]
+        parts = [curve.data.label("y") if one_file else PurePosixPath(curve.data.file).stem]
     else:
         own = [(path, value) for path, value, _ in curve.changes() if value is not ...]
         telling = [each for each in own if each[0][0] in labels.TELLING]

@@ -134,6 +134,7 @@ def _layout(
             sizes.add("data_rows", len(curves[-1].data.x) if curves[-1].data else 0, where)
             requests.append(each.requests)
             warnings += [warning for request in each.requests for warning in request.warnings]
+            warnings += each.warnings
         frame = Frame(**{name: getattr(spec, name) for name in Frame.model_fields})
         for view in spec.views(requests, where):
             sizes.add_view(view, requests, where)

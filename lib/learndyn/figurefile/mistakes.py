@@ -94,6 +94,8 @@ def _follows(error: InputError, guess: Key) -> bool:
     """Tell whether an error may only be due to what was guessed for another key."""
     if guess[: len(error.key)] == error.key:
         return True
+    if guess[4:5] == ("data",) and error.key[:4] == guess[:4]:
+        return not error.by_itself  # without its data, the curve would need a theory and times
     words, guessed = (
         {word for part in key if isinstance(part, str) for word in part.split(".")}
         for key in (error.key, guess)

@@ -52,7 +52,7 @@ class CurveSpec(Layer):
     marker: Annotated[str, BeforeValidator(lambda v: choose("marker", v, MARKERS))] | None = None
     """One of matplotlib's: `o s D d ^ v < > p P X x + * h H .`"""
     data: DataSpec | None = None
-    """Columns of a CSV file, in place of theory and simulation."""
+    """Columns of a data file, in place of theory and simulation."""
     sweep: Sweep = {}  # noqa: RUF012
     """As a panel's `sweep`, for this entry alone."""
 

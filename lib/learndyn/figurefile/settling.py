@@ -9,7 +9,7 @@ from learndyn.figurefile.sections import Layer
 from learndyn.models import formula as formulas
 from learndyn.models.base import as_list, nearest, unknown
 
-AS_THEY_ARE = ("show", "against", "sweep", "panels", "curves")
+AS_THEY_ARE = ("show", "against", "sweep", "panels", "curves", "data")
 """Keys whose formulas are resolved for each curve, or that hold further layers."""
 GRIDS = ("vary", "across", "up")
 

@@ -5,26 +5,62 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models import columns
 from learndyn.models.base import Count, Frozen, NonNegative, Number, OneOrMore, Positive, Text
+from learndyn.models.datafile import columns
+from learndyn.models.datafile.spec import CheckLimit, DataFile, Wanted
 
 MOST_BANDS = 100_000
+FILE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", *columns.ARRAY_FORMATS)
 Exponent = Annotated[Number, Field(ge=-20, le=20)]
+ROUNDING = 1e-6
+"""A negative eigenvalue within this fraction of the largest is a rounded 0, even in float32."""
+
+
+def _without_rounding(values: tuple[float, ...]) -> tuple[float, ...]:
+    lowest = -ROUNDING * max(values)
+    for i, value in enumerate(values):
+        if value < min(lowest, 0):
+            raise InputError(f"an eigenvalue cannot be negative, as {value:g} is", i)
+    return tuple(max(0.0, value) for value in values)
+
+
 Eigenvalues = Annotated[
-    tuple[Annotated[NonNegative, Field(le=1e12)], ...], Field(max_length=MOST_BANDS), OneOrMore
+    tuple[Annotated[Number, Field(le=1e12)], ...],
+    Field(max_length=MOST_BANDS),
+    OneOrMore,
+    AfterValidator(_without_rounding),
 ]
 
 
-class EigenvalueFile(columns.Columns):
-    """A column of a CSV file in UTF-8, read like `data`. The model keeps only its numbers."""
+def _check_rows(limit: str, amount: float) -> None:
+    if limit == "data_rows" and amount > MOST_BANDS:
+        raise InputError(f"has more rows than the {MOST_BANDS} bands that a spectrum may have")
 
-    named = {"column": "an eigenvalue"}  # noqa: RUF012
+
+class EigenvalueFile(DataFile):
+    """A column of a data file, read like `data`. The model keeps only its numbers."""
 
     column: Text
-    """The column of the eigenvalues, in any case."""
+    """The column of the eigenvalues: a name in any letter case, or a place such as `$1`."""
+
+    def read(self, check: CheckLimit = _check_rows) -> tuple[tuple[float, ...], str]:
+        """Return the eigenvalues and the file's digest. Only the last rows may lack a value."""
+        table, digest = columns.read(self, Wanted((self.column,)), check)
+        column = table[self.column]
+        if column.isna().all():
+            raise InputError(f"{self.file} has no numbers", "file")
+        column = column.loc[: column.last_valid_index()]
+        if (missing := column.isna()).any():
+            cause = "the value is missing, and a spectrum without it would be another model"
+            raise InputError(f"{self.file}, row {missing.idxmax()}: {cause}", "column")
+        try:
+            return _without_rounding(tuple(column.tolist())), digest
+        except InputError as error:
+            row = column.index[error.key[0]]
+            raise InputError(f"{self.file}, row {row}: {error.cause}", "column") from None
 
 
 def names_a_file(values: Any) -> bool:
@@ -32,11 +68,11 @@ def names_a_file(values: Any) -> bool:
 
 
 def _from_file(values: Any) -> Any:
-    if isinstance(values, str) and values.lower().endswith((".csv", ".tsv", ".txt")):
+    if isinstance(values, str) and values.lower().endswith(FILE_ENDINGS):
         raise InputError(f"to read a file, write {{file: {values}, column: ...}}")
     if not names_a_file(values):
         return values
-    return columns.read(EigenvalueFile.parse(values)).columns["column"]
+    return EigenvalueFile.parse(values).read()[0]
 
 
 FromFile = BeforeValidator(_from_file, json_schema_input_type=Eigenvalues | EigenvalueFile | None)

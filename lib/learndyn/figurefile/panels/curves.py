@@ -30,11 +30,11 @@ class InTime(PanelSpec):
 
     def view(self, curves: Requests, where: Key) -> "View":
         shown, table = Shown(curves), self.curves[0].data if self.only_data else None
-        named = [table.y] if table and "show" not in self.model_fields_set else self.show
+        named = [table.label("y")] if table and "show" not in self.model_fields_set else self.show
         return {
             "show": shown.spelt(named, *where, "show"),
             "derived": shown.derived,
-            "abscissa": table.x if table else "t",
+            "abscissa": table.label("x") if table else "t",
             "difference": False,
             "summary": "mean",
         }

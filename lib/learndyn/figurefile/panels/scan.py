@@ -135,8 +135,8 @@ class ScanPanel(PanelSpec):
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
-            abscissa = min(names, default=table.x if table else "x")
-        named = [table.y] if table and "show" not in self.model_fields_set else self.show
+            abscissa = min(names, default=table.label("x") if table else "x")
+        named = [table.label("y")] if table and "show" not in self.model_fields_set else self.show
         show = self._shown(shown, named, curves, *where, "show")
         check_summary(self.summary, show, curves, where)
         timed = all(hasattr(request.options, "t") for requests in curves for request in requests)

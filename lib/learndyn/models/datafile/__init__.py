@@ -1,0 +1,1 @@
+"""Reading columns of numbers from the user's data files."""

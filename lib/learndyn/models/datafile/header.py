@@ -1,0 +1,150 @@
+"""Where a text table begins, and what its columns are called."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from learndyn.exceptions import InputError
+from learndyn.models.datafile.spec import DataFile, Wanted, indices_of, place_of
+
+SEARCHED = 1000
+"""The header must be within this many lines from the start."""
+COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
+"""The start of a comment. A spreadsheet's error, such as #DIV/0!, is none."""
+NUMERIC = re.compile(r'[\s"]*[-+\N{MINUS SIGN}]?\.?\d[-+\d.,eEdD]*(?![^\s",;|])')
+
+
+class Header(NamedTuple):
+    """One way to split a table into columns."""
+
+    separator: str
+    row: int
+    """The number of lines above the first row of values."""
+    cells: list[str]
+    """The name of each column; empty strings if the columns are given by place."""
+
+
+def blanks_as_spaces(line: str) -> str:
+    """Prepare a line whose cells stand between blanks. As in NumPy, a comment may follow them."""
+    return re.sub(r'\s#(?!N/A)[^"]*$', "", line).replace("\t", " ").strip()
+
+
+def _cells(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
+    """Return the cells of the first row, and the number of lines that it spans."""
+    source = map(blanks_as_spaces, lines) if separator == " " else lines
+    reader = csv.reader(
+        (f"{line}\n" for line in source), delimiter=separator, skipinitialspace=True
+    )
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return [], 1
+
+
+def _names(lines: Sequence[str], i: int, separator: str) -> Iterator[Header]:
+    """Yield the ways to read a line as a header."""
+    line = re.sub(r"^\s*#+ *", "", lines[i])
+    for text in dict.fromkeys([line, *[lines[i]] * (separator != " ")]):
+        cells, span = _cells([text, *lines[i + 1 : i + 5]], separator)
+        yield Header(separator, i + span, cells)
+    if line != lines[i]:  # numpy.savetxt writes its header as given, whatever the delimiter
+        yield Header(separator, i + 1, re.split(r"[,;\s]+", line.strip()))
+
+
+def _by_name(
+    lines: Sequence[str], rows: range, names: Sequence[str], separators: Sequence[str]
+) -> Iterator[Header]:
+    """Yield the first row that holds the names, and any other before the numbers begin.
+
+    A title may mention the names too.
+    """
+    for separator in separators:
+        found = False
+        for i in rows:
+            ways = list(_names(lines, i, separator))
+            holding = [way for way in ways if all(indices_of(name, way.cells) for name in names)]
+            numeric = any(map(NUMERIC.match, ways[0].cells)) and not COMMENT.match(lines[i])
+            if found and numeric:
+                break
+            yield from holding[:1]
+            found = found or bool(holding)
+
+
+def _first_values(
+    lines: Sequence[str], rows: range, wanted: Wanted, separators: Sequence[str]
+) -> int | None:
+    """Return the first line that starts with a number, or has numbers in the wanted places."""
+    places = [place_of(column) or 0 for column in wanted.required]
+    for i in (i for i in rows if not COMMENT.match(lines[i])):
+        if NUMERIC.match(lines[i]):
+            return i
+        for cells, _ in (_cells(lines[i : i + 1], separator) for separator in separators):
+            if len(cells) > max(places) and all(NUMERIC.match(cells[k]) for k in places):
+                return i
+    return None
+
+
+def _by_place(
+    spec: DataFile, lines: Sequence[str], wanted: Wanted, separators: Sequence[str]
+) -> Iterator[Header]:
+    start = spec.header_row or 0
+    i = _first_values(lines, range(start, min(start + SEARCHED, len(lines))), wanted, separators)
+    if i is None:
+        raise InputError(
+            f"{spec.file} has no numbers in these columns{_encoding_hint(spec, lines)}"
+        )
+    for separator in separators:
+        cells, _ = _cells(lines[i : i + 5], separator)
+        labels = cells[1:] if cells[:1] == [""] else cells
+        if spec.header_row is None and labels == list(map(str, range(len(labels)))):
+            raise _may_be_either(spec, i + 1)  # pandas names the columns of an array 0, 1, ...
+        yield Header(separator, i, [""] * len(cells))
+
+
+def _may_be_either(spec: DataFile, row: int) -> InputError:
+    return InputError(
+        f"{spec.file}, row {row}, may hold names or values. If they are names, set header_row: "
+        f"{row}. If they are values, set header_row: 0 and give the columns by place, as $1"
+    )
+
+
+def _encoding_hint(spec: DataFile, lines: Sequence[str]) -> str:
+    if not any("\ufffd" in line or "\0" in line for line in lines[:SEARCHED]):
+        return ""
+    return (
+        f". It is not {spec.encoding} text: set encoding, such as utf-16 for Excel's Unicode text "
+        "or cp1252 for its CSV. A workbook must be saved as CSV first"
+    )
+
+
+def find_headers(
+    spec: DataFile, lines: Sequence[str], wanted: Wanted, separators: Sequence[str]
+) -> list[Header]:
+    """Return each way to split the table that gives the wanted columns; at least one."""
+    if not wanted.names:
+        return list(_by_place(spec, lines, wanted, separators))
+    if spec.header_row == 0:
+        raise InputError("is 0, so the columns must be given by place, as $1", "header_row")
+    start = (spec.header_row or 1) - 1
+    filled = (i for i in range(start, len(lines)) if re.search(r"[^\s,;]", lines[i]))
+    if (first := next(filled, None)) is None:
+        raise InputError(f"{spec.file} has nothing from row {start + 1} on")
+    rows = range(first, min(first + (1 if spec.header_row else SEARCHED), len(lines)))
+    if headers := list(_by_name(lines, rows, wanted.names, separators)):
+        if spec.header_row is None and all(map(NUMERIC.match, headers[0].cells)):
+            raise _may_be_either(spec, headers[0].row)
+        return headers
+    # For the message, take the row and separator that give most of the names, then most cells.
+    nearest = max(
+        (header for i in rows[:50] for each in separators for header in _names(lines, i, each)),
+        key=lambda header: (
+            sum(bool(indices_of(name, header.cells)) for name in wanted.names),
+            sum(bool(cell) and not NUMERIC.match(cell) for cell in header.cells),
+        ),
+    )
+    try:
+        wanted.locate(nearest.cells, f"{spec.file}, row {nearest.row}")
+    except InputError as error:
+        raise InputError(error.cause + _encoding_hint(spec, lines)) from None
+    return [nearest]
