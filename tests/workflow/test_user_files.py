@@ -8,7 +8,7 @@ import pytest
 
 from learndyn.cache.plan import plan
 from learndyn.figurefile.project import Project
-from learndyn.outputs import publishing
+from learndyn.outputs import ledger, numbers, publishing
 
 
 def kept(project, folder="figures"):
@@ -39,6 +39,64 @@ def test_a_file_in_a_figure_s_place_is_moved_aside(built):
     built.build("some")
     assert kept(built) == first | {"main.2.svg": b"<svg>again</svg>"}
     assert built.learndyn("audit").status == 0
+
+
+def test_a_link_is_written_through_and_nothing_of_the_user_s_is_deleted(built):
+    figures, tex = built.root / "figures", built.root / "tex"
+    tex.mkdir()
+    (figures / "main.pdf").rename(tex / "main.pdf")
+    (figures / "main.png").unlink()
+    for name in "main.pdf", "main.png":  # the second has no target yet
+        (figures / name).symlink_to(f"../tex/{name}")
+    built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.\nnumbers: {}")
+    assert "kept" not in built.build().text
+    for name in "main.pdf", "main.png":
+        assert (figures / name).is_symlink()
+        assert b"Two sets." in (tex / name).read_bytes()
+
+    built.write("figures/main.svg", "<svg>by hand</svg>")
+    built.write("figures/main.eps", "by hand")
+    built.edit("figures/numbers.json", "Two sets.", "Edited.")
+    built.edit("figures/other.csv", "theory", "edited")
+    mine = "main.pdf", "main.png", "main.svg", "main.eps", "numbers.json", "other.csv"
+    before = {name: (figures / name).read_bytes() for name in mine}
+    built.build("all", "figures/main.eps", "--delete-all-output")
+    assert {path.name: path.read_bytes() for path in figures.iterdir()} == before
+    assert (figures / "main.pdf").is_symlink()
+
+
+def test_a_link_to_another_figure_does_not_overwrite_it(built, monkeypatch):
+    monkeypatch.chdir(built.root)
+    before = built.published(), built.published("other")
+    (built.root / "figures/main.pdf").unlink()
+    (built.root / "figures/main.pdf").symlink_to("other.pdf")
+    publishing.publish("main", plan(Project(), "main").key)
+    assert (built.published(), built.published("other")) == before
+    assert (built.root / "figures/kept/main.pdf").is_symlink()
+
+
+def test_edited_numbers_and_an_edited_ledger_are_kept(empty, monkeypatch):
+    empty.figure("main", "numbers: {}")
+    found = {"x": {"value": 0.25, "stderr": None, "digits": 2}, "settings": {"text": ""}}
+    monkeypatch.setattr(numbers, "_published", lambda name: found)
+    numbers.write(Project())
+    numbers.TEX.unlink()
+    found["x"]["value"] = 0.5
+    numbers.write(Project())
+    assert not kept(empty)
+    empty.edit(numbers.JSON, "0.5", "0.75")
+    numbers.write(Project())
+    assert b"0.75" in kept(empty)["numbers.json"]
+    assert "0.5" in numbers.JSON.read_text()
+
+    ledger.publish([])
+    empty.edit(ledger.FILES["md"], "# Claims", "# Claims, with my remark")
+    empty.edit(ledger.FILES["json"], '"claims": []', '"claims": ["mine"]')
+    edited = {path.name: path.read_bytes() for path in ledger.FILES.values()}
+    ledger.publish([])
+    monkeypatch.setattr(ledger, "compose", lambda parts: {"md": b"newer", "json": b"{}"})
+    ledger.publish([])
+    assert kept(empty, "results") == edited
 
 
 def test_the_gallery_replaces_and_deletes_only_its_own(built):

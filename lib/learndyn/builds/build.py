@@ -22,7 +22,7 @@ from learndyn.figurefile.project import Project
 from learndyn.jobs import folders
 from learndyn.jobs.workers import Workers
 from learndyn.models.base import unknown
-from learndyn.outputs import ledger, numbers, report
+from learndyn.outputs import keeping, ledger, numbers, publishing, report
 from learndyn.outputs.publishing import exports_of, is_exported, is_published, was_published
 from learndyn.paths import DRAFTS, EXPORTS, FORMATS
 
@@ -69,6 +69,8 @@ class Build:
         self._workers, self._screen = Workers(Path.cwd()), Screen(host)
         atexit.register(self._screen.conclude)
         atexit.register(self._workers.close)
+        self._user_files = keeping.UserFiles()
+        atexit.register(self._user_files.restore)
         self.adopt_rules = host.adopt_rules
         lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
         self.groups = ["draft", *Project(lists).config.lists]
@@ -182,8 +184,11 @@ class Build:
         """Return a figure's cached plot, and have it published unless figures/ holds just that."""
         name, key = wildcards.name, self._plan(wildcards.name).key
         manifest = paths.plot_manifest(name, key)
-        if not (self._is_sound(manifest) and is_published(name, key)):
-            self._remake([paths.published_path(name, each) for each in FORMATS])
+        files = [paths.published_path(name, each) for each in FORMATS]
+        current = self._is_sound(manifest) and is_published(name, key)
+        self._user_files.remember(files, lambda data: current or publishing.is_ours(name, data))
+        if not current:
+            self._remake(files)
         plots = self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
         return plots + [self._cached_export(name, each) for each in self._exports(name)]
 
@@ -198,6 +203,7 @@ class Build:
         target = paths.published_path(name, extension)
         if self._host.others_make(str(target), "publish_export", "explain_target"):
             return [f"(another rule makes {target})"]
+        self._user_files.remember([target], lambda data: publishing.is_ours(name, data))
         if not is_exported(name, self._plan(name).key, extension):
             self._remake([target])
         return [self._cached_export(name, extension), str(paths.published_path(name, "pdf"))]
@@ -214,6 +220,7 @@ class Build:
         ):
             return ["(no figure of learndyn has numbers)"]
         gathered(functools.partial(self._plan, name) for name in names)
+        self._user_files.remember(numbers.FILES, numbers.is_ours)
         if not numbers.are_current(self.project):
             self._remake(numbers.FILES)
         return [str(paths.published_path(name, "png")) for name in names]
@@ -253,6 +260,7 @@ class Build:
     def parts_of_ledger(self, wildcards: Any) -> list[str]:
         """Do for the ledger what `plot_to_publish` does for a figure."""
         parts = {paths.manifest_path("claims", key): paths.part_path(key) for key in self._parts}
+        self._user_files.remember(ledger.FILES.values(), keeping.was_written)
         if not (all(map(self._is_sound, parts)) and ledger.is_published(self._parts)):
             self._remake(list(ledger.FILES.values()))
         return [file for manifest, part in parts.items() for file in self._cached(manifest, [part])]

@@ -77,7 +77,8 @@ def _present(path: Path) -> bytes:
 
 def is_ours(data: bytes, tex: Path = TEX) -> bool:
     """Tell whether this is either file as we wrote it. The one holds the other's digest."""
-    return seal.is_sealed(data) or f'"json":"{digest(data)}"'.encode() in _present(tex)
+    named_in_tex = f'"json":"{digest(data)}"'.encode() in _present(tex)
+    return seal.is_sealed(data) or named_in_tex or keeping.was_written(data)
 
 
 def were_written() -> bool:
@@ -92,18 +93,6 @@ def write(project: Project) -> None:
     """Write both files. If another figure was published meanwhile, they are written again."""
     written = None
     while (files := expected(project)) != written:
-        keeping.replace(files, lambda data: is_ours(data) or _is_table(data))
+        keeping.note_as_written(files[JSON])
+        keeping.replace(files, is_ours)
         written = files
-
-
-def _is_table(data: bytes) -> bool:
-    """Know a JSON file of ours also once its companion is gone."""
-    try:
-        table = json.loads(data)
-        return bool(table) and all(
-            f"{name.rpartition('.')[0]}.settings" in table
-            and entry.keys() <= {"value", "stderr", "error", "text"}
-            for name, entry in table.items()
-        )
-    except (ValueError, AttributeError):
-        return False

@@ -72,10 +72,15 @@ def _tables(name: str) -> set[str | None]:
     }
 
 
+def is_ours(name: str, data: bytes) -> bool:
+    """Tell whether this is a format of a figure, just as we wrote it."""
+    return seal.is_sealed(data) or digest(data) in _tables(name)
+
+
 def _copy(name: str, manifests_: Iterable[Path]) -> None:
     cached = (item for each in manifests_ for item in manifests.contents(each).items())
     files = {published_path(name, path.suffix[1:]): data for path, data in cached}
-    keeping.replace(files, lambda data: seal.is_sealed(data) or digest(data) in _tables(name))
+    keeping.replace(files, lambda data: is_ours(name, data))
 
 
 def publish(name: str, key: str, exports: Iterable[str] = ()) -> list[str]:
