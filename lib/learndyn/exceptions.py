@@ -1,6 +1,7 @@
 """The errors that users meet."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 Key = tuple[str | int, ...]
 """The way to a value in nested input, such as ``("panels", 0, "show")``."""
@@ -59,6 +60,9 @@ class Conflict(InputError):
 
 class SolverError(RuntimeError):
     """A computation failed, or could not reach its accuracy."""
+
+    model: dict[str, Any] | None = None
+    """In a scan or a map, the description of the model at the point that failed."""
 
 
 class RuleError(InputError, SolverError):

@@ -15,6 +15,9 @@ from learndyn.requests.request import Request
 from learndyn.requests.rounding import roundings
 from learndyn.requests.searches import Schedules, settled
 
+COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
+"""Dimensions whose coordinates are the numbers by which a figure file names units and tasks."""
+
 
 def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
     """Run a request. The dotted keys of ``over`` become the first dimensions of the result.
@@ -30,18 +33,28 @@ def execute(request: Request, threads: int = 1, schedules: Schedules | None = No
             return function(model, **dict(point.options))
         if request.kind == "simulation":
             for rounding in roundings(model, point.options.describe()):
-                warnings.warn(rounding, stacklevel=4)
+                warnings.warn(rounding, stacklevel=5)
             result = function(model, point.options, threads)
         else:
             result = function(model, point.options)
         return result if model is point.model else _with_rate(result, model)
 
+    def checked(point: Request) -> xr.Dataset:
+        try:
+            return run(point)
+        except (ArithmeticError, np.linalg.LinAlgError) as error:
+            cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
+            failure = SolverError(f"the method '{request.method}' {cause}")
+        except SolverError as error:
+            failure = error
+        failure.model = point.model.describe() if request.over else None
+        raise failure
+
     usercode.forget()
-    try:
-        result = _stack(list(map(run, request.points())), request) if request.over else run(request)
-    except (ArithmeticError, np.linalg.LinAlgError) as error:
-        cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
-        raise SolverError(f"the method '{request.method}' {cause}") from None
+    results = list(map(checked, request.points() if request.over else [request]))
+    result = _stack(results, request) if request.over else results[0]
+    counted = (name for name in COUNTED_FROM_ONE if name in result.dims)
+    result = result.assign_coords({name: np.arange(result.sizes[name]) + 1 for name in counted})
     result.attrs["method"] = request.method
     return result
 

@@ -18,7 +18,7 @@ from learndyn.cache import manifests, recipes, records, seal, sketch, storage
 from learndyn.cache.records import FigureRecord, Record, RunRecord
 from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError, SolverError
-from learndyn.execute import execute
+from learndyn.execute import COUNTED_FROM_ONE, execute
 from learndyn.figurefile.figure import PANELS
 from learndyn.jobs.compute import compute
 from learndyn.jobs.render import render
@@ -81,16 +81,17 @@ class Recomputer:
         dataset, fresh = compute(request, recipe, threads, searches)
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
-        # A quantity that was added since has no part in the recorded digest.
+        # Variables and coordinates that were added since have no part in the recorded digest.
         then = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
-        same = storage.arrays_digest(then) == record["arrays"]
+        unnumbered = then.drop_vars(COUNTED_FROM_ONE, errors="ignore")
+        same = record["arrays"] in map(storage.arrays_digest, (then, unnumbered))
         if same and record.get("numbers") == fresh.get("numbers"):
             repeat = Repeat("identical", [])
         elif "numbers" in fresh:
             repeat = self._as_good(request, record, fresh["numbers"]["E_g"]["value"], notes)
         else:
             repeat = _compared(record, fresh, notes)
-        return repeat, storage.from_bytes(storage.to_bytes(dataset, fresh))
+        return repeat, storage.from_bytes(storage.to_bytes(then, fresh))
 
     def _as_good(
         self, search: Request, record: RunRecord, least: float, notes: list[str]
@@ -138,7 +139,9 @@ def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
         for name in moved
         if name.removesuffix("_error") not in fresh["samples"].keys() - {name}
     ]
-    sampled = [name for name in moved if name in fresh["samples"]]
+    sampled = [
+        name for name in moved if name in fresh["samples"] and f"{name}_error" in record["sketch"]
+    ]
     if record["format"] == 1 and sampled == moved:
         cause = "a record of format 1 keeps no values, so it cannot be judged whether they have"
         return Repeat("not judged", [f"{cause} moved by more than the solver's error", *notes])

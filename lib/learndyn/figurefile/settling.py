@@ -74,4 +74,8 @@ def for_figure(override: Mapping[str, Any], used: set[str], data: Any) -> Layer 
         if nearest(name, declared, 0.7):
             raise InputError(unknown("parameter", name, declared), "--config", "parameters", name)
     kept = {name: value for name, value in (layer.parameters or {}).items() if name in used}
-    return layer.model_copy(update={"parameters": kept or None}) if override else None
+    if not override:
+        return None
+    return layer.model_construct(
+        layer.model_fields_set, **dict(layer) | {"parameters": kept or None}
+    )

@@ -59,9 +59,8 @@ def compute(key: str, threads: int) -> None:
         with _compiling_afresh(request["network"] == "experiment"):
             dataset, record = compute.compute(restore(request), recipe, threads, searches)
     except SolverError as error:
-        raise SolverError(
-            f"{error}\n  in the {request['kind']} of {brief(request['model'])}"
-        ) from None
+        model = brief(error.model or request["model"])
+        raise SolverError(f"{error}\n  in the {request['kind']} of {model}") from None
     kind, data = request["kind"], storage.to_bytes(dataset, record)
     files = {paths.run_path(kind, key): data}
     manifests.store(paths.manifest_path(kind, key), files, _manifests(recipe), record["reads"])

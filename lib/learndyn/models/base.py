@@ -24,6 +24,7 @@ from pydantic import (
 )
 
 from learndyn.exceptions import Conflict, InputError
+from learndyn.models.dotted import assign
 
 MOST_LISTED = 200
 _SHORT = reprlib.Repr()
@@ -211,6 +212,23 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
                     cause = "unknown key. Is a comma splitting a number? Write 10000 and 0.5"
                 raise InputError(cause, str(key))
         return values
+
+    def replace(self, **keys: Any) -> Self:
+        """Return a copy with other values for some keys, which may be dotted, and check it.
+
+        For example, ``model.replace(eta=0.5)`` or ``model.replace(**{"teacher.flip": 0.2})``.
+        """
+        values = self.describe()
+        for key in sorted(keys, key=lambda key: key.count(".")):
+            try:
+                values = assign(values, key.split("."), keys[key])
+            except InputError as error:
+                raise error.under(key) from None
+        return self.parse(values)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Return a copy. Unlike pydantic's own, this checks ``update``, as `replace` does."""
+        return self.replace(**update) if update else super().model_copy(deep=deep)
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
         """Yield the dotted keys that are away from their defaults, for a method to cover."""

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import as_list
 
 RATES = "eta", "gamma", "eta_w", "gamma_w", "eta_bias"
 SHORTHAND = {"rule": "name", **dict.fromkeys(RATES, "initial")}
@@ -45,7 +44,8 @@ def assign(values: Mapping[str, Any], path: Sequence[str], leaf: Any) -> dict[st
         return {**values, head: leaf}
     inner = values.get(head)
     if head == "phases":
-        return {**values, head: _in_phase(as_list(inner or []), rest, leaf)}
+        phases = inner if isinstance(inner, list | tuple) else [inner] if inner else []
+        return {**values, head: _in_phase(phases, rest, leaf)}
     if inner is None:
         inner = {}
     elif not isinstance(inner, Mapping):

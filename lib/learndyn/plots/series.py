@@ -59,7 +59,7 @@ def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
         return None  # as w[1] is not, where each task has its own
     if any(i >= size for i, size in zip(entry, dataset[name].shape[-len(entry) :], strict=True)):
         return None
-    return dataset[name][(..., *entry)]
+    return dataset[name][(..., *entry)].reset_coords(drop=True)
 
 
 def average(values: xr.DataArray) -> Estimate:

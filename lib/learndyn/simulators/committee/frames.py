@@ -49,7 +49,7 @@ def _signed(random: np.random.Generator, count: int, course: Course) -> Array:
 def first_vectors(course: Course, run: SingleRun, random: np.random.Generator) -> Vectors:
     """Turn the start in a random direction: within each band, if all can hold the units."""
     model, roomy = course.model, min(course.sizes) >= course.model.K + course.model.teachers
-    whole = model if roomy else model.model_copy(update={"spectrum": None})
+    whole = model if roomy else model.replace(spectrum=None, phases=())
     start = start_of(whole, course.N, run.options.seed, run.number)
     U, A, L = start.spanned() if course.drifts else start
     count, (K, axes) = sum(A.shape[1:]), A.shape[1:]
