@@ -27,6 +27,9 @@ NETWORKS = {
 """The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
 _ENTRIES = NETWORKS | {"experiment": "learndyn.catalogue.experiment"}
 
+SHORT_PLATEAU = 50
+"""The time that the limits allow for in a plateau's length, which is not known beforehand."""
+
 _module = functools.cache(importlib.import_module)  # asked for at each point of a scan
 
 
@@ -163,11 +166,22 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
     return _admitted(Request("analysis", name, model, options), offered[name], limits)
 
 
+def _updates(request: Request) -> float:
+    """Return the batches that a theory or an analysis must take one by one."""
+    fraction, options = getattr(request.model, "fraction", 0), dict(request.options)
+    if not fraction or request.kind == "simulation":
+        return 0
+    end = options["t"][-1] if "t" in options else options.get("horizon", 0)
+    stops_early = "level" in options
+    return (min(end, SHORT_PLATEAU) if stops_early else end) / fraction
+
+
 def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
     try:
         cost = method.cost(search.stand_in(request.model), request.options)
     except ArithmeticError:
         raise InputError("its rates and times together leave the range of floating point") from None
+    cost = replace(cost, updates=_updates(request))
     limits.afford(cost, *key)
     return replace(request, cost=cost, run=method.run)
 
@@ -180,21 +194,24 @@ def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linke
     cost = functools.reduce(Cost.then, (point.cost for point in points))
     limits.afford(cost)
     request = replace(points[0], over=over, cost=cost)
-    differing = _differing(points) if linked else {}
-    if differing.keys() - {key for key, _ in over}:  # or else the grid alone says the same
-        request = replace(request, linked=differing)
+    if linked and (changing := _changing(points, {key for key, _ in over})):
+        request = replace(request, linked=changing)
     admitted_searches(request, limits)
     return request
 
 
-def _differing(points: Sequence[Request]) -> dict[str, list[Any]]:
+def _changing(points: Sequence[Request], axes: set[str]) -> dict[str, list[Any]]:
+    """Return each key that changes from point to point, or none if the grid alone says the same."""
     described: list[Any] = [point.describe() for point in points]
     columns = {
         f"{part}.{key}": [each[part][key] for each in described]
         for part in ("model", "options")
         for key in described[0][part]
     }
-    return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}
+    # A varied key may not hold the grid's number: a whole batch can become a fraction.
+    rewritten = {k for k in axes & columns.keys() if any(isinstance(v, dict) for v in columns[k])}
+    changing = {k: v for k, v in columns.items() if v.count(v[0]) < len(v) or k in rewritten}
+    return changing if rewritten or changing.keys() - axes else {}
 
 
 def quantities(request: Request) -> tuple[str, ...]:

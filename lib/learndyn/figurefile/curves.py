@@ -75,7 +75,8 @@ def _entry(
         for path, value, key in point:
             requester = requester.set(path, value, key)
         if draft and requester.simulated:
-            requester = _shrunk(requester, kept=apart | {path for path, _, _ in point})
+            kept = apart | {path for path, _, _ in point}
+            requester = _shrunk(requester, kept | _kept_for_batch(requester, apart))
         requests = panel.requests(requester, curve)
         if all(request.source == "guide" for request in requests):
             raise InputError("has neither theory nor simulation to draw", *where)
@@ -103,6 +104,7 @@ def _origin(
         for path, _ in links
         if path[0] == "model" and (path[1] == "phases" or int in map(type, path))
     ]
+    listed.append("batch")  # its requests may hold batch/N, which a scan can change
     for key, value in sorted(first.sections["model"].items()):
         own: dict[str, str] = {}
         if any(request.method != "experiment" for request in requests):
@@ -156,6 +158,13 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
             telling += [(("given", key), getattr(given, key)) for key in ("y", "T")]
         parts = labels.describe(telling, pretty, digits) or [f"curve {i + 1}"]
     return ", ".join(filter(None, parts + labels.describe(point, pretty, digits)))
+
+
+def _kept_for_batch(requester: Requester, varied: Collection[Path]) -> set[Path]:
+    """A draft keeps N if the batch is a whole number, since batch/N decides what is learnt."""
+    batch = requester.sections["model"].get("batch", 1)
+    whole = str(batch) != "1" and not (isinstance(batch, Mapping) and "fraction" in batch)
+    return {("simulation", "N")} if whole or ("model", "batch") in varied else set()
 
 
 def _shrunk(requester: Requester, kept: Collection[Path]) -> Requester:

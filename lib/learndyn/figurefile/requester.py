@@ -8,10 +8,12 @@ from typing import Any
 
 from learndyn.catalogue import lookup
 from learndyn.exceptions import Conflict, InputError, Key
+from learndyn.figurefile import batches
 from learndyn.figurefile.data import with_eigenvalues
 from learndyn.figurefile.scope import OF_SIMULATION, Scope, check_name
 from learndyn.figurefile.sections import SECTIONS, Layer, Path, Sections
-from learndyn.models.base import Frozen, Number, Text, choose, nearest, unknown
+from learndyn.models.base import Count, Frozen, Number, Text, choose, nearest, unknown
+from learndyn.models.best_at import best_at
 from learndyn.models.experiment import Experiment
 from learndyn.models.network import Model
 from learndyn.plots.layout import Source
@@ -48,6 +50,10 @@ def is_function(guide: Mapping[str, Any]) -> bool:
 
 class _Guide(Frozen):
     label: Text = ""
+
+
+class _Size(Frozen):
+    N: Count
 
 
 class _Parameters(Frozen):
@@ -203,12 +209,51 @@ class Requester:
     def simulated(self) -> bool:
         return self.sections["simulation"] is not None
 
-    def model(self) -> Model:
+    @functools.cached_property
+    def _written_model(self) -> Model:
         values = self.given("model")
         with self.blamed("model"):
-            model = lookup.network(self.network).model.parse(values)
+            return lookup.network(self.network).model.parse(values)
+
+    @functools.cached_property
+    def whole_batch(self) -> tuple[int, int] | None:
+        """The batch and N, if the theory is asked about a whole batch at a given N."""
+        batch = getattr(self._written_model, "batch", 1)
+        theories = (self.sections[name] is not None for name in ("theory", "analysis"))
+        asked = any(theories) or self.has_analysed_guides or best_at(self._written_model)
+        if not (asked and isinstance(batch, int) and batch > 1):
+            return None
+        for section in "simulation", "theory", "analysis":
+            if (self.sections[section] or {}).get("N") is not None:
+                given = self.given(section)["N"]
+                with self.blamed(section):
+                    return batch, _Size(N=given).N
+        return None
+
+    @functools.cached_property
+    def _model(self) -> Model:
+        model = self._written_model
+        end = self.moments()[-1] if self.whole_batch and self.sections["time"] else 0
+        with self.blamed("model"):
+            if self.whole_batch:
+                model = batches.as_fraction(model, self.whole_batch[1], end)
             lookup.check_search(model, self.limits)
         return model
+
+    def model(self) -> Model:
+        """Return the model of all the curve's runs. A large whole batch becomes a fraction of N."""
+        return self._model
+
+    @contextlib.contextmanager
+    def _explaining_batch(self) -> Iterator[None]:
+        """Say where a batch fraction came from, if an error is about one that no key states."""
+        try:
+            yield
+        except InputError as error:
+            if self.whole_batch and "batch.fraction" in error.cause:
+                cause = f"{error.cause} ({batches.explanation(*self.whole_batch)})"
+                raise type(error)(cause, *error.key) from None
+            raise
 
     def grid(self) -> Grid:
         values = self.given("time")
@@ -241,7 +286,7 @@ class Requester:
             return []
         model, times, own = self.model(), t or self._times(), self.given("theory")
         defaults |= self._followed_run()
-        with self.blamed("theory"):
+        with self.blamed("theory"), self._explaining_batch():
             request = lookup.theory(model, defaults | own | {"t": times}, self.limits)
         return [self._as("theory", request)]
 
@@ -274,7 +319,8 @@ class Requester:
             values["t"] = [steps / options.N for steps in dict.fromkeys(options.steps)]
             request = lookup.simulation(model, values, self.limits)
         # Where time is no axis, the picture does not show that a marker has moved.
-        moved = between_steps(tuple(times), options.N) if t else ()
+        batch = round(getattr(model, "fraction", 0) * options.N) or 1
+        moved = between_steps(tuple(times), options.N, batch) if t else ()
         return [self._as("simulation", request, warnings=tuple(moved))]
 
     def _experiment(self, t: Sequence[float]) -> CurveRequest:
@@ -317,5 +363,5 @@ class Requester:
             options["t"] = t or self.grid().spread()
         if "N" in needs and "N" in (self.sections["simulation"] or {}):
             options.setdefault("N", self.given("simulation")["N"])
-        with self.blamed(*section):
+        with self.blamed(*section), self._explaining_batch():
             return lookup.analysis(model, name, options, self.limits)

@@ -141,6 +141,7 @@ def _over_grid(requester: Requester, axes: Sequence[Varied]) -> list[CurveReques
         t = point.moments()[-1:] if timed and following else t
         points.append(point.line(t) + point.guides(t))
         linked = linked or (following and bool(point.scope.touched))
+        linked = linked or bool(points[-1] and point.whole_batch)
         if len({tuple(each.method for each in points[i]) for i in (0, -1)}) > 1:
             methods = points[-1][0].method, points[0][0].method
             cause = "the points need different solvers, and neither {} nor {} covers them all"

@@ -17,6 +17,8 @@ class Cost:
     """Bytes for each thread."""
     output: float = 0
     """Numbers in the result."""
+    updates: float = 0
+    """Batches that the theory takes one by one."""
 
     def then(self, other: "Cost") -> "Cost":
         """Return the cost of this point of a scan or a map and another, as parts of one run."""
@@ -25,6 +27,7 @@ class Cost:
             self.operations + other.operations,
             max(self.memory, other.memory),
             self.output + other.output,
+            self.updates + other.updates,
         )
 
     def memory_gb(self, threads: int = 1) -> float:
@@ -58,6 +61,8 @@ class Limits(Frozen):
     """The runs of one simulation."""
     steps: Positive = 1e11
     """The training steps of one simulation, over all its runs."""
+    updates: Positive = 1e7
+    """The batches, t/`batch.fraction`, that one solution, scan or map takes one by one."""
     operations: Positive = 1e14
     """The operations of one simulation over all its runs, or of one solution, scan or map."""
     memory_gb: Positive = 8
@@ -78,6 +83,7 @@ class Limits(Frozen):
         """Refuse a run that costs too much."""
         self.check("memory_gb", cost.memory_gb(), *key)
         self.check("steps", cost.steps, *key)
+        self.check("updates", cost.updates, *key)
         self.check("operations", cost.operations, *key)
 
     def threads(self, cost: Cost, wanted: int) -> int:
