@@ -97,7 +97,7 @@ def test_files_of_numpy_pandas_and_xarray_keep_every_digit(empty, read):
     np.savez("plain.npz", table)
     np.savez_compressed("named.npz", **frame, other=np.eye(3))
     dataset = xr.Dataset({"E_g": ("t", table[:, 1])}, coords={"t": table[:, 0]})
-    dataset.to_netcdf("four.nc")
+    dataset.to_netcdf("four.nc", engine="netcdf4")
     dataset.to_netcdf("classic.nc", format="NETCDF3_CLASSIC")
     files = [path.name for path in Path().glob("*.*") if re.search(r"txt|sv|np.|nc", path.suffix)]
     assert len(files) == 13
@@ -163,7 +163,7 @@ def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, keys, wor
 
 def test_arrays_that_are_no_columns_are_refused(empty, refused):
     np.savez("d.npz", t=[1, 2], short=[1], wide=np.eye(2), complex=[1j, 2], code=[{}, {}])
-    xr.Dataset({"t": ("a", [1, 2]), "e": ("b", [1, 2])}).to_netcdf("d.nc")
+    xr.Dataset({"t": ("a", [1, 2]), "e": ("b", [1, 2])}).to_netcdf("d.nc", engine="netcdf4")
     empty.write("cut.nc", Path("d.nc").read_bytes()[:200])
     for file, column, words in [
         ("d.npz", "short", "differ in length: 't' has 2, 'short' has 1"),

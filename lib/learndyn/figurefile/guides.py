@@ -65,4 +65,4 @@ def _guide(
             name: known[name] if name in known else point.scope.value(name, "guides", i, "formula")
             for name in sorted(used - {variable})
         }
-    return guide.model_construct(**dict(guide) | {"formula": text}), constants
+    return guide.model_construct(None, **dict(guide) | {"formula": text}), constants
