@@ -55,6 +55,11 @@ def is_library(file: str) -> bool:
     return file.startswith((*LIBRARY_FOLDERS, "<frozen "))
 
 
+def is_pinned() -> bool:
+    """Tell whether this process serves one build or one job, and so may look at each file once."""
+    return _pinned
+
+
 def read(path: Path) -> bytes:
     """Return a file's bytes; after `pin`, always those that this process saw first."""
     if not _pinned:
@@ -194,7 +199,7 @@ def local_closure(path: Path) -> dict[tuple[str, Path], Source]:
     return found
 
 
-class _Loader(SourceFileLoader):
+class Loader(SourceFileLoader):
     """Runs the bytes that `read` gives.
 
     A ``.pyc`` would not do: it survives an edit of equal size within the same second.
@@ -220,7 +225,7 @@ class Finder:
         if not (spec and isinstance(spec.loader, SourceFileLoader)):
             return None
         if self.ours or not is_library(spec.loader.path):
-            spec.loader = _Loader(fullname, spec.loader.path)
+            spec.loader = Loader(fullname, spec.loader.path)
         return spec
 
 

@@ -5,12 +5,20 @@ import importlib
 import sys
 import traceback
 from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_loader
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 from learndyn import sources
 
 Result = TypeVar("Result")
+
+PREFIX = f"{__name__}."
+"""A user's file runs as a submodule of this one, so that its name can clash with no library."""
+__path__: list[str] = []
+
 _kept: dict[object, Any] = {}
 
 
@@ -25,6 +33,11 @@ def _is_local(name: str, roots: list[Path]) -> bool:
     )
 
 
+def _prefer_source(finder: sources.Finder) -> None:
+    """Have the user's modules imported from their source, and never from a ``.pyc``."""
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+
+
 @contextlib.contextmanager
 def importing_beside(path: Path) -> Iterator[None]:
     """Let a user's file import the modules beside it and in the working folder, each afresh."""
@@ -37,8 +50,7 @@ def importing_beside(path: Path) -> Iterator[None]:
 
     finder, shadowed = sources.Finder(ours=False), take_out()
     sys.path[:0] = map(str, roots)
-    after_built_ins = sys.meta_path.index(importlib.machinery.PathFinder)
-    sys.meta_path.insert(after_built_ins, finder)
+    _prefer_source(finder)
     importlib.invalidate_caches()
     try:
         yield
@@ -49,12 +61,35 @@ def importing_beside(path: Path) -> Iterator[None]:
         sys.modules.update(shadowed)
 
 
-def run(path: Path, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Return the names that a file defines. Call this within `importing_beside`."""
-    namespace = namespace or {"__name__": "learndyn_rule"}
-    namespace["__file__"] = str(path)
-    exec(compile(sources.read(path), str(path), "exec", dont_inherit=True), namespace)
-    return namespace
+def run(path: Path) -> dict[str, Any]:
+    """Return the names that a file defines. Call this within `importing_beside`.
+
+    The file becomes a module in `sys.modules`, where dataclasses and pickle look for it.
+    """
+    module = ModuleType(PREFIX + path.name.replace(".", "/"))
+    module.__file__, module.__package__ = str(path.absolute()), ""
+    sys.modules[module.__name__] = module
+    exec(compile(sources.read(path), str(path), "exec", dont_inherit=True), vars(module))
+    return vars(module)
+
+
+class _WorkerFinder:
+    """Lets another process, such as a pool's worker, import a module that `run` has named.
+
+    multiprocessing gives its workers the `sys.path` that `importing_beside` has set.
+    """
+
+    @staticmethod
+    def find_spec(name: str, path: Any, target: Any = None, /) -> ModuleSpec | None:
+        file = name.removeprefix(PREFIX).replace("/", ".")
+        for folder in sys.path if name.startswith(PREFIX) else ():
+            if (found := Path(folder, file).absolute()).is_file():
+                _prefer_source(sources.Finder(ours=False))
+                return spec_from_loader(name, sources.Loader(name, str(found)))
+        return None
+
+
+sys.meta_path.append(_WorkerFinder)
 
 
 def once_a_request(key: object, make: Callable[[], Result]) -> Result:
@@ -66,6 +101,13 @@ def once_a_request(key: object, make: Callable[[], Result]) -> Result:
 
 def forget() -> None:
     _kept.clear()
+
+
+def unload() -> None:
+    """Drop all that the user's files have defined."""
+    forget()
+    for name in [name for name in sys.modules if name.startswith(PREFIX)]:
+        del sys.modules[name]
 
 
 def load(path: Path) -> dict[str, Any]:

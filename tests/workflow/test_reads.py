@@ -1,6 +1,5 @@
 """Whatever the user's code reads or imports counts: the audit says stale, and a build mends it."""
 
-import os
 import py_compile
 import shutil
 from pathlib import Path
@@ -192,16 +191,17 @@ def test_a_read_that_cannot_be_observed_can_be_declared(empty):
 
 def test_a_file_that_changes_under_a_job_stops_it(empty):
     empty.write("data.txt", "old")
-    empty.write("new.txt", "new")
+    editor = open("data.txt", "a")  # noqa: SIM115
 
     def work():
         text = Path("data.txt").read_text()
-        os.replace("new.txt", "data.txt")
+        with editor:
+            editor.write("er")
         return text
 
     rule = {"file": "rule.py", "function": "f"}
     with pytest.raises(InputError, match=r"the file data\.txt changed during the build"):
-        observed(work, {"type": "run", "request": {"model": {"rule": rule}}})
+        observed(work, {"type": "run", "request": {"model": {"rule": rule}}, "code": {}})
 
 
 def test_a_missing_font_is_named_once_and_used_once_installed(empty, tmp_path):

@@ -140,7 +140,7 @@ def _changes(record: Record) -> list[str]:
 
 def _changed_reads(record: Record) -> list[str]:
     parts: list[Record] = [record, *runs_in(record)]
-    return sorted({each for part in parts for each in manifests.changes(part.get("reads", {}))})
+    return sorted({each for part in parts for each in manifests.changes_since(part)})
 
 
 def _figure_changes(record: FigureRecord, now: Recipes) -> list[str]:

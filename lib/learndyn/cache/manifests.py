@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from learndyn import paths
 from learndyn.cache import reads, records
 from learndyn.exceptions import InputError
 from learndyn.figurefile.style import any_backend
@@ -76,12 +77,18 @@ def _state(name: str) -> str:
 
 def changes(read: Mapping[str, str]) -> list[str]:
     """Say which of the things that a job read are no longer as they were."""
-    found = []
-    for name, before in read.items():
-        if (now := _state(name)) != before:
-            versions = f": {before} -> {now}" if name.startswith("library ") else " changed"
-            found.append(name + versions)
-    return found
+    states = ((name, before, _state(name)) for name, before in read.items())
+    found = (reads.describe_change(*each) for each in states if each[1] != each[2])
+    return list(dict.fromkeys(found))
+
+
+def changes_since(record: records.Record) -> list[str]:
+    """Say which reads of a record have changed, with those that only its manifest holds."""
+    if record["type"] == "run":
+        manifest = load(paths.manifest_path(record["request"]["kind"], record["key"]))
+    else:
+        manifest = load(paths.plot_manifest(record["name"], record["key"]))
+    return changes((manifest["reads"] if manifest else {}) | record.get("reads", {}))
 
 
 def is_sound(manifest: Path) -> bool:

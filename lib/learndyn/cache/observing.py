@@ -1,168 +1,175 @@
-"""Observing what the user's code reads and imports while a job runs it.
-
-Python's audit events tell of each file and folder that is opened, and the stack tells on whose
-behalf. A module that is imported already raises no event, so a job with the user's code in it must
-have a process to itself.
-"""
+"""Running a job that has the user's code in it, and working out all that its result depends on."""
 
 import contextlib
 import functools
+import gc
 import os
 import re
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
-from types import FrameType
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from learndyn import sources
-from learndyn.cache import reads
+from learndyn import paths, sources, usercode
+from learndyn.cache import digests, reads, trees, unobserved, written
+from learndyn.cache.digests import ABSENT
+from learndyn.cache.observer import PER_JOB, Observer
 from learndyn.cache.records import FigureRecipe, RunRecipe, own_functions
 from learndyn.exceptions import InputError
 
 Result = TypeVar("Result")
 
-OURS = f"{sources.ROOT / sources.PACKAGE}{os.sep}"
-EVENTS = {
-    **dict.fromkeys(("open", "ctypes.dlopen", "sqlite3.connect"), "file"),
-    **dict.fromkeys(("os.listdir", "os.scandir"), "folder"),
-    "learndyn.getenv": "variable",
-    "learndyn.import": "module",
-}
-SYSTEM = ("/dev/", "/proc/", "/sys/")
-PER_JOB = re.compile(r"(SLURM|NUMBA)_.*|.*_THREADS|MPLBACKEND|TE?MP(DIR)?")
-"""Variables that are set for each job, and say where it runs rather than what it computes."""
+SECRET = re.compile(r"variable .*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH).*", re.I)
+"""A short secret could be guessed from its digest."""
+EDITED = "edited during the job"
+"""A state that nothing is ever in, so the result is stale at once."""
 
-
-class _Environ(type(os.environ)):  # type: ignore[misc]
-    def __getitem__(self, name: str) -> str:
-        sys.audit("learndyn.getenv", name)
-        return super().__getitem__(name)
-
-
-class _Imports:
-    """A finder that finds nothing, since `importlib.import_module` raises no event of its own."""
-
-    @staticmethod
-    def find_spec(name: str, path: Any, target: Any = None, /) -> None:
-        sys.audit("learndyn.import", name)
-
-
-class _Observer:
-    def __init__(self, outermost: FrameType) -> None:
-        self.outermost, self.root = outermost, os.getcwd()
-        self.found: dict[str, str] = {}
-        self.written: set[str] = set()
-        self.modules: set[str] = set()
-        self.busy = threading.local()
-
-    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if getattr(self.busy, "now", False) or isinstance(arguments[0], int):
-            return
-        self.busy.now = True
-        try:
-            place, between = os.fsdecode(arguments[0] or "."), self._between()
-            if EVENTS[event] == "module":
-                self._module(place, between)
-            elif EVENTS[event] == "variable":
-                self._variable(place, between)
-            else:
-                self._path(event, os.path.abspath(place), arguments, between)
-        finally:
-            self.busy.now = False
-
-    def _between(self) -> set[str] | None:
-        """Return what lies between the user's code and the event; None if theirs is not running."""
-        frame: FrameType | None = sys._getframe()
-        found = set()
-        while frame and frame is not self.outermost:
-            file, name = frame.f_code.co_filename, frame.f_code.co_name
-            if file.startswith(OURS):
-                found |= set() if file == __file__ else {"learndyn"}
-            elif file.startswith("<"):
-                found |= {"import"} if "importlib" in file else set()
-            elif sources.is_library(file):
-                found |= {"library", "library's import"} if name == "<module>" else {"library"}
-            else:
-                return found
-            frame = frame.f_back
-        return None
-
-    def _module(self, name: str, between: set[str] | None) -> None:
-        ours = name.startswith(f"{sources.PACKAGE}.")
-        if between is not None and (ours or "learndyn" not in between):
-            self.modules.add(name)
-
-    def _variable(self, name: str, between: set[str] | None) -> None:
-        if between == set() and not PER_JOB.fullmatch(name):
-            self._note(f"variable {name}")
-
-    def _path(
-        self, event: str, path: str, arguments: tuple[Any, ...], between: set[str] | None
-    ) -> None:
-        compiled = os.path.abspath(os.environ.get("NUMBA_CACHE_DIR", os.devnull))
-        if sources.is_library(path) or path.startswith((OURS, compiled, *SYSTEM)):
-            return
-        if between is not None and path.endswith(".pyc") and "__pycache__" in path:
-            raise FileNotFoundError(path)  # Python then reads the source, which is what counts
-        name = f"{EVENTS[event]} {self.place(path)}"
-        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
-            self.written.add(name)
-        inside, exists = Path(path).is_relative_to(self.root), os.path.exists(path)
-        asked = between is not None and not between & {"learndyn", "library's import"}
-        if EVENTS[event] == "folder":
-            counts = asked and "import" not in (between or ())
-        elif exists:  # a library may open the project's file long after it was told to
-            counts = os.path.isfile(path) and (asked or inside)
-        else:  # `os.open`, which gives no mode, may have meant another folder
-            counts = asked and inside and event == "open" and arguments[1] is not None
-        if counts:
-            self._note(name)
-
-    def place(self, path: str) -> str:
-        """Name a file from the project's root, unless it lies elsewhere."""
-        return os.path.relpath(path, self.root) if Path(path).is_relative_to(self.root) else path
-
-    def _note(self, name: str) -> None:
-        if name not in self.found:
-            kind, _, place = name.partition(" ")
-            at_root = f"{kind} {os.path.join(self.root, place)}"  # the code may have moved away
-            moved = kind != "variable" and os.getcwd() != self.root
-            self.found[name] = reads.state(at_root if moved else name)
-
-
-_observers: list[_Observer] = []
-
-
-def _hook(event: str, arguments: tuple[Any, ...]) -> None:
-    if _observers and event in EVENTS:
-        _observers[-1].hear(event, arguments)
-
-
-_add_hook = functools.cache(sys.addaudithook)  # a hook cannot be removed
+_private: list[dict[str, str]] = []
 
 
 @contextlib.contextmanager
-def _listening(observer: _Observer) -> Iterator[None]:
-    _add_hook(_hook)
-    usual, os.environ.__class__ = type(os.environ), _Environ
-    _observers.append(observer)
-    sys.meta_path.insert(0, _Imports)
+def private_reads() -> Iterator[dict[str, str]]:
+    """Collect the reads that `observed` keeps out of the record, since records are published."""
+    _private.append({})
     try:
-        with contextlib.chdir(observer.root):
-            yield
+        yield _private[-1]
     finally:
-        sys.meta_path.remove(_Imports)
-        _observers.pop()
-        os.environ.__class__ = usual
+        _private.pop()
 
 
-def _imported(observer: _Observer, files: list[str]) -> Iterator[str]:
-    """Name the package's modules and the libraries that these files name, or that they loaded."""
+def observed(
+    work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
+) -> tuple[Result, dict[str, str]]:
+    """Do a job's work, and return the state of all that it read beyond its recipe, by name."""
+    if not (own_functions(recipe) and paths.CONFIG.is_file()):
+        return work(), {}
+    result, observer, outputs = _attempt(work, recipe)
+    if changed := _changed_inputs(observer):
+        # Either the code wrote these unobserved, or the user edited them. Only code does it twice.
+        _say(f"{min(changed)} changed during the job, which therefore runs again")
+        second = _attempt(work, recipe)
+        rewritten = changed & _changed_inputs(second[1])
+        if rewritten != changed:
+            result, observer, outputs = second
+        for file in sorted(rewritten):
+            _say(f"{file} changed again, so it counts as an output of your code")
+        outputs = observer.register_outputs({file: digests.of_file(file) for file in rewritten})
+    found = _observed_reads(observer, outputs)
+    shared, private = _unobserved_reads(observer, outputs)
+    found = {name: reads.state(name) for name in _imported(observer)} | shared | found
+    private |= {name: found.pop(name) for name in list(found) if SECRET.fullmatch(name)}
+    for collected in _private:
+        collected |= private
+    in_recipe = [*recipe["code"], *recipe["libraries"]]
+    return result, {k: v for k, v in sorted(found.items()) if k.partition(" ")[2] not in in_recipe}
+
+
+def _say(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
+
+
+def _attempt(
+    work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
+) -> tuple[Result, Observer, dict[str, str]]:
+    """Run the work once. Return its result, its observer, and the origins of what it wrote."""
+    code = [name for name in recipe["code"] if name.endswith(".py")]
+    observer, variables = Observer(code, own_functions(recipe)), dict(os.environ)
+    with contextlib.ExitStack() as cleanup:
+        try:
+            result = observer.run(work, cleanup)
+        finally:
+            os.environ.clear()
+            os.environ.update(variables)
+            if observer.wrote:
+                usercode.unload()
+                gc.collect()  # which flushes any file that the code left open
+            outputs = observer.register_outputs({})
+    return result, observer, outputs
+
+
+def _changed_inputs(observer: Observer) -> set[str]:
+    """Return the user's files that may have been read, and were changed by no observed write."""
+    if not (observer.baseline and observer.is_blind):
+        return set()
+    named, was_read = observer.named(), observer.files()
+    changed = observer.baseline.changes(unobserved.scan(named | was_read))
+    scope = [*named, *was_read, *filter(None, [observer.tree])]
+    return {
+        file
+        for file in changed & observer.baseline.users
+        if any(trees.counts(file, tree) for tree in scope) and written.origin(file) is None
+    }
+
+
+def _observed_reads(observer: Observer, outputs: Mapping[str, str]) -> dict[str, str]:
+    found = {}
+    for name, before in observer.found.items():
+        kind, _, place = name.partition(" ")
+        now = reads.state(name)
+        if kind == "variable":
+            found[name] = now
+        elif kind == "folder" and _is_written_to(place, outputs):
+            found[f"entries {place}"] = reads.entries(place, unobserved.outputs(trees.scan()))
+        elif (
+            kind == "path" and os.path.isdir(place) and (before == ABSENT or written.origin(place))
+        ):
+            continue  # a folder for outputs, made by this job or by another
+        elif place in outputs:
+            found[f"updated {place}"] = outputs[place]
+        elif now == ABSENT and (before != ABSENT or place in observer.wrote):
+            continue  # a scratch file
+        elif kind == "file" and now != before:
+            raise InputError(f"the {name} changed during the build. Build again")
+        elif kind != "path" or f"file {place}" not in observer.found:
+            found[name] = before
+    return found
+
+
+def _is_written_to(folder: str, outputs: Mapping[str, str]) -> bool:
+    return any(Path(place).is_relative_to(folder) for place in outputs)
+
+
+def _unobserved_reads(
+    observer: Observer, own_outputs: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return all that might have been read unobserved: for the record, and for the manifest."""
+    shared: dict[str, str] = {}
+    private = {f"variable {name}": reads.state(f"variable {name}") for name in _variables(observer)}
+    if observer.tree is None:
+        return shared, private
+    project = trees.scan()
+    outputs = unobserved.outputs(project)
+    for place in {observer.tree, *observer.named()}:
+        files = project if place == observer.tree else trees.scan(place)
+        if place in files and place in own_outputs:
+            continue
+        if place in files and files[place].size <= trees.BUDGET:
+            is_program = place not in project and os.access(place, os.X_OK)
+            (private if is_program else shared)[f"file {place}"] = digests.of_file(place)
+        elif files.keys() - outputs.keys() or place == observer.tree:
+            state = trees.measure(place, files, outputs)
+            shared[f"tree {place}"], private[f"local {place}"] = state
+    if _changed_inputs(observer):
+        shared[f"tree {observer.tree}"] = EDITED
+    return shared, private
+
+
+def _variables(observer: Observer) -> set[str]:
+    """Return the variables that its commands expand, or that it may look up in a copy."""
+    names = set(re.findall(r"\$\{?([A-Za-z_]\w*)", " ".join(observer.commands)))
+    if observer.copied_environment or observer.tree == trees.PROJECT:
+        literals = (text for _, text in unobserved.literals_in(observer.python_files))
+        names |= {text for text in literals if re.fullmatch(r"[A-Z][A-Z0-9_]+", text)}
+        prefixes = tuple(name for name in names if name.endswith("_"))
+        names |= {name for name in os.environ if name.startswith(prefixes)}
+    return {name for name in names if not PER_JOB.fullmatch(name)}
+
+
+def _imported(observer: Observer) -> Iterator[str]:
+    """Name the package's modules and the libraries that the code names, or that it loaded."""
     names = set(observer.modules)
-    for file in files:
+    for file in observer.python_files:
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             names |= sources.analyse(Path(file), "").imports
     ours = sources.closure(names)
@@ -170,34 +177,9 @@ def _imported(observer: _Observer, files: list[str]) -> Iterator[str]:
     yield from (f"library {name}" for name in reads.libraries_of(ours.values()))
     distributions = functools.cache(metadata.packages_distributions)
     for top in {name.partition(".")[0] for name in names} - sys.stdlib_module_names:
-        if top in sys.modules and top != sources.PACKAGE:
+        # A pool's workers may have imported what this process has not.
+        if (top in sys.modules or observer.is_blind) and top != sources.PACKAGE:
             if top in distributions():
                 yield from (f"library {name}" for name in distributions()[top])
-            elif place := getattr(sys.modules[top], "__file__", None):
-                yield f"file {observer.place(place)}"
-
-
-def observed(
-    work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
-) -> tuple[Result, dict[str, str]]:
-    """Do a job's work, and return the state of all that it read beyond its recipe, by name."""
-    if not own_functions(recipe):
-        return work(), {}
-    observer, variables = _Observer(sys._getframe()), dict(os.environ)
-    with _listening(observer):
-        result = work()
-    os.environ.clear()
-    os.environ.update(variables)
-    found = {}
-    for name, before in observer.found.items():
-        now = reads.state(name)
-        if name in observer.written or (now == reads.ABSENT != before):  # its own scratch files
-            continue
-        if now != before and name.startswith("file"):
-            raise InputError(f"the {name} changed during the build. Build again")
-        found[name] = now if name.startswith("variable") else before
-    names = [*recipe["code"], *(name.removeprefix("file ") for name in found)]
-    files = [name for name in names if name.endswith(".py")]
-    found = {name: reads.state(name) for name in _imported(observer, files)} | found
-    in_recipe = [*recipe["code"], *recipe["libraries"]]
-    return result, {k: v for k, v in sorted(found.items()) if k.partition(" ")[2] not in in_recipe}
+            elif place := getattr(sys.modules.get(top), "__file__", None):
+                yield f"file {unobserved.place_of(place, observer.root)}"

@@ -19,6 +19,7 @@ WRITTEN_TO = (
         f"results/{name}/**"
         for name in ("claims", "exports", "figures", "logs", "manifests", "recipes", "runs")
     ),
+    "results/written/**",
 )
 NOTES = "metadata", "incomplete", "iocache", "backups"
 """The folders of .snakemake/ whose files it rewrites in place."""

@@ -39,12 +39,17 @@ def _manifests(recipe: dict[str, Any]) -> list[Any]:
 
 
 @contextlib.contextmanager
-def _compiling_afresh(own_code: bool) -> Iterator[None]:
-    """Keep the user's code from numba's cache, which would miss edits to what it compiles."""
-    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
+def _running(own_code: bool) -> Iterator[dict[str, str]]:
+    """Yield a mapping that afterwards holds the reads for the manifest alone.
+
+    The user's code is kept from numba's cache, which would miss edits to what it compiles.
+    """
+    from learndyn.cache.observing import private_reads
+
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch, private_reads() as private:
         if own_code:
             os.environ["NUMBA_CACHE_DIR"] = scratch
-        yield
+        yield private
 
 
 def compute(key: str, threads: int) -> None:
@@ -56,14 +61,14 @@ def compute(key: str, threads: int) -> None:
 
     request, searches = recipe["request"], [record for _, record in _load_runs(recipe).values()]
     try:
-        with _compiling_afresh(request["network"] == "experiment"):
+        with _running(request["network"] == "experiment") as private:
             dataset, record = compute.compute(restore(request), recipe, threads, searches)
     except SolverError as error:
         model = brief(error.model or request["model"])
         raise SolverError(f"{error}\n  in the {request['kind']} of {model}") from None
     kind, data = request["kind"], storage.to_bytes(dataset, record)
-    files = {paths.run_path(kind, key): data}
-    manifests.store(paths.manifest_path(kind, key), files, _manifests(recipe), record["reads"])
+    files, read = {paths.run_path(kind, key): data}, record["reads"] | private
+    manifests.store(paths.manifest_path(kind, key), files, _manifests(recipe), read)
 
 
 def draw(key: str, export: str | None = None) -> None:
@@ -73,7 +78,7 @@ def draw(key: str, export: str | None = None) -> None:
     from learndyn.jobs import render
 
     name = recipe["name"]
-    with _compiling_afresh(bool(records.own_functions(recipe))):
+    with _running(bool(records.own_functions(recipe))) as private:
         pictures = [export] if export else [each for each in paths.FORMATS if each != "csv"]
         drawing = render.render(recipe, _load_runs(recipe), pictures=pictures)
     if export:
@@ -82,7 +87,8 @@ def draw(key: str, export: str | None = None) -> None:
     else:
         manifest = paths.plot_manifest(name, key)
         files = {paths.plot_path(name, key, each): data for each, data in drawing.files.items()}
-    manifests.store(manifest, files, _manifests(recipe), drawing.record["reads"], drawing.warnings)
+    read = drawing.record["reads"] | private
+    manifests.store(manifest, files, _manifests(recipe), read, drawing.warnings)
 
 
 def publish(name: str, key: str, *exports: str) -> None:

@@ -6,6 +6,7 @@ a socket from `workers.py`. When that closes, for whatever reason, it ends its t
 
 import contextlib
 import gc
+import multiprocessing
 import os
 import pkgutil
 import signal
@@ -42,6 +43,8 @@ def _work(task: Task, line: Connection, output: int) -> NoReturn:
             random.seed()  # or unseeded code would draw the same numbers in every fork
         gc.enable()
         outcome = _attempt(task)
+        for worker in multiprocessing.active_children():  # of a pool that was never closed
+            worker.kill()
         line.send(outcome._replace(seconds=time.process_time()))
         sys.stdout.flush()
         sys.stderr.flush()
@@ -72,7 +75,7 @@ class Server:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then ends a kernel at once too
 
     def serve(self) -> None:
-        """Take tasks until the client goes. A word on a task's line, or its closing, ends it."""
+        """Take tasks until the client goes. Kill a task when its pipe gets a message or closes."""
         try:
             while True:
                 ready = wait([self._control, self._ended, *self._lines.values()])

@@ -3,7 +3,6 @@
 import copy
 import random
 import sys
-import types
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -21,12 +20,10 @@ from learndyn.models.function import definition_in
 from learndyn.requests.options import ExperimentOptions
 from learndyn.simulators.progress import Progress
 
-MODULE = "learndyn_experiment"
-
 
 def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:
     """Return what the function gives in each run. It may use global state, so no threads run."""
-    file, module = Path(str(experiment.file)), types.ModuleType(MODULE)
+    file = Path(str(experiment.file))
     line = definition_in(file, experiment.function).lineno
     place, runs = f"{file}, line {line}: {experiment.function}()", list[dict[str, Array]]()
 
@@ -36,10 +33,9 @@ def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.
         except (Exception, SystemExit) as error:
             raise InputError(usercode.explain_failure(file, error)) from None
 
-    sys.modules[MODULE] = module  # dataclasses and pickle look for it
     with usercode.importing_beside(file), closing(Progress(options.runs, " runs")) as progress:
         _seed_globals(options.seed, 0, 2)
-        function = guarded(usercode.run, file, vars(module))[experiment.function]
+        function = guarded(usercode.run, file)[experiment.function]
         for number in range(options.runs):
             _seed_globals(options.seed, number, 1)
             rng = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=(number, 0)))
