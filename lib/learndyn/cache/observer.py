@@ -65,7 +65,7 @@ class Observer:
     def run(self, work: Callable[[], Any], cleanup: contextlib.ExitStack) -> Any:
         """Return what ``work`` does. The job counts as running until ``cleanup`` is closed."""
         self._outermost, self._cleanup = sys._getframe(), cleanup
-        listeners = {
+        listeners: dict[str, hooks.Listener] = {
             "open": self._on_path(self._open),
             "os.listdir": self._on_path(self._list),
             "os.scandir": self._on_path(self._list),
