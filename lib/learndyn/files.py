@@ -1,8 +1,14 @@
 """Writing files so that none is ever half there."""
 
+import errno
 import os
+import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+
+RESERVE = 2**20
+"""Bytes that are left free for Snakemake, which stops with a traceback if it cannot write."""
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
@@ -18,6 +24,9 @@ def write_together(files: Mapping[Path, bytes]) -> None:
                 file.write(files[path])
                 file.flush()
                 os.fsync(file.fileno())
+            disk = shutil.disk_usage(path.parent)  # Snakemake also backs up what it replaces
+            if disk.total and disk.free < RESERVE + sum(map(len, files.values())):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         for path, partial in partials.items():
             partial.replace(path)
     except OSError as error:
@@ -34,6 +43,15 @@ def write_whole(path: Path, data: bytes) -> None:
 def write_if_changed(path: Path, data: bytes) -> None:
     if not (os.access(path, os.R_OK) and path.read_bytes() == data):
         write_whole(path, data)
+
+
+def check_room(folder: Path, size: int = RESERVE) -> None:
+    """Raise an `OSError` unless a file of this size fits. Only writing one shows a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(size))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder.absolute())) from None
 
 
 def as_committed(data: bytes) -> bytes:

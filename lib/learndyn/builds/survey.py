@@ -8,7 +8,7 @@ from typing import NamedTuple
 from learndyn import paths
 from learndyn.builds import needs, tasks
 from learndyn.builds.preparing import prepare
-from learndyn.cache import manifests
+from learndyn.cache import manifests, trees
 from learndyn.cache.records import FigureRecipe, Recipe
 from learndyn.exceptions import InputError
 from learndyn.figurefile.project import Project
@@ -105,6 +105,8 @@ def _own_files(recipes: Sequence[Recipe], made: Sequence[Path]) -> Iterator[Path
     names = [name for recipe in recipes for name in recipe["inputs"]]
     names += [name for each in map(manifests.load, made) if each for name in each["reads"]]
     for kind, _, place in (name.partition(" ") for name in names):
-        if kind in ("file", "folder"):
+        if kind in ("file", "updated", "path", "folder", "entries"):
             yield Path(place)
+        elif kind == "tree":
+            yield from map(Path, {os.path.dirname(file) for file in trees.files_of(place)})
     yield from (Path(name) for recipe in recipes for name in recipe["code"] if name.endswith(".py"))

@@ -4,6 +4,7 @@ import io
 import json
 import tempfile
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,12 @@ import xarray as xr
 from learndyn.cache import records
 from learndyn.cache.records import RunRecord
 from learndyn.exceptions import InputError
+from learndyn.files import check_room
 from learndyn.sources import digest
+
+
+class LibraryFailure(OSError):
+    """A run cannot be opened because of the installed libraries, whatever state it is in."""
 
 
 def arrays_digest(dataset: xr.Dataset) -> str:
@@ -48,15 +54,38 @@ def to_bytes(dataset: xr.Dataset, record: Mapping[str, Any]) -> bytes:
     # HDF5 locks its file, which the shared disks of clusters often cannot; in memory, it pads it.
     with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
         path = Path(folder, "run.nc")
-        labelled.to_netcdf(path, engine="netcdf4", encoding=dict.fromkeys(numeric, packed))
+        try:
+            labelled.to_netcdf(path, engine="netcdf4", encoding=dict.fromkeys(numeric, packed))
+        except (RuntimeError, OSError):  # HDF5 does not say that the disk is full
+            check_room(path.parent.parent)
+            raise
         return path.read_bytes()
 
 
-def from_bytes(data: bytes) -> xr.Dataset:
+def _decode(data: bytes) -> xr.Dataset:
     """Read a run of any format. netCDF4 cannot read format 1, which is NetCDF 3, from memory."""
     if data.startswith(b"CDF"):
         return xr.load_dataset(io.BytesIO(data), engine="scipy", decode_times=False)
     return xr.load_dataset(data, engine="netcdf4", decode_times=False)
+
+
+def from_bytes(data: bytes) -> xr.Dataset:
+    """Read a run. Raise `LibraryFailure` if the libraries cannot read a sound file either."""
+    try:
+        return _decode(data)
+    except Exception:  # the libraries have many ways to fail
+        sound = to_bytes(xr.Dataset({"x": ("t", [0.0])}), {})
+        try:
+            _decode(sound)
+        except Exception as error:
+            libraries = " and ".join(f"{name} {version(name)}" for name in ("xarray", "netCDF4"))
+            cause = f"{libraries} cannot open any run ({_one_line(error)})"
+            raise LibraryFailure(f"{cause}. Install versions that learndyn requires") from None
+        raise
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())
 
 
 def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
@@ -82,8 +111,10 @@ def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
         dataset = from_bytes(path.read_bytes())
         record = json.loads(dataset.attrs[records.FIELD])
         flaw = damage(dataset, record) if record["key"] == path.stem else "it holds another run"
-    except Exception:  # the libraries have many ways to fail on a broken file
-        flaw = "it is cut off or unreadable"
+    except LibraryFailure:
+        raise
+    except Exception as error:  # the libraries have many ways to fail on a broken file
+        flaw = f"it is cut off or unreadable ({_one_line(error)})"
     if flaw:
         raise InputError(f"{path} is damaged: {flaw}. The next build makes it again")
     return dataset, record

@@ -123,8 +123,12 @@ def measure(tree: str, files: Mapping[str, Stamp], outputs: Mapping[str, str]) -
     return State(*(sources.digest(json.dumps(each, sort_keys=True).encode()) for each in parts))
 
 
+def files_of(tree: str) -> dict[str, Stamp]:
+    return scan(PROJECT if tree == DATA else tree)
+
+
 def _state(tree: str) -> State:
-    return measure(tree, scan(PROJECT if tree == DATA else tree), written.outputs())
+    return measure(tree, files_of(tree), written.outputs())
 
 
 _state_once = functools.cache(_state)

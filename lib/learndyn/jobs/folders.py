@@ -1,13 +1,14 @@
 """Working in a folder that is shared with colleagues, or between machines whose clocks differ."""
 
 import errno
+import logging
 import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
 from learndyn.exceptions import InputError
-from learndyn.files import write_whole
+from learndyn.files import check_room, write_whole
 
 WRITTEN_TO = (
     ".snakemake",
@@ -29,6 +30,7 @@ CURES = {
     errno.EPERM: SHARE,
     errno.EROFS: "Work in a copy of the project",
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space; learndyn gc lists what can go"),
+    errno.EFBIG: "Raise the limit that ulimit -f shows",
 }
 
 
@@ -39,12 +41,14 @@ def explain(error: OSError) -> str:
 
 
 def prepare() -> None:
-    """Make sure that Snakemake will not fail halfway, with a traceback, for want of permission."""
+    """Make sure that Snakemake will not fail with a traceback, for want of permission or space."""
+    logging.raiseExceptions = False  # or each line that its log has no room for prints a traceback
     found = [path for pattern in WRITTEN_TO for path in Path().glob(pattern) if path.is_dir()]
     whole = all(Path(name).is_dir() for name in (".snakemake", "figures", "results"))
     for folder in found if whole else [Path.cwd(), *found]:
         if not os.access(folder, os.W_OK):
             raise InputError(f"cannot write in the folder {folder}. {SHARE}")
+    check_room(Path(".snakemake") if Path(".snakemake").is_dir() else Path())
     take_over(path for name in NOTES for path in Path(".snakemake", name).rglob("*"))
 
 

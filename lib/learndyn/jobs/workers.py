@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from learndyn.files import write_whole
+from learndyn.jobs.folders import explain
 from learndyn.jobs.task import Interrupted, JobFailed, Outcome, Task
 from learndyn.sources import LIBRARY_FOLDERS
 
@@ -51,6 +52,13 @@ class Workers:
 
     def run(self, task: Task, hear: Callable[[str], None]) -> Any:
         """Return a task's value. Each line that it prints goes to its log, and to ``hear``."""
+        try:
+            return self._run(task, hear)
+        except OSError as error:  # as when its log does not fit on the disk
+            error.filename = error.filename or task.log
+            raise JobFailed(explain(error)) from None
+
+    def _run(self, task: Task, hear: Callable[[str], None]) -> Any:
         with self._log(task) as log, self._started(task) as (server, line, output):
 
             def pass_on(data: bytes) -> None:
