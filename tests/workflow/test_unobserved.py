@@ -13,7 +13,7 @@ import pytest
 from learndyn import paths
 from learndyn.audit.verdicts import audit
 from learndyn.builds.preparing import prepare
-from learndyn.cache import manifests, storage, trees
+from learndyn.cache import manifests, storage
 from learndyn.figurefile.project import Project
 from learndyn.jobs import job
 from sandbox import Sandbox
@@ -245,6 +245,25 @@ def test_logs_and_checkpoints_let_a_build_finish(empty, body):
     experiment.build()
 
 
+def test_jobs_that_name_each_other_s_outputs(empty):
+    """Two runs of one file each keep a history, and a third experiment reads one of them."""
+    empty.write(
+        "pair.py",
+        "import os\ndef run(t, rng, k):\n"
+        "    os.system('echo 1 >> ' + ['a.csv', 'b.csv'][k])\n    return {'x': t}",
+    )
+    sweep = "    sweep: {experiment.parameters.k: [0, 1]}\n"
+    empty.figure("pair", (FIGURE % ", parameters: {k: 0}").replace("mine", "pair") + sweep)
+    reader = Experiment(empty, "x = subprocess.check_output('wc -l < a.csv | tee n.txt', shell=1)")
+    keys = prepare(Project(), "pair", 1).runs
+    for lines in 1, 2:
+        for key in keys:
+            job.compute(key, 1)
+        assert lines == 1 or not reader.is_current()
+        assert reader.build() == lines
+        assert all(manifests.is_sound(paths.manifest_path("simulation", key)) for key in keys)
+
+
 def test_an_edit_during_a_job_is_not_taken_for_its_output(empty, capfd):
     empty.write("data/n", "1")
     body = "x = subprocess.check_output('cat data/n; mv ../edit data/n || true', shell=True)"
@@ -254,13 +273,11 @@ def test_an_edit_during_a_job_is_not_taken_for_its_output(empty, capfd):
     assert "data/n changed during the job, which therefore runs again" in capfd.readouterr().err
 
 
-def test_large_and_ignored_files_count_without_being_read(empty, monkeypatch):
-    monkeypatch.setattr(trees, "BUDGET", 2**20)
+def test_a_large_file_counts_without_being_read(empty):
     with open("huge.bin", "wb") as file:
-        file.truncate(2**40)
-    experiment = Experiment(
-        empty, "x = subprocess.check_output('head -c1 h*.bin | wc -c', shell=1)"
-    )
+        file.truncate(2**36)
+    assert Experiment(empty, "x = os.path.getsize('huge.bin')").build() == 2**36
+    experiment = Experiment(empty, "x = subprocess.check_output('head -c1 h* | wc -c', shell=True)")
     experiment.build()
     with open("huge.bin", "r+b") as file:
         file.write(b"1")

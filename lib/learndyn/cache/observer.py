@@ -188,7 +188,10 @@ class Observer:
         itself = stack.modules <= PATH_MODULES
         wants_content = gives_size and set(stack.functions[-1:]) <= ASKS_FOR_CONTENT
         if itself and wants_content and os.path.isfile(place):
-            self._read(place)
+            if os.path.getsize(place) > trees.BUDGET:
+                self._note(f"tree {place}")  # which goes by its size
+            else:
+                self._read(place)
         elif itself or not os.path.isabs(place):
             folder, name = os.path.split(place)
             if name.startswith(".") or f"folder {folder or '.'}" not in self.found:
@@ -279,13 +282,15 @@ class Observer:
         was_read, origins = self.files(), dict(also)
         if self.baseline and self.is_blind:
             changed = self.baseline.changes(unobserved.scan(self.named() | was_read))
-            origins |= {file: written.last_origin(file) for file in changed - self.baseline.users}
+            origins |= {
+                file: written.last_entry(file).origin for file in changed - self.baseline.users
+            }
         for place in self.wrote:
             if not os.path.isabs(place) or place in was_read or f"path {place}" in self.found:
                 origins[place] = ABSENT
         origins |= {file: self.origins[file] for file in origins.keys() & was_read}
         origins = {place: was for place, was in origins.items() if os.path.exists(place)}
-        written.register(origins)
+        written.register(origins, self.code)
         return origins
 
 

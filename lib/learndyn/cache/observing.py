@@ -142,7 +142,11 @@ def _unobserved_reads(
     outputs = unobserved.outputs(project)
     for place in {observer.tree, *observer.named()}:
         files = project if place == observer.tree else trees.scan(place)
-        if place in files and place in own_outputs:
+        if (
+            place in files
+            and place in outputs
+            and _is_named_as_output(place, observer, own_outputs)
+        ):
             continue
         if place in files and files[place].size <= trees.BUDGET:
             is_program = place not in project and os.access(place, os.X_OK)
@@ -153,6 +157,16 @@ def _unobserved_reads(
     if _changed_inputs(observer):
         shared[f"tree {observer.tree}"] = EDITED
     return shared, private
+
+
+def _is_named_as_output(file: str, observer: Observer, own_outputs: Mapping[str, str]) -> bool:
+    """Tell whether the code names a job's output in order to write it, rather than to read it.
+
+    Two jobs of the same code that each write a file would otherwise keep each other stale.
+    """
+    writers = written.last_entry(file).code or observer.code
+    same_code = not set(writers).isdisjoint(observer.code)
+    return file in own_outputs or file.endswith(trees.LOGS) or bool(own_outputs and same_code)
 
 
 def _variables(observer: Observer) -> set[str]:

@@ -79,7 +79,7 @@ def scan(places: Iterable[str]) -> dict[str, Stamp]:
 def outputs(project: Iterable[str]) -> dict[str, str]:
     """Return the origins of the files that jobs wrote, those that are still running included."""
     # In this order, since a job enters its files before it stops counting as running.
-    unfinished = {file: written.last_origin(file) for file in written.in_progress(project)}
+    unfinished = {file: written.last_entry(file).origin for file in written.in_progress(project)}
     return unfinished | written.outputs()
 
 

@@ -7,9 +7,9 @@ entry holds only while its file is as a job left it: once the user edits the fil
 import contextlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -23,7 +23,20 @@ LARGE = 2**20
 """Bytes above which an output is recognised by its size and time, and is not read."""
 
 
-def _entry(place: str) -> Path:
+class Entry(NamedTuple):
+    place: str
+    origin: str
+    """Its digest before any job wrote it; `ABSENT` if no job has read that earlier content."""
+    fingerprint: str
+    """Of the file as the last job left it."""
+    code: Sequence[str]
+    """The user's Python files in that job."""
+
+    def holds(self) -> bool:
+        return self.fingerprint == _fingerprint(self.place)
+
+
+def _path(place: str) -> Path:
     return FOLDER / f"{sources.digest(os.fsencode(place))}.json"
 
 
@@ -40,36 +53,41 @@ def _fingerprint(place: str) -> str:
     return "folder" if os.path.isdir(place) else digests.of_file(place)
 
 
-def register(origins: Mapping[str, str]) -> None:
-    """Enter files as they are now, each with its digest before any job wrote it.
+def _encoded(entry: Entry) -> tuple[Path, bytes]:
+    return _path(entry.place), json.dumps(entry).encode()
 
-    That origin is `ABSENT` for a file whose earlier content no job has read.
-    """
-    entries = {_entry(place): [place, was, _fingerprint(place)] for place, was in origins.items()}
-    write_together({path: json.dumps(entry).encode() for path, entry in entries.items()})
+
+def _entry(path: Path) -> Entry | None:
+    fields = _load(path)
+    return Entry(*fields) if fields else None
+
+
+def register(origins: Mapping[str, str], code: Sequence[str]) -> None:
+    """Enter files as they are now, given their origins and the Python files that wrote them."""
+    entries = (Entry(place, was, _fingerprint(place), code) for place, was in origins.items())
+    write_together(dict(map(_encoded, entries)))
 
 
 def register_folder(place: str) -> None:
     """Enter a folder that is about to be made, since a parallel job may find it there at once."""
-    write_whole(_entry(place), json.dumps([place, digests.ABSENT, "folder"]).encode())
+    write_whole(*_encoded(Entry(place, digests.ABSENT, "folder", ())))
 
 
 def origin(place: str) -> str | None:
     """Return the origin of a file, provided that it is as a job left it."""
-    entry = _load(_entry(place))
-    return entry[1] if entry and entry[2] == _fingerprint(place) else None
+    entry = _entry(_path(place))
+    return entry.origin if entry and entry.holds() else None
 
 
-def last_origin(place: str) -> str:
-    """Return the origin that a file was last entered with, even if it has changed since."""
-    entry = _load(_entry(place))
-    return entry[1] if entry else digests.ABSENT
+def last_entry(place: str) -> Entry:
+    """Return the entry of a file even if it has changed since, or else a blank one."""
+    return _entry(_path(place)) or Entry(place, digests.ABSENT, digests.ABSENT, ())
 
 
 def outputs() -> dict[str, str]:
     """Return the origin of each file that is as a job left it."""
-    entries = filter(None, map(_load, FOLDER.glob("*.json")))
-    return {place: was for place, was, left in entries if left == _fingerprint(place)}
+    entries = filter(None, map(_entry, FOLDER.glob("*.json")))
+    return {entry.place: entry.origin for entry in entries if entry.holds()}
 
 
 def _marker(pid: int) -> Path:
