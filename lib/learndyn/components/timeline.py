@@ -1,6 +1,8 @@
 """A model's timeline for kernels, which get numbers and so know no form of schedule."""
 
+import itertools
 import math
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
@@ -14,6 +16,9 @@ from learndyn.exceptions import RuleError
 from learndyn.models.network import Phased
 from learndyn.models.rate_function import Reading
 from learndyn.models.schedule import Schedule, Timeline
+from learndyn.models.step_means import StepMeans, spread_pulse, with_step_means
+from learndyn.requests.rounding import Stages, check_durations
+from learndyn.requests.rounding import first_step as first_step
 
 Some = TypeVar("Some", bound=Phased)
 
@@ -55,16 +60,32 @@ class Piece(NamedTuple):
     """A row for each of the `Rates`, over N; a column for each step, or one if none changes."""
 
 
-def first_step(t: float, N: int, pace: float | None = None) -> int:
-    """Return the step at which a jump comes: the nearest, or the first batch that starts after it.
+def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> Timeline:
+    """Return the timeline through all phases, whose values at a step's start hold for that step.
 
-    ``pace`` is the number of batches in a unit of time.
+    With a ``pace``, a step is a batch. Warn of a pulse that the steps spread out.
     """
-    return round(min(t * N, 2.0**62)) if pace is None else math.ceil(min(t * pace, 2.0**62) - 1e-9)
+    per_time, parts = pace or N, [(0.0, stages[0][1].timeline)]
+    for (_, before), (since, stage) in itertools.pairwise(stages):
+        if (before.eta == "local") != (stage.eta == "local"):  # its 1 is no rate, to be averaged
+            since = first_step(since, N, pace) / per_time
+        parts.append((max(since, parts[-1][0]), stage.timeline))
+    whole = Timeline.joined(parts).surveyed(end)
+    check_durations(stages, whole.flip.jumps, end, N, pace)
+    rates = {name: getattr(whole, name) for name in Rates._fields}
+    for name, rate in rates.items():
+        if pulse := spread_pulse(rate, end, per_time):
+            step = f"a step at N = {N}" if pace is None else f"a batch, which lasts {1 / pace:g}"
+            warnings.warn(
+                f"{name} has a pulse at t = {pulse:g} that is shorter than {step}. The step takes "
+                "the mean rate, so the pulse keeps its integral but not its height",
+                stacklevel=2,
+            )
+    return whole._replace(**{k: with_step_means(rate, end, per_time) for k, rate in rates.items()})
 
 
 def pieces(timeline: Timeline, steps: range, N: int, pace: float | None = None) -> Iterator[Piece]:
-    """Cut steps into pieces. With a ``pace``, a step is a batch, with the rates of its start."""
+    """Cut steps into pieces. The timeline is one from `in_steps`, with the same ``pace``."""
     start, per_time = steps.start, pace or N
     for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
         stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(Rates._fields)]
@@ -82,11 +103,12 @@ def pieces(timeline: Timeline, steps: range, N: int, pace: float | None = None) 
 
 
 def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
-    """Return a rate at each step. Python's functions are slow, so all runs share their values."""
-    if not isinstance(rate, Reading) or rate.function.formula is not None:
+    """Return a rate at each step. All runs share the values that are slow to compute."""
+    in_python = isinstance(rate, Reading) and rate.function.formula is None
+    if not (in_python or isinstance(rate, StepMeans)):
         return rate.at(np.arange(start, end) / per_time)
     kept: dict[object, Array] = usercode.once_a_request(_at, dict)
-    key = repr(rate), start, end, per_time
+    key = repr(rate) if in_python else rate, start, end, per_time
     if key in kept:
         return kept[key]
     values = rate.at(np.arange(start, end) / per_time)

@@ -1,83 +1,188 @@
-"""Cutting a function of time into stretches on each of which it is one smooth arc.
+"""Cutting a user's function of one variable into intervals on each of which a series fits it.
 
-An integrator that starts again on each can step over nothing. A stretch is halved until a series
-fits both its own probes, which reach its ends, and a fine grid of values that were read beforehand.
+An integrator that starts again on each interval can step over nothing. An interval is divided
+until a Chebyshev series fits both its own probes, which reach its ends, and the `Samples` that were
+read beforehand.
 """
 
-import math
+import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 
+from learndyn.models import literals
+from learndyn.models.features import features
+from learndyn.models.function import Function
+from learndyn.models.intervals import ROUNDING, Interval, enclose
+
 Array = NDArray[np.float64]
-Fit = tuple[float, float, tuple[float, ...]]
-"""The ends of a stretch, and the function's Chebyshev series on it."""
+Read = Callable[[Array], Array]
 
 DEGREE = 15
 TOLERANCE = 1e-12
-EVEN, EARLY = 2**18, 2**10
-"""The grid's step is the last time over the first, or the time itself over the second if less."""
 SLIVER = 2.0**-44
-"""A stretch that is still rough at this fraction of the time holds a jump."""
+"""No interval is divided below this fraction of its distance from 0."""
+INSET = 2.0**-50
+"""By this fraction an interval's ends are moved in, as rounding decides which side they are on."""
 MOST_FITS = 30_000
+WORST = 1e-3
+"""The error of the whole integral, as a fraction of it, beyond which a function is refused."""
 
 _PROBES = np.cos(np.pi * np.arange(DEGREE + 3) / (DEGREE + 2))[::-1]
 _FIT = np.linalg.inv(chebyshev.chebvander(_PROBES, DEGREE + 2))
 _NODES, _WEIGHTS = legendre.leggauss(DEGREE // 2 + 1)
 
 
-def _grid(start: float, end: float) -> Array:
-    step = end / EVEN
-    early = np.exp(np.arange(math.log(min(step, 1e-3)), math.log(step * EARLY), 1 / EARLY))
-    t = np.concatenate([early, (np.arange(EARLY, EVEN) + 1 / math.pi) * step])
-    return t[t > start]
+class Unresolved(Exception):
+    """A function cannot be fitted. The message says why, with the function as its subject."""
 
 
-def cut(read: Callable[[Array], Array], start: float, end: float) -> list[Fit] | None:
-    """Return the stretches in order, with slivers between them; None if there are too many."""
-    t = _grid(start, end)
-    seen = read(np.append(t, [start, end]))
-    noise = 4e-15 * min(seen.max(), 1)  # of a difference such as 1 - tanh(t)
+TOO_ROUGH = "has too many jumps, or is too rough, to be integrated"
 
-    def fit(low: float, high: float) -> Fit | None:
-        half = (high - low) / 2
-        values = read(np.clip(low + half * (1 + _PROBES), low, high))
-        within = slice(*np.searchsorted(t, [low, high]))
-        if not np.ptp(values) and (seen[within] == values[0]).all():
-            return low, high, (float(values[0]),)
-        series = _FIT @ values
-        slope = np.median(np.abs(np.diff(values) / np.diff(_PROBES))) / half
-        allowed = TOLERANCE * values.max() + noise + 4e-15 * high * slope
-        if np.abs(series[-2:]).sum() > allowed:
-            return None
-        missed = chebyshev.chebval((t[within] - low) / half - 1, series) - seen[within]
-        if np.abs(missed).max(initial=0) > 10 * allowed:
-            return None
-        return low, high, tuple((series[:-2] * (values.max() > 100 * noise)).tolist())
 
-    found: list[Fit] = []
-    pending = [(start, end)]
-    for _ in range(MOST_FITS):
-        if not pending:
-            wide = [arc for arc in found if arc[1] - arc[0] > 64 * SLIVER * arc[1]]
-            return wide or [(start, end, (float(seen[-1]),))]
-        low, high = pending.pop()
-        if arc := fit(low, high):
-            # The halvings that lead up to a jump or a kink, and away from it, join up again.
-            while found and found[-1][1] == arc[0] and (joined := fit(found[-1][0], high)):
-                arc = joined
-                found.pop()
-            found.append(arc)
-        elif high - low > SLIVER * max(high, min(end, 1)):
-            pending += [((low + high) / 2, high), (low, (low + high) / 2)]
+class Fit(NamedTuple):
+    """An interval, and the function's Chebyshev series on it, which has one term if it is flat."""
+
+    low: float
+    high: float
+    series: tuple[float, ...]
+    error: float
+    """A bound on the integral of the series' absolute error."""
+
+
+class Samples(NamedTuple):
+    """Places in rising order, the function's values there, and the errors that do not count."""
+
+    x: Array
+    values: Array
+    noise: Array
+    breaks: Array
+    """The known jumps and kinks."""
+
+
+def sample(
+    given: Function, read: Read, low: float, high: float, grid: Callable[[], Array], floor: float
+) -> Samples:
+    """Read a formula wherever it changes; read Python on a grid and at the numbers in its code.
+
+    Values below ``floor`` times the largest, or times 1 if that is less, need not be resolved.
+    """
+    if given.formula is None:
+        numbers = np.array(literals.numbers_in(given))
+        x = np.concatenate([grid(), numbers, *(np.nextafter(numbers, to) for to in (low, high))])
+        x = np.union1d(x[(x > low) & (x < high)], [low, high])
+        values = read(x)
+        noise = max(floor, 4e-15) * min(np.abs(values).max(), 1)  # as in 1 - tanh(t)
+        return Samples(x, values, np.broadcast_to(noise, x.shape), np.empty(0))
+    parameters = tuple(value for _, value in sorted(given.parameters.items()))
+    found = features(given.parsed, low, high, parameters)
+    if found is None:
+        raise Unresolved(TOO_ROUGH)
+    x = np.union1d(np.append(found.points, found.breaks), np.linspace(low, high, 257))
+    values = read(x)
+    rounding = enclose(given.parsed, [Interval(x, x), *parameters]).noise
+    noise = 8 * np.nan_to_num(rounding, posinf=0) + floor * min(np.abs(values).max(), 1)
+    return Samples(x, values, noise, found.breaks)
+
+
+def inner(low: float, high: float) -> tuple[float, float]:
+    """Return the first and the last place at which an interval's function is read."""
+    return low + max(INSET * abs(low), 1e-300), high - max(INSET * abs(high), 1e-300)
+
+
+def _fit(read: Read, seen: Samples, low: float, high: float) -> Fit | tuple[Array, Array]:
+    """Return the fit on an interval or, if none is good enough, all the places and values."""
+    half, (first, last) = (high - low) / 2, inner(low, high)
+    probes = np.clip(low + half * (1 + _PROBES), first, last)
+    values, (i, j) = read(probes), np.searchsorted(seen.x, [first, last])
+    if not np.ptp(values) and (seen.values[i:j] == values[0]).all():
+        return Fit(low, high, (float(values[0]),), 0.0)
+    series, size = _FIT @ values, np.abs(values).max()
+    near = seen.noise[max(i - 1, 0) : j + 1 : 1 + (j - i) // 32]
+    slope = np.median(np.abs(np.diff(values) / np.diff(_PROBES))) / half
+    noise, placing = np.median(near), ROUNDING * max(abs(low), abs(high)) * slope
+    allowed, error = TOLERANCE * size + noise + 8 * placing, np.abs(series[-2:]).sum()
+    if error <= allowed:
+        fitted = chebyshev.chebval((seen.x[i:j] - low) / half - 1, series)
+        missed = np.abs(fitted - seen.values[i:j]).max(initial=0)
+        if missed <= 10 * allowed:
+            kept = size > noise
+            error = 2 * (error + missed + placing + ROUNDING * size) + (0 if kept else size)
+            return Fit(low, high, tuple((series[:-2] * kept).tolist()), float(2 * half * error))
+    x, order = np.unique(np.append(probes, seen.x[i:j]), return_index=True)
+    return x, np.append(values, seen.values[i:j])[order]
+
+
+def _jump(read: Read, x: Array, values: Array) -> float | None:
+    """Follow the largest change between neighbours. Return its place if it is a jump."""
+    size = np.abs(np.diff(values)).max(initial=0)
+    while size:
+        i = np.abs(np.diff(values)).argmax()
+        if abs(values[i + 1] - values[i]) < size / 2:
+            break
+        if x[i + 1] - x[i] <= max(np.spacing(abs(x[i + 1])), np.spacing(abs(x[i])), 1e-300):
+            return min(x[i : i + 2].tolist(), key=lambda each: len(repr(each)))
+        x = np.linspace(x[i], x[i + 1], 17)
+        values = read(x)
     return None
 
 
-def integral(low: float, high: float, series: tuple[float, ...], start: Any, span: Any) -> Any:
-    """Return the integral of a series, which is constant beyond the ends of its stretch."""
-    t = np.asarray(start)[..., None] + np.asarray(span)[..., None] * (1 + _NODES) / 2
-    values = chebyshev.chebval(np.clip(2 * (t - low) / (high - low) - 1, -1, 1), series)
+def cut(read: Read, seen: Samples) -> list[Fit]:
+    """Return the fits in order. The slivers between them count towards their errors."""
+    start, end = float(seen.x[0]), float(seen.x[-1])
+    edges = np.union1d(seen.breaks, [start, end]).tolist()
+    pending, found = list(itertools.pairwise(edges))[::-1], list[Fit]()
+    for _ in range(MOST_FITS):
+        if not pending:
+            return _with_slivers(found, seen)
+        low, high = pending.pop()
+        if high - low <= max(SLIVER * max(abs(low), abs(high)), 1e-200):
+            continue
+        fit = _fit(read, seen, low, high)
+        if isinstance(fit, Fit):
+            # The halvings that lead up to a kink or a peak, and away from it, join up again.
+            while found and found[-1].high == fit.low:
+                if not isinstance(joined := _fit(read, seen, found[-1].low, high), Fit):
+                    break
+                fit = joined
+                found.pop()
+            found.append(fit)
+        elif (middle := _jump(read, *fit)) is not None:
+            pending += [(middle, high), (low, middle)]
+        elif high - low > SLIVER * min(end - start, 1) or not _is_monotonic(fit[1]):  # sqrt at 0
+            pending += [((low + high) / 2, high), (low, (low + high) / 2)]
+    raise Unresolved(TOO_ROUGH)
+
+
+def _is_monotonic(values: Array) -> bool:
+    return bool((np.diff(values) >= 0).all() or (np.diff(values) <= 0).all())
+
+
+def _with_slivers(fits: list[Fit], seen: Samples) -> list[Fit]:
+    """Add to each fit's error what may lie between it and the next, or around their common end."""
+    if not fits:
+        return [Fit(float(seen.x[0]), float(seen.x[-1]), (float(seen.values[-1]),), 0.0)]
+    ends = [chebyshev.chebval([-1, 1], fit.series) for fit in fits]
+    errors = [fit.error for fit in fits]
+    for n in range(len(fits) + 1):
+        low = inner(*fits[n - 1][:2])[1] if n else seen.x[0]
+        high = inner(*fits[n][:2])[0] if n < len(fits) else seen.x[-1]
+        i, j = np.searchsorted(seen.x, low), np.searchsorted(seen.x, high, "right")
+        beside = [*(end[1] for end in ends[max(n - 1, 0) : n]), *(e[0] for e in ends[n : n + 1])]
+        errors[min(n, len(fits) - 1)] += (high - low) * np.ptp([*beside, *seen.values[i:j]])
+    area = sum((fit.high - fit.low) * sum(map(abs, fit.series)) for fit in fits)
+    if sum(errors) > WORST * area + 1e-290:
+        place = fits[int(np.argmax(errors))].low
+        raise Unresolved(f"changes faster near {place:g} than floating point can resolve there")
+    return [fit._replace(error=float(error)) for fit, error in zip(fits, errors, strict=True)]
+
+
+def integral(fit: Fit, start: Any, span: Any) -> Any:
+    """Return the integral of a series, which is constant beyond the ends of its interval."""
+    low, high, series, _ = fit
+    offset = np.asarray(start - low)[..., None] + np.asarray(span)[..., None] * (1 + _NODES) / 2
+    values = chebyshev.chebval(np.clip(2 * offset / (high - low) - 1, -1, 1), series)
     return span * np.maximum(np.sum(values * _WEIGHTS, axis=-1), 0) / 2

@@ -1,5 +1,6 @@
 """A learning rate that stands for the best schedule."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -48,4 +49,7 @@ def starts(horizon: float, pieces: int) -> list[float]:
 
 def following(model: Some, horizon: float, rates: Sequence[float]) -> Some:
     """Return the model whose eta takes these rates, on equal stretches up to the horizon."""
-    return with_eta(model, {"steps": list(zip(starts(horizon, len(rates)), rates, strict=True))})
+    times = starts(horizon, len(rates))
+    if batch := getattr(model, "fraction", 0):  # the search gives each batch the rate at its start
+        times = [batch * math.ceil(t / batch - 1e-9) for t in times]
+    return with_eta(model, {"steps": list(dict(zip(times, rates, strict=True)).items())})

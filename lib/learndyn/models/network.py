@@ -18,6 +18,7 @@ class Model(Frozen):
 class Phased(Model):
     """A model with the key `phases`."""
 
+    __slots__ = ("_stages",)  # unlike a private attribute, a slot is neither copied nor compared
     _turn: tuple[float, float] = (0.0, math.inf)
 
     def fixed(self, key: str) -> str | None:
@@ -49,6 +50,11 @@ class Phased(Model):
         """
         if not self.__dict__["phases"]:
             return [(0.0, self)]
+        if not hasattr(self, "_stages"):
+            object.__setattr__(self, "_stages", self._find_stages())
+        return list(self._stages)  # type: ignore[attr-defined]
+
+    def _find_stages(self) -> list[tuple[float, Self]]:
         found = [(0.0, self.model_copy(update={"phases": ()}))]
         for phase, stage in phasing.unfolded(self):
             if stage.describe() != found[-1][1].describe():

@@ -13,7 +13,6 @@ from learndyn.models.network import Phased
 from learndyn.models.phases import Phases
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
 from learndyn.models.schedule import Rate, RateForms, Timeline, as_schedule
-from learndyn.models.stretches import Constant, Spliced
 from learndyn.models.teacher import REACH, Teacher
 
 
@@ -127,10 +126,7 @@ class Perceptron(Phased):
         if not self.phases:
             eta, gamma, flip = map(as_schedule, (self.eta, self.gamma, self.teacher.flip))
             return Timeline(eta, gamma, flip=flip).during(*self.turn)
-        starts, stages = zip(*self.stages, strict=True)
-        own = (stage.timeline._replace(stage=Constant(n)) for n, stage in enumerate(stages))
-        joined = (list(zip(starts, each, strict=True)) for each in zip(*own, strict=True))
-        return Timeline(*map(Spliced.of, joined))
+        return Timeline.joined([(since, stage.timeline) for since, stage in self.stages])
 
     @property
     def S0(self) -> float:

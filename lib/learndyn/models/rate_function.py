@@ -12,12 +12,17 @@ from learndyn import usercode
 from learndyn.exceptions import RuleError
 from learndyn.models import formula as formulas
 from learndyn.models.function import Function
+from learndyn.models.literals import python_of
 from learndyn.models.stretches import Constant, Schedule, Spliced, clipped
 
 HIGHEST = 1e150
 """The square of a larger rate overflows."""
 ROUNDING = 1e-12
 """A rate this little below 0, as 0.3 - 0.1*t is at t = 3, counts as 0."""
+NEGLIGIBLE = 1e-24
+"""A part of a formula below this fraction of its peak, and of 1, need not be resolved."""
+EVEN, EARLY = 2**18, 2**10
+"""Python is read in steps of the last time over the first, or of the time over the second."""
 
 
 class RateFunction(Schedule, Function):
@@ -48,8 +53,7 @@ class Reading(Schedule):
     def _python(self, times: list[float]) -> list[float]:
         given, found = self.function, list[float]()
         try:
-            own = usercode.load(Path(given.file))[given.function] if given.file else given.function
-            call = functools.partial(getattr(own, "py_func", own), **given.parameters)
+            call = functools.partial(python_of(given), **given.parameters)
             found.extend(map(float, map(call, times)))
         except (Exception, SystemExit) as error:
             cause = usercode.explain_failure(Path(given.file or given.name), error)
@@ -106,32 +110,44 @@ class Reading(Schedule):
     def _cut(self, end: float) -> Schedule:
         from learndyn.models import arcs
 
-        found = arcs.cut(self.at, self.since, end)
-        if found is None:
-            raise self._failure(
-                f"{self.function.name} has too many jumps, or is too rough, to be integrated up "
-                f"to t = {end:g}"
-            )
+        try:
+            grid = functools.partial(_grid, end)
+            seen = arcs.sample(self.function, self.at, self.since, end, grid, NEGLIGIBLE)
+            found = arcs.cut(self.at, seen)
+        except arcs.Unresolved as cause:
+            raise self._failure(f"up to t = {end:g}, {self.function.name} {cause}") from None
         parts = [
-            Arc(self.function, low, high, self.key, series)
-            if len(series) > 1
-            else Constant(series[0])
-            for low, high, series in found
+            Arc(self.function, *arcs.inner(fit.low, fit.high), self.key, fit)
+            if len(fit.series) > 1
+            else Constant(fit.series[0], fit.error / (fit.high - fit.low))
+            for fit in found
         ]
-        starts = [0.0, *(low for low, _, _ in found[1:])]
+        starts = [0.0, *(fit.low for fit in found[1:])]
         return Spliced.of(list(zip(starts, parts, strict=True)))
+
+
+def _grid(end: float) -> Any:
+    import numpy as np
+
+    step = end / EVEN
+    early = np.exp(np.arange(math.log(min(step, 1e-3)), math.log(step * EARLY), 1 / EARLY))
+    return np.concatenate([early, (np.arange(EARLY, EVEN) + 1 / math.pi) * step])
 
 
 @dataclass(frozen=True)
 class Arc(Reading):
-    """A stretch on which the function is smooth, with the series that gives its integral."""
+    """A stretch on which the function is smooth, with the `arcs.Fit` that gives its integral."""
 
-    series: tuple[float, ...] = ()
+    fit: Any = None
+
+    @property
+    def error(self) -> float:
+        return float(self.fit.error / (self.fit.high - self.fit.low))
 
     def integral(self, start: Any, span: Any) -> Any:
         from learndyn.models import arcs
 
-        return arcs.integral(self.since, self.until, self.series, start, span)
+        return arcs.integral(self.fit, start, span)
 
     @property
     def pace(self) -> float:

@@ -1,5 +1,6 @@
 """Values that change in time: the forms of a schedule, and a model's timeline of them."""
 
+import heapq
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, Listed, NonNegative, Number, Positive
 from learndyn.models.rate_function import HIGHEST, RateFunction, Reading
 from learndyn.models.stretches import Constant as Constant
-from learndyn.models.stretches import Line, Parts, Piecewise
+from learndyn.models.stretches import Line, Parts, Piecewise, Spliced
 from learndyn.models.stretches import Schedule as Schedule
 
 MOST_PARTS = 10_000
@@ -149,6 +150,14 @@ class Timeline(NamedTuple):
     stage: Schedule = Constant(0.0)
     """In a timeline that runs through phases: the number of the stage, so that each is a jump."""
 
+    @classmethod
+    def joined(cls, stages: Sequence[tuple[float, "Timeline"]]) -> "Timeline":
+        """Return the timeline that follows each of these from its time on."""
+        starts = [since for since, _ in stages]
+        own = (each._replace(stage=Constant(n)) for n, (_, each) in enumerate(stages))
+        keys = zip(*own, strict=True)
+        return cls(*(Spliced.of(list(zip(starts, key, strict=True))) for key in keys))
+
     def during(self, since: float, until: float) -> "Timeline":
         """Return it with functions that are read only between these times, and know their keys."""
         named = zip(self._fields, self, strict=True)
@@ -166,6 +175,10 @@ class Timeline(NamedTuple):
         self, end: float, start: float = 0.0
     ) -> Iterator[tuple[float, float, "Timeline"]]:
         """Do the same without surveying any function, which may then still jump within a part."""
-        jumps = sorted({t for schedule in self for t in schedule.jumps if start < t < end})
-        for since, until in itertools.pairwise([start, *jumps, end] if end > start else []):
+        since = start
+        jumps = heapq.merge(*(schedule.jumps_between(start, end) for schedule in self), [end])
+        for until in jumps:
+            if until <= since:
+                continue
             yield since, until, Timeline(*(schedule.from_jump(since) for schedule in self))
+            since = until

@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -35,9 +35,18 @@ class Schedule:
         return math.inf
 
     @property
+    def error(self) -> float:
+        """Of a smooth part that was fitted to a function: a bound on its mean absolute error."""
+        return 0.0
+
+    @property
     def jumps(self) -> tuple[float, ...]:
         """The times at which an integrator must start again."""
         return ()
+
+    def jumps_between(self, since: float, until: float) -> tuple[float, ...]:
+        jumps = self.jumps
+        return jumps[bisect.bisect_right(jumps, since) : bisect.bisect_left(jumps, until)]
 
     def from_jump(self, since: float) -> "Schedule":
         """Return the smooth schedule that holds from a jump up to and at the next."""
@@ -78,6 +87,7 @@ class Constant(Schedule):
     """A plain number."""
 
     value: float
+    error: float = field(default=0.0, compare=False)
 
     def at(self, t: Any) -> Any:
         return self.value + 0 * t
@@ -156,7 +166,7 @@ class Spliced(Schedule):
         for (since, whole), until in zip(parts, ends, strict=True):
             if since < until:
                 part = whole.during(since, until)
-                starts = since, *(t for t in part.jumps if since < t < until)
+                starts = since, *part.jumps_between(since, until)
                 flat += [(float(t), part.from_jump(t)) for t in starts]
         kept = [next(alike) for _, alike in itertools.groupby(flat, lambda part: part[1])]
         return cls(*zip(*kept, strict=True)) if kept[1:] else kept[0][1]
@@ -164,10 +174,16 @@ class Spliced(Schedule):
     def _turns(self) -> Iterator[tuple[float, float, Schedule]]:
         return zip(self.starts, (*self.starts[1:], math.inf), self.parts, strict=True)
 
+    @functools.cached_property
+    def _starts(self) -> Any:
+        import numpy as np
+
+        return np.array(self.starts)
+
     def _index(self, t: Any) -> Any:
         import numpy as np
 
-        return np.searchsorted(self.jumps, t, "right")
+        return np.searchsorted(self._starts[1:], t, "right")
 
     def _by_part(self, which: Any, call: Callable[..., Any], *arrays: Any) -> Any:
         """Call each part once, with the entries of the arrays that belong to it."""
@@ -192,11 +208,17 @@ class Spliced(Schedule):
 
     @functools.cached_property
     def _totals(self) -> Any:
-        """The integral up to each start."""
+        """The integral up to each start, and what rounding has taken from it.
+
+        Without the second row, a small pulse after a large integral would be lost.
+        """
         import numpy as np
 
-        whole = (part.integral(a, b - a) for a, b, part in self._turns() if b < math.inf)
-        return np.cumsum([0.0, *whole])
+        whole = np.array(
+            [0.0, *(p.integral(a, b - a) for a, b, p in self._turns() if b < math.inf)]
+        )
+        totals = np.cumsum(whole)
+        return np.array([totals, np.cumsum(whole - np.diff(totals, prepend=0))])
 
     def integral(self, start: Any, span: Any) -> Any:
         import numpy as np
@@ -205,12 +227,12 @@ class Spliced(Schedule):
             return part.integral(start, span)
 
         start, span = np.broadcast_arrays(np.asarray(start, float), np.asarray(span, float))
-        starts, first, last = np.array(self.starts), self._index(start), self._index(start + span)
+        starts, first, last = self._starts, self._index(start), self._index(start + span)
         after = np.minimum(first + 1, last)
         head = np.where(first == last, span, starts[after] - start)
         tail = np.where(first == last, 0, np.maximum(span - (starts[last] - start), 0))
         ends = self._by_part(first, own, start, head) + self._by_part(last, own, starts[last], tail)
-        return (ends + (self._totals[last] - self._totals[after]))[()]
+        return (ends + (self._totals[:, last] - self._totals[:, after]).sum(axis=0))[()]
 
     @functools.cached_property
     def pace(self) -> float:

@@ -94,6 +94,8 @@ class Stretch:
 
     def __call__(self, t: float) -> float:
         pace = self._reading(t) - self._reading(self.since)
+        if (length := self.until - self.since) < 1 and not self.singular:  # the shape of a pulse
+            pace += 2 * TICK * (self.fewest - 1) * (t - self.since) / length
         return pace + math.log1p((t - self.since) / self.onset) / 2
 
 

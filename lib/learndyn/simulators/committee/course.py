@@ -10,9 +10,8 @@ import numpy as np
 from learndyn.components.committee import divergence
 from learndyn.components.committee.averages import Steering
 from learndyn.components.committee.layers import Layers, layers_of
-from learndyn.components.timeline import Piece, first_step, pieces
+from learndyn.components.timeline import Piece, first_step, in_steps, pieces
 from learndyn.models.committee import Committee
-from learndyn.models.schedule import Timeline
 from learndyn.requests.rounding import updates_by
 from learndyn.simulators.committee.lesson import Functions, Lesson, functions_of, lesson_of
 
@@ -24,7 +23,6 @@ class Stage:
     model: Committee
     since: float
     first: int
-    timeline: Timeline
     lesson: Lesson
 
     @functools.cached_property
@@ -48,13 +46,14 @@ class Stage:
 class Course:
     """What all the runs of a simulation share."""
 
-    def __init__(self, model: Committee, N: int) -> None:
+    def __init__(self, model: Committee, N: int, end: float | None = None) -> None:
         self.model, self.N, self.batch = model, N, model.batch_size(N)
         self.pace = 1 / model.fraction if model.fraction else N / self.batch
         """The updates in a unit of time."""
         self._pace = None if model.batch == 1 else self.pace
+        self._end, self._timeline = end, None
         self.stages = [
-            Stage(m, since, first_step(since, N, self._pace), m.timeline, lesson_of(m, N))
+            Stage(m, since, first_step(since, N, self._pace), lesson_of(m, N))
             for since, m in model.stages
         ]
         self.usual, self.T = divergence.usual_size(model), np.array(model.teacher_overlaps)
@@ -81,10 +80,12 @@ class Course:
 
     def pieces(self, updates: int) -> Iterator[tuple[Stage, Piece]]:
         """Cut so many updates into pieces, each within one stage and between two jumps."""
+        end = updates / self.pace if self._end is None else self._end
+        self._timeline = self._timeline or in_steps(self.model.stages, end, self.N, self._pace)
         ends = [*(stage.first for stage in self.stages[1:]), updates]
         for stage, end in zip(self.stages, ends, strict=True):
             if own := range(stage.first, min(end, updates)):
-                for piece in pieces(stage.timeline, own, self.N, self._pace):
+                for piece in pieces(self._timeline, own, self.N, self._pace):
                     yield stage, piece
 
 

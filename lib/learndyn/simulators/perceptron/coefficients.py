@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.components.timeline import pieces
+from learndyn.components.timeline import in_steps, pieces
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedule import Timeline
 from learndyn.requests.options import SimulationOptions
@@ -27,7 +27,8 @@ from learndyn.simulators.perceptron.weights import Weights
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
     """Simulate all runs."""
-    train = functools.partial(_train, model, model.timeline)
+    timeline = in_steps(model.stages, options.t[-1], options.N)
+    train = functools.partial(_train, model, timeline)
     return dataset(model, options, run_all(train, options, threads))
 
 

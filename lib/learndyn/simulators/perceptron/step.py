@@ -11,7 +11,7 @@ from learndyn.components.arrays import Array
 from learndyn.components.compiled import helper
 from learndyn.components.rules import Constants, Modulation, compile_rule
 from learndyn.components.teacher import Noise, noise_of
-from learndyn.components.timeline import Piece, first_step, pieces
+from learndyn.components.timeline import Piece, first_step, in_steps, pieces
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
 
@@ -48,10 +48,10 @@ class KernelModel(NamedTuple):
 class Course:
     """What all runs go through: a model's timeline, and its stages with their rules."""
 
-    def __init__(self, model: Perceptron, N: int, steps: int) -> None:
-        self.model, self.N, self.timeline = model, N, model.timeline
+    def __init__(self, model: Perceptron, N: int, end: float) -> None:
+        self.model, self.N, self.timeline = model, N, in_steps(model.stages, end, N)
         reached = [(first_step(t, N), stage) for t, stage in model.stages]
-        reached = [each for each in reached if each[0] < max(steps, 1)]
+        reached = [each for each in reached if each[0] < max(round(end * N), 1)]
         self.starts = [start for start, _ in reached]
         self.stages = [(stage, compile_rule(stage)) for _, stage in reached]
         self.scale_free = all(stage.scale_free for stage, _ in self.stages)

@@ -24,7 +24,7 @@ def simulate(
 ) -> xr.Dataset:
     """Return the dataset of all runs of ``train``."""
     steps = options.steps[-1]
-    attributes, course = overlap_in_use(model), Course(model, options.N, steps)
+    attributes, course = overlap_in_use(model), Course(model, options.N, options.t[-1])
     runs = run_all(functools.partial(train, course), options, threads)
     etas = (piece.table[0].any() for piece in pieces(course.timeline, range(steps), options.N))
     if model.Q0 == 0 and not runs["S"][:, -1].any() and any(etas):

@@ -287,8 +287,8 @@ def _steps(stretch: Stretch, count: int, tick: float) -> Iterator[Step]:
     since = stretch.since
     for i in range(1, count + 1):
         until = stretch.until if i == count else _time(stretch, i * tick, since)
-        mean = (eta.integral(0, until) - eta.integral(0, since)) / (until - since)
-        decay = math.exp((gamma.integral(0, since) - gamma.integral(0, until)) / 2)
+        mean = eta.integral(since, until - since) / (until - since)
+        decay = math.exp(-gamma.integral(since, until - since) / 2)
         yield Step(stretch.model, rule, until, mean * stretch.learns, decay, tick)
         since = until
 
