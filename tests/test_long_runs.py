@@ -9,7 +9,7 @@ import pytest
 ENDLESS = """
 import signal
 import learndyn as ld
-from learndyn.simulators import progress
+from learndyn.components import progress
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.alarm(180)

@@ -10,7 +10,9 @@ def _below(x: float) -> float:
 
 
 def _tanh(x: float) -> float:
-    """Good to a rounding error of 1, in a third of the C library's time."""
+    """Good to a few rounding errors, and mostly in a third of the C library's time."""
+    if abs(x) < 0.01:  # where the difference below would lose digits
+        return x * (1 - x * x * (1 / 3 - x * x * (2 / 15 - x * x * 17 / 315)))
     return math.copysign(2 / (1 + math.exp(-2 * abs(x))) - 1, x)
 
 

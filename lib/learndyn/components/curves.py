@@ -74,6 +74,8 @@ class Named:
     name: str
     arguments: tuple[str, ...]
     key: Key
+    given: Function | None = None
+    """The user's description of it; None for one of ours."""
 
     def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
@@ -146,4 +148,4 @@ def theirs(given: Function, *key: str | int) -> Named:
         pointer = usercode.once_a_request((call, count), lambda: _of_python(call, count))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
-    return Named(Curve(pointer, constants), given.name, given.given, key)
+    return Named(Curve(pointer, constants), given.name, given.given, key, given)

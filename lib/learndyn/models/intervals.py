@@ -20,8 +20,8 @@ from learndyn.models.formula import Formula
 Array = NDArray[np.float64]
 
 WIDEST = 3.0
-"""exp, sin, cos, tanh and erf count as smooth in a box if their argument changes by no more than
-this. So do log and powers, if the logarithm of the result or of the argument does."""
+"""exp, sin, cos, tanh and erf count as smooth if their argument changes by no more than this
+between adjacent samples. So do log and powers, if the logarithm of the result does."""
 HIGHEST_DEGREE = 12
 """A whole power up to this one counts as smooth everywhere."""
 ROUNDING = 2.0**-51
@@ -92,11 +92,13 @@ class Bounds:
     change: Interval
     """Each partial derivative times half the box's side, (d, n). It is void if `broken`."""
     rough: Any = 0.0
-    """A bound on the part of its variation that is not smooth at the scale of the box, (n,)."""
+    """A bound on the part of its variation that is not smooth at the scale of the samples, (n,)."""
     broken: Any = False
     """Whether the box may hold a jump, a kink or a singularity, (n,)."""
     noise: Any = 0.0
     """A bound on the rounding error of its values, (n,)."""
+    local: Any = 0.0
+    """A bound on its change between two adjacent samples, (n,)."""
 
 
 def _constant(value: Any) -> Bounds:
@@ -122,7 +124,8 @@ def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> B
     reach = change.size.sum(axis=0)
     reach = np.where(broken, np.inf, np.where(reach == 0, 0.0, reach + noise))
     value = Interval(np.fmax(value.low, centre - reach), np.fmin(value.high, centre + reach))
-    return Bounds(centre, value, change, np.fmin(sum(carried), value.width), broken, noise)
+    local = sum(_scaled(a.local, slope) for slope, a in parts)
+    return Bounds(centre, value, change, np.fmin(sum(carried), value.width), broken, noise, local)
 
 
 def _roughened(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
@@ -140,8 +143,15 @@ def _product(a: Bounds, b: Bounds) -> Bounds:
     return _chained(a.centre * b.centre, a.value * b.value, (b.value, a), (a.value, b))
 
 
-def _log_ratio(x: Interval) -> Any:
-    return np.where(x.holds_zero, np.inf, np.abs(np.log(x.high / x.low)))
+def _stride(a: Bounds) -> Any:
+    """Bound the change of an argument between adjacent samples."""
+    return np.fmin(a.value.width, a.local)
+
+
+def _log_stride(a: Bounds) -> Any:
+    """Bound the change of its logarithm."""
+    least = np.minimum(np.abs(a.value.low), np.abs(a.value.high))
+    return np.where(a.value.holds_zero, np.inf, np.log1p(_stride(a) / least))
 
 
 def _power(a: Bounds, b: Bounds) -> Bounds:
@@ -154,14 +164,14 @@ def _power(a: Bounds, b: Bounds) -> Bounds:
     whole = p > 0 and p == round(p)
     if whole and p <= HIGHEST_DEGREE:
         return result
-    return _roughened(result, max(abs(p), 2) * _log_ratio(x) > WIDEST, x.holds_zero & (not whole))
+    return _roughened(result, max(abs(p), 2) * _log_stride(a) > WIDEST, x.holds_zero & (not whole))
 
 
 def _logarithm(a: Bounds) -> Bounds:
     x = a.value
     value = Interval(np.log(np.where(x.holds_zero, 0, x.low)), np.log(x.high))
     result = _chained(np.log(a.centre), value, (x.power(-1), a))
-    return _roughened(result, 2 * _log_ratio(x) > WIDEST, x.holds_zero)
+    return _roughened(result, 2 * _log_stride(a) > WIDEST, x.holds_zero)
 
 
 def _smooth(name: str, a: Bounds) -> Bounds:
@@ -175,7 +185,7 @@ def _smooth(name: str, a: Bounds) -> Bounds:
         slope = x.image(np.sinh).power(2).image(lambda square: 1 / (1 + square))
     if name == "erf":
         slope = x.power(2).image(lambda square: 2 / math.sqrt(math.pi) * np.exp(-square))
-    return _roughened(_chained(f(a.centre), value, (slope, a)), x.width > WIDEST)
+    return _roughened(_chained(f(a.centre), value, (slope, a)), _stride(a) > WIDEST)
 
 
 def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
@@ -198,6 +208,7 @@ def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
         chosen(then.rough, otherwise.rough),
         chosen(then.broken, otherwise.broken),
         chosen(then.noise, otherwise.noise),
+        np.where(undecided, then.local + otherwise.local, chosen(then.local, otherwise.local)),
     )
     return _roughened(result, False, undecided)
 
@@ -273,8 +284,13 @@ def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
     return _constant(np.float64(ast.literal_eval(node)))
 
 
-def enclose(formula: Formula, sides: Sequence[Interval | float]) -> Bounds:
-    """Bound a formula in n boxes. Each of its names has a number, or an interval of shape (n,)."""
+def enclose(
+    formula: Formula, sides: Sequence[Interval | float], spacing: Sequence[float] | None = None
+) -> Bounds:
+    """Bound a formula in n boxes. Each of its names has a number, or an interval of shape (n,).
+
+    Smoothness is judged between samples that are ``spacing`` apart; by default, a box's side.
+    """
     varying = [k for k, side in enumerate(sides) if isinstance(side, Interval)]
     variables = []
     for k, side in enumerate(sides):
@@ -282,7 +298,8 @@ def enclose(formula: Formula, sides: Sequence[Interval | float]) -> Bounds:
             centre, count = (side.low + side.high) / 2, len(side.low)
             reach = np.maximum(side.high - centre, centre - side.low)
             change = np.outer(np.equal(varying, k), reach)
-            variables.append(Bounds(centre, side, Interval(change, change)))
+            local = side.width if spacing is None else spacing[k]
+            variables.append(Bounds(centre, side, Interval(change, change), local=local))
         else:
             variables.append(_constant(np.float64(side)))
     with np.errstate(all="ignore"):

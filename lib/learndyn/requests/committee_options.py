@@ -15,7 +15,8 @@ class CommitteeTheoryOptions(TheoryOptions):
     """The options of `solve` for a committee machine."""
 
     tolerance: Annotated[Number, Field(ge=1e-8, le=0.1)] | None = None  # type: ignore[assignment]
-    """Of `quadrature`, relative to a quantity's largest value: 1e-4, or 1e-2 on Sobol points."""
+    """The error allowed, relative to a quantity's largest value. For `quadrature` the default is
+    1e-4, or 1e-2 on Sobol points; without one, `ode` is as accurate as it can be."""
     from_run: Whole | None = None
     """Start from the overlaps that this simulated run, counted from 0, draws at a random start."""
     N: Count | None = None

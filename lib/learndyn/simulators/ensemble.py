@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from learndyn.components.arrays import Array
+from learndyn.components.progress import Progress
 from learndyn.requests.options import SimulationOptions
-from learndyn.simulators.progress import Progress
 
 
 class _Abandoned(Exception):

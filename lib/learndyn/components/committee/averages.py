@@ -14,9 +14,18 @@ from learndyn.components.arrays import Array
 from learndyn.components.committee import fisher
 from learndyn.components.committee.units import Units, pair, squared_error
 from learndyn.components.compiled import helper, kernel
+from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 
 ACCURACY = 1e-11
+
+
+class Missed(NamedTuple):
+    """The part of the averages that lies in features too narrow for a quadrature to resolve."""
+
+    share: float = 0.0
+    refusal: RuleError | None = None
+    """Names the function, for use if the share is too large."""
 
 
 class Averages(NamedTuple):
@@ -32,6 +41,15 @@ class Averages(NamedTuple):
     """<delta>."""
 
 
+class Losses(NamedTuple):
+    """The mean loss against the clean label, and against the noisy one."""
+
+    E_g: Array
+    E_p: Array
+    terms: Array
+    """The size of the terms that cancel in E_g, to which its error is proportional."""
+
+
 class Means:
     """A way to average over the examples of one task. ``b`` holds the fields' biases."""
 
@@ -42,16 +60,19 @@ class Means:
     tolerance: float
     """To which it is worth following the equations."""
     accuracy: float
-    """Of the overlaps near a stable state, between the solver's steps. It sets the floor of E_g."""
+    """Of the overlaps near a stable state, relative to their size."""
     step: float
     """Of a quadrature."""
+
+    def missed(self) -> Missed:
+        return Missed()
 
     def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
         """W is nearly all the work, and may be 0 unless ``wanted``."""
         raise NotImplementedError
 
-    def errors(self, C: Array, u: Array, b: Array, accuracy: float) -> tuple[Array, Array]:
-        """Return E_g and E_p of many states, whose overlaps are good to ``accuracy``."""
+    def errors(self, C: Array, u: Array, b: Array) -> Losses:
+        """Return the mean losses of many states, which lie along the first axis."""
         raise NotImplementedError
 
 
@@ -149,15 +170,10 @@ def _fill_terms(g: Units, C: Array, u: Array, terms: Array) -> None:
                 terms[n, a, b] = terms[n, b, a] = u[n, a] * u[n, b] * pair(g, C[n], a, b)[0] / 2
 
 
-def squared_sum(terms: Array, accuracy: float, noise: float) -> tuple[Array, Array]:
-    """Return E_g and E_p from the terms u_a u_b <g_a g_b>/2.
-
-    These cancel as the student converges. A sum below ``accuracy`` of their size is noise, and is
-    returned as 0.
-    """
-    error = terms.sum(axis=(-2, -1))
-    error = np.where(error < accuracy * np.abs(terms).sum(axis=(-2, -1)), 0.0, error)
-    return error, error + noise**2 / 2
+def squared_sum(terms: Array, noise: float) -> Losses:
+    """Sum the terms u_a u_b <g_a g_b>/2. Once they cancel, rounding may leave either sign."""
+    error = np.abs(terms.sum(axis=(-2, -1)))
+    return Losses(error, error + noise**2 / 2, np.abs(terms).sum(axis=(-2, -1)))
 
 
 class Closed(Means):
@@ -171,7 +187,7 @@ class Closed(Means):
     def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
         return averages(self.g, C, u, self.model.K, self.model.label_noise, wanted)
 
-    def errors(self, C: Array, u: Array, b: Array, accuracy: float) -> tuple[Array, Array]:
+    def errors(self, C: Array, u: Array, b: Array) -> Losses:
         terms = np.empty(C.shape)
         _fill_terms(self.g, C, u, terms)
-        return squared_sum(terms, accuracy, self.model.label_noise)
+        return squared_sum(terms, self.model.label_noise)

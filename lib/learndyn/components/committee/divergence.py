@@ -7,9 +7,11 @@ as a power of t, so there is a bound for a warning long before the one that ends
 import numpy as np
 from numpy.typing import ArrayLike
 
+from learndyn.components.committee import labels
 from learndyn.components.committee.overlaps import Overlaps
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
+from learndyn.models.function import Function
 
 SUSPECT, LOST = 1e2, 1e8
 
@@ -23,7 +25,9 @@ def usual_size(model: Committee) -> float:
     """Return the size of which the bounds are multiples."""
     Q, _, w, _ = Overlaps.first(model)
     v = [stage.teacher_weights for _, stage in model.stages]
-    return max(size(Q, w), size(model.teacher_overlaps, v), 1)
+    own = model.target or isinstance(model.teacher_activation, Function)
+    label = labels.label_size(model) * np.square(v).max() if own else 0.0
+    return max(size(Q, w), size(model.teacher_overlaps, v), label, 1)
 
 
 def _stage(model: Committee, t: float) -> Committee:

@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +16,16 @@ from learndyn.components.arrays import Array
 from learndyn.components.committee.units import register
 from learndyn.components.compiled import Pointer
 from learndyn.components.curves import Curve, Named, ours, theirs
-from learndyn.exceptions import RuleError
+from learndyn.components.sections import Section
+from learndyn.exceptions import InputError, RuleError
 from learndyn.models.committee import Committee
 from learndyn.models.function import Function
 from learndyn.models.layers import Hermite, record_of
 
-REACH, MOST_BREAKS = 32, 16
-"""An activation is searched for this many breaks, within this distance of 0."""
+MOST_BREAKS = 16
+"""A quadrature is cut at no more of an activation's breaks."""
+SHORTEST = 1e-8
+"""The least Q at which central differences give a Python function's slope, where that is small."""
 
 _NONE = np.zeros(1)
 
@@ -100,7 +104,7 @@ class Unit:
         """Return the deviations within which a power of g has all but e^-depth of its average."""
         x = np.outer([spread, -spread], survey.RADII) + np.array([[shift], [-shift]])
         self.g(x[None, :, survey.RADII < 8])
-        found = survey.radius(power * np.log1p(np.abs(self.g.unchecked(x[None])[0])), depth)
+        found = survey.radius(self.g.unchecked(x[None])[0], power, depth)
         if found is None:
             raise too_fast(self.g)
         return found
@@ -110,30 +114,43 @@ def too_fast(function: Named) -> RuleError:
     return function.error("grows too fast for the averages over Gaussian fields to exist")
 
 
-def _surveyed(g: Named) -> Unit:
-    def f(x: Array) -> Array:
-        return g.unchecked(x[None])[0]
+def refuse_poles(section: Section, poles: Array) -> None:
+    for pole in poles:
+        raise section.function.error(f"has a pole {section.place(pole)}, and so no average")
 
-    x = np.linspace(0, 8, 4001)[1:] * (1 - 1e-3 / math.pi)
-    right, left = g(np.array([[x, -x]]))[0]
-    found = survey.breaks(f, -REACH, REACH, 2**-10, MOST_BREAKS)
-    for each in (each for each in found if each.pole):
-        raise g.error(f"has a pole {g.place([each.at])}, and so no average")
-    alike = functools.partial(np.allclose, rtol=1e-13, atol=1e-15)
+
+def _surveyed(g: Named) -> Unit:
+    section = Section(g)
+    g(np.linspace(-8, 8, 8000)[None])
+    breaks, x = section.features(0.0, 1.0)
+    jumps, poles = section.kinds(breaks, 1.0)
+    refuse_poles(section, poles)
+    x = x[(np.abs(x) > 1e-9) & (np.abs(x[:, None] - jumps[:4]) > 1e-9).all(axis=1)]
+    right, left = section.finite(x), section.finite(-x)
+    alike = functools.partial(np.allclose, rtol=1e-13, atol=1e-15 * np.abs(right[abs(x) < 1]).max())
     parity = -1 if alike(right, -left) else 1 if alike(right, left) else 0
     linear = parity < 0 and alike(right, x * (right[-1] / x[-1]))
-    places = np.array(sorted(each.at for each in found), dtype=float)
-    return Unit(g, parity, linear, 1 if linear else None, places, any(b.jump for b in found))
+    nearest = np.sort(breaks[np.argsort(np.abs(breaks), kind="stable")[:MOST_BREAKS]])
+    return Unit(g, parity, linear, 1 if linear else None, nearest, bool(len(jumps)))
 
 
-def _once(given: Function, key: str, make: Any) -> Any:
-    described = json.dumps(given.describe(), default=id)
-    return usercode.once_a_request((key, described), lambda: make(theirs(given, key)))
+def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None) -> Any:
+    """Compile a user's function, and survey it with ``make``, once for each request."""
+
+    def compiled() -> Any:
+        return make(theirs(given, key)) if make else theirs(given, key)
+
+    return usercode.once_a_request((key, json.dumps(given.describe(), default=id)), compiled)
 
 
 def unit_of(activation: Any, key: str, fast: bool = False) -> Unit:
     if isinstance(activation, Function):
         return _once(activation, key, _surveyed)
+    return _our_unit(activation, key, fast)
+
+
+@functools.lru_cache(maxsize=64)
+def _our_unit(activation: Any, key: str, fast: bool) -> Unit:
     record = record_of(activation)
     if isinstance(activation, Hermite):
         scaled = [c / math.sqrt(math.factorial(k)) for k, c in enumerate(activation.hermite)]
@@ -145,23 +162,6 @@ def unit_of(activation: Any, key: str, fast: bool = False) -> Unit:
     return Unit(g, record.parity, record.linear, record.degree, np.zeros(int(record.kinked)))
 
 
-def _with_roughness(function: Named) -> tuple[Named, bool]:
-    """Search a function of several arguments for breaks, along lines in general position."""
-    random = np.random.default_rng(0)
-    for origin, direction in random.standard_normal((8, 2, len(function.arguments), 1)):
-        line = origin, direction / np.abs(direction).max()
-
-        def f(x: Array, line: Any = line) -> Array:
-            return function.unchecked(line[0] + line[1] * x)[0]
-
-        if found := survey.breaks(f, -6, 6, 2**-8, 4):
-            for each in (each for each in found if each.pole and function.key == ("target",)):
-                point = (line[0] + line[1] * each.at).ravel().round(6) + 0
-                raise function.error(f"has a pole {function.place(point)}, and so no average")
-            return function, True
-    return function, False
-
-
 @dataclass(frozen=True, eq=False)
 class Layers:
     """All the functions of a model."""
@@ -170,26 +170,38 @@ class Layers:
     teacher: Unit
     target: Named | None
     loss: Named
-    rough: bool
-    """Whether any of them has a kink or a jump."""
+
+
+def _check_student(model: Committee, student: Unit) -> None:
+    """Refuse a student whose gradient is not defined, or cannot be computed, at the start."""
+    if student.jumps:
+        raise student.g.error("jumps, so a student cannot follow its gradient; a teacher's may")
+    if student.g.given is None:
+        return
+    biases = np.zeros(model.K) + model.bias0
+    for Q, bias in zip(np.diag(model.first_Q), biases, strict=True):
+        kinked = np.any(np.abs(student.breaks - bias) <= 1e-9 * abs(bias))
+        if Q <= 0 and kinked:
+            cause = f"{student.g.name} has a kink at x = {bias:g}, and no gradient there"
+            raise InputError(f"must give each unit a length: {cause}", "Q0")
+        if 0 < Q < SHORTEST and student.g.given.formula is None:
+            slope = student.g(np.array([[bias]]), True)[1].item()
+            if kinked or abs(slope) < 1e-6:
+                cause = f"differences cannot give the slope of {student.g.name} for so short a unit"
+                raise InputError(f"should be {SHORTEST:g} or more: {cause}. Use a formula", "Q0")
 
 
 def layers_of(model: Committee, fast: bool = False) -> Layers:
     student = teacher = unit_of(model.activation, "activation", fast)
-    if student.jumps:
-        raise student.g.error("jumps, so a student cannot follow its gradient; a teacher's may")
+    _check_student(model, student)
     if model.teacher_activation not in (None, model.activation):
         teacher = unit_of(model.teacher_activation, "teacher_activation", fast)
-    target, rough = (
-        _once(model.target, "target", _with_roughness) if model.target else (None, False)
-    )
     if isinstance(model.loss, str):
         curve = Curve(_compiled(LOSSES[model.loss]), _NONE)
-        loss, kinked = Named(curve, f"the {model.loss} loss", ("output", "label"), ("loss",)), False
+        loss = Named(curve, f"the {model.loss} loss", ("output", "label"), ("loss",))
     else:
-        loss, kinked = _once(model.loss, "loss", _with_roughness)
-    rough = rough or kinked or bool(len(student.breaks) + len(teacher.breaks))
-    return Layers(student, teacher, target, loss, rough)
+        loss = _once(model.loss, "loss")
+    return Layers(student, teacher, _once(model.target, "target") if model.target else None, loss)
 
 
 def shape_of(model: Committee) -> Any:

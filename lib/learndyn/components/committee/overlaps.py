@@ -26,6 +26,17 @@ class Overlaps(NamedTuple):
         w = np.tile(w, (model.heads, 1)) if model.separate else w
         return cls((Q + Q.T) / 2, np.array(model.first_R), w, np.zeros(model.K) + model.bias0)
 
+    def scales(self, T: Array) -> "Overlaps":
+        """Return the natural size of each entry, such as sqrt(Q_ii T_nn) for R_in."""
+        lengths = np.sqrt(np.abs(np.diagonal(self.Q, axis1=-2, axis2=-1)))
+        heads = tuple(range(lengths.ndim - 1, self.w.ndim))
+        return Overlaps(
+            lengths[..., None] * lengths[..., None, :],
+            lengths[..., None] * np.sqrt(np.diagonal(T)),
+            np.broadcast_to(np.abs(self.w).max(axis=heads, keepdims=True), self.w.shape),
+            lengths + np.abs(self.bias),
+        )
+
     def variables(self, model: Committee, *leading: str) -> dict[str, Any]:
         """Return the entries of a dataset."""
         dims = {"Q": ("student", "other"), "R": ("student", "teacher")}

@@ -1,16 +1,18 @@
-"""The errors of simulated students: by closed forms, or by a quadrature that is tried on a few."""
+"""The errors of a simulated student, by closed forms or by quadrature, and how exact they are."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from learndyn.components.arrays import Array
-from learndyn.components.committee.errors import History, errors
+from learndyn.components.committee.errors import Errors, History, errors
 from learndyn.components.committee.overlaps import ROUNDING
 from learndyn.components.committee.quadrature import ladder
+from learndyn.components.committee.quadrature.joint import Joint
 from learndyn.components.committee.quadrature.rules import FINER, Rule
 from learndyn.simulators.committee.course import Course
 
@@ -19,69 +21,110 @@ SMOOTH, ROUGH = 1e-3, 1e-2
 FINEST = 1e-5
 """A smooth rule aims at 2/N, which is how far a simulation is from the theory, down to this."""
 SMALLEST = 1e-6
-"""An error below this part of the largest needs no more digits than that has."""
-PROBES = 4
-"""The states on which rules are compared, beside the widest."""
+"""An error below this part of the terms that cancel in it needs no more digits than they have."""
 CHUNK = 2**20
 """The most entries of covariances that are worked on at once."""
 
 
-def _gap(found: dict[str, Array], controls: Sequence[dict[str, Array]]) -> float:
-    """Errors are drawn on logarithmic axes, so each counts by itself, unless some are negative."""
-    gaps = []
-    for name, values in found.items():
-        least = max(np.abs(values).max(), 1e-3) * (SMALLEST if values.min() >= 0 else 1)
-        gap = np.sqrt(np.mean([(each[name] - values) ** 2 for each in controls], axis=0))
-        gaps.append(np.max(gap / np.maximum(np.abs(values), least)))
-    return ladder.MARGIN * float(np.max(gaps))
+class Measured(NamedTuple):
+    """One run's errors."""
+
+    variables: dict[str, Array]
+    """E_g, E_p, E_tr and any E_task, and a bound on the error of each as ``NAME_error``."""
+    resolved: NDArray[np.bool_]
+    """The times at which E_g stands out from rounding."""
+    rule: Rule | None
+    shortfall: str
 
 
-def _rule_for(course: Course, history: History) -> tuple[Rule, str | None]:
-    """Return a rule for these states, and a warning if none is fine enough.
-
-    A lattice in all fields is dear. It starts with a step of about 1, and the coarser of the last
-    two serves, since their gap is its error.
-    """
-    model, C, by_time = course.model, history.C, np.argsort(history.t, kind="stable")
-    chosen = by_time[np.linspace(0, len(C) - 1, PROBES).round().astype(int)]
-    probes = history.at(np.union1d(chosen, np.einsum("naa->na", C).max(axis=1).argmax()))
-    rule = ladder.widened(ladder.first_rule(model), C, history.overlaps.bias)
-    sampled = ladder.is_sampled(model)
-    rough = sampled or any(stage.layers.rough for stage in course.stages)
-    lattice = not sampled and not all(stage.model.pairwise for stage in course.stages)
-    coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
-    allowed = ROUGH if rough else SMOOTH
-    found = ladder.refine(
-        model,
-        lambda rule: errors(model, probes, rule, ROUNDING),
-        _gap,
-        tolerance=allowed if rough else min(max(2 / course.N, FINEST), allowed),
-        rule=replace(rule, level=coarsest if lattice else 0),
-    )
-    if found.reached:
-        return replace(found.rule, level=found.rule.level - lattice), None
-    if found.error <= allowed:
-        return found.rule, None
-    return found.rule, (
-        f"the quadrature that measures the simulation did not reach its tolerance "
-        f"{allowed:g}: E_g may be off by {found.error:.2g} of its value"
-    )
-
-
-def measure(course: Course, history: History, warn: bool = True) -> dict[str, Array]:
-    """Return E_g, E_p and any E_task."""
-    rule, shortfall = (None, None) if course.closed else _rule_for(course, history)
-    if shortfall and warn:
-        warnings.warn(shortfall, stacklevel=2)
+def _in_chunks(course: Course, history: History, rule: Rule | None) -> Errors:
     size = 1 + CHUNK // history.C[0].size
     parts = [
-        errors(course.model, history.at(slice(start, start + size)), rule, ROUNDING)
+        errors(course.model, history.at(slice(start, start + size)), rule)
         for start in range(0, len(history.t), size)
     ]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Errors(
+        *(
+            {name: np.concatenate([p[name] for p in each]) for name in each[0]}
+            for each in zip(*parts, strict=True)
+        )
+    )
+
+
+def _gaps(found: Errors, controls: Sequence[Errors]) -> dict[str, Array]:
+    return {
+        name: ladder.gap(values, [each.values[name] for each in controls])
+        for name, values in found.values.items()
+    }
+
+
+def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
+    """Errors are drawn on logarithmic axes, so each counts by itself, unless some are negative."""
+    worst = []
+    for name, gap in _gaps(found, controls).items():
+        values = found.values[name]
+        least = SMALLEST * found.scales[name] if values.min() >= 0 else np.abs(values).max()
+        worst.append(np.max(gap / np.maximum(np.abs(values), least).clip(1e-300)))
+    return float(np.max(worst))
+
+
+def _first_rule(course: Course) -> Rule:
+    return replace(ladder.first_rule(course.model), slopes=False)
+
+
+def _refined(course: Course, history: History) -> tuple[ladder.Refined[Errors], float]:
+    """Return the errors by a rule that is fine enough, and the relative error that is allowed.
+
+    A lattice in all fields is dear, so it starts with a step of about 1.
+    """
+    model = course.model
+    rule = ladder.widened(_first_rule(course), history.C, history.overlaps.bias)
+    # Runs of similar size then share their nodes, and the survey of the activation.
+    rule = replace(
+        rule,
+        spread=2 ** (math.ceil(4 * math.log2(rule.spread)) / 4),
+        shift=math.ceil(4 * rule.shift) / 4,
+    )
+    means = [ladder.means_of(stage.model, rule) for stage in course.stages]
+    smooth = all(each.smooth for each in means)
+    lattice = smooth and all(isinstance(each, Joint) for each in means)
+    coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
+    allowed = SMOOTH if smooth else ROUGH
+    found = ladder.refine(
+        model,
+        lambda rule: _in_chunks(course, history, rule),
+        _relative_error,
+        tolerance=min(max(2 / course.N, FINEST), allowed) if smooth else allowed,
+        rule=replace(rule, level=coarsest if lattice else 0),
+    )
+    return found, allowed
+
+
+def measure(course: Course, history: History) -> Measured:
+    """Measure one run. Its rule depends on no other run, and so neither do its numbers."""
+    if course.closed:
+        found = _in_chunks(course, history, None)
+        gaps, floor, rule, shortfall = _gaps(found, [found]), ROUNDING, None, ""
+    else:
+        refined, allowed = _refined(course, history)
+        found, rule = refined.result, refined.rule
+        gaps, floor = _gaps(found, refined.controls), 10 * ROUNDING + refined.missed
+        shortfall = (refined.error > allowed) * (
+            f"the quadrature that measures the simulation did not reach its tolerance "
+            f"{allowed:g}: see E_g_error"
+        )
+    bounds = {f"{name}_error": gap + floor * found.scales[name] for name, gap in gaps.items()}
+    resolved = found.values["E_g"] > ROUNDING * found.scales["E_g"]
+    return Measured(found.values | bounds, resolved, rule, shortfall)
+
+
+def generalisation_error(course: Course, history: History, rule: Rule | None) -> Array:
+    """Return E_g at further times of a run that a rule has measured."""
+    rule = rule and ladder.widened(rule, history.C, history.overlaps.bias)
+    return _in_chunks(course, history, rule).values["E_g"]
 
 
 def check_averages(course: Course) -> None:
-    """Compile the user's functions and refuse any that has no average, before a run starts."""
-    for stage in () if course.closed else course.stages:
-        ladder.means_of(stage.model, ladder.first_rule(course.model))
+    """Compile the user's functions and refuse any that cannot be averaged, before a run starts."""
+    if not course.closed:
+        ladder.resolving(course.model, _first_rule(course), ROUGH)

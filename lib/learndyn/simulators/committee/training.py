@@ -18,7 +18,13 @@ from learndyn.models.committee import Committee
 from learndyn.requests.committee_options import CommitteeSimulationOptions
 from learndyn.simulators.committee.course import Course, Stage, part_of
 from learndyn.simulators.committee.lesson import Fields, blame
-from learndyn.simulators.committee.measuring import CHUNK, check_averages, measure
+from learndyn.simulators.committee.measuring import (
+    CHUNK,
+    Measured,
+    check_averages,
+    generalisation_error,
+    measure,
+)
 from learndyn.simulators.ensemble import SingleRun, run_all
 
 
@@ -85,16 +91,21 @@ def simulate(
     def train(run: SingleRun) -> dict[str, Any]:
         trainer = _Trainer(begin(course, run), course, run)
         history = trainer.follow(marks)
-        _, state, C = history.at(shown)
-        result = {"C": C, "E_tr": trainer.E_tr, "suspect": trainer.suspect, **state._asdict()}
+        found, measured = _measured(course, history.at(shown), options.match)
+        result: dict[str, Any] = {"suspect": trainer.suspect, "shortfall": measured.shortfall}
+        if model.restricted:
+            found["E_tr"] = np.array(trainer.E_tr)
+            del found["E_tr_error"]
         if options.level:
             watched = history.at(~shown)
-            E_g = measure(course, watched, warn=False)["E_g"]
+            E_g = generalisation_error(course, watched, measured.rule)
             result["length"] = _last_fall(watched.t, E_g, options.level)
-        return result
+        return result | found
 
     runs = run_all(train, options, threads)
-    result = _collected(course, options, runs)
+    result = _collected(model, options, runs)
+    if shortfall := max(runs["shortfall"]):
+        warnings.warn(str(shortfall), stacklevel=2)
     if np.isfinite(runs["suspect"]).any():
         first = int(np.nanargmin(runs["suspect"]))
         message = divergence.suspicion(model, runs["suspect"][first], f"run {first}")
@@ -110,26 +121,23 @@ def simulate(
     return result
 
 
-def _collected(
-    course: Course, options: CommitteeSimulationOptions, runs: dict[str, Array]
-) -> xr.Dataset:
-    """Measure the students of all runs together."""
-    model, shape = course.model, (options.runs, len(options.t))
-    states = Overlaps(*(runs[name] for name in Overlaps._fields))
-    *flat, C = (each.reshape(-1, *each.shape[2:]) for each in (*states, runs["C"]))
-    history = History(np.tile(options.t, options.runs), Overlaps(*flat), C)
-    found = measure(course, history)
-    rates = {}
+def _measured(course: Course, history: History, match: bool) -> tuple[dict[str, Array], Measured]:
+    """Return the variables of one run."""
+    measured = measure(course, history)
+    state = matched(course.model, history.overlaps) if match else history.overlaps
+    found = measured.variables | state._asdict()
     if any(stage.model.local for stage in course.stages):
-        rates["eta"] = ("run", "t"), errors.rates(model, history, found["E_g"]).reshape(shape)
-    found = {name: values.reshape(*shape, *values.shape[1:]) for name, values in found.items()}
-    if model.restricted:
-        found["E_tr"] = runs["E_tr"]
-    if options.match:
-        ordered = [matched(model, Overlaps(*each)) for each in zip(*states, strict=True)]
-        states = Overlaps(*map(np.array, zip(*ordered, strict=True)))
+        found["eta"] = errors.rates(course.model, history, measured.resolved)
+    return found, measured
+
+
+def _collected(
+    model: Committee, options: CommitteeSimulationOptions, runs: dict[str, Array]
+) -> xr.Dataset:
+    states = Overlaps(*(runs[name] for name in Overlaps._fields))
+    measured = {name: values for name, values in runs.items() if name.startswith(("E_", "eta"))}
     return xr.Dataset(
-        errors.variables(found, "run", "t") | states.variables(model, "run", "t") | rates,
+        errors.variables(measured, "run", "t") | states.variables(model, "run", "t"),
         coords={"run": np.arange(options.runs), "t": list(options.t)},
         attrs={"N": options.N, "inputs": options.inputs},
     )

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from learndyn.components.arrays import Array
-from learndyn.components.committee.averages import Averages, Closed, steering_of
+from learndyn.components.committee.averages import Averages, Closed, Losses, steering_of
 from learndyn.components.committee.divergence import size
-from learndyn.components.committee.errors import error_at
+from learndyn.components.committee.errors import losses_at
 from learndyn.components.committee.quadrature.ladder import means_of
 from learndyn.components.committee.quadrature.rules import Rule
 from learndyn.components.timeline import Rates, rates_at
@@ -17,6 +17,9 @@ from learndyn.theory.committee import equations, symmetry
 from learndyn.theory.committee import state as places
 from learndyn.theory.committee.state import State
 from learndyn.theory.committee.symmetry import Symmetry
+
+SMALLEST_SCALE = 1e-100
+"""The product of three such overlaps would underflow."""
 
 
 class Flow:
@@ -36,6 +39,8 @@ class Flow:
     ) -> None:
         """``whole`` is the model of which this is a phase."""
         self.model, self.means, self.rule = model, means_of(model, rule), rule
+        # A feature that the nodes do not resolve makes the equations ripple by about its share.
+        self.means.tolerance = max(self.means.tolerance, min(self.means.missed().share / 10, 1e-4))
         self.world = equations.World.of(model, state.overlaps.Q)
         self.timeline = model.timeline
         self._shapes = [part.shape for part in state]
@@ -133,10 +138,24 @@ class Flow:
         """Return the point, or each point, that y is in the flow of the phase before."""
         return before.vector(y)[..., self.entries]
 
+    def losses(self, y: Array) -> Losses:
+        state = self.state(y)
+        return losses_at(self.means, state.covariance(self.world.bands[0]), state.overlaps)
+
     def error(self, y: Array, accuracy: float = 0.0) -> float:
         """Return E_g, which is 0 where overlaps of this accuracy cannot tell."""
+        E_g, _, terms = self.losses(y)
+        return float(E_g) * (abs(E_g) >= accuracy * terms)
+
+    def scales(self, y: Array) -> Array:
+        """Return the natural size of each entry of y, which is 1 if its unit has no length."""
         state = self.state(y)
-        return error_at(self.means, state.covariance(self.world.bands[0]), state.overlaps, accuracy)
+        K, T = self.model.K, state.c.sum(axis=0)[self.model.K :, self.model.K :]
+        Q, R, w, bias = state.overlaps.scales(T)
+        c = np.zeros(state.c.shape)
+        c[:, :K], c[:, K:, :K] = np.hstack([Q, R]) / len(c), R.T / len(c)
+        found = self.point(State(c, w, bias))
+        return np.where(found > 0, np.maximum(found, SMALLEST_SCALE), 1.0)
 
     def size(self, y: Array) -> float:
         Q, _, w, _ = self.state(y).overlaps

@@ -9,6 +9,7 @@ import xarray as xr
 
 from learndyn.components.arrays import Array
 from learndyn.components.committee import divergence, errors
+from learndyn.components.committee.averages import ACCURACY
 from learndyn.components.committee.errors import History
 from learndyn.components.committee.matching import matched
 from learndyn.components.committee.overlaps import Overlaps
@@ -17,49 +18,59 @@ from learndyn.components.committee.quadrature.rules import Rule
 from learndyn.components.committee.start import start_of
 from learndyn.models.committee import Committee
 from learndyn.requests.committee_options import CommitteeTheoryOptions
-from learndyn.theory.committee import stalling, stepping
+from learndyn.theory.committee import refining, stalling, stepping
 from learndyn.theory.committee.flow import Flow
-from learndyn.theory.committee.refining import Found, by_quadrature, exactly
+from learndyn.theory.committee.refining import Found
 from learndyn.theory.committee.state import State
-from learndyn.theory.committee.stepping import Course
+from learndyn.theory.committee.stepping import Course, Precision
 
-VISIBLE = 2e-3
-"""The doubt in an overlap from which on a curve is not to be published."""
+ERRORS, OVERLAPS = ["E_g", "E_p", "E_tr", "E_task"], ["Q", "R", "w", "bias"]
+VISIBLE = 4e-3
+"""The default tolerance of the closed forms, past which a curve is not to be published."""
+MOST_SLACK = 100.0
+"""A tolerance loosens the steps of the closed forms by up to this, or tiny seeds would be lost."""
+FLOOR = 5
+"""A result is never taken to be better than this many tolerances of a step."""
 MOST_AT_ONCE = 1 << 20
 """Numbers of the bands' overlaps that are held before they are summed."""
 
 
 def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
-    """Return the errors and the student at each time, by the closed forms."""
-    course, t = Flow.course(model, _start(model, options)), np.array(options.t)
+    """Return the errors and the student at each time, and the error of each, in closed form."""
+    course, t = Flow.course(model, _start(model, options)), np.union1d(0, options.t)
     _warn(stalling.foreseen(course))
-    history, suspicion = _follow(model, course, t, control=False)
-    pairs = zip(history.overlaps, _follow(model, course, t, control=True)[0].overlaps, strict=True)
-    gaps = [(np.abs(a - b) / np.maximum(np.abs(a), 1)).reshape(len(t), -1) for a, b in pairs]
-    doubt = np.hstack(gaps).max(axis=1)
-    result = exactly(_found(model, course, history, options.match, suspicion))
-    if doubt.max() > VISIBLE:
-        _warn(
-            f"from t = {t[doubt > VISIBLE][0]:g} on, rounding errors decide the curve: they move "
-            f"the overlaps by up to {doubt.max():.2g}. Use a larger perturbation"
+    allowed = options.tolerance or VISIBLE
+    for slack in sorted({min((options.tolerance or 0) / 1e-8, MOST_SLACK) or 1.0, 1.0})[::-1]:
+        found, control = (
+            _found(model, course, *_follow(model, course, t, precision), options.match, slack)
+            for precision in (Precision(slack), Precision(slack).coarser())
         )
-    return result
+        error = refining.relative_error(found, [control], ERRORS + OVERLAPS)
+        if error <= allowed:
+            break
+    result = refining.with_errors(found, [control], [*ERRORS, *OVERLAPS, "eta"])
+    if error > allowed:
+        _warn(
+            f"rounding errors decide the curve: they may move it by {error:.2g} of its largest "
+            f"value, and the tolerance is {allowed:g}. Use a larger perturbation"
+        )
+    return result.sel(t=list(options.t))
 
 
 def quadrature(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
-    """Return the same by quadrature, with the error of each quantity."""
+    """Return the same by quadrature."""
     start, t = _start(model, options), np.union1d(0, options.t)  # errors are relative to t = 0 too
     foreseen = stalling.foreseen(Flow.course(model, start, first_rule(model)))
     _warn(foreseen)
 
     def compute(rule: Rule) -> Found:
         course = Flow.course(model, start, rule)
-        history, suspicion = _follow(model, course, t, control=False)
-        caution = suspicion or ("" if foreseen else stalling.seen(model, history))
-        return _found(model, course, history, options.match, caution)
+        history, caution = _follow(model, course, t, stepping.FINEST)
+        caution = caution or ("" if foreseen else stalling.seen(model, history))
+        return _found(model, course, history, caution, options.match)
 
-    names = "E_g E_p E_tr E_task Q R w bias"
-    return by_quadrature(model, compute, names, options.tolerance).sel(t=list(options.t))
+    names = " ".join(ERRORS + OVERLAPS)
+    return refining.by_quadrature(model, compute, names, options.tolerance).sel(t=list(options.t))
 
 
 def _warn(message: str) -> None:
@@ -74,19 +85,30 @@ def _start(model: Committee, options: CommitteeTheoryOptions) -> State:
     return state._replace(c=start_of(model, options.N, options.seed, options.from_run).gram())
 
 
-def _found(model: Committee, course: Course, history: History, match: bool, caution: str) -> Found:
-    t, overlaps, C = history
-    accuracy = stepping.accuracy(course, t[-1])
-    found = errors.errors(model, history, course[0][1].rule, accuracy)
-    ordered = matched(model, overlaps) if match else overlaps
-    data = xr.Dataset(errors.variables(found, "t") | ordered.variables(model, "t"), coords={"t": t})
+def _found(
+    model: Committee, course: Course, history: History, caution: str, match: bool, slack: float = 1
+) -> Found:
+    """Return the variables of one solution, with the scale of each."""
+    values, scales = errors.errors(model, history, course[0][1].rule)
+    ordered = matched(model, history.overlaps) if match else history.overlaps
+    variables = errors.variables(values, "t") | ordered.variables(model, "t")
+    scales |= ordered.scales(np.array(model.teacher_overlaps))._asdict()
+    floor = FLOOR * slack * stepping.tolerance(course, history.t[-1])
     if any(flow.model.local for _, flow in course):
-        data["eta"] = "t", errors.rates(model, history, found["E_g"])
-    floor = 10 * max(flow.means.tolerance for _, flow in course)
-    return Found(data, C, overlaps.bias, caution, max(floor, 4 * accuracy))
+        # That rate is a ratio of two numbers of the order of E_g. It is set to 0 once E_g is lost,
+        # which leaves the overlaps short of the solution by the root of that.
+        floor, resolved = max(floor, ACCURACY), values["E_g"] > ACCURACY * scales["E_g"]
+        variables["eta"] = "t", (eta := errors.rates(model, history, resolved))
+        scales["eta"] = eta * scales["E_g"] / np.where(resolved, values["E_g"], 1)
+        for name in "Q", "R":
+            scales[name][~resolved] *= 10 / floor**0.5
+    data = xr.Dataset(variables, coords={"t": history.t})
+    return Found(data, history.C, history.overlaps.bias, caution, floor, scales)
 
 
-def _follow(model: Committee, course: Course, t: Array, control: bool) -> tuple[History, str]:
+def _follow(
+    model: Committee, course: Course, t: Array, precision: Precision
+) -> tuple[History, str]:
     """Return the student at each time, and a warning if it ends suspiciously large."""
     first, beta, suspicion = course[0][1], model.fraction, ""
     reached = beta * np.round(t / beta) if beta else t
@@ -97,7 +119,7 @@ def _follow(model: Committee, course: Course, t: Array, control: bool) -> tuple[
         nonlocal suspicion
         if count := int(reached.searchsorted(0, side="right")):
             yield first, 0, np.tile(first.start, (count, 1))
-        for step, growth in stepping.steps(course, reached[-1], control=control):
+        for step, growth in stepping.steps(course, reached[-1], precision):
             if count < (stop := int(reached.searchsorted(step.t, side="right"))):
                 path = step.path()
                 for place in range(count, stop, most):

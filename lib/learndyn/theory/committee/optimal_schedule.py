@@ -1,7 +1,6 @@
 """A committee's symmetric flow, for the search for the best schedule."""
 
 import functools
-import math
 from dataclasses import replace
 
 import xarray as xr
@@ -52,7 +51,8 @@ class _Equations(Equations):
         ]
         self.start, self.batch, self._last = course[0][1].start, model.fraction, course[-1][1]
         self.accuracy = 0.0 if self._closed else 0.01
-        self._floor = stepping.accuracy(course, horizon) / 2
+        self._floor = 50 * stepping.tolerance(course, horizon)
+        self.floor = 2 * self._floor * float(course[0][1].losses(self.start).terms)
         self.legs = legs = []
         for (since, flow), (stop, then) in zip(course, [*course[1:], (horizon, None)], strict=True):
             legs += [_leg(flow, *span) for span in flow.model.timeline.spans(stop, since)]
@@ -60,7 +60,7 @@ class _Equations(Equations):
                 legs[-1] = legs[-1]._replace(leave=functools.partial(then.carried, flow))
 
     def error(self, y: Array) -> float:
-        return self._last.error(y, -math.inf)
+        return self._last.error(y)
 
     def is_resolved(self, y: Array) -> bool:
         return self._last.error(y, self._floor) > 0

@@ -17,7 +17,7 @@ from learndyn.theory.committee import plateau, refining
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.state import State
 from learndyn.theory.committee.stationary import about, need_smooth, polish, portrait, spectrum
-from learndyn.theory.committee.stepping import steps, unreal
+from learndyn.theory.committee.stepping import FINEST, Precision, steps, unreal
 
 AGREEMENT = 1e-3
 """The relative doubt in a length that is still accepted."""
@@ -41,9 +41,9 @@ def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
             cause = f"should lie below the plateau, which is at E_g = {height:.6g}"
             raise InputError(cause, "level")
         flow = Flow.symmetric(model, State.first(model), rule)
-        escape = _escape(flow, goal, horizon, False)
+        escape = _escape(flow, goal, horizon, FINEST)
         if rule is None:  # else a coarser rule is the control
-            _confirm(escape, _escape(flow, goal, horizon, True))
+            _confirm(escape, _escape(flow, goal, horizon, FINEST.coarser()))
         numbers = {"plateau_height": height, "escape_rate": rate, "level": goal}
         data = xr.Dataset({"plateau_length": escape.length, "outcome": escape.outcome, **numbers})
         caution = "" if escape.outcome == "ends" else _explain(escape, height, rate, goal, horizon)
@@ -58,9 +58,9 @@ def _plateau(model: Committee, level: float | None, rule: Rule | None) -> tuple[
     if not (several or level):
         raise InputError("is required, since a single or linear unit has no plateau", "level")
     state = plateau.find(model, "auto", rule) if several else None
-    found = state and portrait(model, state, rule).data
-    if found is not None and found.E_g > 0:
-        return found.E_g.item(), found.escape_rate.item()
+    found = state and portrait(model, state, rule)
+    if found is not None and found.data.E_g > found.floor * found.scales["E_g"]:
+        return found.data.E_g.item(), found.data.escape_rate.item()
     if level:
         return math.nan, math.nan
     if found is None:
@@ -84,13 +84,13 @@ def _rests(flow: Flow, y: Array) -> bool:
     return stable and (flow.means.exact or polish(flow, y, 1e-4) is not None)
 
 
-def _escape(flow: Flow, level: float, horizon: float, control: bool) -> _Escape:
+def _escape(flow: Flow, level: float, horizon: float, precision: Precision) -> _Escape:
     def crossing(path: Callable[[float], Array], start: float, stop: float) -> float:
         return optimize.brentq(lambda t: flow.error(path(t)) - level, start, stop)
 
     transient = 50 / flow.model.timeline.eta.at(0)  # E_g may dip on its way to the plateau
     fell, E_g, at_rest, y = math.nan, flow.error(flow.start), False, flow.start
-    for count, (step, _) in enumerate(steps([(0.0, flow)], horizon, control=control), 1):
+    for count, (step, _) in enumerate(steps([(0.0, flow)], horizon, precision), 1):
         before, E_g, y = E_g, flow.error(step.y), step.y
         if E_g > level:
             fell = math.nan

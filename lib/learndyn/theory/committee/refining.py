@@ -1,7 +1,7 @@
-"""Any result of the theory by quadrature, with an estimate of its error."""
+"""Stating the error of a result of the theory, and refining a quadrature until that is small."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,6 @@ from learndyn.components.arrays import Array
 from learndyn.components.committee.quadrature import ladder
 from learndyn.components.committee.quadrature.rules import Rule
 from learndyn.models.committee import Committee
-
-NEGLIGIBLE = 1e-9
-"""A quantity's largest value counts as at least this."""
 
 
 class Found(NamedTuple):
@@ -25,67 +22,93 @@ class Found(NamedTuple):
     caution: str = ""
     """A warning, to be given if this is the result."""
     floor: float = 0.0
-    """The error that following the equations adds, relative to a quantity's largest value."""
+    """The least error of a quantity, relative to its scale."""
+    scales: Mapping[str, Array] = {}
+    """The natural size of a quantity's entries; by default its largest value."""
 
 
 def _largest(values: Array) -> float:
-    return max(np.abs(values[np.isfinite(values)]).max(initial=0), NEGLIGIBLE)
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0))
+
+
+def _scale(result: Found, name: str) -> Array | float:
+    return result.scales.get(name, _largest(result.data[name].values))
 
 
 def _gaps(result: Found, controls: Sequence[Found], names: Sequence[str]) -> dict[str, Array]:
     gaps = {}
     for name in (name for name in names if name in result.data):
-        own, squares = result.data[name].values, []
-        for control in controls:
-            other = control.data[name].values
-            other = other if other.shape == own.shape else np.full(own.shape, np.inf)
-            with np.errstate(invalid="ignore"):
-                alike = (own == other) | (np.isnan(own) & np.isnan(other))
-                squares.append(np.where(alike, 0, np.square(own - other)))
-        gap = ladder.MARGIN * np.sqrt(np.mean(squares, axis=0))
-        gap = np.where(np.isnan(gap), np.inf, gap)
-        if "t" in result.data[name].dims:  # two curves may cross
-            padded = np.concatenate([gap[:1], gap, gap[-1:]])
-            gap = np.maximum.reduce([padded[:-2], gap, padded[2:]])
+        own = result.data[name].values
+        gap = ladder.gap(own, [control.data[name].values for control in controls])
+        if "t" in result.data[name].dims:  # two curves may cross, so the adjacent times count too
+            size = np.abs(own).max(axis=tuple(range(1, own.ndim)), keepdims=True)
+            with np.errstate(all="ignore"):
+                earlier = gap[:-1] * np.minimum(size[1:] / size[:-1], 1)
+                later = gap[1:] * np.minimum(size[:-1] / size[1:], 1)
+            gap[1:] = np.fmax(gap[1:], earlier)
+            gap[:-1] = np.fmax(gap[:-1], later)
         gaps[name] = gap
     return gaps
+
+
+def relative_error(result: Found, controls: Sequence[Found], names: Sequence[str]) -> float:
+    """Return the worst error of these quantities, each relative to its largest value."""
+    worst = 0.0
+    for name, gap in _gaps(result, controls, names).items():
+        scale, largest = _scale(result, name), _largest(result.data[name].values)
+        if (beyond := np.nanmax(gap - result.floor * scale, initial=0)) > 0:
+            if largest < beyond:  # it may be 0 throughout, as R is for an even target
+                largest = _largest(np.array(scale))
+            worst = max(worst, beyond / (largest or beyond))
+    return worst + result.floor
+
+
+def with_errors(
+    result: Found, controls: Sequence[Found], names: Sequence[str], missed: float = 0.0
+) -> xr.Dataset:
+    """Give the result's warning, and add ``NAME_error``: the gap to coarser results, and the floor.
+
+    ``missed`` is a further relative error, which the gap cannot show.
+    """
+    data = exactly(result)
+    return data.assign(
+        {
+            f"{name}_error": (data[name].dims, gap + (result.floor + missed) * _scale(result, name))
+            for name, gap in _gaps(result, controls, names).items()
+        }
+    )
 
 
 def by_quadrature(
     model: Committee, compute: Callable[[Rule], Found], names: str, tolerance: float | None = None
 ) -> xr.Dataset:
     """Refine until the named variables stand still, and add ``NAME_error`` for each."""
-
-    def worst(result: Found, controls: Sequence[Found]) -> float:
-        gaps = _gaps(result, controls, names.split())
-        parts = (gap.max() / _largest(result.data[name].values) for name, gap in gaps.items())
-        return max(parts) + result.floor
-
-    def widen(rule: Rule, found: Found) -> Rule:
-        return ladder.widened(rule, found.C, found.bias)
-
-    refined = ladder.refine(model, compute, worst, tolerance=tolerance, widen=widen)
-    data, _, _, caution, floor = refined.result
-    for message in filter(
-        None, [caution, "" if refined.reached else refined.shortfall("a result")]
-    ):
-        warnings.warn(message, stacklevel=3)
-    gaps = _gaps(refined.result, refined.controls, names.split())
-    return data.assign(
-        {
-            f"{name}_error": (data[name].dims, gap + floor * _largest(data[name].values))
-            for name, gap in gaps.items()
-        }
+    refined = ladder.refine(
+        model,
+        compute,
+        lambda result, controls: relative_error(result, controls, names.split()),
+        tolerance=tolerance,
+        widen=lambda rule, found: ladder.widened(rule, found.C, found.bias),
     )
+    data = with_errors(refined.result, refined.controls, names.split(), refined.missed)
+    if not refined.reached:
+        warnings.warn(refined.shortfall("a result"), stacklevel=3)
+    return data
 
 
 def exactly(found: Found) -> xr.Dataset:
-    """Return a result of the closed forms."""
+    """Return a result's data, after its warning."""
     if found.caution:
         warnings.warn(found.caution, stacklevel=3)
     return found.data
 
 
 def best(model: Committee, compute: Callable[[Rule | None], Found], names: str) -> xr.Dataset:
-    """Use the closed forms if there are any, and else quadrature."""
-    return exactly(compute(None)) if model.closed else by_quadrature(model, compute, names)
+    """Use the closed forms if there are any, and else quadrature.
+
+    In closed form, only a quantity with a scale of its own gets an error.
+    """
+    if not model.closed:
+        return by_quadrature(model, compute, names)
+    found = compute(None)
+    return with_errors(found, [found], list(found.scales))

@@ -13,7 +13,14 @@ from learndyn.models.committee import Committee
 from learndyn.theory.committee import refining
 from learndyn.theory.committee.flow import Flow
 from learndyn.theory.committee.state import State
-from learndyn.theory.committee.stationary import MOST_STEPS, about, polish, spectrum
+from learndyn.theory.committee.stationary import (
+    MOST_STEPS,
+    about,
+    at_rest,
+    is_undisturbed,
+    polish,
+    spectrum,
+)
 
 LONGEST = 1e10
 """The time for which to wait, in units of 1/eta."""
@@ -29,8 +36,9 @@ def run(model: Committee) -> xr.Dataset:
         cause = y if isinstance(y, str) else _instability(flow, y)
         if isinstance(y, str) or cause:
             caution = f"there is no residual error at eta = {model.timeline.eta.at(0):g}: {cause}"
-            return about(flow, flow.start, xr.Dataset({"E_g": math.nan}), caution)
-        return about(flow, y, xr.Dataset({"E_g": flow.error(y, _floor(flow))}))
+            found = about(flow, flow.start, xr.Dataset({"E_g": math.nan}), caution)
+            return found._replace(scales={"E_g": np.array(math.nan)})
+        return at_rest(flow, y, _floor(flow))
 
     return refining.best(model, compute, "E_g")
 
@@ -47,9 +55,7 @@ def _fastest_growth(flow: Flow, y: Array) -> float:
 
 def _is_perfect(flow: Flow, y: Array) -> bool:
     model = flow.model
-    if model.label_noise or model.drift or model.timeline.gamma or model.timeline.gamma_w:
-        return False
-    return model.loss == "square" and flow.error(y, _floor(flow)) < 1e-14
+    return is_undisturbed(model) and model.loss == "square" and not flow.error(y, _floor(flow))
 
 
 def _instability(flow: Flow, y: Array) -> str:

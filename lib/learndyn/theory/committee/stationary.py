@@ -1,5 +1,6 @@
 """Finding a fixed point, and its stability."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,7 @@ from scipy import integrate
 
 from learndyn.components.arrays import Array
 from learndyn.components.committee import divergence
-from learndyn.components.committee.layers import layers_of
-from learndyn.components.committee.quadrature.ladder import is_sampled
+from learndyn.components.committee.quadrature.ladder import has_breaks, is_sampled
 from learndyn.components.committee.quadrature.rules import Rule
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
@@ -25,7 +25,7 @@ def need_smooth(model: Committee, analysis: str) -> None:
     """Refuse what only running the user's functions shows to have no Jacobian worth the name."""
     if model.closed:
         return
-    if layers_of(model, fast=True).rough:
+    if has_breaks(model):
         raise InputError(f"'{analysis}' does not apply: it needs functions without kinks or jumps")
     if is_sampled(model):
         cause = "with a target or such a loss, it needs K + M <= 4, or 3 with label noise"
@@ -99,14 +99,30 @@ def about(flow: Flow, y: Array, data: xr.Dataset, caution: str = "") -> Found:
     return Found(data, state.covariance(flow.world.bands[0]), state.bias, caution)
 
 
+def at_rest(flow: Flow, y: Array, accuracy: float, others: Mapping[str, Any] = {}) -> Found:
+    """Return E_g of a fixed point whose overlaps have this accuracy, with other variables.
+
+    It is exactly 0 only if it is lost in that, and nothing keeps the student from being perfect.
+    """
+    E_g, _, terms = flow.losses(y)
+    E_g = flow.error(y, accuracy) if is_undisturbed(flow.model) else E_g
+    found = about(flow, y, xr.Dataset({"E_g": E_g, **others}))
+    return found._replace(floor=accuracy, scales={"E_g": terms})
+
+
+def is_undisturbed(model: Committee) -> bool:
+    return not (model.label_noise or model.drift or model.timeline.gamma or model.timeline.gamma_w)
+
+
 def portrait(model: Committee, state: State, rule: Rule | None) -> Found:
     """Describe a fixed point, and its stability against every change of the order parameters."""
     flow = Flow.full(model, state, rule)
     rates = spectrum(flow, flow.jacobian(flow.start))
     stability = {
-        "E_g": flow.error(flow.start, flow.means.accuracy),
         "eigenvalues": ("mode", rates),
         "escape_rate": rates[0],
         "unstable_modes": np.count_nonzero(rates > 0),
     }
-    return about(flow, flow.start, xr.Dataset(stability | state.overlaps.variables(model)))
+    return at_rest(
+        flow, flow.start, flow.means.accuracy, stability | state.overlaps.variables(model)
+    )

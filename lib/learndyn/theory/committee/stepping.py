@@ -7,6 +7,7 @@ are made, one without it and one with it magnified, and the true run is interpol
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from scipy import integrate
 
 from learndyn.components.arrays import Array
 from learndyn.components.committee import divergence
+from learndyn.components.committee.averages import Closed
+from learndyn.components.progress import Progress
 from learndyn.components.timeline import first_step
 from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
@@ -23,7 +26,9 @@ from learndyn.theory.committee.flow import Flow
 PATIENCE = 10_000
 """The most steps for each unit of time."""
 MAGNIFIED, LINEAR = 1e-9, 1e-5
-"""A smaller seed is magnified to the first, until it has grown to the second."""
+"""A smaller seed is magnified to the first, until it has grown to the second. Both are relative
+to the units' lengths, and grow with the tolerance, so that a coarser run shows their effect too."""
+SHORT = 1e-6
 QUIET = 1e-4
 """A step that moves no overlap by more is as long as stability allows."""
 
@@ -42,26 +47,42 @@ class Step(NamedTuple):
     """Makes the function that gives y at times within the step."""
 
 
-def accuracy(course: Course, end: float) -> float:
-    """Return that of the overlaps near a stable state, which sets the floor of E_g."""
-    own = max(flow.means.accuracy for _, flow in course)
-    return max(own, 100 * stiff.TOLERANCE * stiff.suits(course, end))
+class Precision(NamedTuple):
+    """How closely to follow the equations."""
+
+    slack: float = 1.0
+    """The factor on the tolerance of a step."""
+    control: bool = False
+    """Whether to start a rounding error away, to see if that matters."""
+
+    def coarser(self) -> "Precision":
+        """Return that of a second run, whose gap to the first bounds the error of the first."""
+        return Precision(30 * self.slack, True)
 
 
-def steps(course: Course, end: float, *, control: bool = False) -> Iterator[tuple[Step, float]]:
-    """Yield each step, and the student's size after it as a multiple of the usual.
+FINEST = Precision()
 
-    The ``control`` takes other steps, from a start moved by a rounding error. Where it differs
-    from the true run, neither can be trusted.
-    """
+
+def tolerance(course: Course, end: float) -> float:
+    """Return the error that a step may make without slack, relative to the size of an overlap."""
+    own = max(flow.means.tolerance for _, flow in course)
+    return max(own, stiff.TOLERANCE * stiff.suits(course, end))
+
+
+def steps(
+    course: Course, end: float, precision: Precision = FINEST
+) -> Iterator[tuple[Step, float]]:
+    """Yield each step, and the student's size after it as a multiple of the usual."""
     usual = max(divergence.usual_size(flow.model) for _, flow in course)
-    for step in _both_stages(course, end, control):
-        growth = step.flow.size(step.y) / usual
-        if not growth <= divergence.LOST:
-            raise divergence.failure(step.flow.model, step.t, "the theory")
-        if growth > 1 and not step.flow.is_real(step.y, 1e-4):
-            raise unreal(step.t)
-        yield step, growth
+    with closing(Progress(end, " time units", "solving")) as progress:
+        for step in _both_stages(course, end, precision):
+            growth = step.flow.size(step.y) / usual
+            if not growth <= divergence.LOST:
+                raise divergence.failure(step.flow.model, step.t, "the theory")
+            if growth > 1 and not step.flow.is_real(step.y, 1e-4):
+                raise unreal(step.t)
+            progress.add(min(step.t, end) - step.start)
+            yield step, growth
 
 
 def _spans(course: Course, end: float) -> Iterator[tuple[Flow, float]]:
@@ -74,11 +95,13 @@ def _spans(course: Course, end: float) -> Iterator[tuple[Flow, float]]:
                 yield flow, beta * first_step(until, 0, 1 / beta) if beta else until
 
 
-def _both_stages(course: Course, end: float, control: bool) -> Iterator[Step]:
+def _both_stages(course: Course, end: float, precision: Precision) -> Iterator[Step]:
     t, last = 0.0, course[0][1]
     y, implicit = last.start, stiff.suits(course, end)
-    seed = np.where(np.abs(y) < MAGNIFIED, y, 0)
-    share = 0 if implicit else np.abs(seed).max() / MAGNIFIED
+    coarseness = (last.means.tolerance * precision.slack / Closed.tolerance) ** 0.25
+    relative = np.abs(y) / last.scales(y)
+    seed = np.where(relative < MAGNIFIED, y, 0)
+    share = 0 if implicit else relative[seed != 0].max(initial=0) / (MAGNIFIED * coarseness)
     runs = np.array([y - seed, y - seed + seed / share] if share else [y])
 
     def between(pair: Array) -> Array:
@@ -91,40 +114,57 @@ def _both_stages(course: Course, end: float, control: bool) -> Iterator[Step]:
     for flow, until in _spans(course, end):
         runs, last = flow.carried(last, runs), flow
         if len(runs) == 2 and t < until:
-            for step in _advance(flow, t, runs, until, control, implicit):
+            for step in _advance(flow, t, runs, until, precision, implicit):
                 t, runs = step.t, step.y.reshape(2, -1)
                 yield step._replace(y=between(step.y), path=lambda step=step: through(step.path()))  # type: ignore[misc]
-                if np.abs(runs[1] - runs[0]).max() > LINEAR:
+                if np.any(np.abs(runs[1] - runs[0]) > LINEAR * coarseness * flow.scales(runs[0])):
                     runs = between(step.y)[None]
                     break
         if t < until:
-            for step in _advance(flow, t, runs, until, control, implicit):
+            for step in _advance(flow, t, runs, until, precision, implicit):
                 yield step
             t, runs = step.t, step.y[None]
 
 
 def _advance(
-    flow: Flow, t: float, runs: Array, end: float, control: bool, implicit: bool
+    flow: Flow, t: float, runs: Array, end: float, precision: Precision, implicit: bool
 ) -> Iterator[Step]:
-    """Follow one run, or two as one vector."""
+    """Follow one run, or two as one vector.
+
+    The absolute tolerances are relative to the units' lengths. So the solver starts again whenever
+    these have changed much, and a student of length 1e-15 is followed as closely as one of 1.
+    """
 
     def both(t: float, pair: Array) -> Array:
         return np.concatenate([flow(t, y) for y in pair.reshape(2, -1)])
 
-    f, y = flow if len(runs) == 1 else both, runs.ravel()
-    if control:
+    f, y, count = flow if len(runs) == 1 else both, runs.ravel(), runs.shape[1]
+    if precision.control:
         pattern = np.cos(2.4 * np.arange(len(y)))  # moves no two overlaps alike
-        y = y + 2e-15 * pattern * np.maximum(np.abs(y), 1 / len(flow.world.bands[0]))
+        sizes = np.tile(flow.scales(runs[0]), len(runs))
+        y = y + 2e-15 * pattern * np.where(sizes == 1, np.abs(y), np.maximum(np.abs(y), sizes))
     if flow.model.fraction:
-        return _updates(flow, f, t, y, end)
-    tolerance = max(flow.means.tolerance, stiff.TOLERANCE * implicit) * (30 if control else 1)
-    if implicit:
-        return _integrate(flow, stiff.solver(flow, t, y, end, tolerance), len(y))
+        yield from _updates(flow, f, t, y, end)
+        return
+    rtol = max(flow.means.tolerance, stiff.TOLERANCE * implicit) * precision.slack
     fastest = max(rate.at(t) for rate in flow.timeline) * flow.world.bands[0].max()
-    first = min((1e-3 if flow.means.exact else 0.1) / (1 + fastest), end - t)
+    first = (1e-3 if flow.means.exact else 0.1) / (1 + fastest)
     method = integrate.DOP853 if flow.means.exact or flow.means.smooth else integrate.RK45
-    solver = method(f, t, y, end, rtol=tolerance, atol=tolerance, first_step=first)
-    return _integrate(flow, solver, len(y))
+    while t < end:
+        first, now = min(first, end - t), y[:count]
+        scales = flow.scales(now)
+        if scales.min() < SHORT:  # it may grow by many decades within the first step
+            scales = np.fmax(scales, flow.scales(now + first * flow(t + first / 2, now)))
+        if implicit:
+            solver = stiff.solver(flow, t, y, end, rtol, scales)
+        else:
+            atol = rtol * np.tile(scales, len(runs))
+            solver = method(f, t, y, end, rtol=rtol, atol=atol, first_step=first)
+        for number, step in enumerate(_integrate(flow, solver, len(y), scales.max())):
+            yield step
+            if number % 8 == 0 and np.abs(np.log(flow.scales(step.y[:count]) / scales)).max() > 5:
+                break
+        t, y, first = step.t, step.y, step.t - step.start
 
 
 def _updates(
@@ -143,10 +183,10 @@ def _updates(
         yield Step(flow, beta * n, beta * (n + 1), y, lambda line=line: line)  # type: ignore[misc]
 
 
-def _integrate(flow: Flow, solver: Any, size: int) -> Iterator[Step]:
+def _integrate(flow: Flow, solver: Any, size: int, scale: float) -> Iterator[Step]:
     def path() -> Path:
         refined = flow.means.exact and isinstance(solver, integrate.DOP853)
-        if not refined or np.abs(solver.y - y).max() > QUIET:
+        if not refined or np.abs(solver.y - y).max() > QUIET * scale:
             dense = solver.dense_output()
             return lambda t: dense(t)[:size]
         # Interpolating so long a step errs by 100 tolerances, which would show in the tail of E_g.

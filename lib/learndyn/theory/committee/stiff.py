@@ -90,9 +90,11 @@ class Bordered:
         return sparse.vstack([top, self._sums @ top], format="csc")
 
 
-def solver(flow: Flow, t: float, y: Array, end: float, tolerance: float) -> integrate.OdeSolver:
-    """Return a solver whose first unknowns are y."""
+def solver(
+    flow: Flow, t: float, y: Array, end: float, tolerance: float, scales: Array
+) -> integrate.OdeSolver:
+    """Return a solver whose first unknowns are y, which have these natural sizes."""
     bordered = Bordered(flow)
-    atol = tolerance / len(flow.world.bands[0])
     x = bordered.extended(y)
+    atol = tolerance * np.append(scales, np.full(len(x) - len(y), scales.max()))
     return integrate.BDF(bordered, t, x, end, rtol=tolerance, atol=atol, jac=bordered.jacobian)

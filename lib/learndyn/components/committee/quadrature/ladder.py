@@ -7,11 +7,14 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from learndyn.components.arrays import Array
-from learndyn.components.committee.averages import Closed, Means
-from learndyn.components.committee.layers import layers_of
-from learndyn.components.committee.quadrature.joint import SCRAMBLINGS, Joint, sampled
-from learndyn.components.committee.quadrature.pairwise import Pairwise
+from learndyn.components.committee import labels
+from learndyn.components.committee.averages import Closed, Means, Missed
+from learndyn.components.committee.layers import Layers, layers_of
+from learndyn.components.committee.quadrature.joint import Joint, followed, sampled
+from learndyn.components.committee.quadrature.nodes import SCRAMBLINGS
+from learndyn.components.committee.quadrature.pairwise import Pairwise, is_rough
 from learndyn.components.committee.quadrature.rules import Rule
+from learndyn.components.sections import missed
 from learndyn.models.committee import Committee
 
 Result = TypeVar("Result")
@@ -19,34 +22,110 @@ Result = TypeVar("Result")
 TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
 MARGIN = 2
 """An error is estimated as this many times the gap to a coarser rule."""
+SAFETY, MOST_MISSED = 2, 0.05
+"""The share of the averages that a rule misses counts this many times. A larger one is refused."""
+MOST_LEVELS = 20
+
+
+def _in_pairs(model: Committee, layers: Layers) -> bool:
+    """Tell whether to average two fields at a time. A single rough teacher is better followed."""
+    if not model.pairwise:
+        return False
+    own = layers.teacher is not layers.student and layers.teacher.g.given is not None
+    line = followed(model, layers) if own else None
+    grid = labels.COARSE._replace(cuts=layers.teacher.breaks)
+    return not line or (
+        sampled(model, layers) and missed(line.section, line.mean, line.spread, grid)[0] < 1e-6
+    )
 
 
 def means_of(model: Committee, rule: Rule | None) -> Means:
     """Return the averages of a model without phases; with no rule, its closed forms."""
     if rule is None:
         return Closed(model)
-    return (Pairwise if model.pairwise else Joint)(model, layers_of(model, fast=True), rule)
+    layers = layers_of(model, fast=True)
+    return (Pairwise if _in_pairs(model, layers) else Joint)(model, layers, rule)
 
 
 def is_sampled(model: Committee) -> bool:
     """Tell whether any phase needs Sobol points."""
-    return any(not m.pairwise and sampled(m, layers_of(m, fast=True)) for _, m in model.stages)
+    stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
+    return any(not _in_pairs(*each) and sampled(*each) for each in stages)
+
+
+def has_breaks(model: Committee) -> bool:
+    """Tell whether any function of a model without phases has a kink or a jump."""
+    layers = layers_of(model, fast=True)
+    parts = labels.label_parts(model, layers) if layers.target else []
+    broken = (
+        len(part.panels.breaks)
+        if isinstance(part, labels.Line)
+        else part.at(labels.COARSE.step).broken
+        for part in parts
+    )
+    return is_rough(layers) or labels.loss_breaks(model, layers) or any(broken)
 
 
 def first_rule(model: Committee) -> Rule:
     """Return the coarsest rule for a student that is as long as its start or its teacher."""
-    values, fractions, shares = model.bands
-    squares = np.diag(model.first_Q).max(), np.diag(model.task_overlaps).max()
-    widest = max(np.dot(values, fractions) * squares[0], np.dot(values, shares) * squares[1])
-    return Rule(
-        0, float(widest**0.5), float(np.abs(np.append(model.bias0, model.teacher_bias)).max())
-    )
+    values, fractions, _ = model.bands
+    squares = np.dot(values, fractions) * np.diag(model.first_Q)
+    widest = max(squares.max(), labels.teacher_covariance(model).max(), 1e-200)
+    shift = np.abs(np.append(model.bias0, model.teacher_bias)).max()
+    return Rule(0, float(widest**0.5), float(shift), shortest=float(squares.min() ** 0.5))
 
 
 def widened(rule: Rule, C: Array, bias: Array) -> Rule:
     """Return the rule for these states too."""
-    spread = np.sqrt(np.diagonal(C, axis1=-2, axis2=-1).max())
-    return replace(rule, spread=max(rule.spread, spread), shift=max(rule.shift, np.abs(bias).max()))
+    spreads = np.sqrt(np.abs(np.diagonal(C, axis1=-2, axis2=-1)))
+    return replace(
+        rule,
+        spread=max(rule.spread, spreads.max()),
+        shift=max(rule.shift, np.abs(bias).max()),
+        shortest=min(rule.shortest, spreads[..., : bias.shape[-1]].min()),
+    )
+
+
+def _missed(model: Committee, rule: Rule) -> Missed:
+    found = (means_of(stage, rule).missed() for _, stage in model.stages)
+    return max(found, key=lambda each: each.share)
+
+
+def resolving(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
+    """Return the rule from which to refine, and the error that narrow features leave in the next.
+
+    That next rule is the first to leave no more than ``enough``, or than twice what the finest
+    does. If even the finest misses too much, raise the error that names the function.
+    """
+    found: list[tuple[Rule, Missed]] = []
+    for level in range(rule.level, rule.level + MOST_LEVELS):
+        coarse, fine = replace(rule, level=level), replace(rule, level=level + 1)
+        if found and not _is_finer(model, fine, coarse, 0.85):
+            break
+        found.append((coarse, _missed(model, fine)))
+        if SAFETY * found[-1][1].share <= enough:
+            break
+    least = min((missed for _, missed in found), key=lambda each: each.share)
+    if least.refusal and not least.share <= MOST_MISSED:
+        raise least.refusal
+    allowed = max(2 * least.share, enough / SAFETY)
+    return next((rule, SAFETY * each.share) for rule, each in found if each.share <= allowed)
+
+
+def _is_finer(model: Committee, rule: Rule, than: Rule, by: float) -> bool:
+    return any(means_of(m, rule).step < by * means_of(m, than).step for _, m in model.stages)
+
+
+def gap(result: Array, controls: Sequence[Array]) -> Array:
+    """Return the error of a result, as the coarser results or the single scramblings suggest it."""
+    distances = []
+    for other in controls:
+        other = other if other.shape == result.shape else np.full(result.shape, np.inf)
+        with np.errstate(invalid="ignore"):
+            alike = (result == other) | (np.isnan(result) & np.isnan(other))
+            distances.append(np.where(alike, 0, np.abs(result - other)))
+    found = MARGIN * np.hypot.reduce(distances) / np.sqrt(len(controls))
+    return np.where(np.isnan(found), np.inf, found)
 
 
 class Refined(NamedTuple, Generic[Result]):
@@ -56,6 +135,8 @@ class Refined(NamedTuple, Generic[Result]):
     rule: Rule
     controls: list[Result]
     error: float
+    missed: float
+    """The part of the error that narrow features make, which no gap between rules would show."""
     tolerance: float
 
     @property
@@ -81,21 +162,21 @@ def refine(
     """Compute with ever finer rules, until the relative ``error`` is small or none is finer."""
     sobol, rule = is_sampled(model), rule or first_rule(model)
     tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
-    stages = [stage for _, stage in model.stages]
-
-    def finer(rule: Rule, than: Rule, by: float) -> bool:
-        return any(means_of(m, rule).step < by * means_of(m, than).step for m in stages)
-
+    rule, unseen = resolving(model, rule, tolerance / 2)
+    goal = max(tolerance, 2 * unseen)
     result = compute(replace(rule, level=1, part=0) if sobol else rule)
-    if finer(widen(rule, result), rule, 0.8):  # it was too coarse to judge the next one by
+    if _is_finer(model, widen(rule, result), rule, 0.8):  # it was too coarse to judge the next by
         rule = widen(rule, result)
         result = compute(rule)
-    found = Refined(result, rule, [], np.inf, tolerance)
-    while not found.reached:
+    found = Refined(result, rule, [], np.inf, 0.0, tolerance)
+    while not found.error <= goal:
         rule = replace(widen(found.rule, found.result), level=found.rule.level + 1)
-        if found.controls and not finer(rule, found.rule, 0.85):
+        if found.controls and not _is_finer(model, rule, found.rule, 0.85):
             break
         parts = [compute(replace(rule, part=part)) for part in range(SCRAMBLINGS * sobol)]
         result, controls = compute(rule), parts or [found.result]
-        found = Refined(result, rule, controls, error(result, controls), tolerance)
+        unseen = SAFETY * _missed(model, rule).share
+        found = Refined(result, rule, controls, error(result, controls) + unseen, unseen, tolerance)
+    if found.missed > SAFETY * MOST_MISSED and (refusal := _missed(model, found.rule).refusal):
+        raise refusal
     return found

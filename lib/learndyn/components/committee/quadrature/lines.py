@@ -83,26 +83,36 @@ def place(line: Line, cuts: Array, mean: float, spread: float, z: Array, weights
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def expand(g: Shape, line: Line, mean: float, spread: float, e: Array, room: Array) -> float:
+def expand(
+    g: Shape, line: Line, mean: float, spread: float, e: Array, room: Array, by_slope: bool
+) -> float:
     """Set e_p = <g(mean + spread z) He_p(z)>/sqrt(p!). Return what <g^2> has beyond sum e_p^2.
 
     A coefficient that is only rounding is set to 0, so that a parity of g holds exactly.
+    With ``by_slope``, e_p is spread/sqrt(p) times coefficient p - 1 of g'. That needs a continuous
+    g, and keeps its digits however small the spread.
     """
     z, weights, x, now, before = room[0], room[1], room[2], room[3], room[4]
-    n = place(line, g.breaks, mean, spread, z, weights)
+    n, first = place(line, g.breaks, mean, spread, z, weights), int(by_slope)
     for j in range(n):
         x[j] = mean + spread * z[j]
-    evaluate(g.curve, x, n, now, before, False)
-    rest = 0.0
+    evaluate(g.curve, x, n, now, before, by_slope)
+    rest = size = constant = 0.0
     for j in range(n):
-        rest += weights[j] * now[j] * now[j]
-        now[j], before[j] = weights[j] * now[j], 0.0
-    noise = 2e-15 * math.sqrt(rest)
-    for p in range(len(e)):
+        rest, constant = rest + weights[j] * now[j] * now[j], constant + weights[j] * now[j]
+        expanded = spread * before[j] if by_slope else now[j]
+        size += weights[j] * expanded * expanded
+        now[j], before[j] = weights[j] * expanded, 0.0
+    if by_slope:
+        e[0] = 0.0 if abs(constant) < 2e-15 * math.sqrt(rest) else constant
+        rest -= constant * constant
+    noise = 2e-15 * math.sqrt(size)
+    for p in range(len(e) - first):
         total, root, scale = 0.0, line.roots[p], 1 / line.roots[p + 1]
         for j in range(n):
             total += now[j]
             now[j], before[j] = (z[j] * now[j] - root * before[j]) * scale, now[j]
-        e[p] = 0.0 if abs(total) < noise else total
-        rest -= total * total
+        found = total * scale if by_slope else total
+        e[p + first] = 0.0 if abs(total) < noise else found
+        rest -= found * found
     return rest

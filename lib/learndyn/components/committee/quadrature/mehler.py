@@ -19,6 +19,8 @@ from learndyn.components.curves import evaluate
 
 SPENT = 1e-13
 """A series ends where its coefficients, or the powers of rho, have fallen by this."""
+SHORT = 1e-2
+"""A student whose field has a smaller deviation is expanded through its slope."""
 
 
 class Plan(NamedTuple):
@@ -50,10 +52,9 @@ def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
     size, room = len(b), room_for(plan.whole)
     e, s, rest = np.empty((size, len(plan.whole.roots) - 1)), np.empty(size), np.zeros(size)
     for a in range(size):
-        s[a] = math.sqrt(max(C[a, a], 1e-14))
-        left = expand(
-            plan.student if a < plan.K else plan.teacher, plan.whole, b[a], s[a], e[a], room
-        )
+        s[a] = math.sqrt(max(C[a, a], 1e-200))
+        g = plan.student if a < plan.K else plan.teacher
+        left = expand(g, plan.whole, b[a], s[a], e[a], room, a < plan.K and s[a] < SHORT)
         rest[a] = 0.0 if a < plan.K or plan.alike else left
     return e, s, rest
 
@@ -150,7 +151,7 @@ def _given(plan: Plan, line: Line, a: int, means: Array, spread: float, e: Array
             e[j, 0] = values[j]
         return
     for j in range(len(means)):
-        rest = expand(g, line, means[j], spread, e[j, :terms], room)
+        rest = expand(g, line, means[j], spread, e[j, :terms], room, False)
         e[j, terms] = 0.0 if a < plan.K or plan.alike else rest
 
 

@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from learndyn.components import sections
 from learndyn.components.arrays import Array
-from learndyn.components.committee.averages import Averages, Means
+from learndyn.components.committee.averages import Averages, Means, Missed
 from learndyn.components.committee.layers import Layers
+from learndyn.components.curves import Named
+from learndyn.components.sections import Grid, Section
+from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.models.matrices import RANK_TOLERANCE
 
 FINER = 0.7
 """The ratio of the steps of two levels."""
 INSIDE = 1e-12
-"""The least squared length that the students' parts outside the teachers' span are given."""
+"""The least part of its squared length that a student is given outside the others' span."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Rule:
     """The largest size of a bias."""
     part: int | None = None
     """Which scrambling of Sobol points to take alone. Other kinds take the level below."""
+    shortest: float = 0.0
+    """The least deviation of a student's field that it is made for."""
+    slopes: bool = True
+    """Whether it is to average the gradient, and not only the loss."""
 
     @property
     def rank(self) -> int:
@@ -53,6 +61,18 @@ def regression(C: Array, K: int) -> tuple[Array, Array, Array]:
     return root, inverse, C[:K, K:] @ inverse
 
 
+def too_narrow(function: Named, place: str = "") -> RuleError:
+    cause = "has a peak, a step or a tail that is too narrow or too rare for the quadrature"
+    return function.error(f"{cause}{place and ', '}{place}. Make it wider")
+
+
+def missed_along(
+    section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
+) -> Missed:
+    share, place = sections.missed(section, mean, spreads, grid, slopes)
+    return Missed(share, too_narrow(section.function, section.place(place)))
+
+
 class Quadrature(Means):
     """Averages that only real vectors have."""
 
@@ -60,7 +80,20 @@ class Quadrature(Means):
 
     def __init__(self, model: Committee, layers: Layers) -> None:
         self.model, self.layers = model, layers
-        self._students = np.diag(np.arange(model.K + model.M) < model.K)
+
+    def missed_by_students(self, rule: Rule, grid: Grid) -> Missed:
+        """Return what a grid misses of the activation, as the units' lengths and biases change."""
+        student = self.layers.student
+        if student.degree:
+            return Missed()
+        spreads = rule.spread / 4.0 ** np.arange(8)
+        spreads = spreads[: 1 + np.count_nonzero(spreads[1:] > rule.shortest / 2)]
+        grid = grid._replace(cuts=student.breaks, apart=0.25)
+        found = (
+            missed_along(Section(student.g), mean, spreads, grid, rule.slopes)
+            for mean in {0.0, rule.shift, -rule.shift}
+        )
+        return max(found, key=lambda each: each.share)
 
     def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
         """Return the averages where no student lies within the span of the other vectors."""
@@ -74,11 +107,13 @@ class Quadrature(Means):
         K = self.model.K
         if not np.abs(C).max() < 1e100:
             return Averages(*(np.full(n, np.nan) for n in ((K, len(u)), (K, K), K, K)))
-        A, least = regression(C, K)[2], INSIDE * max(C.diagonal().max(), 1)
-        shift = max(least - np.linalg.eigvalsh(C[:K, :K] - A @ A.T)[0], 0)
-        factors = (1,) if shift < 3 * least else (2, -1) if shift < 1e6 * least else (3, -3, 1)
+        A, squares = regression(C, K)[2], np.zeros(len(u))
+        squares[:K] = np.maximum(np.abs(C.diagonal()[:K]), np.sum(A * A, axis=1)).clip(1e-100)
+        lengths = np.sqrt(np.outer(squares[:K], squares[:K]))
+        shift = max(INSIDE - np.linalg.eigvalsh((C[:K, :K] - A @ A.T) / lengths)[0], 0)
+        factors = (1,) if shift < 3 * INSIDE else (2, -1) if shift < 1e6 * INSIDE else (3, -3, 1)
         found = [
-            [factor * part for part in self.inside(C + n * shift * self._students, u, b, wanted)]
+            [factor * part for part in self.inside(C + np.diag(n * shift * squares), u, b, wanted)]
             for n, factor in enumerate(factors, start=1)
         ]
         return Averages(*map(sum, zip(*found, strict=True)))  # type: ignore[arg-type]
