@@ -21,8 +21,8 @@ FORMATS = ("pdf", "png", "svg", "csv")
 COMPILED = REPOSITORY / "lib/learndyn/components/__pycache__/numba"
 """Shared with the other tests, so that not every project compiles the same kernels."""
 needs_latex = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("lualatex")),
-    reason="needs pdflatex and lualatex, as in Debian's texlive-latex-base",
+    not all(map(shutil.which, ("latexmk", "pdflatex", "lualatex", "xelatex", "gs", "pdftotext"))),
+    reason="needs TeX Live, latexmk, Ghostscript and Poppler; .ci/run lists Debian's packages",
 )
 
 MAIN = """\

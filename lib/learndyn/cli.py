@@ -17,15 +17,6 @@ from learndyn.exceptions import InputError
 from learndyn.jobs.folders import explain
 from learndyn.jobs.warming import prepare
 
-EXIT_CODES = {
-    "stale": 3,
-    "altered": 4,
-    "unreadable": 5,
-    "different": 6,
-    "not judged": 7,
-    "not recomputed": 7,
-}
-
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 console = Console(highlight=False)
 
@@ -99,7 +90,7 @@ def audit(
         for path in files or _published():
             survey.add(path)
     print(json.dumps(survey.report, indent=1) if as_json else survey.summary())
-    raise typer.Exit(max(EXIT_CODES.get(outcome, 0) for outcome in survey.outcomes))
+    raise typer.Exit(survey.exit_code())
 
 
 @app.command()

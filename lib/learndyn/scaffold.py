@@ -4,6 +4,7 @@ from pathlib import Path
 
 from learndyn import sources
 from learndyn.exceptions import InputError
+from learndyn.models.base import choose
 
 _IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
@@ -19,6 +20,7 @@ import learndyn
 
 
 include: learndyn.snakefile()
+include: learndyn.snakefile("manuscript")
 
 
 # Snakemake takes its default target from this file alone.
@@ -27,16 +29,26 @@ rule default:
         rules.all.input,
 """
 
-WRITTEN = {
-    "Snakefile": SNAKEFILE,
-    ".gitignore": "/results/\n/figures/*\n!/figures/README.md\n!/figures/previews/\n"
-    "/report.html\n.snakemake/\n.venv/\n__pycache__/\n",
-}
+GITIGNORE = """\
+# The figures and their numbers are committed, so that a co-author needs only LaTeX.
+/figures/draft/
+/results/
+/report.html
+.snakemake/
+.venv/
+__pycache__/
+"""
+
+WRITTEN = {"Snakefile": SNAKEFILE, ".gitignore": GITIGNORE}
+PARTS = {"figures": "Snakefile", "manuscript": "workflow/rules/manuscript.smk"}
 
 
-def snakefile() -> str:
-    """Return the path of the workflow, for a project's own Snakefile to include."""
-    return str(SHIPPED / "Snakefile")
+def snakefile(part: str = "figures") -> str:
+    """Return the path of the workflow, for a project's own Snakefile to include.
+
+    The part ``"manuscript"``, included after the first, compiles NAME.tex into NAME.pdf.
+    """
+    return str(SHIPPED / PARTS[choose("part", part, PARTS)])
 
 
 def lay_out(folder: Path, empty: bool = False) -> dict[Path, bool]:

@@ -67,7 +67,11 @@ def test_an_edit_is_caught_in_the_paper_and_one_build_mends_it(paper, tmp_path):
     paper.edit(FILE, "noise: 0.1", "noise: 0.3")
     outcome = paper.learndyn("audit", "paper.pdf", "figures/numbers.tex")
     assert outcome.status == 3
-    for words in "page 1, figures/first.pdf: stale", "parameters.noise: 0.1 -> 0.3", "2 stale":
+    for words in (
+        "page 1, figures/first.pdf: stale",
+        "parameters.noise: 0.1 -> 0.3",
+        "files: 2 stale",
+    ):
         assert words in outcome.text
     paper.build("paper.pdf")
     value = numbers(paper)["first.final"]["value"]

@@ -1,13 +1,16 @@
 """Findings as a tree for people. Every string is shown as it is, never as markup."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich.text import Text
 from rich.tree import Tree
 
-from learndyn.audit.verdicts import Finding, Forecast, InManuscript
+from learndyn.audit.quoted import Quote
+from learndyn.audit.verdicts import OUTCOMES, VERDICTS, Finding, Forecast, InManuscript
 from learndyn.cache.records import Record, RunRecord, runs_in
+from learndyn.figurefile.numbers import TEXTS
 from learndyn.jobs import gaps
 from learndyn.models.base import as_list
 from learndyn.requests.searches import SEARCH
@@ -25,6 +28,28 @@ def plain(text: str, style: str = "") -> Text:
 def _headline(name: str, state: str) -> Text:
     word = "record read (no project here to compare with)" if state == "read" else state
     return Text.assemble(plain(name, "bold"), ": ", plain(word, COLOURS.get(state, "red")))
+
+
+def tally(outcomes: Iterable[str]) -> str:
+    """Count verdicts or outcomes of recomputing, as in ``2 current, 1 stale``."""
+    counts = Counter(outcomes)
+    return ", ".join(f"{counts[name]} {name}" for name in (*VERDICTS, *OUTCOMES) if counts[name])
+
+
+def manuscript_tree(name: str, verdict: str, causes: list[str], tallies: list[str]) -> Tree:
+    tree = Tree(_headline(name, verdict))
+    for line in (*causes, *tallies):
+        tree.add(plain(line, "bold"))
+    return tree
+
+
+def quote_tree(manuscript: str, quote: Quote) -> Tree:
+    is_text = quote.name.rpartition(".")[2] in TEXTS
+    what = f"text {quote.name}" if is_text else f"number {quote.name} = {quote.quoted}"
+    tree = Tree(_headline(f"{manuscript}, {what}", quote.verdict))
+    for cause in quote.causes:
+        tree.add(plain(cause, "bold"))
+    return tree
 
 
 def _listed(values: Mapping[str, Any]) -> str:
@@ -92,6 +117,8 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     headline = _headline(name, finding.verdict)
     if finding.verdict == "unreadable":
         return Tree(headline + plain(f": {finding.causes[0]}"))
+    if repeats:
+        headline += plain(f"; recomputed: {tally(each.outcome for each in repeats.values())}")
     tree = Tree(headline)
     for cause in finding.causes:
         tree.add(plain(cause, "bold"))
@@ -131,7 +158,8 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
                 _run(branch, record["runs"][use["run"]], title, repeats, seen)
     if "plot" in repeats:
         figure.add(_repeat("redrawn", repeats["plot"]))
-    _software(tree, [record, *runs_in(record)])
+    if not isinstance(finding, InManuscript):
+        _software(tree, [record, *runs_in(record)])
     return tree
 
 

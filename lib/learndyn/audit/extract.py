@@ -91,11 +91,12 @@ def _doubts(text: str, record: FigureRecord) -> Iterator[str]:
 
 def record_in(path: Path, name: str | None) -> FigureRecord:
     """Return the record of a figure, or of the one with this name in a manuscript."""
+    paper = manuscript.search(path)
     try:
-        texts = [each.record for each in manuscript.pictures(path) if each.record]
+        texts = [each.record for each in paper.pictures if each.record]
         found = [each.record for each in ([*map(included, texts)] or [read(path)])]
     except Unreadable as reason:
-        raise InputError(str(reason)) from None
+        raise InputError(paper.loss or str(reason)) from None
     figures = {each["name"]: each for each in found if each["type"] == "figure"}
     if not figures:
         raise InputError("it is a single run, and no figure")

@@ -1,18 +1,30 @@
-"""Finding our figures inside a manuscript.
+"""Finding our figures and quoted numbers inside a manuscript.
 
-pdfTeX and LuaTeX copy an included PDF's metadata, and so its record, into ``/PTEX.InfoDict`` of the
-form that draws it.
+pdfTeX and LuaTeX copy an included PDF's metadata, and so its record, into the form that draws it.
+A very long record is in the form's content instead. The macros of ``numbers.tex`` mark each number
+that they print in the content of the pages.
 """
 
 import io
 import logging
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pypdf
 
+from learndyn.audit.reading import in_comments
 from learndyn.cache.records import FIELD
+
+QUOTED = re.compile(rb"/learndyn <</Name \(([^()]*)\) /Quoted \(([^()]*)\)>> DP")
+LOSSES = {
+    "dvipdfm": "XeLaTeX or dvipdfmx made it, which drops the records: use pdfLaTeX or LuaLaTeX",
+    "Ghostscript": "Ghostscript wrote it, which drops the records: audit the PDF that pdfLaTeX or "
+    "LuaLaTeX wrote",
+}
+"""Why records are missing, by a word in the name of the program that wrote the PDF."""
 
 
 class Included(NamedTuple):
@@ -23,31 +35,74 @@ class Included(NamedTuple):
     record: str | None
 
 
-def _pictures(owner: Any, page: int, seen: set[int]) -> Iterator[Included]:
-    resources = owner.get("/Resources")
-    objects = resources.get_object().get("/XObject") if resources else None
-    for reference in objects.get_object().values() if objects else ():
-        each = reference.get_object()
-        if id(each) in seen:
-            continue
-        seen.add(id(each))
-        name = str(each["/PTEX.FileName"]).removeprefix("./") if "/PTEX.FileName" in each else ""
-        info = each["/PTEX.InfoDict"] if "/PTEX.InfoDict" in each else {}  # noqa: SIM401
-        if f"/{FIELD}" in info:
-            yield Included(page, name, str(info[f"/{FIELD}"]))
-        elif each.get("/Subtype") == "/Image":
-            yield Included(page, f"an image of {each['/Width']} x {each['/Height']} pixels", None)
-        else:  # such as a figure that was set from several of ours
-            inner = list(_pictures(each, page, seen))
-            ours = [picture for picture in inner if picture.record]
-            yield from inner if ours or not name else [Included(page, name, None)]
+@dataclass
+class Manuscript:
+    """What a PDF includes and quotes. ``loss`` says why it cannot hold all its records, if so."""
+
+    pictures: list[Included] = field(default_factory=list)
+    quoted: set[tuple[str, str]] = field(default_factory=set)
+    loss: str | None = None
 
 
-def pictures(path: Path) -> list[Included]:
-    """Return what a PDF includes, page by page; nothing if it cannot be read."""
+def _added_by_tex(form: Any, name: str) -> Any:
+    """Return one of TeX's entries of a form. In PDF 2.0 their names have an underscore."""
+    return next((form[key] for key in (f"/PTEX.{name}", f"/PTEX_{name}") if key in form), None)
+
+
+class _Search:
+    def __init__(self, reader: pypdf.PdfReader) -> None:
+        self.found = Manuscript()
+        self._has_metadata: set[bool] = set()
+        for number, page in enumerate(reader.pages, 1):
+            contents = page.get_contents()
+            self._note_numbers(b"" if contents is None else contents.get_data())
+            self.found.pictures += self._pictures(page, number, set())
+        self.found.loss = self._loss(str(dict(reader.metadata or {}).get("/Producer", "")))
+
+    def _note_numbers(self, content: bytes) -> None:
+        self.found.quoted |= {(a.decode(), b.decode()) for a, b in QUOTED.findall(content)}
+
+    def _pictures(self, owner: Any, page: int, seen: set[int]) -> Iterator[Included]:
+        resources = owner.get("/Resources")
+        objects = resources.get_object().get("/XObject") if resources else None
+        for reference in objects.get_object().values() if objects else ():
+            each = reference.get_object()
+            if id(each) in seen:
+                continue
+            seen.add(id(each))
+            if each.get("/Subtype") == "/Image":
+                size = f"{each['/Width']} x {each['/Height']}"
+                yield Included(page, f"an image of {size} pixels", None)
+                continue
+            name = str(_added_by_tex(each, "FileName") or "").removeprefix("./")
+            info = _added_by_tex(each, "InfoDict") or {}
+            self._has_metadata.add(bool(info))
+            record = str(info[f"/{FIELD}"]) if f"/{FIELD}" in info else in_comments(each.get_data())
+            if record:
+                yield Included(page, name, record)
+            else:  # such as a figure that was set from several of ours, or a page of another paper
+                self._note_numbers(each.get_data())
+                inner = list(self._pictures(each, page, seen))
+                ours = [picture for picture in inner if picture.record]
+                yield from inner if ours or not name else [Included(page, name, None)]
+
+    def _loss(self, producer: str) -> str | None:
+        for word, cause in LOSSES.items():
+            if word in producer:
+                return cause
+        is_paper = "TeX" in producer or self.found.quoted
+        if is_paper and self._has_metadata == {False}:
+            return (
+                r"none of its drawings has kept its metadata, as after \pdfsuppressptexinfo, "
+                r"\pdfvariable suppressoptionalinfo or a tool that rewrites PDFs"
+            )
+        return None
+
+
+def search(path: Path) -> Manuscript:
+    """Return what a PDF holds, page by page; nothing if it cannot be read."""
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     try:
-        pages = pypdf.PdfReader(io.BytesIO(path.read_bytes())).pages
-        return [each for n, page in enumerate(pages, 1) for each in _pictures(page, n, set())]
+        return _Search(pypdf.PdfReader(io.BytesIO(path.read_bytes()))).found
     except Exception:  # pypdf has many ways to fail on a broken file
-        return []
+        return Manuscript()

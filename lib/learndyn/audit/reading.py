@@ -34,11 +34,20 @@ class Document:
     damage: str | None
 
 
+def in_comments(data: bytes) -> str | None:
+    """Return a record that is spread over the comment lines of PostScript or of a PDF's page."""
+    return b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", as_committed(data))).decode() or None
+
+
 def _from_pdf(data: bytes) -> Any:
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     if b"%%EOF" not in data[-1024:]:
         raise EOFError
-    return dict(pypdf.PdfReader(io.BytesIO(data)).metadata or {}).get(f"/{FIELD}")
+    reader = pypdf.PdfReader(io.BytesIO(data))
+    if record := dict(reader.metadata or {}).get(f"/{FIELD}"):
+        return record
+    contents = reader.pages[0].get_contents()
+    return None if contents is None else in_comments(contents.get_data())
 
 
 def _from_png(data: bytes) -> Any:
@@ -55,7 +64,7 @@ def _from_svg(data: bytes) -> Any:
 def _from_eps(data: bytes) -> Any:
     if not data.startswith(b"%!PS"):
         raise EOFError
-    return b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", as_committed(data))).decode() or None
+    return in_comments(data)
 
 
 def _from_tiff(data: bytes) -> Any:

@@ -63,7 +63,7 @@ def audit_included(path: Path, picture: Included) -> InManuscript:
     return InManuscript(**vars(found), page=picture.page, figure=picture.name)
 
 
-def _root_of(path: Path) -> Path | None:
+def root_of(path: Path) -> Path | None:
     return paths.find_root(path.absolute().parent) or paths.find_root(Path.cwd())
 
 
@@ -72,7 +72,7 @@ def _verdict(damage: list[str], changes: list[str], root: Path | None) -> Verdic
 
 
 def _judged(path: Path, document: Document, in_place: bool) -> Finding:
-    record, absolute, root = document.record, path.absolute(), _root_of(path)
+    record, absolute, root = document.record, path.absolute(), root_of(path)
     damage, changes = [document.damage] if document.damage else [], []
     if root is not None:
         with contextlib.chdir(root):
@@ -80,13 +80,13 @@ def _judged(path: Path, document: Document, in_place: bool) -> Finding:
             damage += damaged_runs(
                 {r["key"]: r["request"]["kind"] for r in runs_in(record)}.items()
             )
-            changes = _changes(record)
+            changes = changes_to(record)
     return Finding(str(path), _verdict(damage, changes, root), damage + changes, record)
 
 
 def _numbers(path: Path) -> Finding:
     """Judge numbers.tex or numbers.json by the figures that they are read from."""
-    data, root, changes = as_committed(path.read_bytes()), _root_of(path), list[str]()
+    data, root, changes = as_committed(path.read_bytes()), root_of(path), list[str]()
     damage = ["it is not as it was written"] * (not numbers.is_ours(data, path.with_suffix(".tex")))
     if root is not None:
         with contextlib.chdir(root):
@@ -125,7 +125,8 @@ def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
     return found
 
 
-def _changes(record: Record) -> list[str]:
+def changes_to(record: Record) -> list[str]:
+    """Say what has changed in the project since a record was made."""
     try:
         if record["type"] == "figure":
             return _figure_changes(record, plan(Project(), record["name"]))

@@ -22,7 +22,7 @@ from learndyn.figurefile.project import Project
 from learndyn.jobs import folders
 from learndyn.jobs.workers import Workers
 from learndyn.models.base import unknown
-from learndyn.outputs import keeping, ledger, numbers, publishing, report
+from learndyn.outputs import keeping, latexmk, ledger, numbers, publishing, report
 from learndyn.outputs.publishing import exports_of, is_exported, is_published, was_published
 from learndyn.paths import DRAFTS, EXPORTS, FORMATS
 
@@ -79,6 +79,8 @@ class Build:
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
             self._screen.warn(f"the code in use is in {sources.ROOT}, not ./lib")
+        if latexmk.has_outdated_rule(Path("Snakefile")):
+            self._screen.warn(latexmk.UPGRADE)
 
     @functools.cached_property
     def project(self) -> Project:
@@ -229,6 +231,16 @@ class Build:
     def numbers_if_any(self, wildcards: Any) -> list[str]:
         wanted = numbers.figures(self.project) or numbers.were_written()
         return list(self.NUMBERS) if wanted and not self.project.draft else []
+
+    @property
+    def manuscripts(self) -> str:
+        return _one_of(latexmk.manuscripts())
+
+    @_stops_cleanly
+    def changes_to_manuscript(self, wildcards: Any) -> str:
+        tex, pdf = (Path(f"{wildcards.manuscript}.{each}") for each in ("tex", "pdf"))
+        self._user_files.remember([pdf], lambda data: latexmk.was_compiled(tex))
+        return latexmk.trigger(tex)
 
     def caption_of_figure(self, wildcards: Any) -> report.Caption:
         return report.Caption(lambda: report.describe(self._plan(wildcards.name)))

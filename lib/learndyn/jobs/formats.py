@@ -8,8 +8,11 @@ from matplotlib.figure import Figure
 
 from learndyn.cache import records, seal
 from learndyn.files import as_committed
+from learndyn.jobs import postscript
 
 TIFF_DPI = 600
+LONGEST_METADATA = 500_000
+"""pdfTeX copies the metadata of several figures through one buffer, which ends at 5 MB."""
 _PIECE = re.compile(r'(?:"seal":"\w+"|.){1,200}')
 """A comment of PostScript may have 255 characters; the seal must stay in one piece."""
 
@@ -20,24 +23,29 @@ def _bytes(figure: Figure, extension: str, **options: object) -> bytes:
     return buffer.getvalue()
 
 
+def _as_comments(record: str) -> bytes:
+    return "".join(f"%{records.FIELD}:{piece}\n" for piece in _PIECE.findall(record)).encode()
+
+
+def _with_record_in_page(pdf: bytes, record: str) -> bytes:
+    """Put a record at the start of a PDF's drawing commands, which TeX copies at any length."""
+    import pypdf
+
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf))
+    (page,), buffer = writer.pages, io.BytesIO()
+    contents = page.get_contents()
+    assert contents is not None
+    contents.set_data(_as_comments(record) + contents.get_data())
+    page.replace_contents(contents)
+    writer.write(buffer)
+    return buffer.getvalue()
+
+
 def _eps(figure: Figure, record: str) -> bytes:
-    """PostScript has nothing translucent, so bands and bars become an image under the lines."""
-    for axes in figure.axes:
-        veils = [each for each in (*axes.patches, *axes.collections) if _is_translucent(each)]
-        if veils:
-            axes.set_rasterization_zorder(max(each.get_zorder() for each in veils) + 0.01)
-    for text in (each for each in figure.texts if each.get_alpha()):  # the mark of a draft
-        text.set(alpha=None, color="0.8", zorder=-1)
-    data = re.sub(rb"(?m)^%%CreationDate:.*\n", b"", _bytes(figure, "eps"), count=1)
-    lines = "".join(f"%{records.FIELD}:{piece}\n" for piece in _PIECE.findall(record))
-    return data.replace(b"%%EndComments\n", b"%%EndComments\n" + lines.encode(), 1)
-
-
-def _is_translucent(artist: object) -> bool:
-    from matplotlib.colors import to_rgba_array
-
-    colours = (getattr(artist, f"get_{part}color")() for part in ("face", "edge"))
-    return any(0 < alpha < 1 for each in colours for alpha in to_rgba_array(each)[:, 3])
+    postscript.flatten(figure)
+    eps = _bytes(figure, "eps", transparent=False)
+    data = re.sub(rb"(?m)^%%CreationDate:.*\n", b"", eps, count=1)
+    return data.replace(b"%%EndComments\n", b"%%EndComments\n" + _as_comments(record), 1)
 
 
 def _tiff(figure: Figure, record: str) -> bytes:
@@ -58,7 +66,10 @@ def save(figure: Figure, extension: str, name: str, caption: str, record: str) -
         "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
     }
     warnings.filterwarnings("ignore", "Unknown infodict keyword")
-    if extension in metadata:
+    if extension == "pdf" and len(record) > LONGEST_METADATA:
+        del metadata["pdf"][records.FIELD]
+        data = _with_record_in_page(_bytes(figure, "pdf", metadata=metadata["pdf"]), record)
+    elif extension in metadata:
         data = _bytes(figure, extension, metadata=metadata[extension])
     else:
         data = {"eps": _eps, "tiff": _tiff}[extension](figure, record)

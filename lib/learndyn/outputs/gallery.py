@@ -13,7 +13,7 @@ from learndyn.outputs import keeping
 from learndyn.paths import PUBLISHED, published_path
 from learndyn.sources import digest
 from learndyn.text.escaping import MATH, as_markdown
-from learndyn.text.latex import sound_math
+from learndyn.text.latex_math import as_math
 
 PAGE = PUBLISHED / "README.md"
 PREVIEWS = PUBLISHED / "previews"
@@ -25,7 +25,7 @@ def _with_math(text: str) -> str:
     inner, line = [], " ".join(text.split())
 
     def hidden(found: re.Match[str]) -> str:
-        inner.append(sound_math(found[0]) if "`" not in found[0] else None)
+        inner.append(as_math(found[0]) if "`" not in found[0] else None)
         return "\0" if inner[-1] else found[0]
 
     parts = as_markdown(MATH.sub(hidden, line)).split("\0")

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,12 @@ from learndyn.figurefile.yamlfile import YamlFile
 from learndyn.files import as_committed
 from learndyn.outputs import keeping
 from learndyn.sources import digest
-from learndyn.text.latex import as_latex, rounded
+from learndyn.text.latex import as_latex, bare, rounded
 
 TEX, JSON = FILES = tuple(paths.PUBLISHED / f"numbers.{each}" for each in ("tex", "json"))
 
-PREAMBLE = r"""% Written by learndyn. \input this file, and quote with \result{FIGURE.NAME}.
-\DeclareRobustCommand*\result[1]{\ifcsname learndyn:\detokenize{#1}\endcsname
-  \csname learndyn:\detokenize{#1}\expandafter\endcsname\else
-  \PackageError{learndyn}{No result is named \detokenize{#1}}{See numbers in the figure file.}\fi}
-\def\learndynresult#1{\expandafter\gdef\csname learndyn:\detokenize{#1}\endcsname}
-"""
+MACROS = Path(__file__).with_name("numbers_macros.tex")
+END = "\\endgroup\\AtBeginDocument{\\csname learndyn@begin\\endcsname}%\n"
 
 
 def figures(project: Project) -> list[str]:
@@ -52,17 +49,47 @@ def _published(name: str) -> Mapping[str, Any]:
         return {}
 
 
+def entries_of(figure: str) -> dict[str, Any]:
+    """Return the numbers and texts of a figure that is in figures/, by their full names."""
+    return {f"{figure}.{name}": entry for name, entry in _published(figure).items()}
+
+
+def _forms(entry: Mapping[str, Any]) -> tuple[str, str, str]:
+    """Return an entry as it is typeset, and a number's bare value and standard error."""
+    if "text" in entry:
+        return as_latex(entry["text"]), "", ""
+    return rounded(**entry), *bare(entry["value"], entry["stderr"], entry["digits"])
+
+
+def as_quoted(entry: Mapping[str, Any]) -> str:
+    """Return what a paper records of an entry: a number as it is printed, or a text's digest."""
+    if "text" in entry:
+        return digest(entry["text"].encode())
+    return " +/- ".join(filter(None, _forms(entry)[1:]))
+
+
+def _definitions(entries: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a line for each entry, and one for its name in capitals unless that is ambiguous."""
+    capitals = Counter(name.upper() for name in entries)
+    for name, entry in sorted(entries.items()):
+        arguments = name, *_forms(entry), as_quoted(entry)
+        yield "\\learndyn@define" + "".join(f"{{{each}}}" for each in arguments) + "%\n"
+        if name.upper() == name:
+            continue
+        if name.upper() in entries:
+            raise InputError(f"a title in capitals confuses {name} and {name.upper()}: rename one")
+        if capitals[name.upper()] == 1:
+            yield f"\\learndyn@capitals{{{name.upper()}}}{{{name}}}%\n"
+
+
 def expected(project: Project) -> dict[Path, bytes]:
     """Return both files, from the records of the figures that are in figures/ now."""
     entries: dict[str, Any] = {}
     for figure in figures(project):
-        for name, entry in _published(figure).items():
-            if entries.setdefault(f"{figure}.{name}", entry) is not entry:
-                raise InputError(f"two figures give the number {figure}.{name}: rename one")
-    lines = [PREAMBLE]
-    for name, entry in sorted(entries.items()):
-        text = as_latex(entry["text"]) if "text" in entry else rounded(**entry)
-        lines.append(f"\\learndynresult{{{name}}}{{{text}}}%\n")
+        for name, entry in entries_of(figure).items():
+            if entries.setdefault(name, entry) is not entry:
+                raise InputError(f"two figures give the number {name}: rename one")
+    lines = [MACROS.read_text("utf-8"), *_definitions(entries), END]
     plain = {
         k: {key: v for key, v in entry.items() if key != "digits"} for k, entry in entries.items()
     }
@@ -83,6 +110,10 @@ def is_ours(data: bytes, tex: Path = TEX) -> bool:
 
 def were_written() -> bool:
     return b"\\learndynresult" in _present(TEX)
+
+
+def was_edited() -> bool:
+    return were_written() and not is_ours(_present(TEX))
 
 
 def are_current(project: Project) -> bool:
