@@ -5,8 +5,9 @@ caption: >-
   its own. (b) A student whose activation is not its teacher's keeps a residual error, which is
   small if the two are alike. (c) So does a student that lacks the teacher's thresholds $c_n$,
   unless it trains its own. (d) The trained thresholds $b_i$ find the teacher's as the units
-  specialise. Lines: theory. Markers: means over simulated runs, with standard errors. All settings
-  are our choice.
+  specialise. Lines: theory. Markers: means over simulated runs, with standard errors. At this $N$
+  each run leaves the plateau at a slightly different time. On the exponential tail such a delay is
+  a factor, so there the markers test the lines only to some 30%. All settings are our choice.
 network: committee
 model: {K: 2, M: 2, eta: 0.7, Q0: 0.5, perturbation: 0.03}
 time: {stop: 200, points: 401, markers: 17}

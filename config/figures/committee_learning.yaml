@@ -4,8 +4,10 @@ caption: >-
   each student is equally near both teachers, and then specialise. (c, d) The error on the plateau,
   and its exponential tail. Lines: theory. Markers: means over simulated runs, with standard errors.
   The seed $X_R = R_{11} = R_{22}$ breaks the symmetry. One of $10^{-6}$ has no markers, since the
-  noise of single steps would swamp it at this $N$. The rate, the start and the seeds are our
-  choice. Our $t$ is the lectures' $\alpha$.
+  noise of single steps would swamp it at this $N$. That noise also shifts the time at which each
+  run with the larger seed specialises, so from then on the markers test the lines only to some 20%,
+  and to 35% far down the tail. The rate, the start and the seeds are our choice. Our $t$ is the
+  lectures' $\alpha$.
 network: committee
 model: {K: 2, M: 2, eta: 1.5, Q0: 0.5, perturbation: 0.005}
 time: {stop: 240, points: 481, markers: 17}

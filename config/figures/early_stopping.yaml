@@ -6,7 +6,9 @@ caption: >-
   The lowest error, and (c) the time at which to stop for it: a larger set gives a lower and later
   minimum. Lines: theory, exact for the Hebb rule and mean-field for the others, with a band for its
   error. Markers: means over simulated runs, or the minimum of that mean, with standard errors. The
-  mean-field theory and this figure are ours, not the sources'.
+  minima are shallow, so theory and simulation both fix their depth far better than their time: in
+  (c) the two are compared only to some 30%. The mean-field theory and this figure are ours, not the
+  sources'.
 network: perceptron
 model: {eta: 0.5, gamma: 0, Q0: 1, R0: 0.6, teacher: {flip: 0.2}}
 time: {start: 0.05, stop: 14, spacing: log, markers: 50}

@@ -13,7 +13,7 @@ model:
   R0: 0
   teacher: {flip: 0.2}
 time: {values: [1, 2, 3, 4]}
-simulation: {N: 10000, runs: 8, seed: 0}
+simulation: {N: 10000, runs: 24, seed: 0}
 columns: 4
 share: y
 legend: shared

@@ -5,7 +5,9 @@ caption: >-
   (b) In the time $\Delta t$ after the switch, it forgets most at an intermediate similarity of the
   two teachers, as Lee, Goldt and Saxe (2021) found. (c) Replay of the first task, in a share $p$ of
   the examples, turns forgetting into a passing loss. (d) It costs the second task little. Lines:
-  theory. Markers: means over simulated runs, with standard errors. All settings are our choice.
+  theory. Markers: means over simulated runs, with standard errors. Orthogonal teachers leave the
+  student on a plateau after the switch, which each run leaves at its own time, so in (b) that
+  marker at $\Delta t = 20$ is uncertain by a tenth. All settings are our choice.
 network: committee
 model:
   K: 2
@@ -41,6 +43,6 @@ panels:
     curves:
       - {label: no replay}
       - {label: '$p = 0.02$', model: {phases.task: [0.02, 0.98]}}
-      - {label: '$p = 0.1$', model: {phases.task: [0.1, 0.9]}}
-      - {label: '$p = 0.3$', model: {phases.task: [0.3, 0.7]}}
+      - {label: '$p = 0.1$', model: {phases.task: [0.1, 0.9]}, simulation: {runs: 24}}
+      - {label: '$p = 0.3$', model: {phases.task: [0.3, 0.7]}, simulation: {runs: 24}}
   - {<<: *replay, title: 'replay: the second task', show: ['E_task[2]'], legend: false}

@@ -6,8 +6,10 @@ caption: >-
   rate must shrink as $1/\sqrt{N}$, or the noise of the steps outweighs the pull of the target. (a)
   The overlap. (b) The time at which the error $1 - R^k$ falls through 0.1 is of order 1, $\ln N$
   and $N$. Thin lines: these laws, for a small rate and a small $R_0$. (c) The second, on a linear
-  scale. Lines: theory. Markers: means over simulated runs, with standard errors. The rates, the
-  start and the level are our choice.
+  scale. Lines: theory. Markers: means over simulated runs, with standard errors. At $k = 3$ the
+  noise of the steps stays comparable to the pull at every $N$, so the escape time varies from run
+  to run. Their mean rises more gently than the line in (a), and tests it only to some 25% there.
+  The rates, the start and the level are our choice.
 network: committee
 model: {K: 1, M: 1, normalise: true, Q0: 1, R0: {formula: 3/sqrt(N)}}
 simulation: {N: 400, runs: 16, seed: 0}

@@ -20,9 +20,9 @@ panels:
     yscale: log
     ylim: [1e-5, 1]
     curves:
-      - {label: white inputs}
+      - {label: white inputs, simulation: {N: 40000, runs: 24}}
       - {label: '$\lambda = 1.5, 0.5$', model: {spectrum: {values: [1.5, 0.5]}}}
-      - {label: '$\lambda = 1.8, 0.2$', model: {spectrum: {values: [1.8, 0.2]}}}
+      - {label: '$\lambda = 1.8, 0.2$', model: {spectrum: {values: [1.8, 0.2]}}, simulation: {runs: 12}}
   - plot: curves
     title: 'a power law, $a = 2$'
     model: {K: 1, M: 1, activation: linear, eta: 0.2, Q0: 0, spectrum: {power: 2, modes: 100}}
@@ -36,6 +36,7 @@ panels:
         color: C4
         line: solid
         model: {spectrum.teacher_power: 1}
+        simulation: {runs: 16}
         guides: {formula: 0.3/t, label: '$t^{-1}$'}
   - &curriculum
     plot: curves

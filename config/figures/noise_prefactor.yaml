@@ -21,6 +21,7 @@ panels:
       - model: {rule: optimal}
         vary: {teacher.flip: {stop: 0.38, points: 96, markers: 9}}
       - model: {rule: cutoff}
+        simulation: {runs: 48}
         vary: {teacher.flip: {stop: 0.25, points: 101, markers: 6}}
       - model: {rule: cutoff}
         simulation: null

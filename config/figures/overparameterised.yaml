@@ -35,5 +35,5 @@ panels:
     ylabel: '$E_\mathrm{g}/(\eta\sigma^2)$'
     ylim: [0, null]
     curves:
-      - {label: '$\eta = 0.2$', color: C3, line: solid, model: {eta: 0.2}}
+      - {label: '$\eta = 0.2$', color: C3, line: solid, model: {eta: 0.2}, simulation: {runs: 32}}
       - {label: '$\eta = 0.05$', color: C4, line: solid}

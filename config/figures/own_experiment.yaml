@@ -11,7 +11,7 @@ panels:
   - plot: curves
     yscale: log
     curves:
-      - {label: plain descent}
+      - {label: plain descent, simulation: {runs: 64}}
       - label: Adam
         theory: null
         experiment:

@@ -14,12 +14,13 @@ panels:
   - plot: curves
     title: learning curves
     yscale: log
-    curves: &both
-      - {label: ReLU, model: {activation: relu}}
+    curves:
+      - {label: ReLU, model: {activation: relu}, simulation: &more {N: 40000, runs: 32}}
       - {label: erf, model: {activation: erf}}
   - plot: curves
     title: ReLU overlaps
     model: {activation: relu}
+    simulation: *more
     show: ['R[1,1]', 'R[1,2]', 'Q[1,1]', 'Q[1,2]']
     ylabel: overlaps
   - plot: scan
@@ -28,7 +29,9 @@ panels:
     time: {stop: 100}
     simulation: {N: 1000}
     vary: {eta: {start: 0.1, stop: 1, points: 37, markers: 4}}
-    curves: *both
+    curves:
+      - {label: ReLU, model: {activation: relu}}
+      - {label: erf, model: {activation: erf}}
   - plot: curves
     title: ReLU on a restricted set
     model: {activation: relu, eta: 0.2, R0: 0, perturbation: 0.5, label_noise: *noise}

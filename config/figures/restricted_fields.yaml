@@ -5,8 +5,9 @@ caption: >-
   bound. Middle: the perceptron rule pushes mistakes across the boundary. Bottom: AdaTron moves each
   mistake onto the boundary, where the fields pile up in a cusp, whose tip the solver's time step
   rounds off. Each row has its own scales. Lines: theory, exact for the Hebb rule and mean-field for
-  the others. Histograms: simulation. The mean-field theory and this figure are ours, not the
-  sources'.
+  the others. Histograms: simulation. That time step also leaves an error of up to a quarter in the
+  tails of the mean-field densities, which limits the comparison there; it is largest at late times.
+  The mean-field theory and this figure are ours, not the sources'.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {values: [2, 5, 10]}

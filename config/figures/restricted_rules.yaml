@@ -9,7 +9,7 @@ caption: >-
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {stop: 20}
-simulation: {N: 4000, runs: 16, seed: 0}
+simulation: {N: 8000, runs: 32, seed: 0}
 legend: shared
 share: y
 panels:

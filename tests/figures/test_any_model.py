@@ -160,9 +160,13 @@ def made_up(planned, show, error):
 @pytest.mark.parametrize("show", ["E_g", "{formula: 3*E_g, label: $3E$}"])
 @pytest.mark.parametrize(
     ("error", "verdict"),
-    [([0.05] * 3, "agree"), ([0.001] * 3, "disagree"), ([0.05, np.nan, 0.05], "disagree")],
+    [
+        ([0.05] * 3, "inconclusive"),
+        ([0.001] * 3, "disagree"),
+        ([0.05, np.nan, 0.05], "disagree"),
+    ],
 )
-def test_agreement_allows_for_the_error_that_the_theory_states(planned, show, error, verdict):
+def test_a_gap_within_the_stated_error_is_no_disagreement(planned, show, error, verdict):
     layout, runs = made_up(planned, show, error)
     assert examine(layout["panels"], runs)["verdict"] == verdict
 

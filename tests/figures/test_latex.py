@@ -17,8 +17,8 @@ from learndyn.text.latex import rounded
         ((999.6, None, 3), r"1.00 \times 10^{3}"),
         ((123.4, None, 3), "123"),
         ((0.5, 0.0, 3), r"0.500 \pm 0"),
-        ((0.123456, 0.0456, 5), r"0.123 \pm 0.046"),
-        ((-1e-9, 0.3, 3), r"0.00 \pm 0.30"),
+        ((0.123456, 0.0456, 5), r"0.12 \pm 0.05"),
+        ((-1e-9, 0.3, 3), r"0.0 \pm 0.3"),
     ],
 )
 def test_only_significant_digits_are_printed(entry, expected):

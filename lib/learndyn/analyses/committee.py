@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from learndyn.analyses.either import residual_error
 from learndyn.api import analyse
 from learndyn.catalogue.committee_common import ANY, AT_REST, PLAIN
-from learndyn.catalogue.entries import Analyses, keys
+from learndyn.catalogue.entries import Analyses, accurate, keys
 from learndyn.models.base import AnyCase, Count, Number, Positive
 from learndyn.models.committee import Committee
 from learndyn.models.function import Function
@@ -23,6 +23,11 @@ ANALYSES = Analyses()
 MOST_UNKNOWNS = 2000
 """Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
 
+AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
+"""The accuracy of E_g there: Newton's method ends at a step of 1e-7 or less."""
+EIGENVALUE = {"relative": 1e-6, "absolute": 1e-6}
+"""The Jacobian is taken by differences, and an eigenvalue below 1e-6 of its largest may be given as
+0. The largest is of order 1 or less at any rate at which a student learns."""
 
 TWINS = PLAIN | keys(
     "activation.hermite activation.function teacher_activation teacher_activation.hermite "
@@ -55,6 +60,8 @@ def _residual_obstacle(model: Committee, options: Options) -> str | None:
 ANALYSES.add(
     run="theory.committee.residual_error.run",
     gives="E_g",
+    # A point of rest; without Newton's method to confirm it, one that moves by 1e-6.
+    accuracy=accurate("E_g", relative=1e-5, absolute=1e-9),
     covers=AT_REST,
     obstacle=_residual_obstacle,
 )(residual_error)
@@ -63,6 +70,7 @@ ANALYSES.add(
 @ANALYSES.add(
     run="theory.committee.fixed_points.run",
     gives="lowest_E_g highest_E_g",
+    accuracy=accurate("lowest_E_g highest_E_g", **AT_A_FIXED_POINT),
     covers=TWINS,
     obstacle=_stationary_obstacle,
 )
@@ -92,6 +100,9 @@ def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
 @ANALYSES.add(
     run="theory.committee.relaxation.run",
     gives="eta_c relative_eta lambda_1 lambda_2 overlap_rate E_g_rate",
+    # The critical rate is a ratio of the Jacobian's entries, which are good to 1e-8.
+    accuracy=accurate("eta_c relative_eta", relative=1e-6)
+    | accurate("lambda_1 lambda_2 overlap_rate E_g_rate", **EIGENVALUE),
     covers=TWINS,
     obstacle=_relaxation_obstacle,
 )
@@ -123,6 +134,7 @@ def _plateau_obstacle(model: Committee, options: Options) -> str | None:
 @ANALYSES.add(
     run="theory.committee.plateau.run",
     gives="E_g escape_rate",
+    accuracy=accurate("E_g", **AT_A_FIXED_POINT) | accurate("escape_rate", **EIGENVALUE),
     options=PlateauOptions,
     covers=AT_REST,
     obstacle=_plateau_obstacle,
@@ -157,6 +169,10 @@ def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
 @ANALYSES.add(
     run="theory.committee.plateau_length.run",
     gives="plateau_length plateau_height escape_rate",
+    # A length is refused unless two integrations agree to 1e-3.
+    accuracy=accurate("plateau_length", relative=1e-3)
+    | accurate("plateau_height", **AT_A_FIXED_POINT)
+    | accurate("escape_rate", **EIGENVALUE),
     options=LengthOptions,
     covers=AT_REST,
     obstacle=_length_obstacle,
@@ -194,6 +210,8 @@ def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
 @ANALYSES.add(
     run="theory.committee.plateau_law.run",
     gives="plateau_length",
+    # Its constant has the error of a plateau that may be ten times as long.
+    accuracy=accurate("plateau_length", relative=1e-2),
     options=LawOptions,
     covers=AT_REST,
     obstacle=_law_obstacle,
@@ -215,8 +233,9 @@ def _bound_obstacle(model: Committee, options: Options) -> str | None:
 @ANALYSES.add(
     run="theory.committee.cramer_rao.run",
     gives="E_g",
+    accuracy=accurate("E_g", relative=1e-14),
     options=TimedOptions,
-    covers=PLAIN | keys("natural batch eta(t) gamma(t) eta_w(t) gamma_w(t)"),
+    covers=PLAIN | keys("natural batch batch.fraction eta(t) gamma(t) eta_w(t) gamma_w(t)"),
     obstacle=_bound_obstacle,
 )
 def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
@@ -230,7 +249,12 @@ class TransferOptions(Options):
 
 
 @ANALYSES.add(
-    run="theory.committee.transfer.run", gives="g tanh", options=TransferOptions, covers=ANY
+    run="theory.committee.transfer.run",
+    gives="g tanh",
+    # A sum of terms may cancel near a zero of g.
+    accuracy=accurate("g tanh", relative=1e-12, absolute=1e-14),
+    options=TransferOptions,
+    covers=ANY,
 )
 def transfer(model: Committee, x: float) -> xr.Dataset:
     """Return a unit's transfer function g(x), and tanh x."""

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from learndyn.analyses.either import residual_error
 from learndyn.api import analyse
-from learndyn.catalogue.entries import Analyses, keys
+from learndyn.catalogue.entries import Analyses, accurate, keys
 from learndyn.catalogue.perceptron import (
     ANY,
     CLUSTERS,
@@ -65,6 +65,8 @@ LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[
 @ANALYSES.add(
     run="theory.perceptron.noise_levels.run",
     gives="lambda_eff lambda_real",
+    # Closed forms, or integrals of tau that are good to 1e-10.
+    accuracy=accurate("lambda_eff lambda_real", absolute=1e-9),
     covers=FIXED_WORLD | ON_A_SET | DRIFT,
 )
 def noise_levels(model: Perceptron) -> xr.Dataset:
@@ -83,6 +85,8 @@ class TurningPointOptions(Options):
 @ANALYSES.add(
     run="theory.perceptron.turning_point.run",
     gives="t_star E_g",
+    # The root of a slope that is known to 1e-10; a shallow turn loses some digits.
+    accuracy=accurate("t_star E_g", relative=1e-6),
     options=TurningPointOptions,
     covers=ON_A_SET,
     obstacle=needs(HEBB),
@@ -128,6 +132,8 @@ def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Co
 @ANALYSES.add(
     run="theory.perceptron.early_stopping.run",
     gives="E_g_min t_min",
+    # A search by values finds a minimum's place only to the square root of their error.
+    accuracy=accurate("E_g_min", relative=1e-8) | accurate("t_min", relative=1e-4),
     options=EarlyStoppingOptions,
     covers=ON_A_SET,
     obstacle=_early_stopping_obstacle,
@@ -156,6 +162,8 @@ def early_stopping(
 @ANALYSES.add(
     run="theory.perceptron.asymptote.run",
     gives="E_g prefactor exponent",
+    # Integrals are good to 1e-11, and cancel near a law's breakdown.
+    accuracy=accurate("E_g prefactor", relative=1e-7) | accurate("exponent", relative=1e-15),
     options=TimedOptions,
     covers=(FIXED_WORLD | CLUSTERS) - TAU,
     obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
@@ -171,6 +179,8 @@ def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
 ANALYSES.add(
     run="theory.perceptron.residual_error.run",
     gives="E_g",
+    # A root of the equations' speed. An error below 2e-9 is given as 0.
+    accuracy=accurate("E_g", relative=1e-6, absolute=2e-9),
     covers=(FIXED_WORLD | DRIFT) - keys("eta(t) rule.adaptation_rate"),
     obstacle=needs(SETTLING),
 )(residual_error)
@@ -179,6 +189,8 @@ ANALYSES.add(
 @ANALYSES.add(
     run="theory.perceptron.robustness.run",
     gives="flip_I_II flip_II_III",
+    # The absolute tolerance of its integrals.
+    accuracy=accurate("flip_I_II flip_II_III", absolute=2e-8),
     covers=START | RATES | RULES | keys("normalise teacher.flip"),
     obstacle=needs(MISJUDGING),
 )
@@ -198,7 +210,12 @@ class ModulationOptions(Options):
 
 
 @ANALYSES.add(
-    run="theory.perceptron.modulation.run", gives="F", options=ModulationOptions, covers=ANY | DRIFT
+    run="theory.perceptron.modulation.run",
+    gives="F",
+    # The rule's own formula, with exponentials of large arguments.
+    accuracy=accurate("F", relative=1e-10, absolute=1e-14),
+    options=ModulationOptions,
+    covers=ANY | DRIFT,
 )
 def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
     """Return the rule's ``F`` = f/sqrt(Q) at aligned fields u = h/sqrt(Q), with Q = Q0."""
@@ -213,6 +230,8 @@ class FiniteSizeOptions(TimedOptions):
 @ANALYSES.add(
     run="theory.perceptron.finite_size.run",
     gives="Q R Q_std R_std",
+    # Closed forms.
+    accuracy=accurate("Q R Q_std R_std", relative=1e-13),
     options=FiniteSizeOptions,
     covers=START | RULES | keys("eta gamma"),
     obstacle=needs(HEBB, PLAIN_START),
@@ -233,6 +252,8 @@ class OfflineOptions(TimedOptions):
 @ANALYSES.add(
     run="theory.perceptron.offline.run",
     gives="E_g",
+    # A root to 1e-13, of an integral that is exact to rounding.
+    accuracy=accurate("E_g", relative=1e-10),
     options=OfflineOptions,
     covers=FIXED_WORLD - TAU - keys("teacher.wedge"),
 )

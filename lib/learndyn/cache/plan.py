@@ -72,10 +72,13 @@ def is_overridden(project: Project, found: Recipes) -> bool:
 
 
 def ledger_parts(plans: Mapping[str, Recipes]) -> dict[str, LedgerRecipe]:
-    """Return the recipe of each part of the ledger, by key. A figure's part ignores its looks."""
+    """Return the recipe of each part of the ledger, by key. Labels and styles play no part."""
     found = [recipes.for_ledger("claims", group) for group in GROUPS]
     for name, each in plans.items():
-        panels = [{**panel, "frame": {}} for panel in each.recipe["layout"]["panels"]]
+        panels = [
+            {**panel, "frame": {key: panel["frame"][key] for key in ("xlim", "ylim", "yscale")}}
+            for panel in each.recipe["layout"]["panels"]
+        ]
         curves = (curve for panel in panels for curve in panel["curves"])
         if any({"theory", "simulation"} <= {use["source"] for use in c["uses"]} for c in curves):
             found.append(recipes.for_ledger("agreement", name, panels, each.recipe["kinds"]))

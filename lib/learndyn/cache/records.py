@@ -40,18 +40,31 @@ class Unchecked(TypedDict):
 
 
 class Compared(TypedDict):
-    """A figure's simulation against its theory, at the most surprising of its ``markers``."""
+    """A figure's simulation against its theory, with the one of its ``markers`` that decides.
 
-    verdict: Literal["agree", "disagree"]
+    An ``agree`` without a ``bound`` is of format 2, and means only that no gap was shown.
+    """
+
+    verdict: Literal["agree", "inconclusive", "disagree"]
     markers: int
     panel: str
     curve: str
     quantity: str
     x: float
-    simulation: float
+    simulation: float | None
     theory: float
     standard_errors: float
     cause: NotRequired[str]
+    bound: NotRequired[float | None]
+    """The share of the value within which every gap is shown to be; None if there is no bound."""
+    margin: NotRequired[float]
+    """The largest bound that counts as agreement."""
+    near_zero: NotRequired[int]
+    """The markers whose gap is a share of a tenth of their curve's largest value."""
+    runs: NotRequired[int]
+    runs_needed: NotRequired[int]
+    reason: NotRequired[str]
+    """Why more runs would not decide."""
 
 
 class Software(TypedDict):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from learndyn.models.network import Model
@@ -15,6 +15,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def keys(names: str) -> frozenset[str]:
     """Return dotted keys of a model. ``eta`` covers a constant, and ``eta(t)`` a schedule."""
     return frozenset(names.split())
+
+
+def accurate(
+    names: str, *, relative: float = 0, absolute: float = 0
+) -> dict[str, tuple[float, float]]:
+    """Declare that the error of each named quantity is at most relative * |value| + absolute."""
+    return dict.fromkeys(names.split(), (relative, absolute))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +51,8 @@ class Analysis(Method):
     summary: str
     gives: str
     """The quantities that a panel can show, with spaces between them."""
+    accuracy: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Their errors, beyond any that the result states. One without either cannot be quoted."""
     options: type[Options] = Options
 
 

@@ -1,113 +1,142 @@
-"""How far a figure's simulation lies from its theory, in the very numbers that it plots.
+"""Whether a figure's simulation is shown to agree with its theory, in the numbers that it plots.
 
-The gap at a marker first loses what is no disagreement: FINITE_SIZE/N of the value, and the doubt
-in reading the line between its points. What remains is divided by the standard error, to which the
-theory's own error estimate is added. A figure is flagged when the largest of these would arise by
-chance less than once in a hundred figures, by Student's t for its number of runs and markers.
+Two tests are made at every marker, both by Student's t:
+
+- A gap is shown if it exceeds what finite N, the stated errors and chance can explain. The chance
+  of a false alarm is FALSE_ALARM for the whole figure. One such gap gives ``disagree``.
+- The gap is bounded from above, by adding the stated errors and a confidence interval to it. If
+  every bound is within MARGIN of its value, the verdict is ``agree``. All markers must pass, so
+  their number needs no correction: this is an intersection-union test of equivalence.
+
+Otherwise the verdict is ``inconclusive``.
 """
 
+import bisect
 import importlib
+import math
 import string
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
+from learndyn.claims.markers import SAME, Marker, markers_of
+from learndyn.plots.layout import Layout
+from learndyn.plots.series import Runs, Series
 
-from learndyn.components.arrays import Array
-from learndyn.plots.layout import Layout, Panel
-from learndyn.plots.series import Runs, Series, select
-from learndyn.text.symbols import summarised
-
-FINITE_SIZE = 5
+MARGIN = 0.1
+FALSE_AGREEMENT = 0.01
+"""The chance that a gap exceeds its bound."""
 FALSE_ALARM = 0.01
+FINITE_SIZE = 5
+"""A gap of this many times 1/N of the value is no disagreement. It still counts in the bound."""
 FEWEST_RUNS = 4
-"""With fewer, a standard error is so uncertain that only a gross gap can be flagged."""
+"""Fewer say too little about their scatter to bound a gap, though they can show a gross one."""
+MOST_RUNS = 10**9
 
 
-def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
-    """Return the theory at x, or its mean over bins there, and the doubt in that; NaN outside."""
-    if np.array_equal(line.x, x) and not bins:
-        return line.value, np.zeros(len(x))
-    if np.isin(x, line.x).all() and not bins:
-        return line.value[[np.argmax(line.x == each) for each in x]], np.zeros(len(x))
-    from scipy import interpolate  # slow to load, and most figures do without
+def _quantile(runs: int, chance: float) -> float:
+    """Return the number of standard errors that a mean of so many runs exceeds by this chance."""
+    from scipy import special  # slow to load, and a figure without markers does without
 
-    good = np.isfinite(line.x) & np.isfinite(line.value)
-    knots, first = np.unique(line.x[good], return_index=True)
-    values = line.value[good][first]
-    if len(knots) < 2:
-        return np.where(np.isin(x, knots), values.sum(), np.nan), np.zeros(len(x))
-    places = x[:, None] + ((np.arange(9) - 4) / 9 * (x[1] - x[0]) if bins else np.zeros(1))
-    smooth = interpolate.PchipInterpolator(knots, values, extrapolate=False)(places).mean(axis=1)
-    return smooth, np.abs(smooth - np.interp(places, knots, values).mean(axis=1))
+    return -float(special.stdtrit(runs - 1, chance))
 
 
-def _span_around(line: Series, x: Array) -> Array:
-    """Return by how much the line changes between its points on either side of x."""
-    order = np.argsort(line.x)
-    knots, values = line.x[order], line.value[order]
-    before, after = knots.searchsorted(x, "right") - 1, knots.searchsorted(x, "left")
-    return np.abs(values.take(after, mode="clip") - values.take(before, mode="clip"))
+def _distance(marker: Marker) -> float:
+    """Return the unexplained gap in standard errors, or 0 if that cannot be told."""
+    allowed = marker.reading + FINITE_SIZE * abs(marker.theory) / marker.N
+    gap = abs(marker.simulation - marker.theory) - allowed
+    distance = gap / math.hypot(marker.scatter, 0 if math.isnan(marker.stated) else marker.stated)
+    return distance if 0 < distance < math.inf else 0.0
 
 
-def _stated_error(panel: Panel, line: Series, runs: Runs) -> Array:
-    """Return the theory's own estimate along a line; 0 or NaN where it states none."""
-    if "error" in line.parts or panel.plot in ("curves", "scan"):
-        return line.parts.get("error", np.zeros(len(line.x)))
-    own = select(runs[line.use.run], summarised(line.quantity, "error"))
-    if own is None:
-        return np.zeros(len(line.x))
-    own = own.sel(t=panel.options["t"]) if "t" in panel.options else own
-    return (own.isel(t=[-1]) if panel.plot == "matrix" else own).values.ravel()
+def _share(gap: float, marker: Marker) -> float:
+    """Return a gap as a share of the marker's value; inf if it is unknown."""
+    if gap == 0:
+        return 0.0
+    return gap / marker.size if marker.size and math.isfinite(gap) else math.inf
 
 
-def _compare(
-    panel: Panel, series: list[Series], beside: list[Series], runs: Runs
-) -> Iterator[dict[str, Any]]:
-    """Yield each marker that has a standard error, and a line among the series ``beside`` it."""
-    lines = {(s.number, s.quantity): s for s in beside if s.use.source == "theory"}
-    for marks in series:
-        line = lines.get((marks.number, marks.quantity))
-        if marks.use.source != "simulation" or line is None or marks.stderr is None:
-            continue
-        uses = [use.run for use in marks.curve.uses if use.source == "simulation"]
-        simulated = [runs[key] for key in uses]
-        if "N" not in simulated[0].attrs:  # an experiment, which need not be of the theory's model
-            continue
-        N, count = (
-            np.array(each) if len(each) == len(marks.x) else np.full(len(marks.x), min(each))
-            for each in (
-                [run.attrs["N"] for run in simulated],
-                [run.sizes["run"] for run in simulated],
-            )
-        )
-        theory, doubt = _read_line(line, marks.x, bins=panel.plot == "fields")
-        if marks.quantity == "eta":  # one that is the same in all runs is a schedule, and may jump
-            doubt = doubt + (marks.stderr <= 1e-14) * _span_around(line, marks.x)
-        stated = replace(line, value=np.nan_to_num(_stated_error(panel, line, runs), posinf=np.inf))
-        unsure = _read_line(stated, marks.x, bins=False)[0] if stated.value.any() else 0
-        with np.errstate(invalid="ignore"):
-            gap = np.abs(marks.value - theory) - doubt - FINITE_SIZE * np.abs(theory) / N
-            # Where every run gave the same, as in an empty bin, only 1/N can be resolved.
-            error = np.hypot(np.where(marks.stderr > 1e-14, marks.stderr, 1 / N), unsure)
-            if marks.quantity == "conditional_density" and (marks.value > 0).any():
-                # A bin in the tails holds too few examples to show its own Poisson scatter.
-                per_count = np.nansum(marks.stderr**2) / np.nansum(marks.value)
-                error = np.maximum(error, np.sqrt(per_count * theory))
-            distance = np.maximum(gap, 0) / error
-        for i in np.flatnonzero(np.isfinite(distance)):
-            yield {
-                "standard_errors": float(distance[i]),
-                "runs": int(count[i]),
-                "curve": marks.curve.name,
-                "quantity": marks.quantity,
-                "x": float(marks.x[i]),
-                "simulation": float(marks.value[i]),
-                "theory": float(theory[i]),
-                "simulation_run": uses[i if len(uses) == len(marks.x) else 0],
-                "theory_run": line.use.run,
-            }
+def _bound(marker: Marker) -> float:
+    """Return the share of the value within which the gap is shown to be."""
+    if marker.runs < FEWEST_RUNS:
+        return math.inf
+    chance = _quantile(marker.runs, FALSE_AGREEMENT) * marker.stderr
+    gap = abs(marker.simulation - marker.theory)
+    return _share(gap + marker.stated + marker.reading + chance, marker)
+
+
+def _runs_needed(marker: Marker, alarm: float) -> int | None:
+    """Return the runs at which any gap would be either shown or bounded, if more would help."""
+    if marker.runs == 1:
+        return FEWEST_RUNS
+    room = MARGIN - _share(marker.stated + marker.reading, marker)
+    deviation = _share(marker.stderr * math.sqrt(marker.runs), marker)
+
+    def decides(runs: int) -> bool:
+        errors = _quantile(runs, FALSE_AGREEMENT) + _quantile(runs, alarm)
+        return errors * deviation / math.sqrt(runs) <= room
+
+    needed = bisect.bisect_left(range(MOST_RUNS), True, lo=FEWEST_RUNS, key=decides)
+    return needed if marker.runs < needed < MOST_RUNS else None
+
+
+def _obstacle(marker: Marker) -> str:
+    """Say why more runs would not decide a marker."""
+    if not math.isfinite(marker.simulation):
+        return "the simulation has no finite value there"
+    if not marker.size or _share(marker.stderr, marker) > 1:
+        return "the theory is too near 0 there for a share of it to be measured"
+    if _share(marker.stated, marker) > MARGIN / 10 and not marker.stated < marker.reading:
+        return "the stated error of the method is too large; lower its tolerance"
+    if _share(marker.reading, marker) > MARGIN / 10:
+        return "the line has too few points around it; raise the grid's points"
+    return f"N = {marker.N} is too small to tell the gap from a finite-size effect; raise N"
+
+
+def _entry(marker: Marker) -> dict[str, Any]:
+    """Return what the record keeps of the marker that decides the verdict."""
+    names = "panel", "curve", "quantity", "x", "theory", "runs", "simulation_run", "theory_run"
+    simulation = marker.simulation if math.isfinite(marker.simulation) else None
+    found = {"simulation": simulation, "standard_errors": _distance(marker)}
+    return {name: getattr(marker, name) for name in names} | found
+
+
+def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
+    """Name the marker that is furthest from a decision, and what would decide it."""
+    needs = [(_runs_needed(marker, alarm), marker) for marker in markers]
+    if stuck := [marker for needed, marker in needs if needed is None]:
+        worst = max(stuck, key=_bound)
+        return _entry(worst) | {"reason": _obstacle(worst)}
+    needed, worst = max(needs, key=lambda pair: pair[0] or 0)
+    return _entry(worst) | {"runs_needed": needed}
+
+
+def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dict[str, Any]:
+    """Return the verdict on the series of each panel, with the marker that decides it."""
+    markers = list(markers_of(layout, series, runs))
+    tested = [marker for marker in markers if math.isfinite(marker.stderr)]
+    if not tested:
+        return {"verdict": "not checked", "reason": "no line has markers of two or more runs"}
+    alarm = FALSE_ALARM / (2 * len(tested))
+    if shown := [each for each in tested if _distance(each) > _quantile(each.runs, alarm)]:
+        worst = max(shown, key=_distance)
+        counts = {"markers": len(tested), "threshold": _quantile(worst.runs, alarm)}
+        return {"verdict": "disagree", **counts, **_entry(worst)}
+    visible = [marker for marker in markers if marker.needs_bound]
+    if not any(marker.stderr > SAME * marker.size or _bound(marker) > MARGIN for marker in visible):
+        return {
+            "verdict": "not checked",
+            "reason": "the runs differ at none of the visible markers",
+        }
+    worst = max(visible, key=_bound)
+    summary = {
+        "markers": len(visible),
+        "near_zero": sum(marker.size > abs(marker.theory) for marker in visible),
+        "margin": MARGIN,
+        "bound": _bound(worst) if _bound(worst) < math.inf else None,
+    }
+    if undecided := [marker for marker in visible if _bound(marker) > MARGIN]:
+        return {"verdict": "inconclusive", **summary, **_undecided(undecided, alarm)}
+    return {"verdict": "agree", **summary, **_entry(worst)}
 
 
 def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
@@ -120,37 +149,3 @@ def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
         for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False)
     }
     return judge(layout, series, runs)
-
-
-def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dict[str, Any]:
-    """Return the verdict on the series of each panel, with the most surprising marker."""
-    markers, panels = [], dict(zip(series, layout.panels, strict=True))
-    for letter, panel in panels.items():
-        beside = series[letter]
-        if panel.plot == "matrix":  # its theory has axes of its own
-            twins = [k for k, p in panels.items() if (p.plot, p.curves) == ("matrix", panel.curves)]
-            beside = [each for twin in twins for each in series[twin]]
-        markers += [{"panel": letter, **m} for m in _compare(panel, series[letter], beside, runs)]
-    unchecked = {
-        "verdict": "not checked",
-        "reason": f"no line has markers of {FEWEST_RUNS} or more runs",
-    }
-    if not markers:
-        return unchecked
-    from scipy import special
-
-    freedom = [marker["runs"] - 1 for marker in markers]
-    thresholds = -special.stdtrit(freedom, FALSE_ALARM / (2 * len(markers)))
-    distances = np.array([marker["standard_errors"] for marker in markers])
-    over = distances > thresholds
-    telling = over if over.any() else np.array(freedom) >= FEWEST_RUNS - 1
-    if not telling.any():
-        return unchecked
-    worst = int(np.argmax(np.where(telling, distances, -1)))
-    verdict = "disagree" if over.any() else "agree"
-    return {
-        **markers[worst],
-        "markers": len(markers),
-        "threshold": float(thresholds[worst]),
-        "verdict": verdict,
-    }

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from learndyn.claims.evidence import evidence, place
 from learndyn.claims.expected import expected
 from learndyn.exceptions import InputError
 from learndyn.text.escaping import as_markdown
@@ -19,7 +20,7 @@ SOURCES = {
 }
 
 
-def _place(claim: Entry) -> tuple[int, int]:
+def _order(claim: Entry) -> tuple[int, int]:
     letter, number = claim["id"][0], claim["id"][1:]
     if letter not in SOURCES or not number.isdigit():
         raise InputError(
@@ -30,7 +31,7 @@ def _place(claim: Entry) -> tuple[int, int]:
 
 def compose(parts: Sequence[Entry]) -> dict[str, bytes]:
     """Return the two files, by extension, from the records of the jobs that examined them."""
-    found = sorted((claim for part in parts for claim in part.get("claims", ())), key=_place)
+    found = sorted((claim for part in parts for claim in part.get("claims", ())), key=_order)
     claims = [{**claim, "expected": expected(claim["id"])} for claim in found]
     agreement = [
         {"figure": part["name"], **part["agreement"]} for part in parts if "agreement" in part
@@ -76,19 +77,9 @@ def _claim_row(claim: Entry) -> list[str]:
 
 
 def _agreement_row(entry: Entry) -> list[str]:
-    if "reason" in entry:
-        return [as_markdown(entry["figure"]), "0", "", "", "", f"not checked: {entry['reason']}"]
-    place = ", ".join(filter(None, [f"({entry['panel']})", entry["curve"], entry["quantity"]]))
-    return [
-        as_markdown(entry["figure"]),
-        str(entry["markers"]),
-        f"{entry['standard_errors']:.1f}",
-        f"{entry['threshold']:.1f}",
-        as_markdown(
-            f"{place} at {entry['x']:g}: {entry['simulation']:.4g} against {entry['theory']:.4g}"
-        ),
-        "agree" if entry["verdict"] == "agree" else "**disagree**",
-    ]
+    verdict = "**disagree**" if entry["verdict"] == "disagree" else entry["verdict"]
+    texts = evidence(entry), place(entry) if "panel" in entry else ""
+    return [as_markdown(entry["figure"]), verdict, *map(as_markdown, texts)]
 
 
 def _page(claims: Sequence[Entry], agreement: Sequence[Entry]) -> str:
@@ -101,10 +92,11 @@ def _page(claims: Sequence[Entry], agreement: Sequence[Entry]) -> str:
             f"## {title}",
             _table(["id", "statement", "source", "computed", "verdict"], rows),
         ]
-    head = ["figure", "markers", "largest gap", "flagged above", "where", "verdict"]
+    head = ["figure", "verdict", "evidence", "deciding marker"]
     sections += [
         "## Agreement of simulation with theory",
-        "Gaps are in standard errors, after an allowance for finite N.",
+        "`agree` bounds every gap with 99% confidence, including the theory's own error. "
+        "`disagree` shows a gap beyond chance and an allowance for finite N.",
         _table(head, [_agreement_row(entry) for entry in agreement]),
     ]
     return "\n\n".join(sections) + "\n"

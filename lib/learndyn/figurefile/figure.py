@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from learndyn.catalogue.lookup import NETWORKS, network
+from learndyn.catalogue.lookup import NETWORKS, analyses, network
 from learndyn.exceptions import Conflict, InputError
 from learndyn.figurefile import numbers, settling
 from learndyn.figurefile import panels as kinds
@@ -117,7 +117,9 @@ def _check_network(data: Any) -> None:
 
 def _use(request: CurveRequest, key: str) -> CurveRun:
     fields = ("source", "label", "at", "constants")
-    return CurveRun(run=key, **{name: getattr(request, name) for name in fields})
+    analysed = request.kind == "analysis"
+    accuracy = analyses(request.model.network)[request.method].accuracy if analysed else {}
+    return CurveRun(run=key, accuracy=accuracy, **{name: getattr(request, name) for name in fields})
 
 
 def _layout(

@@ -14,7 +14,7 @@ from learndyn.figurefile.requester import CurveRequest
 from learndyn.figurefile.shown import Requests
 from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, unknown
 from learndyn.plots.layout import Curve, Panel, Quoted
-from learndyn.text.symbols import summarised
+from learndyn.text.symbols import LEVELS, summarised
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
 TEXTS = ("caption", "settings")
@@ -35,7 +35,8 @@ class NumberSpec(Frozen):
     source: Annotated[Literal["theory", "simulation", "data", "guide"], AnyCase] | None = None
     """By default the first of these that the curve has."""
     digits: Annotated[Count, Field(le=15)] = 3
-    """The significant digits in numbers.tex."""
+    """The significant digits in numbers.tex; refused if the method's error exceeds half the last.
+    A value with a standard error ends at that error's first digit instead."""
 
 
 def _squeezed(text: str) -> str:
@@ -77,12 +78,8 @@ def _quantity(
     known = drawn[:1] if source == "data" else list(drawn)
     if source == "simulation":
         runs = getattr(requests[0].options, "runs", 0)
-        parts = {"median": ["median", "q25", "q75"], "runs": [f"run{r}" for r in range(runs)]}
-        known += [
-            summarised(q, p)
-            for q in drawn
-            for p in parts.get(str(panel.options.get("summary")), ())
-        ]
+        parts = [*LEVELS, *(f"run{r}" for r in range(runs))] if "summary" in panel.options else []
+        known += [summarised(name, part) for name in drawn for part in parts]
     if panel.plot != "fields":
         known += [
             name for request in requests for name in (*lookup.quantities(request), *request.later)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from learndyn.cache.records import Compared, RunRecord, Unchecked
+from learndyn.claims.evidence import evidence, place
 from learndyn.models.committee import Committee
 
 FINITE_N = (
@@ -49,12 +50,16 @@ def describe(agreement: Unchecked | Compared) -> str:
     """Return a verdict in one line."""
     if agreement["verdict"] == "not checked":
         return f"simulation and theory were not compared: {agreement['reason']}"
-    gap = f"{agreement['standard_errors']:.1f} standard errors"
+    if agreement["verdict"] == "disagree":
+        return (
+            f"simulation and theory disagree by {agreement['standard_errors']:.1f} standard errors "
+            f"({place(agreement)}). Likely cause: {agreement.get('cause')}"
+        )
+    if "bound" not in agreement:  # format 2 said "agree" whenever no gap was shown
+        return (
+            f"simulation and theory were compared at {agreement['markers']} markers by an earlier "
+            "learndyn, which found no gap but set no bound on it. Rebuild the figure for one"
+        )
     if agreement["verdict"] == "agree":
-        return f"simulation and theory agree at {agreement['markers']} markers, within {gap}"
-    place = ", ".join(filter(None, [f"panel {agreement['panel']}", agreement["curve"]]))
-    values = "{quantity} at {x:g} is {simulation:.4g} against {theory:.4g}".format(**agreement)
-    return (
-        f"simulation and theory disagree by {gap} ({place}: {values}). "
-        f"Likely cause: {agreement.get('cause')}"
-    )
+        return f"simulation and theory agree: {evidence(agreement)}"
+    return f"simulation against theory is inconclusive ({place(agreement)}): {evidence(agreement)}"

@@ -45,9 +45,11 @@ class Drawing(NamedTuple):
     warnings: list[str]
 
 
-def _draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]], dict[str, Any]]:
+def _draw(
+    layout: Layout, runs: Runs, check: bool
+) -> tuple[Figure, dict[str, list[Series]], dict[str, Any]]:
     figure, series = draw(layout, runs)
-    return figure, series, quote(layout, series, runs)
+    return figure, series, quote(layout, series, runs, check)
 
 
 def _mark_as_draft(figure: Figure, runs: Runs) -> None:
@@ -65,16 +67,24 @@ def render(
     version: str = "",
     pictures: Sequence[str] = ("pdf", "png", "svg"),
 ) -> Drawing:
-    """Draw a figure, and compare its simulation with its theory. ``version`` replaces ours."""
+    """Draw a figure, and compare its simulation with its theory.
+
+    A ``version`` is that of a record which is drawn again, to be compared and not published. So
+    its numbers are not refused for their digits, and neither are those of a draft.
+    """
     layout = Layout.parse(recipe["layout"])
     datasets = {key: dataset for key, (dataset, _) in runs.items()}
     origins = {key: record for key, (_, record) in runs.items()}
+    is_draft = recipe["name"].startswith("draft/")
+    check = not (version or is_draft)
     fonts.refresh()
     style = matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE])
     with style, fonts.logged_as_warnings():
         with heard() as said:
-            (figure, series, numbers), read = observed(lambda: _draw(layout, datasets), recipe)
-            if recipe["name"].startswith("draft/"):
+            (figure, series, numbers), read = observed(
+                lambda: _draw(layout, datasets, check), recipe
+            )
+            if is_draft:
                 _mark_as_draft(figure, datasets)
             read |= fonts.used(figure)
             verdict = gaps.explained(agreement.judge(layout, series, datasets), origins)

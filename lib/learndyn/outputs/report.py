@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from learndyn.cache.plan import Recipes
+from learndyn.claims.evidence import evidence
 from learndyn.outputs.ledger import FILES
 from learndyn.text.brief import brief
 from learndyn.text.escaping import as_rst
@@ -30,8 +31,7 @@ def describe_ledger() -> str:
         )
     lines += ["", "Simulation against theory:", ""]
     for entry in ledger["agreement"]:
-        gap = entry.get("reason") or f"largest gap {entry['standard_errors']:.1f} standard errors"
-        lines.append("- " + as_rst(f"{entry['figure']}: {entry['verdict']} ({gap})"))
+        lines.append("- " + as_rst(f"{entry['figure']}: {entry['verdict']} ({evidence(entry)})"))
     return "\n".join(lines)
 
 

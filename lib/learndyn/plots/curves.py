@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 
 from learndyn.plots.derived import dataset, each_use, with_given
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Runs, Series, along, estimate, summarise
+from learndyn.plots.series import Runs, Series, along, estimate, stated_error, summarise
 from learndyn.plots.text import axis_label
 
 
@@ -24,6 +25,15 @@ class View(TypedDict):
     summary: str
 
 
+def _total_error(terms: Sequence[xr.Dataset], quantity: str) -> xr.DataArray | None:
+    """Add up the stated errors of a difference's terms, at the times that both have."""
+    errors = [stated_error(term, quantity) for term in terms]
+    known = [each for each in errors if each is not None]
+    if not known or (len(known) < len(terms) and "run" not in terms[0].dims):
+        return None
+    return sum(known[1:], known[0])
+
+
 def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     """Return each quantity in time. A guide with a ``t_star`` is a single point."""
     uses = list(each_use(panel, runs))
@@ -32,21 +42,23 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
     series = []
     for curve, number, use, run in uses:
+        terms = [run]
         if view["difference"]:
             if number == 0:
                 continue
+            terms.append(dataset(panel, panel.curves[0].uses[curve.uses.index(use)], runs))
             # Run by run, which gives the right error also when two curves share their seed.
-            run = run - dataset(panel, panel.curves[0].uses[curve.uses.index(use)], runs)
+            run = run - terms[1]
         t = run.t.values if "t" in run.coords else span
         t = run.t_star.values.reshape(1) if "t_star" in run and "run" not in run.dims else t
         for quantity in view["show"]:
             if (found := estimate(run, quantity)) is None:
                 continue
-            value, error = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
+            value, stderr = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
             parts = summarise([run], quantity, view.get("summary", "mean"))
-            if view["difference"]:  # the errors of two theories do not subtract
-                parts.pop("error", None)
-            series.append(Series(curve, number, use, quantity, t, value, error, parts=parts))
+            error = along(_total_error(terms, quantity), t)
+            each = Series(curve, number, use, quantity, t, value, stderr, error=error, parts=parts)
+            series.append(each.on_scale(panel.frame.yscale == "log"))
     return with_given(panel, view["show"][0], series)
 
 

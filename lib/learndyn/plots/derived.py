@@ -14,7 +14,7 @@ from learndyn import usercode
 from learndyn.exceptions import InputError
 from learndyn.models import formula as formulas
 from learndyn.plots.layout import Curve, CurveRun, Guide, Panel
-from learndyn.plots.series import Array, Runs, Series, select, times
+from learndyn.plots.series import Array, Runs, Series, error_of, select, times
 from learndyn.text.symbols import summarised
 
 ACROSS = 201
@@ -36,29 +36,49 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Array:
 
 
 def _carried(
-    text: str, values: Mapping[str, xr.DataArray], errors: Sequence[xr.DataArray | None]
+    text: str, values: Mapping[str, xr.DataArray], errors: Mapping[str, xr.DataArray]
 ) -> Array:
     """Return the sum of what each argument's stated error does to a formula."""
     value = evaluate(text, values)
     total = np.zeros(value.shape)
-    for (name, given), error in zip(values.items(), errors, strict=True):
-        if error is not None:
-            shifted = (given + sign * error.fillna(0) for sign in (1, -1))
-            total += np.fmax(*(abs(evaluate(text, {**values, name: x}) - value) for x in shifted))
+    for name, error in errors.items():
+        shifted = (values[name] + sign * error for sign in (1, -1))
+        total += np.fmax(*(abs(evaluate(text, {**values, name: x}) - value) for x in shifted))
     return total
+
+
+def _argument_errors(run: xr.Dataset, names: Sequence[str]) -> dict[str, xr.DataArray] | None:
+    """Return the stated errors of a formula's arguments; None if they do not bound its own.
+
+    Times and parameters are exact, and so is what a simulation measures unless it states an error.
+    """
+    errors = {name: error_of(run, name) for name in names if select(run, name) is not None}
+    known = {name: error for name, error in errors.items() if error is not None}
+    if "run" in run.dims:
+        return known or None
+    return known if errors.keys() - {"time"} <= known.keys() else None
+
+
+def _with_accuracy(run: xr.Dataset, use: CurveRun) -> xr.Dataset:
+    """Add the error that an analysis declares to any that its quadrature or sampling found."""
+    errors = {
+        f"{name}_error": relative * abs(run[name]) + absolute + run.get(f"{name}_error", 0)
+        for name, (relative, absolute) in use.accuracy.items()
+        if name in run
+    }
+    return run.assign(errors) if errors else run
 
 
 def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
     """Return a run, with each of the panel's formulas whose quantities it has."""
-    run, added = runs[use.run], {}
+    run, added = _with_accuracy(runs[use.run], use), {}
     for name, (text, needed) in panel.derived.items():
         found = [each for n in needed if (each := _argument(run, use, n)) is not None]
         if len(found) == len(needed):
             arrays = xr.broadcast(*found)
             value = arrays[0].copy(data=evaluate(text, dict(zip(needed, arrays, strict=True))))
             added[name] = value.transpose("run", *_grid(run), ..., missing_dims="ignore")
-            errors = [select(run, summarised(n, "error")) for n in needed]
-            if "run" not in run.dims and any(each is not None for each in errors):
+            if (errors := _argument_errors(run, needed)) is not None:
                 moved = _carried(text, dict(zip(needed, arrays, strict=True)), errors)
                 added[summarised(name, "error")] = value.copy(data=moved).transpose(
                     *added[name].dims

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.colors import to_rgba
 from learndyn.plots.derived import each_use
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry
-from learndyn.plots.series import Runs, Series, along, average
+from learndyn.plots.series import Runs, Series, along, average, stated_error
 from learndyn.text.symbols import symbol
 
 DEEPEST = 1e-5
@@ -30,9 +31,11 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
         name, where = "aligned_density" if view.get("aligned") else "density", {"t": view["t"]}
         if use.constants:
             name, where = "conditional_density", where | {k: use.constants[k] for k in "yT"}
-        mean, error = average(run[name].sel(where))
-        x = run.x.values
-        series.append(Series(curve, number, use, name, x, mean.values, along(error, x)))
+        x, chosen = run.x.values, run.sel(where)
+        mean, stderr = average(chosen[name])
+        error = along(stated_error(chosen, name), x)
+        each = Series(curve, number, use, name, x, mean.values, along(stderr, x), error=error)
+        series.append(replace(each, samples=chosen[name].values) if "run" in run.dims else each)
     return series
 
 

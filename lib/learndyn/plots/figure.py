@@ -39,7 +39,8 @@ def _sinks(panel: Panel, each: Series) -> bool:
         return False
     is_loss = each.quantity.partition("[")[0] in ("E_g", "E_p", "E_tr", "E_task")
     is_loss &= each.use.source in ("theory", "simulation") and not panel.options.get("difference")
-    return is_loss and bool((each.value + each.parts.get("error", 0) < -1e-9).any())
+    highest = each.value + (0 if each.error is None else each.error)
+    return is_loss and bool((highest < -1e-9).any())
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:

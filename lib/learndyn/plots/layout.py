@@ -133,6 +133,8 @@ class CurveRun(Frozen):
     """The value of the scanned parameter, where the run is a single point."""
     constants: dict[str, Any] = {}  # noqa: RUF012
     """The other names in the panel's formulas; over a grid, each has a list of values."""
+    accuracy: dict[str, tuple[float, float]] = {}  # noqa: RUF012
+    """Of an analysis: the relative and the absolute error that it declares for each quantity."""
 
 
 class Table(Frozen):

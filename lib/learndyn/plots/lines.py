@@ -33,6 +33,11 @@ def _visible(axes: Axes, x: Array, values: Array) -> Array:
     return np.where(shown, values, np.nan)
 
 
+def _drawn(axes: Axes, each: Series) -> Array:
+    """Return the values to draw. A log scale would magnify those that are lost in their error."""
+    return _visible(axes, each.x, each.resolved if axes.get_yscale() == "log" else each.value)
+
+
 def _lighter(colour: Any) -> tuple[float, ...]:
     return tuple(0.3 + 0.7 * part for part in to_rgb(colour))
 
@@ -41,7 +46,7 @@ def _turns(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
     """Let series that mostly coincide take turns where they do; tell which markers each shows."""
     marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
     scale = axes.yaxis.get_transform()
-    heights = {id(s): scale.transform(_visible(axes, s.x, s.value)) for s in marked}
+    heights = {id(s): scale.transform(_drawn(axes, s)) for s in marked}
     known = np.concatenate([[], *heights.values()])
     near = NEAR * np.ptp(known[np.isfinite(known)]) if np.isfinite(known).any() else 0
     groups: list[list[Series]] = []
@@ -64,7 +69,11 @@ def _turns(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
 
 
 def _draw_markers(axes: Axes, each: Series, turn: list[bool]) -> None:
-    parts = {name: _visible(axes, each.x, values) for name, values in each.parts.items()}
+    lost = each.error if axes.get_yscale() == "log" and each.error is not None else -np.inf
+    parts = {
+        name: _visible(axes, each.x, np.where(values <= lost, np.nan, values))
+        for name, values in each.parts.items()
+    }
     style: dict[str, Any] = {k: v for k, v in each.look.items() if k != "dashes"} | {
         "linestyle": "none",
         "zorder": 3,
@@ -79,7 +88,7 @@ def _draw_markers(axes: Axes, each: Series, turn: list[bool]) -> None:
         thin |= {"marker": "."} if len(each.x) == 1 else {}
         axes.plot(each.x, np.transpose(list(parts.values())), **thin)
     else:
-        value = _visible(axes, each.x, each.value)
+        value = _drawn(axes, each)
         style |= {"elinewidth": 0.6, "markevery": turn, "errorevery": turn}
         axes.errorbar(each.x, value, each.stderr, **style)
 
@@ -131,14 +140,15 @@ def draw_lines(
         if each.use.source != "theory":
             _draw_markers(axes, each, turns.get(id(each), [True] * len(each.x)))
             continue
-        if (error := each.parts.get("error")) is not None:
+        value = _drawn(axes, each)
+        if each.shows_error and each.error is not None:
             band = {"color": each.look["color"], "alpha": 0.15, "linewidth": 0}
-            axes.fill_between(each.x, each.value - error, each.value + error, **band)
+            axes.fill_between(each.x, value - each.error, value + each.error, **band)
         style: dict[str, Any] = each.look | {"marker": "_" if len(each.x) == 1 else "none"}
         if each.curve.marker and not any(_is_marked(s) for s in main if s.number == each.number):
             style = each.look | {"markevery": 0.1}
         style |= DOT | {"linestyle": "none"} if dots else {}
-        axes.plot(each.x, _visible(axes, each.x, each.value), **style)
+        axes.plot(each.x, value, **style)
     guides = _draw_guides(axes, [each for each in series if each.use.source == "guide"])
 
     def curve_of(each: Series) -> str | int:

@@ -12,7 +12,7 @@ from learndyn.plots.axes import whole_ticks
 from learndyn.plots.derived import each_use
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry
-from learndyn.plots.series import Array, Runs, Series, select
+from learndyn.plots.series import Array, Runs, Series, select, stated_error
 from learndyn.plots.styles import DASHES
 from learndyn.plots.text import axis_label, literal
 from learndyn.text.symbols import symbol
@@ -47,7 +47,10 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
                 x, y = values.values.ravel(), run[view["up"]].values
             else:
                 x, y = (grid.ravel() for grid in np.meshgrid(run[view["across"]], run[view["up"]]))
-            series.append(Series(curve, number, use, name, x, values.values.ravel(), y=y))
+            stated = stated_error(run, name)
+            error = None if stated is None else stated.values.ravel()
+            value = values.values.ravel()
+            series.append(Series(curve, number, use, name, x, value, y=y, error=error))
     return series
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from learndyn.plots.layout import Panel
 from learndyn.plots.lines import Entry
-from learndyn.plots.series import Runs, Series, along, estimate
+from learndyn.plots.series import Runs, Series, along, estimate, stated_error
 from learndyn.plots.text import literal
 from learndyn.text.symbols import symbol
 
@@ -33,7 +33,9 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     for row, column in np.ndindex(last[name.removesuffix("_std")].shape[-2:]):
         entry = f"{name}[{row + 1},{column + 1}]"
         if (found := estimate(last, entry)) is not None:
-            series.append(Series(curve, number, use, entry, t, found[0].values, along(found[1], t)))
+            value, stderr = found[0].values, along(found[1], t)
+            error = along(stated_error(last, entry), t)
+            series.append(Series(curve, number, use, entry, t, value, stderr, error=error))
     return series
 
 

@@ -14,7 +14,7 @@ from learndyn.plots.axes import whole_ticks
 from learndyn.plots.derived import dataset, with_given
 from learndyn.plots.layout import CurveRun, Panel
 from learndyn.plots.lines import Entry, draw_lines
-from learndyn.plots.series import Array, Runs, Series, estimate, summarise, times
+from learndyn.plots.series import Array, Runs, Series, estimate, stated_error, summarise, times
 from learndyn.plots.stopping import at_minimum
 from learndyn.plots.text import axis_label
 from learndyn.text.symbols import PROPER_NAMES
@@ -52,7 +52,9 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
                     parts = summarise(datasets, quantity, view.get("summary", "mean"))
                     factors = [_factor(each, view["time_power"]) for each in datasets]
                     parts = {name: np.hstack(factors) * part for name, part in parts.items()}
-                    series.append(Series(curve, number, uses[0], quantity, x, *found, parts=parts))
+                    each = Series(curve, number, uses[0], quantity, x, *found, parts=parts)
+                    each = replace(each, error=_errors(datasets, quantity, factors))
+                    series.append(each.on_scale(panel.frame.yscale == "log"))
     series = with_given(panel, view["show"][0], series)
     with np.errstate(divide="ignore", invalid="ignore"):
         return [replace(each, x=each.x ** view["power"]) for each in series]
@@ -86,6 +88,21 @@ def _gather(
         values.append(factor * mean.values.ravel())
         errors += [] if error is None else [factor * error.values.ravel()]
     return np.concatenate(values), np.concatenate(errors) if errors else None
+
+
+def _errors(
+    datasets: Sequence[xr.Dataset], quantity: str, factors: Sequence[Array]
+) -> Array | None:
+    """Return the stated errors along a scan. Some points of a simulation may need none."""
+    errors = [stated_error(run, quantity) for run in datasets]
+    if all(each is None for each in errors):
+        return None
+    return np.concatenate(
+        [
+            factor * (0 if error is None else error.values.ravel())
+            for factor, error in zip(factors, errors, strict=True)
+        ]
+    )
 
 
 def _raised(name: str, power: float) -> str:

@@ -10,11 +10,14 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from learndyn.plots.layout import Curve, CurveRun
-from learndyn.text.symbols import summarised
+from learndyn.text.symbols import LEVELS, summarised
 
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]
 Estimate = tuple[xr.DataArray, xr.DataArray | None]
+
+THINNEST_BAND = 1e-4
+"""An error below this share of a line's height would be hidden by the line, and is not drawn."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,40 @@ class Series:
     stderr: Array | None = None
     y: Array | None = None
     """The second coordinate, in a map."""
+    error: Array | None = None
+    """The bound on the absolute error that the method states, apart from any standard error."""
+    shows_error: bool = False
+    """Whether the table holds that error. Of a theory, it is then drawn as a band too."""
+    samples: Array | None = None
+    """Of a simulated density, a row of values for each run."""
     parts: Mapping[str, Array] = field(default_factory=dict)
-    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on.
-    Of a theory, the ``error`` that it states."""
+    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
     look: dict[str, Any] = field(default_factory=dict)
     """Its style, once that is chosen for the whole figure."""
 
     def with_parts(self) -> Iterator["Series"]:
+        """Yield each series that the table holds of this one."""
         yield self
-        for part, value in self.parts.items():
-            yield replace(self, quantity=summarised(self.quantity, part), value=value, stderr=None)
+        error = {"error": self.error} if self.shows_error and self.error is not None else {}
+        for part, value in {**self.parts, **error}.items():
+            name = summarised(self.quantity, part)
+            yield replace(self, quantity=name, value=value, stderr=None)
+
+    @property
+    def resolved(self) -> Array:
+        """The values, with NaN for each that its stated error does not tell from 0."""
+        if self.error is None:
+            return self.value
+        return np.where(self.error >= np.abs(self.value), np.nan, self.value)
+
+    def on_scale(self, log: bool) -> "Series":
+        """Decide whether the stated error is large enough to show on this kind of scale."""
+        if self.error is None:
+            return self
+        size = np.abs(self.value)
+        height = size if log else size[np.isfinite(size)].max(initial=0)
+        least = np.fmax(THINNEST_BAND * height, 0 if self.stderr is None else self.stderr)
+        return replace(self, shows_error=bool(((self.error > least) & (height > 0)).any()))
 
 
 def _is_an_axis(dimension: str) -> bool:
@@ -97,11 +124,21 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
     return _spread(values)
 
 
+def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return the error that a method states for a quantity, or None if it states none."""
+    if dataset.attrs.get("method") == "experiment":  # the user's names follow no convention
+        return None
+    return select(dataset, summarised(quantity, "error"))
+
+
+def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return the stated error of what `estimate` gives, and so of a simulation's mean."""
+    error = error_of(dataset, quantity)
+    return None if error is None else average(error)[0]
+
+
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
     """Return the `Series.parts` of a quantity whose points lie in these datasets in turn."""
-    if "run" not in datasets[0].dims:
-        error = select(datasets[0], summarised(quantity, "error"))
-        return {} if error is None else {"error": error.values.ravel()}
     found = [select(dataset, quantity) for dataset in datasets]
     known = [each for each in found if each is not None]
     if summary == "mean" or not known or any("run" not in each.dims for each in known):
@@ -110,8 +147,8 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
     runs = [lacking if e is None else e.values.reshape(e.sizes["run"], -1) for e in found]
     if summary == "median":
         with np.errstate(invalid="ignore"):
-            levels = np.hstack([np.quantile(each, [0.5, 0.25, 0.75], axis=0) for each in runs])
-        return dict(zip(("median", "q25", "q75"), levels, strict=True))
+            levels = np.hstack([np.quantile(each, [*LEVELS.values()], axis=0) for each in runs])
+        return dict(zip(LEVELS, levels, strict=True))
     most = max(map(len, runs))
     padded = [
         np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in runs

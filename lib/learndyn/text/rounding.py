@@ -17,16 +17,26 @@ def _exponent(number: float, digits: int) -> int:
     return int(f"{number:.{digits - 1}e}".partition("e")[2])
 
 
-def round_number(value: float, stderr: float | None, digits: int) -> Rounded:
-    """Round to significant digits, but so that a standard error shows one or two digits.
+def last_place(value: float, digits: int) -> int:
+    """Return the power of ten of a number's last digit, once it is rounded to so many."""
+    return _exponent(value, digits) - digits + 1
 
+
+def round_number(
+    value: float, stderr: float | None, digits: int, error: float | None = None
+) -> Rounded:
+    """Round to significant digits or, if there is a standard error, to the first digit of that.
+
+    The ``error`` that a simulator states for its measurements is added to a standard error.
     An exact zero is ``0``. A power of ten is used for very small or large numbers, and wherever
     trailing zeros would otherwise look like significant digits.
     """
-    first = _exponent(max(abs(value), stderr or 0), digits)
-    last = first - digits + 1
     if stderr:
-        last = max(min(last, _exponent(stderr, 1)), _exponent(stderr, 2) - 1)
+        stderr += error or 0
+        last = _exponent(stderr, 1)
+        first = max(_exponent(round(value, -last) or stderr, 15), last)
+    else:
+        first, last = _exponent(value, digits), last_place(value, digits)
     power = first if not -5 < first < 5 or last > 0 else 0
 
     def written(number: float) -> str:

@@ -124,6 +124,10 @@ _LETTER = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z])(?:_?(\d+)|_([A-Za-z]{{1,3}}
 """A name that is a letter, perhaps with a subscript: ``kappa``, ``tau2``, ``eta_max``."""
 
 
+LEVELS = {"median": 0.5, "q25": 0.25, "q75": 0.75}
+"""The quantiles that a summary draws, by their names."""
+
+
 def summarised(quantity: str, part: str) -> str:
     """Return the name of a median, a quartile or a single run, such as ``R_median[1,2]``."""
     entry = re.fullmatch(r"(\w+)(\[[\d,]+\])", quantity)

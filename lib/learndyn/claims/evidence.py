@@ -1,0 +1,37 @@
+"""The evidence for a verdict on theory and simulation, in words."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+Entry = Mapping[str, Any]
+
+
+def place(entry: Entry) -> str:
+    """Name the marker that decided a verdict, with both its values."""
+    where = ", ".join(filter(None, [f"panel {entry['panel']}", entry["curve"]]))
+    simulation = "not finite" if entry["simulation"] is None else f"{entry['simulation']:.4g}"
+    values = f"{simulation} against {entry['theory']:.4g}"
+    return f"{where}: {entry['quantity']} at {entry['x']:g} is {values}"
+
+
+def _bound(entry: Entry) -> str:
+    percent = f"{math.ceil(1000 * entry['bound']) / 10:g}%"
+    text = f"the gap is at most {percent} of the value at all {entry['markers']} markers"
+    if count := entry["near_zero"]:
+        return f"{text} (at {count} near 0, of a tenth of the curve's largest value)"
+    return text
+
+
+def evidence(entry: Entry) -> str:
+    """Say how large the gap is shown to be, or what would show it."""
+    if entry["verdict"] == "not checked":
+        return entry["reason"]
+    if entry["verdict"] == "disagree":
+        return f"the gap is {entry['standard_errors']:.1f} standard errors"
+    if entry["verdict"] == "agree":
+        return _bound(entry)
+    unshown = f"the gap is not shown to be within {entry['margin']:.0%} of the value"
+    if "runs_needed" in entry:
+        return f"{unshown}; about {entry['runs_needed']} runs would decide, not {entry['runs']}"
+    return f"{unshown}, and more runs alone would not decide: {entry['reason']}"

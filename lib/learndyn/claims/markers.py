@@ -1,0 +1,189 @@
+"""Each marker of a simulation, beside the value of its theory at the same place."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from learndyn.components.arrays import Array
+from learndyn.plots.layout import Layout, Panel
+from learndyn.plots.series import Runs, Series
+
+NEAR_ZERO = 0.1
+"""On a linear axis, a value counts as at least this share of the largest on its curve."""
+STRETCHES = 10
+"""A histogram is bounded in this many stretches of equal mass, as its tails hold few examples."""
+SAME = 1e-14
+"""A standard error up to this is only rounding: all runs gave the same."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A mean over runs, and all that is needed to compare it with its line."""
+
+    panel: str
+    curve: str
+    quantity: str
+    x: float
+    simulation: float
+    theory: float
+    simulation_run: str
+    theory_run: str
+    N: int
+    runs: int
+    stderr: float
+    """NaN for a single run."""
+    scatter: float
+    """The standard error, or more where the runs are too coarse to show it, as in an empty bin."""
+    stated: float
+    """The sum of the errors that the solver and the simulator state."""
+    reading: float
+    """The error of reading the line between its points."""
+    size: float
+    """The value of which the gap is measured as a share; near 0 it exceeds the theory's."""
+    needs_bound: bool
+    """False for a histogram's single bins, and where the axes hide both marker and line."""
+
+
+def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
+    """Return the theory at x, or its mean over bins there, and the error of that; NaN outside."""
+    if np.array_equal(line.x, x) and not bins:
+        return line.value, np.zeros(len(x))
+    if np.isin(x, line.x).all() and not bins:
+        return line.value[[np.argmax(line.x == each) for each in x]], np.zeros(len(x))
+    from scipy import interpolate  # slow to load, and most figures do without
+
+    good = np.isfinite(line.x) & np.isfinite(line.value)
+    knots, first = np.unique(line.x[good], return_index=True)
+    values = line.value[good][first]
+    if len(knots) < 2:
+        return np.where(np.isin(x, knots), values.sum(), np.nan), np.zeros(len(x))
+    places = x[:, None] + ((np.arange(9) - 4) / 9 * (x[1] - x[0]) if bins else np.zeros(1))
+    smooth = interpolate.PchipInterpolator(knots, values, extrapolate=False)(places).mean(axis=1)
+    return smooth, np.abs(smooth - np.interp(places, knots, values).mean(axis=1))
+
+
+def _neighbours(line: Series, values: Array, x: Array) -> tuple[Array, Array]:
+    """Return the values at the line's nearest points on either side of x."""
+    order = np.argsort(line.x)
+    knots, values = line.x[order], values[order]
+    before, after = knots.searchsorted(x, "right") - 1, knots.searchsorted(x, "left")
+    return values.take(before, mode="clip"), values.take(after, mode="clip")
+
+
+def _stated(line: Series, marks: Series) -> Array:
+    total = np.zeros(len(marks.x)) if marks.error is None else marks.error
+    if line.error is None:
+        return total
+    return total + np.fmax(*_neighbours(line, line.error, marks.x))
+
+
+def _scatter(marks: Series, stderr: Array, theory: Array, N: Array) -> Array:
+    scatter = np.where(stderr <= SAME, 1 / N, stderr)
+    if marks.quantity == "conditional_density" and (marks.value > 0).any():
+        # A bin in the tails holds too few examples to show its own Poisson scatter.
+        per_count = np.nansum(stderr**2) / np.nansum(marks.value)
+        return np.maximum(scatter, np.sqrt(per_count * np.maximum(theory, 0)))
+    return scatter
+
+
+def _sizes(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) -> Array:
+    """Return what each gap is a share of. The entries of a matrix count as one curve."""
+    if panel.frame.yscale == "log":
+        return np.abs(theory)
+    matrix = line.quantity.partition("[")[0]
+    kin = [s for s in lines if (s.number, s.quantity.partition("[")[0]) == (line.number, matrix)]
+    values = np.concatenate([each.value[~_outside(panel, each.x, each.value)] for each in kin])
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    return np.maximum(np.abs(theory), NEAR_ZERO * largest)
+
+
+def _outside(panel: Panel, x: Array, *values: Array) -> np.ndarray:
+    """Tell where x is beyond the limits of the axes, or all values are beyond the same limit."""
+    outside = np.zeros(len(x), bool)
+    if panel.plot != "matrix":
+        for (low, high), each in (panel.frame.xlim, [x]), (panel.frame.ylim, values):
+            outside |= False if low is None else np.max(each, axis=0) < low
+            outside |= False if high is None else np.min(each, axis=0) > high
+    return outside
+
+
+def _stretches(bins: Mapping[int, Marker], samples: Array) -> Iterator[Marker]:
+    """Yield a histogram's mean over each stretch of bins that has a tenth of the mass."""
+    places, mass = np.array(list(bins)), np.abs([each.theory for each in bins.values()])
+    stretch = np.floor(STRETCHES * (np.cumsum(mass) - mass / 2) / (mass.sum() or 1))
+    stretch = np.minimum(stretch, STRETCHES - 1)
+    for number in np.unique(stretch):
+        own = places[stretch == number]
+        first, by_run = bins[own[0]], samples[:, own].mean(axis=1)
+        means: dict[str, Any] = {
+            name: float(np.mean([getattr(bins[i], name) for i in own]))
+            for name in ("x", "simulation", "theory", "stated", "reading")
+        }
+        stderr = float(by_run.std(ddof=1) / np.sqrt(first.runs))
+        scatter = stderr if stderr > SAME else 1 / first.N
+        yield replace(first, **means, stderr=stderr, scatter=scatter, size=abs(means["theory"]))
+
+
+def _of_series(
+    letter: str, panel: Panel, marks: Series, lines: Sequence[Series], runs: Runs
+) -> Iterator[Marker]:
+    same = (marks.number, marks.quantity)
+    line = next((each for each in lines if (each.number, each.quantity) == same), None)
+    keys = [use.run for use in marks.curve.uses if use.source == "simulation"]
+    if line is None or "N" not in runs[keys[0]].attrs:  # an experiment may be of another model
+        return
+    keys = keys if len(keys) == len(marks.x) else keys[:1] * len(marks.x)
+    N = np.array([runs[key].attrs["N"] for key in keys])
+    stderr = np.full(len(N), np.nan) if marks.stderr is None else marks.stderr
+    theory, reading = _read_line(line, marks.x, bins=panel.plot == "fields")
+    if marks.quantity == "eta":  # one that is the same in all runs is a schedule, and may jump
+        jump = np.abs(np.subtract(*_neighbours(line, line.value, marks.x)))
+        reading = reading + (stderr <= SAME) * jump
+    stated, hidden = _stated(line, marks), _outside(panel, marks.x, marks.value, theory)
+    if panel.frame.yscale == "log":  # which leaves out what cannot be told from 0
+        hidden |= ~(marks.resolved > 0) & (theory <= np.maximum(marks.value, 0) + stated)
+    columns = {
+        "x": marks.x,
+        "simulation": marks.value,
+        "theory": theory,
+        "N": N,
+        "stderr": stderr,
+        "scatter": _scatter(marks, stderr, theory, N),
+        "stated": stated,
+        "reading": reading,
+        "size": _sizes(panel, line, theory, lines),
+        "needs_bound": ~hidden,
+    }
+    found = {
+        int(i): Marker(
+            panel=letter,
+            curve=marks.curve.name,
+            quantity=marks.quantity,
+            simulation_run=keys[i],
+            theory_run=line.use.run,
+            runs=runs[keys[i]].sizes["run"],
+            **{name: column[i].item() for name, column in columns.items()},
+        )
+        for i in np.flatnonzero(np.isfinite(theory) & np.isfinite(marks.x))
+    }
+    if marks.samples is None or marks.stderr is None:
+        yield from found.values()
+    else:
+        yield from (replace(each, needs_bound=False) for each in found.values())
+        yield from _stretches({i: m for i, m in found.items() if m.needs_bound}, marks.samples)
+
+
+def markers_of(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> Iterator[Marker]:
+    """Yield each marker of a figure at which the theory of its curve has a value."""
+    panels = dict(zip(series, layout.panels, strict=True))
+    for letter, panel in panels.items():
+        beside = series[letter]
+        if panel.plot == "matrix":  # its theory has axes of its own
+            twins = [k for k, p in panels.items() if (p.plot, p.curves) == ("matrix", panel.curves)]
+            beside = [each for twin in twins for each in series[twin]]
+        lines = [each for each in beside if each.use.source == "theory"]
+        for marks in series[letter]:
+            if marks.use.source == "simulation":
+                yield from _of_series(letter, panel, marks, lines, runs)
