@@ -84,7 +84,9 @@ def test_a_tiny_error_is_quoted_right_or_refused(quoted, model, exact):
 
 
 def test_the_error_of_interpolation_covers_a_curve_and_a_kink(quoted):
-    text = "time: {stop: 4, points: 41}\npanels: [{plot: curves, show: {formula: 0*Q + %s, label: f}}]"
+    text = (
+        "time: {stop: 4, points: 41}\npanels: [{plot: curves, show: {formula: 0*Q + %s, label: f}}]"
+    )
     for at in 0.03, 1.77, 3.99:
         found = quoted(text % "exp(-t)", f"at: {at}, digits: 2", 0)
         assert 0 < abs(found["value"] - math.exp(-at)) < found["error"]

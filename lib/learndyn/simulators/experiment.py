@@ -14,11 +14,11 @@ import xarray as xr
 
 from learndyn import usercode
 from learndyn.components.arrays import Array
+from learndyn.components.progress import Progress
 from learndyn.exceptions import InputError
 from learndyn.models.experiment import Experiment
 from learndyn.models.function import definition_in
 from learndyn.requests.options import ExperimentOptions
-from learndyn.simulators.progress import Progress
 
 
 def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:

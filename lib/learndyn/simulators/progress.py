@@ -1,1 +1,0 @@
-from learndyn.components.progress import Progress as Progress
