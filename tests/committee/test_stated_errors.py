@@ -17,11 +17,19 @@ ETA, Q0, TIMES = 0.5, 0.5, np.array([0, 1, 30])
 # A feature of the height h, the width w and the place c: its formula, and in u = (x - c)/w its
 # shape, its slope, and the points between which those are smooth.
 FEATURES = {
-    "bump": ("h*exp(-(({x} - c)/w)^2)", lambda u: np.exp(-u * u), lambda u: -2 * u * np.exp(-u * u)),
-    "hat": ("h*max(1 - abs({x} - c)/w, 0)", lambda u: (1 - abs(u)).clip(0), lambda u: -np.sign(u) * (abs(u) < 1)),
+    "bump": (
+        "h*exp(-(({x} - c)/w)^2)",
+        lambda u: np.exp(-u * u),
+        lambda u: -2 * u * np.exp(-u * u),
+    ),
+    "hat": (
+        "h*max(1 - abs({x} - c)/w, 0)",
+        lambda u: (1 - abs(u)).clip(0),
+        lambda u: -np.sign(u) * (abs(u) < 1),
+    ),
     "window": ("h*(abs({x} - c) < w)", lambda u: 1.0 * (abs(u) < 1), None),
     "tail": ("h*({x} - c > 0*w)", lambda u: 1.0 * (u > 0), None),
-}  # fmt: skip
+}
 
 
 class Feature:
@@ -251,7 +259,7 @@ def test_a_student_of_length_1e_minus_15(activation):
     ],
 )
 def test_a_start_without_a_gradient_is_refused(keys, method):
-    with pytest.raises(ValueError, match="^Q0: "):
+    with pytest.raises(ValueError, match=r"^Q0: "):
         method(ld.Committee(**UNIT, **keys), 1)
 
 

@@ -99,7 +99,7 @@ def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
 
 def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
     fields = len(options.x or ()) * (2 + 2 * len(options.y or ()))
-    return Cost(output=len(options.t) * (8 + fields))
+    return Cost(output=2 * len(options.t) * (8 + fields))
 
 
 def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:

@@ -1,40 +1,42 @@
 """A teacher's own mean label tau(y), as polynomials between its jumps, and integrals over those.
 
-The function is read once for each request, at every FINEST step and wherever a fit needs more. All
-methods then work from the table, so none has to find a jump for itself, or to compile the function.
+The function is fitted once for each request, by `models.arcs`. All methods then work from the
+table, so none has to find a jump for itself, or to compile the function.
 """
 
 import functools
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial import chebyshev, legendre
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from learndyn import usercode
 from learndyn.components.arrays import Array
 from learndyn.exceptions import RuleError
+from learndyn.models import arcs
+from learndyn.models.formula import on_arrays
+from learndyn.models.literals import python_of
 from learndyn.models.teacher import REACH, MeanLabel
 
-DEGREE = 12
-FINEST = 2.0**-9
-"""A window of y that is narrower than this may be missed."""
-TOLERANCE = 1e-11
-NARROWEST = 2.0**-42
-"""A panel that is still rough at this width holds a jump."""
-MOST_PANELS = 4000
+DEGREE = arcs.DEGREE
+FINEST = 2.0**-14
+"""The spacing at which a function in Python is read for |y| < 8."""
+NEGLIGIBLE = 1e-15
+"""A part of tau below this fraction of its peak need not be resolved."""
 TAIL = 9
 """The standard deviations beyond which a Gaussian has no weight."""
 
 NODES, WEIGHTS = legendre.leggauss(16)
-_PROBES = np.cos(np.pi * np.arange(DEGREE + 3) / (DEGREE + 2))[::-1]
-_FIT = np.linalg.inv(legendre.legvander(_PROBES, DEGREE + 2))
+_TO_LEGENDRE = np.linalg.solve(
+    legendre.legvander(NODES, DEGREE), chebyshev.chebvander(NODES, DEGREE)
+).T
+_TO_LEGENDRE[0] = np.eye(DEGREE + 1)[0]  # exactly, so that a certain label stays certain
 _TO_POWERS = np.array(
     [np.pad(legendre.leg2poly(np.eye(n + 1)[n]), (0, DEGREE - n)) for n in range(DEGREE + 1)]
 )
@@ -46,6 +48,8 @@ class Tau:
 
     edges: Array
     series: Array
+    error: float = 0.0
+    """A bound on the error of a Gaussian average of tau, or of y tau."""
 
     def __call__(self, y: ArrayLike) -> Array:
         inside = np.clip(np.asarray(y, float), self.edges[0], self.edges[-1])
@@ -65,16 +69,15 @@ class Tau:
     def odd(self) -> "Tau":
         """(tau(y) - tau(-y))/2. A rule sees only x T, and so feels only this part."""
         edges = np.union1d(self.edges, -self.edges)
-        edges = edges[np.append(True, np.diff(edges) > 8 * NARROWEST)]
-        found = self._refitted(lambda y: (self(y) - self(-y)) / 2, edges)
-        return Tau(edges, found.series[:, : DEGREE + 1])
+        edges = edges[np.append(True, np.diff(edges) > arcs.INSET * np.abs(edges[1:]))]
+        return self._refitted(lambda y: (self(y) - self(-y)) / 2, edges)
 
     @functools.cached_property
     def steps(self) -> Array:
         """The size of the jump at each panel's lower edge."""
         signs = (-1.0) ** np.arange(self.series.shape[1])
         found = np.append(0, self.series[1:] @ signs - self.series[:-1].sum(axis=1))
-        return np.where(np.abs(found) > 1000 * TOLERANCE, found, 0)
+        return np.where(np.abs(found) > 1e-14 * np.abs(self.series).max(), found, 0)
 
     @functools.cached_property
     def rows(self) -> Array:
@@ -126,24 +129,21 @@ def _gaussian(y: Array) -> Array:
 def _reader(given: MeanLabel) -> Callable[[Array], Array]:
     """Return the user's function for arrays, made to name any y at which it is no mean label."""
 
-    def function(y: float) -> Any:
+    def evaluate(fields: Array) -> Array:
         if given.formula is not None:
-            return given.parsed.value({"y": y, **given.parameters})
-        own = (
-            given.function
-            if given.file is None
-            else usercode.load(Path(given.file))[given.function]
-        )
-        return float(own(y, **given.parameters))
+            parameters = (value for _, value in sorted(given.parameters.items()))
+            return formula(fields, *parameters) + 0 * fields
+        found = list[float]()
+        try:
+            call = functools.partial(python_of(given), **given.parameters)
+            found.extend(map(float, map(call, fields.tolist())))
+        except (Exception, SystemExit) as error:
+            cause = usercode.explain_failure(Path(given.file or given.name), error)
+            raise RuleError(f"{cause}, at y = {fields[len(found)]:.6g}", "teacher", "tau") from None
+        return np.array(found)
 
     def read(fields: Array) -> Array:
-        values = np.empty(len(fields))
-        for i, y in enumerate(fields.tolist()):
-            try:
-                values[i] = function(y)
-            except (Exception, SystemExit) as error:
-                cause = usercode.explain_failure(Path(given.file or given.name), error)
-                raise RuleError(f"{cause}, at y = {y:.6g}", "teacher", "tau") from None
+        values = evaluate(fields)
         wrong = ~(np.abs(values) <= 1 + 1e-12)
         if wrong.any():
             i = int(np.argmin(np.where(wrong, np.abs(fields), np.inf)))
@@ -151,45 +151,27 @@ def _reader(given: MeanLabel) -> Callable[[Array], Array]:
             raise RuleError(f"{given.name} {cause}", "teacher", "tau")
         return np.clip(values, -1, 1)
 
+    formula: Any = given.formula and on_arrays(given.parsed)
     return read
 
 
-def _panels(
-    read: Callable[[Array], Array], seen: tuple[Array, Array], edges: Sequence[float]
-) -> Iterator[tuple[float, float, Array | None]]:
-    """Halve panels until a series fits both its own probes and all that has been ``seen``.
-
-    The probes reach a panel's ends, so no jump can hide between two. A jump gets no series.
-    """
-    pending = list(itertools.pairwise(edges))[::-1]
-    for _ in range(MOST_PANELS):
-        if not pending:
-            return
-        low, high = pending.pop()
-        half, inset = (high - low) / 2, NARROWEST / 16
-        values = read(np.clip(low + half * (1 + _PROBES), low + inset, high - inset))
-        series = _FIT @ values if np.ptp(values) else values[0] * np.eye(len(values))[0]
-        within = slice(*np.searchsorted(seen[0], [low + inset, high - inset]))
-        missed = legendre.legval((seen[0][within] - low) / half - 1, series) - seen[1][within]
-        error = max(np.abs(series[-2:]).sum(), np.abs(missed).max(initial=0))
-        if error < TOLERANCE or (error * half < 1e-14 and np.ptp(values) < 1e-4):  # or a kink
-            yield low, high, series[:-2]
-        elif half < NARROWEST:
-            yield low, high, None
-        else:
-            pending += [(low + half, high), (low, low + half)]
-    raise RuleError("has too many jumps, or is too rough, to be integrated", "teacher", "tau")
+def _grid() -> Array:
+    near, far = np.arange(-8, 8, FINEST), np.arange(-REACH, REACH, 64 * FINEST)
+    return np.append(near, far) + FINEST / math.pi
 
 
 def _tabulate(given: MeanLabel) -> Tau:
     read = _reader(given)
-    fields = np.arange(-REACH, REACH, FINEST) + FINEST / math.pi
-    seen, outer = (fields, read(fields)), [-float(REACH), 0.0, float(REACH)]
-    found = list(_panels(read, seen, outer))
-    if ends := [end for low, high, series in found if series is None for end in (low, high)]:
-        found = list(_panels(read, seen, sorted({*outer, *ends})))  # now between the jumps
-    kept = [(low, series) for low, _, series in found if series is not None]
-    return Tau(np.array([*(low for low, _ in kept), REACH]), np.array([each for _, each in kept]))
+    try:
+        seen = arcs.sample(given, read, -REACH, REACH, _grid, NEGLIGIBLE)
+        fits = arcs.cut(read, seen._replace(breaks=np.append(seen.breaks, 0.0)))
+    except arcs.Unresolved as cause:
+        raise RuleError(f"{given.name} {cause}", "teacher", "tau") from None
+    series = [np.pad(fit.series, (0, DEGREE + 1 - len(fit.series))) @ _TO_LEGENDRE for fit in fits]
+    nearest = np.array([abs(np.clip(0, fit.low, fit.high)) for fit in fits])
+    # Clusters may centre the Gaussian anywhere, so no interval's error is weighted down.
+    error = float(np.array([fit.error for fit in fits]) @ (1 + nearest))
+    return Tau(np.array([-REACH, *(fit.low for fit in fits[1:]), REACH]), np.array(series), error)
 
 
 def table(given: MeanLabel) -> Tau:

@@ -60,7 +60,7 @@ def _tiff(figure: Figure, record: str) -> bytes:
 
 def save(figure: Figure, extension: str, name: str, caption: str, record: str) -> bytes:
     """Return one format, sealed."""
-    metadata = {
+    metadata: dict[str, dict[str, str | None]] = {
         "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
         "png": {"Title": name, "Description": caption, records.FIELD: record},
         "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},

@@ -1,19 +1,19 @@
 """Preparing a figure for PostScript, which has no transparency, not even in images."""
 
 import math
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch, Rectangle
 
 
-def _is_translucent(artist: Patch | Collection) -> bool:
+def _is_translucent(artist: Any) -> bool:
     colours = artist.get_facecolor(), artist.get_edgecolor()
-    return any(0 < alpha < 1 for each in colours for alpha in to_rgba_array(each)[:, 3])  # type: ignore[arg-type]
+    return any(0 < alpha < 1 for each in colours for alpha in to_rgba_array(each)[:, 3])
 
 
 def _on_white(patch: Patch) -> tuple[float, float, float]:

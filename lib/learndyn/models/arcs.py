@@ -162,7 +162,7 @@ def _is_monotonic(values: Array) -> bool:
 
 
 def _with_slivers(fits: list[Fit], seen: Samples) -> list[Fit]:
-    """Add to each fit's error what may lie between it and the next, or around their common end."""
+    """Add what may lie between two fits, or around their common end, to the larger one's error."""
     if not fits:
         return [Fit(float(seen.x[0]), float(seen.x[-1]), (float(seen.values[-1]),), 0.0)]
     ends = [chebyshev.chebval([-1, 1], fit.series) for fit in fits]
@@ -172,7 +172,8 @@ def _with_slivers(fits: list[Fit], seen: Samples) -> list[Fit]:
         high = inner(*fits[n][:2])[0] if n < len(fits) else seen.x[-1]
         i, j = np.searchsorted(seen.x, low), np.searchsorted(seen.x, high, "right")
         beside = [*(end[1] for end in ends[max(n - 1, 0) : n]), *(e[0] for e in ends[n : n + 1])]
-        errors[min(n, len(fits) - 1)] += (high - low) * np.ptp([*beside, *seen.values[i:j]])
+        before = n == len(fits) or (n > 0 and abs(beside[0]) > abs(beside[-1]))
+        errors[n - before] += (high - low) * np.ptp([*beside, *seen.values[i:j]])
     area = sum((fit.high - fit.low) * sum(map(abs, fit.series)) for fit in fits)
     if sum(errors) > WORST * area + 1e-290:
         place = fits[int(np.argmax(errors))].low

@@ -6,6 +6,7 @@ tables below, and holds none of the user's text.
 
 import ast
 import functools
+import itertools
 import math
 import re
 import sys
@@ -128,6 +129,24 @@ class Formula:
             case ast.Call(ast.Name(name), _, []):
                 cause = str(unknown("function", name, FUNCTIONS))
         self._refuse(node.col_offset, cause)
+
+    def compared(self) -> list[tuple["Formula", "Formula"]]:
+        """Return each two parts that it compares, adds or subtracts, or gives to min or max."""
+        pairs = list[tuple[ast.expr, ast.expr]]()
+        for node in ast.walk(ast.parse(self._source, mode="eval")):
+            match node:
+                case ast.Compare(first, _, rest):
+                    pairs += itertools.pairwise([first, *rest])
+                case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                    pairs.append((left, right))
+                case ast.Call(_, arguments):
+                    pairs += itertools.combinations(arguments, 2)
+
+        def part(node: ast.expr) -> Formula:
+            text = self.text[self._places[node.col_offset] : self._places[node.end_col_offset or 0]]
+            return Formula(text, self.names)
+
+        return [(part(a), part(b)) for a, b in pairs]
 
     @functools.cached_property
     def function(self) -> Callable[..., float]:

@@ -167,6 +167,9 @@ class Timeline(NamedTuple):
         """Return it with every schedule `Schedule.surveyed`."""
         return Timeline(*(schedule.surveyed(end, planning=planning) for schedule in self))
 
+    def perturbed(self) -> "Timeline":
+        return Timeline(*(schedule.perturbed() for schedule in self))
+
     def spans(self, end: float, start: float = 0.0) -> Iterator[tuple[float, float, "Timeline"]]:
         """Cut the time up to ``end`` into smooth parts. Yield each one's ends and timeline."""
         return self.surveyed(end).between_jumps(end, start)

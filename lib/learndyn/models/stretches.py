@@ -39,6 +39,10 @@ class Schedule:
         """Of a smooth part that was fitted to a function: a bound on its mean absolute error."""
         return 0.0
 
+    def perturbed(self) -> "Schedule":
+        """Return a surveyed schedule with each part raised by its `error`."""
+        return Raised(self) if self.error else self
+
     @property
     def jumps(self) -> tuple[float, ...]:
         """The times at which an integrator must start again."""
@@ -94,6 +98,23 @@ class Constant(Schedule):
 
     def integral(self, start: Any, span: Any) -> Any:
         return self.value * span
+
+
+@dataclass(frozen=True)
+class Raised(Schedule):
+    """A smooth part plus its error, with which a solver measures what that error does."""
+
+    part: Schedule
+
+    def at(self, t: Any) -> Any:
+        return self.part.at(t) + self.part.error
+
+    def integral(self, start: Any, span: Any) -> Any:
+        return self.part.integral(start, span) + self.part.error * span
+
+    @property
+    def pace(self) -> float:
+        return self.part.pace
 
 
 @dataclass(frozen=True)
@@ -241,6 +262,9 @@ class Spliced(Schedule):
     @functools.cached_property
     def jumps(self) -> tuple[float, ...]:
         return self.starts[1:]
+
+    def perturbed(self) -> Schedule:
+        return Spliced(self.starts, tuple(part.perturbed() for part in self.parts))
 
     def from_jump(self, since: float) -> Schedule:
         return self.parts[max(bisect.bisect_right(self.starts, since) - 1, 0)]

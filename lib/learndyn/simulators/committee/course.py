@@ -46,12 +46,12 @@ class Stage:
 class Course:
     """What all the runs of a simulation share."""
 
-    def __init__(self, model: Committee, N: int, end: float | None = None) -> None:
+    def __init__(self, model: Committee, N: int, end: float) -> None:
         self.model, self.N, self.batch = model, N, model.batch_size(N)
         self.pace = 1 / model.fraction if model.fraction else N / self.batch
         """The updates in a unit of time."""
         self._pace = None if model.batch == 1 else self.pace
-        self._end, self._timeline = end, None
+        self._timeline = in_steps(model.stages, end, N, self._pace)
         self.stages = [
             Stage(m, since, first_step(since, N, self._pace), lesson_of(m, N))
             for since, m in model.stages
@@ -80,8 +80,6 @@ class Course:
 
     def pieces(self, updates: int) -> Iterator[tuple[Stage, Piece]]:
         """Cut so many updates into pieces, each within one stage and between two jumps."""
-        end = updates / self.pace if self._end is None else self._end
-        self._timeline = self._timeline or in_steps(self.model.stages, end, self.N, self._pace)
         ends = [*(stage.first for stage in self.stages[1:]), updates]
         for stage, end in zip(self.stages, ends, strict=True):
             if own := range(stage.first, min(end, updates)):

@@ -83,7 +83,7 @@ def simulate(
     threads: int,
 ) -> xr.Dataset:
     """Train a student from ``begin`` for each run."""
-    course = Course(model, options.N)
+    course = Course(model, options.N, options.t[-1])
     check_averages(course)
     marks = _marks(course, options)
     shown = np.array([mark.shown for mark in marks])

@@ -37,7 +37,7 @@ def _search(model: Committee, rule: Rule | None) -> refining.Found:
         raise SolverError(f"found no fixed point at eta = {model.timeline.eta.at(0):g}")
     each = [portrait(model, state, rule) for state in found]
     points = xr.concat([one.data for one in each], "point", data_vars="all").sortby("E_g")
-    terms = np.max([one.scales["E_g"] for one in each])
+    terms = np.array(max(float(one.scales["E_g"]) for one in each))
     return refining.Found(
         points.assign(lowest_E_g=points.E_g.min(), highest_E_g=points.E_g.max()),
         np.array([one.C for one in each]),

@@ -145,7 +145,7 @@ class Flow:
     def error(self, y: Array, accuracy: float = 0.0) -> float:
         """Return E_g, which is 0 where overlaps of this accuracy cannot tell."""
         E_g, _, terms = self.losses(y)
-        return float(E_g) * (abs(E_g) >= accuracy * terms)
+        return float(E_g) if abs(E_g) >= accuracy * terms else 0.0
 
     def scales(self, y: Array) -> Array:
         """Return the natural size of each entry of y, which is 1 if its unit has no length."""

@@ -104,8 +104,8 @@ def at_rest(flow: Flow, y: Array, accuracy: float, others: Mapping[str, Any] = {
 
     It is exactly 0 only if it is lost in that, and nothing keeps the student from being perfect.
     """
-    E_g, _, terms = flow.losses(y)
-    E_g = flow.error(y, accuracy) if is_undisturbed(flow.model) else E_g
+    terms = flow.losses(y)[2]
+    E_g = flow.error(y, accuracy * is_undisturbed(flow.model))
     found = about(flow, y, xr.Dataset({"E_g": E_g, **others}))
     return found._replace(floor=accuracy, scales={"E_g": terms})
 

@@ -8,14 +8,15 @@ mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset a
 where P is the teacher's `chance` of a positive label. q(u) is the same sum weighted by T, and g(u)
 has the derivative of P in its place.
 
-The quadrature assumes nothing of the rule. Its panels are halved until their highest Chebyshev
-coefficients vanish, and they include their ends, so no jump can hide between two of them.
+Panels are halved until their highest Chebyshev coefficients vanish, and they include their ends, so
+no single jump can hide. For a window or a peak of a user's rule, `narrow` chooses the first panels.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learndyn.components.arrays import Array
 from learndyn.components.compiled import helper, kernel
@@ -29,6 +30,10 @@ OF_A_TABLE = 1e-9
 """The tolerance under a teacher's own function, whose table is less exact than our formulas."""
 MAX_PANELS = 20_000
 TERMS = 4
+REACH = 12
+"""In u, beyond the mean of a cluster."""
+PLACING = 8e-15
+"""Rounding in u moves a panel's integral by up to this times u times the mean integrand."""
 
 _nodes = np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)
 _to_coefficients = np.linalg.inv(np.polynomial.chebyshev.chebvander(_nodes, DEGREE))
@@ -95,7 +100,10 @@ def _panel(
 def _integrate(
     rule: Modulation, own: Constants, fields: Fields, edges: Array, totals: Array
 ) -> float:
-    """Add up the panels. Return NaN on success, infinity if lost, or a u where the rule failed."""
+    """Add up the panels, into the rows of ``totals`` that `integrals` returns.
+
+    Return NaN on success, infinity if lost, or a u where the rule failed.
+    """
     sums, size = np.empty((len(ROWS), TERMS + 1)), np.zeros(TERMS + 1)
     first = np.empty((len(edges) - 1, len(ROWS), TERMS + 1))
     for i in range(len(first)):
@@ -107,8 +115,9 @@ def _integrate(
     size[3] = size[4]  # q is a difference, and as exact as p allows
     tolerance = OF_A_TABLE if len(fields.noise.tau) else TOLERANCE
     pending = [(edges[i], edges[i + 1], i) for i in range(len(first))]
-    for _ in range(MAX_PANELS):
+    for _ in range(len(first) + MAX_PANELS):
         if not pending:
+            totals[1] = size[:TERMS]
             return math.nan
         low, high, i = pending.pop()
         if i < 0:
@@ -116,44 +125,55 @@ def _integrate(
             if not math.isnan(failed):
                 return failed
         found = sums if i < 0 else first[i]
-        rough = False
+        rough, placing = False, PLACING * max(-low, high) / (high - low)
         for term in range(TERMS):
             size[term] = max(size[term], abs(found[0, term]))
             error = abs(found[1, term]) + abs(found[2, term]) + abs(found[3, term])
-            rough |= not error <= tolerance * size[term] + 1e-300
+            rough |= not error <= tolerance * size[term] + placing * abs(found[0, term]) + 1e-300
         if rough:
             pending.append((low, (low + high) / 2, -1))
             pending.append(((low + high) / 2, high, -1))
         else:
             for term in range(TERMS):
-                totals[term] += found[0, term]
+                totals[0, term] += found[0, term]
+                totals[2, term] = max(totals[2, term], placing * abs(found[0, term]))
     return math.inf
 
 
-def _edges(fields: Fields) -> Array:
+def _edges(fields: Fields, density: float, more: ArrayLike) -> Array:
     """Return panels that shrink towards u = 0, and that frame each sharp turn of the teacher."""
-    reach, noise = abs(fields.a) + 12, fields.noise
+    reach, noise = abs(fields.a) + REACH, fields.noise
     sigma_p = math.hypot(noise.omega * fields.s, noise.blur)  # the noisy field's spread, given u
     smallest = min(sigma_p, fields.told_s or 1) / 8
-    steps = reach * 0.5 ** (np.arange(math.ceil(2 * math.log2(reach / smallest)) + 1) / 2)
-    edges = [-steps, np.zeros(1), steps[::-1]]
+    count = math.ceil(density * math.log2(reach / smallest))
+    steps = reach * 0.5 ** (np.arange(count + 1) / density)
+    edges = [-steps, np.zeros(1), steps[::-1], np.asarray(more, float)]
     slope = noise.omega * fields.rho
     table = noise.tau[noise.tau[:, LOW] > 0]
     sharp = table[(table[:, STEP] != 0) | (table[:, HIGH] - table[:, LOW] < 0.1), LOW]
     turns = np.append(sharp, [noise.wedge] * bool(noise.wedge))
-    if not (turns.size and slope):
+    turns = turns[np.append(True, np.diff(turns) > sigma_p)] if turns.size and slope else turns[:0]
+    if not (turns.size or edges[-1].size):
         return np.concatenate(edges)
-    turns = turns[np.append(True, np.diff(turns) > sigma_p)]
     for centre in (turn + T * noise.omega * fields.offset for turn in turns for T in (1, -1)):
         frame = (centre + sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
         edges += [frame, -frame]
     return np.unique(np.clip(np.concatenate(edges), -reach, reach))
 
 
-def averages(rule: CompiledRule, fields: Fields) -> Array:
-    """Return the integrals over u of F g, F^2 p, F u p and F q, where F = f/sqrt(Q)."""
-    totals, Q = np.zeros(TERMS), fields.length**2
-    failed = _integrate(rule.function, rule.constants, fields, _edges(fields), totals)
+def integrals(
+    rule: CompiledRule, fields: Fields, density: float = 2, edges: ArrayLike = ()
+) -> Array:
+    """Integrate F g, F^2 p, F u p and F q over u, where F = f/sqrt(Q).
+
+    The first panels have this ``density`` for each doubling of u, and these further ``edges``.
+
+    Returns:
+        Three rows: the integrals, the sizes of their parts, and their errors from rounding in u.
+    """
+    totals, Q = np.zeros((3, TERMS)), fields.length**2
+    panels = _edges(fields, density, edges)
+    failed = _integrate(rule.function, rule.constants, fields, panels, totals)
     if math.isfinite(failed):
         rule.fail(failed * fields.length, Q, fields.told_rho)
     if math.isinf(failed):

@@ -24,7 +24,9 @@ from learndyn.components.rules import compile_rule
 from learndyn.components.teacher import noise_of
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
-from learndyn.theory.perceptron.averages import Fields, averages
+from learndyn.models.rule import OwnRule
+from learndyn.theory.perceptron.averages import Fields, integrals
+from learndyn.theory.perceptron.narrow import NarrowFeatures
 
 W, LOG_Q, LAMBDA, LEAN = range(4)
 
@@ -35,7 +37,10 @@ class Flow:
     def __init__(self, model: Perceptron) -> None:
         self.whole, self.clusters = model, model.clusters or NO_CLUSTERS
         self._starts, self._stages = zip(*model.stages, strict=True)
+        self._features: dict[int, NarrowFeatures] = {}
         self.since, self.timeline = 0.0, model.timeline
+        self.teacher_error: float | None = None
+        """If set, the averages are moved by their errors, with this as that of a table of tau."""
 
     @property
     def since(self) -> float:
@@ -44,8 +49,12 @@ class Flow:
 
     @since.setter
     def since(self, t: float) -> None:
-        self.model: Perceptron = self._stages[bisect.bisect_right(self._starts, t) - 1]
+        stage = bisect.bisect_right(self._starts, t) - 1
+        self.model: Perceptron = self._stages[stage]
         self._since, self.rule = t, compile_rule(self.model)
+        if isinstance(self.model.rule, OwnRule) and stage not in self._features:
+            self._features[stage] = NarrowFeatures(self.model.rule, self.rule)
+        self.features = self._features.get(stage)
         self._assumed = self.model.assumed_flip(t)
         self._noise = noise_of(self.model.teacher, self.model.teacher.flip_at(t), aligned=True)
 
@@ -80,7 +89,12 @@ class Flow:
             told_s=told[1],
             Lambda=max(0.0, min(Lambda, 1.0)) if model.adaptive else self._assumed,
         )
-        return averages(self.rule, fields)
+        panels = self.features.panels(fields) if self.features else ()
+        terms, _, rounding = integrals(self.rule, fields, *panels)
+        if self.teacher_error is not None:
+            # By Cauchy's inequality, an error in the labels acts through the root mean square of F.
+            terms += rounding + self.teacher_error * math.sqrt(abs(terms[1])) * np.eye(4)[0]
+        return terms
 
     def __call__(self, t: float, state: Sequence[float]) -> Array:
         eta = self.timeline.eta.at(t)

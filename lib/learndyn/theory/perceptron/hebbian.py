@@ -30,19 +30,34 @@ from learndyn.components.teacher_averages import (
 )
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
+from learndyn.models.schedule import Timeline
 from learndyn.requests.options import TheoryOptions
 from learndyn.theory.perceptron.memory import NODES, SPECTRUM_WIDTH, WEIGHTS, Memory, recall
+from learndyn.theory.perceptron.stated_errors import tau_error, with_errors
 
 Complex = NDArray[np.complexfloating]
 
 LABELS = np.array([-1, 1])
 MAX_NODES = 5_000_000
+ROUNDING = 1e-11
+"""The relative error of the quadrature over past updates, and of their exponential decay."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and, if asked, the densities."""
-    timeline = model.timeline.surveyed(options.t[-1])
-    students = [recall(model, timeline, t) for t in options.t]
+    """Return the order parameters, the errors and, if asked, the densities; each with its error."""
+    timeline, drive_error = model.timeline.surveyed(options.t[-1]), tau_error(model)
+    best = perturbed = _solution(model, timeline, options)
+    if options.y is not None and best.conditional_density.isnull().any():
+        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
+    if drive_error or timeline.perturbed() != timeline:
+        perturbed = _solution(model, timeline.perturbed(), options, drive_error)
+    return with_errors(model, best, perturbed, ROUNDING)
+
+
+def _solution(
+    model: Perceptron, timeline: Timeline, options: TheoryOptions, drive_error: float = 0
+) -> xr.Dataset:
+    students = [recall(model, timeline, t, drive_error) for t in options.t]
     R, S, log_unit = np.array([(each.R, each.S, each.log_unit) for each in students]).T
     E_p = prediction_error(model.teacher, R, S)
     E_tr = [
@@ -194,7 +209,6 @@ def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array)
     """Return P(x | y, T): the density of Delta1 + Delta2 at T (x - R y)."""
     z = (x[:, None] - student.R * y)[..., None] * LABELS
     if student.S == 0:
-        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
         return np.full(z.shape, np.nan)
     reach = _reach(model, student, student.S)
     return _invert(*_spectrum(model, student, *_midpoints(student, 2 * reach)), z, reach)

@@ -11,21 +11,27 @@ import numpy as np
 import xarray as xr
 
 from learndyn.components.arrays import Array
-from learndyn.components.rules import overlap_in_use
+from learndyn.components.rules import compile_rule, overlap_in_use
 from learndyn.components.teacher_averages import (
     aligned_chance,
     generalisation_error,
     noise_levels,
     prediction_error,
 )
-from learndyn.exceptions import SolverError
+from learndyn.components.timeline import stages_at
+from learndyn.exceptions import RuleError, SolverError
 from learndyn.models.perceptron import Perceptron
+from learndyn.models.rule import OwnRule
 from learndyn.models.schedule import Schedule
-from learndyn.requests.effort import Budget, Clock, cost
+from learndyn.requests.effort import Budget, Clock, Effort, cost
 from learndyn.requests.limits import Limits
 from learndyn.requests.options import TheoryOptions
+from learndyn.theory.perceptron.narrow import NarrowFeatures
 from learndyn.theory.perceptron.sampling.refinement import Values, converge
 from learndyn.theory.perceptron.sampling.sweep import Sweeper
+
+FEWEST_DRAWS = 10
+"""Of a kind of field in a whole sweep, for its scatter to show in the stated error."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
@@ -48,6 +54,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
         )
         for name in values:
             values[name][trained], errors[name][trained] = found.values[name], found.error(name)
+        _check_sampled(model, t, values, found.effort, options.tolerance)
         attributes |= {"steps": found.effort.steps, "copies": found.effort.copies}
     values |= {f"{name}_error": error for name, error in errors.items()}
     variables = {name: (("t", "x")[: v.ndim], v) for name, v in values.items() if v.size}
@@ -66,6 +73,28 @@ def _check_admitted(model: Perceptron, options: TheoryOptions, budget: Budget) -
             f"this schedule takes {budget.first.steps} steps of the mean-field method, which is "
             "past the usual limits. To raise them, give it as a formula, steps or points"
         )
+
+
+def _check_sampled(
+    model: Perceptron, t: Array, values: Values, effort: Effort, tolerance: float
+) -> None:
+    """Refuse a user's rule that acts through fields so rare that no copy may have drawn one."""
+    chance = FEWEST_DRAWS / (effort.copies * effort.steps)
+    total_rate = float(model.timeline.surveyed(t[-1]).eta.integral(0, t[-1]))
+    for stage, within in stages_at(model, t):
+        if not isinstance(stage.rule, OwnRule):
+            continue
+        features = NarrowFeatures(stage.rule, compile_rule(stage))
+        times = np.flatnonzero(within & (values["Q"] > 0))
+        for i in times[:: 1 + len(times) // 4]:
+            whole, rare = features.rare_part(values["Q"][i], values["rho"][i], chance)
+            effect = rare * [total_rate, total_rate**2 / t[-1]]  # on ln Q and on the angle
+            if ((rare > tolerance * whole) & (effect > tolerance)).any():
+                raise RuleError(
+                    f"at t = {t[i]:g}, {stage.rule.name} acts largely through fields with a chance "
+                    f"below {chance:.1g}, which the mean-field method cannot sample",
+                    "rule",
+                )
 
 
 def _observables(model: Perceptron, swept: Values) -> Values:

@@ -45,7 +45,7 @@ class Memory:
         return float(np.sum(self.ds * self.K**2))
 
 
-def recall(model: Perceptron, timeline: Timeline, t: float) -> Memory:
+def recall(model: Perceptron, timeline: Timeline, t: float, drive_error: float = 0) -> Memory:
     """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
 
     Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
@@ -82,7 +82,7 @@ def recall(model: Perceptron, timeline: Timeline, t: float) -> Memory:
             coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
         split = matters & coarse
         if not split.any():
-            R = cosine * start + drive(model.teacher) * a
+            R = cosine * start + (drive(model.teacher) + drive_error) * a
             return Memory(log_unit, K[matters, 1:-1].ravel(), ds[matters].ravel(), float(R), S)
         half = width[split] / 2
         before = np.concatenate([before[~split], before[split], before[split] + half])

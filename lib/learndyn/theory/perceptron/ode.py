@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,28 +14,41 @@ from learndyn.components.fresh import Students, estimates, teacher_levels
 from learndyn.components.rules import overlap_in_use
 from learndyn.exceptions import RuleError, SolverError
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
-from learndyn.models.rule import OwnRule
 from learndyn.models.schedule import Timeline
 from learndyn.models.stretches import Constant, Spliced
 from learndyn.requests.options import TheoryOptions
 from learndyn.theory.perceptron.flow import LAMBDA, LOG_Q, Flow, W
+from learndyn.theory.perceptron.stated_errors import tau_error, with_errors
 
 TINY = 1e-13
 """Stands for a length or an angle of zero, where the equations are singular."""
 ALIGNED = math.asinh(1 / TINY)
 NEGLECTED = 1e-10
 """The part of the integral of eta that is left out, where it rises from 0 at such a start."""
-MAX_EVALUATIONS = 100_000
+TOLERANCE, LOOSER = 1e-11, 100
+"""The relative error of a step, and its factor in the second solution, which measures the error."""
+MAX_STEPS, RESTART = 50_000, 1000
+"""LSODA starts again after this many steps: past a jump, it can keep its tiny step for ever."""
 OWN_STEP = 0.05
 """The longest step in ln t for a user's rule, which may act only while Q or rho is in a window."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and, if asked, the densities."""
-    attributes: dict[str, Any] = overlap_in_use(model)
-    flow, t = Flow(model), np.array(options.t)
-    timeline = _with_sudden_start(model, model.timeline.surveyed(t[-1]), t)
-    states, lost_at = _follow(flow, timeline, t)
+    """Return the order parameters, the errors and, if asked, the densities; each with its error."""
+    flow, timeline = Flow(model), model.timeline.surveyed(options.t[-1])
+    best = _solution(flow, timeline, options, TOLERANCE)
+    if options.y is not None and best.conditional_density.isnull().any():
+        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
+    flow.since, flow.teacher_error = 0.0, tau_error(model)
+    perturbed = _solution(flow, timeline.perturbed(), options, LOOSER * TOLERANCE)
+    best.attrs |= overlap_in_use(model)
+    return with_errors(model, best, perturbed, LOOSER * TOLERANCE)
+
+
+def _solution(flow: Flow, timeline: Timeline, options: TheoryOptions, rtol: float) -> xr.Dataset:
+    model, t, attributes = flow.whole, np.array(options.t), {}
+    timeline = _with_sudden_start(model, timeline, t)
+    states, lost_at = _follow(flow, timeline, t, rtol)
     students = flow.students(t, states)
     unborn = (model.Q0 == 0) & (timeline.eta.integral(0, t) == 0)
     S = np.where(unborn | (np.abs(states[W]) == ALIGNED), 0, students.S)
@@ -90,7 +102,7 @@ def first_state(flow: Flow, t: Array) -> Array:
     return state
 
 
-def _follow(flow: Flow, timeline: Timeline, t: Array) -> tuple[Array, float | None]:
+def _follow(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
     """Return the state at each time, and the time at which the teacher was lost, if it was.
 
     The solver starts again at each jump, and in each phase.
@@ -109,7 +121,7 @@ def _follow(flow: Flow, timeline: Timeline, t: Array) -> tuple[Array, float | No
         state, born = state if born else first_state(flow, t), True
         within = (t > flow.since) & (t <= until)
         wanted = np.unique(np.append(t[within], until))
-        found, lost_at = _stretch(flow, state, wanted)
+        found, lost_at = _stretch(flow, state, wanted, rtol)
         states[:, within], state = found[:, : within.sum()], found[:, -1].copy()
         if lost_at is not None:
             if flow.model.adaptive or flow.model.clusters or until < t[-1]:
@@ -118,7 +130,7 @@ def _follow(flow: Flow, timeline: Timeline, t: Array) -> tuple[Array, float | No
     return states, None
 
 
-def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
+def _stretch(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Array, float | None]:
     """Return the states at times within one span, and when the teacher was lost.
 
     A student on the teacher's axis stays there for as long as its rule only learns from mistakes,
@@ -127,7 +139,9 @@ def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
     """
     since, held = flow.since, np.empty((len(state), 0))
     if abs(state[W]) == ALIGNED and not (flow.model.drift or _acts_when_aligned(flow, state)):
-        held, released, state = _integrate(flow, since, state, t, _acts_when_aligned, held=True)
+        held, released, state = _integrate(
+            flow, since, state, t, rtol, _acts_when_aligned, held=True
+        )
         if released is None:
             return held, None
         since, t = released, t[held.shape[1] :]
@@ -135,7 +149,7 @@ def _stretch(flow: Flow, state: Array, t: Array) -> tuple[Array, float | None]:
     floor = min(1e-5, state[W] / 10)
     singular = flow.model.rule.name == "optimal" and not flow.model.blind and flow.timeline.eta
     lost = (lambda flow, state: state[W] < floor) if singular else None
-    found, lost_at, _ = _integrate(flow, since, state, t, lost, held=False)
+    found, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, held=False)
     gone = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - found.shape[1], axis=1)
     return np.hstack([held, found, gone]), lost_at
 
@@ -151,55 +165,59 @@ def _integrate(
     since: float,
     state: Array,
     t: Array,
+    rtol: float,
     ends: Callable[[Flow, Array], bool] | None,
     *,
     held: bool,
 ) -> tuple[Array, float | None, Array]:
     """Integrate in the logarithm of time, counted from the fastest scale at the start.
 
+    A fifth variable makes the solver slow down at each threshold of a user's rule in Q or rho.
+
     Returns:
         The states at the times before ``ends`` comes true; when it does, if ever; the last state.
     """
     model, moving = flow.model, np.array([not held, 1, 1, 1])
     scale = 1 / max(np.abs(moving * flow(since, state.tolist())).max(), 1)
-    evaluations = 0
 
-    def change(tau: float, state: Array) -> Array:
-        nonlocal evaluations
-        evaluations += 1
-        now = since + scale * math.expm1(tau)
-        if evaluations > MAX_EVALUATIONS:
-            raise SolverError(f"the equations of motion could not be followed past t = {now:.6g}")
-        return scale * math.exp(tau) * moving * flow(now, state.tolist())
+    def time(tau: float) -> float:
+        return since + scale * math.expm1(tau)
 
-    def event(tau: float, state: Array) -> float:
-        return 1 if ends and ends(flow, state) else -1
+    def change(tau: float, variables: Array) -> Array:
+        state, velocity = variables[:4].tolist(), np.zeros(5)
+        velocity[:4] = scale * math.exp(tau) * moving * flow(time(tau), state)
+        if flow.features:
+            velocity[4] = flow.features.log_distance(math.exp(state[LOG_Q]), math.tanh(state[W]))
+        return velocity
 
-    event.terminal = True  # type: ignore[attr-defined]
-    tau, inverse = np.unique(np.log1p(np.maximum(t - since, 0) / scale), return_inverse=True)
-    if not tau[-1]:
-        return np.repeat(state[:, None], len(t), axis=1), None, state
+    def has_ended(tau: float) -> float:
+        return 1 if ends and ends(flow, solver.dense_output()(tau)[:4]) else -1
+
+    taus = np.log1p(np.maximum(t - since, 0) / scale)
+    states = np.repeat(state[:, None], len(t), axis=1)
+    if not taus[-1]:
+        return states, None, state
     # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
-    atol = [1e-13, 1e-40 if model.blind else 1e-13, 1e-15, 1e-13]
-    solution = integrate.solve_ivp(
-        change,
-        (0, tau[-1]),
-        state,
-        "LSODA",
-        tau,
-        dense_output=held,
-        events=event if ends else None,
-        rtol=1e-11,
-        atol=atol,
-        max_step=OWN_STEP if isinstance(model.rule, OwnRule) else 1,
-    )
-    if not solution.success or not np.isfinite(solution.y).all():
-        raise SolverError(f"the equations of motion could not be solved: {solution.message}")
-    states = np.reshape(solution.y, (len(state), -1))[:, inverse[inverse < len(solution.t)]]
-    if solution.status != 1:
-        return states, None, states[:, -1]
-    end = solution.t_events[0][0] * (1 + 1e-12) + 1e-14  # surely past a jump of the rule
-    return states, since + scale * math.expm1(end), solution.sol(end) if held else state
+    atol = rtol * np.array([1e-2, 1e-29 if model.blind else 1e-2, 1e-4, 1e-2, 100])
+    settings = {"rtol": rtol, "atol": atol, "max_step": OWN_STEP if flow.features else 1}
+    tau, variables, done = 0.0, np.append(state, 0), 0
+    for step in range(MAX_STEPS):
+        if step % RESTART == 0:
+            solver = integrate.LSODA(change, tau, variables, taus[-1], **settings)
+        message = solver.step()
+        if solver.status == "failed" or not np.isfinite(solver.y).all():
+            raise SolverError(f"the equations of motion could not be solved: {message}")
+        ended = ends and ends(flow, solver.y[:4])
+        tau = optimize.brentq(has_ended, tau, solver.t, xtol=1e-15) if ended else solver.t
+        variables, reached = solver.y, int(np.searchsorted(taus, tau, "right"))
+        if reached > done:
+            states[:, done:reached], done = solver.dense_output()(taus[done:reached])[:4], reached
+        if ended:
+            tau = tau * (1 + 1e-12) + 1e-14  # surely past a jump of the rule
+            return states[:, :done], time(tau), solver.dense_output()(tau)[:4]
+        if solver.status == "finished":
+            return states, None, states[:, -1]
+    raise SolverError(f"the equations of motion could not be followed past t = {time(tau):.6g}")
 
 
 def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:
@@ -217,10 +235,6 @@ def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:
     density = (gaussian(x - shift, length) + gaussian(x + shift, length)) / 2
     result = xr.Dataset({"density": density.transpose("t", "x")}, coords={"x": x})
     if options.y is not None:
-        if (S == 0).any():
-            warnings.warn(
-                "P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2
-            )
         y, b = xr.DataArray(np.array(options.y), dims="y"), clusters.separation * clusters.alignment
         plus, minus = (
             special.expit(2 * side * b * y) * gaussian(x - side * shift - R * (y - side * b), S)
