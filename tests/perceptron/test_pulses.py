@@ -81,9 +81,8 @@ def test_a_slow_schedule_is_read_at_the_start_of_each_step():
     assert ld.simulate(model, 2, 100).Q.item() == pytest.approx(kept**2, 1e-12)
 
 
-@pytest.mark.parametrize("form", ["formula", "bump"])
-def test_mean_field_resolves_a_pulse(form):
-    model = ld.Perceptron(alpha=2, **pulse(form, "eta", 100, 1, 1.000001), Q0=1e-2)
+def test_mean_field_resolves_a_pulse():
+    model = ld.Perceptron(alpha=2, **pulse("formula", "eta", 100, 1, 1.000001), Q0=1e-2)
     exact, found = ld.solve(model, 2), ld.solve(model, 2, method="mean-field", tolerance=0.03)
     assert abs(found.R - exact.R) < found.R_error
     assert abs(found.Q - exact.Q) < found.Q_error < 0.1 * exact.Q

@@ -16,7 +16,7 @@ from learndyn.models.function import in_files
 from learndyn.requests.request import Described, Kind
 from learndyn.sources import digest
 
-FORMAT = 2
+FORMAT = 3
 FIELD = "learndyn"
 """The name of the attribute or metadata entry that holds a file's record."""
 

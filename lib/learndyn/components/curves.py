@@ -62,8 +62,8 @@ def evaluate(curve: Curve, x: Array, n: int, values: Array, slopes: Array, wante
 
 
 @kernel()
-def _fill(curve: Curve, x: Array, values: Array, slopes: Array) -> None:
-    evaluate(curve, x, len(values), values, slopes, len(slopes) > 0)
+def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -> None:
+    evaluate(Curve(call, constants), x, len(values), values, slopes, len(slopes) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Named:
     def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
         values, found = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
-        _fill(self.curve, x.ravel(), values.ravel(), found.ravel())
+        _fill(*self.curve, x.ravel(), values.ravel(), found.ravel())
         return values, found
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:

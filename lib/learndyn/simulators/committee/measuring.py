@@ -84,6 +84,7 @@ def _refined(course: Course, history: History) -> tuple[ladder.Refined[Errors], 
         rule,
         spread=2 ** (math.ceil(4 * math.log2(rule.spread)) / 4),
         shift=math.ceil(4 * rule.shift) / 4,
+        shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
     )
     means = [ladder.means_of(stage.model, rule) for stage in course.stages]
     smooth = all(each.smooth for each in means)

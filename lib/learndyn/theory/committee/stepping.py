@@ -152,9 +152,11 @@ def _advance(
     method = integrate.DOP853 if flow.means.exact or flow.means.smooth else integrate.RK45
     while t < end:
         first, now = min(first, end - t), y[:count]
-        scales = flow.scales(now)
-        if scales.min() < SHORT:  # it may grow by many decades within the first step
-            scales = np.fmax(scales, flow.scales(now + first * flow(t + first / 2, now)))
+        scales = sizes = flow.scales(now)
+        if sizes.min() < SHORT:  # it may grow by many decades within the first step
+            scales = sizes = np.fmax(sizes, flow.scales(now + first * flow(t + first / 2, now)))
+        if scales.min() < 1e-2:
+            scales = np.fmax(scales, _rounding(flow, t, now) / (rtol * (1 + fastest)))
         if implicit:
             solver = stiff.solver(flow, t, y, end, rtol, scales)
         else:
@@ -162,9 +164,15 @@ def _advance(
             solver = method(f, t, y, end, rtol=rtol, atol=atol, first_step=first)
         for number, step in enumerate(_integrate(flow, solver, len(y), scales.max())):
             yield step
-            if number % 8 == 0 and np.abs(np.log(flow.scales(step.y[:count]) / scales)).max() > 5:
+            if number % 8 == 0 and np.abs(np.log(flow.scales(step.y[:count]) / sizes)).max() > 5:
                 break
         t, y, first = step.t, step.y, step.t - step.start
+
+
+def _rounding(flow: Flow, t: float, y: Array) -> Array:
+    """Return the rounding noise in each derivative, which limits the accuracy of a short unit."""
+    patterns = np.cos(np.outer([1.1, 2.4, 3.7], np.arange(1, len(y) + 1)))
+    return np.ptp([flow(t, y * (1 + 4e-15 * pattern)) for pattern in patterns], axis=0)
 
 
 def _updates(

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from learndyn import usercode
 from learndyn.components.arrays import Array
 from learndyn.components.committee import labels
 from learndyn.components.committee.averages import Closed, Means, Missed
@@ -25,6 +26,8 @@ MARGIN = 2
 SAFETY, MOST_MISSED = 2, 0.05
 """The share of the averages that a rule misses counts this many times. A larger one is refused."""
 MOST_LEVELS = 20
+MOST_KEPT = 48
+"""The quadratures that a request keeps, so that the runs of a simulation share them."""
 
 
 def _in_pairs(model: Committee, layers: Layers) -> bool:
@@ -43,8 +46,14 @@ def means_of(model: Committee, rule: Rule | None) -> Means:
     """Return the averages of a model without phases; with no rule, its closed forms."""
     if rule is None:
         return Closed(model)
-    layers = layers_of(model, fast=True)
-    return (Pairwise if _in_pairs(model, layers) else Joint)(model, layers, rule)
+    kept: dict[tuple[int, Rule], Means] = usercode.once_a_request("quadratures", dict)
+    key = id(model), rule  # the averages hold their model, so no other takes its id
+    if (means := kept.get(key)) is None:
+        if len(kept) >= MOST_KEPT:
+            kept.clear()
+        layers = layers_of(model, fast=True)
+        means = kept[key] = (Pairwise if _in_pairs(model, layers) else Joint)(model, layers, rule)
+    return means
 
 
 def is_sampled(model: Committee) -> bool:
