@@ -19,6 +19,11 @@ def reference(name):
     return json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())
 
 
+def without_errors(result):
+    """A result without the stated error of each variable."""
+    return result.drop_vars([name for name in result if name.endswith("_error")])
+
+
 def assert_solves(case, **options):
     model = getattr(ld, case["network"])(**case["model"])
     result = ld.solve(model, case["t"], case.get("x"), **options)

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import CHANCE, distance, two_sample_distance
+from agreement import CHANCE, distance, two_sample_distance, without_errors
 from learndyn.catalogue import lookup
 from learndyn.requests.limits import Limits
 from learndyn.simulators.committee.chain import Chain
@@ -70,7 +70,7 @@ def test_the_fast_path_takes_the_steps_of_the_general_kernel():
     model = ld.Committee(**PAIR, eta_w=0.3, gamma=0.1, gamma_w=0.1, label_noise=0.2, phases=[later])
     options = {"t": [1, 2, 5], "N": 30, "runs": 2}
     fast, general = ld.simulate(model, **options), with_chain(General, model, **options)
-    xr.testing.assert_allclose(fast, general, rtol=0, atol=1e-12)
+    xr.testing.assert_allclose(without_errors(fast), without_errors(general), rtol=0, atol=1e-12)
 
 
 @METHODS
@@ -133,7 +133,7 @@ def test_phases_may_pass_between_the_local_rate_and_any_other_step(method):
     phases = [{"from": 1, "eta": 0.3, "drift": 0.2}, {"from": 2, "eta": "local", "drift": 0}]
     model, t = ld.Committee(**PAIR, eta="local", label_noise=0.2, phases=phases), [0.5, 1.5, 3]
     runs, theory = ld.simulate(model, t, N=200, runs=24, method=method), ld.solve(model, t)
-    for name in theory:
+    for name in without_errors(theory):
         assert distance(runs[name], theory[name], 0.5 / 200) < CHANCE
 
 

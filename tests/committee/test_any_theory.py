@@ -9,7 +9,7 @@ from numpy.polynomial import hermite_e
 from scipy import integrate
 
 import learndyn as ld
-from agreement import assert_solves, reference
+from agreement import assert_solves, reference, without_errors
 from learndyn.theory.committee import stiff
 
 CASES = [
@@ -48,7 +48,7 @@ def test_reference_values(case):
 def test_a_function_equal_to_a_closed_form_gives_it_within_the_stated_error(name, own):
     keys = {"Q0": UNEVEN["Q0"], "R0": [[0.2], [0]], "eta": 0.5, "eta_w": 0.2, "label_noise": 0.2}
     closed, found = (solved([1, 3], **keys, activation=each) for each in (name, own))
-    for quantity in closed:
+    for quantity in without_errors(closed):
         assert (abs(found[quantity] - closed[quantity]) <= found[f"{quantity}_error"]).all()
         assert found[f"{quantity}_error"].max() < 1e-3
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from agreement import CHANCE, distance, two_sample_distance
+from agreement import CHANCE, distance, two_sample_distance, without_errors
 
 N, RUNS, TIMES, SEEDS = 160, 32, [0, 0.75, 1.5], range(12)
 ALLOWED = CHANCE + 1
@@ -57,7 +57,8 @@ def test_theory_and_chain_meet_the_literal_method_and_an_earlier_time_does_not(s
     model = ld.Committee(**values)
     literal, theory = ld.simulate(model, TIMES, method="literal", **options), ld.solve(model, TIMES)
     chain = ld.simulate(model, TIMES, method="chain", seed=1, **options)
-    assert set(literal) == set(chain) == {name for name in theory if not name.endswith("_error")}
+    literal, chain, theory = map(without_errors, (literal, chain, theory))
+    assert set(literal) == set(chain) == set(theory)
     for name, runs in literal.items():
         assert runs.dims == ("run", *theory[name].dims)
         assert distance(runs, theory[name], 0.5 / N) < ALLOWED

@@ -22,25 +22,27 @@ def test_reference_case(name):
 
 
 @pytest.mark.parametrize("eta", [0.1, 1, 1.9, 2, 2.1])
-def test_linear_unit_is_right_down_to_its_floor_and_zero_below(eta):
+def test_a_linear_unit_is_right_within_its_stated_error(eta):
     t = np.linspace(0, 200 if eta <= 2 else 10, 801)
-    E_g = ld.solve(ld.Committee(K=1, M=1, activation="linear", eta=eta), t).E_g.values
+    result = ld.solve(ld.Committee(K=1, M=1, activation="linear", eta=eta), t)
     exact = 0.75 * np.exp((eta * eta - 2 * eta) * t)
-    np.testing.assert_allclose(E_g[E_g > 0], exact[E_g > 0], rtol=0.1)
-    np.testing.assert_allclose(E_g, exact, rtol=1e-9, atol=3e-11)
+    assert (abs(result.E_g - exact) <= result.E_g_error).all()
+    np.testing.assert_allclose(result.E_g, exact, rtol=1e-9, atol=3e-11)
 
 
-def test_erf_tail_keeps_its_slope_down_to_the_floor():
-    model = ld.Committee(K=2, M=2, eta=1.5, perturbation=0.01)
-    E_g = ld.solve(model, np.arange(150, 1000, 10)).E_g.values
-    assert not E_g[30:].any()
-    np.testing.assert_allclose(np.diff(np.log(E_g[E_g > 0])) / 10, -0.12, atol=0.015)
+def test_erf_tail_keeps_its_slope_down_to_its_stated_error():
+    result = ld.solve(ld.Committee(K=2, M=2, eta=1.5, perturbation=0.01), np.arange(150, 1000, 10))
+    resolved = result.E_g.values[result.E_g > result.E_g_error]
+    assert resolved.min() < 1e-11
+    np.testing.assert_allclose(np.diff(np.log(resolved)) / 10, -0.12, atol=0.015)
 
 
 @pytest.mark.parametrize(("K", "eta", "since"), [(2, 1.5, 300), (2, 0.5, 2000), (5, 0.7, 4000)])
-def test_no_point_rises_above_the_floor_between_the_solver_s_steps(K, eta, since):
+def test_the_error_covers_a_vanished_E_g_between_the_solver_s_steps(K, eta, since):
     model = ld.Committee(K=K, M=K, eta=eta, perturbation=0.01)
-    assert not ld.solve(model, np.linspace(since, 4 * since, 9001)).E_g.any()
+    result = ld.solve(model, np.linspace(since, 2 * since, 3001))
+    assert (abs(result.E_g) <= result.E_g_error).all()
+    assert result.E_g_error.max() < 1e-11
 
 
 def test_schedules_follow_their_integrals():

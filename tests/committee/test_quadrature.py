@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
+from agreement import without_errors
 from learndyn.components.committee.quadrature import pairwise
 
 UNIT = {"K": 1, "M": 1, "R0": 0.1}
@@ -16,7 +17,7 @@ def uneven(K, M, length):
 
 
 def assert_covered(found, exact, tolerance):
-    for name in exact:
+    for name in without_errors(exact):
         stated = found[f"{name}_error"]
         assert (abs(found[name] - exact[name]) <= stated).all(), name
         assert stated.max() <= tolerance * abs(exact[name]).max(), name

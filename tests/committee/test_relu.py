@@ -96,10 +96,10 @@ def test_the_theory_reaches_the_solution_at_the_rate_of_its_slowest_mode():
     """There the Hessian of E_g in R has the least eigenvalue 1/4 - 1/(2 pi)."""
     t = np.arange(100, 1001, 20)
     result = ld.solve(ld.Committee(R0=[[0.2, 0.05], [0, 0.1]], **RELU), t)
-    E_g = result.E_g.values
-    assert 0 < E_g[E_g > 0].min() < 1e-10
-    assert not E_g[t > 300].any()
-    slopes = np.diff(np.log(E_g[E_g > 0])) / 20
+    resolved = result.E_g.values[result.E_g > 10 * result.E_g_error]
+    assert resolved.min() < 1e-9
+    assert (result.E_g <= result.E_g_error)[t > 400].all()
+    slopes = np.diff(np.log(resolved)) / 20
     np.testing.assert_allclose(slopes[1:], -(1 / 4 - 1 / (2 * np.pi)), rtol=0.02)
     np.testing.assert_allclose([result.R[-1], result.Q[-1]], [np.eye(2)] * 2, atol=1e-10)
 

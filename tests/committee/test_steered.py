@@ -6,7 +6,7 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import CHANCE, distance, two_sample_distance
+from agreement import CHANCE, distance, two_sample_distance, without_errors
 from learndyn.api import analyse
 from learndyn.catalogue import lookup
 from learndyn.components.committee.averages import Steering
@@ -124,7 +124,7 @@ def test_a_start_without_a_best_rate_fails():
 def test_simulations_meet_the_theory(values, options):
     model, t = ld.Committee(**values), [0, 1, 5]
     runs, theory = ld.simulate(model, t, runs=32, **options), ld.solve(model, t)
-    for name in theory:
+    for name in without_errors(theory):
         assert distance(runs[name], theory[name], 0.5 / options["N"]) < CHANCE
 
 

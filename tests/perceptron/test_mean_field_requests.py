@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
+from agreement import without_errors
 from learndyn.cache.plan import plan
 from learndyn.catalogue import lookup
 from learndyn.figurefile.project import Project
@@ -62,7 +63,7 @@ def test_a_tolerance_that_was_not_reached_is_announced(monkeypatch):
 def test_an_untrained_student_is_exact():
     for values, t in ({"R0": 0.5}, [0]), ({"R0": 0.5, "eta": 0}, [0, 3]), ({"Q0": 0}, [0]):
         result = ld.solve(changed(**values), t, [0, 1])
-        exact = ld.solve(changed(rule="hebb", **values), t, [0, 1])
+        exact = without_errors(ld.solve(changed(rule="hebb", **values), t, [0, 1]))
         xr.testing.assert_allclose(result[list(exact)], exact, rtol=1e-12)
         assert not (result.E_tr_error > 0).any()
 

@@ -6,7 +6,7 @@ import xarray as xr
 from scipy import stats
 
 import learndyn as ld
-from agreement import CHANCE, assert_solves, reference
+from agreement import CHANCE, assert_solves, reference, without_errors
 
 CASES = reference("online-perceptron")["cases"]
 
@@ -28,14 +28,14 @@ def test_the_engine_equals_the_exact_hebbian_solution(start):
     )
     t, x = [1e-6, 1, 1e3, 1e6], [-1, 0.3]
     engine, exact = (ld.solve(model, t, x, [0.5], method=method) for method in ("ode", "hebbian"))
-    xr.testing.assert_allclose(engine, exact, rtol=1e-6, atol=1e-9)
+    xr.testing.assert_allclose(*map(without_errors, (engine, exact)), rtol=1e-6, atol=1e-9)
 
 
 def test_clusters_without_separation_are_no_clusters():
     values = {"rule": "perceptron", "teacher": {"flip": 0.1, "omega": 0.9, "wedge": 0.3}}
     plain = ld.solve(ld.Perceptron(**values), [1, 50]).drop_vars("lambda_eff")
     split = ld.solve(ld.Perceptron(clusters={"separation": 0, "alignment": 0.4}, **values), [1, 50])
-    xr.testing.assert_allclose(split.drop_vars("D"), plain, rtol=1e-9)
+    xr.testing.assert_allclose(*map(without_errors, (split.drop_vars("D"), plain)), rtol=1e-9)
 
 
 def test_errors_and_densities_with_clusters_match_sampled_fields():

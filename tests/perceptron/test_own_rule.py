@@ -9,7 +9,7 @@ import xarray as xr
 from scipy import integrate, stats
 
 import learndyn as ld
-from agreement import CHANCE, distance
+from agreement import CHANCE, distance, without_errors
 
 T = [1, 20, 1e4]
 
@@ -33,7 +33,8 @@ def test_adatron_rewritten_matches_the_built_in(function):
     own, ours = (
         ld.Perceptron(rule=rule, teacher={"omega": 0.99}) for rule in (function, "adatron")
     )
-    xr.testing.assert_allclose(ld.solve(own, T), ld.solve(ours, T), rtol=1e-7, atol=0)
+    solved = (without_errors(ld.solve(model, T)) for model in (own, ours))
+    xr.testing.assert_allclose(*solved, rtol=1e-7, atol=0)
     xr.testing.assert_allclose(ld.simulate(own, 5, 99), ld.simulate(ours, 5, 99), rtol=1e-12)
 
 

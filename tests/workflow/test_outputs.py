@@ -52,7 +52,7 @@ def test_every_file_holds_its_record(built):
     assert {font.get_object()["/Subtype"] for font in fonts} == {"/Type0"}
 
     record = json.loads(text)
-    assert (record["format"], record["name"], len(record["runs"])) == (2, "main", 4)
+    assert (record["format"], record["name"], len(record["runs"])) == (3, "main", 4)
     assert "matplotlib" in record["libraries"]
     assert str(built.root.parent) not in text
     for key, run in record["runs"].items():
