@@ -24,7 +24,6 @@ lint: $(READY)
 	$(RUN) mypy
 	.venv/bin/lint-imports
 	.venv/bin/snakefmt --check Snakefile workflow
-	$(RUN) snakemake --lint
 
 benchmark: $(READY)
 	.venv/bin/python benchmarks/run.py

@@ -9,6 +9,7 @@ rule all:
         LEARNDYN.ledger_if_reporting,
 
 
+include: "workflow/rules/inputs.smk"
 include: "workflow/rules/runs.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"

@@ -1,4 +1,9 @@
+import gc
+import os
 import shutil
+
+# Before NumPy loads. Each core has its own test, so threads of BLAS would only wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
@@ -6,6 +11,7 @@ from hypothesis import settings
 import warm
 from sandbox import Sandbox
 
+gc.set_threshold(100_000)  # the compiler makes many objects, and each collection is slow
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

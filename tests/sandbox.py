@@ -126,7 +126,7 @@ class Sandbox:
         usual = {
             "PYTHONPATH": str((self.root if own else REPOSITORY) / "lib"),
             "COLUMNS": "200",
-            "NUMBA_CACHE_DIR": None if own else str(COMPILED),
+            "NUMBA_CACHE_DIR": str(COMPILED),
         }
         variables = os.environ | usual | self.environment
         return {name: value for name, value in variables.items() if value is not None}

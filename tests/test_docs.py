@@ -10,7 +10,7 @@ import learndyn as ld
 from learndyn.cache.plan import plan
 from learndyn.figurefile.project import Project
 from learndyn.plots.own import OwnCurve
-from sandbox import OTHER, REPOSITORY
+from sandbox import OTHER, REPOSITORY, needs_latex
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -38,14 +38,14 @@ def test_python_examples_run(code, capsys):
     assert re.search(r"\d\.\d", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("rules", blocks("snakemake", ""))
-def test_the_rule_for_a_manuscript(rules, built):
+@pytest.mark.parametrize("rules", blocks("snakemake", "poster"))
+@needs_latex
+def test_the_rule_for_a_poster(rules, built):
     built.write("Snakefile", (built.root / "Snakefile").read_text() + rules)
-    built.write("paper.yaml", "engine: cp figures/fig3.pdf paper.pdf && cat")
-    built.write("paper.tex", "")
+    built.write("paper.yaml", "dpi: 20")
     built.figure("fig3", OTHER)
-    built.build("paper.pdf")
-    assert (built.root / "paper.pdf").read_bytes() == built.published("fig3")["pdf"]
+    built.build("poster.png")
+    assert (built.root / "poster.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("text", blocks("yaml", "panels:"))

@@ -20,10 +20,17 @@ import traceback
 from pathlib import Path
 
 LIBRARIES = """
-    snakemake.cli snakemake.api pydantic ruamel.yaml typer rich.console pypdf xarray netCDF4 numba
+    snakemake.cli snakemake.workflow snakemake.executors.local yte
+    pydantic ruamel.yaml typer rich.console pypdf xarray netCDF4 numba
     scipy.integrate scipy.interpolate scipy.optimize scipy.special
     matplotlib.figure fontTools.subset
     matplotlib.backends.backend_agg matplotlib.backends.backend_pdf matplotlib.backends.backend_svg
+"""
+
+COMMAND = """\
+#!/bin/sh
+test "$1" = -m -o "$2" = -m || exec "{python}" "$@"
+exec "{python}" -IS "{folder}/client.py" "$@"
 """
 
 CLIENT = """\
@@ -43,7 +50,7 @@ def python():
         folder = Path(name)
         (folder / "client.py").write_text(CLIENT)
         command = folder / "python"
-        command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -IS "{folder}/client.py" "$@"\n')
+        command.write_text(COMMAND.format(python=sys.executable, folder=folder))
         command.chmod(0o755)
         settings = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
         with socket.socket(socket.AF_UNIX) as listener:
@@ -102,9 +109,11 @@ def answer(client):
 def serve(descriptor, command):
     for name in LIBRARIES.split():
         importlib.import_module(name)
+    sys.modules["snakemake.cli"].get_argument_parser()  # which imports the plugins
     sys.modules["numba"].njit("f8(f8)")(lambda x: x)
     sys.executable = command  # so that a build's servers come here too
     gc.freeze()
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=int(descriptor))
     while True:

@@ -33,11 +33,11 @@ def _show(renderable: Any) -> None:
 
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
-    from learndyn.figurefile.project import Project
+    from learndyn.builds.configuration import configured
     from learndyn.paths import in_project
 
     with in_project(Path.cwd()):
-        yield Project()
+        yield configured().project()
 
 
 def _version(asked: bool) -> None:
@@ -67,9 +67,7 @@ def audit(
     ] = False,
     code: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--code", "--rule", help="With --recompute: your copy of a file that a record names."
-        ),
+        typer.Option(help="With --recompute: your copy of a file that a record names."),
     ] = None,
     limit: Annotated[
         list[str] | None,
@@ -84,7 +82,7 @@ def audit(
     from learndyn.audit.survey import Audit
 
     if (code or limit) and not recompute:
-        raise InputError("--code (or --rule) and --limit belong with --recompute")
+        raise InputError("--code and --limit belong with --recompute")
     with _recomputer(code or [], limit or []) if recompute else contextlib.nullcontext() as again:
         survey = Audit(again, whole=bool(files), show=None if as_json else _show)
         for path in files or _published():
@@ -149,7 +147,8 @@ def _recomputer(code: list[Path], overrides: list[str]) -> Iterator[Any]:
     except InputError as error:
         raise InputError(f"--limit {error}") from None
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch:
-        os.environ["NUMBA_CACHE_DIR"] = scratch
+        if code:  # numba's own cache would miss edits to what the user's code compiles
+            os.environ["NUMBA_CACHE_DIR"] = scratch
         yield Recomputer(code, checked)
 
 
@@ -179,13 +178,16 @@ def watch(
         typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
     ] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Build their drafts.")] = False,
+    profile: Annotated[
+        str | None, typer.Option(help="A profile of Snakemake's, such as profiles/slurm.")
+    ] = None,
 ) -> None:
     """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
     from learndyn.builds.watch import Watch
     from learndyn.paths import in_project
 
     with in_project(Path.cwd()), contextlib.suppress(KeyboardInterrupt):
-        Watch(Path.cwd(), figures or ["all"], draft).run()
+        Watch(Path.cwd(), figures or ["all"], draft, profile).run()
 
 
 @app.command("list")
@@ -232,6 +234,8 @@ def gc(
             print(path)
         for path in paths if delete else ():
             path.unlink()
+            if "jobs" in path.parts and not any(path.parent.iterdir()):
+                path.parent.rmdir()
     summary = (
         f"{len(runs)} runs and {len(paths) - len(runs)} plots, logs and recipes ({size:.1f} MB)"
     )

@@ -3,6 +3,7 @@
 import importlib
 import warnings
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 
 from learndyn import usercode
 from learndyn.exceptions import SolverError
+from learndyn.requests.options import RunOptions
 from learndyn.requests.request import Request
 from learndyn.requests.rounding import roundings
+from learndyn.requests.runs import concatenated
 from learndyn.requests.searches import Schedules, settled
 
 COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
@@ -23,6 +26,19 @@ def execute(request: Request, threads: int = 1, schedules: Schedules | None = No
     """Run a request. The dotted keys of ``over`` become the first dimensions of the result.
 
     ``schedules`` are those of the searches that it reads.
+    """
+    return joined(request, parts(request, threads, schedules))
+
+
+def parts(
+    request: Request,
+    threads: int = 1,
+    schedules: Schedules | None = None,
+    block: range | None = None,
+) -> list[xr.Dataset]:
+    """Return a dataset for each point of a grid, or else a single one.
+
+    A ``block`` selects some of the points, or some of a simulation's runs.
     """
     module, _, name = f"learndyn.{request.run}".rpartition(".")
     function = getattr(importlib.import_module(module), name)
@@ -51,8 +67,19 @@ def execute(request: Request, threads: int = 1, schedules: Schedules | None = No
         raise failure
 
     usercode.forget()
-    results = list(map(checked, request.points() if request.over else [request]))
-    result = _stack(results, request) if request.over else results[0]
+    if request.over:
+        return list(map(checked, request.points(block)))
+    if block and isinstance(request.options, RunOptions):
+        request = replace(request, options=request.options.for_block(block))
+    return [checked(request)]
+
+
+def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
+    """Return a request's result from the `parts` of all its blocks, in order."""
+    if request.over:
+        result = _stack(results, request)
+    else:
+        result = concatenated(request, results) if request.kind == "simulation" else results[0]
     counted = (name for name in COUNTED_FROM_ONE if name in result.dims)
     result = result.assign_coords({name: np.arange(result.sizes[name]) + 1 for name in counted})
     result.attrs["method"] = request.method

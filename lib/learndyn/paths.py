@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from learndyn import sources
 from learndyn.exceptions import InputError
+
+_IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
+"""Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
+STARTER_SNAKEFILE = SHIPPED / "starter/Snakefile"
 
 CONFIG = Path("config/config.yaml")
 STYLE = Path("config/style.mplstyle")
@@ -13,6 +19,7 @@ FIGURE_FILES = Path("config/figures")
 PUBLISHED = Path("figures")
 RESULTS = Path("results")
 LOGS = RESULTS / "logs"
+PROFILE = Path("profiles/default/config.yaml")
 
 DRAFTS = "draft/"
 """What the name of a draft starts with, and so its folder."""
@@ -87,8 +94,13 @@ def part_path(key: str) -> Path:
     return RESULTS / "claims" / f"{key}.json"
 
 
+def job_folder(key: str) -> Path:
+    """Return the folder of a job's recipe, its resources, and the flags that start it."""
+    return RESULTS / "jobs" / key
+
+
 def recipe_path(key: str) -> Path:
-    return RESULTS / "recipes" / f"{key}.json"
+    return job_folder(key) / "recipe.json"
 
 
 def published_path(name: str, extension: str) -> Path:

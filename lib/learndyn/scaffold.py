@@ -2,32 +2,14 @@
 
 from pathlib import Path
 
-from learndyn import sources
 from learndyn.exceptions import InputError
 from learndyn.models.base import choose
-
-_IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
-SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
-"""Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
+from learndyn.paths import FIGURE_FILES, SHIPPED, STARTER_SNAKEFILE
 
 COPIED = ("config/**/*", "profiles/**/*", "rules/*.py", "experiments/*.py")
 """What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
 BARE = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
 """What an empty project gets of that, beside the files in starter/."""
-
-SNAKEFILE = """\
-import learndyn
-
-
-include: learndyn.snakefile()
-include: learndyn.snakefile("manuscript")
-
-
-# Snakemake takes its default target from this file alone.
-rule default:
-    input:
-        rules.all.input,
-"""
 
 GITIGNORE = """\
 # The figures and their numbers are committed, so that a co-author needs only LaTeX.
@@ -39,6 +21,7 @@ GITIGNORE = """\
 __pycache__/
 """
 
+SNAKEFILE = STARTER_SNAKEFILE.read_text("utf-8")
 WRITTEN = {"Snakefile": SNAKEFILE, ".gitignore": GITIGNORE}
 PARTS = {"figures": "Snakefile", "manuscript": "workflow/rules/manuscript.smk"}
 
@@ -52,9 +35,15 @@ def snakefile(part: str = "figures") -> str:
 
 
 def lay_out(folder: Path, empty: bool = False) -> dict[Path, bool]:
-    """Write a project's files, and return whether each was new. None is overwritten."""
+    """Write a project's files, and return whether each was new. None is overwritten.
+
+    A project that has figure files gets no examples.
+    """
     files = {Path(name): text.encode() for name, text in WRITTEN.items()}
+    origins: dict[Path, tuple[str, ...]]
     origins = {SHIPPED: BARE, SHIPPED / "starter": ("**/*",)} if empty else {SHIPPED: COPIED}
+    if any((folder / FIGURE_FILES).glob("*")):
+        origins = {SHIPPED: BARE}
     for root, patterns in origins.items():
         for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
             if source.is_file():

@@ -70,7 +70,8 @@ def test_the_fast_path_takes_the_steps_of_the_general_kernel():
     model = ld.Committee(**PAIR, eta_w=0.3, gamma=0.1, gamma_w=0.1, label_noise=0.2, phases=[later])
     options = {"t": [1, 2, 5], "N": 30, "runs": 2}
     fast, general = ld.simulate(model, **options), with_chain(General, model, **options)
-    xr.testing.assert_allclose(without_errors(fast), without_errors(general), rtol=0, atol=1e-12)
+    for name in without_errors(fast):
+        np.testing.assert_allclose(fast[name], general[name], rtol=0, atol=1e-12)
 
 
 @METHODS

@@ -121,8 +121,10 @@ def test_divergence_is_reported_with_time_and_rate(method):
 
 
 @pytest.mark.parametrize("method", ["chain", "literal"])
-def test_an_error_lost_in_rounding_is_zero(method):
-    assert not ld.simulate(RANDOM, np.arange(1000, 1020), N=50, runs=2, method=method).E_g.any()
+def test_an_error_lost_in_rounding_lies_within_its_stated_error(method):
+    runs = ld.simulate(RANDOM, np.arange(1000, 1020), N=50, runs=2, method=method)
+    assert (abs(runs.E_g) <= runs.E_g_error).all()
+    assert runs.E_g_error.max() < 1e-12
 
 
 @pytest.mark.parametrize("eta_w", [0, 1])

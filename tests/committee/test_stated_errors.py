@@ -269,7 +269,7 @@ def test_a_tolerance_loosens_the_closed_forms_and_is_met():
     assert_covers(loose, {name: exact[name] for name in ("E_g", "Q", "R")})
     assert 10 * exact.R_error.max() < loose.R_error.max() < 1e-5
     with pytest.warns(UserWarning, match="rounding errors decide .* the tolerance is 1e-08"):
-        ld.solve(ld.Committee(K=2, M=2, R0=0.1, perturbation=1e-10), 500, tolerance=1e-8)
+        ld.solve(ld.Committee(K=2, M=2, R0=0.1, perturbation=1e-12), 500, tolerance=1e-8)
 
 
 def test_a_run_is_measured_alike_whatever_the_other_runs():

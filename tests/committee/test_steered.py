@@ -95,7 +95,7 @@ def test_the_local_rate_is_undefined_once_the_error_is_lost_in_rounding(activati
     model, t = ld.Committee(K=1, M=1, activation=activation, eta="local", R0=0.5), [5, 200]
     for result in ld.solve(model, t), ld.simulate(model, t, N=50).isel(run=0):
         assert result.eta[0] > 0.5
-        assert result.E_g[1] == 0
+        assert abs(result.E_g[1]) <= result.E_g_error[1] < 1e-10
         assert result.eta[1].isnull()
         assert result.R[1].item() == pytest.approx(1, abs=1e-5)
 

@@ -70,6 +70,8 @@ def test_any_network_learns_as_the_plain_loop_does_and_not_with_the_mean_of_a_ba
         J /= np.linalg.norm(J, axis=2, keepdims=True)
     plain = {"R": J @ B.transpose(0, 2, 1), "bias": b[..., 0]}
     plain["E_tr"] = np.logaddexp(0, -labels * np.tanh(J @ xi + b).sum(axis=1)).mean(axis=1)
+    dims = "run", "student", "teacher"
+    plain = {name: xr.DataArray(each, dims=dims[: each.ndim]) for name, each in plain.items()}
 
     def gap(eta):
         model = ld.Committee(
@@ -78,7 +80,7 @@ def test_any_network_learns_as_the_plain_loop_does_and_not_with_the_mean_of_a_ba
             label_noise=0.5,
         )  # fmt: skip
         runs = ld.simulate(model, 2, N=N, runs=250, threads=1).isel(t=0)
-        return max(two_sample_distance(runs[k], runs[k].copy(data=v)) for k, v in plain.items())
+        return max(two_sample_distance(runs[name], plain[name]) for name in plain)
 
     assert gap(2) < CHANCE
     assert gap(2 / 3) > CHANCE

@@ -39,7 +39,7 @@ def typeset(empty, monkeypatch):
     empty.figure("main", "numbers: {}")
 
     def run(source, entries=NUMBERS, engine="pdflatex"):
-        monkeypatch.setattr(numbers, "_published", lambda name: entries)
+        monkeypatch.setattr(numbers, "published_record", lambda name: {"numbers": entries})
         numbers.write(Project())
         empty.write("a.tex", source.replace("NUMBERS", r"\input{figures/numbers}"))
         command = [engine, "-interaction=nonstopmode", "-halt-on-error", "a.tex"]

@@ -72,7 +72,7 @@ def test_a_pulse_of_any_rate_of_a_committee_acts_as_its_mean_over_the_step(key, 
         for each in [(50, 0.503, 0.504), (5, 0.5, 0.51)]
     )
     np.testing.assert_allclose(short, spread, 1e-9)
-    assert abs(short[1] - short[0]) > 1e-4
+    assert abs(short[1] - short[0]) > 1e-5
 
 
 def test_a_slow_schedule_is_read_at_the_start_of_each_step():

@@ -44,6 +44,8 @@ def project(tmp_path):
 
 
 def test_the_project_builds_and_its_program_gives_the_same_numbers(project):
+    (project.root / "profiles/default/config.yaml").unlink()  # the changelog's upgrade step
+    project.learndyn("init", ".")
     stale = project.learndyn("audit")
     assert (stale.status, stale.text.splitlines()[-1]) == (3, "files: 4 stale")
     before = project.table("sample")

@@ -130,7 +130,7 @@ def test_unreadable_files_get_one_line(built, outside):
     for extension, data in built.published().items():
         outside.write(f"cut.{extension}", data[: len(data) * 9 // 10])
     outside.write("cut.nc", next(built.root.glob("results/runs/*/*.nc")).read_bytes()[:-40])
-    outside.write("newer.svg", built.published()["svg"].replace(b'"format":2', b'"format":9'))
+    outside.write("newer.svg", built.published()["svg"].replace(b'"format":3', b'"format":9'))
     outside.write("garbled.svg", built.published()["svg"].replace(b'"layout":', b'"lay":'))
     outside.write("plain.svg", "<svg/>")
     reasons = {
@@ -165,7 +165,7 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
 
     shutil.copy(empty.root / "figures/main.pdf", outside.root)
     outside.write("my_copy.py", rule)
-    allowed = outside.learndyn("audit", "main.pdf", "--recompute", "--rule", "my_copy.py")
+    allowed = outside.learndyn("audit", "main.pdf", "--recompute", "--code", "my_copy.py")
     assert allowed.status == 0
     assert "recomputed: identical" in allowed.text
 
@@ -252,7 +252,7 @@ def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
     def outcome(errors, record):
         moved = dataset.assign(E_g=dataset.E_g + errors * dataset.E_g_error)
         moved["E_g_error"] = dataset.E_g_error * 1.1
-        monkeypatch.setattr(compute, "execute", lambda *_: moved)
+        monkeypatch.setattr("learndyn.execute.joined", lambda *_: moved)
         (repeat,) = Recomputer([], Limits())(record).values()
         return repeat.outcome
 
@@ -269,7 +269,7 @@ def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_
     def outcome(request, drift):
         dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)
         with monkeypatch.context() as patch:
-            patch.setattr(compute, "execute", lambda *_: dataset * (1 + drift))
+            patch.setattr("learndyn.execute.joined", lambda *_: dataset * (1 + drift))
             (repeat,) = Recomputer([], Limits())(record).values()
         return repeat.outcome
 

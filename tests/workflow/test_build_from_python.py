@@ -8,7 +8,8 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 import learndyn as ld
-from sandbox import OTHER, Sandbox
+from learndyn.scaffold import SNAKEFILE
+from sandbox import OTHER, Sandbox, eventually, gone
 
 FILE = "config/figures/main.yaml"
 
@@ -30,6 +31,16 @@ def test_it_builds_what_is_missing_and_returns_the_runs_and_paths(project):
     assert "Nothing to be done" in project.build().text
     draft = ld.build("other", project.root, draft=True)
     assert draft.paths["pdf"] == project.root / "figures/draft/other.pdf"
+
+
+def test_it_follows_the_snakefile_and_a_profile(project):
+    project.write("Snakefile", SNAKEFILE + 'configfile: "paper.yaml"\n')
+    project.write("paper.yaml", "model: {teacher.flip: 0.3}")
+    project.write("mine/config.yaml", "cores: 1\nconfig: {time: {stop: 3}}\n")
+    run = ld.build("other", project.root).runs["a", "", "theory"]
+    assert run.E_g[-1] == ld.solve(ld.Perceptron(alpha=2, gamma=0.1, teacher={"flip": 0.3}), 1).E_g
+    assert "Nothing to be done" in project.build("figures/other.pdf").text
+    assert ld.build("other", project.root, profile="mine").runs["a", "", "theory"].t[-1] == 3
 
 
 def test_a_figure_s_warnings_come_again_when_it_is_cached(project):
@@ -74,4 +85,4 @@ def test_a_notebook_shows_a_progress_bar_and_then_the_picture(built, tmp_path, m
     (shown,) = (m["content"] for m in messages if m["msg_type"] == "execute_result")
     assert base64.b64decode(shown["data"]["image/png"]) == built.published()["png"]
     assert shown["metadata"]["image/png"]["width"] == pytest.approx(86 / 25.4 * 150, abs=1)
-    assert not left
+    eventually(lambda: gone(left))

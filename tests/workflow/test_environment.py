@@ -58,6 +58,7 @@ def test_a_read_only_home_and_installation(modest, tmp_path):
     (tmp_path / "home").mkdir()
     subprocess.run(["chmod", "-R", "a-w", tmp_path / "home", modest.root / "lib"], check=True)
     modest.environment = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": None}
+    modest.environment["NUMBA_CACHE_DIR"] = None
     assert modest.build().counts == PLOT
     modest.write("program.py", "import learndyn as ld\nld.modulation(ld.Perceptron(), [0], 1)\n")
     outcome = modest.attempt(module="program")
@@ -78,7 +79,7 @@ def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
         return float(text.removeprefix(COMPILING))
 
     modest.own_code()
-    modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": None}
     modest.write("program.py", PROGRAM)
     # A helper in another file than the function that is cached, which numba alone would miss.
     rules = "lib/learndyn/components/rules.py"

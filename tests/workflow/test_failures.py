@@ -71,7 +71,10 @@ def test_any_damaged_file_in_the_cache_is_made_again(built, damage):
         ("figures/other-*.json", {"draw": 1, "publish": 1}),
         ("manifests/*/*", {"theory": 1, "draw": 1, "publish": 1}),
     ]:
-        for path in [*built.root.glob(f"results/{pattern}"), *built.root.glob("results/recipes/*")]:
+        for path in [
+            *built.root.glob(f"results/{pattern}"),
+            *built.root.glob("results/jobs/*/recipe.json"),
+        ]:
             damage(path)
         assert built.build("figures/other.pdf").counts == jobs
         assert built.published("other") == right

@@ -97,8 +97,10 @@ def test_every_file_that_a_paper_reads_is_followed(empty):
     body = r"\input{parts/one}\InputIfFileExists{extra}{}{}\cite{hebb}"
     empty.write(tex, article(body + r"\bibliographystyle{plain}\bibliography{refs}"))
     empty.write("my text/parts/one.tex", "One")
-    warnings = latexmk.compile_paper(tex)
-    assert any("Citation `hebb'" in each for each in warnings)
+    with pytest.raises(InputError, match="does not compile"):
+        latexmk.compile_paper(tex)
+    empty.write("my text/refs.bib", BIBLIOGRAPHY.replace("hebb", "other"))
+    assert any("Citation `hebb'" in each for each in latexmk.compile_paper(tex))
     for file, content, words in [
         ("refs.bib", BIBLIOGRAPHY, "Behavior"),
         ("refs.bib", BIBLIOGRAPHY.replace("Behavior", "Synapses"), "Synapses"),
@@ -128,7 +130,7 @@ def test_an_error_in_the_bibliography_is_named_and_leaves_nothing_behind(empty):
 def test_without_latexmk_one_line_says_what_to_install(empty, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match=r"^compiling a.tex needs latexmk: .*apt install.*$"):
-        latexmk.trigger(Path("a.tex"))
+        latexmk.check_installed(Path("a.tex"))
 
 
 def test_the_rule_of_an_earlier_project_gets_its_upgrade_step(empty):

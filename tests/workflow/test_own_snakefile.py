@@ -123,3 +123,29 @@ def test_a_project_builds_from_another_folder(built):
     assert outside.build("some", *flags).counts == PLOT
     (page,) = outside.root.rglob("r.html")
     assert "Two sets" in page.read_text()
+
+
+def test_every_command_sees_the_configfile(paper):
+    paper.write("my.yaml", "journal: PRE\nmodel: {teacher.flip: 0.3}\nlists: {mine: [other]}\n")
+    assert "other: stale" in paper.learndyn("status", "mine").text
+    paper.build()
+    assert paper.learndyn("audit").status == 0
+    paper.learndyn("gc", "--delete")
+    assert "Nothing to be done" in paper.build().text
+
+
+def test_snakemake_s_reasons_are_true(built):
+    run = next(built.root.glob("results/runs/theory/*.nc"))
+    run.write_bytes(b"damaged")
+    text = built.build("-n").text
+    assert f"Reason: Missing output files: results/jobs/{run.stem}/valid-theory" in text
+    assert "Forced execution" not in text
+    assert run.read_bytes() == b"damaged"
+
+
+def test_an_earlier_profile_is_named_with_its_cure(built):
+    built.write("profiles/default/config.yaml", "scheduler: greedy\nnolock: true\n")
+    assert "delete it, and run learndyn init ." in built.attempt().text
+    (built.root / "profiles/default/config.yaml").unlink()
+    built.learndyn("init", ".")
+    assert "Nothing to be done" in built.build().text

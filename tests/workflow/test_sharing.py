@@ -7,9 +7,12 @@ import sys
 import psutil
 import pytest
 
-from learndyn.builds.direct import look
+from learndyn.builds import jobfiles, tasks
+from learndyn.cache.plan import plan
+from learndyn.figurefile.project import Project
 from learndyn.jobs import workers
 from learndyn.jobs.task import JobFailed, Task
+from learndyn.paths import manifest_path, recipe_path, run_path
 from sandbox import MAIN, OTHER, Sandbox, eventually, gone
 
 OWN = """\
@@ -92,7 +95,7 @@ def test_a_server_is_replaced_once_it_dies_or_a_library_is_installed(
     os.utime(tmp_path, (0, 0))
     second = python(servers, parent)
     os.kill(second, signal.SIGKILL)
-    eventually(lambda: servers._servers[()].process.poll() is not None)
+    eventually(lambda: servers._servers[()].poll() is not None)
     assert len({first, second, python(servers, parent)}) == 3
 
 
@@ -123,7 +126,7 @@ def test_an_interrupted_build_leaves_no_process_and_keeps_what_was_done(empty, e
     with empty.start("-c2") as process:
         eventually((empty.root / "stalled").exists)
         eventually((empty.root / "figures/other.csv").exists)
-        eventually(lambda: len(list(empty.root.glob(".snakemake/incomplete/*"))) == 2)
+        eventually(lambda: len(list(empty.root.glob(".snakemake/incomplete/*"))) == 3)
         family = psutil.Process(process.pid).children(recursive=True)
         end(process.pid)
         text = process.communicate(timeout=60)[0]
@@ -139,8 +142,14 @@ def test_an_edit_during_a_build_cannot_poison_the_cache(template, servers, empty
     empty.own_code()
     monkeypatch.setenv("PYTHONPATH", str(empty.root / "lib"))
     empty.figure("main", MAIN)
-    (work,) = look(servers, ["main"], draft=False)
-    first, second = (task for task in work.runs if "theory" in task.title)
+
+    def task(run):
+        key = jobfiles.write_recipe(run.recipe)
+        files = recipe_path(key), run_path("theory", key), manifest_path("theory", key)
+        return tasks.task("theory", "job.log", "compute.py", list(map(str, files)))
+
+    runs = plan(Project(), "main").runs.values()
+    first, second = (task(run) for run in runs if run.request.kind == "theory")
     servers.run(first, print)
     empty.edit("lib/learndyn/theory/perceptron/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
 

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 import textwrap
 from pathlib import Path
+from unittest import mock
 
 import netCDF4
 import pytest
 
 from learndyn import paths
 from learndyn.audit.verdicts import audit
-from learndyn.builds.preparing import prepare
+from learndyn.builds import jobfiles, tasks
 from learndyn.cache import manifests, storage
+from learndyn.cache.plan import plan
 from learndyn.figurefile.project import Project
 from learndyn.jobs import job
 from sandbox import Sandbox
@@ -30,6 +32,16 @@ panels:
 HEAD = "import json, os, pathlib, shutil, sqlite3, subprocess, sys\n\n"
 
 
+def compute(figure):
+    """Run the script of each of a figure's runs in this process."""
+    for run in plan(Project(), figure).runs.values():
+        key = jobfiles.write_recipe(run.recipe)
+        outputs = paths.run_path("simulation", key), paths.manifest_path("simulation", key)
+        files = map(str, [paths.recipe_path(key), *outputs])
+        with mock.patch("sys.argv", []):
+            job.run_script(*tasks.task("", "log", "compute.py", list(files)).arguments)
+
+
 class Experiment:
     """An experiment that returns its ``x``, and whose job runs in this process."""
 
@@ -39,12 +51,12 @@ class Experiment:
         project.figure("main", FIGURE % keys)
 
     def _key(self):
-        (key,) = prepare(Project(), "main", 1).runs
+        (key,) = plan(Project(), "main").runs
         return key
 
     def build(self):
         """Run the job, check that a second build would have nothing to do, and return x."""
-        job.compute(self._key(), 1)
+        compute("main")
         self.path = paths.run_path("simulation", self._key())
         dataset, self.record = storage.load(self.path)
         assert self.is_current()
@@ -255,10 +267,9 @@ def test_jobs_that_name_each_other_s_outputs(empty):
     sweep = "    sweep: {experiment.parameters.k: [0, 1]}\n"
     empty.figure("pair", (FIGURE % ", parameters: {k: 0}").replace("mine", "pair") + sweep)
     reader = Experiment(empty, "x = subprocess.check_output('wc -l < a.csv | tee n.txt', shell=1)")
-    keys = prepare(Project(), "pair", 1).runs
+    keys = plan(Project(), "pair").runs
     for lines in 1, 2:
-        for key in keys:
-            job.compute(key, 1)
+        compute("pair")
         assert lines == 1 or not reader.is_current()
         assert reader.build() == lines
         assert all(manifests.is_sound(paths.manifest_path("simulation", key)) for key in keys)

@@ -78,7 +78,7 @@ def test_a_link_to_another_figure_does_not_overwrite_it(built, monkeypatch):
 def test_edited_numbers_and_an_edited_ledger_are_kept(empty, monkeypatch):
     empty.figure("main", "numbers: {}")
     found = {"x": {"value": 0.25, "stderr": None, "digits": 2}, "settings": {"text": ""}}
-    monkeypatch.setattr(numbers, "_published", lambda name: found)
+    monkeypatch.setattr(numbers, "published_record", lambda name: {"numbers": found})
     numbers.write(Project())
     numbers.TEX.unlink()
     found["x"]["value"] = 0.5

@@ -9,6 +9,7 @@ import threading
 
 import psutil
 
+from learndyn.scaffold import SNAKEFILE
 from sandbox import OTHER, Sandbox, eventually, gone
 
 FILE = "config/figures/main.yaml"
@@ -23,6 +24,7 @@ SIZE = float(pathlib.Path({!r}).read_text())
 def mine(h, Q, rho):
     return SIZE * 1.0
 """
+STALL = "import os, time\nopen('stalled', 'w').write(str(os.getpid()))\ntime.sleep(600)\n"
 
 
 @contextlib.contextmanager
@@ -125,8 +127,7 @@ def test_it_notices_an_edit_to_the_package_and_takes_draft(empty):
 
 
 def test_a_save_ends_a_run_that_is_no_longer_wanted(empty):
-    stall = "import os, time\nopen('stalled', 'w').write(str(os.getpid()))\ntime.sleep(600)\n"
-    empty.write("rules/mine.py", stall + RULE.format("size.txt"))
+    empty.write("rules/mine.py", STALL + RULE.format("size.txt"))
     empty.figure("own", OWN)
     mark = empty.root / "stalled"
     with watching(empty) as expect:
@@ -141,3 +142,31 @@ def test_an_unknown_figure_is_refused_at_once(built):
     outcome = built.learndyn("watch", "mian")
     assert outcome.status == 1
     assert "error: unknown figure 'mian'; did you mean 'main'?" in outcome.text
+
+
+def test_a_long_run_does_not_hold_up_another_figure(built):
+    built.write("rules/mine.py", STALL + RULE.format("size.txt"))
+    built.figure("own", OWN)
+    mark = built.root / "stalled"
+    with watching(built) as expect:
+        eventually(lambda: mark.exists() and mark.read_text())
+        built.edit(FILE, "Two sizes.", "Two sets.")
+        expect(r"figures/main.png \(0 runs")
+        assert not gone([psutil.Process(int(mark.read_text()))])
+
+
+def test_it_follows_the_snakefile_s_rules_and_configfile(empty):
+    rule = 'rule:\n input: "raw/y.txt"\n output: "y.csv"\n shell: "cp {input} {output}"\n'
+    empty.write("Snakefile", f'{SNAKEFILE}configfile: "my.yaml"\n{rule}')
+    empty.write("my.yaml", "parameters: {a: 1}")
+    empty.write("raw/y.txt", "t,y\n1,0.25\n")
+    data = "{file: y.csv, x: t, y: {formula: a*y}}"
+    empty.figure("mine", f"parameters: {{a: 9}}\npanels: {{plot: curves, curves: [data: {data}]}}")
+    with watching(empty) as expect:
+        expect("watching")
+        assert empty.values("data", "mine") == ["0.25"]
+        for file, old, new, value in ("raw/y.txt", "25", "5", "0.5"), ("my.yaml", "1", "4", "2.0"):
+            empty.write(file, (empty.root / file).read_text().replace(old, new))
+            expect("figures/mine.png")
+            assert empty.values("data", "mine") == [value]
+    assert "Nothing to be done" in empty.build().text

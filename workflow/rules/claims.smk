@@ -1,27 +1,31 @@
 rule examine:
     """Check a group of claims, or one figure's simulation against its theory."""
     input:
-        runs=LEARNDYN.runs_to_examine,
+        recipe=ancient("results/jobs/{key}/recipe.json"),
+        runs=LEARNDYN.runs_read,
+        valid=LEARNDYN.flags_of_runs_read,
     output:
         part="results/claims/{key}.json",
         manifest="results/manifests/claims/{key}.json",
+        valid=touch("results/jobs/{key}/valid-claims"),
     log:
         "results/logs/claims/{key}.log",
     wildcard_constraints:
         key=LEARNDYN.KEY,
     localrule: True
     params:
+        python=LEARNDYN.python,
         title=LEARNDYN.title,
     message:
         "{params.title}"
-    run:
-        LEARNDYN.work("examine", log, wildcards.key)
+    shell:
+        "{params.python} {params.title:q} {log:q} examine.py {input.recipe}"
 
 
 rule compile_ledger:
     """Write the ledger whenever its bytes are not those of its cached parts."""
     input:
-        parts=LEARNDYN.parts_of_ledger,
+        unpack(LEARNDYN.parts_of_ledger),
     output:
         json=learndyn_ledger("json", "JSON"),
         page=learndyn_ledger("md", "Markdown"),
@@ -29,12 +33,14 @@ rule compile_ledger:
         "results/logs/ledger.log",
     localrule: True
     params:
-        key=LEARNDYN.key_of_ledger,
+        python=LEARNDYN.python,
+        title="claims: writing results/claims.md",
+        recipe=LEARNDYN.recipe_of_ledger,
         caption=LEARNDYN.caption_of_ledger,
     message:
-        "claims: writing results/claims.md"
-    run:
-        LEARNDYN.work("compile_ledger", log, params.key)
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} compile_ledger.py {params.recipe}"
 
 
 rule check_verdicts:
@@ -48,10 +54,13 @@ rule check_verdicts:
     wildcard_constraints:
         key=LEARNDYN.KEY,
     localrule: True
+    params:
+        python=LEARNDYN.python,
+        title="claims: checking the verdicts",
     message:
-        "claims: checking the verdicts"
-    run:
-        LEARNDYN.work("check_verdicts", log)
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} check_verdicts.py {input.ledger}"
 
 
 rule claims:

@@ -1,6 +1,4 @@
 # A project's own Snakefile shares these names, so there are as few as can be.
-import snakemake.common.configfile
-import snakemake.io
 import snakemake.utils
 
 import learndyn.sources
@@ -9,14 +7,9 @@ snakemake.utils.min_version("9.27")
 learndyn.sources.pin()
 
 import learndyn.builds.build
-import learndyn.builds.host
 
-LEARNDYN = learndyn.builds.build.Build(
-    learndyn.builds.host.Host(
-        workflow, snakemake.io.Mtime(local=1), snakemake.utils.available_cpu_count()
-    ),
-    snakemake.common.configfile.load_configfile,
-)
+# Its methods are the rules' input functions. docs/architecture.md explains the flags among them.
+LEARNDYN = learndyn.builds.build.Build(workflow, checkpoints)
 
 
 report: "../report/workflow.rst"

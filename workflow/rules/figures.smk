@@ -1,25 +1,34 @@
 rule draw:
     """Draw a figure into the cache, in every format."""
     input:
+        recipe=ancient("results/jobs/{key}/recipe.json"),
         runs=LEARNDYN.runs_of_plot,
+        valid=LEARNDYN.flags_of_runs_read,
     output:
-        plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in (*LEARNDYN.FORMATS, "json")],
+        plots=[f"results/figures/{{name}}-{{key}}.{each}" for each in LEARNDYN.FORMATS],
+        manifest="results/figures/{name}-{key}.json",
+        valid=touch("results/jobs/{key}/valid-{name}"),
     log:
         "results/logs/figures/{name}-{key}.log",
     wildcard_constraints:
         name=LEARNDYN.names,
         key=LEARNDYN.KEY,
     localrule: True
+    params:
+        python=LEARNDYN.python,
+        title="{name}: drawing",
     message:
-        "{wildcards.name}: drawing"
-    run:
-        LEARNDYN.work("draw", log, wildcards.key)
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} draw.py "
+        "{input.recipe} {output.manifest:q} {output.plots:q}"
 
 
 rule publish:
     """Copy a figure to figures/ whenever the bytes there are not those of its cached plot."""
     input:
-        plots=LEARNDYN.plot_to_publish,
+        unpack(LEARNDYN.plot_to_publish),
+        files=LEARNDYN.flag_of_files,
     output:
         figures=[learndyn_figure(each) for each in LEARNDYN.FORMATS],
     log:
@@ -28,39 +37,23 @@ rule publish:
         name=LEARNDYN.names,
     localrule: True
     params:
+        python=LEARNDYN.python,
+        title="{name}: publishing figures/{name}.pdf",
         key=LEARNDYN.key_of_plot,
-        exports=LEARNDYN.exports_beside,
+        draw_exports=LEARNDYN.commands_to_draw_exports,
         caption=LEARNDYN.caption_of_figure,
     message:
-        "{wildcards.name}: publishing figures/{wildcards.name}.pdf"
-    run:
-        LEARNDYN.work("publish", log, wildcards.name, params.key, *params.exports)
-
-
-rule draw_export:
-    """Draw a figure into the cache as an EPS or a TIFF."""
-    input:
-        runs=LEARNDYN.runs_of_plot,
-    output:
-        plot="results/exports/{extension}/{name}-{key}.{extension}",
-        manifest="results/exports/{extension}/{name}-{key}.json",
-    log:
-        "results/logs/exports/{extension}/{name}-{key}.log",
-    wildcard_constraints:
-        name=LEARNDYN.names,
-        key=LEARNDYN.KEY,
-        extension=LEARNDYN.EXPORTS,
-    localrule: True
-    message:
-        "{wildcards.name}: drawing as {wildcards.extension}"
-    run:
-        LEARNDYN.work("draw", log, wildcards.key, wildcards.extension)
+        "{params.title}"
+    shell:
+        "{params.draw_exports}"
+        "{params.python} {params.title:q} {log:q} publish.py {wildcards.name:q} {params.key}"
 
 
 rule publish_export:
-    """Copy one of those to figures/. From then on, `publish` keeps it current too."""
+    """Draw a figure as an EPS or a TIFF, and copy it. From then on, `publish` keeps it current."""
     input:
-        plot=LEARNDYN.export_to_publish,
+        figure="figures/{name}.pdf",
+        outdated=LEARNDYN.export_to_publish,
     output:
         figure=update("figures/{name}.{extension}"),
     log:
@@ -70,26 +63,34 @@ rule publish_export:
         extension=LEARNDYN.EXPORTS,
     localrule: True
     params:
+        python=LEARNDYN.python,
+        title="{name}: publishing figures/{name}.{extension}",
         key=LEARNDYN.key_of_plot,
+        draw_export=LEARNDYN.commands_to_draw_exports,
     message:
-        "{wildcards.name}: publishing {output.figure}"
-    run:
-        LEARNDYN.work("publish_export", log, wildcards.name, params.key, wildcards.extension)
+        "{params.title}"
+    shell:
+        "{params.draw_export}"
+        "{params.python} {params.title:q} {log:q} publish.py "
+        "{wildcards.name:q} {params.key} {wildcards.extension}"
 
 
 rule write_numbers:
     """Gather the numbers for the text from the published figures that have any."""
     input:
-        figures=LEARNDYN.figures_with_numbers,
+        unpack(LEARNDYN.figures_with_numbers),
     output:
         numbers=[update(each) for each in LEARNDYN.NUMBERS],
     log:
         "results/logs/numbers.log",
     localrule: True
+    params:
+        python=LEARNDYN.python,
+        title="numbers: writing figures/numbers.tex",
     message:
-        "numbers: writing figures/numbers.tex"
-    run:
-        LEARNDYN.work("write_numbers", log)
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} write_numbers.py"
 
 
 rule gallery:
@@ -99,7 +100,11 @@ rule gallery:
     log:
         "results/logs/gallery.log",
     localrule: True
+    params:
+        python=LEARNDYN.python,
+        title="gallery: writing figures/README.md",
+        settings=LEARNDYN.settings_of_gallery,
     message:
-        "gallery: writing figures/README.md"
-    run:
-        LEARNDYN.work("gallery", log)
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} gallery.py {params.settings:q}"

@@ -1,22 +1,55 @@
+# In a command, {params.python} runs a script of workflow/scripts/ in a process that has the
+# libraries loaded. It takes the job's title and its log before the script.
+
+
 rule compute:
-    """Solve, simulate or analyse one model. The key says all that the result depends on."""
+    """Solve, simulate or analyse one model; or do one block of that, or join the blocks."""
     input:
-        searches=LEARNDYN.searches_of_run,
+        recipe=ancient("results/jobs/{key}/recipe.json"),
+        searches=LEARNDYN.runs_read,
+        blocks=LEARNDYN.blocks_of_run,
+        valid=LEARNDYN.flags_of_runs_read,
     output:
         run="results/runs/{kind}/{key}.nc",
         manifest="results/manifests/{kind}/{key}.json",
+        valid=touch("results/jobs/{key}/valid-{kind}"),
     log:
         "results/logs/runs/{kind}/{key}.log",
     wildcard_constraints:
-        kind="theory|simulation|analysis",
+        kind="theory|simulation|analysis|blocks",
         key=LEARNDYN.KEY,
-    threads: LEARNDYN.need("threads")
     resources:
-        mem_mb=LEARNDYN.need("mem_mb"),
-        runtime=LEARNDYN.need("runtime"),
+        mem_mb=LEARNDYN.resource("mem_mb"),
+        runtime=LEARNDYN.resource("runtime"),
     params:
+        python=LEARNDYN.python,
         title=LEARNDYN.title,
     message:
         "{params.title}"
-    run:
-        LEARNDYN.work("compute", log, wildcards.key, threads)
+    shell:
+        "{params.python} {params.title:q} {log:q} compute.py "
+        "{input.recipe} {output.run} {output.manifest} {input.blocks}"
+
+
+checkpoint start_experiment:
+    """Do an experiment's first runs, whose time decides the blocks. For a cheap one, do all."""
+    input:
+        recipe=ancient("results/jobs/{key}/recipe.json"),
+    output:
+        started=touch("results/jobs/{key}/started"),
+    log:
+        "results/logs/runs/started/{key}.log",
+    wildcard_constraints:
+        key=LEARNDYN.KEY,
+    resources:
+        mem_mb=LEARNDYN.resource("mem_mb"),
+        runtime=LEARNDYN.resource("runtime"),
+    params:
+        python=LEARNDYN.python,
+        title=LEARNDYN.title,
+        seconds=LEARNDYN.job_seconds,
+    message:
+        "{params.title}"
+    shell:
+        "{params.python} {params.title:q} {log:q} start_experiment.py "
+        "{input.recipe} {params.seconds}"

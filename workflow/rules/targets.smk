@@ -17,6 +17,3 @@ rule explain_target:
         "results/logs/{target}.log",
     wildcard_constraints:
         target=LEARNDYN.strays,
-
-
-LEARNDYN.adopt_rules()

@@ -128,7 +128,8 @@ def _panel(old: Panel, new: Panel, old_runs: Recorded, new_runs: Runs, i: int) -
 
 def figure(old: FigureRecord, new: FigureRecipe, new_runs: Runs) -> list[str]:
     """Return the causes for which a figure's record is not the recipe ``new``."""
-    causes = [f"built with --config {key}={brief(value)}" for key, value in old["override"].items()]
+    gone = {key: value for key, value in old["override"].items() if key not in new["override"]}
+    causes = [f"built with --config {key}={brief(value)}" for key, value in gone.items()]
     earlier, later = (Layout.parse(each["layout"]) for each in (old, new))
     causes += _changes(earlier.page.describe(), later.page.describe())
     then, now_quoted = earlier.numbers or {}, later.numbers or {}

@@ -137,7 +137,7 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
     if caption := record["layout"]["page"]["caption"]:
         figure.add(plain(f"caption: {caption}"))
     if record["override"]:
-        figure.add(plain(f"overridden on the command line: {_listed(record['override'])}"))
+        figure.add(plain(f"overridden by --config or a configfile: {_listed(record['override'])}"))
     for warning in record.get("warnings", ()):
         figure.add(plain(f"warning: {warning}", "yellow"))
     for name, entry in record.get("numbers", {}).items():

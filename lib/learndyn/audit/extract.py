@@ -19,11 +19,10 @@ from learndyn.exceptions import InputError
 from learndyn.figurefile.figure import resolve
 from learndyn.figurefile.style import read_style
 from learndyn.models.base import choose
-from learndyn.paths import DRAFTS, FIGURE_FILES, STYLE
+from learndyn.paths import DRAFTS, FIGURE_FILES, SHIPPED, STYLE
 from learndyn.plots.layout import Layout
 from learndyn.requests.limits import Limits
 from learndyn.requests.request import Request
-from learndyn.scaffold import SHIPPED
 
 BLOCKS = ("panels", "curves", "numbers")
 """The keys whose items stand on lines of their own."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from learndyn import paths
 from learndyn.audit import verdicts
 from learndyn.audit.reading import Unreadable, read
-from learndyn.figurefile.project import Project
+from learndyn.builds.configuration import configured
 from learndyn.outputs import numbers
 
 
@@ -34,7 +34,7 @@ def _changes(figure: str) -> list[str]:
 def _judge(quotes: list[Quote]) -> None:
     figures = [
         figure
-        for figure in numbers.figures(Project())
+        for figure in numbers.figures(configured().project())
         if any(quote.name.startswith(f"{figure}.") for quote in quotes)
     ]
     changes = {figure: _changes(figure) for figure in figures}

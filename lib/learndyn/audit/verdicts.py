@@ -12,6 +12,7 @@ from learndyn import paths
 from learndyn.audit import causes
 from learndyn.audit.manuscript import Included
 from learndyn.audit.reading import FIGURE_READERS, Document, Unreadable, included, read
+from learndyn.builds.configuration import configured
 from learndyn.cache import manifests, recipes, storage
 from learndyn.cache.plan import Recipes, plan
 from learndyn.cache.records import FigureRecord, Record, key_of, runs_in
@@ -90,7 +91,7 @@ def _numbers(path: Path) -> Finding:
     damage = ["it is not as it was written"] * (not numbers.is_ours(data, path.with_suffix(".tex")))
     if root is not None:
         with contextlib.chdir(root):
-            project = Project()
+            project = configured().project()
             for each in (forecast(project, name) for name in numbers.figures(project)):
                 if each.state != "current":
                     changes += [f"{each.name}: {cause}" for cause in each.causes]
@@ -125,11 +126,18 @@ def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
     return found
 
 
+def _outdated_files(figure: str) -> list[str]:
+    """Say which of a figure's files a rule of the user's will make. Its key is then not known."""
+    return configured().waiting.get(figure.removeprefix(paths.DRAFTS), [])
+
+
 def changes_to(record: Record) -> list[str]:
     """Say what has changed in the project since a record was made."""
     try:
         if record["type"] == "figure":
-            return _figure_changes(record, plan(Project(), record["name"]))
+            if waiting := _outdated_files(record["name"]):
+                return waiting
+            return _figure_changes(record, plan(configured().project(), record["name"]))
         now, searches = recipes.for_run(record["request"]), recipes.of_searches(record["request"])
     except InputError as error:
         return [f"it cannot be built now: {line}" for line in str(error).splitlines()]
@@ -165,10 +173,15 @@ class Forecast:
 
 def forecast(project: Project, name: str) -> Forecast:
     """Work out a figure's state and the jobs that it needs, and change nothing."""
+    waiting = _outdated_files(name)
     try:
         now = plan(project, name)
     except InputError as error:
-        return Forecast(name, "invalid", str(error).splitlines())
+        if not waiting:
+            return Forecast(name, "invalid", str(error).splitlines())
+    if waiting:
+        is_built = paths.published_path(name, "pdf").exists()
+        return Forecast(name, "stale" if is_built else "missing", waiting)
     return replace(_forecast(name, now), caption=now.recipe["layout"]["page"]["caption"])
 
 

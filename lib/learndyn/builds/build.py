@@ -1,26 +1,30 @@
-"""What the workflow's rules ask of the package. A figure is read only once a target needs it."""
+"""The input and parameter functions of the workflow's rules."""
 
 import atexit
+import contextlib
 import functools
 import gc
+import json
 import re
+import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ClassVar, ParamSpec, TypeVar
+
+from snakemake.io import ancient
 
 from learndyn import paths, sources
-from learndyn.builds import needs, tasks
-from learndyn.builds.host import Host
-from learndyn.builds.preparing import leave_recipe, prepare, runs_read_by
-from learndyn.builds.screen import Screen
-from learndyn.cache import manifests
-from learndyn.cache.plan import Recipes, is_overridden, ledger_parts, ledger_recipe
-from learndyn.cache.records import LedgerRecipe, key_of
+from learndyn.builds import command_line, flags, jobfiles, messages, profile
+from learndyn.builds.planner import Planner
+from learndyn.builds.service import Service
+from learndyn.cache import blocks, manifests
+from learndyn.cache.plan import ledger_recipe, plan
+from learndyn.cache.records import key_of
 from learndyn.exceptions import InputError, gathered
 from learndyn.figurefile.project import Project
 from learndyn.jobs import folders
-from learndyn.jobs.workers import Workers
 from learndyn.models.base import unknown
 from learndyn.outputs import keeping, latexmk, ledger, numbers, publishing, report
 from learndyn.outputs.publishing import exports_of, is_exported, is_published, was_published
@@ -38,15 +42,30 @@ def _stops_cleanly(function: Callable[Arguments, Result]) -> Callable[Arguments,
         try:
             return function(*args, **kwargs)
         except InputError as error:
-            sys.exit(error.report())
+            messages.error(error.report())
         except OSError as error:
-            sys.exit(f"error: {folders.explain(error)}")
+            messages.error(f"error: {folders.explain(error)}")
+        sys.exit(1)
 
     return wrapped
 
 
 def _one_of(names: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
+
+
+def _ancient(files: Iterable[Path]) -> list[str]:
+    return [ancient(str(file)) for file in files]
+
+
+class Unrecorded:
+    """A parameter that has no bearing on a result. Snakemake would rerun a job for other text."""
+
+    def __init__(self, text: object) -> None:
+        self._text = str(text)
+
+    def __str__(self) -> str:
+        return self._text
 
 
 class Build:
@@ -57,175 +76,218 @@ class Build:
     NUMBERS = tuple(map(str, numbers.FILES))
     LEDGER = tuple(map(str, ledger.FILES.values()))
     KEY = "[0-9a-f]{20}"
+    current: ClassVar["Build | None"] = None
+    """That of this process, once its Snakefile has been read."""
+    only_inspecting: ClassVar[bool] = False
+    """Whether this is a dry run for `learndyn status` and the like, which report missing files."""
 
     @_stops_cleanly
-    def __init__(self, host: Host, read_config: Callable[[str], Mapping[str, Any]]) -> None:
+    def __init__(self, workflow: Any, checkpoints: Any) -> None:
         gc.freeze()  # or each collection while planning would search all of Snakemake
-        self._host, self._read_config = host, read_config
-        self._plans: dict[str, Recipes] = {}
-        self._is_sound = functools.cache(manifests.is_sound)
-        self._exports = functools.cache(exports_of)
-        self._titles: dict[str, str] = {}
-        self._workers, self._screen = Workers(Path.cwd()), Screen(host)
-        atexit.register(self._screen.conclude)
-        atexit.register(self._workers.close)
-        self._user_files = keeping.UserFiles()
-        atexit.register(self._user_files.restore)
-        self.adopt_rules = host.adopt_rules
-        lists = {k: v for k, v in host.workflow.config.items() if k == "lists"}
+        folders.prepare()
+        self.planner = Planner(workflow, checkpoints)
+        self._service, self._user_files = Service(), keeping.UserFiles()
+        self.python = Unrecorded(self._service.command)
+        Build.current = self
+        atexit.register(self.close)
+        lists = {k: v for k, v in workflow.config.items() if k == "lists"}
         self.groups = ["draft", *Project(lists).config.lists]
         self.names = f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
-        folders.prepare()
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
-            self._screen.warn(f"the code in use is in {sources.ROOT}, not ./lib")
+            messages.warn(f"the code in use is in {sources.ROOT}, not ./lib")
+        if profile.is_outdated():
+            messages.warn(profile.UPGRADE)
         if latexmk.has_outdated_rule(Path("Snakefile")):
-            self._screen.warn(latexmk.UPGRADE)
+            messages.warn(latexmk.UPGRADE)
 
-    @functools.cached_property
+    def close(self) -> None:
+        self._user_files.restore()
+        self._service.close()
+
+    @property
     def project(self) -> Project:
-        """The project, as configured once all of the user's Snakefile has been read."""
-        files, typed = self._host.config_files(), self._host.typed_config()
-        declared = {key for file in files for key in self._read_config(file)}
-        origin = " or ".join([*["--config"] * bool(typed), *files]) or "config"
-        return Project(self._host.workflow.config, origin, set(typed) - declared)
+        return self.planner.project
 
-    def _plan(self, name: str) -> Recipes:
-        if name in self._plans:
-            return self._plans[name]
-        if self.project.draft and not name.startswith(DRAFTS):
-            raise InputError(
-                f"with draft=true, ask for {paths.published_path(DRAFTS + name, 'pdf')}"
-            )
-        found = prepare(self.project, name, self._host.workflow.cores)
-        self._titles = tasks.titles(found) | self._titles
-        if self.project.override and not is_overridden(self.project, found):
-            cause = (
-                "--config changes nothing: the file has these values, or its panels set their own"
-            )
-            self._screen.warn(f"{name}: {cause}")
-        self._plans[name] = found
-        return found
-
-    def _cached(self, manifest: Path, files: Sequence[Path]) -> list[str]:
-        """Return a result's files as a rule's inputs, and have it made again unless it is sound."""
-        outputs = [manifest, *files]
-        self._host.ignore_notes()
-        self._host.ignore_times(outputs)
-        if any(map(Path.exists, outputs)) and not self._is_sound(manifest):
-            self._remake(outputs)
-        return list(map(str, files))
-
-    def _remake(self, outputs: Sequence[Path]) -> None:
-        folders.take_over(outputs)
-        self._host.force(outputs)
-
-    def _runs(self, kinds: Mapping[str, str]) -> list[str]:
-        return [
-            file
-            for key, kind in kinds.items()
-            for file in self._cached(paths.manifest_path(kind, key), [paths.run_path(kind, key)])
-        ]
+    # Targets
 
     def figures_in(self, group: str) -> Callable[[Any], list[str]]:
         """Return the function that gives the published files of all figures, or of a list."""
+
+        def check(name: str) -> None:
+            if not self.planner.files(name):
+                self.planner.plan(name)
 
         @_stops_cleanly
         def targets(wildcards: Any) -> list[str]:
             prefix = DRAFTS * self.project.draft
             names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
-            gathered(functools.partial(self._plan, name) for name in names)
+            gathered(functools.partial(check, name) for name in names)
             return [str(paths.published_path(name, each)) for name in names for each in FORMATS]
 
         return targets
 
-    def _as_in_the_files(self, target: str) -> None:
-        """Refuse a target that would pass drafts or overridden figures off as the real ones."""
-        if self.project.draft or self.project.override:
-            raise InputError(f"{target} is made from the figure files alone: leave out --config")
-
     @_stops_cleanly
     def figures_of_gallery(self, wildcards: Any) -> list[str]:
-        self._as_in_the_files("the gallery")
+        self.planner.refuse_overrides("the gallery")
         return self.figures_in("all")(wildcards)
 
-    def need(self, name: str) -> Callable[[Any], int]:
-        return lambda wildcards: needs.of(wildcards.key, name)
+    def settings_of_gallery(self, wildcards: Any) -> str:
+        return json.dumps(self.project.config.model_dump(include={"lists", "list_titles"}))
 
-    def title(self, wildcards: Any) -> str:
+    @property
+    def strays(self) -> str:
+        """The paths that may be a mistyped figure: in figures/, or a word on the command line."""
+        words = filter(paths.NAME.fullmatch, sys.argv[1:])
+        ours = rf"figures/{self.names}\.{_one_of([*FORMATS, *EXPORTS])}|{_one_of(self.NUMBERS)}"
+        return rf"(?!(?:{ours})$)figures/.+|{_one_of(words)}"
+
+    @_stops_cleanly
+    def explain_target(self, wildcards: Any) -> str:
+        """Refuse a path that nothing makes, with the list of figures.
+
+        For the user's own files, return an input that does not exist, so that Snakemake passes on.
+        """
+        target, project = Path(wildcards.target), self.project
+        # A figure whose file is gone can no longer be kept current, so it is no source for a paper.
+        if (target.exists() or self.planner.others_make(target)) and not was_published(target):
+            return f"(no figure of learndyn is {target})"
+        figures = [str(paths.published_path(name, "pdf")) for name in project.figures()]
+        known = [*figures, *self.NUMBERS, "all", *self.groups, "claims", "gallery"]
+        meant = str(paths.published_path(target.stem, "pdf"))
+        cause = unknown("target", wildcards.target, known, meant if meant in figures else None)
+        raise InputError(f"{cause}. Each figure also comes as .png, .svg, .csv, .eps and .tiff")
+
+    # The files that a figure reads
+
+    @_stops_cleanly
+    def files_read(self, wildcards: Any) -> list[str]:
+        """A file that is dated in the future would otherwise always count as updated."""
+        files = self.planner.files(wildcards.name)
+        future = {path for path in files if path.exists() and path.stat().st_mtime > time.time()}
+        return [ancient(str(path)) if path in future else str(path) for path in files]
+
+    @_stops_cleanly
+    def flag_of_files(self, wildcards: Any) -> list[str]:
+        name = wildcards.name
+        return _ancient([flags.files_ready(name)] if self.planner.files(name) else [])
+
+    @_stops_cleanly
+    def flags_of_all_files(self, wildcards: Any) -> list[str]:
+        found = []
+        for name in filter(paths.NAME.fullmatch, self.project.figures()):
+            with contextlib.suppress(InputError):  # planning the figure reports it
+                found += [str(flags.files_ready(name))] * bool(self.planner.files(name))
+        return found
+
+    @_stops_cleanly
+    def refuse_missing_file(self, wildcards: Any) -> str:
+        if self.only_inspecting:
+            return "a file is missing"
+        plan(self.project, wildcards.name)  # whose error also names the line
+        missing = (path for path in self.planner.files(wildcards.name) if not path.exists())
+        place = self.project.figure_file(wildcards.name)
+        raise InputError(f"{place}: the file {', '.join(map(str, missing))} is missing")
+
+    # Runs
+
+    def resource(self, name: str) -> Callable[[Any], int]:
+        return lambda wildcards: jobfiles.details(wildcards.key).get(name, 1)
+
+    def title(self, wildcards: Any) -> Unrecorded:
         """Name a job by its key. The Snakemake of a cluster's job has planned no figure."""
-        return self._titles.get(wildcards.key, wildcards.key)
-
-    def work(self, action: str, log: Sequence[str], *arguments: Any) -> None:
-        """Have a server do a job."""
-        task = tasks.task(action, arguments, self._screen.title_of(log[0]), Path(log[0]))
-        with self._screen.following(task) as hear:
-            self._workers.run(task, hear)
+        return Unrecorded(self.planner.titles.get(wildcards.key, wildcards.key))
 
     @_stops_cleanly
-    def searches_of_run(self, wildcards: Any) -> list[str]:
-        return self._runs(runs_read_by(wildcards.key))
+    def job_seconds(self, wildcards: Any) -> float:
+        return self.project.config.limits.job_seconds
+
+    def runs_read(self, wildcards: Any) -> list[str]:
+        kinds = jobfiles.runs_read_by(wildcards.key)
+        return _ancient(paths.run_path(kind, key) for key, kind in kinds.items())
 
     @_stops_cleanly
-    def key_of_plot(self, wildcards: Any) -> str:
-        return self._plan(wildcards.name).key
+    def blocks_of_run(self, wildcards: Any) -> list[str]:
+        keys = self.planner.blocks_of(wildcards.key)
+        return _ancient(paths.manifest_path(blocks.KIND, key) for key in keys)
 
-    def exports_beside(self, wildcards: Any) -> list[str]:
-        return self._exports(wildcards.name)
+    def flags_of_runs_read(self, wildcards: Any) -> list[str]:
+        kinds = jobfiles.runs_read_by(wildcards.key)
+        kinds |= dict.fromkeys(jobfiles.details(wildcards.key).get("blocks", ()), blocks.KIND)
+        return [str(flags.valid(key, kind)) for key, kind in kinds.items()]
+
+    # Figures
+
+    @_stops_cleanly
+    def key_of_plot(self, wildcards: Any) -> Unrecorded:
+        return Unrecorded(self.planner.plan(wildcards.name).key)
 
     @_stops_cleanly
     def runs_of_plot(self, wildcards: Any) -> list[str]:
-        name, found = wildcards.name, self._plan(wildcards.name)
-        if wildcards.key != found.key:
-            cause = f"{wildcards.key} is not the key of {name} now"
-            raise InputError(f"{cause}; ask for figures/{name}.pdf")
-        return self._runs(found.recipe["kinds"])
+        if wildcards.key != self.planner.plan(wildcards.name).key:
+            cause = f"{wildcards.key} is not the key of {wildcards.name} now"
+            raise InputError(f"{cause}; ask for figures/{wildcards.name}.pdf")
+        return self.runs_read(wildcards)
 
     @_stops_cleanly
-    def plot_to_publish(self, wildcards: Any) -> list[str]:
+    def plot_to_publish(self, wildcards: Any) -> Mapping[str, Any]:
         """Return a figure's cached plot, and have it published unless figures/ holds just that."""
-        name, key = wildcards.name, self._plan(wildcards.name).key
-        manifest = paths.plot_manifest(name, key)
+        name, key = wildcards.name, self.planner.plan(wildcards.name).key
         files = [paths.published_path(name, each) for each in FORMATS]
-        current = self._is_sound(manifest) and is_published(name, key)
+        valid = flags.valid(key, name)
+        current = valid.exists() and is_published(name, key)
         self._user_files.remember(files, lambda data: current or publishing.is_ours(name, data))
-        if not current:
-            self._remake(files)
-        plots = self._cached(manifest, [paths.plot_path(name, key, each) for each in FORMATS])
-        return plots + [self._cached_export(name, each) for each in self._exports(name)]
-
-    def _cached_export(self, name: str, extension: str) -> str:
-        place = name, self._plan(name).key, extension
-        return self._cached(paths.export_manifest(*place), [paths.export_path(*place)])[0]
+        return {
+            "plots": _ancient(paths.plot_path(name, key, each) for each in FORMATS),
+            "valid": str(valid),
+            "outdated": flags.outdated(files, current),
+        }
 
     @_stops_cleanly
-    def export_to_publish(self, wildcards: Any) -> list[str]:
-        """Do for an EPS or a TIFF what `plot_to_publish` does. The other formats come first."""
+    def export_to_publish(self, wildcards: Any) -> str:
+        """Do for an EPS or a TIFF what `plot_to_publish` does."""
         name, extension = wildcards.name, wildcards.extension
         target = paths.published_path(name, extension)
-        if self._host.others_make(str(target), "publish_export", "explain_target"):
-            return [f"(another rule makes {target})"]
+        if self.planner.others_make(target, "publish_export"):
+            return f"(another rule makes {target})"
+        key = self.planner.plan(name).key
         self._user_files.remember([target], lambda data: publishing.is_ours(name, data))
-        if not is_exported(name, self._plan(name).key, extension):
-            self._remake([target])
-        return [self._cached_export(name, extension), str(paths.published_path(name, "pdf"))]
+        return flags.outdated([target], is_exported(name, key, extension))
 
     @_stops_cleanly
-    def figures_with_numbers(self, wildcards: Any) -> list[str]:
+    def commands_to_draw_exports(self, wildcards: Any) -> Unrecorded:
+        """Return commands for the EPS or TIFF that is asked for, or else for those in figures/.
+
+        They are no jobs of their own, since Snakemake would publish again for each new input.
+        """
+        name, key, commands = wildcards.name, self.planner.plan(wildcards.name).key, ""
+        for each in [wildcards.extension] if "extension" in wildcards.keys() else exports_of(name):  # noqa: SIM118
+            manifest = paths.export_manifest(name, key, each)
+            if not manifests.is_sound(manifest):
+                log = paths.LOGS / "exports" / each / f"{name}-{key}.log"
+                files = paths.recipe_path(key), manifest, paths.export_path(name, key, each)
+                words = f"{name}: drawing as {each}", log, "draw.py", *files
+                commands += f"{self.python} {shlex.join(map(str, words))}\n"
+        return Unrecorded(commands)
+
+    def caption_of_figure(self, wildcards: Any) -> report.Caption:
+        return report.Caption(lambda: report.describe(self.planner.plan(wildcards.name)))
+
+    # Numbers and manuscripts
+
+    @_stops_cleanly
+    def figures_with_numbers(self, wildcards: Any) -> Mapping[str, Any]:
         """Return their files, and have the numbers written unless they are those of figures/."""
         names = numbers.figures(self.project)
-        theirs = any(
-            self._host.others_make(each, "write_numbers", "explain_target") for each in self.NUMBERS
-        )
-        if not names and (
-            theirs or (any(map(Path.exists, numbers.FILES)) and not numbers.were_written())
-        ):
-            return ["(no figure of learndyn has numbers)"]
-        gathered(functools.partial(self._plan, name) for name in names)
+        made = any(self.planner.others_make(each, "write_numbers") for each in numbers.FILES)
+        kept = any(map(Path.exists, numbers.FILES)) and not numbers.were_written()
+        if not names and (made or kept):
+            return {"figures": "(no figure of learndyn has numbers)"}
         self._user_files.remember(numbers.FILES, numbers.is_ours)
-        if not numbers.are_current(self.project):
-            self._remake(numbers.FILES)
-        return [str(paths.published_path(name, "png")) for name in names]
+        return {
+            "figures": [str(paths.published_path(name, "png")) for name in names],
+            "outdated": flags.outdated(numbers.FILES, numbers.are_current(self.project)),
+        }
 
     @_stops_cleanly
     def numbers_if_any(self, wildcards: Any) -> list[str]:
@@ -238,81 +300,39 @@ class Build:
 
     @_stops_cleanly
     def changes_to_manuscript(self, wildcards: Any) -> str:
+        """Only LaTeX knows which files it reads, and a failed job leaves the old PDF a new date."""
         tex, pdf = (Path(f"{wildcards.manuscript}.{each}") for each in ("tex", "pdf"))
+        latexmk.check_installed(tex)
         self._user_files.remember([pdf], lambda data: latexmk.was_compiled(tex))
-        return latexmk.trigger(tex)
+        return flags.outdated([pdf], latexmk.is_current(tex))
 
-    def caption_of_figure(self, wildcards: Any) -> report.Caption:
-        return report.Caption(lambda: report.describe(self._plan(wildcards.name)))
+    # The ledger
 
     def caption_of_ledger(self, wildcards: Any) -> report.Caption:
         return report.Caption(report.describe_ledger)
 
-    @functools.cached_property
-    def _parts(self) -> dict[str, LedgerRecipe]:
-        self._as_in_the_files("the ledger")
-        parts = ledger_parts({name: self._plan(name) for name in self.project.figures()})
-        for recipe in (*parts.values(), ledger_recipe(parts)):
-            leave_recipe(key_of(recipe), recipe)
-        self._titles |= {
-            key: f"{each['name']}: checking {each['type']}" for key, each in parts.items()
-        }
-        return parts
-
     def ledger_if_reporting(self, wildcards: Any) -> list[str]:
-        return list(self.LEDGER) if self._host.reporting else []
+        return list(self.LEDGER) if command_line.has_report() else []
 
     @_stops_cleanly
-    def runs_to_examine(self, wildcards: Any) -> list[str]:
-        return self._runs(
-            self._parts[wildcards.key]["kinds"] if wildcards.key in self._parts else {}
-        )
-
-    @_stops_cleanly
-    def parts_of_ledger(self, wildcards: Any) -> list[str]:
+    def parts_of_ledger(self, wildcards: Any) -> Mapping[str, Any]:
         """Do for the ledger what `plot_to_publish` does for a figure."""
-        parts = {paths.manifest_path("claims", key): paths.part_path(key) for key in self._parts}
-        self._user_files.remember(ledger.FILES.values(), keeping.was_written)
-        if not (all(map(self._is_sound, parts)) and ledger.is_published(self._parts)):
-            self._remake(list(ledger.FILES.values()))
-        return [file for manifest, part in parts.items() for file in self._cached(manifest, [part])]
+        parts, files = self.planner.ledger_parts, list(ledger.FILES.values())
+        valid = [flags.valid(key, "claims") for key in parts]
+        self._user_files.remember(files, keeping.was_written)
+        current = all(map(Path.exists, valid)) and ledger.is_published(parts)
+        flags.bring_back(files)
+        return {
+            "parts": _ancient(map(paths.part_path, parts)),
+            "valid": list(map(str, valid)),
+            "outdated": flags.outdated(files, current),
+        }
 
     @_stops_cleanly
-    def key_of_ledger(self, wildcards: Any) -> str:
-        return key_of(ledger_recipe(self._parts))
+    def recipe_of_ledger(self, wildcards: Any) -> str:
+        return str(paths.recipe_path(key_of(ledger_recipe(self.planner.ledger_parts))))
 
+    @_stops_cleanly
     def checked_ledger(self, wildcards: Any) -> str:
-        return str(paths.part_path(self.key_of_ledger(wildcards)).with_suffix(".passed"))
-
-    @property
-    def strays(self) -> str:
-        """The paths that may be a mistyped figure: in figures/, or a word typed as a target."""
-        words = [word for word in self._host.targets if paths.NAME.fullmatch(word)]
-        ours = rf"figures/{self.names}\.{_one_of([*FORMATS, *EXPORTS])}|{_one_of(self.NUMBERS)}"
-        return rf"(?!(?:{ours})$)figures/.+|{_one_of(words)}"
-
-    @_stops_cleanly
-    def explain_target(self, wildcards: Any) -> str:
-        """Refuse a path that nothing makes, with the list of figures.
-
-        For the user's own files, return an input that does not exist, so that Snakemake passes on.
-        """
-        target = Path(wildcards.target)
-        present = target.exists() and wildcards.target not in self._host.targets
-        theirs = present or self._host.others_make(wildcards.target, "explain_target")
-        # A figure whose file is gone can no longer be kept current, so it is no source for a paper.
-        if theirs and not was_published(target):
-            return f"(no figure of learndyn is {target})"
-        figures = [str(paths.published_path(name, "pdf")) for name in self.project.figures()]
-        known = [
-            *figures,
-            *self.NUMBERS,
-            "all",
-            "draft",
-            "claims",
-            "gallery",
-            *self.project.config.lists,
-        ]
-        meant = str(paths.published_path(target.stem, "pdf"))
-        cause = unknown("target", wildcards.target, known, meant if meant in figures else None)
-        raise InputError(f"{cause}. Each figure also comes as .png, .svg, .csv, .eps and .tiff")
+        key = key_of(ledger_recipe(self.planner.ledger_parts))
+        return str(paths.part_path(key).with_suffix(".passed"))

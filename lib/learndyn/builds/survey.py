@@ -1,96 +1,83 @@
-"""What is left to do for some figures. This runs in a server's fork, so it reads all afresh."""
+"""Which figures need a build, and which files they depend on.
 
+This runs in a fork of a server, so it reads every file afresh.
+"""
+
+import contextlib
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from learndyn import paths
-from learndyn.builds import needs, tasks
-from learndyn.builds.preparing import prepare
+from learndyn.builds import inputs, tasks
+from learndyn.builds.configuration import Configuration
 from learndyn.cache import manifests, trees
+from learndyn.cache.plan import plan
 from learndyn.cache.records import FigureRecipe, Recipe
 from learndyn.exceptions import InputError
 from learndyn.figurefile.project import Project
-from learndyn.jobs.task import Task
-from learndyn.outputs.publishing import exports_of, is_published
+from learndyn.outputs.publishing import is_published
+
+USERS_RULES = "the user's rules"
+"""Stands for their jobs among those that a figure lacks."""
 
 
 class Work(NamedTuple):
-    """The jobs that one figure lacks."""
+    """The state of one figure."""
 
     name: str
     error: str | None = None
     recipe: FigureRecipe | None = None
-    runs: tuple[Task, ...] = ()
-    """Those that read others come last."""
-    then: tuple[Task, ...] = ()
-    """Drawing and publishing, in this order."""
+    is_due: bool = False
+    """Whether a build would do anything."""
+    missing: frozenset[str] = frozenset()
+    """The keys of the runs that it lacks, or `USERS_RULES`."""
     files: frozenset[Path] = frozenset()
     """The files and folders that it is known to depend on."""
     reads_more: bool = True
     """Whether any other file may matter to it too."""
     preloads: frozenset[tuple[tuple[str, ...], bool]] = frozenset()
     """What `tasks.loading` gives for each of its jobs, done or not."""
-    reading: Mapping[str, Collection[str]] = {}
-    """The keys of the runs that each run reads."""
+    named: frozenset[Path] = frozenset()
+    """Those of its files that a rule may make."""
 
 
-def survey(words: Sequence[str], draft: bool, skip: Collection[str], cores: int) -> list[Work]:
-    """Return the work for the figures that these words select. Those to skip get only a name."""
-    project = Project()
-    names = (
-        paths.DRAFTS * draft + n.removeprefix(paths.DRAFTS * draft) for n in project.select(words)
-    )
-    return [
-        Work(name) if name in skip else _work(project, name, cores) for name in dict.fromkeys(names)
-    ]
+def survey(
+    configuration: Configuration, words: Sequence[str], draft: bool, skip: Collection[str]
+) -> list[Work]:
+    """Return the state of the figures that these words select. Those to skip get only a name."""
+    project = configuration.project()
+    prefix = paths.DRAFTS * (draft or project.draft)
+    names = dict.fromkeys(prefix + name.removeprefix(prefix) for name in project.select(words))
+    return [Work(name) if name in skip else _work(configuration, project, name) for name in names]
 
 
-def _work(project: Project, name: str, cores: int) -> Work:
+def _work(configuration: Configuration, project: Project, name: str) -> Work:
+    own = [path for path in paths.figure_files() if path.stem == Path(name).name]
+    named: list[Path] = []
+    with contextlib.suppress(InputError):  # planning reports it
+        named = inputs.files_read(project, name)
+    files = [paths.CONFIG, paths.STYLE, *own, *named, *configuration.files]
+    work = Work(name, files=_spellings(files), named=frozenset(named))
+    if name.removeprefix(paths.DRAFTS) in configuration.waiting:
+        return work._replace(is_due=True, missing=frozenset([USERS_RULES]))
     try:
-        found = prepare(project, name, cores)
+        found = plan(project, name)
     except InputError as error:
-        own = (path for path in paths.figure_files() if path.stem == Path(name).name)
-        return Work(name, str(error), files=_spellings(own))
-    kinds, plot = found.kinds, paths.plot_manifest(name, found.key)
-    made = {key: paths.manifest_path(kind, key) for key, kind in kinds.items()}
-    runs, then = [], []
-    exports = exports_of(name)
-    wanted: dict[tuple[str, ...], Path] = {(): plot}
-    wanted |= {(e,): paths.export_manifest(name, found.key, e) for e in exports}
-    if drawings := [
-        extra for extra, manifest in wanted.items() if not manifests.is_sound(manifest)
-    ]:
-        titles = tasks.titles(found).items()
-        for key, title in sorted(titles, key=lambda each: "kinds" in found.runs[each[0]].recipe):
-            if not manifests.is_sound(made[key]):
-                log = paths.LOGS / "runs" / kinds[key] / f"{key}.log"
-                runs.append(tasks.task("compute", (key, needs.of(key, "threads")), title, log))
-    for extra in drawings:
-        log = paths.LOGS.joinpath(
-            "exports" if extra else "figures", *extra, f"{name}-{found.key}.log"
-        )
-        then.append(tasks.task("draw", (found.key, *extra), f"{name}: drawing", log))
-    if then or not is_published(name, found.key):
-        log = paths.LOGS / "published" / f"{name}.log"
-        then.append(tasks.task("publish", (name, found.key, *exports), f"{name}: publishing", log))
+        return work._replace(error=str(error))
+    plot = paths.plot_manifest(name, found.key)
+    made = {key: paths.manifest_path(kind, key) for key, kind in found.kinds.items()}
+    is_drawn = manifests.is_sound(plot)
     recipes: list[Recipe] = [found.recipe, *(run.recipe for run in found.runs.values())]
     preloads = frozenset(map(tasks.loading, recipes))
-    files = [paths.CONFIG, paths.STYLE, project.figure_file(name)]
-    curves = [curve for panel in found.recipe["layout"]["panels"] for curve in panel["curves"]]
-    files += [Path(path) for curve in curves for path, _ in curve["files"]]
-    files += [Path(curve["data"]["path"]) for curve in curves if curve["data"]]
-    files += _own_files(recipes, [plot, *made.values()])
-    return Work(
-        name,
+    return work._replace(
         recipe=found.recipe,
-        runs=tuple(runs),
-        then=tuple(then),
-        files=_spellings(files),
+        is_due=not (is_drawn and is_published(name, found.key)),
+        missing=frozenset(key for key in made if not (is_drawn or manifests.is_sound(made[key]))),
+        files=work.files | _spellings(_own_files(recipes, [plot, *made.values()])),
         reads_more=any(apart for _, apart in preloads),
         preloads=preloads,
-        reading={key: run.recipe.get("kinds", {}) for key, run in found.runs.items()},
     )
 
 

@@ -2,16 +2,16 @@
 
 import json
 import string
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from learndyn import paths
 from learndyn.cache.plan import Recipes
 from learndyn.cache.records import Recipe, own_functions
 from learndyn.jobs.task import Task
+from learndyn.paths import SHIPPED
 
 JOB = "learndyn.jobs.job"
-COMMON = JOB, "learndyn.cache.recipes", "learndyn.cache.manifests"
+COMMON = JOB, "learndyn.outputs.publishing"
 
 
 def titles(found: Recipes) -> dict[str, str]:
@@ -34,21 +34,22 @@ def loading(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
     """Return the modules to load for a recipe, and whether its job must be kept apart."""
     if recipe["type"] == "run":
         modules = ["learndyn.jobs.compute", recipe["entry"].rpartition(".")[0]]
-        return (*COMMON, *modules), bool(own_functions(recipe))
+        return (JOB, *modules), bool(own_functions(recipe))
     if recipe["type"] == "figure":
         kinds = {f"learndyn.plots.{panel['plot']}" for panel in recipe["layout"]["panels"]}
         apart = bool(own_functions(recipe))
-        shared = sorted(kinds) * (not apart)
-        return (*COMMON, "learndyn.cache.storage", "learndyn.jobs.render", *shared), apart
+        shared = [*sorted(kinds), *COMMON] * (not apart)
+        return (JOB, "learndyn.cache.storage", "learndyn.jobs.render", *shared), apart
     if recipe["type"] == "claims":  # it checks that it imports each method that it uses
-        return (*COMMON, "learndyn.jobs.compute", "learndyn.components.compiled"), True
-    return (*COMMON, "learndyn.cache.storage", "learndyn.claims.agreement"), False
+        return (JOB, "learndyn.jobs.compute", "learndyn.components.compiled"), True
+    return (JOB, "learndyn.cache.storage", "learndyn.claims.agreement"), False
 
 
-def task(action: str, arguments: tuple[Any, ...], title: str, log: Path) -> Task:
-    """Return a job's task. The first argument of one that has a recipe is its key."""
-    preload: tuple[str, ...] = (JOB, "learndyn.outputs.publishing")
+def task(title: str, log: str, script: str, arguments: Sequence[str]) -> Task:
+    """Return the task that runs a script of the workflow. Any recipe is its first argument."""
+    preload: tuple[str, ...] = COMMON
     apart = False
-    if action in ("compute", "draw", "examine") and paths.recipe_path(arguments[0]).is_file():
-        preload, apart = loading(json.loads(paths.recipe_path(arguments[0]).read_bytes()))
-    return Task(f"{JOB}.{action}", arguments, title, log, preload, apart)
+    if arguments and (recipe := Path(arguments[0])).name == "recipe.json" and recipe.is_file():
+        preload, apart = loading(json.loads(recipe.read_bytes()))
+    command = str(SHIPPED / "workflow/scripts" / script), *arguments
+    return Task(f"{JOB}.run_script", command, title, Path(log), preload, apart)

@@ -7,7 +7,7 @@ that the job read, and the warnings to pass on. Checking it takes no numerical l
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from learndyn import paths
 from learndyn.cache import reads, records
@@ -22,6 +22,8 @@ class Manifest(TypedDict):
     made_from: dict[str, str]
     reads: dict[str, str]
     warnings: list[str]
+    block_size: NotRequired[int]
+    """Of a run that was joined from blocks, the runs or points in each."""
     seal: str
 
 
@@ -31,6 +33,7 @@ def store(
     made_from: Iterable[Path] = (),
     read: Mapping[str, str] | None = None,
     warnings: Sequence[str] = (),
+    block_size: int = 0,
 ) -> None:
     """Put a result in the cache. ``made_from`` are the manifests of other results."""
     entries = {
@@ -38,6 +41,7 @@ def store(
         "made_from": {path.as_posix(): whole(path)["seal"] for path in made_from},
         "reads": read or {},
         "warnings": warnings,
+        **({"block_size": block_size} if block_size else {}),
     }
     write_together({**files, manifest: records.encode(records.sealed(entries)).encode()})
 

@@ -32,15 +32,20 @@ def version(name: str) -> str:
     return "{}.{}".format(*sys.version_info) if name == "python" else metadata.version(name)
 
 
+def files_in(path: Path) -> list[Path]:
+    """Return a file, or the files in a folder but for hidden ones."""
+    within = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    shown = [path / p for p in within if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
+    return shown if path.is_dir() else [path]
+
+
 def _declared(inputs: Iterable[str]) -> dict[str, str]:
     """Return the state of each file that the user's code says it reads; of a folder, all in it."""
     found = {}
     for path in map(Path, inputs):
         if not path.exists():
             raise InputError(f"{path} is named under inputs, but is missing")
-        within = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
-        shown = [path / p for p in within if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
-        for file in shown if path.is_dir() else [path]:
+        for file in files_in(path):
             found[f"file {file.as_posix()}"] = reads.state(f"file {file}")
     return found
 
@@ -134,7 +139,8 @@ def for_ledger(
 def refreshed(old: Recipe) -> Recipe:
     """Return a recipe with the code and libraries that are here now."""
     if old["type"] == "run":
-        return for_run(old["request"])
+        run = for_run(old["request"])
+        return {**run, "block": old["block"]} if "block" in old else run
     if old["type"] == "figure":
         return for_figure(old["name"], old["layout"], old["style"], old["kinds"], old["override"])
     return for_ledger(old["type"], old["name"], old["panels"], old["kinds"], old["parts"])

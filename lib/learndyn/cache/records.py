@@ -82,6 +82,8 @@ class RunRecipe(Software):
     entry: NotRequired[str]
     kinds: NotRequired[dict[Digest, Kind]]
     """As of a figure, the runs that it reads, if any: its searches for the best schedule."""
+    block: NotRequired[list[int]]
+    """The start and stop of the runs or points of one job. No record has this entry."""
 
 
 class FigureRecipe(Software):

@@ -26,7 +26,7 @@ BUILD_FILES = re.compile(
     r"(figures|profiles|workflow/(rules|report)|config/figures|Snakefile"
     r"|config/(config\.yaml|style\.mplstyle|figure\.schema\.json)"
     r"|results/(claims(\.\w+)?|exports|figures|kept|logs|manifests|manuscripts|numba|paper)"
-    r"|results/(recipes|runs|written)"
+    r"|results/(jobs|runs|written)"
     r")(/.*)?"
 )
 """What learndyn itself reads or writes."""

@@ -35,6 +35,8 @@ class Method:
     obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
     """Says what it needs of the values of those keys, or returns None if it applies."""
     cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
+    seconds: float = 0
+    """The usual time of one call beyond its ``cost``. It decides how a scan is split into jobs."""
 
     def refusal(self, model: Model, options: Options) -> str | None:
         """Say why the method does not apply, or return None if it does."""

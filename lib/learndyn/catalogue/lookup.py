@@ -181,7 +181,7 @@ def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Re
         cost = method.cost(search.stand_in(request.model), request.options)
     except ArithmeticError:
         raise InputError("its rates and times together leave the range of floating point") from None
-    cost = replace(cost, updates=_updates(request))
+    cost = replace(cost, updates=_updates(request), base_seconds=method.seconds)
     limits.afford(cost, *key)
     return replace(request, cost=cost, run=method.run)
 

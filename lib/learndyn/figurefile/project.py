@@ -24,7 +24,10 @@ RESERVED = (
     "compute",
     "draw",
     "publish",
-    "draw_export",
+    "start_experiment",
+    "await_files",
+    "refuse_missing_file",
+    "figure_files",
     "publish_export",
     "write_numbers",
     "examine",
@@ -126,6 +129,8 @@ class Project:
             self.config = Config.parse(values)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
+        self.given = given
+        """The overrides that are ours, from which another process gets the same project."""
         self.draft = asked.draft
         self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
 

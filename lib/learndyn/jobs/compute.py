@@ -1,15 +1,18 @@
-"""The work of a run's job."""
+"""Computing a run, whole or in blocks, and its record."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import xarray as xr
 
-from learndyn.cache import records, storage
+from learndyn import execute
+from learndyn.cache import ragged, records, storage
 from learndyn.cache.hearing import heard
 from learndyn.cache.observing import observed
 from learndyn.cache.records import RunRecipe, RunRecord
 from learndyn.cache.sketch import samples, sketch
-from learndyn.execute import execute
+from learndyn.exceptions import InputError
 from learndyn.requests.request import Request
 from learndyn.requests.searches import SEARCH, Schedules, SearchOptions, question
 from learndyn.text.long_names import long_name
@@ -24,13 +27,64 @@ def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
     return found
 
 
+class Block(NamedTuple):
+    """The datasets of some runs or points, with what was read and warned of in computing them."""
+
+    parts: list[xr.Dataset]
+    reads: dict[str, str]
+    warnings: list[str]
+
+    def size(self, request: Request) -> int:
+        """Return how many of a request's points or runs it holds."""
+        return len(self.parts) if request.over else self.parts[0].sizes["run"]
+
+    def to_bytes(self) -> bytes:
+        return storage.to_bytes(ragged.packed(self.parts), self._asdict() | {"parts": []})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = storage.from_bytes(data)
+        notes = json.loads(stored.attrs[records.FIELD])
+        return cls(ragged.unpacked(stored), notes["reads"], notes["warnings"])
+
+
+def observed_block(work: Callable[[], list[xr.Dataset]], recipe: RunRecipe) -> Block:
+    with heard() as said:
+        datasets, read = observed(work, recipe)
+    return Block(datasets, read, said)
+
+
+def compute_block(
+    request: Request, recipe: RunRecipe, threads: int, searches: Sequence[RunRecord] = ()
+) -> Block:
+    """Compute the block that a recipe names, or else all of the request."""
+    schedules = _schedules(request, searches)
+    block = range(*recipe["block"]) if "block" in recipe else None
+    return observed_block(lambda: execute.parts(request, threads, schedules, block), recipe)
+
+
 def compute(
     request: Request, recipe: RunRecipe, threads: int, searches: Sequence[RunRecord] = ()
 ) -> tuple[xr.Dataset, RunRecord]:
     """Carry out a request, given the searches that it reads. Return the result and its record."""
-    schedules = _schedules(request, searches)
+    return join(request, recipe, [compute_block(request, recipe, threads, searches)], searches)
+
+
+def merged_reads(all_reads: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for name, state in (item for reads in all_reads for item in reads.items()):
+        if merged.setdefault(name, state) != state:
+            raise InputError(f"the {name} changed during the build. Build again")
+    return dict(sorted(merged.items()))
+
+
+def join(
+    request: Request, recipe: RunRecipe, blocks: Sequence[Block], searches: Sequence[RunRecord] = ()
+) -> tuple[xr.Dataset, RunRecord]:
+    """Return a request's result and its record, from all its blocks."""
     with heard() as said:
-        dataset, read = observed(lambda: execute(request, threads, schedules), recipe)
+        dataset = execute.joined(request, [part for block in blocks for part in block.parts])
+    said += [warning for block in blocks for warning in block.warnings]
     for name, variable in dataset.variables.items():
         variable.attrs["long_name"] = long_name(str(name))
     record: RunRecord = {
@@ -40,7 +94,7 @@ def compute(
         "attributes": storage.attributes_digest(dataset),
         "sketch": sketch(dataset),
         "samples": samples(dataset),
-        "reads": read,
+        "reads": merged_reads(block.reads for block in blocks),
         "warnings": sorted(set(said).union(*(search["warnings"] for search in searches))),
         "seal": "",
     }

@@ -1,9 +1,8 @@
-"""Working in a folder that is shared with colleagues, or between machines whose clocks differ."""
+"""Working in a folder that is shared with colleagues, or on a disk that is full."""
 
 import errno
 import logging
 import os
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,9 +15,10 @@ WRITTEN_TO = (
     "figures",
     "figures/draft",
     "results",
+    "results/jobs",
     *(
         f"results/{name}/**"
-        for name in ("claims", "exports", "figures", "logs", "manifests", "recipes", "runs")
+        for name in ("claims", "exports", "figures", "logs", "manifests", "runs")
     ),
     "results/written/**",
 )
@@ -56,14 +56,4 @@ def take_over(paths: Iterable[Path]) -> None:
     """Copy a colleague's files in place, since Snakemake refuses those that it may not write."""
     for path in filter(Path.is_file, paths):
         if path.stat().st_uid != os.getuid() and not os.access(path, os.W_OK):
-            write_whole(path, path.read_bytes())
-
-
-def bring_back(paths: Iterable[Path]) -> None:
-    """Date a job's inputs no later than now, since Snakemake refuses outputs that are older.
-
-    They are written again because only its owner may set a file's time.
-    """
-    for path in filter(Path.is_file, paths):
-        if path.stat().st_mtime > time.time():
             write_whole(path, path.read_bytes())

@@ -19,7 +19,7 @@ from typing import NoReturn
 
 from learndyn.exceptions import InputError, SolverError
 from learndyn.jobs import folders, warming
-from learndyn.jobs.task import Outcome, Task
+from learndyn.jobs.task import BORROWED, MOST_FILES, Outcome, Task
 
 
 def _attempt(task: Task) -> Outcome:
@@ -52,12 +52,22 @@ def _work(task: Task, line: Connection, output: int) -> NoReturn:
         os._exit(0)
 
 
-def _kill(pid: int) -> None:
+def _signal_family(pid: int, number: int) -> None:
     import psutil
 
     for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
         with contextlib.suppress(psutil.Error):
-            process.kill()
+            process.send_signal(number)
+
+
+def _interrupt(pid: int, line: Connection) -> bool:
+    """Do what Ctrl-C would, and return True, unless the pipe has closed."""
+    try:
+        line.recv()
+    except (EOFError, OSError):
+        return False
+    _signal_family(pid, signal.SIGINT)
+    return True
 
 
 class Server:
@@ -75,25 +85,28 @@ class Server:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then ends a kernel at once too
 
     def serve(self) -> None:
-        """Take tasks until the client goes. Kill a task when its pipe gets a message or closes."""
+        """Take tasks until the client goes.
+
+        Interrupt a task when its pipe receives a message, and kill it when the pipe closes.
+        """
         try:
             while True:
                 ready = wait([self._control, self._ended, *self._lines.values()])
                 if self._ended in ready:
                     self._ended.recv(4096)
                 for pid, line in list(self._lines.items()):
-                    self._reap(pid, by_force=line in ready)
+                    self._reap(pid, by_force=line in ready and not _interrupt(pid, line))
                 if self._control in ready:
-                    if not (descriptors := socket.recv_fds(self._control, 1, 2)[1]):
+                    if not (descriptors := socket.recv_fds(self._control, 1, MOST_FILES)[1]):
                         return
-                    self._start(Connection(descriptors[0]), descriptors[1])
+                    self._start(Connection(descriptors[0]), descriptors[1], descriptors[2:])
         finally:
             for pid in list(self._lines):
                 self._reap(pid, by_force=True)
 
-    def _start(self, line: Connection, output: int) -> None:
+    def _start(self, line: Connection, output: int, servers: list[int]) -> None:
         with contextlib.suppress(EOFError, ConnectionError):
-            task = line.recv()
+            task, names = line.recv()
             warming.load(task.preload)
             if not (pid := os.fork()):
                 signal.set_wakeup_fd(-1)
@@ -102,13 +115,15 @@ class Server:
                     each.close()
                 for other in self._lines.values():
                     other.close()
+                BORROWED.update(zip(names, servers, strict=True))
                 _work(task, line, output)
             self._lines[pid] = line
-        os.close(output)
+        for descriptor in output, *servers:
+            os.close(descriptor)
 
     def _reap(self, pid: int, by_force: bool) -> None:
         if by_force:
-            _kill(pid)
+            _signal_family(pid, signal.SIGKILL)
         ended, status = os.waitpid(pid, 0 if by_force else os.WNOHANG)
         if ended:
             with contextlib.suppress(OSError), self._lines.pop(pid) as line:

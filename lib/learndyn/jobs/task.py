@@ -16,6 +16,14 @@ class Task(NamedTuple):
     """The modules that the server loads first, and keeps for later tasks."""
     apart: bool = False
     """Whether it watches its own imports, and so needs a server that has loaded nothing else."""
+    borrows: bool = False
+    """Whether it is a build, whose own jobs may use the other servers of its client."""
+
+
+MOST_FILES = 200
+"""The descriptors in one message to a server."""
+BORROWED: dict[tuple[str, ...], int] = {}
+"""In the process of a task that borrows servers, the descriptor of each one's socket by name."""
 
 
 class Outcome(NamedTuple):

@@ -48,7 +48,14 @@ def _formats() -> None:
     MathTextParser("path").parse("$warm$")
 
 
+@functools.cache
+def _snakemake() -> None:
+    for name in "snakemake.workflow", "snakemake.executors.local", "yte", "pandas":
+        importlib.import_module(name)
+
+
 FIRST_USES = {
+    "learndyn.builds.invoke": _snakemake,
     "learndyn.cache.storage": _storage,
     "learndyn.components.compiled": _compiler,
     "learndyn.jobs.render": _formats,

@@ -1,6 +1,7 @@
 """Handing tasks to servers, from any thread."""
 
 import contextlib
+import itertools
 import os
 import signal
 import socket
@@ -14,7 +15,7 @@ from typing import Any, Self
 
 from learndyn.files import write_whole
 from learndyn.jobs.folders import explain
-from learndyn.jobs.task import Interrupted, JobFailed, Outcome, Task
+from learndyn.jobs.task import BORROWED, MOST_FILES, Interrupted, JobFailed, Outcome, Task
 from learndyn.sources import LIBRARY_FOLDERS
 
 
@@ -24,13 +25,25 @@ def _installations() -> list[int]:
 
 
 class _Server:
-    def __init__(self, root: Path) -> None:
-        self.installations = _installations()
+    """A server that this process starts, or else one whose socket it has ``borrowed``."""
+
+    def __init__(self, root: Path, borrowed: int | None = None) -> None:
+        self.installations, self.process = _installations(), None
+        if borrowed is not None:
+            self.control = socket.socket(fileno=borrowed)
+            self.control.set_inheritable(False)
+            return
         self.control, theirs = socket.socketpair()
         # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
         command = [sys.executable, "-P", "-m", "learndyn.jobs.server"]
         with theirs:
             self.process = subprocess.Popen(command, stdin=theirs.fileno(), cwd=root)
+
+    def poll(self) -> int | None:
+        return self.process.poll() if self.process else None
+
+    def wait(self) -> int:
+        return self.process.wait() if self.process else -signal.SIGHUP
 
 
 class Workers:
@@ -38,8 +51,8 @@ class Workers:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._servers: dict[tuple[str, ...], _Server] = {}
-        self._all: list[_Server] = []
+        self._servers = {name: _Server(root, BORROWED.pop(name)) for name in list(BORROWED)}
+        self._all = list(self._servers.values())
         self._running: dict[Connection, Task] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -67,7 +80,7 @@ class Workers:
 
             outcome, code = _follow(line, output, pass_on)
             if outcome is None:
-                code = server.process.wait() if code is None else code
+                code = server.wait() if code is None else code
                 if code == -signal.SIGINT or self._closed or line not in self._running:
                     raise Interrupted("interrupted")
                 outcome = Outcome(error=_cause_of_death(code))
@@ -93,10 +106,10 @@ class Workers:
             with self._lock, their_line, their_output, contextlib.suppress(ConnectionError):
                 server = self._server(task.preload if task.apart else ())
                 self._running[line] = task
-                socket.send_fds(
-                    server.control, [b"."], [their_line.fileno(), their_output.fileno()]
-                )
-                line.send(task)
+                lent = self._others(server) if task.borrows else {}
+                files = [their_line.fileno(), their_output.fileno(), *lent.values()]
+                socket.send_fds(server.control, [b"."], files)
+                line.send((task, list(lent)))
             try:
                 yield server, line, output
             finally:
@@ -106,7 +119,7 @@ class Workers:
     def _server(self, name: tuple[str, ...]) -> _Server:
         """Return the server of this name, or a new one if it died or has outdated libraries."""
         server = self._servers.get(name)
-        code = server.process.poll() if server else None
+        code = server.poll() if server else None
         if self._closed or code == -signal.SIGINT:
             raise Interrupted("interrupted")
         if not server or code is not None or server.installations != _installations():
@@ -114,10 +127,21 @@ class Workers:
             self._all.append(server)
         return server
 
-    def cancel(self, unwanted: Callable[[Task], bool]) -> None:
-        """End some of the tasks that are running."""
+    def _others(self, server: _Server) -> dict[tuple[str, ...], int]:
+        """Return the sockets of the other servers that can take tasks."""
+        usable = (
+            (name, other.control.fileno())
+            for name, other in self._servers.items()
+            if other is not server
+            and other.poll() is None
+            and other.installations == server.installations
+        )
+        return dict(itertools.islice(usable, MOST_FILES - 2))
+
+    def interrupt(self, task: Task) -> None:
+        """Stop a running task as Ctrl-C would, so that a build can cancel its cluster's jobs."""
         with self._lock:
-            for line in [line for line, task in self._running.items() if unwanted(task)]:
+            for line in [line for line, each in self._running.items() if each is task]:
                 del self._running[line]
                 with contextlib.suppress(ConnectionError):
                     line.send(None)
@@ -129,7 +153,7 @@ class Workers:
         for server in self._all:
             server.control.close()
         for server in self._all:
-            server.process.wait()
+            server.wait()
 
 
 def _follow(

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from learndyn.models import literals
 from learndyn.models.features import features
+from learndyn.models.formula import on_arrays
 from learndyn.models.function import Function
 from learndyn.models.intervals import ROUNDING, Interval, enclose
 
@@ -82,6 +83,10 @@ def sample(
     if found is None:
         raise Unresolved(TOO_ROUGH)
     x = np.union1d(np.append(found.points, found.breaks), np.linspace(low, high, 257))
+    # A single point without a value, such as 0 for y/abs(y), has no weight in any integral.
+    formula, step = on_arrays(given.parsed), INSET * np.abs(x) + 1e-100
+    below, at, above = (np.isnan(formula(x + k * step, *parameters) + 0 * x) for k in (-1, 0, 1))
+    x = x[~at | below | above | (x == low) | (x == high)]
     values = read(x)
     rounding = enclose(given.parsed, [Interval(x, x), *parameters]).noise
     noise = 8 * np.nan_to_num(rounding, posinf=0) + floor * min(np.abs(values).max(), 1)

@@ -1,6 +1,9 @@
 """Building one figure from Python."""
 
+import atexit
 import io
+import os
+import sys
 import warnings
 from dataclasses import dataclass, field
 from os import PathLike
@@ -9,11 +12,10 @@ from typing import Any
 
 import xarray as xr
 from PIL import Image
-from tqdm import tqdm
 
-from learndyn import paths
-from learndyn.builds.direct import Round, look
-from learndyn.builds.voice import Voice
+from learndyn import paths, sources
+from learndyn.builds.builder import Builder
+from learndyn.builds.survey import Work
 from learndyn.cache import manifests
 from learndyn.cache.records import key_of
 from learndyn.exceptions import InputError, SolverError
@@ -38,8 +40,34 @@ class Built:
             return self._picture, {"width": round(image.width / image.info["dpi"][0] * SHOWN_DPI)}
 
 
-def build(figure: str, project: str | PathLike[str] = ".", *, draft: bool = False) -> Built:
-    """Bring a figure up to date, as ``snakemake figures/NAME.pdf`` would, and repeat its warnings.
+_warm: dict[tuple[object, ...], Workers] = {}
+"""The servers of the latest call, under all that they took from this process and the package."""
+
+
+def _servers(root: Path) -> Workers:
+    files = sorted((sources.ROOT / sources.PACKAGE).rglob("*.py"))
+    code = sources.digest(b"".join(file.read_bytes() for file in files))
+    state = root, root.stat().st_ino, code, sys.executable, *sorted(os.environ.items())
+    if state not in _warm:
+        _close_servers()
+        _warm[state] = Workers(root)
+    return _warm[state]
+
+
+@atexit.register
+def _close_servers() -> None:
+    while _warm:
+        _warm.popitem()[1].close()
+
+
+def build(
+    figure: str,
+    project: str | PathLike[str] = ".",
+    *,
+    draft: bool = False,
+    profile: str | PathLike[str] | None = None,
+) -> Built:
+    """Run ``snakemake figures/NAME.pdf``, and repeat the figure's warnings.
 
     A notebook shows the result as the picture. Its ``paths`` are the files by their format, such as
     ``"pdf"``, and its ``runs`` are those of `load_runs`.
@@ -48,6 +76,7 @@ def build(figure: str, project: str | PathLike[str] = ".", *, draft: bool = Fals
         figure: The name of a figure file.
         project: A folder in the project.
         draft: Build the figure's draft.
+        profile: A profile of Snakemake's, such as ``"profiles/slurm"``, from the project's root.
 
     Raises:
         ValueError: The figure file is missing, or holds a mistake.
@@ -55,22 +84,33 @@ def build(figure: str, project: str | PathLike[str] = ".", *, draft: bool = Fals
     """
     with paths.in_project(Path(project)):
         root = Path.cwd()
-    voice = Voice(tqdm.write)
-    with Workers(root) as workers:
-        works = look(workers, [figure], draft)
-        if len(works) != 1:
-            raise InputError(f"'{figure}' is a list of {len(works)} figures; build one at a time")
-        (work,) = works
-        if work.recipe is None:
-            raise InputError(str(work.error))
-        jobs = Round(workers, works, voice)
-        jobs.carry_out(lambda _: None, desc=work.name, disable=not work.then)
-    if error := jobs.ended.get(work.name, "interrupted"):
-        raise SolverError(error)
+    try:
+        work, said = _bring_up_to_date(Builder(_servers(root), profile), figure, draft)
+    except KeyboardInterrupt:
+        _close_servers()
+        raise
+    if work.recipe is None:
+        raise InputError(str(work.error))
     with paths.in_project(root):
-        said = manifests.whole(paths.plot_manifest(work.name, key_of(work.recipe)))["warnings"]
+        cached = manifests.whole(paths.plot_manifest(work.name, key_of(work.recipe)))["warnings"]
         runs = labelled(work.recipe)
-    for line in dict.fromkeys([*voice.warnings, *(f"{work.name}: {each}" for each in said)]):
+    for line in dict.fromkeys([*said, *(f"{work.name}: {each}" for each in cached)]):
         warnings.warn(line, stacklevel=2)
     files = {each: root / paths.published_path(work.name, each) for each in paths.FORMATS}
     return Built(work.name, files, runs, files["png"].read_bytes())
+
+
+def _bring_up_to_date(builder: Builder, figure: str, draft: bool) -> tuple[Work, list[str]]:
+    """Return the figure as it is afterwards, and the warnings of any build."""
+    configuration = builder.configuration()
+    works = builder.survey(configuration, [figure], draft)
+    if len(works) != 1:
+        raise InputError(f"'{figure}' is a list of {len(works)} figures; build one at a time")
+    if not works[0].is_due:
+        return works[0], []
+    builder.warm_up(works[0])
+    result = builder.build(builder.task(works[0].name), desc=works[0].name)
+    (work,) = builder.survey(configuration._replace(waiting={}), [figure], draft)
+    if result.error:
+        raise SolverError(result.error)
+    return work, result.warnings

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import xarray as xr
 
+from learndyn.builds.configuration import configured
 from learndyn.cache import manifests, storage
 from learndyn.cache.plan import plan
 from learndyn.cache.records import FigureRecipe
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
-from learndyn.paths import in_project, manifest_path, run_path
+from learndyn.paths import DRAFTS, in_project, manifest_path, run_path
 from learndyn.plots.layout import Layout
 
 
@@ -28,8 +28,12 @@ def load_runs(
         ValueError: A run that the figure file now asks for is missing, stale or damaged.
     """
     with in_project(Path(project)):
-        opened = Project()
-        return labelled(plan(opened, opened.select([figure])[0]).recipe)
+        configuration = configured()
+        opened = configuration.project()
+        name = opened.select([figure])[0]
+        for cause in configuration.waiting.get(name.removeprefix(DRAFTS), ()):
+            raise InputError(f"{name} is stale, as {cause}: run snakemake figures/{name}.pdf")
+        return labelled(plan(opened, name).recipe)
 
 
 def labelled(recipe: FigureRecipe) -> dict[tuple[str, str, str], xr.Dataset]:

@@ -49,9 +49,8 @@ def _preview(name: str) -> tuple[bytes, str]:
     return buffer.getvalue(), caption
 
 
-def write() -> None:
+def write(project: Project) -> None:
     """Write the gallery from the published figures, under the headings of their lists."""
-    project = Project()
     names = project.figures()
     groups = {group: project.figures(group) for group in project.config.lists}
     listed = {name for members in groups.values() for name in members}

@@ -9,7 +9,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -81,20 +80,11 @@ def was_compiled(tex: Path) -> bool:
     return _digests([str(tex.with_suffix(".pdf"))]).items() <= _recorded(tex).items()
 
 
-def trigger(tex: Path) -> str:
-    """Return an input for the rule, which is rewritten whenever the paper must be compiled.
-
-    Snakemake cannot tell that by itself: only LaTeX knows which files it reads, and after a failed
-    job Snakemake restores the earlier PDF with a new date.
-    """
+def check_installed(tex: Path) -> None:
     if not shutil.which("latexmk"):
         raise InputError(
             f"compiling {tex} needs latexmk: on Debian, apt install latexmk texlive-latex-base"
         )
-    path = _folder(tex).with_name(f"{tex.stem}.changed")
-    if not (path.is_file() and is_current(tex)):
-        write_whole(path, f"{time.time_ns()}\n".encode())
-    return str(path)
 
 
 def _run(tex: Path, folder: Path) -> bool:

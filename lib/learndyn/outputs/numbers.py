@@ -39,19 +39,21 @@ def figures(project: Project) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _published(name: str) -> Mapping[str, Any]:
+def published_record(name: str) -> Mapping[str, Any]:
+    """Return the record of a figure's PNG in figures/, or nothing if it cannot be read."""
     from PIL import Image
 
     try:
         with Image.open(paths.published_path(name, "png"), formats=["PNG"]) as image:
-            return json.loads(image.info[FIELD]).get("numbers", {})
+            return json.loads(image.info[FIELD])
     except (OSError, KeyError, ValueError):
         return {}
 
 
 def entries_of(figure: str) -> dict[str, Any]:
     """Return the numbers and texts of a figure that is in figures/, by their full names."""
-    return {f"{figure}.{name}": entry for name, entry in _published(figure).items()}
+    entries = published_record(figure).get("numbers", {})
+    return {f"{figure}.{name}": entry for name, entry in entries.items()}
 
 
 def _forms(entry: Mapping[str, Any]) -> tuple[str, str, str]:

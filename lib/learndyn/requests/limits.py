@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from learndyn.exceptions import InputError
 from learndyn.models.base import Count, Frozen, Positive
 
+OPERATIONS_PER_SECOND = 5e9
+"""About what one core does, in the units of the estimates."""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -19,6 +22,12 @@ class Cost:
     """Numbers in the result."""
     updates: float = 0
     """Batches that the theory takes one by one."""
+    base_seconds: float = 0
+    """The time that the count of operations leaves out."""
+
+    @property
+    def seconds(self) -> float:
+        return self.base_seconds + self.operations / OPERATIONS_PER_SECOND
 
     def then(self, other: "Cost") -> "Cost":
         """Return the cost of this point of a scan or a map and another, as parts of one run."""
@@ -28,6 +37,7 @@ class Cost:
             max(self.memory, other.memory),
             self.output + other.output,
             self.updates + other.updates,
+            self.base_seconds + other.base_seconds,
         )
 
     def memory_gb(self, threads: int = 1) -> float:
@@ -67,6 +77,8 @@ class Limits(Frozen):
     """The operations of one simulation over all its runs, or of one solution, scan or map."""
     memory_gb: Positive = 8
     """The estimated memory of one simulation, solution, scan or map, in gigabytes."""
+    job_seconds: Positive = 10
+    """The estimated time of one job. Longer work is not refused, but [split](cache.md#blocks)."""
 
     def check(self, name: str, amount: float, *key: str | int) -> None:
         """Refuse an amount past the limit of this name, blaming ``key``."""

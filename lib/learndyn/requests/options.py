@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Number, Numbers, Times, Whole
@@ -45,14 +45,31 @@ class TheoryOptions(TimedOptions):
         return self
 
 
-class ExperimentOptions(TimedOptions):
+class RunOptions(TimedOptions):
+    """The options of independent runs. A subclass has the key ``runs``."""
+
+    _first_run: int = PrivateAttr(0)
+
+    @property
+    def run_numbers(self) -> range:
+        """The numbers that seed the runs. They start at 0, except in a later block."""
+        return range(self._first_run, self._first_run + dict(self)["runs"])
+
+    def for_block(self, numbers: range) -> Self:
+        """Return these options for the runs with these numbers only."""
+        options = self.model_copy(update={"runs": len(numbers)})
+        options._first_run = numbers.start
+        return options
+
+
+class ExperimentOptions(RunOptions):
     """What the user's own simulator takes from `simulation`."""
 
     runs: Count = 1
     seed: Whole = 0
 
 
-class SimulationOptions(TimedOptions):
+class SimulationOptions(RunOptions):
     """The options of `simulate`."""
 
     N: Annotated[Count, Field(ge=2)]

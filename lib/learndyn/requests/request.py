@@ -1,6 +1,7 @@
 """All that is asked of one run."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NotRequired
@@ -62,12 +63,20 @@ class Request:
             described["linked"] = dict(self.linked)
         return described
 
-    def points(self) -> Iterator["Request"]:
-        """Yield the plain request at each point of the grid, the last axis fastest."""
+    @property
+    def size(self) -> int:
+        """The number of independent parts: the points of a grid, or else a simulation's runs."""
+        if self.over:
+            return math.prod(len(values) for _, values in self.over)
+        return getattr(self.options, "runs", 1) if self.kind == "simulation" else 1
+
+    def points(self, block: range | None = None) -> Iterator["Request"]:
+        """Yield the plain request at each point of the grid or of a block, last axis fastest."""
         start = {"model": self.model.describe(), "options": self.options.describe()}
         keys = list(self.linked) or [key for key, _ in self.over]
         grid = itertools.product(*(values for _, values in self.over))
-        for point in zip(*self.linked.values(), strict=True) if self.linked else grid:
+        points = zip(*self.linked.values(), strict=True) if self.linked else grid
+        for point in itertools.islice(points, block.start, block.stop) if block else points:
             parts = start
             for key, value in zip(keys, point, strict=True):
                 part, *path = key.split(".")

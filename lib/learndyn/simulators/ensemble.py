@@ -64,7 +64,7 @@ def run_all(
     """Call ``train`` for every run, and stack each of its results along a first axis."""
     last = options.steps[-1]
     abandoned, progress = Event(), Progress(options.runs * last)
-    runs = [SingleRun(options, number, abandoned, progress.add) for number in range(options.runs)]
+    runs = [SingleRun(options, number, abandoned, progress.add) for number in options.run_numbers]
 
     def finish(run: SingleRun) -> Mapping[str, Any]:
         result = train(run)

@@ -1,9 +1,10 @@
 """Running the user's own simulator, one run after another."""
 
 import copy
+import math
 import random
 import sys
-import warnings
+import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -20,9 +21,23 @@ from learndyn.models.experiment import Experiment
 from learndyn.models.function import definition_in
 from learndyn.requests.options import ExperimentOptions
 
+FIRST_RUN_ALLOWANCE = 4
+"""The first run often compiles or loads something, so it may take this many times a job's time."""
+
 
 def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:
     """Return what the function gives in each run. It may use global state, so no threads run."""
+    return run_until(experiment, options, math.inf)[0]
+
+
+def run_until(
+    experiment: Experiment, options: ExperimentOptions, seconds: float
+) -> tuple[xr.Dataset, int | None]:
+    """Do the runs in order, and stop after 1, 2, 4, ... of them once the time has passed.
+
+    Also return how many runs belong in one job: the number done, if the time has passed; 0 if the
+    runs cannot be split; and otherwise None.
+    """
     file = Path(str(experiment.file))
     line = definition_in(file, experiment.function).lineno
     place, runs = f"{file}, line {line}: {experiment.function}()", list[dict[str, Array]]()
@@ -33,26 +48,37 @@ def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.
         except (Exception, SystemExit) as error:
             raise InputError(usercode.explain_failure(file, error)) from None
 
+    def one_run(number: int) -> dict[str, Array]:
+        _seed_globals(options.seed, number, 1)
+        rng = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=(number, 0)))
+        parameters = copy.deepcopy(experiment.parameters)
+        result = guarded(function, np.array(options.t), rng, **parameters)
+        return _checked(result, len(options.t), place)
+
+    numbers, per_job = options.run_numbers, None
     with usercode.importing_beside(file), closing(Progress(options.runs, " runs")) as progress:
         _seed_globals(options.seed, 0, 2)
         function = guarded(usercode.run, file)[experiment.function]
-        for number in range(options.runs):
-            _seed_globals(options.seed, number, 1)
-            rng = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=(number, 0)))
-            parameters = copy.deepcopy(experiment.parameters)
-            result = guarded(function, np.array(options.t), rng, **parameters)
-            runs.append(_checked(result, len(options.t), place))
+        deadline = time.monotonic() + FIRST_RUN_ALLOWANCE * seconds
+        for done, number in enumerate(numbers, start=1):
+            runs.append(one_run(number))
             if runs[-1].keys() != runs[0].keys():
                 first, last = (", ".join(runs[i]) for i in (0, -1))
-                raise InputError(f"{place} returned {first} in run 0, but {last} in run {number}")
+                cause = f"returned {first} in run {numbers[0]}, but {last} in run {number}"
+                raise InputError(f"{place} {cause}")
             progress.add(1)
-    values = {name: np.array([each[name] for each in runs]) for name in runs[0]}
-    for name, each in values.items():
-        if spoilt := np.count_nonzero(~np.isfinite(each).all(axis=1)):
-            cause = f"{name} is not finite at some times in {spoilt} of {options.runs} runs"
-            warnings.warn(f"{place}: {cause}, so it has no mean there", stacklevel=2)
-    coordinates = {"run": np.arange(options.runs), "t": np.array(options.t)}
-    return xr.Dataset({name: (("run", "t"), each) for name, each in values.items()}, coordinates)
+            if done.bit_count() == 1 and time.monotonic() > deadline:
+                # A run that depends on the runs before it would come out otherwise in another job.
+                per_job = done if _are_equal(runs[0], one_run(numbers[0])) else 0
+                break
+            if done == 1:
+                deadline = time.monotonic() + seconds
+    values = {name: (("run", "t"), np.array([each[name] for each in runs])) for name in runs[0]}
+    return xr.Dataset(values, {"run": np.arange(len(runs)), "t": np.array(options.t)}), per_job
+
+
+def _are_equal(a: Mapping[str, Array], b: Mapping[str, Array]) -> bool:
+    return a.keys() == b.keys() and all(np.array_equal(a[k], b[k], equal_nan=True) for k in a)
 
 
 def _seed_globals(seed: int, number: int, purpose: int) -> None:

@@ -111,8 +111,7 @@ def measure(course: Course, history: History) -> Measured:
         found, rule = refined.result, refined.rule
         gaps, floor = _gaps(found, refined.controls), 10 * ROUNDING + refined.missed
         shortfall = (refined.error > allowed) * (
-            f"the quadrature that measures the simulation did not reach its tolerance "
-            f"{allowed:g}: see E_g_error"
+            "the quadrature that measures the simulation did not reach its tolerance: see E_g_error"
         )
     bounds = {f"{name}_error": gap + floor * found.scales[name] for name, gap in gaps.items()}
     resolved = found.values["E_g"] > ROUNDING * found.scales["E_g"]

@@ -16,6 +16,7 @@ from learndyn.components.committee.overlaps import Overlaps, joined
 from learndyn.components.timeline import Piece
 from learndyn.models.committee import Committee
 from learndyn.requests.committee_options import CommitteeSimulationOptions
+from learndyn.requests.runs import EARLIEST
 from learndyn.simulators.committee.course import Course, Stage, part_of
 from learndyn.simulators.committee.lesson import Fields, blame
 from learndyn.simulators.committee.measuring import (
@@ -108,16 +109,11 @@ def simulate(
         warnings.warn(str(shortfall), stacklevel=2)
     if np.isfinite(runs["suspect"]).any():
         first = int(np.nanargmin(runs["suspect"]))
-        message = divergence.suspicion(model, runs["suspect"][first], f"run {first}")
-        warnings.warn(message, stacklevel=2)
+        number = options.run_numbers[first]
+        message = divergence.suspicion(model, runs["suspect"][first], f"run {number}")
+        result.attrs[EARLIEST] = [runs["suspect"][first], number, message]
     if options.level:
         result["plateau_length"] = "run", runs["length"]
-        if missing := np.isnan(runs["length"]).sum():
-            warnings.warn(
-                f"in {missing} of {options.runs} runs at N = {options.N}, E_g has not fallen "
-                f"through {options.level:g} by t = {options.t[-1]:g}: they have no plateau_length",
-                stacklevel=2,
-            )
     return result
 
 

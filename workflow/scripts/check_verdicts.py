@@ -1,0 +1,18 @@
+"""Fail if a claim's verdict is not the expected one.
+
+Arguments: LEDGER_AS_JSON LEDGER_AS_MARKDOWN
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from learndyn.claims.ledger import surprises
+from learndyn.exceptions import InputError
+
+ledger = json.loads(Path(sys.argv[1]).read_bytes())
+for entry in ledger["agreement"]:
+    if entry["verdict"] == "disagree":
+        print(f"warning: {entry['figure']}: simulation and theory disagree", file=sys.stderr)
+if found := surprises(ledger):
+    raise InputError("\n  ".join([f"unexpected verdicts; see {sys.argv[2]}", *found]))

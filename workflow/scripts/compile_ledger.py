@@ -1,0 +1,12 @@
+"""Write results/claims.json and claims.md from the cached parts.
+
+Arguments: RECIPE
+"""
+
+import sys
+from pathlib import Path
+
+from learndyn.jobs import job
+from learndyn.outputs import ledger
+
+ledger.publish(job.load_recipe(Path(sys.argv[1]))["parts"])

@@ -1,0 +1,31 @@
+"""Compute a run or one block of it, or join a run from its blocks.
+
+Arguments: RECIPE RESULT MANIFEST [MANIFEST_OF_A_BLOCK...]
+"""
+
+import sys
+from pathlib import Path
+
+from learndyn.cache import manifests, storage
+from learndyn.catalogue.lookup import restore
+from learndyn.jobs import compute, job
+
+recipe_file, result, manifest, *of_blocks = map(Path, sys.argv[1:])
+recipe = job.load_recipe(recipe_file)
+searches = [record for _, record in job.load_runs(recipe).values()]
+
+with job.running(recipe) as reads:
+    request = restore(recipe["request"])
+    stored = (data for each in of_blocks for data in manifests.contents(each).values())
+    blocks = list(map(compute.Block.from_bytes, stored))
+    blocks = blocks or [compute.compute_block(request, recipe, 1, searches)]
+
+if "block" in recipe:
+    data = blocks[0].to_bytes()
+else:
+    data = storage.to_bytes(*compute.join(request, recipe, blocks, searches))
+
+of_parts = (manifests.whole(each)["reads"] for each in of_blocks)
+reads = compute.merged_reads([reads, *of_parts] if of_blocks else [blocks[0].reads | reads])
+block_size = blocks[0].size(request) if of_blocks else 0
+manifests.store(manifest, {result: data}, job.manifests_of(recipe), reads, block_size=block_size)

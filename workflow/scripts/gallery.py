@@ -1,0 +1,12 @@
+"""Write figures/README.md and its previews.
+
+Arguments: SETTINGS, which are the project's lists and their titles as JSON.
+"""
+
+import json
+import sys
+
+from learndyn.figurefile.project import Project
+from learndyn.outputs import gallery
+
+gallery.write(Project(json.loads(sys.argv[1])))
