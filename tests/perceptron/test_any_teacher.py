@@ -74,7 +74,7 @@ def test_a_jump_anywhere(low, high):
         ({"tau": {"formula": "y/3"}}, r"teacher.tau: .* at y = -?3\.[01].*\[-1, 1\]"),
         ({"tau": {"formula": "sqrt(y)/9"}}, "teacher.tau: .* is nan at y = -"),
         ({"tau": lambda y: 1 / 0}, "ZeroDivisionError.* at y ="),
-        ({"tau": {"formula": "sign(sin(99*y))"}}, "too many jumps"),
+        ({"tau": {"formula": "sign(sin(1e6*y))"}}, "too many jumps"),
         ({"tau": {"formula": "y"}, "omega": 0}, "teacher.omega: cannot be combined with tau"),
     ],
 )

@@ -4,16 +4,13 @@ import re
 
 from sandbox import REPOSITORY
 
-EXPECTED = {
-    "Specify a conda environment or container for each rule.",  # the keys hold the versions
-    "No log directive defined",  # of a checkpoint that runs nothing
-}
+EXPECTED = {"Specify a conda environment or container for each rule."}
+"""Our jobs run in Snakemake's own environment, whose versions are in the keys."""
 
 
 def test_snakemake_s_linter(empty):
     text = empty.attempt("--lint").text
     assert set(re.findall(r"^ +\* (.+):$", text, re.M)) == EXPECTED, text
-    assert text.count("No log directive defined") == 1
 
 
 def test_no_private_name_of_snakemake_is_used():

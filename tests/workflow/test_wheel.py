@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pypdf
 import pytest
@@ -21,6 +22,17 @@ def run(command, folder, environment):
     done = subprocess.run(script, cwd=folder, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+@needs_latex
+def test_the_starter_paper_with_the_newest_libraries(tmp_path):
+    environment = tmp_path / "environment"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    uv = Path(sys.executable).with_name("uv")
+    install = f'"{uv}" pip install -q --upgrade --python "{environment}" "{REPOSITORY}"'
+    run(f"{install}; learndyn init --empty paper", tmp_path, environment)
+    text = run("snakemake paper.pdf; learndyn audit paper.pdf", tmp_path / "paper", environment)
+    assert "paper.pdf: current" in text
 
 
 @needs_latex

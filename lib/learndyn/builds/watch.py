@@ -4,10 +4,11 @@ import contextlib
 import itertools
 import sys
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import watchfiles
 from tqdm import tqdm
@@ -71,6 +72,7 @@ class Watch:
         self._builder = Builder(Workers(root), profile)
         self._configuration: Configuration | None = None
         """None if it must be read again."""
+        self._overrides: Mapping[str, Any] = {}
         self._known: dict[str, Work] = {}
         """Each figure as it was last surveyed."""
         self._due: set[str] | None = set()
@@ -156,6 +158,8 @@ class Watch:
         """Survey these figures, any that are new, and any that wait for a rule of the user's."""
         is_fresh = self._configuration is None
         found = self._configuration = self._configuration or self._builder.configuration(True)
+        if found.overrides != self._overrides:
+            names, self._overrides = set(self._known), found.overrides
         skip = self._known.keys() - names - found.waiting.keys()
         works = self._builder.survey(found, self._words, self._draft, skip)
         for name in self._known.keys() - {work.name for work in works}:
@@ -196,7 +200,7 @@ class Watch:
         build.is_outdated = True
         if now.recipe and build.work.recipe and USERS_RULES not in build.work.missing:
             dropped = build.work.recipe["kinds"].keys() - now.recipe["kinds"].keys()
-            if dropped & build.work.missing and not build.is_stopped:
+            if dropped & build.work.missing:
                 build.is_stopped = True
                 self._builder.workers.interrupt(build.task)
 
@@ -231,7 +235,8 @@ class Watch:
             self._errors.pop(name, None)
         elif not self._complain(name, error):
             build.is_outdated = False  # or code that writes a file and fails would never rest
-        if USERS_RULES in build.work.missing and self._configuration:
+        succeeded = not build.result.result().error
+        if succeeded and USERS_RULES in build.work.missing and self._configuration:
             waiting = {k: v for k, v in self._configuration.waiting.items() if k != Path(name).name}
             self._configuration = self._configuration._replace(waiting=waiting)
         if build.is_outdated or build.is_stopped:
