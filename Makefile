@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .venv/bin/python -m
 READY := .venv/.ready
 
-.PHONY: paper figures setup test test-wheel lint benchmark docs pins
+.PHONY: paper figures setup test test-all test-wheel lint benchmark docs pins
 
 paper: $(READY)  ## the six figures of the paper
 	$(RUN) snakemake paper
@@ -14,6 +14,9 @@ setup: $(READY)  ## only create .venv
 
 test: $(READY)
 	$(RUN) pytest -n auto --dist worksteal -rs -m "not wheel"
+
+test-all: $(READY)  ## with every case of the slowest tests
+	$(RUN) pytest -n auto --dist worksteal -rs -m "not wheel" --all-cases
 
 test-wheel: $(READY)  ## install the wheel afresh, and follow the tutorial
 	$(RUN) pytest -m wheel

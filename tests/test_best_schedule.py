@@ -68,6 +68,7 @@ WORLDS = {
 
 
 @pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.slow_cases(keep=3)
 def test_no_nearby_schedule_is_better_by_the_solver(name):
     model = WORLDS[name]
     best = ld.optimal_schedule(model, 4, pieces=2, highest=1 if name == "quadrature" else 4)

@@ -83,6 +83,7 @@ def largest_gap(model, theory, N):
 
 @pytest.mark.parametrize("start", ["aligned", "tiny", "huge", "symmetric"])
 @pytest.mark.parametrize("network", [perceptron, committee])
+@pytest.mark.slow_cases(keep=4)
 def test_a_silent_theory_agrees_with_the_simulation(network, start):
     compared = 0
     for seed in SEEDS:

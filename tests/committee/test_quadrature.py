@@ -25,6 +25,7 @@ def assert_covered(found, exact, tolerance):
 
 @pytest.mark.parametrize("length", [1, 10])
 @pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.slow_cases(keep=2)
 def test_the_estimate_covers_the_error_of_a_sum_of_units(name, length):
     model = ld.Committee(**uneven(2, 2, length), activation=name, eta=0.5, label_noise=0.1)
     t = [0, 0.5, 2, 5][: 3 if name == "relu" else 4]

@@ -108,6 +108,7 @@ def check_linear_student(keys, best, rest):
 
 
 @pytest.mark.parametrize("seed", range(16))
+@pytest.mark.slow_cases(keep=8)
 def test_a_target_of_one_field_is_solved_at_any_scale(seed):
     f = Feature(seed, list(FEATURES))
     best, rest = f.regression()
@@ -123,6 +124,7 @@ def test_a_target_of_two_fields(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow_cases(keep=1)
 def test_the_activation_of_two_teachers(seed):
     f = Feature(seed, ["bump", "tail"])
     best, rest = f.regression(units=2)

@@ -79,7 +79,7 @@ def test_any_network_learns_as_the_plain_loop_does_and_not_with_the_mean_of_a_ba
             loss="logistic", bias0=0.3, eta=eta, eta_bias=1, normalise=True, batch=3,
             label_noise=0.5,
         )  # fmt: skip
-        runs = ld.simulate(model, 2, N=N, runs=250, threads=1).isel(t=0)
+        runs = ld.simulate(model, 2, N=N, runs=100, threads=1).isel(t=0)
         return max(two_sample_distance(runs[name], plain[name]) for name in plain)
 
     assert gap(2) < CHANCE

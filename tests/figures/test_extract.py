@@ -37,6 +37,7 @@ def drawn_part(layout):
 
 
 @pytest.mark.parametrize("name", [*SHIPPED, "linked"])
+@pytest.mark.slow_cases(keep=12)
 def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
     for folder in "rules", "experiments":
         shutil.copytree(REPOSITORY / folder, empty.root / folder)

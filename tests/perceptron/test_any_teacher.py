@@ -47,6 +47,7 @@ def test_reference_values(case):
         {"rule": "perceptron", "clusters": CLUSTERS},
     ],
 )
+@pytest.mark.slow_cases(keep=4)
 def test_a_formula_for_one_of_our_teachers(formula, teacher, keys):
     ours, theirs = (
         ld.solve(ld.Perceptron(teacher=each, **keys), [0, 1e-3, 1, 300], [-1, 0.5], 1)

@@ -27,6 +27,7 @@ def margin(h, Q, rho, kappa=0.0):
         {"alpha": 1, "Q0": 0, "teacher": NOISY, **SCHEDULES},
     ],
 )
+@pytest.mark.slow_cases(keep=2)
 def test_the_hebb_rule_meets_its_exact_solution_within_the_stated_error(values):
     model, t, x = ld.Perceptron(**values), [0.03, 0.37, 1, 2.2, 4, 10], np.linspace(-6, 6, 13)
     sampled, exact = ld.solve(model, t, x, method="mean-field"), ld.solve(model, t, x)
@@ -90,6 +91,7 @@ def test_the_reference_simulations_are_met_at_default_settings(case):
         {"rule": {"function": margin, "parameters": {"kappa": 0.5}}, "alpha": 0.8, "gamma": 0.2},
     ],
 )
+@pytest.mark.slow_cases(keep=3)
 def test_simulation_agrees_with_theory(values):
     model, t, N = ld.Perceptron(**values), [0.25, 1, 3], 1000
     runs = ld.simulate(model, t, N, 32, x=BINS, threads=1)
