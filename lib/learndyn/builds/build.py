@@ -192,7 +192,8 @@ class Build:
     # Runs
 
     def resource(self, name: str) -> Callable[[Any], int]:
-        return lambda wildcards: jobfiles.details(wildcards.key).get(name, 1)
+        details = functools.cache(jobfiles.details)  # the scheduler asks again after every job
+        return lambda wildcards: details(wildcards.key).get(name, 1)
 
     def title(self, wildcards: Any) -> Unrecorded:
         """Name a job by its key. The Snakemake of a cluster's job has planned no figure."""

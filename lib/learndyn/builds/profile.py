@@ -8,6 +8,7 @@ from typing import Any
 from learndyn.builds import command_line
 from learndyn.paths import PROFILE
 
+WEEK = 7 * 24 * 3600
 UPGRADE = f"{PROFILE} is of an earlier learndyn: delete it, and run learndyn init ."
 
 
@@ -27,20 +28,27 @@ def settings() -> dict[str, Any]:
     }
     # Snakemake lets the default profile overrule any other, and `cores` overrule -j.
     if not command_line.has_profile():
-        # For its default of 100 a second, each job would wake the scheduler every second after it.
-        found["max-jobs-per-timespan"] = "6000/60s"
-        threading.Thread(target=_cancel_timers_at_exit, daemon=True).start()
+        found["max-jobs-per-timespan"] = f"1000000000/{WEEK}s"
+        threading.Thread(target=_cancel_timers, daemon=True).start()
         if not command_line.has_jobs():
             found["cores"] = "all"
     return found
 
 
-def _cancel_timers_at_exit() -> None:
-    """Python would wait for the scheduler's timers, which run for the whole time span."""
-    threading.main_thread().join()
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
+def _cancel_timers() -> None:
+    """Complete the removal of Snakemake's limit on the rate of jobs, which no flag switches off.
+
+    For that limit each job starts a timer, which restarts itself and wakes the scheduler every
+    time. With the default span of a second, a large build spends a core on this. With a week, the
+    timers never fire, but Python would wait for them before it exits.
+    """
+    is_running = True
+    while is_running:
+        threading.main_thread().join(5)
+        is_running = threading.main_thread().is_alive()
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer) and thread.interval == WEEK:
+                thread.cancel()
 
 
 def _move_unwritable_cache() -> None:
