@@ -39,6 +39,9 @@ class LogHandler(LogHandlerBase):
         self._started = self._total = 0
         self._titles: dict[str, str] = {}
         self._reported_logs: set[str] = set()
+        self._failed: dict[str, str] = {}
+        """The command of each of our jobs that failed, by its log."""
+        self._is_interrupted = False
         self._last: list[str] = []
 
     def handle(self, record: logging.LogRecord) -> bool:
@@ -51,6 +54,7 @@ class LogHandler(LogHandlerBase):
             self._last.append(text)
             self._reported_logs.add(fields.get("job_log", ""))
         else:
+            self._is_interrupted |= text.startswith("Terminating processes on user request")
             self._count(event, fields)
             return bool(super().handle(record))
         return True
@@ -61,11 +65,8 @@ class LogHandler(LogHandlerBase):
         elif event == "job_info":
             self._started += 1
             self._titles.update(dict.fromkeys(fields["log"], fields["rule_msg"]))
-        elif event == "job_error" and _is_ours(fields) and not self._was_reported(fields):
-            self._last.append(self._failure_on_a_node(fields["log"][0]))
-
-    def _was_reported(self, fields: dict[str, Any]) -> bool:
-        return any(log and log in fields["shellcmd"] for log in self._reported_logs)
+        elif event == "job_error" and _is_ours(fields):
+            self._failed[fields["log"][0]] = fields["shellcmd"]
 
     def _failure_on_a_node(self, log: str) -> str:
         text = Path(log).read_text("utf-8", "replace") if Path(log).is_file() else ""
@@ -93,7 +94,10 @@ class LogHandler(LogHandlerBase):
 
     def close(self) -> None:
         """Say each warning once, and then the errors."""
-        lines, self._last = dict.fromkeys(filter(None, self._last)), []
+        for log, command in () if self._is_interrupted else self._failed.items():
+            if not any(each and each in command for each in self._reported_logs):
+                self._last.append(self._failure_on_a_node(log))
+        lines, self._last, self._failed = dict.fromkeys(filter(None, self._last)), [], {}
         for line in sorted(lines, key=lambda line: line.startswith("error")):
             print(line, file=sys.stderr, flush=True)
         super().close()

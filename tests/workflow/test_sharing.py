@@ -133,6 +133,7 @@ def test_an_interrupted_build_leaves_no_process_and_keeps_what_was_done(empty, e
     assert len(family) >= 4
     eventually(lambda: gone(family), 10)
     assert "Traceback" not in text
+    assert "ended without its result" not in text
     empty.write("go", "")
     empty.cold = False
     assert empty.build().counts == {"simulation": 1, "draw": 1, "publish": 1}

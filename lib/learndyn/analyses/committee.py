@@ -59,6 +59,7 @@ def _residual_obstacle(model: Committee, options: Options) -> str | None:
 
 ANALYSES.add(
     run="theory.committee.residual_error.run",
+    seconds=0.4,
     gives="E_g",
     # A point of rest; without Newton's method to confirm it, one that moves by 1e-6.
     accuracy=accurate("E_g", relative=1e-5, absolute=1e-9),
@@ -69,6 +70,7 @@ ANALYSES.add(
 
 @ANALYSES.add(
     run="theory.committee.fixed_points.run",
+    seconds=2,
     gives="lowest_E_g highest_E_g",
     accuracy=accurate("lowest_E_g highest_E_g", **AT_A_FIXED_POINT),
     covers=TWINS,
@@ -99,6 +101,7 @@ def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
 
 @ANALYSES.add(
     run="theory.committee.relaxation.run",
+    seconds=0.015,
     gives="eta_c relative_eta lambda_1 lambda_2 overlap_rate E_g_rate",
     # The critical rate is a ratio of the Jacobian's entries, which are good to 1e-8.
     accuracy=accurate("eta_c relative_eta", relative=1e-6)
@@ -133,6 +136,7 @@ def _plateau_obstacle(model: Committee, options: Options) -> str | None:
 
 @ANALYSES.add(
     run="theory.committee.plateau.run",
+    seconds=0.03,
     gives="E_g escape_rate",
     accuracy=accurate("E_g", **AT_A_FIXED_POINT) | accurate("escape_rate", **EIGENVALUE),
     options=PlateauOptions,
@@ -168,6 +172,7 @@ def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
 
 @ANALYSES.add(
     run="theory.committee.plateau_length.run",
+    seconds=1,
     gives="plateau_length plateau_height escape_rate",
     # A length is refused unless two integrations agree to 1e-3.
     accuracy=accurate("plateau_length", relative=1e-3)
@@ -209,6 +214,7 @@ def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
 
 @ANALYSES.add(
     run="theory.committee.plateau_law.run",
+    seconds=0.15,
     gives="plateau_length",
     # Its constant has the error of a plateau that may be ten times as long.
     accuracy=accurate("plateau_length", relative=1e-2),

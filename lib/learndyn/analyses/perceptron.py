@@ -84,6 +84,7 @@ class TurningPointOptions(Options):
 
 @ANALYSES.add(
     run="theory.perceptron.turning_point.run",
+    seconds=0.05,
     gives="t_star E_g",
     # The root of a slope that is known to 1e-10; a shallow turn loses some digits.
     accuracy=accurate("t_star E_g", relative=1e-6),
@@ -131,6 +132,7 @@ def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Co
 
 @ANALYSES.add(
     run="theory.perceptron.early_stopping.run",
+    seconds=0.1,
     gives="E_g_min t_min",
     # A search by values finds a minimum's place only to the square root of their error.
     accuracy=accurate("E_g_min", relative=1e-8) | accurate("t_min", relative=1e-4),
@@ -178,6 +180,7 @@ def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
 
 ANALYSES.add(
     run="theory.perceptron.residual_error.run",
+    seconds=0.02,
     gives="E_g",
     # A root of the equations' speed. An error below 2e-9 is given as 0.
     accuracy=accurate("E_g", relative=1e-6, absolute=2e-9),

@@ -86,6 +86,7 @@ NETWORK = Network(
     solvers={
         "ode": Method(
             run="theory.committee.ode.run",
+            seconds=0.05,
             covers=FRESH,
             obstacle=_closed_obstacle,
             cost=_closed_cost,

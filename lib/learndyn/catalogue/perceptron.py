@@ -134,12 +134,14 @@ NETWORK = Network(
     solvers={
         "hebbian": Method(
             run="theory.perceptron.hebbian.run",
+            seconds=0.005,
             covers=ON_A_SET | NEW_RATES,
             obstacle=_exact("hebbian", HEBB),
             cost=_theory_cost,
         ),
         "ode": Method(
             run="theory.perceptron.ode.run",
+            seconds=0.05,
             covers=FRESH | DRIFT | PHASES,
             obstacle=_exact("ode"),
             cost=_theory_cost,
