@@ -21,7 +21,9 @@ panels:
     bins: 30
     curves:
       - {given: {y: -1.5, T: -1}}
-      - {given: {y: 1.5, T: -1}, simulation: {runs: 256}}  # wrong labels are rare
+      - given: {y: 1.5, T: -1}
+        label: '$y = 1.5$, $T = -1$'
+        simulation: {runs: 256}  # wrong labels are rare
       - {given: {y: 1.5, T: 1}}
   - <<: *panel
     title: '$\gamma = 0.5$'

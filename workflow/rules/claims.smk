@@ -34,7 +34,7 @@ rule compile_ledger:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="claims: writing results/claims.md",
+        title=LEARNDYN.titled("claims: writing results/claims.md"),
         recipe=LEARNDYN.recipe_of_ledger,
         caption=LEARNDYN.caption_of_ledger,
     message:
@@ -56,7 +56,7 @@ rule check_verdicts:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="claims: checking the verdicts",
+        title=LEARNDYN.titled("claims: checking the verdicts"),
     message:
         "{params.title}"
     shell:

@@ -16,7 +16,7 @@ rule draw:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="{name}: drawing",
+        title=LEARNDYN.titled("{name}: drawing"),
     message:
         "{params.title}"
     shell:
@@ -38,7 +38,7 @@ rule publish:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="{name}: publishing figures/{name}.pdf",
+        title=LEARNDYN.titled("{name}: publishing figures/{name}.pdf"),
         key=LEARNDYN.key_of_plot,
         draw_exports=LEARNDYN.commands_to_draw_exports,
         caption=LEARNDYN.caption_of_figure,
@@ -64,7 +64,7 @@ rule publish_export:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="{name}: publishing figures/{name}.{extension}",
+        title=LEARNDYN.titled("{name}: publishing figures/{name}.{extension}"),
         key=LEARNDYN.key_of_plot,
         draw_export=LEARNDYN.commands_to_draw_exports,
     message:
@@ -86,7 +86,7 @@ rule write_numbers:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="numbers: writing figures/numbers.tex",
+        title=LEARNDYN.titled("numbers: writing figures/numbers.tex"),
     message:
         "{params.title}"
     shell:
@@ -102,7 +102,7 @@ rule gallery:
     localrule: True
     params:
         python=LEARNDYN.python,
-        title="gallery: writing figures/README.md",
+        title=LEARNDYN.titled("gallery: writing figures/README.md"),
         settings=LEARNDYN.settings_of_gallery,
     message:
         "{params.title}"

@@ -58,18 +58,12 @@ def _ancient(files: Iterable[Path]) -> list[str]:
     return [ancient(str(file)) for file in files]
 
 
-class Unrecorded:
-    """A parameter that has no bearing on a result. Snakemake would rerun a job for other text."""
-
-    def __init__(self, text: object) -> None:
-        self._text = str(text)
-
-    def __str__(self) -> str:
-        return self._text
-
-
 class Build:
-    """One invocation of Snakemake. Methods that take ``wildcards`` are functions for the rules."""
+    """One invocation of Snakemake. Methods that take ``wildcards`` are functions for the rules.
+
+    Snakemake reruns a job whose parameters have changed, except for those whose function also takes
+    ``output``. So the functions for titles and commands take it, without using it.
+    """
 
     FORMATS = FORMATS
     EXPORTS = _one_of(EXPORTS)
@@ -87,7 +81,6 @@ class Build:
         folders.prepare()
         self.planner = Planner(workflow, checkpoints)
         self._service, self._user_files = Service(), keeping.UserFiles()
-        self.python = Unrecorded(self._service.command)
         Build.current = self
         atexit.register(self.close)
         lists = {k: v for k, v in workflow.config.items() if k == "lists"}
@@ -108,6 +101,12 @@ class Build:
     @property
     def project(self) -> Project:
         return self.planner.project
+
+    def python(self, wildcards: Any, output: Any) -> str:
+        return self._service.command
+
+    def titled(self, template: str) -> Callable[[Any, Any], str]:
+        return lambda wildcards, output: template.format(**wildcards)
 
     # Targets
 
@@ -195,9 +194,9 @@ class Build:
         details = functools.cache(jobfiles.details)  # the scheduler asks again after every job
         return lambda wildcards: details(wildcards.key).get(name, 1)
 
-    def title(self, wildcards: Any) -> Unrecorded:
+    def title(self, wildcards: Any, output: Any) -> str:
         """Name a job by its key. The Snakemake of a cluster's job has planned no figure."""
-        return Unrecorded(self.planner.titles.get(wildcards.key, wildcards.key))
+        return self.planner.titles.get(wildcards.key, wildcards.key)
 
     @_stops_cleanly
     def job_seconds(self, wildcards: Any) -> float:
@@ -220,8 +219,8 @@ class Build:
     # Figures
 
     @_stops_cleanly
-    def key_of_plot(self, wildcards: Any) -> Unrecorded:
-        return Unrecorded(self.planner.plan(wildcards.name).key)
+    def key_of_plot(self, wildcards: Any, output: Any) -> str:
+        return self.planner.plan(wildcards.name).key
 
     @_stops_cleanly
     def runs_of_plot(self, wildcards: Any) -> list[str]:
@@ -256,7 +255,7 @@ class Build:
         return flags.outdated([target], is_exported(name, key, extension))
 
     @_stops_cleanly
-    def commands_to_draw_exports(self, wildcards: Any) -> Unrecorded:
+    def commands_to_draw_exports(self, wildcards: Any, output: Any) -> str:
         """Return commands for the EPS or TIFF that is asked for, or else for those in figures/.
 
         They are no jobs of their own, since Snakemake would publish again for each new input.
@@ -268,10 +267,10 @@ class Build:
                 log = paths.LOGS / "exports" / each / f"{name}-{key}.log"
                 files = paths.recipe_path(key), manifest, paths.export_path(name, key, each)
                 words = f"{name}: drawing as {each}", log, "draw.py", *files
-                commands += f"{self.python} {shlex.join(map(str, words))}\n"
-        return Unrecorded(commands)
+                commands += f"{self._service.command} {shlex.join(map(str, words))}\n"
+        return commands
 
-    def caption_of_figure(self, wildcards: Any) -> report.Caption:
+    def caption_of_figure(self, wildcards: Any, output: Any) -> report.Caption:
         return report.Caption(lambda: report.describe(self.planner.plan(wildcards.name)))
 
     # Numbers and manuscripts

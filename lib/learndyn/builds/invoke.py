@@ -3,6 +3,7 @@
 `snakemake.cli.main` reads the profiles, which `snakemake.api` does not, and then calls that.
 """
 
+import importlib
 import logging
 import re
 import signal
@@ -16,9 +17,24 @@ from snakemake.logging import logger
 
 from learndyn.builds.build import Build
 from learndyn.builds.configuration import Configuration
+from learndyn.cache import recipes
+from learndyn.cache.records import key_of
 from learndyn.exceptions import InputError
+from learndyn.figurefile.figure import resolve
+from learndyn.paths import SHIPPED
+from learndyn.requests.limits import Limits
 
 PROGRESS = "job_info", "run_info", "progress"
+
+
+def warm_up() -> None:
+    """Do in the server what each of its forks would repeat. It reads no file of the project."""
+    for name in "snakemake.workflow", "snakemake.executors.local", "yte":
+        importlib.import_module(name)
+    snakemake.cli.get_argument_parser()  # which loads the plugins
+    example = SHIPPED / "starter/config/figures/first.yaml"
+    layout = resolve(example, Limits(), lambda run: key_of(recipes.for_run(run.describe())))
+    recipes.for_figure("first", layout.describe(), {}, {}, {})
 
 
 def _snakemake(arguments: Sequence[str], keep: Callable[[logging.LogRecord], bool]) -> bool:

@@ -10,11 +10,19 @@ from ruamel.yaml import YAML
 from learndyn import paths
 from learndyn.builds import command_line, flags, inputs, jobfiles, messages, tasks
 from learndyn.cache.plan import Recipes, Run, is_overridden, ledger_parts, ledger_recipe, plan
-from learndyn.cache.records import LedgerRecipe
+from learndyn.cache.records import FigureRecipe, LedgerRecipe, key_of
 from learndyn.exceptions import InputError
 from learndyn.figurefile.project import Project
 from learndyn.figurefile.style import check_style
 from learndyn.paths import DRAFTS, FORMATS
+
+
+def _check_style_once(recipe: FigureRecipe) -> None:
+    """Have matplotlib, which is slow to load, check each style once."""
+    key = key_of({"style": recipe["style"], "libraries": recipe["libraries"]})
+    if not (checked := paths.job_folder("styles") / key).exists():
+        check_style(paths.STYLE, recipe["style"])
+        flags.set_flag(checked, True)
 
 
 class Planner:
@@ -73,8 +81,7 @@ class Planner:
             self._checkpoints.await_files.get(name=name)
         found = plan(self.project, name)
         manifest = paths.plot_manifest(name, found.key)
-        if not manifest.exists():
-            check_style(paths.STYLE, found.recipe["style"])
+        _check_style_once(found.recipe)
         if command_line.config_keys() and self.project.override:
             self._warn_unless_overridden(found)
         self.titles = tasks.titles(found) | self.titles

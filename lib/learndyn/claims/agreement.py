@@ -12,6 +12,7 @@ Otherwise the verdict is ``inconclusive``.
 """
 
 import bisect
+import functools
 import importlib
 import math
 import string
@@ -33,6 +34,7 @@ FEWEST_RUNS = 4
 MOST_RUNS = 10**9
 
 
+@functools.cache
 def _quantile(runs: int, chance: float) -> float:
     """Return the number of standard errors that a mean of so many runs exceeds by this chance."""
     from scipy import special  # slow to load, and a figure without markers does without

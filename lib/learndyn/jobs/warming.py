@@ -50,8 +50,7 @@ def _formats() -> None:
 
 @functools.cache
 def _snakemake() -> None:
-    for name in "snakemake.workflow", "snakemake.executors.local", "yte", "pandas":
-        importlib.import_module(name)
+    sys.modules["learndyn.builds.invoke"].warm_up()
 
 
 FIRST_USES = {
