@@ -58,7 +58,7 @@ def computed(outcome):
         " panels: {plot: curves, simulation: {level: 0.01}}}",
         "{network: committee, model: {K: 1, M: 1, perturbation: 0.1},"
         " panels: {plot: scan, simulation: null, vary: {K: [1, 2, 3]}}}",
-        "{model: {rule: perceptron}, panels: {plot: scan, simulation: null,"
+        "{model: {rule: perceptron, normalise: true}, panels: {plot: scan, simulation: null,"
         " analysis: residual_error, vary: {teacher.flip: [0, 0.1, 0.2]}}}",
         "{panels: {plot: map, simulation: null, across: {eta: [1, 2]}, up: {gamma: [0, 0.1, 1]}}}",
     ],
