@@ -57,6 +57,17 @@ def watching(project, *arguments):
     project.cold = False
 
 
+@contextlib.contextmanager
+def watching_a_stalled_run(project):
+    """Add the figure `own`, whose run never ends. Also yield that run's process."""
+    project.write("rules/mine.py", STALL + RULE.format("size.txt"))
+    project.figure("own", OWN)
+    mark = project.root / "stalled"
+    with watching(project) as expect:
+        eventually(lambda: mark.exists() and mark.read_text())
+        yield expect, psutil.Process(int(mark.read_text()))
+
+
 def test_each_save_rebuilds_what_depends_on_it_as_snakemake_would(built, tmp_path):
     with watching(built) as expect:
         assert expect("watching") == ["watching main, other; Ctrl-C stops\n"]
@@ -127,12 +138,7 @@ def test_it_notices_an_edit_to_the_package_and_takes_draft(empty):
 
 
 def test_a_save_ends_a_run_that_is_no_longer_wanted(empty):
-    empty.write("rules/mine.py", STALL + RULE.format("size.txt"))
-    empty.figure("own", OWN)
-    mark = empty.root / "stalled"
-    with watching(empty) as expect:
-        eventually(lambda: mark.exists() and mark.read_text())
-        stalled = psutil.Process(int(mark.read_text()))
+    with watching_a_stalled_run(empty) as (expect, stalled):
         empty.figure("own", OTHER)
         assert "error" not in "".join(expect("figures/own.png"))
         assert gone([stalled])
@@ -145,14 +151,10 @@ def test_an_unknown_figure_is_refused_at_once(built):
 
 
 def test_a_long_run_does_not_hold_up_another_figure(built):
-    built.write("rules/mine.py", STALL + RULE.format("size.txt"))
-    built.figure("own", OWN)
-    mark = built.root / "stalled"
-    with watching(built) as expect:
-        eventually(lambda: mark.exists() and mark.read_text())
+    with watching_a_stalled_run(built) as (expect, stalled):
         built.edit(FILE, "Two sizes.", "Two sets.")
         expect(r"figures/main.png \(0 runs")
-        assert not gone([psutil.Process(int(mark.read_text()))])
+        assert not gone([stalled])
 
 
 def test_it_follows_the_snakefile_s_rules_and_configfile(empty):

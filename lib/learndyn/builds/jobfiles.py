@@ -46,15 +46,14 @@ def write_recipe(recipe: Recipe) -> str:
     return key
 
 
-def write_job(recipe: Recipe, kind: str, manifest: Path, files: list[Path]) -> bool:
-    """Write a job's recipe, and have the job run unless its result is sound. Return which."""
+def write_job(recipe: Recipe, kind: str, manifest: Path, files: list[Path]) -> None:
+    """Write a job's recipe, and have the job run unless its result is sound."""
     sound = manifests.is_sound(manifest)
     flags.set_flag(flags.valid(write_recipe(recipe), kind), sound)
     if sound:
         flags.bring_back([manifest, *files])
     else:
         folders.take_over([manifest, *files])
-    return sound
 
 
 def write_run(run: Run, limits: Limits) -> dict[str, range] | None:
