@@ -32,7 +32,7 @@ benchmark: $(READY)
 	.venv/bin/python benchmarks/run.py
 
 docs: $(READY)  ## the schema and the reference pages, from the code
-	$(RUN) learndyn.figurefile.reference
+	$(RUN) learndyn.figures.spec.reference
 
 pins:  ## resolve requirements.txt again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \

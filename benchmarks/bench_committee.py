@@ -9,9 +9,9 @@ import numpy as np
 
 import baselines
 import learndyn as ld
-from learndyn.components.committee.start import start_of
-from learndyn.theory.committee.flow import Flow
-from learndyn.theory.committee.state import State
+from learndyn.numerics.committee.start import start_of
+from learndyn.theory.ode.state import State
+from learndyn.theory.ode.system import Flow
 from timing import cpu_seconds, speedup
 
 

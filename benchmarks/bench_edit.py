@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from learndyn.scaffold import lay_out
+from learndyn.pipeline.scaffold import lay_out
 from processes import empty_workflow, environment, snakemake
 
 SMALL = """\

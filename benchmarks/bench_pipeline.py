@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import baselines
-from learndyn.scaffold import lay_out
+from learndyn.pipeline.scaffold import lay_out
 from processes import Usage, python, snakemake
 from timing import cpu_seconds
 

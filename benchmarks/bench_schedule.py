@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import baselines
 import learndyn as ld
-from learndyn.theory.committee import optimal_schedule
+from learndyn.theory.control import committee
 from timing import speedup
 
 
@@ -18,6 +18,6 @@ def rows() -> Iterator[str]:
         yield speedup(
             f"Best schedule, K = M = 2, {name}, horizon {horizon}",
             baselines.committee_machine,
-            lambda asked=asked: optimal_schedule.run(*asked),
+            lambda asked=asked: committee.run(*asked),
             repeats=2,
         )

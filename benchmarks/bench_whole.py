@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from learndyn.scaffold import lay_out
+from learndyn.pipeline.scaffold import lay_out
 from processes import empty_workflow, snakemake
 
 PROJECT = Path(__file__).parent.parent / "results" / "benchmark"

@@ -18,7 +18,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
-COMPILED = REPOSITORY / "lib/learndyn/components/__pycache__/numba"
+COMPILED = REPOSITORY / "lib/learndyn/numerics/compiling/__pycache__/numba"
 """Shared with the other tests, so that not every project compiles the same kernels."""
 needs_latex = pytest.mark.skipif(
     not all(map(shutil.which, ("latexmk", "pdflatex", "lualatex", "xelatex", "gs", "pdftotext"))),

@@ -7,9 +7,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import learndyn as ld
-from learndyn.cache.plan import plan
-from learndyn.figurefile.project import Project
-from learndyn.plots.own import OwnCurve
+from learndyn.figures.plots.own import OwnCurve
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.cache.plan import plan
 from sandbox import OTHER, REPOSITORY, needs_latex
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -50,8 +50,7 @@ def test_the_rule_for_a_poster(rules, built):
 
 @pytest.mark.parametrize("text", blocks("yaml", "panels:"))
 def test_figure_examples_are_valid(text, empty):
-    shutil.copytree(REPOSITORY / "rules", empty.root / "rules")
-    shutil.copytree(REPOSITORY / "experiments", empty.root / "experiments")
+    shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
     empty.write("data/mine.csv", "t,error,se\n1,0.3,0.01\n")
     empty.figure("mine", text)
     assert plan(Project(), "mine").runs

@@ -66,11 +66,11 @@ def test_every_public_name_loads_and_is_documented():
 
 def test_planning_loads_no_heavy_library():
     code = (
-        "import sys, learndyn.builds.build, learndyn.cache.plan as it\n"
+        "import sys, learndyn.pipeline.builds.build, learndyn.pipeline.cache.plan as it\n"
         "for name in 'fig3', 'early_stopping', 'own_rule': it.plan(it.Project(), name)\n"
         "print(*sys.modules)"
     )
     command = [sys.executable, "-c", code]
     loaded = subprocess.check_output(command, cwd=REPOSITORY, text=True).split()
-    assert "learndyn.analyses.perceptron" in loaded
+    assert "learndyn.runs.analyses.perceptron" in loaded
     assert not {"numpy", "numba", "xarray", "matplotlib"} & set(loaded)

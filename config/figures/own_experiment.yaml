@@ -15,7 +15,7 @@ panels:
       - label: Adam
         theory: null
         experiment:
-          file: experiments/adam.py
+          file: config/examples/adam.py
           function: train
           parameters:
             N: {formula: N}

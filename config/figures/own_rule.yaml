@@ -6,7 +6,7 @@ caption: >-
   Markers: means over simulated runs, with standard errors.
 network: perceptron
 model:
-  rule: {file: rules/margin.py, function: margin}
+  rule: {file: config/examples/margin.py, function: margin}
   Q0: 1
 time: {start: 0.1, stop: 1000, spacing: log, markers: 13}
 simulation: {N: 1000, runs: 16, seed: 0}

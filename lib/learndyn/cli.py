@@ -14,8 +14,8 @@ import typer
 from rich.console import Console
 
 from learndyn.exceptions import InputError
-from learndyn.jobs.folders import explain
-from learndyn.jobs.warming import prepare
+from learndyn.pipeline.jobs.folders import explain
+from learndyn.pipeline.jobs.warming import prepare
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 console = Console(highlight=False)
@@ -33,8 +33,8 @@ def _show(renderable: Any) -> None:
 
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
-    from learndyn.builds.configuration import configured
     from learndyn.paths import in_project
+    from learndyn.pipeline.builds.configuration import configured
 
     with in_project(Path.cwd()):
         yield configured().project()
@@ -110,8 +110,8 @@ def extract(
 def _published() -> list[Path]:
     """Return the files in figures/ but for hidden ones, and the user's own that hold no record."""
     from learndyn.audit.reading import holds_record
-    from learndyn.outputs import numbers
     from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED
+    from learndyn.pipeline.outputs import numbers
 
     with _in_project() as project:
         names = project.figures()
@@ -133,8 +133,8 @@ def _published() -> list[Path]:
 @contextlib.contextmanager
 def _recomputer(code: list[Path], overrides: list[str]) -> Iterator[Any]:
     from learndyn.audit.recompute import Recomputer
+    from learndyn.models.limits import Limits
     from learndyn.paths import find_root
-    from learndyn.requests.limits import Limits
 
     limits = {}
     if find_root(Path.cwd()):
@@ -183,8 +183,8 @@ def watch(
     ] = None,
 ) -> None:
     """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
-    from learndyn.builds.watch import Watch
     from learndyn.paths import in_project
+    from learndyn.pipeline.builds.watch import Watch
 
     with in_project(Path.cwd()), contextlib.suppress(KeyboardInterrupt):
         Watch(Path.cwd(), figures or ["all"], draft, profile).run()
@@ -210,7 +210,7 @@ def init(
     ] = False,
 ) -> None:
     """Lay out a project, with the shipped figure files. Nothing is overwritten."""
-    from learndyn.scaffold import lay_out
+    from learndyn.pipeline.scaffold import lay_out
 
     created = lay_out(folder, empty)
     for path in (path for path, new in created.items() if not new):
@@ -224,7 +224,7 @@ def gc(
     delete: Annotated[bool, typer.Option("--delete", help="Delete them.")] = False,
 ) -> None:
     """List the cached runs and plots that no figure uses."""
-    from learndyn.cache.garbage import unused
+    from learndyn.pipeline.cache.garbage import unused
 
     with _in_project() as project:
         paths = unused(project)

@@ -11,7 +11,8 @@ from learndyn.exceptions import InputError
 _IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
 """Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
-STARTER_SNAKEFILE = SHIPPED / "starter/Snakefile"
+STARTER = sources.ROOT / sources.PACKAGE / "pipeline/starter"
+STARTER_SNAKEFILE = STARTER / "Snakefile"
 
 CONFIG = Path("config/config.yaml")
 STYLE = Path("config/style.mplstyle")

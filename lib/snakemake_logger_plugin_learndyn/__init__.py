@@ -1,7 +1,7 @@
 """Snakemake's logger for learndyn: a line for each of its jobs, then the warnings and errors.
 
 The user's own rules are shown as Snakemake shows them. Snakemake imports every plugin in every
-workflow, so this does not import learndyn. `learndyn/builds/messages.py` sends the records that
+workflow, so this does not import learndyn. `messages.py` sends the records that
 have the attribute ``learndyn``.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
-CLIENT = "learndyn/jobs/client.py"
+CLIENT = "learndyn/pipeline/jobs/client.py"
 """Part of the shell command of each of our jobs."""
 ROUTINE_EVENTS = {"workflow_started", "run_info", "job_started", "job_finished", "progress"}
 ROUTINE = (

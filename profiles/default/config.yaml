@@ -2,6 +2,6 @@
 # Add your own at the end, such as `cores: 4`.
 __use_yte__: true
 __definitions__:
-  - from learndyn.builds.profile import settings
+  - from learndyn.pipeline.builds.profile import settings
 ?for key, value in settings().items():
   ?key: ?value

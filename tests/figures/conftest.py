@@ -1,12 +1,12 @@
 import matplotlib.style
 import pytest
 
-from learndyn.cache.plan import plan
 from learndyn.exceptions import InputError
-from learndyn.execute import execute
-from learndyn.figurefile.project import Project
-from learndyn.plots.figure import draw
-from learndyn.plots.layout import Layout
+from learndyn.figures.plots.figure import draw
+from learndyn.figures.plots.layout import Layout
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.cache.plan import plan
+from learndyn.runs.execute import execute
 
 
 @pytest.fixture

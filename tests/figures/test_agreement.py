@@ -10,8 +10,8 @@ import pytest
 from learndyn.audit import reading
 from learndyn.claims.agreement import MARGIN, examine
 from learndyn.claims.ledger import compose
-from learndyn.execute import execute
-from learndyn.jobs.gaps import describe
+from learndyn.pipeline.jobs.gaps import describe
+from learndyn.runs.execute import execute
 
 HEBB = "model: {R0: 0.2}\ntime: {stop: 4, markers: %d}\nsimulation: {N: %d, runs: %d}\n"
 DECAY = """
@@ -151,7 +151,9 @@ panels: [{plot: curves}]
 
 
 def test_a_record_of_format_2_is_not_shown_as_agreement():
-    record = reading.read(Path(__file__).parents[1] / "release/format2/stored/sample.pdf").record
+    record = reading.read(
+        Path(__file__).parents[1] / "audit/release/format2/stored/sample.pdf"
+    ).record
     assert record["agreement"]["verdict"] == "agree"
     assert "agree" not in describe(record["agreement"])
     assert "no bound" in describe(record["agreement"])

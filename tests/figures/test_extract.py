@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from learndyn.audit.extract import figure_file, record_in
-from learndyn.cache.plan import plan
-from learndyn.figurefile.project import Project
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.cache.plan import plan
 from sandbox import REPOSITORY
 
 SHIPPED = {path.stem: path for path in sorted((REPOSITORY / "config/figures").glob("*.yaml"))}
@@ -39,8 +39,7 @@ def drawn_part(layout):
 @pytest.mark.parametrize("name", [*SHIPPED, "linked"])
 @pytest.mark.slow_cases(keep=12)
 def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
-    for folder in "rules", "experiments":
-        shutil.copytree(REPOSITORY / folder, empty.root / folder)
+    shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
     empty.write("d.csv", "t\te\n1\t2\n")
     found = planned(SHIPPED[name].read_text("utf-8") if name in SHIPPED else LINKED)
     runs = {key: found.runs[key].recipe for key in found.recipe["kinds"]}
@@ -52,7 +51,7 @@ def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
 
 
 def test_a_figure_of_the_first_release(empty):
-    (path,) = (REPOSITORY / "tests/release/format1").rglob("*.pdf")
+    (path,) = (REPOSITORY / "tests/audit/release/format1").rglob("*.pdf")
     record = record_in(path, None)
     empty.figure("again", figure_file(record))
     asked = [run.recipe["request"] for run in plan(Project(), "again").runs.values()]

@@ -3,10 +3,10 @@
 import pytest
 
 from learndyn.audit.recompute import _checked
-from learndyn.cache.plan import plan
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
-from learndyn.figurefile.style import check_style, read_style
+from learndyn.figures.spec.project import Project
+from learndyn.figures.spec.style import check_style, read_style
+from learndyn.pipeline.cache.plan import plan
 from sandbox import MAIN, REPOSITORY
 
 

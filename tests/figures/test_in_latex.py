@@ -15,17 +15,17 @@ from PIL import Image
 
 from learndyn.audit import manuscript, reading
 from learndyn.audit.survey import Audit
-from learndyn.cache import seal
-from learndyn.cache.records import encode
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
-from learndyn.jobs import formats
-from learndyn.outputs import numbers
-from learndyn.text.latex import as_latex
+from learndyn.figures.spec.project import Project
+from learndyn.figures.text.latex import as_latex
+from learndyn.pipeline.cache import seal
+from learndyn.pipeline.cache.records import encode
+from learndyn.pipeline.jobs import formats
+from learndyn.pipeline.outputs import numbers
 from sandbox import REPOSITORY, needs_latex
 
 pytestmark = needs_latex
-SAMPLE = REPOSITORY / "tests/release/format2/stored/sample.pdf"
+SAMPLE = REPOSITORY / "tests/audit/release/format2/stored/sample.pdf"
 NUMBERS = {
     "final": {"value": 0.1234, "stderr": None, "digits": 3},
     "E_g": {"value": 2.5e-7, "stderr": 3e-8, "digits": 2},

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 import learndyn as ld
 from learndyn import sources
-from learndyn.cache import recipes
-from learndyn.cache.records import key_of
-from learndyn.catalogue import lookup
 from learndyn.models.dotted import assign
-from learndyn.requests.limits import Limits
+from learndyn.models.limits import Limits
+from learndyn.pipeline.cache import recipes
+from learndyn.pipeline.cache.records import key_of
+from learndyn.runs.registry import lookup
 
 LEAVES = {
     "model.alpha": st.floats(0.5, 9),

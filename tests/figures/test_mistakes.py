@@ -7,10 +7,10 @@ import pytest
 
 import learndyn as ld
 from learndyn.audit.recompute import _checked
-from learndyn.cache.plan import plan
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
-from learndyn.requests.limits import Limits
+from learndyn.figures.spec.project import Project
+from learndyn.models.limits import Limits
+from learndyn.pipeline.cache.plan import plan
 from sandbox import MAIN
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import learndyn as ld
 from learndyn.audit.recompute import _checked
-from learndyn.requests.limits import Limits
+from learndyn.models.limits import Limits
 
 TIME = "time: {stop: 2, points: 5}\n"
 PANEL = "panels: [{plot: curves}]\n"

@@ -4,8 +4,8 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from learndyn.figurefile.reference import files
-from learndyn.figurefile.schema import figure_schema
+from learndyn.figures.spec.reference import files
+from learndyn.figures.spec.schema import figure_schema
 from sandbox import MAIN, REPOSITORY
 
 

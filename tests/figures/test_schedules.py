@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from learndyn.models.formula import on_arrays, parse
+from learndyn.models.functions.formula import on_arrays, parse
 
 REST = "time: {stop: 4, points: 5}\npanels: [{plot: curves}]\n"
 FROM_FILE = "{file: rules/rates.py, function: late}"

@@ -8,15 +8,15 @@ import xarray as xr
 from matplotlib.figure import Figure
 from scipy import integrate
 
-from learndyn.cache import storage
-from learndyn.cache.plan import plan
-from learndyn.figurefile.project import Project
-from learndyn.jobs import gaps
-from learndyn.jobs.compute import compute
-from learndyn.jobs.render import _mark_as_draft, render
-from learndyn.plots.figure import draw
-from learndyn.plots.layout import Layout
-from learndyn.theory.perceptron import hebbian
+from learndyn.figures.plots.figure import draw
+from learndyn.figures.plots.layout import Layout
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.cache import storage
+from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.jobs import gaps
+from learndyn.pipeline.jobs.compute import compute
+from learndyn.pipeline.jobs.render import _mark_as_draft, render
+from learndyn.theory.exact import hebbian
 
 
 @pytest.fixture

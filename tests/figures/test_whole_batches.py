@@ -6,8 +6,8 @@ import pytest
 import learndyn as ld
 from learndyn.audit.extract import figure_file
 from learndyn.audit.recompute import _checked
-from learndyn.execute import execute
-from learndyn.requests.limits import Limits
+from learndyn.models.limits import Limits
+from learndyn.runs.execute import execute
 
 LINEAR = """\
 network: committee

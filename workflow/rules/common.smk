@@ -6,10 +6,10 @@ import learndyn.sources
 snakemake.utils.min_version("9.27")
 learndyn.sources.pin()
 
-import learndyn.builds.build
+import learndyn.pipeline.builds.build
 
 # Its methods are the rules' input functions. docs/architecture.md explains the flags among them.
-LEARNDYN = learndyn.builds.build.Build(workflow, checkpoints)
+LEARNDYN = learndyn.pipeline.builds.build.Build(workflow, checkpoints)
 
 
 report: "../report/workflow.rst"

@@ -6,7 +6,7 @@ Arguments: RECIPE
 import sys
 from pathlib import Path
 
-from learndyn.jobs import job
-from learndyn.outputs import ledger
+from learndyn.pipeline.jobs import job
+from learndyn.pipeline.outputs import ledger
 
 ledger.publish(job.load_recipe(Path(sys.argv[1]))["parts"])

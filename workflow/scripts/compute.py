@@ -6,9 +6,9 @@ Arguments: RECIPE RESULT MANIFEST [MANIFEST_OF_A_BLOCK...]
 import sys
 from pathlib import Path
 
-from learndyn.cache import manifests, storage
-from learndyn.catalogue.lookup import restore
-from learndyn.jobs import compute, job
+from learndyn.pipeline.cache import manifests, storage
+from learndyn.pipeline.jobs import compute, job
+from learndyn.runs.registry.lookup import restore
 
 recipe_file, result, manifest, *of_blocks = map(Path, sys.argv[1:])
 recipe = job.load_recipe(recipe_file)

@@ -6,8 +6,8 @@ Arguments: RECIPE MANIFEST FILE...
 import sys
 from pathlib import Path
 
-from learndyn.cache import manifests
-from learndyn.jobs import job, render
+from learndyn.pipeline.cache import manifests
+from learndyn.pipeline.jobs import job, render
 
 recipe_file, manifest, *outputs = map(Path, sys.argv[1:])
 recipe = job.load_recipe(recipe_file)

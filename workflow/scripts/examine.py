@@ -6,12 +6,12 @@ Arguments: RECIPE
 import sys
 from pathlib import Path
 
-from learndyn.jobs import job
-from learndyn.outputs import ledger
+from learndyn.pipeline.jobs import job
+from learndyn.pipeline.outputs import ledger
 
 recipe = job.load_recipe(Path(sys.argv[1]))
 if recipe["type"] == "claims":
-    from learndyn.jobs import examine
+    from learndyn.pipeline.jobs import examine
 
     ledger.store_part(recipe, claims=examine.claims(recipe))
 else:

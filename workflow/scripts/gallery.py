@@ -6,7 +6,7 @@ Arguments: SETTINGS, which are the project's lists and their titles as JSON.
 import json
 import sys
 
-from learndyn.figurefile.project import Project
-from learndyn.outputs import gallery
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.outputs import gallery
 
 gallery.write(Project(json.loads(sys.argv[1])))

@@ -5,7 +5,7 @@ Arguments: NAME KEY [EXTENSION], where an extension asks for that EPS or TIFF al
 
 import sys
 
-from learndyn.outputs import publishing
+from learndyn.pipeline.outputs import publishing
 
 name, key, *extension = sys.argv[1:]
 if extension:

@@ -12,11 +12,11 @@ from typing import Any
 import xarray as xr
 
 from learndyn import paths
-from learndyn.cache import blocks, manifests, storage
-from learndyn.cache.records import key_of
-from learndyn.catalogue.lookup import restore
 from learndyn.files import write_whole
-from learndyn.jobs import compute, job
+from learndyn.pipeline.cache import blocks, manifests, storage
+from learndyn.pipeline.cache.records import key_of
+from learndyn.pipeline.jobs import compute, job
+from learndyn.runs.registry.lookup import restore
 from learndyn.simulators.experiment import run_until
 
 recipe, seconds = job.load_recipe(Path(sys.argv[1])), float(sys.argv[2])

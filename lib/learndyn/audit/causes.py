@@ -3,11 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from learndyn.cache.records import FigureRecipe, FigureRecord, RunRecipe, RunRecord, Software
 from learndyn.exceptions import Key, spell
-from learndyn.plots.layout import Curve, CurveRun, Layout, Panel
-from learndyn.requests.request import Described
-from learndyn.text.brief import brief
+from learndyn.figures.plots.layout import Curve, CurveRun, Layout, Panel
+from learndyn.figures.text.brief import brief
+from learndyn.pipeline.cache.records import (
+    FigureRecipe,
+    FigureRecord,
+    RunRecipe,
+    RunRecord,
+    Software,
+)
+from learndyn.runs.request import Described
 
 Runs = Mapping[str, RunRecipe]
 Recorded = Mapping[str, RunRecord]

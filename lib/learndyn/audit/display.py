@@ -9,12 +9,12 @@ from rich.tree import Tree
 
 from learndyn.audit.quoted import Quote
 from learndyn.audit.verdicts import OUTCOMES, VERDICTS, Finding, Forecast, InManuscript
-from learndyn.cache.records import Record, RunRecord, runs_in
-from learndyn.figurefile.numbers import TEXTS
-from learndyn.jobs import gaps
+from learndyn.figures.spec.numbers import TEXTS
+from learndyn.figures.text.brief import brief
 from learndyn.models.base import as_list
-from learndyn.requests.searches import SEARCH
-from learndyn.text.brief import brief
+from learndyn.pipeline.cache.records import Record, RunRecord, runs_in
+from learndyn.pipeline.jobs import gaps
+from learndyn.runs.searches import SEARCH
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
 JOBS = {"draw": "plot", "publish": "copy to figures/"}

@@ -12,17 +12,17 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from learndyn.audit import manuscript
 from learndyn.audit.reading import Unreadable, included, read
 from learndyn.audit.restating import Restated
-from learndyn.cache.reads import ABSENT
-from learndyn.cache.records import FigureRecord, encode, runs_in
-from learndyn.catalogue.lookup import restore
 from learndyn.exceptions import InputError
-from learndyn.figurefile.figure import resolve
-from learndyn.figurefile.style import read_style
+from learndyn.figures.plots.layout import Layout
+from learndyn.figures.spec.figure import resolve
+from learndyn.figures.spec.style import read_style
 from learndyn.models.base import choose
+from learndyn.models.limits import Limits
 from learndyn.paths import DRAFTS, FIGURE_FILES, SHIPPED, STYLE
-from learndyn.plots.layout import Layout
-from learndyn.requests.limits import Limits
-from learndyn.requests.request import Request
+from learndyn.pipeline.cache.reads import ABSENT
+from learndyn.pipeline.cache.records import FigureRecord, encode, runs_in
+from learndyn.runs.registry.lookup import restore
+from learndyn.runs.request import Request
 
 BLOCKS = ("panels", "curves", "numbers")
 """The keys whose items stand on lines of their own."""

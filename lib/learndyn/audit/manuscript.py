@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import pypdf
 
 from learndyn.audit.reading import in_comments
-from learndyn.cache.records import FIELD
+from learndyn.pipeline.cache.records import FIELD
 
 QUOTED = re.compile(rb"/learndyn <</Name \(([^()]*)\) /Quoted \(([^()]*)\)>> DP")
 LOSSES = {

@@ -8,8 +8,8 @@ from pathlib import Path
 from learndyn import paths
 from learndyn.audit import verdicts
 from learndyn.audit.reading import Unreadable, read
-from learndyn.builds.configuration import configured
-from learndyn.outputs import numbers
+from learndyn.pipeline.builds.configuration import configured
+from learndyn.pipeline.outputs import numbers
 
 
 @dataclass

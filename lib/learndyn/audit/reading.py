@@ -15,10 +15,10 @@ import pypdf
 from PIL import ExifTags, Image
 from pydantic import TypeAdapter
 
-from learndyn.cache import records, seal, storage
-from learndyn.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
+from learndyn.figures.plots.layout import Layout
 from learndyn.files import as_committed
-from learndyn.plots.layout import Layout
+from learndyn.pipeline.cache import records, seal, storage
+from learndyn.pipeline.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
 from learndyn.sources import digest
 
 

@@ -14,20 +14,20 @@ import xarray as xr
 from learndyn import sources
 from learndyn.audit import causes
 from learndyn.audit.verdicts import Outcome
-from learndyn.cache import manifests, recipes, records, seal, sketch, storage
-from learndyn.cache.records import FigureRecord, Record, RunRecord
-from learndyn.catalogue import lookup
 from learndyn.exceptions import InputError, SolverError
-from learndyn.execute import COUNTED_FROM_ONE, execute
-from learndyn.figurefile.figure import PANELS
-from learndyn.jobs.compute import compute
-from learndyn.jobs.render import render
+from learndyn.figures.spec.figure import PANELS
 from learndyn.models.base import as_list, as_number, choose
-from learndyn.models.best_at import following
-from learndyn.models.function import in_files
+from learndyn.models.functions.function import in_files
+from learndyn.models.limits import Limits, available_cores
+from learndyn.models.schedules.best_at import following
 from learndyn.paths import EXPORTS
-from learndyn.requests.limits import Limits, available_cores
-from learndyn.requests.request import Described, Request
+from learndyn.pipeline.cache import manifests, recipes, records, seal, sketch, storage
+from learndyn.pipeline.cache.records import FigureRecord, Record, RunRecord
+from learndyn.pipeline.jobs.compute import compute
+from learndyn.pipeline.jobs.render import render
+from learndyn.runs.execute import COUNTED_FROM_ONE, execute
+from learndyn.runs.registry import lookup
+from learndyn.runs.request import Described, Request
 
 AS_GOOD = 1e-3
 

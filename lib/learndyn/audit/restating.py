@@ -8,18 +8,18 @@ import string
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from learndyn.cache.records import RunRecord
-from learndyn.catalogue import lookup
-from learndyn.catalogue.entries import Analysis
 from learndyn.exceptions import InputError
-from learndyn.figurefile.figure import OWN, PANELS
+from learndyn.figures.plots.layout import Curve, Layout, Panel
+from learndyn.figures.spec.figure import OWN, PANELS
 from learndyn.models.base import Frozen, as_number
-from learndyn.models.formula import mentioned
-from learndyn.models.function import functions
-from learndyn.plots.layout import Curve, Layout, Panel
-from learndyn.requests.grid import Grid
-from learndyn.requests.limits import Limits
-from learndyn.requests.request import Described
+from learndyn.models.functions.formula import mentioned
+from learndyn.models.functions.function import functions
+from learndyn.models.grid import Grid
+from learndyn.models.limits import Limits
+from learndyn.pipeline.cache.records import RunRecord
+from learndyn.runs.registry import lookup
+from learndyn.runs.registry.entries import Analysis
+from learndyn.runs.request import Described
 
 Keys = dict[str, Any]
 MOST_TRIED = 1002

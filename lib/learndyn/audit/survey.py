@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from learndyn.audit import display, manuscript, quoted, verdicts
-from learndyn.cache.records import Record
+from learndyn.pipeline.cache.records import Record
 
 EXIT_CODES = {
     "stale": 3,

@@ -12,16 +12,16 @@ from learndyn import paths
 from learndyn.audit import causes
 from learndyn.audit.manuscript import Included
 from learndyn.audit.reading import FIGURE_READERS, Document, Unreadable, included, read
-from learndyn.builds.configuration import configured
-from learndyn.cache import manifests, recipes, storage
-from learndyn.cache.plan import Recipes, plan
-from learndyn.cache.records import FigureRecord, Record, key_of, runs_in
 from learndyn.exceptions import InputError
-from learndyn.figurefile.project import Project
+from learndyn.figures.spec.project import Project
 from learndyn.files import as_committed
-from learndyn.outputs import numbers
-from learndyn.outputs.publishing import exports_of, is_published
 from learndyn.paths import FORMATS
+from learndyn.pipeline.builds.configuration import configured
+from learndyn.pipeline.cache import manifests, recipes, storage
+from learndyn.pipeline.cache.plan import Recipes, plan
+from learndyn.pipeline.cache.records import FigureRecord, Record, key_of, runs_in
+from learndyn.pipeline.outputs import numbers
+from learndyn.pipeline.outputs.publishing import exports_of, is_published
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
 Outcome = Literal["identical", "equal", "different", "not judged", "not recomputed"]

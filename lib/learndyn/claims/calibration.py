@@ -1,9 +1,9 @@
 """Independently computed values, which a solver must give before any claim is judged by it."""
 
-from learndyn.api import solve
 from learndyn.claims.claim import Checks, near
 from learndyn.models.committee import Committee
 from learndyn.models.perceptron import Perceptron
+from learndyn.runs.api import solve
 
 
 def hebbian() -> Checks:

@@ -8,9 +8,6 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from learndyn.analyses import committee as analyses
-from learndyn.api import simulate, solve
-from learndyn.catalogue import committee
 from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
@@ -23,10 +20,14 @@ from learndyn.claims.claim import (
     near,
 )
 from learndyn.models.committee import Committee
+from learndyn.runs.analyses import committee as analyses
+from learndyn.runs.api import simulate, solve
+from learndyn.runs.registry import committee
 from learndyn.simulators.committee import chain, literal
-from learndyn.theory.committee import fixed_points, ode, plateau, plateau_length, relaxation
+from learndyn.theory.ode import learning_curves
+from learndyn.theory.stability import fixed_points, plateau, plateau_length, relaxation
 
-USES = committee, chain, literal, fixed_points, ode, plateau, plateau_length, relaxation
+USES = committee, chain, literal, fixed_points, learning_curves, plateau, plateau_length, relaxation
 claim = CLAIMS = Claims(calibration.committee)
 
 IDENTICAL = [[0.5, 0.5], [0.5, 0.5]]

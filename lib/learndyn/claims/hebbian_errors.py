@@ -6,9 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import integrate, optimize, special
 
-from learndyn.analyses.perceptron import noise_levels, turning_point
-from learndyn.api import simulate, solve
-from learndyn.catalogue import perceptron
 from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
@@ -21,10 +18,13 @@ from learndyn.claims.claim import (
     near,
 )
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.perceptron import coefficients
-from learndyn.theory.perceptron import hebbian
-from learndyn.theory.perceptron import noise_levels as levels_method
-from learndyn.theory.perceptron import turning_point as turning_method
+from learndyn.runs.analyses.perceptron import noise_levels, turning_point
+from learndyn.runs.api import simulate, solve
+from learndyn.runs.registry import perceptron
+from learndyn.simulators.fast import coefficients
+from learndyn.theory.exact import hebbian
+from learndyn.theory.exact import noise_levels as levels_method
+from learndyn.theory.exact import turning_point as turning_method
 
 USES = perceptron, coefficients, hebbian, levels_method, turning_method
 claim = CLAIMS = Claims(calibration.hebbian)

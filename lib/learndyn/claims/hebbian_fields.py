@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import integrate, optimize, special, stats
 
-from learndyn.api import solve
-from learndyn.catalogue import perceptron
 from learndyn.claims import calibration
 from learndyn.claims.claim import Checks, Claims, between, control, near
 from learndyn.models.perceptron import Perceptron
-from learndyn.theory.perceptron import hebbian
+from learndyn.runs.api import solve
+from learndyn.runs.registry import perceptron
+from learndyn.theory.exact import hebbian
 
 USES = perceptron, hebbian
 claim = CLAIMS = Claims(calibration.hebbian)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.plots.layout import Layout, Panel
-from learndyn.plots.series import Runs, Series
+from learndyn.figures.plots.layout import Layout, Panel
+from learndyn.figures.plots.series import Runs, Series
+from learndyn.numerics.arrays import Array
 
 NEAR_ZERO = 0.1
 """On a linear axis, a value counts as at least this share of the largest on its curve."""

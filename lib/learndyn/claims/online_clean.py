@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.analyses.perceptron import offline as offline_error
-from learndyn.api import simulate, solve
-from learndyn.catalogue import perceptron
 from learndyn.claims import calibration
 from learndyn.claims.claim import Checks, Claims, between, exponent, near
 from learndyn.models.perceptron import Perceptron
-from learndyn.simulators.perceptron import chain
-from learndyn.theory.perceptron import ode, offline
+from learndyn.runs.analyses.perceptron import offline as offline_error
+from learndyn.runs.api import simulate, solve
+from learndyn.runs.registry import perceptron
+from learndyn.simulators.fast import perceptron_chain
+from learndyn.theory.exact import offline
+from learndyn.theory.polar import learning_curves
 
-USES = perceptron, chain, ode, offline
+USES = perceptron, perceptron_chain, learning_curves, offline
 claim = CLAIMS = Claims(calibration.online)
 
 LATE = 1e7

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.api import simulate, solve
-from learndyn.catalogue import perceptron
 from learndyn.claims import calibration
 from learndyn.claims.claim import (
     CHANCE,
@@ -20,10 +18,12 @@ from learndyn.claims.claim import (
     near,
 )
 from learndyn.models.perceptron import Perceptron
+from learndyn.runs.api import simulate, solve
+from learndyn.runs.registry import perceptron
 from learndyn.simulators.perceptron import literal
-from learndyn.theory.perceptron import ode
+from learndyn.theory.polar import learning_curves
 
-USES = perceptron, ode, literal
+USES = perceptron, learning_curves, literal
 claim = CLAIMS = Claims(calibration.online)
 
 LATE = [1e6, 1e7]

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from learndyn.activations.activation import Activation
 from learndyn.exceptions import Conflict
 from learndyn.models import combinations
+from learndyn.models.activations.activation import Activation
 from learndyn.models.base import (
     AnyCase,
     ByForm,
@@ -19,7 +19,6 @@ from learndyn.models.base import (
     Positive,
     PositiveOrInf,
 )
-from learndyn.models.best_at import BestAt
 from learndyn.models.dotted import RATES
 from learndyn.models.layers import MOST_UNITS, ActivationForms, LossForms, Target, record_of
 from learndyn.models.matrices import (
@@ -34,7 +33,8 @@ from learndyn.models.matrices import (
 )
 from learndyn.models.network import Phased
 from learndyn.models.phases import Phases
-from learndyn.models.schedule import Rate, RateForms, Timeline, as_schedule
+from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.forms import Rate, RateForms, Timeline, as_schedule
 from learndyn.models.spectrum import WHITE, Bands, Spectrum
 from learndyn.models.tasks import ONE_TASK, Task, Tasks
 

@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.base import unknown
-from learndyn.models.function import Function, definition_in
+from learndyn.models.functions.function import Function, definition_in
 from learndyn.models.network import Model
 
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)

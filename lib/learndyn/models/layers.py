@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from learndyn.activations import ACTIVATIONS
-from learndyn.activations.activation import Activation
 from learndyn.exceptions import InputError
-from learndyn.models import formula as formulas
+from learndyn.models.activations import ACTIVATIONS
+from learndyn.models.activations.activation import Activation
 from learndyn.models.base import AnyCase, Frozen, Numbers
-from learndyn.models.function import Function
+from learndyn.models.functions import formula as formulas
+from learndyn.models.functions.function import Function
 
 HIGHEST_DEGREE = 12
 MOST_UNITS = 512

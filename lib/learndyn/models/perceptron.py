@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from learndyn.exceptions import Conflict
 from learndyn.models.base import ByForm, Frozen, NonNegative, Number, PositiveOrInf
-from learndyn.models.best_at import BestAt
 from learndyn.models.network import Phased
 from learndyn.models.phases import Phases
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
-from learndyn.models.schedule import Rate, RateForms, Timeline, as_schedule
+from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.forms import Rate, RateForms, Timeline, as_schedule
 from learndyn.models.teacher import REACH, Teacher
 
 

@@ -1,11 +1,11 @@
 """Which models on fresh examples have a known law for E_g at late times."""
 
 from learndyn.models.perceptron import Perceptron
-from learndyn.models.schedule import PowerLaw
+from learndyn.models.schedules.forms import PowerLaw
 
 
 def law_of(model: Perceptron) -> str | None:
-    """Name the law that applies; theory/perceptron/asymptote.py has a function of that name."""
+    """Name the law that applies; theory/exact/asymptote.py has a function of that name."""
     eta, teacher, rule = model.timeline.eta, model.teacher, model.rule.name
     free = not model.normalise and not model.timeline.gamma
     power = eta.power if isinstance(eta, PowerLaw) else 0

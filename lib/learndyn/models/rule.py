@@ -14,7 +14,7 @@ from learndyn.models.base import (
     Positive,
     choose,
 )
-from learndyn.models.function import Function
+from learndyn.models.functions.function import Function
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "hebb": {},
@@ -23,7 +23,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "optimal": {"assumed_flip": None, "adaptation_rate": 0, "overlap": "known"},
     "cutoff": {"width": 1},
 }
-"""Each rule's options and their defaults. Its formula has the same name in components/rules.py."""
+"""Each rule's options and their defaults. Its formula has the same name in `numerics`."""
 
 SCALE_FREE = ("adatron", "optimal", "cutoff")
 """Rules whose step is proportional to the student's length."""

@@ -8,8 +8,8 @@ from pydantic import field_validator, model_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative
-from learndyn.models.function import Function
-from learndyn.models.schedule import Steps, as_schedule
+from learndyn.models.functions.function import Function
+from learndyn.models.schedules.forms import Steps, as_schedule
 
 REACH = 16
 """The largest field, in either direction, at which a teacher's own function is read."""

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.progress import Progress
-from learndyn.requests.options import SimulationOptions
+from learndyn.models.options import SimulationOptions
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.progress import Progress
 
 
 class _Abandoned(Exception):

@@ -14,12 +14,12 @@ import numpy as np
 import xarray as xr
 
 from learndyn import usercode
-from learndyn.components.arrays import Array
-from learndyn.components.progress import Progress
 from learndyn.exceptions import InputError
 from learndyn.models.experiment import Experiment
-from learndyn.models.function import definition_in
-from learndyn.requests.options import ExperimentOptions
+from learndyn.models.functions.function import definition_in
+from learndyn.models.options import ExperimentOptions
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.progress import Progress
 
 FIRST_RUN_ALLOWANCE = 4
 """The first run often compiles or loads something, so it may take this many times a job's time."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import Frozen, Whole, unknown
-from learndyn.models.function import PosixPath
+from learndyn.models.functions.function import PosixPath
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " "}
 PLACE = re.compile(r"\$([1-9]\d{0,8})\b", re.ASCII)

@@ -12,19 +12,20 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee.overlaps import Overlaps
-from learndyn.components.committee.start import Coordinates, start_of
-from learndyn.components.committee.units import Units
-from learndyn.components.timeline import Piece
 from learndyn.models.committee import Committee
-from learndyn.requests.committee_options import CommitteeSimulationOptions
-from learndyn.simulators.committee import general_chain, plain_chain, steered_chain
+from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.committee.start import Coordinates, start_of
+from learndyn.numerics.committee.units import Units
+from learndyn.numerics.timeline import Piece
+from learndyn.simulators.committee import general_chain, steered_chain
 from learndyn.simulators.committee.course import Course, Stage
 from learndyn.simulators.committee.lesson import fields_for, first_readout
 from learndyn.simulators.committee.step import Network, room_for
 from learndyn.simulators.committee.training import simulate
 from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.fast import committee_chain
 
 
 class Chain:
@@ -69,7 +70,7 @@ class Chain:
 
     def _plain(self, stage: Stage) -> Callable[[Piece, float], int]:
         ours, (rows, K) = self.state, self.state.columns.shape
-        state = plain_chain.State(
+        state = committee_chain.State(
             columns=ours.columns,
             w=ours.readout.w[0],
             teacher=Network(ours.U, stage.lesson.v[0]),
@@ -80,7 +81,7 @@ class Chain:
             example=room_for(K, rows),
             extra=ours.room.e,
         )
-        learn = plain_chain.learn_two if K == stage.model.M == 2 else plain_chain.learn
+        learn = committee_chain.learn_two if K == stage.model.M == 2 else committee_chain.learn
         return functools.partial(learn, Units(stage.model.activation, fast=True), state)
 
     def _steered(self, stage: Stage, piece: Piece, bound: float) -> int:

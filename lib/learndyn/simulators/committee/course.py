@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learndyn.components.committee import divergence
-from learndyn.components.committee.averages import Steering
-from learndyn.components.committee.layers import Layers, layers_of
-from learndyn.components.timeline import Piece, first_step, in_steps, pieces
 from learndyn.models.committee import Committee
-from learndyn.requests.rounding import updates_by
+from learndyn.models.schedules.steps import updates_by
+from learndyn.numerics.committee import divergence
+from learndyn.numerics.committee.averages import Steering
+from learndyn.numerics.committee.layers import Layers, layers_of
+from learndyn.numerics.timeline import Piece, first_step, in_steps, pieces
 from learndyn.simulators.committee.lesson import Functions, Lesson, functions_of, lesson_of
 
 

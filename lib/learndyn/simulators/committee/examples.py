@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.compiled import helper, kernel
-from learndyn.simulators.bits import fill_signs
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.random import fill_signs
 from learndyn.simulators.committee.course import Course, Stage
 from learndyn.simulators.committee.lesson import Readout
 from learndyn.simulators.committee.step import field

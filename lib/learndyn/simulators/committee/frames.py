@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee.start import start_of
 from learndyn.exceptions import SolverError
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.start import start_of
 from learndyn.simulators.committee.course import Course
 from learndyn.simulators.ensemble import SingleRun
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array, Indices
-from learndyn.components.compiled import inlined, kernel
-from learndyn.components.timeline import Piece, rates_of
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.random import chi_square, normal, uniform
+from learndyn.numerics.timeline import Piece, rates_of
 from learndyn.simulators.committee.lesson import (
     Fields,
     Functions,
@@ -22,8 +23,7 @@ from learndyn.simulators.committee.lesson import (
     task_at,
 )
 from learndyn.simulators.committee.step import WATCH, normalise, outgrown
-from learndyn.simulators.committee.triangle import fold, split
-from learndyn.simulators.draws import chi_square, normal, uniform
+from learndyn.simulators.triangle import fold, split
 
 
 class Room(NamedTuple):

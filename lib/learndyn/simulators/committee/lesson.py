@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee.layers import Layers
-from learndyn.components.committee.overlaps import Overlaps
-from learndyn.components.compiled import inlined
-from learndyn.components.curves import MODEST, Curve, evaluate
-from learndyn.components.timeline import Rates
 from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.layers import Layers
+from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.compiling.jit import inlined
+from learndyn.numerics.compiling.pointers import MODEST, Curve, evaluate
+from learndyn.numerics.timeline import Rates
 
 
 class Lesson(NamedTuple):

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.components.arrays import Array, Indices
-from learndyn.components.committee.averages import Steering
-from learndyn.components.committee.overlaps import Overlaps
-from learndyn.components.committee.units import Units
-from learndyn.components.compiled import helper, kernel
-from learndyn.components.timeline import Piece, rates_of
 from learndyn.models.committee import Committee
-from learndyn.requests.committee_options import CommitteeSimulationOptions
+from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.committee.averages import Steering
+from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.committee.units import Units
+from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.timeline import Piece, rates_of
 from learndyn.simulators.committee.course import Course, Stage
 from learndyn.simulators.committee.examples import Source, TrainingSet, recall
 from learndyn.simulators.committee.frames import Vectors, first_vectors

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee.errors import Errors, History, errors
-from learndyn.components.committee.overlaps import ROUNDING
-from learndyn.components.committee.quadrature import ladder
-from learndyn.components.committee.quadrature.joint import Joint
-from learndyn.components.committee.quadrature.rules import FINER, Rule
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.errors import Errors, History, errors
+from learndyn.numerics.committee.overlaps import ROUNDING
+from learndyn.numerics.quadrature import refinement
+from learndyn.numerics.quadrature.joint import Joint
+from learndyn.numerics.quadrature.resolution import FINER, Rule
 from learndyn.simulators.committee.course import Course
 
 SMOOTH, ROUGH = 1e-3, 1e-2
@@ -53,7 +53,7 @@ def _in_chunks(course: Course, history: History, rule: Rule | None) -> Errors:
 
 def _gaps(found: Errors, controls: Sequence[Errors]) -> dict[str, Array]:
     return {
-        name: ladder.gap(values, [each.values[name] for each in controls])
+        name: refinement.gap(values, [each.values[name] for each in controls])
         for name, values in found.values.items()
     }
 
@@ -69,16 +69,16 @@ def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
 
 
 def _first_rule(course: Course) -> Rule:
-    return replace(ladder.first_rule(course.model), slopes=False)
+    return replace(refinement.first_rule(course.model), slopes=False)
 
 
-def _refined(course: Course, history: History) -> tuple[ladder.Refined[Errors], float]:
+def _refined(course: Course, history: History) -> tuple[refinement.Refined[Errors], float]:
     """Return the errors by a rule that is fine enough, and the relative error that is allowed.
 
     A lattice in all fields is dear, so it starts with a step of about 1.
     """
     model = course.model
-    rule = ladder.widened(_first_rule(course), history.C, history.overlaps.bias)
+    rule = refinement.widened(_first_rule(course), history.C, history.overlaps.bias)
     # Runs of similar size then share their nodes, and the survey of the activation.
     rule = replace(
         rule,
@@ -86,12 +86,12 @@ def _refined(course: Course, history: History) -> tuple[ladder.Refined[Errors], 
         shift=math.ceil(4 * rule.shift) / 4,
         shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
     )
-    means = [ladder.means_of(stage.model, rule) for stage in course.stages]
+    means = [refinement.means_of(stage.model, rule) for stage in course.stages]
     smooth = all(each.smooth for each in means)
     lattice = smooth and all(isinstance(each, Joint) for each in means)
     coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
     allowed = SMOOTH if smooth else ROUGH
-    found = ladder.refine(
+    found = refinement.refine(
         model,
         lambda rule: _in_chunks(course, history, rule),
         _relative_error,
@@ -120,11 +120,11 @@ def measure(course: Course, history: History) -> Measured:
 
 def generalisation_error(course: Course, history: History, rule: Rule | None) -> Array:
     """Return E_g at further times of a run that a rule has measured."""
-    rule = rule and ladder.widened(rule, history.C, history.overlaps.bias)
+    rule = rule and refinement.widened(rule, history.C, history.overlaps.bias)
     return _in_chunks(course, history, rule).values["E_g"]
 
 
 def check_averages(course: Course) -> None:
     """Compile the user's functions and refuse any that cannot be averaged, before a run starts."""
     if not course.closed:
-        ladder.resolving(course.model, _first_rule(course), ROUGH)
+        refinement.resolving(course.model, _first_rule(course), ROUGH)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array, Indices
-from learndyn.components.committee.averages import Steering
-from learndyn.components.committee.units import Units
-from learndyn.components.compiled import helper, kernel
-from learndyn.components.timeline import Piece, rates_of
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.committee.averages import Steering
+from learndyn.numerics.committee.units import Units
+from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.random import chi_square, normal
+from learndyn.numerics.timeline import Piece, rates_of
 from learndyn.simulators.committee.step import (
     WATCH,
     Example,
@@ -24,7 +25,6 @@ from learndyn.simulators.committee.step import (
     outgrown,
     steer,
 )
-from learndyn.simulators.draws import chi_square, normal
 
 
 class State(NamedTuple):

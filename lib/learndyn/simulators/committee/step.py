@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee import fisher
-from learndyn.components.committee.averages import Steering, steered
-from learndyn.components.committee.overlaps import ROUNDING
-from learndyn.components.committee.units import Units, output, slope
-from learndyn.components.compiled import helper, inlined, kernel
-from learndyn.components.timeline import Rates
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee import fisher
+from learndyn.numerics.committee.averages import Steering, steered
+from learndyn.numerics.committee.overlaps import ROUNDING
+from learndyn.numerics.committee.units import Units, output, slope
+from learndyn.numerics.compiling.jit import helper, inlined, kernel
+from learndyn.numerics.timeline import Rates
 
 WATCH = 64
 """The student's size is checked each time that it has seen this many more examples."""

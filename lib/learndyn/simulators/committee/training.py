@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 import xarray as xr
 
-from learndyn.components.arrays import Array
-from learndyn.components.committee import divergence, errors
-from learndyn.components.committee.errors import History
-from learndyn.components.committee.matching import matched
-from learndyn.components.committee.overlaps import Overlaps, joined
-from learndyn.components.timeline import Piece
 from learndyn.models.committee import Committee
-from learndyn.requests.committee_options import CommitteeSimulationOptions
-from learndyn.requests.runs import EARLIEST
+from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.notices import EARLIEST
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee import divergence, errors
+from learndyn.numerics.committee.errors import History
+from learndyn.numerics.committee.matching import matched
+from learndyn.numerics.committee.overlaps import Overlaps, joined
+from learndyn.numerics.timeline import Piece
 from learndyn.simulators.committee.course import Course, Stage, part_of
 from learndyn.simulators.committee.lesson import Fields, blame
 from learndyn.simulators.committee.measuring import (

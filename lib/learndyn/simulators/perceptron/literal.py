@@ -7,14 +7,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.components.arrays import Array, Indices
-from learndyn.components.compiled import kernel
-from learndyn.components.rules import Modulation
-from learndyn.components.teacher import Noise
-from learndyn.components.timeline import rates_of
+from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.requests.options import SimulationOptions
-from learndyn.simulators.bits import fill_signs
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.perceptron.rules import Modulation
+from learndyn.numerics.perceptron.teacher import Noise
+from learndyn.numerics.random import fill_signs
+from learndyn.numerics.timeline import rates_of
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.perceptron.measure import Log
 from learndyn.simulators.perceptron.step import (

@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
-from learndyn.components.arrays import Array
-from learndyn.components.fresh import Students, estimates, teacher_levels
 from learndyn.exceptions import SolverError
+from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
-from learndyn.requests.options import SimulationOptions
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.perceptron.errors import Students, estimates, teacher_levels
 from learndyn.simulators.perceptron.weights import Weights, dot
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.components.arrays import Array
-from learndyn.components.compiled import helper
-from learndyn.components.rules import Constants, Modulation, compile_rule
-from learndyn.components.teacher import Noise, noise_of
-from learndyn.components.timeline import Piece, first_step, in_steps, pieces
 from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling.jit import helper
+from learndyn.numerics.perceptron.rules import Constants, Modulation, compile_rule
+from learndyn.numerics.perceptron.teacher import Noise, noise_of
+from learndyn.numerics.timeline import Piece, first_step, in_steps, pieces
 
 LAMBDA, LOG_UNIT, FAILED_H, FAILED_Q, FAILED_RHO, FAILED_STEP = range(6)
 """The places in a run's ``notes``."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import xarray as xr
 
-from learndyn.components.rules import overlap_in_use
-from learndyn.components.timeline import pieces
 from learndyn.exceptions import RuleError
+from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.requests.options import SimulationOptions
+from learndyn.numerics.perceptron.rules import overlap_in_use
+from learndyn.numerics.timeline import pieces
 from learndyn.simulators.ensemble import SingleRun, run_all
 from learndyn.simulators.perceptron.measure import dataset
 from learndyn.simulators.perceptron.step import Course

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from learndyn.components.arrays import Array, Indices
-from learndyn.components.teacher import Noise, labels, noise_of
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.perceptron.teacher import Noise, labels, noise_of
 from learndyn.simulators.ensemble import SingleRun
 
 

@@ -1,1 +1,0 @@
-"""What theory and simulation must share: definitions, never a way of solving."""

@@ -1,0 +1,1 @@
+"""A drawn figure in the formats that journals ask for."""

@@ -1,0 +1,79 @@
+"""Quantities against time."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from learndyn.figures.plots.derived import dataset, each_use, with_given
+from learndyn.figures.plots.layout import Panel
+from learndyn.figures.plots.lines import Entry, draw_lines
+from learndyn.figures.plots.series import Runs, Series, along, estimate, stated_error, summarise
+from learndyn.figures.plots.text import axis_label
+
+
+class View(TypedDict):
+    """A record of format 1 has only ``show`` and ``difference``."""
+
+    show: list[str]
+    derived: list[tuple[str, str, list[str]]]
+    """The name, the formula and the arguments of each quantity that is a formula."""
+    abscissa: str
+    difference: bool
+    summary: str
+
+
+def _total_error(terms: Sequence[xr.Dataset], quantity: str) -> xr.DataArray | None:
+    """Add up the stated errors of a difference's terms, at the times that both have."""
+    errors = [stated_error(term, quantity) for term in terms]
+    known = [each for each in errors if each is not None]
+    if not known or (len(known) < len(terms) and "run" not in terms[0].dims):
+        return None
+    return sum(known[1:], known[0])
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+    """Return each quantity in time. A guide with a ``t_star`` is a single point."""
+    uses = list(each_use(panel, runs))
+    times = [run.t.values for *_, run in uses if "t" in run.coords]
+    times = times or [np.array(curve.data.x) for curve in panel.curves if curve.data]
+    span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
+    series = []
+    for curve, number, use, run in uses:
+        terms = [run]
+        if view["difference"]:
+            if number == 0:
+                continue
+            terms.append(dataset(panel, panel.curves[0].uses[curve.uses.index(use)], runs))
+            # Run by run, which gives the right error also when two curves share their seed.
+            run = run - terms[1]
+        t = run.t.values if "t" in run.coords else span
+        t = run.t_star.values.reshape(1) if "t_star" in run and "run" not in run.dims else t
+        for quantity in view["show"]:
+            if (found := estimate(run, quantity)) is None:
+                continue
+            value, stderr = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
+            parts = summarise([run], quantity, view.get("summary", "mean"))
+            error = along(_total_error(terms, quantity), t)
+            each = Series(curve, number, use, quantity, t, value, stderr, error=error, parts=parts)
+            series.append(each.on_scale(panel.frame.yscale == "log"))
+    return with_given(panel, view["show"][0], series)
+
+
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+    entries, names = draw_lines(axes, panel, series), axis_label(panel, view["show"])
+    if view["difference"]:
+        axes.axhline(0, color="0.6", linewidth=0.5, zorder=0, gid="background")
+        names = [
+            rf"$\Delta {name[1:]}"
+            if name[0] == "$" and name.count("$") == 2 and not view.get("derived")
+            else f"change in {name}"
+            for name in names
+        ]
+        entries = [
+            (handle, f"{text} \N{MINUS SIGN} {panel.curves[0].label}") for handle, text in entries
+        ]
+    axes.set(xlabel=axis_label(panel, [view.get("abscissa", "t")])[0], ylabel=",  ".join(names))
+    return entries

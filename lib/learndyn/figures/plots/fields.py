@@ -1,0 +1,67 @@
+"""The density of the student's field."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from learndyn.figures.plots.derived import each_use
+from learndyn.figures.plots.layout import Panel
+from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.series import Runs, Series, along, average, stated_error
+from learndyn.figures.text.symbols import symbol
+
+DEEPEST = 1e-5
+"""How far below its peak a density is followed on a log scale; its tails fall without end."""
+
+
+class View(TypedDict):
+    t: float
+    aligned: bool
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+    """Return each density at the panel's time."""
+    series = []
+    for curve, number, use, run in each_use(panel, runs):
+        name, where = "aligned_density" if view.get("aligned") else "density", {"t": view["t"]}
+        if use.constants:
+            name, where = "conditional_density", where | {k: use.constants[k] for k in "yT"}
+        x, chosen = run.x.values, run.sel(where)
+        mean, stderr = average(chosen[name])
+        error = along(stated_error(chosen, name), x)
+        each = Series(curve, number, use, name, x, mean.values, along(stderr, x), error=error)
+        series.append(replace(each, samples=chosen[name].values) if "run" in run.dims else each)
+    return series
+
+
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for each in sorted(series, key=lambda each: each.use.source):
+        style, label = each.look, each.curve.label or each.use.source
+        if each.use.source == "simulation":
+            width = each.x[1] - each.x[0]
+            face, edge = to_rgba(style["color"], 0.15), to_rgba(style["color"], 0.6)
+            bars = axes.bar(each.x, each.value, width, fc=face, ec=edge, linewidth=0.25)[0]
+            entries[label] = bars, label
+            mass = np.sum(each.value) * width
+        else:
+            (line,) = axes.plot(each.x, each.value, color=style["color"], ls=style["linestyle"])
+            entries[label] = line, label
+            mass = np.trapezoid(each.value, each.x)
+        if mass < 0.9:
+            cause = f"at t = {view['t']:g}, over a tenth of the fields lie outside 'range'"
+            warnings.warn(cause, stacklevel=2)
+    names = dict.fromkeys(symbol(each.quantity) for each in series)
+    axes.set(xlabel="$xT$" if view.get("aligned") else "$x$", ylabel=",  ".join(names))
+    highest = max(np.nanmax(each.value, initial=0) for each in series)
+    if axes.get_yscale() == "linear":
+        axes.set_ylim(0, None)
+    elif axes.get_ylim()[0] < highest * DEEPEST:
+        axes.set_ylim(highest * DEEPEST, 2 * highest)
+    axes.set_title(f"$t = {view['t']:g}$", loc="left")
+    return list(entries.values())

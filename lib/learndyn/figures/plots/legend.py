@@ -1,0 +1,185 @@
+"""Placing a legend where it covers no data."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection, QuadMesh
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.transforms import Bbox
+
+from learndyn.figures.plots.layout import PLACES
+from learndyn.figures.plots.lines import Entry
+
+HANDLE = 10
+"""The millimetres that an entry takes beside its text."""
+HEADROOM = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
+"""Fractions by which a free upper limit may rise to make room."""
+
+
+class Wanted(NamedTuple):
+    """A panel's own legend. Its ``place`` is True if any clear one will do."""
+
+    axes: Axes
+    entries: list[Entry]
+    place: bool | str
+    may_grow: bool
+
+
+def font() -> FontProperties:
+    return FontProperties(size=matplotlib.rcParams["legend.fontsize"])
+
+
+def _covers(axes: Axes, box: Bbox) -> bool:
+    if any(text.get_window_extent().overlaps(box) for text in axes.texts):
+        return True
+    for line in axes.lines:
+        path = line.get_transform().transform_path(line.get_path())
+        if line.get_linestyle() == "None":
+            if box.count_contains(path.vertices):
+                return True
+        elif line.get_gid() != "background" and path.intersects_bbox(box, filled=False):
+            return True
+    shapes = [p.get_transform().transform_path(p.get_path()) for p in axes.patches]
+    bars: list[Path] = []
+    for each in axes.collections:
+        paths = [each.get_transform().transform_path(path) for path in each.get_paths()]
+        (shapes if isinstance(each, PolyCollection) else bars).extend(paths)
+    return any(
+        np.isfinite(path.vertices).any() and path.intersects_bbox(box, filled=filled)
+        for paths, filled in ((shapes, True), (bars, False))
+        for path in paths
+    )
+
+
+def _legend(axes: Axes, entries: Sequence[Entry], **options: object) -> Legend:
+    return axes.legend(*zip(*entries, strict=True), **options)
+
+
+def _place_inside(axes: Axes, entries: Sequence[Entry], may_grow: bool) -> bool:
+    """Put the legend in the first clear place; return False, with no legend, if there is none."""
+    if axes.images or any(isinstance(each, QuadMesh) for each in axes.collections):
+        return False
+    bottom, top = axes.get_ylim()
+    scale = axes.yaxis.get_transform()
+    low, high = scale.transform(np.array([bottom, top]))
+    frame, margin = axes.get_window_extent(), 3 * axes.figure.dpi / 72
+    legends = {}
+    for columns, place in itertools.product((1, 2)[: len(entries)], PLACES):
+        legend = _legend(axes, entries, loc=place, ncols=columns)
+        box = legend.get_window_extent()
+        if box.width < 0.97 * frame.width and box.height < 0.97 * frame.height:
+            legends[columns, place] = box.padded(margin)
+        legend.remove()
+    for headroom in HEADROOM if may_grow else HEADROOM[:1]:
+        axes.set_ylim(
+            bottom, scale.inverted().transform(np.array([high + headroom * (high - low)]))[0]
+        )
+        for (columns, place), box in legends.items():
+            if not _covers(axes, box):
+                _legend(axes, entries, loc=place, ncols=columns).set_in_layout(False)
+                return True
+    axes.set_ylim(bottom, top)
+    return False
+
+
+def _place_below(axes: Axes, entries: Sequence[Entry]) -> float:
+    """Put the legend under the axes, in as many columns as fit; return its height in inches."""
+    frame = axes.get_window_extent()
+    drop = (frame.y0 - axes.xaxis.label.get_window_extent().y0) / axes.figure.dpi * 72
+    for columns in range(min(len(entries), 6), 0, -1):
+        legend = _legend(axes, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns)
+        legend.borderaxespad = drop / legend.get_texts()[0].get_fontproperties().get_size() + 0.3
+        if legend.get_window_extent().width <= frame.width:
+            break
+    return legend.get_window_extent().height / axes.figure.dpi
+
+
+def _merged(entries: Sequence[Entry]) -> list[Entry]:
+    """Return each entry once. A line and a marker of one label and colour become one."""
+    kept: list[Entry] = []
+    for handle, label in entries:
+        for other in (each for each, text in kept if text == label):
+            if not (isinstance(handle, Line2D) and isinstance(other, Line2D)):
+                break
+            lines = {str(each.get_linestyle()) for each in (handle, other)} - {"None"}
+            markers = {str(each.get_marker()) for each in (handle, other)} - {"none", "None"}
+            if to_hex(handle.get_color()) == to_hex(other.get_color()) and len(lines) < 2 > len(
+                markers
+            ):
+                marked = (
+                    other.get_marker()
+                    if str(other.get_marker()) in markers
+                    else handle.get_marker()
+                )
+                if other.get_linestyle() == "None":
+                    other.update_from(handle)
+                other.set_marker(marked)
+                break
+        else:
+            kept.append((handle, label))
+    return kept
+
+
+def _place_shared(figure: Figure, entries: Sequence[Entry]) -> float:
+    """Put one legend under all panels, in as few rows as fit; return its height in inches."""
+    for rows in range(1, len(entries) + 1):
+        columns = -(-len(entries) // rows)
+        legend = figure.legend(
+            *zip(*entries, strict=True), loc="outside lower center", ncols=columns
+        )
+        if legend.get_window_extent().width <= 0.98 * figure.bbox.width or columns == 1:
+            break
+        legend.remove()
+    return legend.get_window_extent().height / figure.dpi + 0.08
+
+
+def _check_placed(own: Sequence[Wanted]) -> None:
+    for each in (each for each in own if each.place is not True):
+        if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
+            cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
+            warnings.warn(cause, stacklevel=2)
+
+
+def place_all(
+    figure: Figure, own: Sequence[Wanted], shared: Sequence[Entry], may_grow: bool
+) -> None:
+    """Place each legend inside if it can be. One that cannot moves the axes, so start again."""
+    if shared:
+        needed = _place_shared(figure, _merged(shared))
+        figure.set_figheight(figure.get_figheight() + needed * may_grow)
+    for each in (each for each in own if each.place is not True):
+        _legend(each.axes, each.entries, loc=each.place).set_in_layout(False)
+    free = [each for each in own if each.place is True]
+    tops = {each.axes: each.axes.get_ylim() for each in free}
+    linked = any(len(each.axes.get_shared_y_axes().get_siblings(each.axes)) > 1 for each in free)
+    below: dict[int, float] = {}
+    while True:
+        figure.draw_without_rendering()
+        crowded = [
+            each for each in free if not _place_inside(each.axes, each.entries, each.may_grow)
+        ]
+        if linked:  # room for one legend has moved the data under another
+            crowded = [each for each in free if not _place_inside(each.axes, each.entries, False)]
+        if not crowded:
+            figure.draw_without_rendering()
+            _check_placed(own)
+            return
+        for each in free:
+            each.axes.set_ylim(tops[each.axes])
+        free = [each for each in free if each not in crowded]
+        for each in crowded:
+            needed, spec = _place_below(each.axes, each.entries), each.axes.get_subplotspec()
+            row = spec.rowspan.start if spec else 0
+            if may_grow and needed > below.get(row, 0):
+                figure.set_figheight(figure.get_figheight() + needed - below.get(row, 0))
+                below[row] = needed

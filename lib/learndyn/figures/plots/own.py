@@ -1,0 +1,78 @@
+"""A panel that the user's own function draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import xarray as xr
+from matplotlib.axes import Axes
+
+from learndyn import usercode
+from learndyn.exceptions import InputError
+from learndyn.figures.plots import curves
+from learndyn.figures.plots.derived import dataset
+from learndyn.figures.plots.layout import Panel, Table
+from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.series import Runs, Series
+from learndyn.figures.plots.text import literal
+
+
+class View(curves.View):
+    file: str
+    function: str
+    parameters: dict[str, float]
+
+
+@dataclass(frozen=True)
+class OwnCurve:
+    """What the user's function is given of each curve."""
+
+    label: str
+    theory: xr.Dataset | None
+    simulation: xr.Dataset | None
+    guides: list[xr.Dataset]
+    data: xr.Dataset | None = None
+
+
+class _WithRuns(list[Series]):
+    """The series for the table, and the whole runs for the user's function."""
+
+    runs: Runs
+
+
+def _data(table: Table | None) -> xr.Dataset | None:
+    if table is None:
+        return None
+    columns = {name: getattr(table, name) for name in ("x", "y", "stderr")}
+    return xr.Dataset({name: ("row", list(each)) for name, each in columns.items() if each})
+
+
+def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+    series = _WithRuns(curves.tabulate(panel, view, runs))
+    series.runs = runs
+    return series
+
+
+def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+    """Call the function on copies of the runs. Unless it makes a legend, one is placed for it."""
+    runs, given = getattr(series, "runs", {}), []
+    for curve in panel.curves:
+        theory, simulation, guides = (
+            [
+                dataset(panel, use, runs).copy(deep=True)
+                for use in curve.uses
+                if use.source == source
+            ]
+            for source in ("theory", "simulation", "guide")
+        )
+        found = (each[0] if each else None for each in (theory, simulation))
+        given.append(
+            OwnCurve(literal(curve.label), next(found), next(found), guides, _data(curve.data))
+        )
+    file = Path(view["file"])
+    try:
+        with usercode.importing_beside(file):
+            usercode.run(file)[view["function"]](axes, given, **view["parameters"])
+    except (Exception, SystemExit) as error:
+        raise InputError(usercode.explain_failure(file, error)) from None
+    return [] if axes.get_legend() else list(zip(*axes.get_legend_handles_labels(), strict=True))

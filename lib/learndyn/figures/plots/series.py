@@ -1,0 +1,168 @@
+"""The numbers of a panel. Both the picture and the table are made from these."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+
+from learndyn.figures.plots.layout import Curve, CurveRun
+from learndyn.figures.text.symbols import LEVELS, summarised
+
+Array = NDArray[np.float64]
+Runs = Mapping[str, xr.Dataset]
+Estimate = tuple[xr.DataArray, xr.DataArray | None]
+
+THINNEST_BAND = 1e-4
+"""An error below this share of a line's height would be hidden by the line, and is not drawn."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """One quantity of one curve, from one source."""
+
+    curve: Curve
+    number: int
+    """The curve's place in its panel; -1 for a guide that belongs to several."""
+    use: CurveRun
+    quantity: str
+    x: Array
+    value: Array
+    stderr: Array | None = None
+    y: Array | None = None
+    """The second coordinate, in a map."""
+    error: Array | None = None
+    """The bound on the absolute error that the method states, apart from any standard error."""
+    shows_error: bool = False
+    """Whether the table holds that error. Of a theory, it is then drawn as a band too."""
+    samples: Array | None = None
+    """Of a simulated density, a row of values for each run."""
+    parts: Mapping[str, Array] = field(default_factory=dict)
+    """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
+    look: dict[str, Any] = field(default_factory=dict)
+    """Its style, once that is chosen for the whole figure."""
+
+    def with_parts(self) -> Iterator["Series"]:
+        """Yield each series that the table holds of this one."""
+        yield self
+        error = {"error": self.error} if self.shows_error and self.error is not None else {}
+        for part, value in {**self.parts, **error}.items():
+            name = summarised(self.quantity, part)
+            yield replace(self, quantity=name, value=value, stderr=None)
+
+    @property
+    def resolved(self) -> Array:
+        """The values, with NaN for each that its stated error does not tell from 0."""
+        if self.error is None:
+            return self.value
+        return np.where(self.error >= np.abs(self.value), np.nan, self.value)
+
+    def on_scale(self, log: bool) -> "Series":
+        """Decide whether the stated error is large enough to show on this kind of scale."""
+        if self.error is None:
+            return self
+        size = np.abs(self.value)
+        height = size if log else size[np.isfinite(size)].max(initial=0)
+        least = np.fmax(THINNEST_BAND * height, 0 if self.stderr is None else self.stderr)
+        return replace(self, shows_error=bool(((self.error > least) & (height > 0)).any()))
+
+
+def _is_an_axis(dimension: str) -> bool:
+    return dimension in ("run", "t") or "." in dimension
+
+
+def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return a quantity, or an entry such as ``R[1,2]`` counted from 1; None if it is not there."""
+    if quantity in dataset.data_vars:
+        return dataset[quantity]
+    name, _, indices = quantity.partition("[")
+    if name not in dataset.data_vars or not re.fullmatch(r"[\d, ]+\]", indices):
+        return None
+    entry = [int(index) - 1 for index in indices.rstrip("]").split(",")]
+    if len(entry) != sum(not _is_an_axis(str(each)) for each in dataset[name].dims):
+        return None  # as w[1] is not, where each task has its own
+    if any(i >= size for i, size in zip(entry, dataset[name].shape[-len(entry) :], strict=True)):
+        return None
+    return dataset[name][(..., *entry)].reset_coords(drop=True)
+
+
+def average(values: xr.DataArray) -> Estimate:
+    """Return the mean over runs and its standard error, which a single run does not have."""
+    if "run" not in values.dims:
+        return values, None
+    runs = values.sizes["run"]
+    with np.errstate(invalid="ignore", over="ignore"):
+        error = values.std("run", ddof=1, skipna=False) / np.sqrt(runs) if runs > 1 else None
+        return values.mean("run", skipna=False), error
+
+
+def _spread(values: xr.DataArray) -> Estimate:
+    """Return the deviation over runs, and its standard error from the fourth moment."""
+    runs = values.sizes["run"]
+    deviation = values.std("run", ddof=1, skipna=False)
+    fourth = ((values - values.mean("run", skipna=False)) ** 4).mean("run", skipna=False)
+    of_variance = (fourth - deviation**4 * (runs - 3) / (runs - 1)) / runs
+    return deviation, of_variance**0.5 / (2 * deviation)
+
+
+def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
+    """Return a quantity and its error, or None if the run did not measure it.
+
+    Of a simulation, ``Q`` is the mean over runs, and ``Q_std`` the standard deviation.
+    """
+    values = select(dataset, quantity)
+    if "run" not in dataset.dims:
+        return None if values is None else (values, None)
+    if values is not None:
+        return average(values) if "run" in values.dims else None
+    values = select(dataset, quantity.replace("_std", "", 1))
+    if values is None or values.sizes.get("run", 1) < 2:
+        return None
+    return _spread(values)
+
+
+def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return the error that a method states for a quantity, or None if it states none."""
+    if dataset.attrs.get("method") == "experiment":  # the user's names follow no convention
+        return None
+    return select(dataset, summarised(quantity, "error"))
+
+
+def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return the stated error of what `estimate` gives, and so of a simulation's mean."""
+    error = error_of(dataset, quantity)
+    return None if error is None else average(error)[0]
+
+
+def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
+    """Return the `Series.parts` of a quantity whose points lie in these datasets in turn."""
+    found = [select(dataset, quantity) for dataset in datasets]
+    known = [each for each in found if each is not None]
+    if summary == "mean" or not known or any("run" not in each.dims for each in known):
+        return {}
+    lacking = np.full((1, 1), np.nan)  # at a point of a scan
+    runs = [lacking if e is None else e.values.reshape(e.sizes["run"], -1) for e in found]
+    if summary == "median":
+        with np.errstate(invalid="ignore"):
+            levels = np.hstack([np.quantile(each, [*LEVELS.values()], axis=0) for each in runs])
+        return dict(zip(LEVELS, levels, strict=True))
+    most = max(map(len, runs))
+    padded = [
+        np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in runs
+    ]
+    return {f"run{number}": row for number, row in enumerate(np.hstack(padded))}
+
+
+def times(dataset: xr.Dataset) -> xr.DataArray | None:
+    """Return a run's times; in a scan whose time is a formula, each point has its own."""
+    if "t" in dataset.coords:
+        return dataset.t
+    return dataset.get("time")
+
+
+def along(values: ArrayLike | None, x: ArrayLike) -> Array | None:
+    """Return values with the shape of x; a constant is repeated."""
+    return None if values is None else np.broadcast_to(np.asarray(values, float), np.shape(x))

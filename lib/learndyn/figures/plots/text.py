@@ -1,0 +1,91 @@
+"""Users' text in a plot."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.mathtext import MathTextParser
+
+from learndyn.figures.plots.layout import Panel
+from learndyn.figures.text.escaping import MATH
+from learndyn.figures.text.symbols import symbol
+from learndyn.models.functions.formula import NAME
+
+MOST_ENTRIES = 2
+"""An axis names more entries of one matrix by a single symbol with indices."""
+
+
+def _parses(math: str) -> bool:
+    try:
+        MathTextParser("path").parse(math)
+    except (ValueError, RecursionError):
+        warnings.warn(
+            f"{math} is not math that matplotlib knows; it is drawn as text", stacklevel=2
+        )
+        return False
+    return True
+
+
+def literal(text: str) -> str:
+    """Return text for matplotlib, in which only well-formed ``$math$`` is special."""
+    parts = MATH.split(text)
+    return "".join(
+        part if i % 2 and _parses(part) else re.sub(r"\\?\$", r"\\$", part)
+        for i, part in enumerate(parts)
+    )
+
+
+def quantity_label(panel: Panel, quantity: str) -> str:
+    """Return a quantity's symbol, or the label of one that is a formula."""
+    if quantity not in panel.derived:
+        return symbol(quantity)
+    text, used = panel.derived[quantity]
+    if quantity != text:
+        return quantity
+    written = NAME.sub(lambda m: symbol(n) if (n := m[0].replace(" ", "")) in used else n, text)
+    return written.replace(" - ", " \N{MINUS SIGN} ")
+
+
+def axis_label(panel: Panel, quantities: Sequence[str]) -> list[str]:
+    """Return the names that an axis needs for these quantities."""
+    bases = [name.partition("[")[0] for name in quantities]
+    names = []
+    for base, name in zip(bases, quantities, strict=True):
+        if bases.count(base) > MOST_ENTRIES and re.fullmatch(r"\w+\[[\d,]+\]", name):
+            name = f"{base}[{'i,j' if ',' in name else 'i'}]"
+        names.append(literal(quantity_label(panel, name)))
+    return list(dict.fromkeys(names))
+
+
+class Wrapper:
+    """Breaks text into lines at its spaces, but never within math."""
+
+    def __init__(self, figure: Figure) -> None:
+        self._renderer: RendererBase = RendererAgg(1, 1, figure.dpi)  # type: ignore[no-untyped-call]
+        self._dpi = figure.dpi
+
+    def _millimetres(self, line: str, font: FontProperties) -> float:
+        is_math = bool(MATH.search(line))
+        line = line if is_math else line.replace(r"\$", "$")
+        width = self._renderer.get_text_width_height_descent(line, font, is_math)[0]
+        return width / self._dpi * 25.4
+
+    def __call__(self, text: str, font: FontProperties, room: float) -> str:
+        if "\n" in text:
+            return "\n".join(self(line, font, room) for line in text.split("\n"))
+        if (
+            len(text) * font.get_size_in_points() * 0.25 < room
+            or self._millimetres(text, font) <= room
+        ):
+            return text
+        lines = [""]
+        for word in re.findall(rf" *(?:(?:{MATH.pattern[1:-1]})|\S)+", text):
+            if lines[-1] and self._millimetres(lines[-1] + word, font) > room:
+                lines.append(word.lstrip())
+            else:
+                lines[-1] += word
+        return "\n".join(lines)

@@ -1,0 +1,39 @@
+"""A whole batch at a figure's N, which the theory for N -> infinity would take as negligible."""
+
+from typing import Any
+
+from learndyn.exceptions import Conflict, InputError
+from learndyn.models.schedules.best_at import best_at, with_eta
+
+SMALL = 0.002
+"""The largest `relative_size` at which a batch is taken as a series of single examples."""
+
+
+def relative_size(model: Any, N: float, end: float) -> float:
+    """Return batch/N, times the factor by which the fastest mode exceeds a rate of 1.
+
+    This is about the fraction by which the batch changes a rate of learning. A stable eta is
+    bounded by the mean eigenvalue, so the spectrum counts even where eta is small.
+    """
+    model = with_eta(model, wanted.highest) if (wanted := best_at(model)) else model
+    factor = 1.0
+    for _, stage in model.stages:
+        values, fractions, _ = stage.bands
+        mean = sum(value * part for value, part in zip(values, fractions, strict=True))
+        rates = (rate.peak(end) for rate in stage.timeline)
+        factor = max(factor, max(values) * max(1 / mean, *rates))
+    return model.batch / N * factor
+
+
+def as_fraction(model: Any, N: float, end: float) -> Any:
+    """Return the model with batch/N as its batch's fraction, unless that is negligible."""
+    if relative_size(model, N, end) <= SMALL:
+        return model
+    try:
+        return model.replace(batch={"fraction": model.batch / N})
+    except InputError as error:
+        raise Conflict(f"{explanation(model.batch, N)}, but {error}", "batch") from None
+
+
+def explanation(batch: int, N: float) -> str:
+    return f"a batch of {batch} is not small at N = {N:g}, so the theory needs it as a fraction"

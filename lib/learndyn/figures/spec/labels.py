@@ -1,0 +1,154 @@
+"""Naming a curve after the values that set it apart."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from learndyn.figures.spec.sections import Path
+from learndyn.figures.text.symbols import PROPER_NAMES, symbol
+from learndyn.models.base import as_list
+from learndyn.models.dotted import RATES, of_phase
+
+TELLING = ("model", "analysis", "parameters", "experiment")
+"""The sections that name a curve, if it changes any of them."""
+NAMED = {
+    "rule": "{}",
+    "activation": "{}",
+    "teacher_activation": "{} teacher",
+    "target": "target {}",
+    "loss": "{} loss",
+    "tasks.heads": "{} heads",
+    "tasks.count": "{} tasks",
+    "task": "task {}",
+    "batch": "batches of {}",
+    "spectrum.modes": "{} bands",
+}
+"""How a legend gives the values of keys that have no symbol."""
+MOST_LISTED = 8
+"""A longer list is given by its ends."""
+
+
+def number(amount: float, digits: int = 6) -> str:
+    """Return a number as math, without the dollars."""
+    if amount == math.inf:
+        return r"\infty"
+    text, _, exponent = f"{amount:.{digits}g}".partition("e")
+    if exponent:
+        text = ("" if text == "1" else rf"{text}\times") + f"10^{{{int(exponent)}}}"
+    return text
+
+
+def _value(value: Any, pretty: bool, digits: int) -> str:
+    if isinstance(value, list) and pretty and len(value) > MOST_LISTED:
+        first, last = (_value(item, pretty, digits) for item in (value[0], value[-1]))
+        return f"{len(value)} values from {first} to {last}"
+    if isinstance(value, list):
+        return f"[{', '.join(_value(item, pretty, digits) for item in value)}]"
+    if isinstance(value, Mapping) and "formula" in value:
+        return str(value["formula"])
+    text = str(value).strip().lower()
+    try:
+        amount = float(text.replace(".inf", "inf")) or 0.0
+    except ValueError:
+        return PROPER_NAMES.get(text, text) if pretty else text
+    if not pretty:
+        return f"{amount:.{digits}g}"
+    return f"${number(amount, digits)}$"
+
+
+def equation(key: str, value: str, pretty: bool = True) -> str:
+    return f"{symbol(key) if pretty else key} = {value}".replace("$ = $", " = ")
+
+
+def _polynomial(coefficients: Any, digits: int) -> str:
+    terms = [(k, _value(c, True, digits)) for k, c in enumerate(as_list(coefficients))]
+    match [term for term in terms if term[1] != "$0$"]:
+        case [(order, "$1$")]:
+            return rf"$\mathrm{{He}}_{{{order}}}$"
+    return f"Hermite {_value(coefficients, True, digits)}"
+
+
+def _schedule(value: Mapping[str, Any], digits: int) -> str:
+    form, joint = ("steps", "from") if "steps" in value else ("points", "at")
+    pairs = [[_value(each, True, digits) for each in pair] for pair in value[form]]
+    parts = [f"{level} {joint} {equation('t', since)}" for since, level in pairs]
+    parts[2:-1] = ["..."] if len(parts) > 4 else parts[2:-1]
+    return (" and " if form == "steps" else " to ").join(parts)
+
+
+def _phases(phases: Any, pretty: bool, digits: int) -> list[str]:
+    found = []
+    for phase in as_list(phases):
+        changed = [key for key in sorted(phase) if key != "from"]
+        what = [each for key in changed for each in _phrases(key, phase[key], pretty, digits)]
+        since = equation("t", _value(phase["from"], pretty, digits), pretty)
+        found += [f"{' and '.join(what)} from {since}"] if what else []
+    if pretty and len(found) > 4:
+        found[2:-1] = ["..."]
+    return found or ["no phases"]
+
+
+def _whole(key: str, value: Any, digits: int) -> str | None:
+    """Return a legend's words for a value in one of the forms that its keys alone do not tell."""
+    if not isinstance(value, Mapping):
+        return None
+    if "hermite" in value:
+        return NAMED[key].format(_polynomial(value["hermite"], digits))
+    if value.keys() & {"steps", "points"} and key not in ("time", "analysis"):
+        return equation(key, _schedule(value, digits))
+    if "best_at" in value:
+        return f"{symbol(key)} best at {equation('t', _value(value['best_at'], True, digits))}"
+    if key == "spectrum.values" and "file" in value:
+        return f"{symbol(key)}: {value['column']} in {PurePosixPath(value['file']).name}"
+    return None
+
+
+def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
+    if key == "phases":
+        return _phases(value, pretty, digits)
+    if key.startswith("phases.") and pretty:
+        place, own = of_phase(key.split(".")[1:])
+        if own == "from":
+            return [f"phase {place + 1} from {equation('t', _value(value, pretty, digits))}"]
+        if not own:
+            return _phases(value, pretty, digits)
+        return [f"{each} in phase {place + 1}" for each in _phrases(own, value, pretty, digits)]
+    if key.endswith((".hermite", ".steps", ".points")) and pretty and isinstance(value, list):
+        key, _, form = key.rpartition(".")
+        value = {form: value}
+    if pretty and (whole := _whole(key, value, digits)):
+        said = "hermite", "steps", "points", "best_at", "file", "column"
+        rest = {k: v for k, v in value.items() if k not in said and "best_at" in value}
+        return [whole, *(_phrases(key, rest, pretty, digits) if rest else ())]
+    if isinstance(value, Mapping) and value and (key == "rule" or value.keys() != {"formula"}):
+        inner = sorted(value, key=lambda name: (name not in ("name", "function", "formula"), name))
+        inner = [
+            name for name in inner if name != "inputs" and (name != "file" or "column" in value)
+        ]
+        return [
+            phrase
+            for name in inner
+            for phrase in _phrases(f"{key}.{name}", value[name], pretty, digits)
+        ]
+    if value is None or value == {}:
+        return ["clean teacher" if key == "teacher" else f"no {key}"]
+    key = key.removesuffix(".name")
+    owner, _, last = key.rpartition(".")
+    if last in ("function", "formula"):
+        if pretty and owner in RATES:
+            return [equation(owner, str(value))]
+        return [NAMED.get(owner, "{}").format(value) if pretty else str(value)]
+    text = str(value) if last in ("file", "column") else _value(value, pretty, digits)
+    if pretty and key == "task" and isinstance(value, list):
+        return [f"tasks mixed as {text}"]
+    return [NAMED[key].format(text) if pretty and key in NAMED else equation(key, text, pretty)]
+
+
+def describe(changes: Sequence[tuple[Path, Any]], pretty: bool, digits: int = 6) -> list[str]:
+    """Return a phrase for each value: with math for a legend if ``pretty``, else plain."""
+    return [
+        phrase
+        for path, value in changes
+        for phrase in _phrases(".".join(path[1:]) or path[0], value, pretty, digits)
+    ]

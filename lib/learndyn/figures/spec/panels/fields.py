@@ -1,0 +1,84 @@
+"""The density of the student's field."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from learndyn.exceptions import InputError, Key
+from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
+from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.models.base import Count, Frozen, Increasing, Number, Numeric, OneOrMore, Positive
+from learndyn.models.grid import Grid
+
+if TYPE_CHECKING:
+    from learndyn.figures.plots.fields import View
+
+
+class Given(Frozen):
+    """The examples that have one teacher's field and one label."""
+
+    y: Number
+    """The teacher's field."""
+    T: Annotated[Literal[-1, 1], Numeric]
+    """The label."""
+    width: Positive = 0.2
+    """The width of a simulation's bin around `y`."""
+
+
+class FieldsCurve(CurveSpec):
+    """One entry of the `curves` of a panel of fields."""
+
+    given: Given | None = None
+    """Draw the conditional density, among these examples alone."""
+
+
+class FieldsPanel(PanelSpec):
+    """The density of the student's field over the training set: a line over a histogram.
+
+    It becomes one pair of axes for each of `time.values`, or a single one at `time.stop`.
+    """
+
+    range: Annotated[tuple[Number, Number], Increasing] = (-10, 10)
+    """The lowest and highest field."""
+    bins: Annotated[Count, Field(ge=2)] = 50
+    """The bins of the histogram."""
+    aligned: bool = False
+    """Draw the density of the field times the label, which is negative for a mistake."""
+    curves: Annotated[tuple[FieldsCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
+    """The curves; each may have `given: {y, T, width}`, for the density among those examples."""
+
+    def requests(self, requester: Requester, curve: FieldsCurve) -> list[CurveRequest]:
+        if requester.network != "perceptron":
+            raise InputError(
+                "only a perceptron has one field to draw", *requester.where[:2], "plot"
+            )
+        for section in ("analysis", "guides", "experiment"):
+            if requester.sections[section]:
+                raise InputError("must be null in a panel of fields", *requester.where, section)
+        requester.limits.check("points", self.bins, *requester.where[:2], "bins")
+        low, high = self.range
+        half = (high - low) / self.bins / 2
+        line = Grid(start=low, stop=high, points=401).spread()
+        centres = Grid(start=low + half, stop=high - half, points=self.bins).spread()
+        t = requester.moments()
+        if self.aligned and (curve.given or not getattr(requester.model(), "restricted", False)):
+            raise InputError("needs a finite alpha, and no given", *requester.where[:2], "aligned")
+        if not (given := curve.given):
+            return requester.line(t, x=line) + requester.markers(t, x=centres)
+        found = requester.line(t, x=line, y=given.y)
+        found += requester.markers(t, x=centres, y=(given.y, given.y + given.width))
+        return [replace(each, constants=given.describe()) for each in found]
+
+    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
+        options = [request.options.describe() for requests in curves for request in requests]
+        if any(each["x"] is None for each in options):
+            raise InputError("x cannot be null in a panel of fields", *where)
+        if any(each["t"] != options[0]["t"] for each in options):
+            cause = "all curves need the same times, and each must be a whole number of steps, t N"
+            raise InputError(cause, *where)
+        return [{"t": t, "aligned": self.aligned} for t in options[0]["t"]]
+
+
+PANEL = FieldsPanel

@@ -1,0 +1,39 @@
+"""A panel that the user's own function draws."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from learndyn.exceptions import InputError, Key
+from learndyn.figures.spec.panels.curves import InTime
+from learndyn.figures.spec.quantities import Quantities, Requests
+from learndyn.models.functions.function import Function
+
+if TYPE_CHECKING:
+    from learndyn.figures.plots.own import View
+
+
+class OwnPlot(Function):
+    """The user's function of `(axes, curves)`."""
+
+    takes = "axes", "curves"
+
+    @classmethod
+    def expand(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and "formula" in values:
+            raise InputError("a formula cannot draw: give a file and a function", "formula")
+        return values
+
+
+class OwnPanel(InTime):
+    """With `plot: {file, function}`, your own function draws the runs of a `curves` panel."""
+
+    plot: OwnPlot  # type: ignore[assignment]
+    """Your function."""
+    show: Quantities = ("E_g",)
+    """The quantities, against time, that go into the CSV."""
+
+    def views(self, curves: Requests, where: Key) -> "list[View]":
+        return [cast("View", {**self.view(curves, where), **self.plot.describe()})]
+
+
+PANEL = OwnPanel

@@ -1,0 +1,171 @@
+"""A project: its figures, and its settings in config/config.yaml."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import field_validator
+
+from learndyn.exceptions import InputError
+from learndyn.figures.spec.sections import Layer
+from learndyn.figures.spec.yamlfile import YamlFile
+from learndyn.models.base import Frozen, OneOrMore, Text, nearest, unknown
+from learndyn.models.limits import Limits
+from learndyn.models.options import SimulationOptions
+from learndyn.paths import CONFIG, DRAFTS, FIGURE_FILES, NAME, figure_files, figure_names
+from learndyn.runs.registry.lookup import NETWORKS, network
+
+RESERVED = (
+    "all",
+    "default",
+    "draft",
+    "claims",
+    "gallery",
+    "compute",
+    "draw",
+    "publish",
+    "start_experiment",
+    "await_files",
+    "refuse_missing_file",
+    "figure_files",
+    "publish_export",
+    "write_numbers",
+    "examine",
+    "compile_ledger",
+    "check_verdicts",
+    "explain_target",
+)
+COMMON_WORDS = {"parameters", "experiment"}
+"""Sections whose names, or near misses of them, may well be keys of the user's own."""
+
+
+class Config(Frozen):
+    """The settings of a project."""
+
+    lists: dict[str, Annotated[tuple[str, ...], OneOrMore]] = {}  # noqa: RUF012
+    """Named lists of figures; each name is a target."""
+    list_titles: dict[str, Text] = {}  # noqa: RUF012
+    """The heading of each list in the gallery; by default its name."""
+    limits: Limits = Limits()
+    """The largest input that is accepted."""
+
+    @classmethod
+    def expand(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
+        return values or {}
+
+    @field_validator("lists")
+    @classmethod
+    def _check_names(cls, lists: dict[str, Any]) -> dict[str, Any]:
+        for name in lists:
+            if name in RESERVED or not NAME.fullmatch(name):
+                raise InputError("this name is taken by a rule, or is not a single word", name)
+        return lists
+
+
+class _Overrides(Layer):
+    """What Snakemake's ``config`` may set."""
+
+    draft: bool = False
+    lists: dict[str, Any] = {}  # noqa: RUF012
+    list_titles: dict[str, Any] = {}  # noqa: RUF012
+    limits: dict[str, Any] = {}  # noqa: RUF012
+
+
+def _ours(values: Any, suspect: Collection[str] = ()) -> Any:
+    """Drop the keys that are the user's own, but keep near misses of ours, to be refused.
+
+    So is a ``suspect`` key that would mean something within one of our sections.
+    """
+    if not isinstance(values, Mapping):
+        return values
+    inner: list[type[Frozen]]
+    inner = [SimulationOptions, *(network(name).model for name in NETWORKS)] if suspect else []
+    misplaced = {key for each in inner for key in each.model_fields if key in suspect}
+    ours = _Overrides.model_fields.keys() - COMMON_WORDS
+    return {
+        key: value
+        for key, value in values.items()
+        if key in misplaced
+        or nearest(str(key).partition(".")[0], ours, 0.75)
+        or str(key).startswith("parameters.")
+        or (key == "parameters" and isinstance(value, Mapping))
+    }
+
+
+def _as_in_a_file(value: Any) -> Any:
+    """Return every scalar as text, but for null, as `YamlFile` does."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_in_a_file(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_in_a_file(item) for item in value]
+    return None if value is None or str(value).lower() in ("null", "~") else str(value)
+
+
+class Project:
+    """The project in the working folder.
+
+    Args:
+        overrides: Snakemake's ``config``, which may also hold keys of the user's own.
+        origin: What to blame for a mistake there.
+        suspect: Those of its keys that were typed for this build, and are in no file.
+    """
+
+    def __init__(
+        self,
+        overrides: Mapping[str, Any] | None = None,
+        origin: str = "--config",
+        suspect: Collection[str] = (),
+    ) -> None:
+        self._file = YamlFile(CONFIG, Limits())
+        self.config = self._file.read(lambda data, _: Config.parse(_ours(data)))
+        values = self.config.describe()
+        try:
+            given = _Overrides.expand(_as_in_a_file(_ours(overrides or {}, suspect)))
+            asked = _Overrides.parse({k: v for k, v in given.items() if v or k not in values})
+            for key in given.keys() & values.keys():
+                values[key] = values[key] | getattr(asked, key)
+            self.config = Config.parse(values)
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
+        self.given = given
+        """The overrides that are ours, from which another process gets the same project."""
+        self.draft = asked.draft
+        self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
+
+    def figures(self, group: str = "all") -> list[str]:
+        """Return the names of all figures, or of those in a list."""
+        names = figure_names()
+        if group in ("all", "draft"):
+            return [DRAFTS * (group == "draft") + name for name in names]
+        with self._file.blamed():
+            for i, name in enumerate(self.config.lists[group]):
+                if name not in names:
+                    raise InputError(unknown("figure", name, names), "lists", group, i)
+        return list(self.config.lists[group])
+
+    def select(self, words: Iterable[str]) -> list[str]:
+        """Return the figures meant by names of figures or lists, or by paths of their files."""
+        names, known = [], figure_names()
+        for word in words:
+            if word in ("all", "draft") or word in self.config.lists:
+                names += self.figures(word)
+            elif word in known or Path(word).stem in known:
+                draft = DRAFTS * (f"{Path(word).parent.name}/" == DRAFTS)
+                names.append(word if word in known else draft + Path(word).stem)
+            else:
+                raise InputError(unknown("figure", word, [*known, *self.config.lists]))
+        return list(dict.fromkeys(names))
+
+    def figure_file(self, name: str) -> Path:
+        """Return the file that describes a figure, or its draft."""
+        name = name.removeprefix(DRAFTS)
+        paths = [path for path in figure_files() if path.stem == name]
+        if not paths:
+            raise InputError(f"{FIGURE_FILES}: {unknown('figure', name, self.figures())}")
+        if len(paths) > 1:
+            raise InputError(f"{paths[0]} and {paths[1]} describe the same figure: keep one")
+        if not NAME.fullmatch(name):
+            raise InputError(f"{paths[0]}: name the file with letters, digits and _ . + - only")
+        return paths[0]

@@ -1,0 +1,220 @@
+"""Formulas in the place of numbers, and the names that they may use."""
+
+import functools
+import inspect
+import keyword
+import math
+import typing
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from learndyn.exceptions import Conflict, InputError, Key
+from learndyn.figures.spec.sections import SECTIONS, Path, Sections
+from learndyn.models.base import Frozen, as_number
+from learndyn.models.dotted import SHORTHAND
+from learndyn.models.functions import formula as formulas
+from learndyn.models.functions.function import Function, OneLine, check_braces
+from learndyn.runs.registry import lookup
+
+OF_SIMULATION = ("N", "runs", "seed", "inputs")
+"""The keys of `simulation` that may be named without it."""
+TAKEN = {*OF_SIMULATION, *SECTIONS, *formulas.RESERVED, "t", "formula", "file", "function"}
+
+
+class Expression(Frozen):
+    """A formula that stands for a number."""
+
+    formula: OneLine
+    """Arithmetic on the figure's `parameters`, the model's numeric keys and `N`."""
+
+    @classmethod
+    def expand(cls, values: Any) -> Any:
+        check_braces(values)
+        return values
+
+
+def parts(annotation: Any) -> Iterator[Any]:
+    """Yield a type, and all that it is made of."""
+    yield annotation
+    for inner in typing.get_args(annotation):
+        yield from parts(inner)
+
+
+@functools.cache
+def _keys(description: type[Frozen], *within: str) -> tuple[tuple[Path, Any], ...]:
+    """Return the keys that may hold a number, with `float`, and those that take a `Function`."""
+    found: list[tuple[Path, Any]] = []
+    for name, field in description.model_fields.items():
+        for part in parts(field.annotation):
+            if part in (int, float):
+                found.append(((*within, name), float))
+            elif inspect.isclass(part) and issubclass(part, Function):
+                found.append(((*within, name), part))
+            elif inspect.isclass(part) and issubclass(part, Frozen):
+                found += _keys(part, *within, name)
+    return tuple(dict.fromkeys(found))
+
+
+def _in_model(key: Key) -> Path:
+    """Return the key that a place sets, whether it stands in a phase or in a list."""
+    names = [part for name in key if isinstance(name, str) for part in name.split(".")]
+    return tuple(names[:1] + names[2:] if names[:2] == ["model", "phases"] else names)
+
+
+def check_name(name: str, network: str) -> None:
+    """Refuse a name that no parameter can have."""
+    if not (name.isascii() and name.isidentifier()):
+        raise InputError("a parameter's name has only the letters a to z, digits and _", name)
+    if name in lookup.network(network).model.model_fields:
+        raise InputError("is a key of the model; a parameter needs a name of its own", name)
+    if name in TAKEN or keyword.iskeyword(name):
+        raise InputError("this name is taken in a formula: use another", name)
+
+
+def _at(values: Any, path: Key) -> Any:
+    for i, name in enumerate(path):
+        if isinstance(values, Mapping) and "formula" not in values:
+            values = values.get(name)
+        elif SHORTHAND.get(str(path[i - 1])) != name:
+            return values.get(name) if isinstance(values, Mapping) else None
+    return values
+
+
+def _plain(number: float) -> float:
+    """Return a whole number as an integer, even if rounding has missed it, as in 0.1*30."""
+    whole = abs(number) < 2**53 and math.isclose(number, round(number), rel_tol=1e-14)
+    return round(number) if whole else number
+
+
+class Scope:
+    """The names at one place in a file. Its errors are keyed by section.
+
+    Args:
+        full_N: What ``N`` stands for in a draft, whose simulation has a smaller one.
+    """
+
+    def __init__(self, network: str, sections: Sections, full_N: float | None = None) -> None:
+        self._model, self._sections = lookup.network(network).model, sections
+        self._keys = _keys(self._model, "model")
+        self._known = {"N": full_N} if full_N else {}
+        self._open: list[str] = []
+        self.touched: set[Key] = set()
+        """The keys whose values a formula has used."""
+        self.links: dict[Key, str] = {}
+        """The formulas that were resolved, by their places."""
+
+    @functools.cached_property
+    def names(self) -> dict[str, Key]:
+        """The place of each name."""
+        own = _at(self._sections.values, ("model", "rule", "parameters"))
+        paths: list[tuple[str, ...]]
+        paths = [("parameters", name) for name in self._sections["parameters"] or ()]
+        paths += [path for path, kind in self._keys if kind is float]
+        if isinstance(own, Mapping):
+            paths += [("model", "rule", "parameters", name) for name in own]
+        return {".".join(path[1:]): path for path in paths} | {"N": ("simulation", "N")}
+
+    def value(self, name: str, *asker: str | int) -> float:
+        """Return what a name stands for. ``asker`` is the place of the formula that uses it."""
+        path = self.names[name]
+        self.touched.add(path)
+        if name in self._open:
+            circle = " -> ".join([*self._open[self._open.index(name) :], name])
+            raise Conflict(f"the formulas go round in a circle: {circle}", *asker)
+        if name not in self._known:
+            self._open.append(name)
+            try:
+                self._known[name] = self._look_up(name, path, asker)
+            finally:
+                self._open.pop()
+        return self._known[name]
+
+    def _look_up(self, name: str, path: Key, asker: Key) -> float:
+        given = _at(self._sections.values, path)
+        if name == "N" and given is None:
+            lacking = (
+                "simulation has no N" if self._sections["simulation"] else "nothing is simulated"
+            )
+            raise Conflict(f"uses N, but {lacking} here; make it one of the parameters", *asker)
+        if isinstance(given, Mapping) and "formula" in given:
+            given = self.resolved(given, *path)
+        try:
+            return as_number(self._implied(path) if given is None else given)
+        except InputError as error:
+            if path[0] != "model":
+                raise error.at(*path) from None
+            raise Conflict(f"uses {name}, which is not a single number here", *asker) from None
+
+    def _implied(self, path: Key) -> Any:
+        """Return the default of a model's key, or what its other keys imply."""
+        plain = {k: v for k, v in self._sections["model"].items() if not formulas.within(v)}
+        default = self._model.model_fields[str(path[1])].default
+        if isinstance(default, Frozen) and path[1] not in self._sections["model"]:
+            default = default.describe()
+        elif not isinstance(default, int | float) or len(path) > 2:
+            default = self._model.parse(plain).describe()[str(path[1])]
+            if path[1] in self._sections["model"].keys() - plain.keys():
+                default = None
+        return _at({"model": {path[1]: default}}, path)
+
+    def formula(self, text: str, own: tuple[str, ...], *key: str | int) -> formulas.Formula:
+        """Check a formula in which the ``own`` names come before ours."""
+        try:
+            return formulas.parse(text, tuple(dict.fromkeys([*own, *self.names])))
+        except InputError as error:
+            raise Conflict(error.cause, *key, "formula") from None
+
+    def resolved(self, value: Any, *key: str | int) -> Any:
+        """Return the value at a key, with numbers for its formulas."""
+        if isinstance(value, list | tuple):
+            return [self.resolved(item, *key, i) for i, item in enumerate(value)]
+        if not isinstance(value, Mapping):
+            return value
+        function = self._function_at(key, str(value["formula"])) if "formula" in value else None
+        if "formula" in value and function is None:
+            return self._number(value, key)
+        found = {name: self.resolved(item, *key, name) for name, item in value.items()}
+        if function is None:
+            return found
+        return self._bound(found, function.takes_in(str(value["formula"])), key)
+
+    def _function_at(self, key: Key, text: str) -> type[Function] | None:
+        """Return the kind of function that a formula is here, or None if it stands for a number.
+
+        Where either may stand, as at a rate, it is a function only if it uses an argument.
+        """
+        place = _in_model(key)
+        kinds = [kind for path, kind in self._keys if path == place]
+        function = next((kind for kind in kinds if kind is not float), None)
+        if function and float in kinds and formulas.mentioned(text).isdisjoint(function.takes):
+            return None
+        return function
+
+    def _number(self, value: Mapping[str, Any], key: Key) -> float:
+        try:
+            text = Expression.parse(value).formula
+        except InputError as error:
+            raise error.under(*key) from None
+        formula = self.formula(text, (), *key)
+        values = {name: self.value(name, *key, "formula") for name in sorted(formula.used)}
+        number = formula.value(values)
+        if not (math.isfinite(number) or number in values.values()):
+            given = ", ".join(f"{name} = {each:g}" for name, each in values.items())
+            raise Conflict(f"has no finite value{f' at {given}' * bool(given)}", *key, "formula")
+        self.links[key] = text
+        return _plain(number)
+
+    def _bound(self, function: dict[str, Any], takes: tuple[str, ...], key: Key) -> dict[str, Any]:
+        """Make the names that a function's formula takes from us into its own parameters."""
+        own, text = function.get("parameters") or {}, " ".join(str(function["formula"]).split())
+        if not isinstance(own, Mapping):
+            return function
+        check_braces(function, *key)
+        for name in sorted(self.formula(text, (*takes, *own), *key).used - own.keys()):
+            if name not in takes:
+                own = {**own, name: self.value(name, *key, "formula")}
+                self.links[*key, "parameters", name] = name
+            elif self.names.get(name, "-")[0] == "parameters":
+                cause = f"{name} is its argument, and also a parameter: rename the parameter"
+                raise InputError(cause, *key, "formula")
+        return function | ({"parameters": own} if own else {})

@@ -1,0 +1,73 @@
+"""Users' text and numbers for LaTeX."""
+
+import re
+import unicodedata
+
+from learndyn.figures.text.escaping import MATH
+from learndyn.figures.text.latex_math import FONTS, SIGNS, UNICODE_MATH, as_math, from_unicode
+from learndyn.figures.text.rounding import round_number
+
+IN_TEXT = {
+    **{character: f"\\{character}" for character in "%&#_${}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{character: rf"\ensuremath{{{character}}}" for character in "<>|"},
+    **{"\N{NO-BREAK SPACE}": "~", '"': "''", "`": "{`}"},
+    **dict.fromkeys("\N{THIN SPACE}\N{HAIR SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
+}
+
+
+def _escaped(character: str) -> str:
+    """Any other space or control character becomes a space, and an invisible one is dropped."""
+    by_category = {"Zs": " ", "Zl": " ", "Zp": " ", "Cc": " ", "Cf": ""}
+    return IN_TEXT.get(character) or by_category.get(unicodedata.category(character), character)
+
+
+def _as_text(text: str) -> str:
+    pieces = UNICODE_MATH.split(text.replace(r"\$", "$"))
+    return "".join(
+        rf"\ensuremath{{{from_unicode(piece)}}}" if i % 2 else "".join(map(_escaped, piece))
+        for i, piece in enumerate(pieces)
+    )
+
+
+def as_latex(text: str) -> str:
+    r"""Return one line in which only known mathematics acts, for ``numbers.tex``.
+
+    A character beyond ASCII goes to that file's ``\learndynchar``, as pdfLaTeX may lack it.
+    """
+    parts = MATH.split(unicodedata.normalize("NFC", text.replace("\n", " ")))
+    latex = "".join(
+        rf"\ensuremath{{{inner}}}" if i % 2 and (inner := as_math(part)) else _as_text(part)
+        for i, part in enumerate(parts)
+    )
+    return re.sub(r"[^\0-\x7f]", lambda c: rf"\learndynchar{{{c[0]}}}{{{ord(c[0]):04X}}}", latex)
+
+
+def as_plain(text: str) -> str:
+    """Return text whose math is spelt in Unicode, for a page that cannot set it."""
+
+    def spelt(found: re.Match[str]) -> str:
+        inner = re.sub(rf"\\(?:{'|'.join(FONTS)})\{{([^{{}}]*)\}}", r"\1", found[0][1:-1])
+        inner = re.sub(r"\\([A-Za-z]+)", lambda m: SIGNS.get(m[1], m[1]), inner)
+        inner = re.sub(r"\{(\w+)\}", r"\1", re.sub(r"\\[,;:! ]", " ", inner))
+        return inner.replace("{", "(").replace("}", ")")
+
+    return MATH.sub(spelt, text)
+
+
+def rounded(value: float, stderr: float | None, digits: int, error: float | None = None) -> str:
+    """Return a number as math. A zero that is known only to within ``error`` shows that bound."""
+    if value == 0 and stderr is None and error:
+        stderr, digits = error, 1
+    text, spread, power = round_number(value, stderr, digits)
+    text += "" if spread is None else rf" \pm {spread}"
+    if power:
+        text = rf"{text if spread is None else f'({text})'} \times 10^{{{power}}}"
+    return rf"\ensuremath{{{text}}}"
+
+
+def bare(value: float, stderr: float | None, digits: int) -> tuple[str, str]:
+    """Return a rounded value and its standard error as ``1.23e-7``; without one, that is empty."""
+    text, spread, power = round_number(value, stderr, digits)
+    exponent = f"e{power}" if power else ""
+    return text + exponent, "" if spread is None else spread + exponent

@@ -1,0 +1,1 @@
+"""Functions that the user gives: formulas and Python, and where they are not smooth."""

@@ -1,0 +1,314 @@
+"""Interval arithmetic on a formula: bounds on its values in many boxes at once.
+
+Beside the bounds it tracks how much of the variation in a box comes from a step, a kink, a pole or
+a narrow peak, which a few samples of the box could miss. Rounding is not directed outwards.
+"""
+
+import ast
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn.models.functions.formula import Formula
+
+Array = NDArray[np.float64]
+
+WIDEST = 3.0
+"""exp, sin, cos, tanh and erf count as smooth if their argument changes by no more than this
+between adjacent samples. So do log and powers, if the logarithm of the result does."""
+HIGHEST_DEGREE = 12
+"""A whole power up to this one counts as smooth everywhere."""
+ROUNDING = 2.0**-51
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Lower and upper bounds, as arrays of one shape."""
+
+    low: Any
+    high: Any
+
+    @classmethod
+    def around(cls, *values: Any) -> "Interval":
+        """Return the smallest interval that holds these values, NaN aside."""
+        return cls(functools.reduce(np.fmin, values), functools.reduce(np.fmax, values))
+
+    def __add__(self, other: "Interval") -> "Interval":
+        return Interval(self.low + other.low, self.high + other.high)
+
+    def __mul__(self, other: "Interval") -> "Interval":
+        ends = itertools.product((self.low, self.high), (other.low, other.high))
+        return Interval.around(*(a * b for a, b in ends))
+
+    def times(self, factor: float) -> "Interval":
+        return Interval.around(factor * self.low, factor * self.high)
+
+    @property
+    def width(self) -> Any:
+        return np.where(self.high > self.low, self.high - self.low, 0.0)
+
+    @property
+    def size(self) -> Any:
+        """The largest absolute value."""
+        return np.fmax(np.abs(self.low), np.abs(self.high))
+
+    @property
+    def holds_zero(self) -> Any:
+        return (self.low <= 0) & (self.high >= 0)
+
+    def power(self, p: float) -> "Interval":
+        low = self.low if p == round(p) else np.maximum(self.low, np.minimum(self.high, 0))
+        ends = np.power(low, p), np.power(self.high, p)
+        zeros = (np.where(self.holds_zero, np.power(zero, p), np.nan) for zero in (0.0, -0.0))
+        return Interval.around(*ends, *zeros)
+
+    def sine(self, phase: float) -> "Interval":
+        """Return the bounds on sin(x + phase)."""
+        low, high = self.low + phase, self.high + phase
+        peaks = (
+            np.where(np.floor(high / math.tau - at) >= low / math.tau - at, value, np.nan)
+            for at, value in ((0.25, 1.0), (0.75, -1.0))
+        )
+        return Interval.around(np.sin(low), np.sin(high), *peaks)
+
+    def image(self, monotonic: Callable[[Any], Any]) -> "Interval":
+        return Interval.around(monotonic(self.low), monotonic(self.high))
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What is known of an expression in each of n boxes of d variables."""
+
+    centre: Any
+    """Its value at the box's centre, (n,)."""
+    value: Interval
+    """(n,)."""
+    change: Interval
+    """Each partial derivative times half the box's side, (d, n). It is void if `broken`."""
+    rough: Any = 0.0
+    """A bound on the part of its variation that is not smooth at the scale of the samples, (n,)."""
+    broken: Any = False
+    """Whether the box may hold a jump, a kink or a singularity, (n,)."""
+    noise: Any = 0.0
+    """A bound on the rounding error of its values, (n,)."""
+    local: Any = 0.0
+    """A bound on its change between two adjacent samples, (n,)."""
+
+
+def _constant(value: Any) -> Bounds:
+    return Bounds(value, Interval(value, value), Interval(np.zeros((1, 1)), np.zeros((1, 1))))
+
+
+def _scaled(error: Any, slope: Interval) -> Any:
+    """Multiply an error by the steepest slope, taking 0 times infinity as 0."""
+    return np.where((error > 0) & (slope.size != 0), slope.size * error, 0.0)
+
+
+def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> Bounds:
+    """Apply the chain rule to each argument, given after the result's derivative in it.
+
+    The mean value theorem then narrows the bounds, which are loose where a variable occurs twice.
+    """
+    change = functools.reduce(Interval.__add__, (slope * a.change for slope, a in parts))
+    carried = [_scaled(a.rough, slope) for slope, a in parts]
+    broken = functools.reduce(
+        np.logical_or, (a.broken & (each != 0) for each, (_, a) in zip(carried, parts, strict=True))
+    )
+    noise = sum((_scaled(a.noise, slope) for slope, a in parts), ROUNDING * value.size)
+    reach = change.size.sum(axis=0)
+    reach = np.where(broken, np.inf, np.where(reach == 0, 0.0, reach + noise))
+    value = Interval(np.fmax(value.low, centre - reach), np.fmin(value.high, centre + reach))
+    local = sum(_scaled(a.local, slope) for slope, a in parts)
+    return Bounds(centre, value, change, np.fmin(sum(carried), value.width), broken, noise, local)
+
+
+def _roughened(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
+    """Count all the variation as rough where the last operation is too ``fast`` or ``broken``."""
+    rough = np.where(fast | broken, result.value.width, result.rough)
+    return replace(result, rough=rough, broken=result.broken | (broken & (rough > 0)))
+
+
+def _sum(a: Bounds, b: Bounds, sign: float = 1.0) -> Bounds:
+    parts = (Interval(1.0, 1.0), a), (Interval(sign, sign), b)
+    return _chained(a.centre + sign * b.centre, a.value + b.value.times(sign), *parts)
+
+
+def _product(a: Bounds, b: Bounds) -> Bounds:
+    return _chained(a.centre * b.centre, a.value * b.value, (b.value, a), (a.value, b))
+
+
+def _stride(a: Bounds) -> Any:
+    """Bound the change of an argument between adjacent samples."""
+    return np.fmin(a.value.width, a.local)
+
+
+def _log_stride(a: Bounds) -> Any:
+    """Bound the change of its logarithm."""
+    least = np.minimum(np.abs(a.value.low), np.abs(a.value.high))
+    return np.where(a.value.holds_zero, np.inf, np.log1p(_stride(a) / least))
+
+
+def _power(a: Bounds, b: Bounds) -> Bounds:
+    if np.ndim(b.centre):
+        return _smooth("exp", _product(b, _logarithm(a)))
+    p, x = float(b.centre), a.value
+    if p == 0 or not math.isfinite(p):
+        return _constant(np.power(a.centre, p))
+    result = _chained(np.power(a.centre, p), x.power(p), (x.power(p - 1).times(p), a))
+    whole = p > 0 and p == round(p)
+    if whole and p <= HIGHEST_DEGREE:
+        return result
+    return _roughened(result, max(abs(p), 2) * _log_stride(a) > WIDEST, x.holds_zero & (not whole))
+
+
+def _logarithm(a: Bounds) -> Bounds:
+    x = a.value
+    value = Interval(np.log(np.where(x.holds_zero, 0, x.low)), np.log(x.high))
+    result = _chained(np.log(a.centre), value, (x.power(-1), a))
+    return _roughened(result, 2 * _log_stride(a) > WIDEST, x.holds_zero)
+
+
+def _smooth(name: str, a: Bounds) -> Bounds:
+    x, f = a.value, np.vectorize(math.erf, "d") if name == "erf" else getattr(np, name)
+    if name in ("sin", "cos"):
+        phase = math.pi / 2 * (name == "cos")
+        value, slope = x.sine(phase), x.sine(phase + math.pi / 2)
+    else:
+        slope = value = x.image(f)
+    if name == "tanh":
+        slope = x.image(np.sinh).power(2).image(lambda square: 1 / (1 + square))
+    if name == "erf":
+        slope = x.power(2).image(lambda square: 2 / math.sqrt(math.pi) * np.exp(-square))
+    return _roughened(_chained(f(a.centre), value, (slope, a)), _stride(a) > WIDEST)
+
+
+def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
+    """Bound ``then if condition else otherwise``."""
+    first = ~condition.value.holds_zero
+    undecided = ~first & (condition.value.width > 0)
+
+    def chosen(a: Any, b: Any) -> Any:
+        return np.where(first, a, b)
+
+    def merged(a: Interval, b: Interval) -> Interval:
+        both = Interval.around(a.low, a.high, b.low, b.high)
+        low, high = chosen(a.low, b.low), chosen(a.high, b.high)
+        return Interval(np.where(undecided, both.low, low), np.where(undecided, both.high, high))
+
+    result = Bounds(
+        np.where(condition.centre != 0, then.centre, otherwise.centre),
+        merged(then.value, otherwise.value),
+        merged(then.change, otherwise.change),
+        chosen(then.rough, otherwise.rough),
+        chosen(then.broken, otherwise.broken),
+        chosen(then.noise, otherwise.noise),
+        np.where(undecided, then.local + otherwise.local, chosen(then.local, otherwise.local)),
+    )
+    return _roughened(result, False, undecided)
+
+
+def _comparison(a: Bounds, sign: ast.cmpop, b: Bounds) -> Bounds:
+    """Bound a truth value, which is 1 or 0."""
+    test = COMPARISONS[type(sign)]
+    gap = _sum(a, b, -1).value
+    undecided = gap.holds_zero & (gap.width > 0)
+    centre = test(a.centre, b.centre) * 1.0
+    value = Interval(np.where(undecided, 0.0, centre), np.where(undecided, 1.0, centre))
+    return Bounds(centre, value, _constant(0.0).change, undecided * 1.0, undecided)
+
+
+def _extreme(sign: ast.cmpop, pick: Any, a: Bounds, b: Bounds) -> Bounds:
+    """Bound the lesser or the greater of two, which is continuous."""
+    result, gap = _choice(_comparison(a, sign, b), a, b), _sum(a, b, -1).value
+    value = Interval(pick(a.value.low, b.value.low), pick(a.value.high, b.value.high))
+    rough = np.fmin(np.fmin(result.rough, value.width), a.rough + b.rough + gap.size)
+    return replace(result, value=value, rough=rough)
+
+
+def _magnitude(a: Bounds) -> Bounds:
+    result = _extreme(ast.Gt(), np.maximum, a, _sum(_ZERO, a, -1))
+    return replace(result, value=Interval(np.maximum(result.value.low, 0), result.value.high))
+
+
+def _sign(a: Bounds) -> Bounds:
+    return _sum(_comparison(a, ast.Gt(), _ZERO), _comparison(a, ast.Lt(), _ZERO), -1)
+
+
+_ZERO = _constant(np.float64(0))
+COMPARISONS: dict[type, Any] = {
+    **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Eq: np.equal},
+    **{ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.NotEq: np.not_equal},
+}
+OPERATIONS: dict[type | str, Callable[..., Bounds]] = {
+    ast.Add: _sum,
+    ast.Sub: lambda a, b: _sum(a, b, -1),
+    ast.Mult: _product,
+    ast.Div: lambda a, b: _product(a, _power(b, _constant(np.float64(-1)))),
+    "pow": _power,
+    "sqrt": lambda a: _power(a, _constant(np.float64(0.5))),
+    "log": _logarithm,
+    "abs": _magnitude,
+    "sign": _sign,
+    "min": lambda *all: functools.reduce(functools.partial(_extreme, ast.Lt(), np.minimum), all),
+    "max": lambda *all: functools.reduce(functools.partial(_extreme, ast.Gt(), np.maximum), all),
+    **{name: functools.partial(_smooth, name) for name in ("exp", "sin", "cos", "tanh", "erf")},
+}
+
+
+def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
+    """Bound a part of the Python that `Formula` has written."""
+
+    def of(*parts: ast.expr) -> list[Bounds]:
+        return [_bounds(part, variables) for part in parts]
+
+    match node:
+        case ast.Name(name):
+            return variables[int(name[1:])]
+        case ast.UnaryOp(_, operand):
+            return _sum(_ZERO, _bounds(operand, variables), -1)
+        case ast.BinOp(left, operator, right):
+            return OPERATIONS[type(operator)](*of(left, right))
+        case ast.IfExp(condition, then, otherwise):
+            return _choice(*of(condition, then, otherwise))
+        case ast.Compare(first, signs, rest):
+            sides = of(first, *rest)
+            return functools.reduce(_product, map(_comparison, sides, signs, sides[1:]))
+        case ast.Call(function, arguments):
+            return OPERATIONS[ast.unparse(function).rpartition(".")[2]](*of(*arguments))
+    return _constant(np.float64(ast.literal_eval(node)))
+
+
+def enclose(
+    formula: Formula, sides: Sequence[Interval | float], spacing: Sequence[float] | None = None
+) -> Bounds:
+    """Bound a formula in n boxes. Each of its names has a number, or an interval of shape (n,).
+
+    Smoothness is judged between samples that are ``spacing`` apart; by default, a box's side.
+    """
+    varying = [k for k, side in enumerate(sides) if isinstance(side, Interval)]
+    variables = []
+    for k, side in enumerate(sides):
+        if isinstance(side, Interval):
+            centre, count = (side.low + side.high) / 2, len(side.low)
+            reach = np.maximum(side.high - centre, centre - side.low)
+            change = np.outer(np.equal(varying, k), reach)
+            local = side.width if spacing is None else spacing[k]
+            variables.append(Bounds(centre, side, Interval(change, change), local=local))
+        else:
+            variables.append(_constant(np.float64(side)))
+    with np.errstate(all="ignore"):
+        found = _bounds(_tree(formula), variables)
+    parts = found.centre, found.value.low, found.value.high, found.rough, found.broken, found.noise
+    centre, low, high, *rest = (np.broadcast_to(part, count) for part in parts)
+    return Bounds(centre, Interval(low, high), found.change, *rest)
+
+
+@functools.lru_cache(maxsize=64)
+def _tree(formula: Formula) -> ast.expr:
+    return ast.parse(formula.python, mode="eval").body

@@ -1,0 +1,1 @@
+"""What theory and simulators share: the parts of a learner, Gaussian averages, and compiling."""

@@ -1,0 +1,87 @@
+"""A student's errors at each time, from the covariance of its fields."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.averages import Losses, Means, Steering, steered
+from learndyn.numerics.committee.overlaps import Overlaps, of_task
+from learndyn.numerics.committee.units import Units
+from learndyn.numerics.quadrature.refinement import means_of
+from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.timeline import stages_at
+
+
+class History(NamedTuple):
+    """A student along a first axis of times."""
+
+    t: Array
+    overlaps: Overlaps
+    C: Array
+    """The covariance of all fields, on the inputs of that time."""
+
+    def at(self, chosen: Any) -> "History":
+        return History(
+            self.t[chosen], Overlaps(*(a[chosen] for a in self.overlaps)), self.C[chosen]
+        )
+
+
+def _by_task(means: Means, C: Array, state: Overlaps) -> Array:
+    """Return the three parts of `Losses`, with the shape (3, states, tasks)."""
+    tasks = range(means.model.all_tasks.count)
+    parts = (of_task(means.model, C, state.w, state.bias, task) for task in tasks)
+    return np.stack([means.errors(C, u, b) for C, u, b in parts], axis=-1)
+
+
+def losses_at(means: Means, C: Array, state: Overlaps) -> Losses:
+    """Return the losses of a single state."""
+    found = _by_task(means, C[None], Overlaps(*(part[None] for part in state)))
+    return Losses(*found[:, 0] @ means.model.chances)
+
+
+class Errors(NamedTuple):
+    """E_g, E_p, E_tr and any E_task by name, each with a first axis of times."""
+
+    values: dict[str, Array]
+    scales: dict[str, Array]
+    """The size of the terms that each is summed from."""
+
+
+def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
+    """Return the errors of a student that learns from fresh examples, so that E_tr = E_p."""
+    E = np.empty((3, len(history.t), model.all_tasks.count))
+    chances = np.empty(E.shape[1:])
+    for stage, within in stages_at(model, history.t):
+        _, state, C = history.at(within)
+        E[:, within], chances[within] = _by_task(means_of(stage, rule), C, state), stage.chances
+    E_g, E_p, terms = np.sum(E * chances, axis=-1)
+    noisy = terms + np.abs(E_p - E_g)
+    found = Errors(
+        {"E_g": E_g, "E_p": E_p, "E_tr": E_p.copy()}, {"E_g": terms, "E_p": noisy, "E_tr": noisy}
+    )
+    if model.tasks:
+        found.values["E_task"], found.scales["E_task"] = E[0], E[2]
+    return found
+
+
+def variables(found: dict[str, Array], *dims: str) -> dict[str, Any]:
+    """Return errors as entries of a dataset."""
+    return {name: ((*dims, "task")[: values.ndim], values) for name, values in found.items()}
+
+
+def rates(model: Committee, history: History, resolved: NDArray[np.bool_]) -> Array:
+    """Return eta at each time. A local one is NaN where E_g is not ``resolved``, and it with it."""
+    found = np.empty(len(resolved))
+    for stage, within in stages_at(model, history.t):
+        t, state, C = history.at(within)
+        if not stage.local:
+            found[within] = stage.timeline.eta.at(t)
+            continue
+        g, steering = Units(stage.activation), Steering(stage.natural, True, stage.label_noise)
+        states = zip(*of_task(stage, C, state.w, state.bias, 0)[:2], strict=True)
+        best = [steered(g, C, u, stage.K, steering, 0.0)[1] for C, u in states]
+        found[within] = np.where(resolved[within], best, np.nan)
+    return found

@@ -1,0 +1,32 @@
+"""Numbering a student's units after the teacher's, so that runs can be averaged."""
+
+import numpy as np
+from scipy import optimize
+
+from learndyn.models.committee import Committee
+from learndyn.numerics.committee.layers import shape_of
+from learndyn.numerics.committee.overlaps import Overlaps
+
+
+def matched(model: Committee, history: Overlaps) -> Overlaps:
+    """Renumber the units at all times, by the pairing with the largest cosines at the last.
+
+    Paired units come first, in their teachers' order. If g is even, J and -J are the same unit; if
+    it is odd, (J, w) and (-J, -w) are, which counts where w is trained. Of the two, the one that
+    points along its teacher is chosen.
+    """
+    Q, R, w, bias = history
+    lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))
+    cosines = R[-1] / np.where(lengths > 0, lengths, 1)
+    parity, last = shape_of(model).parity, model.stages[-1][1]
+    useful = np.abs(cosines) if parity else cosines
+    if parity < 0 and model.target is None:
+        heads = np.repeat(w[-1].T, model.M, axis=1) if model.separate else w[-1][:, None]
+        useful = cosines * np.sign(heads * last.teacher_weights)
+    teachers, students = optimize.linear_sum_assignment(useful.T, maximize=True)
+    sign = np.ones(model.K)
+    if parity > 0 or (parity < 0 and any(stage.trains_w for _, stage in model.stages)):
+        sign[students] = np.where(cosines[students, teachers] < 0, -1, 1)
+    order = [*students, *(i for i in range(model.K) if i not in students)]
+    Q, R, w = Q * np.outer(sign, sign), R * sign[:, None], w * sign if parity < 0 else w
+    return Overlaps(Q[:, order][:, :, order], R[:, order], w[..., order], (bias * sign)[:, order])

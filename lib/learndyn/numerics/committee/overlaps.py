@@ -1,0 +1,71 @@
+"""The order parameters of a student."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+
+ROUNDING = 1e-14
+"""The relative accuracy of overlaps that are summed from weights."""
+
+
+class Overlaps(NamedTuple):
+    """Q, R, w and the biases, after any leading axes. Separate heads make a row of w each."""
+
+    Q: Array
+    R: Array
+    w: Array
+    bias: Array
+
+    @classmethod
+    def first(cls, model: Committee) -> "Overlaps":
+        """Return the model's exact start."""
+        Q, w = np.array(model.first_Q), np.array(model.first_w)
+        w = np.tile(w, (model.heads, 1)) if model.separate else w
+        return cls((Q + Q.T) / 2, np.array(model.first_R), w, np.zeros(model.K) + model.bias0)
+
+    def scales(self, T: Array) -> "Overlaps":
+        """Return the natural size of each entry, such as sqrt(Q_ii T_nn) for R_in."""
+        lengths = np.sqrt(np.abs(np.diagonal(self.Q, axis1=-2, axis2=-1)))
+        heads = tuple(range(lengths.ndim - 1, self.w.ndim))
+        return Overlaps(
+            lengths[..., None] * lengths[..., None, :],
+            lengths[..., None] * np.sqrt(np.diagonal(T)),
+            np.broadcast_to(np.abs(self.w).max(axis=heads, keepdims=True), self.w.shape),
+            lengths + np.abs(self.bias),
+        )
+
+    def variables(self, model: Committee, *leading: str) -> dict[str, Any]:
+        """Return the entries of a dataset."""
+        dims = {"Q": ("student", "other"), "R": ("student", "teacher")}
+        dims["w"] = (*["task"] * model.separate, "student")  # type: ignore[assignment]
+        if any(stage.biased for _, stage in model.stages):
+            dims["bias"] = ("student",)  # type: ignore[assignment]
+        return {name: ((*leading, *own), getattr(self, name)) for name, own in dims.items()}
+
+
+def joined(Q: Array, R: Array, T: Array) -> Array:
+    """Return [[Q, R], [R^T, T]], after any leading axes."""
+    K, size = R.shape[-2], sum(R.shape[-2:])
+    C = np.empty((*R.shape[:-2], size, size))
+    C[..., :K, :K], C[..., K:, K:] = Q, (T + np.swapaxes(T, -1, -2)) / 2
+    C[..., :K, K:], C[..., K:, :K] = R, np.swapaxes(R, -1, -2)
+    return C
+
+
+def gram(model: Committee, state: Overlaps) -> Array:
+    """Return the overlaps of all units, which on white inputs are their fields' covariance."""
+    return joined(state.Q, state.R, np.array(model.teacher_overlaps))
+
+
+def of_task(model: Committee, C: Array, w: Array, bias: Array, task: int) -> tuple[Array, ...]:
+    """Return C, u = (w, -v) and the biases of the K + M fields of one task, in many states."""
+    K, M, count = model.K, model.M, len(C)
+    own = np.r_[:K, K + task * M : K + (task + 1) * M]
+    u, b = np.empty((2, count, K + M))
+    u[:, :K] = w[:, task] if model.separate else w
+    u[:, K:] = np.negative(model.teacher_weights[task * M : (task + 1) * M])
+    b[:, :K], b[:, K:] = bias, model.teacher_bias
+    return np.ascontiguousarray(C[:, own[:, None], own]), u, b

@@ -1,0 +1,72 @@
+"""The start of a run, in the fewest coordinates that hold it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from learndyn.models.committee import Committee
+from learndyn.models.matrices import RANK_TOLERANCE
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.overlaps import Overlaps, joined
+
+
+class Coordinates(NamedTuple):
+    """The units in an orthonormal basis of each band: teachers [U, 0], and students [A, L]."""
+
+    U: Array
+    A: Array
+    L: Array
+    """Lower triangular."""
+
+    def gram(self) -> Array:
+        """Return the overlaps of all units, band by band. A and L may have further leading axes."""
+        students = np.concatenate([self.A, self.L], axis=-1)
+        Q = np.einsum("...ia,...ka->...ik", students, students)
+        R = np.einsum("...ia,...na->...in", self.A, self.U)
+        return joined(Q, R, np.einsum("...na,...ma->...nm", self.U, self.U))
+
+    def spanned(self) -> "Coordinates":
+        """Return the same units, without the axes that dependent teachers leave unused."""
+        used = self.U.any(axis=(0, 1))
+        rest = np.swapaxes(np.concatenate([self.A[..., ~used], self.L], axis=-1), -1, -2)
+        L = self.L if used.all() else np.swapaxes(np.linalg.qr(rest).R, -1, -2)
+        return Coordinates(self.U[..., used], self.A[..., used], L)
+
+
+def _bandwise(values: tuple[float, ...]) -> Array:
+    return np.array(values)[:, None, None]
+
+
+def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
+    """Return the start of a run, which is the same for every simulator and for the theory."""
+    K, M, bands = model.K, model.teachers, model.bands
+    Q, R, *_ = Overlaps.first(model)
+    squares, axes = np.linalg.eigh(model.teacher_overlaps)
+    spanned = squares > RANK_TOLERANCE * squares[-1]
+    lengths, shares = np.sqrt(np.where(spanned, squares, 0)), np.sqrt(_bandwise(bands.shares))
+    if model.start == "random":
+        random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(run, 0)))
+        A, L = np.empty((len(shares), K, M)), np.empty((len(shares), K, K))
+        for j, size in enumerate(bands.sizes(N)):
+            A[j], L[j] = random.standard_normal((K, M)), np.tril(random.standard_normal((K, K)), -1)
+            L[j] += np.diag(np.sqrt(random.chisquare(size - M - np.arange(K))))
+        scale = np.sqrt(np.diag(Q) / N)[:, None]
+        return Coordinates(shares * axes * lengths, scale * A, scale * L)
+    A = np.einsum("in,na->ia", R, axes) * spanned / np.where(spanned, lengths, 1)
+    # Cholesky's method would fail here whenever the students are not independent.
+    squares, directions = np.linalg.eigh(Q - np.einsum("ia,ka->ik", A, A))
+    L = np.linalg.qr((directions * np.sqrt(np.maximum(squares, 0))).T).R.T
+    return Coordinates(shares * axes * lengths, shares * A, np.sqrt(_bandwise(bands.fractions)) * L)
+
+
+def in_bands(model: Committee, state: Overlaps) -> Array:
+    """Share out overlaps: what lies along the teachers as they are, and the rest evenly."""
+    Q, R, T = state.Q, state.R, np.array(model.teacher_overlaps)
+    _, fractions, shares = map(_bandwise, model.bands)
+    if len(shares) == 1:
+        return joined(Q, R, T)[None]
+    # Summed in order of size, so that entries which are equal by symmetry come out equal.
+    inverse = np.linalg.pinv(T, rtol=RANK_TOLERANCE, hermitian=True)
+    P = np.sort(R[:, None] * (R @ inverse), axis=-1).sum(axis=-1)
+    P = (P + P.T) / 2
+    return joined(shares * P + fractions * (Q - P), shares * R, shares * T)

@@ -1,0 +1,1 @@
+"""Compiling the package's kernels and the user's functions with numba."""

@@ -1,0 +1,143 @@
+"""Compiling with numba, through a disk cache that cannot serve stale or damaged code.
+
+numba's own cache checks only a function's own file, so it misses an edit to a helper in another. It
+also trusts whatever it finds. Ours keeps each compilation with a checksum, under a digest of all
+the code that went in.
+"""
+
+import contextlib
+import functools
+import gzip
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import caching, ccallback, compiler, compiler_lock, serialize
+
+from learndyn import sources
+from learndyn.files import write_whole
+from learndyn.notices import COMPILING
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
+"""Unless told, a helper would take fastmath from its first caller, and keep it for later ones."""
+HELPER = EXACT | {"forceinline": True}
+INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
+"""For the innermost loops, which allocate nothing and may fuse their arithmetic."""
+
+_code_of = functools.cache(sources.as_imported)
+
+
+@functools.cache
+def _announce() -> None:
+    print(COMPILING, file=sys.stderr, flush=True)
+
+
+def _load(places: list[Path], context: Any) -> Any:
+    for path in places:
+        with contextlib.suppress(Exception):  # absent or damaged
+            parts = pickle.loads(gzip.decompress(path.read_bytes()))
+            return compiler.CompileResult._rebuild(context, *parts)
+    return None
+
+
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """Takes the place of numba's cache for one function."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__name__
+        self._turns: list[contextlib.ExitStack] = []
+
+    def around(self, compile_: Function) -> Function:
+        """Return numba's method that loads or compiles, made to give up its turn when it ends."""
+
+        def taking_turns(*arguments: Any) -> Any:
+            with compiler_lock.global_compiler_lock, contextlib.ExitStack() as turn:
+                self._turns.append(turn)
+                turn.callback(self._turns.pop)
+                return compile_(*arguments)
+
+        return cast(Function, taking_turns)
+
+    def _places(self, types: Any, codegen: Any) -> list[Path]:
+        """Return the files for one compilation, in order of preference."""
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        parts = self._module, _code_of(self._module), str(types), codegen.magic_tuple(), versions
+        name = f"{self._name}-{sources.digest(repr(parts).encode())}.gz"
+        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+            return [Path(chosen, name)]
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        return [Path(__file__).parent / "__pycache__/numba" / name, Path(home, "learndyn", name)]
+
+    def load_overload(self, types: Any, context: Any) -> Any:
+        """Load a compilation. If there is none, wait for any other process that is making it."""
+        context.refresh()
+        places = self._places(types, context.codegen())
+        if found := _load(places, context):
+            return found
+        _announce()
+        with contextlib.suppress(ImportError, OSError):  # without a lock, each process compiles
+            import fcntl
+
+            places[0].parent.mkdir(parents=True, exist_ok=True)
+            lock = places[0].with_name(f"{self._module}.{self._name}.lock")
+            fcntl.flock(self._turns[-1].enter_context(lock.open("a")), fcntl.LOCK_EX)
+        return _load(places, context)
+
+    def save_overload(self, types: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses of this process
+            return
+        data = gzip.compress(serialize.dumps(result._reduce()), 1)
+        for path in self._places(types, result.codegen):
+            with contextlib.suppress(OSError):  # where nothing can be written, we compile each time
+                return write_whole(path, data)
+
+
+def kernel(**flags: Any) -> Callable[[Function], Function]:
+    """Compile a function when it is first called, to run without the interpreter's lock."""
+
+    def decorate(function: Function) -> Function:
+        dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **EXACT | flags)(function)
+        dispatcher._cache = cache = _Cache(function)
+        dispatcher.compile = cache.around(dispatcher.compile)
+        return dispatcher
+
+    return decorate
+
+
+def callback(signature: Any, function: Callable[..., Any]) -> Any:
+    """Compile a function that kernels take as an argument."""
+    types = signature.args, signature.return_type
+    compiled: Any = ccallback.CFunc(function, types, {}, dict(EXACT))
+    compiled._cache = cache = _Cache(function)
+    cache.around(compiled.compile)()
+    return Pointer(compiled, signature)
+
+
+def _address(pointer: "Pointer") -> int:
+    return pointer.compiled.address
+
+
+class Pointer:
+    """A `numba.cfunc` as a kernel's argument. By itself, it would add 0.2 ms to every call."""
+
+    def __init__(self, compiled: Any, signature: Any) -> None:
+        self.compiled = compiled
+        self._numba_type_ = numba.types.ExternalFunctionPointer(signature, _address)
+
+
+def helper(function: Function) -> Function:
+    """Make a function callable from kernels, into which it is compiled, and from plain Python."""
+    return numba.extending.register_jitable(**HELPER)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Make a `helper` for an innermost loop: it cannot allocate, and may fuse its arithmetic."""
+    return numba.extending.register_jitable(**INNERMOST)(function)

@@ -1,0 +1,151 @@
+"""Any function of a network, ours or the user's, in the one form that kernels take.
+
+A kernel gets it as a pointer, and so is compiled once for all functions. Each also gives its slope
+in its first argument: a formula by differentiation, and a Python function by central differences.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from learndyn import usercode
+from learndyn.exceptions import Key, RuleError
+from learndyn.models.functions.formula import Formula
+from learndyn.models.functions.function import MAX_PARAMETERS, Function
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling import derivative
+from learndyn.numerics.compiling.jit import EXACT, Pointer, callback, inlined, kernel
+from learndyn.numerics.compiling.user_functions import compile_function
+
+_NUMBERS = numba.types.CPointer(numba.float64)
+SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _NUMBERS)
+"""(x, n, values, slopes, whether these are wanted, constants); x has n numbers an argument."""
+
+MODEST = 100.0
+"""A NaN at larger arguments is taken for overflow in a run that diverges, or in a trial step."""
+
+_TEMPLATE = """
+def at({names}, c):
+    {value}
+
+def both({names}, c):
+    {exact}
+    if slope != slope:
+        h = 6e-6*max(1.0, abs(x0))
+        slope = (at(x0 + h, {others} c) - at(x0 - h, {others} c))/((x0 + h) - (x0 - h))
+    return value, slope
+
+def over(x, n, values, slopes, wanted, c):
+    for i in range(n):
+        if wanted:
+            values[i], slopes[i] = both({read}, c)
+        else:
+            values[i] = at({read}, c)
+"""
+
+
+class Curve(NamedTuple):
+    """A function with the values of its parameters."""
+
+    call: Any
+    constants: Array
+
+
+@inlined
+def evaluate(curve: Curve, x: Array, n: int, values: Array, slopes: Array, wanted: bool) -> None:
+    curve.call(x.ctypes, n, values.ctypes, slopes.ctypes, int(wanted), curve.constants.ctypes)
+
+
+@kernel()
+def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -> None:
+    evaluate(Curve(call, constants), x, len(values), values, slopes, len(slopes) > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A `Curve` for Python, with its place in the model. Arguments lie along the first axis."""
+
+    curve: Curve
+    name: str
+    arguments: tuple[str, ...]
+    key: Key
+    given: Function | None = None
+    """The user's description of it; None for one of ours."""
+
+    def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
+        x = np.ascontiguousarray(x, dtype=float)
+        values, found = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
+        _fill(*self.curve, x.ravel(), values.ravel(), found.ravel())
+        return values, found
+
+    def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
+        """Return the values and, if asked, the slopes. A NaN among them is an error."""
+        found = self.unchecked(x, slopes)
+        for part in found:
+            if np.isnan(part).any():
+                points = np.moveaxis(x, 0, -1)[np.isnan(part)]
+                if (sizes := np.abs(points).max(axis=1)).min() < MODEST:
+                    raise self.error(f"gives NaN, or fails, {self.place(points[sizes.argmin()])}")
+        return found
+
+    def place(self, point: Any) -> str:
+        pairs = zip(self.arguments, point, strict=False)
+        return "at " + ", ".join(f"{name} = {value:.4g}" for name, value in pairs)
+
+    def error(self, cause: str) -> RuleError:
+        return RuleError(f"{self.name} {cause}", *self.key)
+
+
+def ours(name: str, over: Callable[..., None]) -> Pointer:
+    """Compile one of the package's functions, which the disk cache tells apart by its name."""
+    over.__name__ = over.__qualname__ = name
+    return callback(SIGNATURE, over)
+
+
+def _pointer(count: int, value: list[str], exact: list[str], **scope: Any) -> Pointer:
+    names = [f"x{k}" for k in range(count)]
+    source = _TEMPLATE.format(
+        names=", ".join(names),
+        others="".join(f"{name}, " for name in names[1:]),
+        read=", ".join(f"x[{k}*n + i]" for k in range(count)),
+        value="\n    ".join(value),
+        exact="\n    ".join(exact),
+    )
+    scope |= {"math": math, "numpy": np, "__name__": __name__}
+    exec(source, scope)
+    for name in "at", "both":
+        scope[name] = numba.extending.register_jitable(**EXACT)(scope[name])
+    return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
+
+
+@functools.lru_cache(maxsize=64)
+def _of_formula(formula: Formula, count: int) -> Pointer:
+    constants = [f"x{count + k} = c[{k}]" for k in range(len(formula.names) - count)]
+    value = [*constants, f"return {formula.python}"]
+    return _pointer(count, value, [*constants, *derivative.lines_of(formula)])
+
+
+def _of_python(call: Any, count: int) -> Pointer:
+    names = "".join(f"x{k}, " for k in range(count))
+    constants = "".join(f"c[{k}], " for k in range(MAX_PARAMETERS))
+    exact = [f"value, slope = at({names}c), math.nan"]
+    return _pointer(count, [f"return call(({names}), ({constants}))"], exact, call=call)
+
+
+def theirs(given: Function, *key: str | int) -> Named:
+    """Compile a user's function, once for all the points of a request."""
+    count = len(given.given)
+    if given.formula is not None:
+        pointer = _of_formula(given.parsed, count)
+        values = tuple(value for _, value in sorted(given.parameters.items()))
+    else:
+        call, values = compile_function(given, *key)
+        pointer = usercode.once_a_request((call, count), lambda: _of_python(call, count))
+    constants = np.zeros(MAX_PARAMETERS)
+    constants[: len(values)] = values
+    return Named(Curve(pointer, constants), given.name, given.given, key, given)

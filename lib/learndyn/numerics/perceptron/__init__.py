@@ -1,0 +1,1 @@
+"""The perceptron's learning rules, label noise and errors."""

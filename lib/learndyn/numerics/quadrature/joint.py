@@ -1,0 +1,236 @@
+"""The averages for any target or loss, over all K + M fields at once.
+
+The fields are y = T^(1/2) z_y and x = A z_y + P^(1/2) z_x, with symmetric roots. So the labels stay
+as they are along a curve, and the equations are smooth even if the target jumps.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.averages import Averages, Losses, Missed
+from learndyn.numerics.committee.layers import Layers, too_fast
+from learndyn.numerics.quadrature import breaks, label_shape, nodes
+from learndyn.numerics.quadrature.label_shape import Line, Surface
+from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
+from learndyn.numerics.quadrature.resolution import (
+    Quadrature,
+    Rule,
+    missed_along,
+    regression,
+    too_narrow,
+)
+from learndyn.numerics.quadrature.sections import Grid
+
+LATTICE_DIMENSIONS, MOST_NODES = 4, 3e6
+FIRST_POINTS, LAST_LEVEL = 2**10, 3
+"""Of Sobol points. Each level has four times as many."""
+CHUNK = 8192
+
+
+def _noisy(model: Committee) -> bool:
+    """Tell whether label noise needs a dimension; it does not if Delta is linear in the label."""
+    return bool(model.label_noise) and model.loss not in ("square", "correlation")
+
+
+def followed(model: Committee, layers: Layers) -> Line | None:
+    """Return the label if it is a rough function of one field, along which nodes can follow it."""
+    first, *others = label_shape.label_parts(model, layers)
+    return first if isinstance(first, Line) and not others and first.rough else None
+
+
+def sampled(model: Committee, layers: Layers) -> bool:
+    """Tell whether the averages need Sobol points."""
+    dimensions = model.K + model.M + _noisy(model)
+    if len(layers.student.breaks) or label_shape.loss_breaks(model, layers):
+        return True
+    if followed(model, layers):
+        return dimensions >= LATTICE_DIMENSIONS
+    rough = any(part.rough for part in label_shape.label_parts(model, layers))
+    return rough or dimensions > LATTICE_DIMENSIONS
+
+
+class _Pass(NamedTuple):
+    """A network at some of the nodes."""
+
+    outputs: Array
+    slopes: Array
+    output: Array
+    label: Array
+    """The clean one."""
+
+
+class Joint(Quadrature):
+    """The trapezoid rule in a ball or, past four dimensions or with a kink, Sobol points.
+
+    If the label is a rough function of one field, that field gets Gauss's rule on its own panels.
+    """
+
+    def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
+        super().__init__(model, layers)
+        self._rule, self._line = rule, followed(model, layers)
+        self._dimensions = dimensions = model.K + model.M + _noisy(model)
+        self._radius = radius = self._reach(rule, dimensions)
+        self.smooth = not sampled(model, layers)
+        if self.smooth:
+            if layers.student.degree and model.loss in ("square", "correlation"):
+                rule = replace(rule, spread=math.sqrt(label_shape.teacher_covariance(model).max()))
+            volume = math.pi ** (dimensions / 2) / math.gamma(dimensions / 2 + 1)
+            most = MOST_NODES / (10 if self._line else 1)
+            self.step = rule.step(0.55, max(radius * (volume / most) ** (1 / dimensions), 0.01))
+            self.tolerance = 1e-6 / 10 ** min(rule.rank, 6)
+        else:
+            level = min(rule.level, LAST_LEVEL)
+            self._count = FIRST_POINTS * 4 ** max(level - 1, 0)
+            self.step, self.tolerance = 0.5**level, 2e-4 / 4**level
+        self.accuracy = 100 * self.tolerance * self.smooth
+
+    @functools.cached_property
+    def _nodes(self) -> tuple[Array, Array]:
+        """Rows of z_x, z_y and any label noise; and the weights."""
+        K, rule, dimensions = self.model.K, self._rule, self._dimensions
+        if self._line and self.smooth:
+            first = nodes.along(self._line, 4 * self.step, 8 + min(rule.rank, 8), rule.depth)
+            return nodes.product(K, first, nodes.lattice(dimensions - 1, self.step, self._radius))
+        if self.smooth:
+            return nodes.lattice(dimensions, self.step, self._radius)
+        parts = []
+        for part in range(SCRAMBLINGS) if rule.part is None else [rule.part]:
+            if self._line:  # a width for each scrambling, so that their spread shows this error too
+                first = nodes.along(self._line, 0.4 + 0.03 * part, 8, 15)
+                parts.append(nodes.sobol_beside(K, first, dimensions, self._count, part))
+            else:
+                parts.append(nodes.sobol(K, dimensions, self._count, part))
+        z, weights = map(np.hstack, zip(*parts, strict=True))
+        return z, weights / len(parts)
+
+    def missed(self) -> Missed:
+        model, layers, rule = self.model, self.layers, self._rule
+        grid, rare = Grid(self.step, self._radius), 1.0
+        if not self.smooth:  # n points are sure to meet only what has a probability above 3/n
+            grid, rare = Grid(16 / self._count, 3.0), 3 / (SCRAMBLINGS * self._count)
+        found = [self.missed_by_students(rule, grid)]
+        for section, spread in label_shape.loss_sections(model, layers):
+            cuts = () if self.smooth else section.features(0, spread)[0]
+            found.append(missed_along(section, 0, spread, grid._replace(cuts=cuts), rule.slopes))
+        for part in label_shape.label_parts(model, layers):
+            if isinstance(part, Surface):
+                rough = part.at(self.step if self.smooth else label_shape.COARSE.step)
+                found.append(Missed(rough.share(part.mean_square, rare), too_narrow(part.target)))
+            elif part is self._line:
+                found.append(Missed(part.panels.blurred, too_narrow(part.section.function)))
+            else:
+                cut = grid._replace(cuts=part.panels.breaks)
+                found.append(missed_along(part.section, part.mean, part.spread, cut))
+        return max(found, key=lambda each: each.share)
+
+    def _reach(self, rule: Rule, dimensions: int) -> float:
+        """Follow rays outwards until each function in turn, and then the step, no longer counts."""
+        model, (K, M) = self.model, (self.model.K, self.model.M)
+        rays = np.random.default_rng(0).standard_normal((dimensions, 32))
+        rays = np.hstack([np.eye(dimensions)[:, -64:], np.ones((dimensions, 1)), rays])
+        z = np.multiply.outer(
+            np.hstack([rays, -rays]) / np.tile(np.hypot.reduce(rays), 2), breaks.RADII
+        )
+        spread = math.sqrt(label_shape.teacher_covariance(model).max())
+        x, y = rule.spread * z[:K] + rule.shift, spread * z[K : K + M]
+        student, teacher, target, loss = (
+            self.layers.student,
+            self.layers.teacher,
+            self.layers.target,
+            self.layers.loss,
+        )
+        radius = student.radius(rule.spread, rule.shift, 4, rule.depth)
+        with np.errstate(all="ignore"):
+            if target is None:
+                teacher.radius(spread, rule.shift, 2, rule.depth)
+                y += np.reshape(np.zeros(M) + model.teacher_bias, (M, 1, 1))
+                label = np.tensordot(model.teacher_weights[:M], teacher.g.unchecked(y[None])[0], 1)
+            else:
+                target(y[: len(target.arguments), :, breaks.RADII < 6])
+                label = target.unchecked(y[: len(target.arguments)])[0]
+            output = np.tensordot(model.first_w, student.g.unchecked(x[None])[0], 1)
+            loss(np.array([output, label])[..., breaks.RADII < 6])
+            delta = loss.unchecked(np.array([output, label]), True)[1]
+        for function, values in (target or teacher.g, label), (loss, delta):
+            found = breaks.radius(np.where(np.isnan(values), 0, values), 2, rule.depth)
+            if found is None:
+                raise too_fast(function)
+            if not (self._line and self.model.loss in ("square", "correlation")):
+                radius = max(radius, found)
+        return radius
+
+    def _placed(self, root: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield the nodes and their weights, a part at a time, for teachers y = root z_y."""
+        (z, weights), K, line = self._nodes, self.model.K, self._line
+        if line and (spread := np.linalg.norm(root[line.field])):
+            # Turn z_y so that its first entry is the label's field, at the values of the panels.
+            z, direction = z.copy(), root[line.field] / spread
+            if abs(spread / line.spread - 1) > 1e-14:
+                z[K], before = z[K] * (line.spread / spread), z[K].copy()
+                weights = weights * np.exp((before**2 - z[K] ** 2) / 2) * (line.spread / spread)
+            axes = np.linalg.qr(direction[:, None], "complete")[0]
+            axes[:, 0] = direction
+            z[K : K + len(root)] = axes @ z[K : K + len(root)]
+        for start in range(0, len(weights), CHUNK):
+            yield z[:, start : start + CHUNK], weights[start : start + CHUNK]
+
+    def _passes(
+        self, C: Array, u: Array, b: Array, slopes: bool
+    ) -> Iterator[tuple[Array, Array, _Pass]]:
+        """Yield the nodes, their weights and the network there, a part at a time."""
+        K, size, target = self.model.K, len(u), self.layers.target
+        root, _, A = regression(C, K)
+        squares, axes = np.linalg.eigh(C[:K, :K] - A @ A.T)
+        students = np.hstack([(axes * np.sqrt(np.maximum(squares, 0))) @ axes.T, A])
+        for z, weights in self._placed(root):
+            y = root @ z[K:size]
+            if target is None:
+                label = -u[K:] @ self.layers.teacher.g((y + b[K:, None])[None])[0]
+            else:
+                label = target(y[: len(target.arguments)])[0]
+            outputs, found = self.layers.student.g(
+                (students @ z[:size] + b[:K, None])[None], slopes
+            )
+            yield z, weights, _Pass(outputs, found, u[:K] @ outputs, label)
+
+    def _loss(self, z: Array, at: _Pass, noisy: bool, slopes: bool) -> Array:
+        label = at.label + self.model.label_noise * z[-1] if noisy else at.label
+        return self.layers.loss(np.array([at.output, label]), slopes)[slopes]
+
+    def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
+        K, size, noisy = self.model.K, len(u), _noisy(self.model)
+        along, W, G, B = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.zeros(K)
+        for z, weights, at in self._passes(C, u, b, True):
+            delta = self._loss(z, at, noisy, True)
+            pushes = at.slopes * (weights * delta)
+            along += pushes @ z[:size].T
+            squared = delta * delta + (0 if noisy else self.model.label_noise**2)
+            W += (at.slopes * (weights * squared)) @ at.slopes.T
+            G += at.outputs @ (weights * delta)
+            B += pushes.sum(axis=1)
+        _, inverse, A = regression(C, K)
+        squares, axes = np.linalg.eigh(C[:K, :K] - A @ A.T)
+        own = along[:, :K] @ (axes / np.sqrt(np.abs(squares))) @ axes.T
+        D, w = np.hstack([own, (along[:, K:] - own @ A) @ inverse]), u[:K]
+        return Averages(w[:, None] * D, np.outer(w, w) * (W + W.T) / 2, G, w * B)
+
+    def errors(self, C: Array, u: Array, b: Array) -> Losses:
+        (E_g, E_p, terms), noisy = np.zeros((3, len(C))), _noisy(self.model)
+        for n, state in enumerate(zip(C, u, b, strict=True)):
+            for z, weights, at in self._passes(*state, False):
+                losses = self._loss(z, at, False, False)
+                E_g[n] += np.sum(weights * losses)
+                E_p[n] += np.sum(weights * self._loss(z, at, True, False)) if noisy else 0
+                units = np.abs(u[n, : self.model.K]) @ np.abs(at.outputs)
+                terms[n] += np.sum(weights * (np.abs(losses) + units * units))
+        if not noisy:
+            E_p = E_g + self.model.label_noise**2 / 2 * (self.model.loss == "square")
+        return Losses(E_g, E_p, terms)

@@ -1,0 +1,86 @@
+"""Nodes z and weights for a unit Gaussian in several dimensions, with the nodes in columns."""
+
+import functools
+
+import numpy as np
+
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.quadrature import sections
+from learndyn.numerics.quadrature.label_shape import Line
+
+SCRAMBLINGS = 8
+"""Of Sobol points. Fewer scramblings misjudge their spread."""
+
+
+@functools.lru_cache(maxsize=4)
+def lattice(dimensions: int, step: float, radius: float) -> tuple[Array, Array]:
+    """Return the trapezoid rule in a ball."""
+    line = step * np.arange(-int(radius / step), int(radius / step) + 1.0)
+    z, squares = np.zeros((0, 1)), np.zeros(1)
+    for _ in range(dimensions):
+        old, new = np.nonzero(squares[:, None] + line**2 <= radius**2)
+        z, squares = np.vstack([z[:, old], line[new]]), squares[old] + line[new] ** 2
+    weights = np.exp(-squares / 2)
+    return z, weights / weights.sum()
+
+
+def _mirrored_sobol(K: int, dimensions: int, count: int, scrambling: int) -> Array:
+    """Return Sobol points, and then the same with the first K dimensions reversed.
+
+    That makes the averages even in P^(1/2), and so smooth as the student converges.
+    """
+    from scipy import special, stats
+
+    seed = np.random.default_rng([count, scrambling])
+    points = stats.qmc.Sobol(dimensions, bits=53, seed=seed).random_base2((count - 1).bit_length())
+    z = special.ndtri(points[:count]).T
+    return np.hstack([z, np.where(np.arange(dimensions)[:, None] < K, -z, z)])
+
+
+def _whitened(z: Array, weights: Array) -> Array:
+    """Return points of zero mean, moved to have the exact covariance."""
+    squares, axes = np.linalg.eigh(np.einsum("an,bn->ab", z * weights, z))
+    return (axes / np.sqrt(squares)) @ axes.T @ z
+
+
+@functools.lru_cache(maxsize=3 * SCRAMBLINGS)
+def sobol(K: int, dimensions: int, count: int, scrambling: int) -> tuple[Array, Array]:
+    """Return 2 count points with the exact mean and covariance."""
+    z, weights = _mirrored_sobol(K, dimensions, count, scrambling), np.full(2 * count, 0.5 / count)
+    return _whitened(z - z.mean(axis=1, keepdims=True), weights), weights
+
+
+@functools.lru_cache(maxsize=16)
+def along(label: Line, width: float, order: int, depth: float) -> tuple[Array, Array]:
+    """Return Gauss's rule in the label's own field, on panels that resolve its features.
+
+    A panel is left out if its probability is below e^-depth, and it adds nothing to <label^2>.
+    """
+    edges = (label.panels.edges - label.mean) / label.spread
+    z, weights = sections.gauss(np.union1d(edges, np.arange(-36, 36, width)), order)
+    squares = weights * label.section.finite(label.mean + label.spread * z) ** 2
+    kept = (weights.sum(axis=1) > np.exp(-depth)) | (squares.sum(axis=1) > 1e-16 * squares.sum())
+    return z[kept].ravel(), weights[kept].ravel() / weights[kept].sum()
+
+
+def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Return every pair of a node in one dimension, which becomes row K, and one in the others."""
+    z = np.insert(np.tile(rest[0], len(first[0])), K, np.repeat(first[0], len(rest[1])), axis=0)
+    return z, np.outer(first[1], rest[1]).ravel()
+
+
+def sobol_beside(
+    K: int, first: tuple[Array, Array], dimensions: int, count: int, scrambling: int
+) -> tuple[Array, Array]:
+    """Give each node in one dimension, which becomes row K, a block of Sobol points in the others.
+
+    About 2 count points are shared out by weight. Each comes with its negative, so that the two
+    sets of dimensions are uncorrelated.
+    """
+    nodes, weights = first
+    sizes = 2 ** np.floor(np.log2(np.maximum(count * weights, 2))).astype(int)
+    order = np.argsort(-sizes, kind="stable")  # a block is balanced if its size divides its start
+    owner = np.tile(np.repeat(order, sizes[order]), 4)
+    z = _mirrored_sobol(K, dimensions - 1, int(sizes.sum()), scrambling)
+    weights = weights[owner] / (4 * sizes[owner])
+    return np.insert(_whitened(np.hstack([z, -z]), weights), K, nodes[owner], axis=0), weights

@@ -1,0 +1,113 @@
+"""The rules with which `mehler` averages a sum of units, under the square or correlation loss."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.averages import Averages, Losses, Missed, squared_sum
+from learndyn.numerics.committee.layers import Layers
+from learndyn.numerics.quadrature import label_shape, mehler
+from learndyn.numerics.quadrature.lines import Line, Shape, gauss_hermite, trapezoid
+from learndyn.numerics.quadrature.resolution import FINER, Quadrature, Rule, missed_along
+from learndyn.numerics.quadrature.sections import Grid
+
+FIRST_STEP, LEAST_STEP = 0.5, 0.06
+STEPPING = 1e-8, 1e-10, 1e-11, 1e-12, 1e-13
+"""The tolerance of a step in time at each level. It falls, so that the gap shows its error too."""
+LAST_ROUGH_LEVEL = 3
+"""With a kink each level costs four times the last, and the next can take many minutes."""
+
+
+def is_rough(layers: Layers) -> bool:
+    """Tell whether an activation has a kink or a jump."""
+    return bool(len(layers.student.breaks) + len(layers.teacher.breaks))
+
+
+def _lines(
+    layers: Layers, step: float, radius: float, rank: int
+) -> tuple[Line, Line, Line, Line, Line, float]:
+    """Return the last parts of a `Plan`."""
+    if layers.student.degree and layers.teacher.degree:
+        degree = max(layers.student.degree, layers.teacher.degree)
+        one, outer = gauss_hermite(degree + 1, degree + 1), gauss_hermite(2 * degree, 0)
+        return one, one, one, outer, outer, 0.0
+    # The coefficients of a kink fall only as a power, and He_p needs steps below pi/sqrt(p).
+    terms = math.ceil(min(12 / step**2 * (10 if is_rough(layers) else 1), 8000))
+    whole = trapezoid(math.pi / (math.sqrt(terms) + 4), radius * math.sqrt(2), terms)
+    if is_rough(layers):
+        # Its error falls as terms^-1.5, and must fall fast enough for a gap to bound what remains.
+        inner = trapezoid(step, radius + 0.5, math.ceil(9 / step / FINER ** max(rank, 0)))
+        single, outer = trapezoid(step / 3, radius, 0), trapezoid(step, radius, 0)
+        return whole, inner, inner, single, outer, step / 4
+    # These proportions give the parts of the error of W about one size, for tanh. W_ii leaves more
+    # of each field to its series than W_ik does, and has few nodes, so it gets more terms.
+    deep, inner = (
+        trapezoid(min(1.5 * step, math.pi / (math.sqrt(terms) + 3)), radius + 0.5, terms)
+        for terms in (math.ceil(10 / step**2), math.ceil(14 / step))
+    )
+    single, outer = trapezoid(0.8 * step, radius, 0), trapezoid(1.15 * step, radius, 0)
+    return whole, deep, inner, single, outer, step / 3
+
+
+class Pairwise(Quadrature):
+    """Works for any K and M, and keeps every symmetry among the units."""
+
+    def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
+        super().__init__(model, layers)
+        student, teacher = layers.student, layers.teacher
+        if is_rough(layers):
+            rule = replace(rule, level=min(rule.level, LAST_ROUGH_LEVEL))
+        radius = max(
+            unit.radius(rule.spread, rule.shift, power, rule.depth)
+            for unit, power in ((student, 4), (teacher, 2))
+        )
+        self.step = rule.step(FIRST_STEP, LEAST_STEP * (2 if is_rough(layers) else 1))
+        self._rule, self._radius = rule, radius
+        smooth = STEPPING[min(2 * rule.rank + 1 if student.degree else rule.rank, 4)]
+        self.tolerance = 1e-6 / 3**rule.rank if is_rough(layers) else smooth
+        self.accuracy = 1e-11 if is_rough(layers) else 100 * self.tolerance
+        self.smooth = not is_rough(layers)
+        self._plan = mehler.Plan(
+            Shape(student.g.curve, student.breaks),
+            Shape(teacher.g.curve, teacher.breaks),
+            model.K,
+            student is teacher,
+            0 if model.loss == "square" else model.K,
+            model.label_noise,
+            *_lines(layers, self.step, radius, rule.rank),
+        )
+
+    def missed(self) -> Missed:
+        grid, teacher = Grid(self.step, self._radius), self.layers.teacher
+        found = [self.missed_by_students(self._rule, grid)]
+        for unit in () if teacher.degree else label_shape.label_parts(self.model, self.layers):
+            assert isinstance(unit, label_shape.Line)
+            cut = grid._replace(cuts=teacher.breaks)
+            found.append(missed_along(unit.section, unit.mean, unit.spread, cut))
+        return max(found, key=lambda each: each.share)
+
+    def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
+        found = Averages(*mehler.averages(self._plan, C, u, b, wanted))
+        if math.isnan(found.D.sum() + found.W.sum()):
+            self._blame(C, b)
+        return found
+
+    def _blame(self, C: Array, b: Array) -> None:
+        """Raise the error that names a function, if one gives NaN where the nodes lie."""
+        for a, mean in enumerate(b):
+            unit = self.layers.student if a < self.model.K else self.layers.teacher
+            unit.g(mean + math.sqrt(max(C[a, a], 0)) * self._plan.whole.z[None], True)
+
+    def errors(self, C: Array, u: Array, b: Array) -> Losses:
+        terms, K = np.empty(C.shape), self.model.K
+        mehler.fill_terms(self._plan, C, u, b, terms)
+        for n in np.flatnonzero(np.isnan(terms).any(axis=(1, 2))):
+            self._blame(C[n], b[n])
+        if self.model.loss == "square":
+            return squared_sum(terms, self.model.label_noise)
+        E_g = 2 * terms[:, :K, K:].sum(axis=(1, 2))
+        return Losses(E_g, E_g, np.abs(terms).sum(axis=(1, 2)))

@@ -1,0 +1,191 @@
+"""Choosing a model's averages, and refining a quadrature until its result stands still."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from learndyn import usercode
+from learndyn.models.committee import Committee
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.averages import Closed, Means, Missed
+from learndyn.numerics.committee.layers import Layers, layers_of
+from learndyn.numerics.quadrature import label_shape
+from learndyn.numerics.quadrature.joint import Joint, followed, sampled
+from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
+from learndyn.numerics.quadrature.pairwise import Pairwise, is_rough
+from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.sections import missed
+
+Result = TypeVar("Result")
+
+TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
+MARGIN = 2
+"""An error is estimated as this many times the gap to a coarser rule."""
+SAFETY, MOST_MISSED = 2, 0.05
+"""The share of the averages that a rule misses counts this many times. A larger one is refused."""
+MOST_LEVELS = 20
+MOST_KEPT = 48
+"""The quadratures that a request keeps, so that the runs of a simulation share them."""
+
+
+def _in_pairs(model: Committee, layers: Layers) -> bool:
+    """Tell whether to average two fields at a time. A single rough teacher is better followed."""
+    if not model.pairwise:
+        return False
+    own = layers.teacher is not layers.student and layers.teacher.g.given is not None
+    line = followed(model, layers) if own else None
+    grid = label_shape.COARSE._replace(cuts=layers.teacher.breaks)
+    return not line or (
+        sampled(model, layers) and missed(line.section, line.mean, line.spread, grid)[0] < 1e-6
+    )
+
+
+def means_of(model: Committee, rule: Rule | None) -> Means:
+    """Return the averages of a model without phases; with no rule, its closed forms."""
+    if rule is None:
+        return Closed(model)
+    kept: dict[tuple[int, Rule], Means] = usercode.once_a_request("quadratures", dict)
+    key = id(model), rule  # the averages hold their model, so no other takes its id
+    if (means := kept.get(key)) is None:
+        if len(kept) >= MOST_KEPT:
+            kept.clear()
+        layers = layers_of(model, fast=True)
+        means = kept[key] = (Pairwise if _in_pairs(model, layers) else Joint)(model, layers, rule)
+    return means
+
+
+def is_sampled(model: Committee) -> bool:
+    """Tell whether any phase needs Sobol points."""
+    stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
+    return any(not _in_pairs(*each) and sampled(*each) for each in stages)
+
+
+def has_breaks(model: Committee) -> bool:
+    """Tell whether any function of a model without phases has a kink or a jump."""
+    layers = layers_of(model, fast=True)
+    parts = label_shape.label_parts(model, layers) if layers.target else []
+    broken = (
+        len(part.panels.breaks)
+        if isinstance(part, label_shape.Line)
+        else part.at(label_shape.COARSE.step).broken
+        for part in parts
+    )
+    return is_rough(layers) or label_shape.loss_breaks(model, layers) or any(broken)
+
+
+def first_rule(model: Committee) -> Rule:
+    """Return the coarsest rule for a student that is as long as its start or its teacher."""
+    values, fractions, _ = model.bands
+    squares = np.dot(values, fractions) * np.diag(model.first_Q)
+    widest = max(squares.max(), label_shape.teacher_covariance(model).max(), 1e-200)
+    shift = np.abs(np.append(model.bias0, model.teacher_bias)).max()
+    return Rule(0, float(widest**0.5), float(shift), shortest=float(squares.min() ** 0.5))
+
+
+def widened(rule: Rule, C: Array, bias: Array) -> Rule:
+    """Return the rule for these states too."""
+    spreads = np.sqrt(np.abs(np.diagonal(C, axis1=-2, axis2=-1)))
+    return replace(
+        rule,
+        spread=max(rule.spread, spreads.max()),
+        shift=max(rule.shift, np.abs(bias).max()),
+        shortest=min(rule.shortest, spreads[..., : bias.shape[-1]].min()),
+    )
+
+
+def _missed(model: Committee, rule: Rule) -> Missed:
+    found = (means_of(stage, rule).missed() for _, stage in model.stages)
+    return max(found, key=lambda each: each.share)
+
+
+def resolving(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
+    """Return the rule from which to refine, and the error that narrow features leave in the next.
+
+    That next rule is the first to leave no more than ``enough``, or than twice what the finest
+    does. If even the finest misses too much, raise the error that names the function.
+    """
+    found: list[tuple[Rule, Missed]] = []
+    for level in range(rule.level, rule.level + MOST_LEVELS):
+        coarse, fine = replace(rule, level=level), replace(rule, level=level + 1)
+        if found and not _is_finer(model, fine, coarse, 0.85):
+            break
+        found.append((coarse, _missed(model, fine)))
+        if SAFETY * found[-1][1].share <= enough:
+            break
+    least = min((missed for _, missed in found), key=lambda each: each.share)
+    if least.refusal and not least.share <= MOST_MISSED:
+        raise least.refusal
+    allowed = max(2 * least.share, enough / SAFETY)
+    return next((rule, SAFETY * each.share) for rule, each in found if each.share <= allowed)
+
+
+def _is_finer(model: Committee, rule: Rule, than: Rule, by: float) -> bool:
+    return any(means_of(m, rule).step < by * means_of(m, than).step for _, m in model.stages)
+
+
+def gap(result: Array, controls: Sequence[Array]) -> Array:
+    """Return the error of a result, as the coarser results or the single scramblings suggest it."""
+    distances = []
+    for other in controls:
+        other = other if other.shape == result.shape else np.full(result.shape, np.inf)
+        with np.errstate(invalid="ignore"):
+            alike = (result == other) | (np.isnan(result) & np.isnan(other))
+            distances.append(np.where(alike, 0, np.abs(result - other)))
+    found = MARGIN * np.hypot.reduce(distances) / np.sqrt(len(controls))
+    return np.where(np.isnan(found), np.inf, found)
+
+
+class Refined(NamedTuple, Generic[Result]):
+    """The finest result and its rule, the coarser ones, and the error that they suggest."""
+
+    result: Result
+    rule: Rule
+    controls: list[Result]
+    error: float
+    missed: float
+    """The part of the error that narrow features make, which no gap between rules would show."""
+    tolerance: float
+
+    @property
+    def reached(self) -> bool:
+        return self.error <= self.tolerance
+
+    def shortfall(self, what: str) -> str:
+        return (
+            f"the quadrature did not reach the tolerance {self.tolerance:g}: with its finest rule, "
+            f"{what} may be off by {self.error:.2e} of the largest value"
+        )
+
+
+def refine(
+    model: Committee,
+    compute: Callable[[Rule], Result],
+    error: Callable[[Result, Sequence[Result]], float],
+    *,
+    tolerance: float | None = None,
+    widen: Callable[[Rule, Result], Rule] = lambda rule, result: rule,
+    rule: Rule | None = None,
+) -> Refined[Result]:
+    """Compute with ever finer rules, until the relative ``error`` is small or none is finer."""
+    sobol, rule = is_sampled(model), rule or first_rule(model)
+    tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
+    rule, unseen = resolving(model, rule, tolerance / 2)
+    goal = max(tolerance, 2 * unseen)
+    result = compute(replace(rule, level=1, part=0) if sobol else rule)
+    if _is_finer(model, widen(rule, result), rule, 0.8):  # it was too coarse to judge the next by
+        rule = widen(rule, result)
+        result = compute(rule)
+    found = Refined(result, rule, [], np.inf, 0.0, tolerance)
+    while not found.error <= goal:
+        rule = replace(widen(found.rule, found.result), level=found.rule.level + 1)
+        if found.controls and not _is_finer(model, rule, found.rule, 0.85):
+            break
+        parts = [compute(replace(rule, part=part)) for part in range(SCRAMBLINGS * sobol)]
+        result, controls = compute(rule), parts or [found.result]
+        unseen = SAFETY * _missed(model, rule).share
+        found = Refined(result, rule, controls, error(result, controls) + unseen, unseen, tolerance)
+    if found.missed > SAFETY * MOST_MISSED and (refusal := _missed(model, found.rule).refusal):
+        raise refusal
+    return found

@@ -1,0 +1,133 @@
+"""A model's timeline for kernels, which get numbers and so know no form of schedule."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn import usercode
+from learndyn.exceptions import RuleError
+from learndyn.models.network import Phased
+from learndyn.models.schedules.forms import Schedule, Timeline
+from learndyn.models.schedules.rate_function import Reading
+from learndyn.models.schedules.step_means import StepMeans, spread_pulse, with_step_means
+from learndyn.models.schedules.steps import Stages, check_durations
+from learndyn.models.schedules.steps import first_step as first_step
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling.jit import inlined
+
+Some = TypeVar("Some", bound=Phased)
+
+LONGEST_TABLE = 1 << 15
+"""The most steps in a piece whose rates change, so that its table stays in the CPU's cache."""
+MOST_KEPT = 1 << 24
+"""The steps for which the values of a function in Python are kept."""
+
+
+class Rates(NamedTuple):
+    """The rates at one moment."""
+
+    eta: float
+    gamma: float
+    eta_w: float
+    gamma_w: float
+    eta_bias: float = 0.0
+
+
+def rates_at(timeline: Timeline, t: float) -> Rates:
+    return Rates(*[rate.at(t) for rate in timeline[: len(Rates._fields)]])
+
+
+def stages_at(model: Some, t: Array) -> Iterator[tuple[Some, NDArray[np.bool_]]]:
+    """Yield each stage with the times that belong to it, if any do. Its own start is one."""
+    stages = model.stages
+    index = np.searchsorted([since for since, _ in stages], t, side="right") - 1
+    for n in np.unique(index):
+        yield stages[n][1], index == n
+
+
+class Piece(NamedTuple):
+    """The steps of a simulation from ``start`` to ``stop``, between which nothing jumps."""
+
+    start: int
+    stop: int
+    flip: float
+    table: Array
+    """A row for each of the `Rates`, over N; a column for each step, or one if none changes."""
+
+
+def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> Timeline:
+    """Return the timeline through all phases, whose values at a step's start hold for that step.
+
+    With a ``pace``, a step is a batch. Warn of a pulse that the steps spread out.
+    """
+    per_time, parts = pace or N, [(0.0, stages[0][1].timeline)]
+    for (_, before), (since, stage) in itertools.pairwise(stages):
+        if (before.eta == "local") != (stage.eta == "local"):  # its 1 is no rate, to be averaged
+            since = first_step(since, N, pace) / per_time
+        parts.append((max(since, parts[-1][0]), stage.timeline))
+    whole = Timeline.joined(parts).surveyed(end)
+    check_durations(stages, whole.flip.jumps, end, N, pace)
+    rates = {name: getattr(whole, name) for name in Rates._fields}
+    for name, rate in rates.items():
+        if pulse := spread_pulse(rate, end, per_time):
+            step = f"a step at N = {N}" if pace is None else f"a batch, which lasts {1 / pace:g}"
+            warnings.warn(
+                f"{name} has a pulse at t = {pulse:g} that is shorter than {step}. The step takes "
+                "the mean rate, so the pulse keeps its integral but not its height",
+                stacklevel=2,
+            )
+    return whole._replace(**{k: with_step_means(rate, end, per_time) for k, rate in rates.items()})
+
+
+def pieces(timeline: Timeline, steps: range, N: int, pace: float | None = None) -> Iterator[Piece]:
+    """Cut steps into pieces. The timeline is one from `in_steps`, with the same ``pace``."""
+    start, per_time = steps.start, pace or N
+    for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
+        stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(Rates._fields)]
+        steady = all(rate.constant for rate in rates)
+        while start < stop:
+            end = stop if steady else min(stop, start + LONGEST_TABLE)
+            table = np.empty((len(rates), 1 if steady else end - start))
+            for row, rate in zip(table, rates, strict=True):
+                row[:] = (rate.at(since) if rate.constant else _at(rate, start, end, per_time)) / N
+            _check_decays(table * (N / pace) if pace else table, start, per_time)
+            yield Piece(start, end, smooth.flip.at(since), table)
+            start = end
+        if start >= steps.stop:
+            return
+
+
+def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
+    """Return a rate at each step. All runs share the values that are slow to compute."""
+    in_python = isinstance(rate, Reading) and rate.function.formula is None
+    if not (in_python or isinstance(rate, StepMeans)):
+        return rate.at(np.arange(start, end) / per_time)
+    kept: dict[object, Array] = usercode.once_a_request(_at, dict)
+    key = repr(rate) if in_python else rate, start, end, per_time
+    if key in kept:
+        return kept[key]
+    values = rate.at(np.arange(start, end) / per_time)
+    if end <= MOST_KEPT:
+        kept[key] = values
+    return values
+
+
+def _check_decays(table: Array, start: int, per_time: float) -> None:
+    """A function's largest value is not known before it runs."""
+    for name in ("gamma", "gamma_w"):
+        row = table[Rates._fields.index(name)]
+        if row.max() >= 1:
+            t = (start + np.argmax(row >= 1)) / per_time
+            raise RuleError(f"reaches N at t = {t:g}, so a step decays the student past zero", name)
+
+
+@inlined
+def rates_of(piece: Piece, step: int) -> Rates:
+    """Return the rates of a step, over N."""
+    table, i = piece.table, np.uint64(min(step - piece.start, piece.table.shape[1] - 1))
+    return Rates(table[0, i], table[1, i], table[2, i], table[3, i], table[4, i])

@@ -1,0 +1,1 @@
+"""Building figures with Snakemake: planning, jobs, the cache, and what is published."""

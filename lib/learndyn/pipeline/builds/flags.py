@@ -1,0 +1,73 @@
+"""Small files whose presence and times make Snakemake run exactly the jobs that are needed.
+
+Snakemake judges by times, which say nothing after a clone, a copy or an undone edit. So results are
+`ancient` inputs. learndyn judges them by content while it plans, and sets a flag beside each.
+
+A flag has a folder to itself or to its job, since Snakemake lists a folder only once.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from learndyn import paths
+from learndyn.files import write_whole
+from learndyn.pipeline.jobs import folders
+
+LONG_AGO = 1
+"""The time of a flag that must start no job, in seconds after 1970."""
+
+
+def valid(key: str, kind: str) -> Path:
+    """Return the flag that a cached result's job has among its outputs."""
+    return paths.job_folder(key) / f"valid-{kind}"
+
+
+def files_ready(name: str) -> Path:
+    return paths.job_folder(f"figures/{name}") / "files-ready"
+
+
+def _set_time(path: Path, seconds: float) -> None:
+    try:
+        os.utime(path, (seconds, seconds), follow_symlinks=False)
+    except PermissionError:  # only its owner may set it
+        write_whole(path, path.read_bytes())
+        os.utime(path, (seconds, seconds))
+
+
+def set_flag(flag: Path, present: bool, seconds: float = LONG_AGO) -> None:
+    """Create an output flag with this time, or remove it so that its job runs."""
+    if not present:
+        flag.unlink(missing_ok=True)
+        return
+    if not flag.exists():
+        flag.parent.mkdir(parents=True, exist_ok=True)
+        flag.touch()
+    if flag.stat().st_mtime != seconds:
+        _set_time(flag, seconds)
+
+
+def outdated(outputs: Sequence[Path], is_current: bool) -> str:
+    """Return an input that is newer than these files unless they are current.
+
+    This is for files in the user's folders, which stay in place until they are replaced.
+    """
+    flag = paths.job_folder(f"outdated/{outputs[0]}") / "outdated"
+    if is_current:
+        set_flag(flag, True)
+        return str(flag)
+    folders.take_over(outputs)
+    write_whole(flag, f"{time.time_ns()}\n".encode())  # Snakemake ignores the same bytes again
+    now = flag.stat().st_mtime
+    for path in filter(os.path.lexists, outputs):
+        if path.lstat().st_mtime >= now:
+            _set_time(path, now - 2)
+    return str(flag)
+
+
+def bring_back(files: Iterable[Path]) -> None:
+    """Date a job's inputs no later than now, since Snakemake refuses outputs that are older."""
+    for path in filter(Path.is_file, files):
+        if path.stat().st_mtime > time.time():
+            _set_time(path, time.time())

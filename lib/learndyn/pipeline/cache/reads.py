@@ -1,0 +1,116 @@
+"""What a result may depend on beyond its recipe, and the state that each such thing is in now.
+
+A read is named by its kind and its place, as in ``file data/mine.csv`` or ``library pandas``.
+
+| kind | its state |
+|---|---|
+| ``file`` | the digest of a file |
+| ``updated`` | the same, as it was before the user's code saved the file back |
+| ``path`` | whether it is a file, a folder or absent |
+| ``folder`` | the digest of the names in a folder |
+| ``entries`` | the same, without the names that the user's code created |
+| ``tree``, ``local`` | the two digests of all files below a place; see `trees` |
+| ``module``, ``library``, ``variable`` | a digest of its code; its version; a digest of its value |
+"""
+
+import functools
+import os
+from collections.abc import Callable, Container, Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
+
+from learndyn import sources
+from learndyn.pipeline.cache import digests, trees, written
+from learndyn.pipeline.cache.digests import ABSENT as ABSENT
+
+BUILT = ("results", "figures")
+"""Folders that a build adds to a project, and that therefore do not count in its listing."""
+
+LIBRARIES = {
+    "numpy": ("numpy",),
+    "scipy": ("scipy",),
+    "xarray": ("xarray", "netcdf4"),  # which writes its files
+    "numba": ("numba", "llvmlite"),
+    "matplotlib": ("matplotlib", "pillow", "fonttools"),
+}
+"""The distributions whose version counts, for code that imports each library."""
+
+
+def libraries_of(code: Iterable[sources.Source]) -> list[str]:
+    """Return the distributions whose version counts for some code."""
+    return sorted({name for source in code for name in _libraries(source)})
+
+
+@functools.cache
+def _libraries(source: sources.Source) -> set[str]:
+    return {name for each in source.imports for name in LIBRARIES.get(each.partition(".")[0], ())}
+
+
+def _path(place: str) -> str:
+    if os.path.isdir(place):
+        return "folder"
+    return "file" if os.path.exists(place) else ABSENT
+
+
+def _updated(place: str) -> str:
+    return written.origin(place) or digests.of_file(place)
+
+
+def _folder(place: str, without: Container[str] = ()) -> str:
+    skipped = ("__pycache__", *(BUILT if place == "." else ()))
+    names = [name for name in os.listdir(place) if name[0] != "." and name not in skipped]
+    names = [name for name in names if str(Path(place, name)) not in without]
+    return sources.digest(os.fsencode("/".join(sorted(names))))
+
+
+def entries(place: str, outputs: Mapping[str, str]) -> str:
+    """Digest the names in a folder, without the outputs that jobs created."""
+    created = {file for file, origin in outputs.items() if origin == ABSENT}
+    return _folder(place, created) if os.path.isdir(place) else sources.digest(b"")
+
+
+def _module(place: str) -> str:
+    source = sources.closure([place]).get(place)
+    return source.digest if source else ABSENT
+
+
+def _variable(place: str) -> str:
+    return sources.digest(os.fsencode(os.environ[place])) if place in os.environ else ABSENT
+
+
+KINDS: dict[str, Callable[[str], str]] = {
+    "file": digests.of_file,
+    "updated": _updated,
+    "path": _path,
+    "folder": _folder,
+    "entries": lambda place: entries(place, written.outputs()),
+    "tree": lambda place: trees.state(place).shared,
+    "local": lambda place: trees.state(place).local,
+    "module": _module,
+    "library": metadata.version,
+    "variable": _variable,
+}
+
+
+def state(name: str) -> str:
+    """Return a digest or a version that changes whenever the thing does."""
+    kind, _, place = name.partition(" ")
+    try:
+        return KINDS[kind](place)
+    except (OSError, LookupError, ValueError, metadata.PackageNotFoundError):
+        return ABSENT
+
+
+def describe_change(name: str, before: str, now: str) -> str:
+    kind, _, place = name.partition(" ")
+    if kind == "library":
+        return f"{name}: {before} -> {now}"
+    if kind in ("tree", "local") and place in (trees.PROJECT, trees.DATA):
+        return (
+            "a file in the project changed, and your code may have read it through another "
+            "process or a compiled library. To narrow this, list what it reads under inputs"
+        )
+    folder = kind in ("folder", "entries") or os.path.isdir(place)
+    if kind in ("updated", "path", "entries", "tree", "local"):
+        return f"{'folder' if folder else 'file'} {place} changed"
+    return f"{name} changed"

@@ -1,0 +1,146 @@
+"""All that determines a run or a plot: its request, its code and its libraries."""
+
+import functools
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal
+
+from learndyn import sources
+from learndyn.exceptions import InputError
+from learndyn.models.functions.function import in_files
+from learndyn.pipeline.cache import reads
+from learndyn.pipeline.cache.records import (
+    FORMAT,
+    FigureRecipe,
+    LedgerRecipe,
+    Recipe,
+    RunRecipe,
+    Software,
+    key_of,
+)
+from learndyn.runs.registry.lookup import method_of, restore
+from learndyn.runs.request import Described, Kind
+from learndyn.runs.searches import reads_searches, searches
+
+
+@functools.cache
+def version(name: str) -> str:
+    """Return a library's version, or Python's without its last number."""
+    return "{}.{}".format(*sys.version_info) if name == "python" else metadata.version(name)
+
+
+def files_in(path: Path) -> list[Path]:
+    """Return a file, or the files in a folder but for hidden ones."""
+    within = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    shown = [path / p for p in within if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
+    return shown if path.is_dir() else [path]
+
+
+def _declared(inputs: Iterable[str]) -> dict[str, str]:
+    """Return the state of each file that the user's code says it reads; of a folder, all in it."""
+    found = {}
+    for path in map(Path, inputs):
+        if not path.exists():
+            raise InputError(f"{path} is named under inputs, but is missing")
+        for file in files_in(path):
+            found[f"file {file.as_posix()}"] = reads.state(f"file {file}")
+    return found
+
+
+def _software(modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()) -> Software:
+    files = [str(function.get("file")) for function in own]
+    for file in files:
+        if Path(file).is_absolute():
+            raise InputError(f"give {file} as a path from the project's root")
+        if not Path(file).is_file():
+            raise InputError(f"the file {file} is missing")
+    try:
+        local = {
+            path.as_posix(): source
+            for file in files
+            for (_, path), source in sources.local_closure(Path(file)).items()
+        }
+        wanted = [name for source in local.values() for name in source.imports]
+        code = sources.closure([*modules, *wanted]) | local
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    return {
+        "format": FORMAT,
+        "code": {name: source.digest for name, source in code.items()},
+        "libraries": {
+            name: version(name) for name in ["python", *reads.libraries_of(code.values())]
+        },
+        "inputs": _declared(path for function in own for path in function.get("inputs", ())),
+    }
+
+
+def for_run(request: Described) -> RunRecipe:
+    """Return the recipe of a run, from the JSON form of its request and the present code."""
+    entry = f"learndyn.{method_of(request).run}"
+    software = _software((entry, "learndyn.pipeline.jobs.compute"), in_files(request))
+    recipe: RunRecipe = {"type": "run", "request": request, "entry": entry, **software}  # type: ignore[typeddict-item]
+    if found := of_searches(request):
+        recipe["kinds"] = dict.fromkeys(found, "analysis")
+    return recipe
+
+
+def of_searches(request: Described) -> dict[str, RunRecipe]:
+    """Return the recipes of the searches that a run reads, by their keys."""
+    reads_any = reads_searches(request["model"], request.get("linked", {}))
+    asked = searches(restore(request)) if reads_any else []
+    return {key_of(recipe): recipe for recipe in (for_run(each.describe()) for each in asked)}
+
+
+def _plots(panels: Iterable[Mapping[str, Any]]) -> set[str]:
+    return {f"learndyn.figures.plots.{panel['plot']}" for panel in panels}
+
+
+def for_figure(
+    name: str,
+    layout: dict[str, Any],
+    style: dict[str, str],
+    kinds: dict[str, Kind],
+    override: dict[str, Any],
+) -> FigureRecipe:
+    """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
+    panels = layout["panels"]
+    software = _software([*_plots(panels), "learndyn.pipeline.jobs.render"], in_files(panels))
+    return FigureRecipe(
+        type="figure",
+        name=name,
+        layout=layout,
+        style=style,
+        kinds=kinds,
+        override=override,
+        **software,
+    )
+
+
+def for_ledger(
+    part: Literal["claims", "agreement", "ledger"],
+    name: str = "",
+    panels: Sequence[dict[str, Any]] = (),
+    kinds: Mapping[str, Kind] | None = None,
+    parts: Iterable[str] = (),
+) -> LedgerRecipe:
+    """Return the recipe of a group of claims, of a figure's agreement, or of the whole ledger."""
+    modules = [f"learndyn.claims.{name if part == 'claims' else part}", *_plots(panels)]
+    software = _software(modules + ["learndyn.pipeline.cache.storage"] * bool(kinds))
+    return LedgerRecipe(
+        type=part, name=name, panels=[*panels], kinds={**(kinds or {})}, parts=[*parts], **software
+    )
+
+
+def refreshed(old: Recipe) -> Recipe:
+    """Return a recipe with the code and libraries that are here now."""
+    if old["type"] == "run":
+        run = for_run(old["request"])
+        return {**run, "block": old["block"]} if "block" in old else run
+    if old["type"] == "figure":
+        return for_figure(old["name"], old["layout"], old["style"], old["kinds"], old["override"])
+    return for_ledger(old["type"], old["name"], old["panels"], old["kinds"], old["parts"])

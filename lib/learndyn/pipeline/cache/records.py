@@ -1,0 +1,177 @@
+"""The provenance record: its format, and the key that it determines.
+
+A recipe is what is known before a job runs: all that determines its result. A record is the recipe,
+its key, and what the job found.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from learndyn.models.functions.function import in_files
+from learndyn.runs.request import Described, Kind
+from learndyn.sources import digest
+
+FORMAT = 3
+FIELD = "learndyn"
+"""The name of the attribute or metadata entry that holds a file's record."""
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
+Some = TypeVar("Some", bound=Mapping[str, object])
+
+
+class Sketch(TypedDict):
+    shape: list[int]
+    sums: list[float]
+
+
+class Sample(TypedDict):
+    values: list[float | None]
+    errors: list[float | None]
+
+
+class Unchecked(TypedDict):
+    verdict: Literal["not checked"]
+    reason: str
+
+
+class Compared(TypedDict):
+    """A figure's simulation against its theory, with the one of its ``markers`` that decides.
+
+    An ``agree`` without a ``bound`` is of format 2, and means only that no gap was shown.
+    """
+
+    verdict: Literal["agree", "inconclusive", "disagree"]
+    markers: int
+    panel: str
+    curve: str
+    quantity: str
+    x: float
+    simulation: float | None
+    theory: float
+    standard_errors: float
+    cause: NotRequired[str]
+    bound: NotRequired[float | None]
+    """The share of the value within which every gap is shown to be; None if there is no bound."""
+    margin: NotRequired[float]
+    """The largest bound that counts as agreement."""
+    near_zero: NotRequired[int]
+    """The markers whose gap is a share of a tenth of their curve's largest value."""
+    runs: NotRequired[int]
+    runs_needed: NotRequired[int]
+    reason: NotRequired[str]
+    """Why more runs would not decide."""
+
+
+class Software(TypedDict):
+    """What every recipe has. Here and below, what is not required came with format 2."""
+
+    format: int
+    code: dict[str, Digest]
+    libraries: dict[str, str]
+    inputs: NotRequired[dict[str, str]]
+
+
+class RunRecipe(Software):
+    type: Literal["run"]
+    request: Described
+    entry: NotRequired[str]
+    kinds: NotRequired[dict[Digest, Kind]]
+    """As of a figure, the runs that it reads, if any: its searches for the best schedule."""
+    block: NotRequired[list[int]]
+    """The start and stop of the runs or points of one job. No record has this entry."""
+
+
+class FigureRecipe(Software):
+    type: Literal["figure"]
+    name: str
+    layout: dict[str, Any]
+    style: dict[str, str]
+    override: dict[str, Any]
+    kinds: dict[Digest, Kind]
+
+
+class LedgerRecipe(Software):
+    """Of a group of claims, of one figure's agreement, or of the ledger that is made of these."""
+
+    type: Literal["claims", "agreement", "ledger"]
+    name: str
+    panels: list[dict[str, Any]]
+    kinds: dict[Digest, Kind]
+    parts: list[Digest]
+
+
+class Findings(TypedDict):
+    key: Digest
+    version: str
+    reads: NotRequired[dict[str, str]]
+
+
+class RunRecord(RunRecipe, Findings):
+    arrays: Digest
+    sketch: dict[str, Sketch]
+    warnings: list[str]
+    attributes: NotRequired[Digest]
+    samples: NotRequired[dict[str, Sample]]
+    seal: NotRequired[Digest]
+    runs: NotRequired[dict[Digest, "RunRecord"]]
+    numbers: NotRequired[dict[str, dict[str, Any]]]
+    """Of a search: the ``values`` of ``eta``, and the ``value`` of ``E_g``."""
+
+
+class FigureRecord(FigureRecipe, Findings):
+    runs: dict[Digest, RunRecord]
+    table: Digest
+    seal: Digest
+    sketch: NotRequired[dict[str, Sketch]]
+    warnings: NotRequired[list[str]]
+    agreement: NotRequired[Unchecked | Compared]
+    numbers: NotRequired[dict[str, dict[str, Any]]]
+
+
+Recipe = RunRecipe | FigureRecipe | LedgerRecipe
+Record = RunRecord | FigureRecord
+FINDINGS = {*RunRecord.__annotations__, *FigureRecord.__annotations__} - {
+    *RunRecipe.__annotations__,
+    *FigureRecipe.__annotations__,
+}
+
+
+def encode(record: Mapping[str, Any]) -> str:
+    """Return canonical JSON, in ASCII."""
+    return json.dumps(record, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def key_of(recipe: Mapping[str, Any]) -> str:
+    return digest(encode(recipe).encode())
+
+
+def identity(recipe: Recipe) -> Findings:
+    """Return what every record adds to its recipe."""
+    return {"key": key_of(recipe), "version": metadata.version("learndyn")}
+
+
+def recipe_of(record: Some) -> Some:
+    return cast(Some, {name: value for name, value in record.items() if name not in FINDINGS})
+
+
+def sealed(record: Some) -> Some:
+    """Return a record with the digest of all its other entries as its ``seal``."""
+    entries = {name: value for name, value in dict(record).items() if name != "seal"}
+    return cast(Some, entries | {"seal": digest(encode(entries).encode())})
+
+
+def runs_in(record: Record) -> Iterator[RunRecord]:
+    """Yield the record of each run that went into a result, after those that went into it."""
+    for run in record.get("runs", {}).values():
+        yield from runs_in(run)
+        yield run
+
+
+def own_functions(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:
+    """Return the functions in the user's files that a run or a plot executes."""
+    return in_files(recipe["request"] if recipe["type"] == "run" else recipe["layout"]["panels"])

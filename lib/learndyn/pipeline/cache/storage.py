@@ -1,0 +1,120 @@
+"""Runs as NetCDF files that carry their own record."""
+
+import io
+import json
+import tempfile
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from learndyn.exceptions import InputError
+from learndyn.files import check_room
+from learndyn.pipeline.cache import records
+from learndyn.pipeline.cache.records import RunRecord
+from learndyn.sources import digest
+
+
+class LibraryFailure(OSError):
+    """A run cannot be opened because of the installed libraries, whatever state it is in."""
+
+
+def arrays_digest(dataset: xr.Dataset) -> str:
+    """Digest every variable's name, dimensions and values, however they are stored."""
+    parts = []
+    for name, variable in sorted(dataset.variables.items(), key=lambda item: str(item[0])):
+        if variable.dtype.kind in "OSU":
+            data = json.dumps(variable.values.tolist()).encode()
+        else:
+            numbers = variable.values.astype("<f8")
+            data = np.where(np.isnan(numbers), np.nan, numbers).tobytes()  # one kind of NaN
+        parts.append([name, variable.dims, variable.shape, digest(data)])
+    return digest(json.dumps(parts).encode())
+
+
+def attributes_digest(dataset: xr.Dataset) -> str:
+    """Digest the attributes of a dataset and of its variables, but for the record."""
+    own = {name: value for name, value in dataset.attrs.items() if name != records.FIELD}
+    owners = {"": own} | {str(name): each.attrs for name, each in dataset.variables.items()}
+    plain = {
+        owner: {name: np.asarray(value).tolist() for name, value in attributes.items()}
+        for owner, attributes in owners.items()
+    }
+    return digest(json.dumps(plain, sort_keys=True).encode())
+
+
+def to_bytes(dataset: xr.Dataset, record: Mapping[str, Any]) -> bytes:
+    """Return a run's NetCDF-4 file."""
+    labelled = dataset.assign_attrs({records.FIELD: records.encode(record)})
+    numeric = [name for name, each in dataset.variables.items() if each.dtype.kind not in "OSU"]
+    packed = {"zlib": True, "complevel": 1, "shuffle": True}
+    # HDF5 locks its file, which the shared disks of clusters often cannot; in memory, it pads it.
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
+        path = Path(folder, "run.nc")
+        try:
+            labelled.to_netcdf(path, engine="netcdf4", encoding=dict.fromkeys(numeric, packed))
+        except (RuntimeError, OSError):  # HDF5 does not say that the disk is full
+            check_room(path.parent.parent)
+            raise
+        return path.read_bytes()
+
+
+def _decode(data: bytes) -> xr.Dataset:
+    """Read a run of any format. netCDF4 cannot read format 1, which is NetCDF 3, from memory."""
+    if data.startswith(b"CDF"):
+        return xr.load_dataset(io.BytesIO(data), engine="scipy", decode_times=False)
+    return xr.load_dataset(data, engine="netcdf4", decode_times=False)
+
+
+def from_bytes(data: bytes) -> xr.Dataset:
+    """Read a run. Raise `LibraryFailure` if the libraries cannot read a sound file either."""
+    try:
+        return _decode(data)
+    except Exception:  # the libraries have many ways to fail
+        sound = to_bytes(xr.Dataset({"x": ("t", [0.0])}), {})
+        try:
+            _decode(sound)
+        except Exception as error:
+            libraries = " and ".join(f"{name} {version(name)}" for name in ("xarray", "netCDF4"))
+            cause = f"{libraries} cannot open any run ({_one_line(error)})"
+            raise LibraryFailure(f"{cause}. Install versions that learndyn requires") from None
+        raise
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
+    """Say how a run fails to match its record, if it does."""
+    if records.key_of(records.recipe_of(record)) != record["key"]:
+        return "its record no longer matches its key"
+    if arrays_digest(dataset) != record["arrays"]:
+        return "its arrays no longer match their digest"
+    if record["format"] == 1:  # it has no digest of these, but some follow from the request
+        asked = record["request"]["options"] | {"method": record["request"]["method"]}
+        names = ("method", "N", "inputs")[: 3 if record["request"]["kind"] == "simulation" else 1]
+        intact = all(np.array_equal(dataset.attrs.get(name, ""), asked[name]) for name in names)
+    elif records.sealed(record) != record:
+        return "its record no longer matches its seal"
+    else:
+        intact = attributes_digest(dataset) == record.get("attributes")
+    return None if intact else "its attributes are no longer those that were recorded"
+
+
+def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
+    """Return a cached run and its record, provided that they match each other and the name."""
+    try:
+        dataset = from_bytes(path.read_bytes())
+        record = json.loads(dataset.attrs[records.FIELD])
+        flaw = damage(dataset, record) if record["key"] == path.stem else "it holds another run"
+    except LibraryFailure:
+        raise
+    except Exception as error:  # the libraries have many ways to fail on a broken file
+        flaw = f"it is cut off or unreadable ({_one_line(error)})"
+    if flaw:
+        raise InputError(f"{path} is damaged: {flaw}. The next build makes it again")
+    return dataset, record

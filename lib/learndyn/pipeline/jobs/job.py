@@ -1,0 +1,63 @@
+"""What the scripts in workflow/scripts/ share. Each runs in a fork of a server."""
+
+import contextlib
+import json
+import os
+import runpy
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from learndyn import paths
+from learndyn.exceptions import InputError, SolverError
+from learndyn.figures.text.brief import brief
+from learndyn.pipeline.cache import recipes, records
+
+
+def run_script(script: str, *arguments: str) -> None:
+    sys.argv[:] = script, *arguments
+    runpy.run_path(script)
+
+
+def load_recipe(path: Path) -> Any:
+    """Return the recipe left for a job, provided that the code still gives the same key."""
+    recipe = recipes.refreshed(json.loads(path.read_bytes()))
+    if records.key_of(recipe) != path.parent.name:
+        raise InputError("the code or a library changed during the build. Build again")
+    return recipe
+
+
+def load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Return the dataset and the record of each run that a job reads, by its key."""
+    from learndyn.pipeline.cache import storage
+
+    kinds = recipe.get("kinds", {})
+    return {key: storage.load(paths.run_path(kind, key)) for key, kind in kinds.items()}
+
+
+def manifests_of(recipe: dict[str, Any]) -> list[Path]:
+    return [paths.manifest_path(kind, key) for key, kind in recipe.get("kinds", {}).items()]
+
+
+@contextlib.contextmanager
+def running(recipe: Any) -> Iterator[dict[str, str]]:
+    """Yield a mapping that afterwards holds the reads for the manifest alone.
+
+    The user's code is kept from numba's cache, which would miss edits to what it compiles.
+    """
+    from learndyn.pipeline.cache.observing import private_reads
+
+    del sys.argv[1:]  # the user's file may parse its command line
+    request = recipe.get("request")
+    with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch, private_reads() as private:
+        if request["network"] == "experiment" if request else records.own_functions(recipe):
+            os.environ["NUMBA_CACHE_DIR"] = scratch
+        try:
+            yield private
+        except SolverError as error:
+            if not request:
+                raise
+            model = brief(error.model or request["model"])
+            raise SolverError(f"{error}\n  in the {request['kind']} of {model}") from None

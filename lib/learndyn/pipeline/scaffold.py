@@ -1,0 +1,61 @@
+"""The workflow as it ships, and laying out a new project around it."""
+
+from pathlib import Path
+
+from learndyn.exceptions import InputError
+from learndyn.models.base import choose
+from learndyn.paths import FIGURE_FILES, SHIPPED, STARTER, STARTER_SNAKEFILE
+
+COPIED = ("config/**/*", "profiles/**/*")
+"""What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
+BARE = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
+"""What an empty project gets of that, beside the files in starter/."""
+
+GITIGNORE = """\
+# The figures and their numbers are committed, so that a co-author needs only LaTeX.
+/figures/draft/
+/results/
+/report.html
+.snakemake/
+.venv/
+__pycache__/
+"""
+
+SNAKEFILE = STARTER_SNAKEFILE.read_text("utf-8")
+WRITTEN = {"Snakefile": SNAKEFILE, ".gitignore": GITIGNORE}
+PARTS = {"figures": "Snakefile", "manuscript": "workflow/rules/manuscript.smk"}
+
+
+def snakefile(part: str = "figures") -> str:
+    """Return the path of the workflow, for a project's own Snakefile to include.
+
+    The part ``"manuscript"``, included after the first, compiles NAME.tex into NAME.pdf.
+    """
+    return str(SHIPPED / PARTS[choose("part", part, PARTS)])
+
+
+def lay_out(folder: Path, empty: bool = False) -> dict[Path, bool]:
+    """Write a project's files, and return whether each was new. None is overwritten.
+
+    A project that has figure files gets no examples.
+    """
+    files = {Path(name): text.encode() for name, text in WRITTEN.items()}
+    origins: dict[Path, tuple[str, ...]]
+    origins = {SHIPPED: BARE, STARTER: ("**/*",)} if empty else {SHIPPED: COPIED}
+    if any((folder / FIGURE_FILES).glob("*")):
+        origins = {SHIPPED: BARE}
+    for root, patterns in origins.items():
+        for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
+            if source.is_file():
+                files[source.relative_to(root)] = source.read_bytes()
+    created = {}
+    for name, data in files.items():
+        path = folder / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            created[path] = not (path.exists() or path.is_symlink())
+            if created[path]:
+                path.write_bytes(data)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return created

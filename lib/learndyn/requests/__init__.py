@@ -1,1 +1,0 @@
-"""What is asked of a model: times, options, their cost and their limits."""

@@ -1,0 +1,1 @@
+"""Solving and simulating: the table of methods, requests, and their cost."""

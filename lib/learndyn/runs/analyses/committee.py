@@ -1,0 +1,267 @@
+"""Analyses of the committee machine, for N -> infinity."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from learndyn.models.base import AnyCase, Count, Number, Positive
+from learndyn.models.committee import Committee
+from learndyn.models.functions.function import Function
+from learndyn.models.options import Options, TimedOptions
+from learndyn.models.perfect_student import perfect_student
+from learndyn.runs.analyses.common import residual_error
+from learndyn.runs.api import analyse
+from learndyn.runs.registry.committee_common import ANY, AT_REST, PLAIN
+from learndyn.runs.registry.entries import Analyses, accurate, keys
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+ANALYSES = Analyses()
+
+MOST_UNKNOWNS = 2000
+"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
+
+AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
+"""The accuracy of E_g there: Newton's method ends at a step of 1e-7 or less."""
+EIGENVALUE = {"relative": 1e-6, "absolute": 1e-6}
+"""The Jacobian is taken by differences, and an eigenvalue below 1e-6 of its largest may be given as
+0. The largest is of order 1 or less at any rate at which a student learns."""
+
+TWINS = PLAIN | keys(
+    "activation.hermite activation.function teacher_activation teacher_activation.hermite "
+    "teacher_activation.function batch batch.fraction"
+)
+"""Models whose student can be a copy of the teacher's units."""
+
+
+def _resting_obstacle(model: Committee, options: Options) -> str | None:
+    if model.local:
+        return "it needs constant rates"
+    if not model.timeline.eta:
+        return "eta is 0"
+    unknowns = len(model.bands.values) * model.K * (model.K + 1 + 2 * model.teachers) // 2
+    if (unknowns := unknowns + model.K * model.heads) > MOST_UNKNOWNS:
+        return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
+    return None
+
+
+def _stationary_obstacle(model: Committee, options: Options) -> str | None:
+    return "it needs smooth units" if model.g.kinked else _resting_obstacle(model, options)
+
+
+def _residual_obstacle(model: Committee, options: Options) -> str | None:
+    if model.start == "random":
+        return "each random start may reach a state of its own; use an exact start"
+    return _resting_obstacle(model, options)
+
+
+ANALYSES.add(
+    run="theory.stability.residual_error.run",
+    seconds=0.4,
+    gives="E_g",
+    # A point of rest; without Newton's method to confirm it, one that moves by 1e-6.
+    accuracy=accurate("E_g", relative=1e-5, absolute=1e-9),
+    covers=AT_REST,
+    obstacle=_residual_obstacle,
+)(residual_error)
+
+
+@ANALYSES.add(
+    run="theory.stability.fixed_points.run",
+    seconds=2,
+    gives="lowest_E_g highest_E_g",
+    accuracy=accurate("lowest_E_g highest_E_g", **AT_A_FIXED_POINT),
+    covers=TWINS,
+    obstacle=_stationary_obstacle,
+)
+def fixed_points(model: Committee) -> xr.Dataset:
+    """Return fixed points of the equations along ``point``, by rising ``E_g``.
+
+    Each has ``Q``, ``R``, ``w``, the real parts of the Jacobian's ``eigenvalues``, the largest of
+    them as ``escape_rate``, and the number of ``unstable_modes``. The search starts from the
+    model's own start, the perfect student, and states with every number of specialised units. It
+    can miss fixed points; those that differ only in the order or sign of units appear once.
+    """
+    return analyse(model, "fixed_points")
+
+
+def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
+    if model.label_noise or model.timeline.gamma or model.timeline.gamma_w:
+        return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
+    if not model.same_units:
+        return "a student whose activation is not its teacher's never reaches E_g = 0"
+    if obstacle := _stationary_obstacle(model, options):
+        return obstacle
+    known = not isinstance(model.activation, Function)  # else the run finds its parity
+    found = perfect_student(model, model.g)
+    return found if known and isinstance(found, str) else None
+
+
+@ANALYSES.add(
+    run="theory.stability.relaxation.run",
+    seconds=0.015,
+    gives="eta_c relative_eta lambda_1 lambda_2 overlap_rate E_g_rate",
+    # The critical rate is a ratio of the Jacobian's entries, which are good to 1e-8.
+    accuracy=accurate("eta_c relative_eta", relative=1e-6)
+    | accurate("lambda_1 lambda_2 overlap_rate E_g_rate", **EIGENVALUE),
+    covers=TWINS,
+    obstacle=_relaxation_obstacle,
+)
+def relaxation(model: Committee) -> xr.Dataset:
+    """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0.
+
+    ``lambda_1`` is the slowest eigenvalue of R and w, and ``lambda_2`` that of the students' parts
+    outside the teachers' span, which turns positive at ``eta_c``. The overlaps converge as
+    exp(``overlap_rate`` t), and E_g as exp(``E_g_rate`` t). ``relative_eta`` is eta/eta_c. The
+    ``neutral_modes`` lead to other perfect students, and are left out of these rates.
+
+    Raises:
+        ValueError: No perfect student is a fixed point, as with noise, decay or too few units.
+    """
+    return analyse(model, "relaxation")
+
+
+class PlateauOptions(Options):
+    students: Annotated[Literal["auto", "identical", "distinct"], AnyCase] = "auto"
+    """Whether the units on the plateau are one vector; `auto` follows the model's start."""
+
+
+def _plateau_obstacle(model: Committee, options: Options) -> str | None:
+    if model.g.linear or model.K == 1:
+        return "only two or more non-linear units have a plateau"
+    return _stationary_obstacle(model, options)
+
+
+@ANALYSES.add(
+    run="theory.stability.plateau.run",
+    seconds=0.03,
+    gives="E_g escape_rate",
+    accuracy=accurate("E_g", **AT_A_FIXED_POINT) | accurate("escape_rate", **EIGENVALUE),
+    options=PlateauOptions,
+    covers=AT_REST,
+    obstacle=_plateau_obstacle,
+)
+def plateau(model: Committee, *, students: str = "auto") -> xr.Dataset:
+    """Return the fixed point at which no unit has specialised, described as in `fixed_points`.
+
+    ``E_g`` is its height, and a deviation grows as exp(``escape_rate`` t). ``students`` picks the
+    plateau with ``identical`` or ``distinct`` units; ``auto`` takes the one that Q0 leads to.
+
+    Raises:
+        SolverError: There is none, as at too large a rate.
+    """
+    return analyse(model, "plateau", students=students)
+
+
+class LengthOptions(Options):
+    level: Positive | None = None
+    """The E_g at which the plateau counts as left; by default half its height."""
+    horizon: Positive = 1e5
+    """The time up to which to search."""
+
+
+def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
+    if model.start == "random":
+        return "each random start has its own length; simulate them with a level"
+    if model.loss == "correlation":
+        return "a level needs a positive E_g, which the correlation loss does not have"
+    return (_stationary_obstacle if options.level else _plateau_obstacle)(model, options)
+
+
+@ANALYSES.add(
+    run="theory.stability.plateau_length.run",
+    seconds=1,
+    gives="plateau_length plateau_height escape_rate",
+    # A length is refused unless two integrations agree to 1e-3.
+    accuracy=accurate("plateau_length", relative=1e-3)
+    | accurate("plateau_height", **AT_A_FIXED_POINT)
+    | accurate("escape_rate", **EIGENVALUE),
+    options=LengthOptions,
+    covers=AT_REST,
+    obstacle=_length_obstacle,
+)
+def plateau_length(
+    model: Committee, *, level: float | None = None, horizon: float = 1e5
+) -> xr.Dataset:
+    """Return ``plateau_length``, the last time at which E_g falls through ``level``.
+
+    By default the level is half of ``plateau_height``; both come with the result, as does
+    ``escape_rate``. ``outcome`` is ``ends``, or else there is a warning and no finite length: inf
+    for ``never``, and NaN for ``undecided`` (by t = ``horizon``) and ``skipped`` (E_g is never
+    above the level). With a level there need be no plateau, as for a single unit; its height and
+    escape rate are then NaN.
+
+    Raises:
+        SolverError: The seed is so small that rounding errors decide the length.
+    """
+    return analyse(model, "plateau_length", level=level, horizon=horizon)
+
+
+class LawOptions(LengthOptions):
+    N: Count | None = None
+    """The number of inputs, which sets the seed of a random start."""
+
+
+def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
+    if not (options.N if model.start == "random" else model.perturbation):
+        return "it needs a perturbation, or a random start and N"
+    if model.loss == "correlation":
+        return "a level needs a positive E_g, which the correlation loss does not have"
+    return _plateau_obstacle(model, options)
+
+
+@ANALYSES.add(
+    run="theory.stability.plateau_law.run",
+    seconds=0.15,
+    gives="plateau_length",
+    # Its constant has the error of a plateau that may be ten times as long.
+    accuracy=accurate("plateau_length", relative=1e-2),
+    options=LawOptions,
+    covers=AT_REST,
+    obstacle=_law_obstacle,
+)
+def plateau_law(model: Committee, **options: float) -> xr.Dataset:
+    """Return the logarithmic law that the plateau's length follows for a small seed."""
+    return analyse(model, "plateau_law", None, **options)
+
+
+def _bound_obstacle(model: Committee, options: Options) -> str | None:
+    if not model.label_noise:
+        return "it needs label noise"
+    if not model.g.natural or model.K != model.M or 0 in model.teacher_weights:
+        return "it needs K = M erf units, and a teacher that uses them all"
+    found = perfect_student(model, model.g)
+    return found if isinstance(found, str) else None
+
+
+@ANALYSES.add(
+    run="theory.exact.cramer_rao.run",
+    gives="E_g",
+    accuracy=accurate("E_g", relative=1e-14),
+    options=TimedOptions,
+    covers=PLAIN | keys("natural batch batch.fraction eta(t) gamma(t) eta_w(t) gamma_w(t)"),
+    obstacle=_bound_obstacle,
+)
+def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
+    """Return the Cramer-Rao bound on E_g, K sigma^2/(2 t)."""
+    return analyse(model, "cramer_rao", t=t)
+
+
+class TransferOptions(Options):
+    x: Number = 0
+    """The field of a unit."""
+
+
+@ANALYSES.add(
+    run="theory.exact.transfer.run",
+    gives="g tanh",
+    # A sum of terms may cancel near a zero of g.
+    accuracy=accurate("g tanh", relative=1e-12, absolute=1e-14),
+    options=TransferOptions,
+    covers=ANY,
+)
+def transfer(model: Committee, x: float) -> xr.Dataset:
+    """Return a unit's transfer function g(x), and tanh x."""
+    return analyse(model, "transfer", x=x)

@@ -1,0 +1,149 @@
+"""`solve` and `simulate`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from learndyn.exceptions import InputError
+from learndyn.models.functions.function import in_files
+from learndyn.models.limits import Limits, available_cores
+from learndyn.models.network import Model
+from learndyn.runs.registry import lookup
+from learndyn.runs.request import Request
+from learndyn.runs.searches import SEARCH, question
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+
+KEPT = 64
+_found: dict[str, tuple[xr.Dataset, list[warnings.WarningMessage]]] = {}
+"""The latest searches, with their warnings."""
+
+
+def _searched(search: Request) -> xr.Dataset:
+    """Search only once, unless the model has a function in Python, which may change unseen."""
+    from learndyn.runs.execute import execute
+
+    asked = question(search.model, search.options)
+    if (found := _found.get(asked)) is None:
+        with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
+            found = execute(search), said
+        if not in_files(search.model.describe()):
+            _found[asked] = found
+        for oldest in list(_found)[:-KEPT]:
+            del _found[oldest]
+    for each in found[1]:
+        warnings.warn(each.message, stacklevel=4)
+    return found[0].copy(deep=True)
+
+
+def _execute(request: Request, limits: Limits, threads: int = 1) -> xr.Dataset:
+    from learndyn.runs.execute import execute  # late, since planning a build imports the analyses
+
+    if request.method == SEARCH:
+        return _searched(request)
+    schedules = {}
+    for search in lookup.admitted_searches(request, limits):
+        schedules[question(search.model, search.options)] = _searched(search).eta.values.tolist()
+    return execute(request, threads, schedules)
+
+
+def _limits(values: Mapping[str, float] | None) -> Limits:
+    try:
+        return Limits.parse(values or {})
+    except InputError as error:
+        raise error.under("limits") from None
+
+
+def solve(
+    model: Model,
+    t: ArrayLike,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    *,
+    method: str = "auto",
+    tolerance: float | None = None,
+    seed: int | None = None,
+    limits: Mapping[str, float] | None = None,
+    **own: Any,
+) -> xr.Dataset:
+    """Solve the theory of a model for N -> infinity.
+
+    Args:
+        model: What learns, and from what.
+        t: Increasing times, in steps over N.
+        x: Student fields at which to give ``density``.
+        y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
+        method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
+        tolerance: Of ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.01.
+            Of ``quadrature``: that allowed in each quantity, relative to its largest value. Both
+            give their own estimates as ``E_g_error`` and so on, and warn if these are larger.
+        seed: Of ``mean-field``: fixes its samples; by default 0.
+        limits: Limits to raise, such as ``{"memory_gb": 32}``.
+        **own: The network's own options; of a committee, ``match``, and ``from_run`` with ``N``.
+
+    Raises:
+        ValueError: The input is invalid, past a limit, or covered by no theory.
+        SolverError: The solver could not reach its accuracy.
+    """
+    options = {"t": t, "x": x, "y": y, "method": method, **own}
+    sampling = {"tolerance": tolerance, "seed": seed}
+    options |= {key: value for key, value in sampling.items() if value is not None}
+    bounds = _limits(limits)
+    return _execute(lookup.theory(model, options, bounds), bounds)
+
+
+def simulate(
+    model: Model,
+    t: ArrayLike,
+    N: int,
+    runs: int = 1,
+    seed: int = 0,
+    *,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    inputs: str | None = None,
+    method: str = "auto",
+    threads: int | None = None,
+    limits: Mapping[str, float] | None = None,
+    **own: Any,
+) -> xr.Dataset:
+    """Train students of N inputs, and measure each after round(t N) steps.
+
+    Args:
+        model: What learns, and from what.
+        t: Increasing times, in steps over N.
+        N: The number of inputs.
+        runs: Independent runs. Run r is the same whatever the number of runs or threads.
+        seed: Fixes all that is random.
+        x: The centres of the equal bins in which to measure ``density``.
+        y: Those of the teacher's field, for ``conditional_density``; NaN in a bin without examples.
+        inputs: ``binary`` or ``gaussian``; by default binary on a finite set without clusters.
+        method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
+        threads: Runs to train at once; by default one for each core.
+        limits: Limits to raise, such as ``{"memory_gb": 32}``.
+        **own: The network's own options; of a committee, ``match`` and ``level``.
+
+    Raises:
+        ValueError: The input is invalid, or past a limit.
+        SolverError: A run diverged.
+    """
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"should be a positive integer, not {threads!r}", "threads")
+    options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "y": y, "inputs": inputs}
+    bounds = _limits(limits)
+    request = lookup.simulation(model, options | {"method": method, **own}, bounds)
+    return _execute(request, bounds, bounds.threads(request.cost, threads or available_cores()))
+
+
+def analyse(
+    model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
+) -> xr.Dataset:
+    """Run an analysis from the catalogue; each has a public function that documents it."""
+    bounds = _limits(limits)
+    return _execute(lookup.analysis(model, name, options, bounds), bounds)

@@ -1,0 +1,134 @@
+"""Carrying out a request. Only the one method that it names is imported."""
+
+import importlib
+import warnings
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from learndyn import usercode
+from learndyn.exceptions import SolverError
+from learndyn.models.options import RunOptions
+from learndyn.runs.concatenation import concatenated
+from learndyn.runs.request import Request
+from learndyn.runs.rounding import roundings
+from learndyn.runs.searches import Schedules, settled
+
+COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
+"""Dimensions whose coordinates are the numbers by which a figure file names units and tasks."""
+
+
+def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
+    """Run a request. The dotted keys of ``over`` become the first dimensions of the result.
+
+    ``schedules`` are those of the searches that it reads.
+    """
+    return joined(request, parts(request, threads, schedules))
+
+
+def parts(
+    request: Request,
+    threads: int = 1,
+    schedules: Schedules | None = None,
+    block: range | None = None,
+) -> list[xr.Dataset]:
+    """Return a dataset for each point of a grid, or else a single one.
+
+    A ``block`` selects some of the points, or some of a simulation's runs.
+    """
+    module, _, name = f"learndyn.{request.run}".rpartition(".")
+    function = getattr(importlib.import_module(module), name)
+
+    def run(point: Request) -> xr.Dataset:
+        model = settled(point.model, schedules or {})
+        if request.kind == "analysis":
+            return function(model, **dict(point.options))
+        if request.kind == "simulation":
+            for rounding in roundings(model, point.options.describe()):
+                warnings.warn(rounding, stacklevel=5)
+            result = function(model, point.options, threads)
+        else:
+            result = function(model, point.options)
+        return result if model is point.model else _with_rate(result, model)
+
+    def checked(point: Request) -> xr.Dataset:
+        try:
+            return run(point)
+        except (ArithmeticError, np.linalg.LinAlgError) as error:
+            cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
+            failure = SolverError(f"the method '{request.method}' {cause}")
+        except SolverError as error:
+            failure = error
+        failure.model = point.model.describe() if request.over else None
+        raise failure
+
+    usercode.forget()
+    if request.over:
+        return list(map(checked, request.points(block)))
+    if block and isinstance(request.options, RunOptions):
+        request = replace(request, options=request.options.for_block(block))
+    return [checked(request)]
+
+
+def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
+    """Return a request's result from the `parts` of all its blocks, in order."""
+    if request.over:
+        result = _stack(results, request)
+    else:
+        result = concatenated(request, results) if request.kind == "simulation" else results[0]
+    counted = (name for name in COUNTED_FROM_ONE if name in result.dims)
+    result = result.assign_coords({name: np.arange(result.sizes[name]) + 1 for name in counted})
+    result.attrs["method"] = request.method
+    return result
+
+
+def _with_rate(result: xr.Dataset, model: Any) -> xr.Dataset:
+    """Add the rate that a search found, which the request does not show."""
+    if "eta" in result:
+        return result
+    t, eta = result.t.values, np.empty(result.E_g.shape)
+    for since, stage in model.stages:
+        eta[..., t >= since] = stage.timeline.eta.at(t[t >= since])
+    return result.assign(eta=(result.E_g.dims, eta))
+
+
+def _stacked(variables: list[xr.Variable | None]) -> tuple[tuple[Hashable, ...], NDArray[Any]]:
+    """Return the dimensions and values of a variable at all points.
+
+    NaN stands where a point lacks it, or has fewer units. It repeats along a dimension it lacks.
+    """
+    widest = max((each for each in variables if each is not None), key=lambda each: each.ndim)
+    if all(each is not None and each.shape == widest.shape for each in variables):
+        return widest.dims, np.array([each.values for each in variables if each is not None])
+    sizes = {
+        name: max(each.sizes.get(name, 1) for each in variables if each is not None)
+        for name in widest.dims
+    }
+    result = np.full((len(variables), *sizes.values()), np.nan)
+    for i, each in enumerate(variables):
+        if each is not None:
+            own = tuple(slice(each.sizes.get(name)) for name in sizes)
+            result[i][own] = each.values.reshape([each.sizes.get(name, 1) for name in sizes])
+    return widest.dims, result
+
+
+def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
+    axes = {key: list(values) for key, values in request.over}
+    shape = tuple(map(len, axes.values()))
+    stacked, coords = {}, dict[Hashable, xr.Variable]()
+    for name in dict.fromkeys(name for each in results for name in each.data_vars):
+        dims, values = _stacked([each.variables.get(name) for each in results])
+        stacked[name] = (*axes, *dims), values.reshape(shape + values.shape[1:])
+    for name, coordinate in (item for each in results for item in each.coords.variables.items()):
+        if name not in coords or coordinate.size > coords[name].size:
+            coords[name] = coordinate
+    result = xr.Dataset(stacked, coords={**axes, **coords})
+    times = [each.variables.get("t") for each in results]
+    if "t" in coords and ("options.t" in request.linked or not all(map(coords["t"].equals, times))):
+        time = _stacked(times)[1].reshape(*shape, -1)
+        return result.drop_vars("t").assign(time=((*axes, "t"), time))
+    return result

@@ -1,0 +1,152 @@
+"""The simulators of a committee machine."""
+
+from dataclasses import replace
+
+from learndyn.exceptions import InputError
+from learndyn.models.committee import Committee
+from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.models.limits import Cost
+from learndyn.models.schedules.steps import stages_until, updates_by
+from learndyn.runs.registry.committee_common import ANY, FRESH, averaging, fisher_cost
+from learndyn.runs.registry.entries import Method
+
+PAIRWISE, JOINT = 1e5, 1e8
+"""The operations that a quadrature of E_g takes: for each field of a sum of units; else in all."""
+NODES = 4e8
+"""The bytes that the finest quadrature in all fields at once takes."""
+
+
+def _teachers(model: Committee) -> str:
+    return "M" if model.teachers == model.M else "count x M"
+
+
+def _drifts(model: Committee) -> bool:
+    return any(stage.drift for _, stage in model.stages)
+
+
+def check_simulation(model: Committee, options: CommitteeSimulationOptions) -> None:
+    N, M, batch = options.N, _teachers(model), model.batch_size(options.N)
+    if model.K + model.teachers > N:
+        cause = f"must be at least K + {M} = {model.K + model.teachers}, to hold the units"
+        raise InputError(cause, "N")
+    if model.alpha * N <= 0.5:
+        raise InputError(f"alpha N = {model.alpha * N:g} leaves no example", "N")
+    if not batch:
+        raise InputError(f"batch.fraction N = {model.fraction * N:g} leaves no example", "N")
+    if 2 * model.teachers > N and _drifts(model):
+        cause = f"must be at least 2 {M} = {2 * model.teachers}, to leave the teacher room to drift"
+        raise InputError(cause, "N")
+    _check_bands(model, N)
+    biased = False
+    for stage, until in stages_until(model, options.t[-1]):
+        biased = biased or stage.biased
+        if biased and stage.local:
+            raise InputError("eta: local does not cover the biases that eta_bias leaves", "phases")
+        if options.level and stage.loss == "correlation":
+            raise InputError("needs a positive E_g, and the correlation loss has none", "level")
+        times = " times the batch" * (batch > 1)
+        for name in "gamma", "gamma_w":
+            if getattr(stage.timeline, name).peak(until) * batch >= N:
+                cause = f"must exceed {name}{times}, or one step decays a weight past zero"
+                raise InputError(cause, "N")
+        if stage.drift * batch >= N:
+            cause = f"must exceed drift{times}, or one step turns the teacher past a right angle"
+            raise InputError(cause, "N")
+
+
+def _check_bands(model: Committee, N: int) -> None:
+    bands = model.bands
+    sizes = bands.sizes(N)
+    if 0 in sizes:
+        fraction = bands.fractions[sizes.index(0)]
+        cause = f"leaves band {sizes.index(0) + 1} of the spectrum empty, with its fraction"
+        raise InputError(f"{N} {cause} of {fraction:.4g}", "N")
+    if sum(size for size, share in zip(sizes, bands.shares, strict=True) if share) < model.teachers:
+        cause = f"leaves fewer than {_teachers(model)} = {model.teachers} directions in the bands"
+        raise InputError(f"{N} {cause} in which the teacher has a share", "N")
+
+
+def _records(model: Committee, options: CommitteeSimulationOptions) -> float:
+    """Return the number of times that each run is measured."""
+    watched = min(options.t[-1], updates_by(model, options.t[-1], options.N)) + 1
+    return len(options.t) + (watched if options.level else 0)
+
+
+def _measuring(model: Committee) -> Cost:
+    """Return the cost of the errors of one student."""
+    stages, fields = [stage for _, stage in model.stages], model.K + model.M
+    tasks, pairs = model.all_tasks.count, 50 * fields**2
+    if all(stage.closed for stage in stages):
+        return Cost(operations=tasks * pairs)
+    if all(stage.pairwise for stage in stages):
+        return Cost(operations=tasks * (PAIRWISE * fields + 10 * pairs))
+    return Cost(operations=tasks * JOINT * max(1, fields / 16), memory=NODES * max(1, fields / 16))
+
+
+def _training_cost(
+    model: Committee, options: CommitteeSimulationOptions, work: float, kept: float
+) -> Cost:
+    """Return the cost of a method that takes ``work`` for an example, and keeps so many numbers."""
+    stages, units = [stage for _, stage in model.stages], model.K + model.teachers
+    examples = updates_by(model, options.t[-1], options.N) * model.batch_size(options.N)
+    steps, records, measuring = options.runs * examples, _records(model, options), _measuring(model)
+    if any(stage.steered for stage in stages):
+        work = work * (1 + model.K) + fisher_cost(model).operations
+        work += any(stage.local for stage in stages) * averaging(model)
+    state = (units + 1) * units + model.heads * model.K
+    return Cost(
+        steps=steps,
+        operations=steps * (work + 500)
+        + options.runs * records * (measuring.operations + units * kept),
+        memory=32 * kept + 64 * records * state + fisher_cost(model).memory + measuring.memory,
+        output=options.runs * len(options.t) * state,
+    )
+
+
+def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
+    """Each band has a triangle. A batch refactors it, and drift turns it for each teacher."""
+    K, bands, units = model.K, len(model.bands.values), model.K + model.teachers
+    batch = model.batch_size(options.N)
+    work = bands * (4 * K * units + (6 * K**3 / batch if batch > 1 else 0)) + 300 * (bands - 1)
+    work += model.M * model.teachers + _drifts(model) * model.teachers * (6 * K * K + 300) / batch
+    return _training_cost(model, options, work, bands * (units * units + 16))
+
+
+def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
+    """A restricted set keeps its labels and, unless they are binary, its inputs."""
+    N, teachers = options.N, model.teachers
+    drifting = _drifts(model) * 8 * teachers * (teachers + 1) / model.batch_size(N)
+    work = (model.K + model.M + drifting) * N
+    copies = 1.5 if drifting or model.spectrum or model.batch != 1 else 1
+    cost = _training_cost(model, options, work, copies * (model.K + teachers) * N)
+    if not model.restricted:
+        return cost
+    examples = model.alpha * N
+    fields = options.runs * examples * (len(options.t) * model.K + model.M)
+    return replace(
+        cost,
+        operations=cost.operations + fields * N,
+        memory=cost.memory + examples * (32 + 8 * N * (options.inputs == "gaussian")),
+    )
+
+
+def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> str | None:
+    M, units = _teachers(model), model.K + model.teachers
+    if options.inputs != "gaussian" or units >= options.N:
+        return f"it needs Gaussian inputs and N > K + {M} = {units}"
+    if (least := min(model.bands.sizes(options.N))) <= units:
+        return f"it needs more than K + {M} = {units} directions in each band, and one has {least}"
+    if units + model.teachers > options.N and _drifts(model):
+        return f"with drift it needs N >= K + 2 {M} = {units + model.teachers}"
+    return None
+
+
+SIMULATORS = {
+    "chain": Method(
+        run="simulators.committee.chain.run",
+        covers=FRESH,
+        obstacle=_chain_obstacle,
+        cost=_chain_cost,
+    ),
+    "literal": Method(run="simulators.committee.literal.run", covers=ANY, cost=_literal_cost),
+}

@@ -1,0 +1,226 @@
+"""Turning a model and raw options into a request that some method can carry out."""
+
+import functools
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from learndyn.exceptions import Conflict, InputError
+from learndyn.models.base import choose
+from learndyn.models.limits import Cost, Limits
+from learndyn.models.network import Model, Phased
+from learndyn.models.options import SimulationOptions, TheoryOptions
+from learndyn.models.phases import unfolded
+from learndyn.models.schedules.best_at import best_at, with_eta
+from learndyn.runs.registry import search
+from learndyn.runs.registry.entries import Analysis, Method, Network
+from learndyn.runs.request import Axis, Described, Request
+from learndyn.runs.searches import SEARCH, search_for, searches
+
+Some = TypeVar("Some", bound=Request)
+
+NETWORKS = {
+    "perceptron": "learndyn.runs.registry.perceptron",
+    "committee": "learndyn.runs.registry.committee",
+}
+"""The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
+_ENTRIES = NETWORKS | {"experiment": "learndyn.runs.registry.experiment"}
+
+SHORT_PLATEAU = 50
+"""The time that the limits allow for in a plateau's length, which is not known beforehand."""
+
+_module = functools.cache(importlib.import_module)  # asked for at each point of a scan
+
+
+def network(name: str) -> Network:
+    return _module(_ENTRIES[choose("network", name, _ENTRIES)]).NETWORK
+
+
+@functools.cache
+def analyses(name: str) -> Mapping[str, Analysis]:
+    own = _module(network(name).analyses).ANALYSES
+    return {**own, SEARCH: search.entry(network(name))} if name in NETWORKS else own
+
+
+def options_of(name: str, kind: str) -> Any:
+    """Return the class of a network's ``theory`` or ``simulation`` options."""
+    return getattr(network(name), f"{kind}_options")
+
+
+def method_of(described: Described) -> Method:
+    """Return the entry of a request's method."""
+    name, kind = described["network"], described["kind"]
+    entry = network(name)
+    methods = (
+        analyses(name)
+        if kind == "analysis"
+        else entry.solvers
+        if kind == "theory"
+        else entry.simulators
+    )
+    return methods[choose("method", described["method"], methods)]
+
+
+def restore(described: Described) -> Request:
+    """Read back the JSON form of a request that has been admitted."""
+    name, kind, method = described["network"], described["kind"], method_of(described)
+    options = method.options if isinstance(method, Analysis) else options_of(name, kind)
+    parts = network(name).model.parse(described["model"]), options.parse(described["options"])
+    over = tuple((key, tuple(values)) for key, values in described["over"])
+    linked = described.get("linked", {})
+    return Request(kind, described["method"], *parts, over, linked, run=method.run)
+
+
+def _network_of(model: object) -> Network:
+    if not isinstance(model, Model):
+        raise InputError(f"should be a model, such as ld.Perceptron(), not {model!r}", "model")
+    return network(model.network)
+
+
+def check_search(model: Model, limits: Limits) -> None:
+    """Refuse an eta that stands for a schedule which cannot be searched for."""
+    for number, (phase, stage) in enumerate(unfolded(model) if isinstance(model, Phased) else ()):
+        if best_at(stage) and any(key.partition(".")[0] == "eta" for key in phase):
+            cause = "best_at cannot stand in a phase, as it sets eta from t = 0"
+            raise InputError(cause, "phases", number, "eta")
+    if asked := search_for(model):
+        method = analyses(model.network)[SEARCH]
+        if obstacle := method.refusal(asked.model, asked.options):
+            raise Conflict(f"best_at does not apply: {obstacle}", "eta")
+        _admitted(asked, method, limits, "eta")
+
+
+def admitted_searches(request: Request, limits: Limits) -> list[Request]:
+    """Return the searches that a request reads, which the limits count as a whole."""
+    found = [
+        analysis(each.model, SEARCH, each.options.describe(), limits) for each in searches(request)
+    ]
+    limits.check("curves", len(found))
+    limits.afford(functools.reduce(Cost.then, (each.cost for each in found), Cost()))
+    return found
+
+
+def _pick(
+    methods: Mapping[str, Method], model: Model, options: TheoryOptions | SimulationOptions
+) -> str:
+    try:
+        wanted = choose("method", options.method, ["auto", *methods])
+    except InputError as error:
+        raise error.under("method") from None
+    reasons = []
+    for name in methods if wanted == "auto" else [wanted]:
+        obstacle = methods[name].refusal(model, options)
+        if obstacle is None:
+            return name
+        reasons.append(f"'{name}' does not apply: {obstacle}")
+    if wanted != "auto":
+        raise InputError(reasons[0], "method")
+    if isinstance(options, SimulationOptions):
+        raise InputError(f"no simulator covers this model ({'; '.join(reasons)})")
+    raise InputError(
+        "no theory covers this model, so it can only be simulated; in a figure, say theory: null "
+        f"({'; '.join(reasons)})"
+    )
+
+
+def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to solve a model."""
+    entry = _network_of(model)
+    options = options_of(model.network, "theory").parse(values)
+    check_search(model, limits)
+    method = _pick(entry.solvers, search.stand_in(model), options)
+    return _admitted(Request("theory", method, model, options), entry.solvers[method], limits)
+
+
+def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to simulate a model."""
+    entry = _network_of(model)
+    options = options_of(model.network, "simulation").parse(values)
+    limits.check("runs", options.runs, "runs")
+    if model.network == "experiment":
+        request = Request("simulation", "experiment", model, options)
+        return _admitted(request, entry.simulators["experiment"], limits)
+    if options.inputs is None:
+        binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
+        options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
+    limits.check("steps", options.t[-1] * options.N, "N")
+    check_search(model, limits)
+    planned = search.stand_in(model)
+    entry.check_simulation(planned, options)
+    method = _pick(entry.simulators, planned, options)
+    request = Request("simulation", method, model, options)
+    return _admitted(request, entry.simulators[method], limits, "N")
+
+
+def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
+    """Return the request to analyse a model."""
+    _network_of(model)
+    offered = analyses(model.network)
+    name = choose("analysis", name, offered)
+    options = offered[name].options.parse(values)
+    model = with_eta(model, 1) if name == SEARCH else model
+    check_search(model, limits)
+    if obstacle := offered[name].refusal(search.stand_in(model), options):
+        raise InputError(f"'{name}' does not apply: {obstacle}")
+    return _admitted(Request("analysis", name, model, options), offered[name], limits)
+
+
+def _updates(request: Request) -> float:
+    """Return the batches that a theory or an analysis must take one by one."""
+    fraction, options = getattr(request.model, "fraction", 0), dict(request.options)
+    if not fraction or request.kind == "simulation":
+        return 0
+    end = options["t"][-1] if "t" in options else options.get("horizon", 0)
+    stops_early = "level" in options
+    return (min(end, SHORT_PLATEAU) if stops_early else end) / fraction
+
+
+def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
+    try:
+        cost = method.cost(search.stand_in(request.model), request.options)
+    except ArithmeticError:
+        raise InputError("its rates and times together leave the range of floating point") from None
+    cost = replace(cost, updates=_updates(request), base_seconds=method.seconds)
+    limits.afford(cost, *key)
+    return replace(request, cost=cost, run=method.run)
+
+
+def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linked: bool) -> Some:
+    """Return the one request for all the points of a grid, which the limits count as a whole.
+
+    If ``linked``, the points may differ in more than the grid's own keys.
+    """
+    cost = functools.reduce(Cost.then, (point.cost for point in points))
+    limits.afford(cost)
+    request = replace(points[0], over=over, cost=cost)
+    if linked and (changing := _changing(points, {key for key, _ in over})):
+        request = replace(request, linked=changing)
+    admitted_searches(request, limits)
+    return request
+
+
+def _changing(points: Sequence[Request], axes: set[str]) -> dict[str, list[Any]]:
+    """Return each key that changes from point to point, or none if the grid alone says the same."""
+    described: list[Any] = [point.describe() for point in points]
+    columns = {
+        f"{part}.{key}": [each[part][key] for each in described]
+        for part in ("model", "options")
+        for key in described[0][part]
+    }
+    # A varied key may not hold the grid's number: a whole batch can become a fraction.
+    rewritten = {k for k in axes & columns.keys() if any(isinstance(v, dict) for v in columns[k])}
+    changing = {k: v for k, v in columns.items() if v.count(v[0]) < len(v) or k in rewritten}
+    return changing if rewritten or changing.keys() - axes else {}
+
+
+def quantities(request: Request) -> tuple[str, ...]:
+    """Return the names that a panel can show of a request's result."""
+    entry = network(request.model.network)
+    if request.kind == "analysis":
+        return tuple(analyses(request.model.network)[request.method].gives.split())
+    names = entry.quantities(request.model) + getattr(request.options, "extra_quantities", ())
+    names += ("eta",) * bool(best_at(request.model) and "eta" not in names)
+    if getattr(request.options, "runs", 1) > 1:
+        return (*names, *("{}_std{}{}".format(*name.partition("[")) for name in names))
+    return names

@@ -1,0 +1,194 @@
+"""What can be done with a perceptron."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from learndyn.exceptions import InputError
+from learndyn.models.limits import Cost
+from learndyn.models.options import Options, SimulationOptions, TheoryOptions
+from learndyn.models.perceptron import Perceptron
+from learndyn.runs.registry.entries import Method, Network, keys
+from learndyn.theory.mean_field import budget
+
+START = keys("Q0 R0")
+RATES = keys("eta gamma eta(t) gamma(t)")
+TAU = keys("teacher.tau teacher.tau.function")
+NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge") | TAU
+RULES = keys("rule.name rule.function rule.width rule.overlap rule.assumed_flip")
+CLUSTERS = keys("clusters clusters.separation clusters.alignment")
+PLAIN = START | RATES | NOISE | RULES
+"""Any rule on fresh, white inputs, from a teacher that stays as it is."""
+FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
+FIXED_WORLD = FRESH - CLUSTERS - keys("teacher.flip(t)")
+ON_A_SET = PLAIN | keys("alpha")
+ANY = FRESH | ON_A_SET
+DRIFT = keys("drift")
+NEW_RATES = keys("phases phases.eta phases.gamma")
+PHASES = NEW_RATES | keys("phases.rule phases.teacher phases.drift")
+
+Need = tuple[str, Callable[[Perceptron, Any], object]]
+"""Something that a method needs, and the test of a model and its options for it."""
+
+HEBB: Need = "the Hebb rule", lambda m, o: m.rule.name == "hebb"
+RESTRICTED: Need = "a finite alpha", lambda m, o: m.restricted
+BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
+GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
+
+
+def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
+    """Return the function that says which of these a model lacks."""
+
+    def obstacle(model: Perceptron, options: Any) -> str | None:
+        lacking = [text for text, test in wanted if not test(model, options)]
+        return f"it needs {' and '.join(lacking)}" if lacking else None
+
+    return obstacle
+
+
+def sampling(options: Options) -> list[str]:
+    """Name the options of sampling that are not at their defaults; records spell those out."""
+    fields = type(options).model_fields
+    return [key for key in ("seed", "tolerance") if getattr(options, key) != fields[key].default]
+
+
+def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], str | None]:
+    """Return the obstacle of a solver that draws no samples, and refuses options for them."""
+
+    def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+        lacking = needs(*wanted)(model, options)
+        for key in () if lacking else sampling(options):
+            raise InputError(
+                f"is an option of the method 'mean-field', but '{name}' solves this model, without "
+                "sampling. Leave it out, or set method: mean-field",
+                key,
+            )
+        return lacking
+
+    return obstacle
+
+
+def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+    lacking = needs(RESTRICTED)(model, options)
+    if not lacking and options.y is not None:
+        raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
+    return lacking
+
+
+def _quantities(model: Perceptron) -> tuple[str, ...]:
+    adaptive = any(stage.adaptive for _, stage in model.stages)
+    special = ("D" if model.clusters else "lambda_eff", *["Lambda"] * adaptive)
+    return ("E_g", "E_p", "E_tr", "Q", "R", "rho", "lambda_real", *special)
+
+
+def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
+    if model.alpha * options.N <= 0.5:
+        raise InputError(f"alpha N = {model.alpha * options.N:g} leaves no example", "N")
+    if model.timeline.gamma.peak(options.t[-1]) >= options.N:
+        raise InputError("must exceed gamma, or one step decays the student past zero", "N")
+    for _, stage in model.stages:
+        if (stage.option("adaptation_rate") or 0) >= options.N:
+            raise InputError("must exceed the rule's adaptation_rate", "N")
+        if stage.drift >= options.N:
+            raise InputError("must exceed drift, or one step turns the teacher right away", "N")
+    if model.clusters and options.inputs == "binary":
+        raise InputError("clusters are made of Gaussian inputs: give inputs: gaussian", "inputs")
+    if model.clusters and options.N < 3:
+        raise InputError("must be at least 3 with clusters", "N")
+
+
+def _theory_cost(model: Perceptron, options: TheoryOptions) -> Cost:
+    fields = len(options.x or ()) * (2 + 2 * len(options.y or ()))
+    return Cost(output=2 * len(options.t) * (8 + fields))
+
+
+def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
+    return budget.cost(model, options.t, options.tolerance, len(options.x or ()))
+
+
+def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
+    """Return the cost of a method that keeps ``stored`` bytes for each component of an example."""
+
+    def cost(model: Perceptron, options: SimulationOptions) -> Cost:
+        N, examples = options.N, model.alpha * options.N if model.restricted else 0
+        chain = _chain_cost(model, options)
+        return replace(
+            chain,
+            operations=N * (chain.steps + options.runs * (examples + 1) * (len(options.t) + 1)),
+            memory=examples * (N * stored * (2 if model.clusters else 1) + 250) + 300 * N,
+        )
+
+    return cost
+
+
+def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
+    steps = options.runs * options.t[-1] * options.N
+    output = (
+        options.runs * len(options.t) * (16 + 2 * len(options.x or ()) * (1 + len(options.y or ())))
+    )
+    return Cost(steps=steps, operations=500 * steps, output=output)
+
+
+NETWORK = Network(
+    model=Perceptron,
+    solvers={
+        "hebbian": Method(
+            run="theory.exact.hebbian.run",
+            seconds=0.005,
+            covers=ON_A_SET | NEW_RATES,
+            obstacle=_exact("hebbian", HEBB),
+            cost=_theory_cost,
+        ),
+        "ode": Method(
+            run="theory.polar.learning_curves.run",
+            seconds=0.05,
+            covers=FRESH | DRIFT | PHASES,
+            obstacle=_exact("ode"),
+            cost=_theory_cost,
+        ),
+        "mean-field": Method(
+            run="theory.mean_field.learning_curves.run",
+            covers=ON_A_SET | PHASES,
+            obstacle=_mean_field_obstacle,
+            cost=_mean_field_cost,
+        ),
+    },
+    simulators={
+        "coefficients": Method(
+            run="simulators.fast.coefficients.run",
+            covers=ON_A_SET | NEW_RATES,
+            obstacle=needs(HEBB, RESTRICTED, BINARY),
+            cost=_explicit_cost(0),
+        ),
+        "chain": Method(
+            run="simulators.fast.perceptron_chain.run",
+            covers=FRESH | DRIFT | PHASES,
+            obstacle=needs(GAUSSIAN),
+            cost=_chain_cost,
+        ),
+        "packed": Method(
+            run="simulators.fast.packed.run",
+            covers=(ANY | PHASES) - CLUSTERS,
+            obstacle=needs(BINARY),
+            cost=_explicit_cost(0),
+        ),
+        "literal": Method(
+            run="simulators.perceptron.literal.run",
+            covers=ANY | DRIFT | PHASES,
+            cost=_explicit_cost(8),
+        ),
+        "noisy-teacher-input": Method(
+            run="simulators.perceptron.literal.with_noisy_teacher",
+            covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
+            cost=_explicit_cost(32),
+        ),
+        "noisy-student-input": Method(
+            run="simulators.perceptron.literal.with_noisy_student",
+            covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
+            cost=_explicit_cost(32),
+        ),
+    },
+    analyses="learndyn.runs.analyses.perceptron",
+    quantities=_quantities,
+    check_simulation=_check_simulation,
+)

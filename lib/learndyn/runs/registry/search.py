@@ -1,0 +1,69 @@
+"""The search for the best schedule, which any network with equations of motion has."""
+
+from typing import Any
+
+from learndyn.models.limits import Cost
+from learndyn.models.network import Model
+from learndyn.models.schedules.best_at import best_at, following
+from learndyn.runs.registry.entries import Analysis, Network
+from learndyn.runs.searches import SearchOptions
+
+SOLUTIONS = 50
+"""A search costs about this many solutions, for each copy of the state that it follows."""
+
+
+def _obstacle(model: Any, options: SearchOptions) -> str | None:
+    if model.restricted:
+        return "it needs fresh examples, and so alpha = inf"
+    if getattr(model, "start", None) == "random":
+        return "a random start's escape depends on N. Use an exact start with a perturbation"
+    if any(getattr(stage, "loss", None) == "correlation" for _, stage in model.stages):
+        return "it needs a positive E_g, which the correlation loss does not give"
+    for phase in model.phases:
+        if phase["from"] < options.horizon and any(key.split(".")[0] == "eta" for key in phase):
+            return f"it sets eta up to its horizon, so the phase from t = {phase['from']:g} cannot"
+    return None
+
+
+def entry(network: Network) -> Analysis:
+    solvers = [network.solvers[name] for name in ("ode", "quadrature") if name in network.solvers]
+
+    def refusals(model: Model, options: SearchOptions) -> list[str | None]:
+        return [each.refusal(model, network.theory_options(t=options.horizon)) for each in solvers]
+
+    def obstacle(model: Model, options: SearchOptions) -> str | None:
+        if found := _obstacle(model, options):
+            return found
+        reasons = refusals(model, options)
+        return reasons[-1] if all(reasons) else None
+
+    def cost(model: Any, options: SearchOptions) -> Cost:
+        """Its steps are explicit, so a wide spectrum counts as a longer time."""
+        widest = max(model.bands.values) if getattr(model, "spectrum", None) else 1
+        times = network.theory_options(t=min(options.horizon * max(widest, 1), 1e12))
+        one = solvers[refusals(model, options).index(None)].cost(model, times)
+        copies = min(options.pieces, one.output * widest) + 2
+        return Cost(
+            operations=SOLUTIONS * copies * (one.operations + 1e6 * options.pieces),
+            memory=copies * one.memory + 8 * options.pieces * copies**2,
+            output=options.pieces,
+        )
+
+    return Analysis(
+        run=f"theory.control.{network.model.network}.run",
+        summary="Return the rate, constant on equal stretches, that makes E_g least at `horizon`.",
+        gives="E_g constant_eta constant_E_g",
+        options=SearchOptions,
+        covers=solvers[0].covers | {"alpha"},  # for the obstacle to name
+        obstacle=obstacle,
+        cost=cost,
+    )
+
+
+def stand_in(model: Model) -> Model:
+    """Return the model by which to choose a method and judge its cost, before any search."""
+    if (wanted := best_at(model)) is None:
+        return model
+    usual = min(wanted.highest, 1)
+    rates = [usual / (1 + piece % 2) for piece in range(max(wanted.pieces, 2))]
+    return following(model, wanted.best_at, rates)

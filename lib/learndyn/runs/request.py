@@ -1,0 +1,87 @@
+"""All that is asked of one run."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from learndyn.models.dotted import assign
+from learndyn.models.limits import Cost
+from learndyn.models.network import Model
+from learndyn.models.options import Options
+
+Kind = Literal["theory", "simulation", "analysis"]
+
+Axis = tuple[str, tuple[float, ...]]
+"""A key such as ``model.teacher.flip``, ``options.N`` or ``parameters.load``, and its values."""
+
+
+class Described(TypedDict):
+    """The JSON form of a request, with all defaults."""
+
+    kind: Kind
+    network: str
+    method: str
+    model: dict[str, Any]
+    options: dict[str, Any]
+    over: list[tuple[str, list[float]]]
+    linked: NotRequired[dict[str, list[Any]]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A model, the method to apply, and its options; with ``over``, on a grid of parameters."""
+
+    kind: Kind
+    method: str
+    model: Model
+    options: Options
+    over: tuple[Axis, ...] = ()
+    linked: Mapping[str, list[Any]] = field(default_factory=dict)
+    """Where formulas follow the grid: each key that changes, with its value at every point."""
+    cost: Cost = field(default=Cost(), compare=False)
+    """The estimate for the whole grid, with which it was admitted."""
+    run: str = ""
+    """The function that carries it out, from the catalogue."""
+
+    def describe(self) -> Described:
+        """Return the canonical JSON form."""
+        options = self.options.describe()
+        options.pop("method", None)
+        described: Described = {
+            "kind": self.kind,
+            "network": self.model.network,
+            "method": self.method,
+            "model": self.model.describe(),
+            "options": options,
+            "over": [(key, list(values)) for key, values in self.over],
+        }
+        if self.linked:
+            described["linked"] = dict(self.linked)
+        return described
+
+    @property
+    def size(self) -> int:
+        """The number of independent parts: the points of a grid, or else a simulation's runs."""
+        if self.over:
+            return math.prod(len(values) for _, values in self.over)
+        return getattr(self.options, "runs", 1) if self.kind == "simulation" else 1
+
+    def points(self, block: range | None = None) -> Iterator["Request"]:
+        """Yield the plain request at each point of the grid or of a block, last axis fastest."""
+        start = {"model": self.model.describe(), "options": self.options.describe()}
+        keys = list(self.linked) or [key for key, _ in self.over]
+        grid = itertools.product(*(values for _, values in self.over))
+        points = zip(*self.linked.values(), strict=True) if self.linked else grid
+        for point in itertools.islice(points, block.start, block.stop) if block else points:
+            parts = start
+            for key, value in zip(keys, point, strict=True):
+                part, *path = key.split(".")
+                if part == "model" or (part == "options" and path[0] in start["options"]):
+                    parts = assign(parts, [part, *path], value)
+            model = type(self.model).parse(parts["model"])
+            options = type(self.options).parse(parts["options"])
+            yield replace(self, model=model, options=options, over=(), linked={})

@@ -1,0 +1,76 @@
+"""What a simulation must round at finite N, and when that is worth a warning."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from learndyn.models.network import Model
+from learndyn.models.schedules.steps import NOTICEABLE, stages_until
+
+
+def _moved(value: float, N: float) -> float | None:
+    """Return the nearest multiple of 1/N, if that is noticeably far."""
+    near = round(value * N) / N
+    return near if abs(near - value) > NOTICEABLE * value else None
+
+
+def between_steps(times: tuple[float, ...], N: int, batch: int = 1) -> Iterator[str]:
+    """Yield a warning for the first time that lies far from any update."""
+    nearest = "step" if batch == 1 else f"batch of {batch}"
+    for t in times:
+        if (near := _moved(t, N / batch)) is not None:
+            yield f"t = {t:g} is measured at t = {near:g}, the nearest {nearest} at N = {N}"
+            return
+
+
+def _of_spectrum(model: Any, N: int, end: float) -> Iterator[str]:
+    for number, (fraction, size) in enumerate(
+        zip(model.bands.fractions, model.bands.sizes(N), strict=True), start=1
+    ):
+        if abs(size / N - fraction) > NOTICEABLE * fraction:
+            yield (
+                f"band {number} of the spectrum is simulated with {size} of the N = {N} "
+                f"directions, in place of {fraction * N:.4g}"
+            )
+            break
+    largest = max(
+        stage.timeline.eta.peak(until) * max(stage.bands.values)
+        for stage, until in stages_until(model, end)
+    )
+    if largest > N / 10:
+        yield (
+            f"eta times the largest eigenvalue is {largest:.4g}, more than a tenth of N = {N}: "
+            "the theory, which needs it far below N, may not describe this simulation"
+        )
+
+
+def _of_signs(model: Any, N: int) -> Iterator[str]:
+    """A field is nearly Gaussian only if many binary inputs share its variance."""
+    values, fractions, shares = model.bands
+    for lengths in fractions, shares:
+        parts = [value * length for value, length in zip(values, lengths, strict=True)]
+        squares = sum(
+            part**2 / size for part, size in zip(parts, model.bands.sizes(N), strict=True)
+        )
+        if sum(parts) ** 2 * NOTICEABLE < squares:
+            yield (
+                f"about {sum(parts) ** 2 / squares:.2g} directions of the spectrum carry a field, "
+                "so on binary inputs it is not Gaussian; E_g is that on Gaussian inputs"
+            )
+            return
+
+
+def roundings(model: Model, options: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a warning for each value that a simulation cannot come near."""
+    N, alpha = options.get("N"), getattr(model, "alpha", math.inf)
+    if N is None:  # an experiment
+        return
+    if not (fraction := getattr(model, "fraction", 0)):
+        yield from between_steps(options["t"], N, getattr(model, "batch", 1))
+    elif (near := _moved(fraction, N)) is not None:
+        yield f"batch.fraction = {fraction:g} is simulated as {near:g}, a whole batch at N = {N}"
+    if alpha < math.inf and (near := _moved(alpha, N)) is not None:
+        yield f"alpha = {alpha:g} is simulated as {near:g}, the nearest whole set at N = {N}"
+    if getattr(model, "spectrum", None):
+        yield from _of_spectrum(model, N, options["t"][-1])
+        yield from _of_signs(model, N) if options["inputs"] == "binary" else ()

@@ -1,0 +1,1 @@
+"""Tuned kernels for common models. Each is tested against a general simulator."""

@@ -1,1 +1,0 @@
-"""The committee machine for N -> infinity."""

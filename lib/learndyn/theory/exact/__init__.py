@@ -1,0 +1,1 @@
+"""Results in closed form, or up to one integral."""

@@ -1,0 +1,99 @@
+"""How much of each past update a Hebbian student still holds.
+
+With Gam(t) the integral of gamma, an update made at time s weighs
+
+    K(s) = eta(s) exp(Gam(s) - Gam(t))
+
+at time t. All of the Hebbian solution follows from integrals over K.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from learndyn.exceptions import SolverError
+from learndyn.models.perceptron import Perceptron
+from learndyn.models.schedules.forms import Timeline
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.perceptron.teacher_averages import drive
+
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
+SPECTRUM_WIDTH = math.sqrt(72)
+"""Fourier integrands fall as exp(-k^2 V/2): beyond k = this/sqrt(V) they are below 3e-16."""
+MAX_PANELS = 20_000
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A student at one time. Lengths are in units of exp(log_unit), so that none underflows."""
+
+    log_unit: float
+    K: Array
+    """K at the nodes of a quadrature over s, fine enough for exp(ikK) at every k that matters."""
+    ds: Array
+    R: float
+    S: float
+    """sqrt(V), where V = Q - R^2."""
+
+    @property
+    def a(self) -> float:
+        return float(np.sum(self.ds * self.K))
+
+    @property
+    def b(self) -> float:
+        return float(np.sum(self.ds * self.K**2))
+
+
+def recall(model: Perceptron, timeline: Timeline, t: float, drive_error: float = 0) -> Memory:
+    """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
+
+    Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
+    change little across each. A panel keeps its distances from both 0 and t, as the ends of a long
+    history both have structure that t - s would round away. The timeline must be surveyed.
+    """
+    eta, gamma = timeline.eta, timeline.gamma
+    log_left = -float(gamma.integral(0, t))
+    if not eta.integral(0, t):
+        length = math.sqrt(model.Q0) or 1.0
+        none = np.empty(0)
+        return Memory(log_left + math.log(length), none, none, model.R0 / length, model.S0 / length)
+    log_start = log_left + math.log(model.Q0) / 2 if model.Q0 else -math.inf
+    cosine, sine = np.divide([model.R0, model.S0], math.sqrt(model.Q0) or 1.0)
+
+    before, until = np.array([span[:2] for span in timeline.between_jumps(t)]).T
+    width, after, last = until - before, t - until, np.nextafter(until, 0)
+    probes = np.concatenate([[0], (1 + NODES) / 2, [1]])
+    while len(width) <= MAX_PANELS + len(until):
+        s = before[:, None] + width[:, None] * probes
+        age = after[:, None] + width[:, None] * probes[::-1]
+        decay = gamma.integral(s, age)
+        log_K = eta.log_at(np.minimum(s, last[:, None])) - decay
+        log_unit = max(float(log_K.max()), log_start)
+        K, ds = np.exp(log_K - log_unit), width[:, None] * WEIGHTS / 2
+        a, b = np.sum(ds * K[:, 1:-1]), np.sum(ds * K[:, 1:-1] ** 2)
+        start = math.exp(log_start - log_unit)
+        S = math.hypot(sine * start, math.sqrt(b), a / math.sqrt(model.alpha))
+
+        matters = width * K.max(axis=1) > 1e-18 * a
+        steep = np.where(np.isfinite(log_K).all(axis=1, keepdims=True), log_K, decay)  # eta = 0
+        coarse = (np.ptp(steep, axis=1) > 3) | (width > before + min(eta.pace, gamma.pace))
+        if model.restricted:
+            coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
+        split = matters & coarse
+        if not split.any():
+            R = cosine * start + (drive(model.teacher) + drive_error) * a
+            return Memory(log_unit, K[matters, 1:-1].ravel(), ds[matters].ravel(), float(R), S)
+        half = width[split] / 2
+        before = np.concatenate([before[~split], before[split], before[split] + half])
+        after = np.concatenate([after[~split], after[split] + half, after[split]])
+        width = np.concatenate([width[~split], half, half])
+        last = np.concatenate([last[~split], last[split], last[split]])
+    raise SolverError(f"the integral over past updates did not converge at t = {t:g}")
+
+
+def with_every_span(timeline: Timeline, t: Array) -> Array:
+    """Add to the times of a search enough others that it passes over no part of a schedule."""
+    spans = [span[:2] for span in timeline.between_jumps(t[-1], t[0])]
+    more = [np.linspace(since, until * (1 - 1e-14), 9) for since, until in spans]
+    return np.union1d(t, np.clip(more, t[0], t[-1])) if spans[1:] else t

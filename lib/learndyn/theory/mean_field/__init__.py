@@ -1,0 +1,1 @@
+"""Dynamical mean-field theory of a perceptron on a fixed training set."""

@@ -1,0 +1,1 @@
+"""The differential equations of the overlaps, for fresh examples and N -> infinity."""

@@ -1,1 +1,0 @@
-"""The machinery of the mean-field method."""

@@ -1,0 +1,1 @@
+"""The perceptron's differential equations, in the student's length and angle."""

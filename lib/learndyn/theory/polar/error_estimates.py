@@ -1,0 +1,44 @@
+"""The errors that the perceptron's deterministic solvers state."""
+
+import numpy as np
+import xarray as xr
+
+from learndyn.models.perceptron import Perceptron
+from learndyn.numerics.perceptron.tau import table
+
+SAFETY = 2
+ROUNDING = 1e-12
+"""The absolute error of a chance or a cosine, and the relative one of a density's peak."""
+
+
+def tau_error(model: Perceptron) -> float:
+    """Return the largest error of an average over any of the model's tables of tau."""
+    taus = [stage.teacher.tau for _, stage in model.stages]
+    return max((table(tau).error for tau in taus if tau), default=0.0)
+
+
+def with_errors(
+    model: Perceptron, best: xr.Dataset, perturbed: xr.Dataset, relative: float
+) -> xr.Dataset:
+    """Add ``NAME_error`` for each variable.
+
+    ``perturbed`` is a second solution, in which all that is approximate was made worse on purpose.
+    ``relative`` bounds the rounding error that the two may share.
+    """
+    floor, errors = ROUNDING + SAFETY * tau_error(model), {}
+    with np.errstate(divide="ignore"):
+        length = np.sqrt(best.Q.values)
+        inverse = 1 / length
+    for name, variable in best.data_vars.items():
+        value, other = variable.values, perturbed[name].values
+        if name in ("Q", "R", "D"):
+            scale = 0 if name == "Q" else ROUNDING * length
+        elif "x" in variable.dims:  # its peak is at least that of a Gaussian of the variance Q
+            peaks = np.fmax(value.reshape(len(value), -1).max(axis=1), inverse)
+            scale = floor * peaks.reshape(-1, *[1] * (value.ndim - 1))
+        else:
+            scale = floor
+        with np.errstate(invalid="ignore"):
+            gap = np.nan_to_num(np.abs(value - other), nan=np.inf, posinf=np.inf)
+            errors[f"{name}_error"] = variable.dims, SAFETY * gap + relative * np.abs(value) + scale
+    return best.assign(errors)

@@ -1,0 +1,245 @@
+"""Learning from fresh examples with any rule: the order parameters' differential equations."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+from scipy import integrate, optimize, special
+
+from learndyn.exceptions import RuleError, SolverError
+from learndyn.models.options import TheoryOptions
+from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
+from learndyn.models.schedules.base import Constant, Spliced
+from learndyn.models.schedules.forms import Timeline
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.perceptron.errors import Students, estimates, teacher_levels
+from learndyn.numerics.perceptron.rules import overlap_in_use
+from learndyn.theory.polar.equations import LAMBDA, LOG_Q, Flow, W
+from learndyn.theory.polar.error_estimates import tau_error, with_errors
+
+TINY = 1e-13
+"""Stands for a length or an angle of zero, where the equations are singular."""
+ALIGNED = math.asinh(1 / TINY)
+NEGLECTED = 1e-10
+"""The part of the integral of eta that is left out, where it rises from 0 at such a start."""
+TOLERANCE, LOOSER = 1e-11, 100
+"""The relative error of a step, and its factor in the second solution, which measures the error."""
+MAX_STEPS, RESTART = 50_000, 1000
+"""LSODA starts again after this many steps: past a jump, it can keep its tiny step for ever."""
+OWN_STEP = 0.05
+"""The longest step in ln t for a user's rule, which may act only while Q or rho is in a window."""
+
+
+def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
+    """Return the order parameters, the errors and, if asked, the densities; each with its error."""
+    flow, timeline = Flow(model), model.timeline.surveyed(options.t[-1])
+    best = _solution(flow, timeline, options, TOLERANCE)
+    if options.y is not None and best.conditional_density.isnull().any():
+        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
+    flow.since, flow.teacher_error = 0.0, tau_error(model)
+    perturbed = _solution(flow, timeline.perturbed(), options, LOOSER * TOLERANCE)
+    best.attrs |= overlap_in_use(model)
+    return with_errors(model, best, perturbed, LOOSER * TOLERANCE)
+
+
+def _solution(flow: Flow, timeline: Timeline, options: TheoryOptions, rtol: float) -> xr.Dataset:
+    model, t, attributes = flow.whole, np.array(options.t), {}
+    timeline = _with_sudden_start(model, timeline, t)
+    states, lost_at = _follow(flow, timeline, t, rtol)
+    students = flow.students(t, states)
+    unborn = (model.Q0 == 0) & (timeline.eta.integral(0, t) == 0)
+    S = np.where(unborn | (np.abs(states[W]) == ALIGNED), 0, students.S)
+    students = replace(students, S=S, R=np.where(unborn, 0, students.R))
+    curves = students.curves()
+    if lost_at is not None:
+        attributes["lost_at"] = lost_at
+        curves["R"] = np.where(t > lost_at, np.nan, curves["R"])
+    curves |= estimates(model, t, states[LAMBDA])
+    variables = {name: ("t", values) for name, values in curves.items()} | teacher_levels(model, t)
+    result = xr.Dataset(variables, coords={"t": t}, attrs=attributes)
+    return result if options.x is None else result.merge(_densities(students, options))
+
+
+def _with_sudden_start(model: Perceptron, timeline: Timeline, t: Array) -> Timeline:
+    """Let a rate that rises from 0 begin with a tiny jump, if the student starts on the axis.
+
+    The equations are singular there, and only the rate of that moment tells their scale.
+    """
+    eta = timeline.eta
+    learnt = eta.integral(0, t)
+    if model.S0 or not learnt[-1]:
+        return timeline
+    first, total = t[learnt > 0][0], learnt[learnt > 0][0]
+    if eta.at(0) * first > 1e-3 * total:
+        return timeline
+    neglected = NEGLECTED * min(total, 1)
+    begin = optimize.brentq(
+        lambda s: eta.integral(0, s) - neglected, 0, first, xtol=1e-300, maxiter=2000
+    )
+    begin = min(begin * (1 + 1e-14), math.nextafter(first, 0))  # surely past a jump
+    return timeline._replace(eta=Spliced.of([(0, Constant(0.0)), (begin, eta)]))
+
+
+def first_state(flow: Flow, t: Array) -> Array:
+    """Return the state with which learning begins, in the flow's span."""
+    model = flow.model
+    state = np.array([0, 0, model.assumed_flip(flow.since), model.lean0], dtype=float)
+    if model.Q0 > 0:
+        aligned = math.copysign(ALIGNED, model.R0)
+        state[W] = math.asinh(model.R0 / model.S0) if model.S0 else aligned
+        state[LOG_Q] = math.log(model.Q0)
+        return state
+    # From J = 0, begin with a student far shorter than the steps that follow make it.
+    state[LOG_Q] = 2 * math.log(TINY)
+    step = math.sqrt(flow.terms(state.tolist())[1]) * TINY
+    if step < 1e-6:
+        raise RuleError(f"{model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
+    first = (t[t > flow.since] - flow.since).min(initial=1)
+    state[LOG_Q] += math.log(min(step * flow.timeline.eta.at(flow.since), 1) ** 2 * first or 1)
+    return state
+
+
+def _follow(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
+    """Return the state at each time, and the time at which the teacher was lost, if it was.
+
+    The solver starts again at each jump, and in each phase.
+    """
+    born = flow.model.Q0 > 0
+    state = first_state(flow, t) if born else np.array([0, 0, flow.model.assumed_flip(0), 0.0])
+    states = np.repeat(state[:, None], len(t), axis=1)
+    for since, until, smooth in timeline.between_jumps(t[-1]):
+        before, flow.since, flow.timeline = flow.model, since, smooth
+        if flow.model is not before and not flow.model.keeps_estimate_of(before):
+            state[LAMBDA] = flow.model.assumed_flip(since)
+        if not born and not smooth.eta:
+            continue
+        if flow.model.rule.name == "optimal" and not flow.model.blind and state[W] <= 0:
+            raise SolverError(f"the optimal rule divides by rho, which is <= 0 at t = {since:g}")
+        state, born = state if born else first_state(flow, t), True
+        within = (t > flow.since) & (t <= until)
+        wanted = np.unique(np.append(t[within], until))
+        found, lost_at = _stretch(flow, state, wanted, rtol)
+        states[:, within], state = found[:, : within.sum()], found[:, -1].copy()
+        if lost_at is not None:
+            if flow.model.adaptive or flow.model.clusters or until < t[-1]:
+                raise SolverError(f"rho reaches 0 at t = {lost_at:.6g}, where the rule is singular")
+            return states, lost_at
+    return states, None
+
+
+def _stretch(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Array, float | None]:
+    """Return the states at times within one span, and when the teacher was lost.
+
+    A student on the teacher's axis stays there for as long as its rule only learns from mistakes,
+    since it makes none, unless the teacher drifts. The equations are singular there, so its angle
+    is held meanwhile.
+    """
+    since, held = flow.since, np.empty((len(state), 0))
+    if abs(state[W]) == ALIGNED and not (flow.model.drift or _acts_when_aligned(flow, state)):
+        held, released, state = _integrate(
+            flow, since, state, t, rtol, _acts_when_aligned, held=True
+        )
+        if released is None:
+            return held, None
+        since, t = released, t[held.shape[1] :]
+    # Told the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
+    floor = min(1e-5, state[W] / 10)
+    singular = flow.model.rule.name == "optimal" and not flow.model.blind and flow.timeline.eta
+    lost = (lambda flow, state: state[W] < floor) if singular else None
+    found, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, held=False)
+    gone = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - found.shape[1], axis=1)
+    return np.hstack([held, found, gone]), lost_at
+
+
+def _acts_when_aligned(flow: Flow, state: Array) -> bool:
+    """Tell whether the mean square of the rule's step stays finite as the angle vanishes."""
+    near, nearer = (flow.terms([w, *state[W + 1 :]])[1] for w in (state[W], 3 * state[W]))
+    return bool(nearer > 1e-9 * near)
+
+
+def _integrate(
+    flow: Flow,
+    since: float,
+    state: Array,
+    t: Array,
+    rtol: float,
+    ends: Callable[[Flow, Array], bool] | None,
+    *,
+    held: bool,
+) -> tuple[Array, float | None, Array]:
+    """Integrate in the logarithm of time, counted from the fastest scale at the start.
+
+    A fifth variable makes the solver slow down at each threshold of a user's rule in Q or rho.
+
+    Returns:
+        The states at the times before ``ends`` comes true; when it does, if ever; the last state.
+    """
+    model, moving = flow.model, np.array([not held, 1, 1, 1])
+    scale = 1 / max(np.abs(moving * flow(since, state.tolist())).max(), 1)
+
+    def time(tau: float) -> float:
+        return since + scale * math.expm1(tau)
+
+    def change(tau: float, variables: Array) -> Array:
+        state, velocity = variables[:4].tolist(), np.zeros(5)
+        velocity[:4] = scale * math.exp(tau) * moving * flow(time(tau), state)
+        if flow.features:
+            velocity[4] = flow.features.log_distance(math.exp(state[LOG_Q]), math.tanh(state[W]))
+        return velocity
+
+    def has_ended(tau: float) -> float:
+        return 1 if ends and ends(flow, solver.dense_output()(tau)[:4]) else -1
+
+    taus = np.log1p(np.maximum(t - since, 0) / scale)
+    states = np.repeat(state[:, None], len(t), axis=1)
+    if not taus[-1]:
+        return states, None, state
+    # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
+    atol = rtol * np.array([1e-2, 1e-29 if model.blind else 1e-2, 1e-4, 1e-2, 100])
+    settings = {"rtol": rtol, "atol": atol, "max_step": OWN_STEP if flow.features else 1}
+    tau, variables, done = 0.0, np.append(state, 0), 0
+    for step in range(MAX_STEPS):
+        if step % RESTART == 0:
+            solver = integrate.LSODA(change, tau, variables, taus[-1], **settings)
+        message = solver.step()
+        if solver.status == "failed" or not np.isfinite(solver.y).all():
+            raise SolverError(f"the equations of motion could not be solved: {message}")
+        ended = ends and ends(flow, solver.y[:4])
+        tau = optimize.brentq(has_ended, tau, solver.t, xtol=1e-15) if ended else solver.t
+        variables, reached = solver.y, int(np.searchsorted(taus, tau, "right"))
+        if reached > done:
+            states[:, done:reached], done = solver.dense_output()(taus[done:reached])[:4], reached
+        if ended:
+            tau = tau * (1 + 1e-12) + 1e-14  # surely past a jump of the rule
+            return states[:, :done], time(tau), solver.dense_output()(tau)[:4]
+        if solver.status == "finished":
+            return states, None, states[:, -1]
+    raise SolverError(f"the equations of motion could not be followed past t = {time(tau):.6g}")
+
+
+def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:
+    """A new field is Gaussian within each cluster, and given y it ignores the label."""
+
+    def gaussian(x: xr.DataArray, deviation: xr.DataArray) -> xr.DataArray:
+        return xr.ufuncs.exp(-((x / deviation) ** 2) / 2) / (deviation * math.sqrt(2 * math.pi))
+
+    clusters = students.model.clusters or NO_CLUSTERS
+    length, R, S, D = (
+        xr.DataArray(students.scaled(part), dims="t")
+        for part in (students.length, students.R, students.S, students.D)
+    )
+    x, shift = xr.DataArray(np.array(options.x), dims="x"), clusters.separation * D
+    density = (gaussian(x - shift, length) + gaussian(x + shift, length)) / 2
+    result = xr.Dataset({"density": density.transpose("t", "x")}, coords={"x": x})
+    if options.y is not None:
+        y, b = xr.DataArray(np.array(options.y), dims="y"), clusters.separation * clusters.alignment
+        plus, minus = (
+            special.expit(2 * side * b * y) * gaussian(x - side * shift - R * (y - side * b), S)
+            for side in (1, -1)
+        )
+        given = (plus + minus).expand_dims(T=[-1, 1]).transpose("t", "x", "y", "T")
+        result = result.assign(conditional_density=given).assign_coords(y=y)
+    return result

@@ -1,0 +1,1 @@
+"""Fixed points of the committee machine's equations, and their stability."""

@@ -1,0 +1,101 @@
+"""Shared, read-only and badly clocked folders, and a notebook's variables."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from learndyn.notices import COMPILING
+
+PLOT = {"draw": 1, "publish": 1}
+ROOT = os.geteuid() == 0
+COLLEAGUE = 54321
+
+
+@pytest.fixture
+def modest(built):
+    """A project whose commands are bound by permissions, even if the tests run as root."""
+    if ROOT and not shutil.which("setpriv"):
+        pytest.skip("root needs setpriv to give up its powers")
+    built.launcher = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") * ROOT
+    built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
+    return built
+
+
+def test_a_cache_from_the_future_and_a_notebook_s_backend(built):
+    built.environment["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    for old, new, jobs in ("sizes", "sets", PLOT), ("sets", "sizes", {"publish": 1}):
+        for path in [*built.root.glob("results/**/*"), *built.root.glob("figures/*")]:
+            os.utime(path, (time.time() + 3 * 3600,) * 2)
+        built.edit("config/figures/main.yaml", old, new)
+        assert built.build().counts == jobs
+    assert built.build().counts == {}
+
+
+@pytest.mark.skipif(not ROOT, reason="only root can make a colleague's files")
+@pytest.mark.parametrize("files", [0o664, 0o644])
+def test_a_colleague_s_files_in_a_shared_project(modest, files):
+    for path in modest.root.rglob("*"):
+        os.chown(path, COLLEAGUE, os.getgid())
+        path.chmod(0o775 if path.is_dir() else files)
+    assert modest.build().counts == PLOT
+    assert modest.learndyn("audit").status == 0
+
+
+@pytest.mark.parametrize("folder", ["figures", "results/runs/theory", ".snakemake/metadata"])
+def test_a_folder_that_cannot_be_written_is_named_with_its_cure(modest, folder):
+    (modest.root / folder).chmod(0o555)
+    outcome = modest.attempt()
+    assert outcome.status != 0
+    assert f"error: cannot write in the folder {folder}. Have its owner run chmod" in outcome.text
+    assert "Traceback" not in outcome.text
+
+
+def test_a_read_only_home_and_installation(modest, tmp_path):
+    modest.own_code()
+    (tmp_path / "home").mkdir()
+    subprocess.run(["chmod", "-R", "a-w", tmp_path / "home", modest.root / "lib"], check=True)
+    modest.environment = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": None}
+    modest.environment["NUMBA_CACHE_DIR"] = None
+    assert modest.build().counts == PLOT
+    modest.write("program.py", "import learndyn as ld\nld.modulation(ld.Perceptron(), [0], 1)\n")
+    outcome = modest.attempt(module="program")
+    assert (outcome.status, outcome.text) == (0, f"{COMPILING}\n")
+
+
+PROGRAM = """\
+import learndyn as ld
+print(ld.modulation(ld.Perceptron(rule="optimal", R0=0.5), [0], 0.5).F.item())
+"""
+
+
+def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
+    def result():
+        subprocess.run(["chmod", "-R", "a-w", modest.root / "lib"], check=True)
+        text = modest.attempt(module="program").text
+        subprocess.run(["chmod", "-R", "u+w", modest.root / "lib"], check=True)
+        return float(text.removeprefix(COMPILING))
+
+    modest.own_code()
+    modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": None}
+    modest.write("program.py", PROGRAM)
+    # A helper in another file than the function that is cached, which numba alone would miss.
+    rules = "lib/learndyn/numerics/perceptron/rules.py"
+    modest.edit(rules, "return unit * s", "return gain() * unit * s")
+    modest.edit(rules, "import math\n", "import math\nfrom learndyn.numerics.gain import gain\n")
+    helper = (
+        "from learndyn.numerics.compiling.jit import helper\n@helper\ndef gain():\n    return {}\n"
+    )
+    modest.write("lib/learndyn/numerics/gain.py", helper.format(1))
+    first = result()
+    modest.write("lib/learndyn/numerics/gain.py", helper.format(2))
+    assert result() == pytest.approx(2 * first)
+
+    archives = {path: path.read_bytes() for path in tmp_path.glob("cache/learndyn/*")}
+    assert archives
+    for path, data in archives.items():
+        middle = len(data) // 2
+        path.write_bytes(data[:middle] + bytes(64 * [255]) + data[middle + 64 :])
+    assert result() == pytest.approx(2 * first)
