@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from learndyn.pipeline.scaffold import lay_out
+from learndyn.pipeline.scaffold import create_project
 from processes import empty_workflow, environment, snakemake
 
 SMALL = """\
@@ -20,7 +20,7 @@ panels:
   - {{plot: curves, show: [E_g], sweep: {{gamma: [0, 0.1, 0.5]}}}}
 """
 RATES = (1 + n / 100 for n in itertools.count())
-TURNS = 5
+REPEATS = 5
 
 
 def _edit(project: Path) -> None:
@@ -35,17 +35,18 @@ def _build(project: Path) -> float:
 
 def _new_project() -> float:
     with tempfile.TemporaryDirectory() as folder:
-        lay_out(Path(folder))
+        create_project(Path(folder))
         return _build(Path(folder))
 
 
 def _ratio(name: str, ours: Callable[[], float], clock: str) -> str:
-    """Take turns with the empty workflow, and give the median of the ratios."""
-    turns = [(ours(), getattr(empty_workflow(), clock)) for _ in range(TURNS)]
-    ratios = sorted(slow / bare for slow, bare in turns)
-    slow, bare = map(statistics.median, zip(*turns, strict=True))
+    """Alternate with the empty workflow, and report the median ratio of the times."""
+    pairs = [(ours(), getattr(empty_workflow(), clock)) for _ in range(REPEATS)]
+    ratios = sorted(measured / baseline for measured, baseline in pairs)
+    measured, baseline = map(statistics.median, zip(*pairs, strict=True))
     spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
-    return f"{name}: {ratios[TURNS // 2]:.2f}x empty ({spread}; {slow:.2f} s against {bare:.2f} s)"
+    times = f"{measured:.2f} s against {baseline:.2f} s"
+    return f"{name}: {ratios[REPEATS // 2]:.2f}x empty ({spread}; {times})"
 
 
 def _watched(project: Path) -> str:
@@ -78,7 +79,7 @@ def rows() -> Iterator[str]:
     """Yield each ratio."""
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder)
-        lay_out(project)
+        create_project(project)
         _build(project)
         yield _ratio("snakemake after an edit, CPU", lambda: _build(project), "cpu")
         yield _watched(project)

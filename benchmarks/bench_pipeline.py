@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import baselines
-from learndyn.pipeline.scaffold import lay_out
+from learndyn.pipeline.scaffold import create_project
 from processes import Usage, python, snakemake
 from timing import cpu_seconds
 
@@ -19,7 +19,7 @@ ld.simulate(ld.Perceptron(alpha=0.5, gamma=0.5), np.linspace(0.5, 10, 20), {N}, 
 
 def _figure_3() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        lay_out(Path(folder))
+        create_project(Path(folder))
         ours = snakemake(
             Path(folder), "figures/fig3.pdf", "--config", f"simulation={{runs: {RUNS}}}"
         )
@@ -35,7 +35,7 @@ def _cached_curves(figures: int, curves: int) -> Usage:
     """Plan, draw and publish figures whose curves all share one run, so that no solver counts."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        lay_out(folder)
+        create_project(folder)
         entries = ", ".join(f"{{label: c{i}}}" for i in range(curves))
         text = f"time: {{stop: 1}}\npanels: [{{plot: curves, curves: [{entries}]}}]\n"
         for i in range(figures):
@@ -43,9 +43,9 @@ def _cached_curves(figures: int, curves: int) -> Usage:
         return snakemake(folder, *(f"figures/x{i}.pdf" for i in range(figures)))
 
 
-def _growth(what: str, work: int, usual: Usage, large: Usage) -> str:
-    memory = f"{usual.megabytes:.0f} to {large.megabytes:.0f} MB"
-    return f"{what} ({work}x the work): {large.cpu / usual.cpu:.1f}x the CPU time, {memory}"
+def _growth(what: str, work: int, small: Usage, large: Usage) -> str:
+    memory = f"{small.megabytes:.0f} to {large.megabytes:.0f} MB"
+    return f"{what} ({work}x the work): {large.cpu / small.cpu:.1f}x the CPU time, {memory}"
 
 
 def rows() -> Iterator[str]:
@@ -56,9 +56,9 @@ def rows() -> Iterator[str]:
         return python("-c", SIMULATION.format(N=N, runs=runs))
 
     simulation(100, 1)
-    usual = simulation(10_000, 1)
-    yield _growth("N from 10,000 to 100,000 at alpha = 0.5", 100, usual, simulation(100_000, 1))
+    small = simulation(10_000, 1)
+    yield _growth("N from 10,000 to 100,000 at alpha = 0.5", 100, small, simulation(100_000, 1))
     yield _growth("runs from 16 to 160", 10, simulation(10_000, 16), simulation(10_000, 160))
-    usual = _cached_curves(3, 8)
-    yield _growth("curves from 8 to 80", 10, usual, _cached_curves(3, 80))
-    yield _growth("figures from 3 to 30", 10, usual, _cached_curves(30, 8))
+    small = _cached_curves(3, 8)
+    yield _growth("curves from 8 to 80", 10, small, _cached_curves(3, 80))
+    yield _growth("figures from 3 to 30", 10, small, _cached_curves(30, 8))

@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-# A child's peak memory starts from its parent's, so a small process stands in between.
+# A child's peak memory starts at its parent's, so the command runs under a small process.
 WATCHER = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()

@@ -9,7 +9,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
-import warm
+import preloaded
 from sandbox import Sandbox
 
 gc.set_threshold(100_000)  # the compiler makes many objects, and each collection is slow
@@ -36,8 +36,8 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _warm_python():
-    with warm.python() as Sandbox.warm:
+def _preloaded_python():
+    with preloaded.python() as Sandbox.preloaded_python:
         yield
 
 
@@ -50,7 +50,7 @@ def empty(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def template(tmp_path_factory, _warm_python):
+def template(tmp_path_factory, _preloaded_python):
     sandbox = Sandbox.create(tmp_path_factory.mktemp("template") / "project")
     sandbox.add_small_figures()
     assert sandbox.build().counts == {"theory": 3, "simulation": 2, "draw": 2, "publish": 2}

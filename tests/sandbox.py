@@ -45,16 +45,16 @@ panels:
 """
 
 
-def eventually(condition, seconds=120):
-    """Wait until something is so."""
+def wait_until(condition, seconds=120):
+    """Wait until a condition holds."""
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
 
 
-def gone(processes):
-    """Tell whether they have all ended; one that nobody has waited for has ended too."""
+def have_ended(processes):
+    """Tell whether all these processes have ended. A zombie counts as ended."""
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             if process.status() != psutil.STATUS_ZOMBIE:
@@ -72,8 +72,8 @@ class Outcome:
         """The jobs that started: runs by their kind, and the rest by their rule."""
         jobs = {"drawing": "draw", "publishing": "publish", "checking": "examine"}
         line = r"^(?:\[\d+/\d+\]|Job \d+:) \S+: (\w+ing(?! the)|theory|simulation|analysis)\b"
-        found = (word for word in re.findall(line, self.text, re.M) if word != "writing")
-        return dict(Counter(jobs.get(word, word) for word in found))
+        words = (word for word in re.findall(line, self.text, re.M) if word != "writing")
+        return dict(Counter(jobs.get(word, word) for word in words))
 
 
 @dataclass
@@ -82,9 +82,9 @@ class Sandbox:
     environment: dict = field(default_factory=dict)
     """Variables to set for its commands; None removes one."""
     launcher: tuple = ()
-    cold: bool = False
-    """Whether each command and job starts a real Python, as it does with either of the above."""
-    warm: ClassVar[str] = sys.executable
+    fresh_python: bool = False
+    """Whether to start a new Python, not the preloaded one. Either field above implies it."""
+    preloaded_python: ClassVar[str] = sys.executable
 
     @classmethod
     def create(cls, root):
@@ -100,7 +100,7 @@ class Sandbox:
         self.figure("main", MAIN)
         self.figure("other", OTHER)
 
-    def own_code(self):
+    def copy_package(self):
         """Copy the package in, so that a test can edit it."""
         skip = shutil.ignore_patterns("__pycache__")
         shutil.copytree(REPOSITORY / "lib", self.root / "lib", ignore=skip)
@@ -122,19 +122,25 @@ class Sandbox:
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def variables(self):
-        own = (self.root / "lib").exists()
-        usual = {
-            "PYTHONPATH": str((self.root if own else REPOSITORY) / "lib"),
+        has_copy = (self.root / "lib").exists()
+        defaults = {
+            "PYTHONPATH": str((self.root if has_copy else REPOSITORY) / "lib"),
             "COLUMNS": "200",
             "NUMBA_CACHE_DIR": str(COMPILED),
         }
-        variables = os.environ | usual | self.environment
+        variables = os.environ | defaults | self.environment
         return {name: value for name, value in variables.items() if value is not None}
 
     def start(self, *arguments, module="snakemake", errors=subprocess.STDOUT):
-        cold = self.cold or self.environment or self.launcher
+        fresh_python = self.fresh_python or self.environment or self.launcher
         return subprocess.Popen(
-            [*self.launcher, sys.executable if cold else self.warm, "-m", module, *arguments],
+            [
+                *self.launcher,
+                sys.executable if fresh_python else self.preloaded_python,
+                "-m",
+                module,
+                *arguments,
+            ],
             cwd=self.root,
             env=self.variables(),
             stdout=subprocess.PIPE,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import learndyn as ld
 from learndyn.figures.plots.own import OwnCurve
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from sandbox import OTHER, REPOSITORY, needs_latex
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

@@ -41,7 +41,7 @@ def test_invalid_input_raises_a_value_error(call, message):
         call()
 
 
-def test_a_network_s_own_options_pass_through():
+def test_options_of_one_network_are_accepted_only_for_it():
     model = ld.Committee(K=2, M=2, start="random")
     runs = ld.simulate(model, 0, N=50, runs=2, seed=3, match=True)
     theory = ld.solve(model, 0, from_run=1, N=50, seed=3, match=True)
@@ -55,7 +55,7 @@ def test_numpy_values_are_numbers():
     assert ld.simulate(model, np.arange(2), np.int64(20), 1e1).E_g.shape == (10, 2)
 
 
-def test_a_time_between_steps_is_not_passed_off_as_measured():
+def test_a_time_between_steps_is_rounded_with_a_warning():
     with pytest.warns(UserWarning, match="t = 0.014 is measured at t = 0.01"):
         ld.simulate(MODEL, [0.014, 1], N=100)
 
@@ -66,7 +66,7 @@ def test_every_public_name_loads_and_is_documented():
 
 def test_planning_loads_no_heavy_library():
     code = (
-        "import sys, learndyn.pipeline.builds.build, learndyn.pipeline.cache.plan as it\n"
+        "import sys, learndyn.pipeline.planning.rule_functions, learndyn.pipeline.planning.plan as it\n"
         "for name in 'fig3', 'early_stopping', 'own_rule': it.plan(it.Project(), name)\n"
         "print(*sys.modules)"
     )

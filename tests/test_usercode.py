@@ -44,7 +44,7 @@ if __name__ == "__main__":
     ("name", "method"),
     [("mine.py", "fork"), ("os.py", "spawn"), ("my run.v2.py", "forkserver")],
 )
-def test_its_classes_and_functions_can_be_pickled_and_sent_to_a_pool(empty, name, method):
+def test_user_classes_and_functions_can_be_pickled_and_sent_to_a_pool(empty, name, method):
     empty.write(f"code/{name}", CODE)
     empty.write("code/beside.py", "FACTOR = 3\n")
     with usercode.importing_beside(Path("code", name)):

@@ -14,11 +14,16 @@ import typer
 from rich.console import Console
 
 from learndyn.exceptions import InputError
-from learndyn.pipeline.jobs.folders import explain
-from learndyn.pipeline.jobs.warming import prepare
+from learndyn.pipeline.filesystem import explain
+from learndyn.pipeline.processes.preloading import prepare
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 console = Console(highlight=False)
+
+Figures = Annotated[
+    list[str] | None,
+    typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
+]
 
 
 def _show(renderable: Any) -> None:
@@ -34,14 +39,14 @@ def _show(renderable: Any) -> None:
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
     from learndyn.paths import in_project
-    from learndyn.pipeline.builds.configuration import configured
+    from learndyn.pipeline.runner.configuration import configured
 
     with in_project(Path.cwd()):
         yield configured().project()
 
 
-def _version(asked: bool) -> None:
-    if asked:
+def _version(requested: bool) -> None:
+    if requested:
         print(f"learndyn {metadata.version('learndyn')}")
         raise typer.Exit
 
@@ -79,16 +84,17 @@ def audit(
     Exit codes: 0 current (outside a project, read), 3 stale, 4 altered, 5 unreadable,
     6 different when recomputed, 7 not recomputed or not judged. The highest that applies is given.
     """
-    from learndyn.audit.survey import Audit
+    from learndyn.audit.command import Audit
 
     if (code or limit) and not recompute:
         raise InputError("--code and --limit belong with --recompute")
-    with _recomputer(code or [], limit or []) if recompute else contextlib.nullcontext() as again:
-        survey = Audit(again, whole=bool(files), show=None if as_json else _show)
+    context = _recomputer(code or [], limit or []) if recompute else contextlib.nullcontext()
+    with context as recomputer:
+        run = Audit(recomputer, show_records=bool(files), show=None if as_json else _show)
         for path in files or _published():
-            survey.add(path)
-    print(json.dumps(survey.report, indent=1) if as_json else survey.summary())
-    raise typer.Exit(survey.exit_code())
+            run.add(path)
+    print(json.dumps(run.report, indent=1) if as_json else run.summary())
+    raise typer.Exit(run.exit_code())
 
 
 @app.command()
@@ -108,26 +114,24 @@ def extract(
 
 
 def _published() -> list[Path]:
-    """Return the files in figures/ but for hidden ones, and the user's own that hold no record."""
+    """Return the files in figures/, except hidden ones and the user's own without a record."""
     from learndyn.audit.reading import holds_record
     from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED
-    from learndyn.pipeline.outputs import numbers
+    from learndyn.pipeline.publishing import numbers
 
     with _in_project() as project:
         names = project.figures()
-        found = [
+        files = [
             path.absolute()
-            for path in [
-                *sorted(PUBLISHED.glob("[!.]*")),
-                *sorted(PUBLISHED.glob(f"{DRAFTS}[!.]*")),
-            ]
+            for pattern in ("[!.]*", f"{DRAFTS}[!.]*")
+            for path in sorted(PUBLISHED.glob(pattern))
             if (path.suffix[1:] in FORMATS and path.stem in names)
             or (path.suffix[1:] in (*FORMATS, *EXPORTS) and holds_record(path))
-            or (path in numbers.FILES and numbers.were_written())
+            or (path in numbers.FILES and numbers.are_published())
         ]
-    if not found:
+    if not files:
         raise InputError(f"there is nothing in {PUBLISHED}/ to audit; build with snakemake")
-    return [Path(os.path.relpath(path)) for path in found]
+    return [Path(os.path.relpath(path)) for path in files]
 
 
 @contextlib.contextmanager
@@ -153,12 +157,7 @@ def _recomputer(code: list[Path], overrides: list[str]) -> Iterator[Any]:
 
 
 @app.command()
-def status(
-    figures: Annotated[
-        list[str] | None,
-        typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
-    ] = None,
-) -> None:
+def status(figures: Figures = None) -> None:
     """Say what a build will run, and why. Nothing is changed."""
     from learndyn.audit import display, verdicts
 
@@ -173,10 +172,7 @@ def status(
 
 @app.command()
 def watch(
-    figures: Annotated[
-        list[str] | None,
-        typer.Argument(help="Names or paths of figures, or names of lists; by default all."),
-    ] = None,
+    figures: Figures = None,
     draft: Annotated[bool, typer.Option("--draft", help="Build their drafts.")] = False,
     profile: Annotated[
         str | None, typer.Option(help="A profile of Snakemake's, such as profiles/slurm.")
@@ -184,7 +180,7 @@ def watch(
 ) -> None:
     """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
     from learndyn.paths import in_project
-    from learndyn.pipeline.builds.watch import Watch
+    from learndyn.pipeline.runner.watch import Watch
 
     with in_project(Path.cwd()), contextlib.suppress(KeyboardInterrupt):
         Watch(Path.cwd(), figures or ["all"], draft, profile).run()
@@ -210,9 +206,9 @@ def init(
     ] = False,
 ) -> None:
     """Lay out a project, with the shipped figure files. Nothing is overwritten."""
-    from learndyn.pipeline.scaffold import lay_out
+    from learndyn.pipeline.scaffold import create_project
 
-    created = lay_out(folder, empty)
+    created = create_project(folder, empty)
     for path in (path for path, new in created.items() if not new):
         print(f"kept {path}")
     target = "paper.pdf" if empty else "figures/fig3.pdf"

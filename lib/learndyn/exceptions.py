@@ -1,13 +1,13 @@
-"""The errors that users meet."""
+"""The exceptions that are shown to users as plain messages."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 Key = tuple[str | int, ...]
-"""The way to a value in nested input, such as ``("panels", 0, "show")``."""
+"""The path to a value in nested input, such as ``("panels", 0, "show")``."""
 
 
-def spell(key: Key) -> str:
+def format_key(key: Key) -> str:
     """Write a key as users read it, counting list items from 1: ``panels[1].show``."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key)
     return "".join(parts).removeprefix(".")
@@ -16,8 +16,8 @@ def spell(key: Key) -> str:
 class InputError(ValueError):
     """The input is invalid, or past a limit. ``key`` says where, and ``cause`` why."""
 
-    by_itself = False
-    """Whether the value would be wrong beside any others."""
+    invalid_alone = False
+    """Whether the value is invalid whatever the other keys are."""
 
     def __init__(self, cause: str, *key: str | int) -> None:
         super().__init__(cause, *key)
@@ -25,25 +25,25 @@ class InputError(ValueError):
         self.key: Key = key
 
     def __str__(self) -> str:
-        return f"{spell(self.key)}: {self.cause}" if self.key else self.cause
+        return f"{format_key(self.key)}: {self.cause}" if self.key else self.cause
 
     def at(self, *key: str | int) -> "InputError":
-        """Return this error with another key."""
+        """Return a copy of this error with another key."""
         moved = type(self)(self.cause, *key)
-        moved.by_itself = self.by_itself
+        moved.invalid_alone = self.invalid_alone
         return moved
 
     def under(self, *parents: str | int) -> "InputError":
-        """Return this error as seen from further out."""
+        """Return a copy of this error, with these parent keys before its own."""
         return self.at(*parents, *self.key)
 
     def report(self) -> str:
-        """Return the message for a terminal; several mistakes stand on a line each."""
+        """Return the message for a terminal, with "error: " before each line."""
         return "\n".join(f"error: {line}" for line in str(self).splitlines())
 
 
-def gathered(attempts: Iterable[Callable[[], object]]) -> None:
-    """Make every attempt, and then raise one error for all that failed."""
+def collect_errors(attempts: Iterable[Callable[[], object]]) -> None:
+    """Call every function, and then raise one `InputError` with the messages of all that failed."""
     messages = []
     for attempt in attempts:
         try:
@@ -55,7 +55,7 @@ def gathered(attempts: Iterable[Callable[[], object]]) -> None:
 
 
 class Conflict(InputError):
-    """Values that are valid one by one, but missing or impossible together."""
+    """Each value is valid alone, but their combination is incomplete or impossible."""
 
 
 class SolverError(RuntimeError):

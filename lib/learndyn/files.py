@@ -1,4 +1,4 @@
-"""Writing files so that none is ever half there."""
+"""Reading and writing files. Writes are atomic, so a killed process leaves no partial file."""
 
 import errno
 import os
@@ -12,9 +12,9 @@ RESERVE = 2**20
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """Write files so that each is either as before or complete, whenever the process is killed.
+    """Write files atomically: each is either as before or complete if the process is killed.
 
-    None is replaced until all are on the disk.
+    No file is replaced until all of them are on the disk.
     """
     partials = {p: p.with_name(f".{p.name}.{os.urandom(4).hex()}.partial") for p in files}
     try:
@@ -36,17 +36,17 @@ def write_together(files: Mapping[Path, bytes]) -> None:
             partial.unlink()
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     write_together({path: data})
 
 
 def write_if_changed(path: Path, data: bytes) -> None:
     if not (os.access(path, os.R_OK) and path.read_bytes() == data):
-        write_whole(path, data)
+        write_atomically(path, data)
 
 
-def check_room(folder: Path, size: int = RESERVE) -> None:
-    """Raise an `OSError` unless a file of this size fits. Only writing one shows a quota."""
+def check_free_space(folder: Path, size: int = RESERVE) -> None:
+    """Raise `OSError` unless a file of this size fits. Only a trial write reveals a quota."""
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             file.write(bytes(size))
@@ -54,6 +54,11 @@ def check_room(folder: Path, size: int = RESERVE) -> None:
         raise OSError(error.errno, error.strerror, str(folder.absolute())) from None
 
 
-def as_committed(data: bytes) -> bytes:
-    """Undo the line ends of a checkout on Windows. As for git, text is whatever holds no NUL."""
+def with_unix_line_ends(data: bytes) -> bytes:
+    """Turn CRLF into LF, to undo a checkout on Windows. As in git, data with a NUL is binary."""
     return data if b"\0" in data else data.replace(b"\r\n", b"\n")
+
+
+def read_or_empty(path: Path) -> bytes:
+    """Return a file's bytes with Unix line ends, or no bytes if there is no such file."""
+    return with_unix_line_ends(path.read_bytes()) if path.is_file() else b""

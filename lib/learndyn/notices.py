@@ -1,6 +1,6 @@
-"""Lines that a job prints, and that a build recognises."""
+"""Messages from a job that the build recognises by their text or name."""
 
 COMPILING = "compiling for this machine; later runs will not wait for it"
 
 EARLIEST = "earliest_warning"
-"""An attribute ``[time, run, message]`` of a block. Only the earliest of all blocks is issued."""
+"""Names a block's attribute ``[time, run, message]``. Only the earliest warning is issued."""

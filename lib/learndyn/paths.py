@@ -1,4 +1,4 @@
-"""Where things are in a project."""
+"""The paths of a project's files, relative to its root, and of the files that learndyn ships."""
 
 import contextlib
 import re
@@ -10,7 +10,7 @@ from learndyn.exceptions import InputError
 
 _IN_WHEEL = sources.ROOT / sources.PACKAGE / "shipped"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
-"""Holds the Snakefile and its folders: the repository itself, which the wheel copies them from."""
+"""The folder with the shipped Snakefile, config/, profiles/ and workflow/."""
 STARTER = sources.ROOT / sources.PACKAGE / "pipeline/starter"
 STARTER_SNAKEFILE = STARTER / "Snakefile"
 
@@ -23,7 +23,7 @@ LOGS = RESULTS / "logs"
 PROFILE = Path("profiles/default/config.yaml")
 
 DRAFTS = "draft/"
-"""What the name of a draft starts with, and so its folder."""
+"""The prefix of a draft's name, which is also its subfolder."""
 FORMATS = ("pdf", "png", "svg", "csv")
 EXPORTS = ("eps", "tiff")
 """The formats that are made only on request."""
@@ -32,7 +32,7 @@ NAME = re.compile(r"\w[\w.+-]*")
 
 @contextlib.contextmanager
 def in_project(start: Path) -> Iterator[None]:
-    """Work in the nearest project at or above a folder."""
+    """Change the working folder to the root of the nearest project at or above ``start``."""
     root = find_root(start)
     if root is None:
         raise InputError(f"this is not a project: there is no {CONFIG} here or above")
@@ -41,7 +41,7 @@ def in_project(start: Path) -> Iterator[None]:
 
 
 def find_root(start: Path) -> Path | None:
-    """Return the nearest project at or above a folder."""
+    """Return the root of the nearest project at or above a folder."""
     folders = (start.resolve(), *start.resolve().parents)
     return next(
         (f for f in folders if (f / CONFIG).is_file() and (f / FIGURE_FILES).is_dir()), None

@@ -1,4 +1,4 @@
-"""Python source: what a module depends on, and a digest of what it means."""
+"""Digests of Python source files and of their imports, from which cache keys are made."""
 
 import ast
 import contextlib
@@ -15,8 +15,9 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
+Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 PACKAGE = "learndyn"
@@ -39,7 +40,7 @@ _imported: dict[Path, bytes] = {}
 
 @dataclass(frozen=True)
 class Source:
-    """A file's digest, which ignores comments, docstrings and layout, and what it may import."""
+    """A file's digest, which ignores comments, docstrings and layout, and its imports."""
 
     digest: str
     imports: frozenset[str]
@@ -55,9 +56,10 @@ def is_library(file: str) -> bool:
     return file.startswith((*LIBRARY_FOLDERS, "<frozen "))
 
 
-def is_pinned() -> bool:
-    """Tell whether this process serves one build or one job, and so may look at each file once."""
-    return _pinned
+def cached_if_pinned(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+    """Cache a function of the files on disk, but only in a process that has called `pin`."""
+    cached: Any = functools.cache(function)
+    return lambda *args, **kwargs: (cached if _pinned else function)(*args, **kwargs)
 
 
 def read(path: Path) -> bytes:
@@ -70,30 +72,30 @@ def read(path: Path) -> bytes:
     return _snapshot[path]
 
 
-_OWN_TEXT = Path(__file__).read_bytes()
+_THIS_FILE = Path(__file__).read_bytes()
 
 
-def _remembered(purpose: str, path: Path, text: bytes, work_out: Callable[[], Value]) -> Value:
-    """Keep what follows from the text of one of our files in __pycache__, as Python does."""
+def _cached_on_disk(purpose: str, path: Path, text: bytes, compute: Callable[[], Value]) -> Value:
+    """Cache a value that is computed from one of the package's files in __pycache__."""
     if not path.is_relative_to(ROOT / PACKAGE):
-        return work_out()
+        return compute()
     file = path.parent / "__pycache__" / f"{path.stem}.{sys.implementation.cache_tag}.{purpose}"
-    stamp = digest(repr((str(path), sys.version, sys.flags.optimize)).encode() + _OWN_TEXT + text)
+    stamp = digest(repr((str(path), sys.version, sys.flags.optimize)).encode() + _THIS_FILE + text)
     with contextlib.suppress(OSError, zlib.error):  # absent, half written or damaged
-        found, value = marshal.loads(zlib.decompress(file.read_bytes()))
-        if found == stamp:
+        stored_stamp, value = marshal.loads(zlib.decompress(file.read_bytes()))
+        if stored_stamp == stamp:
             return value
-    made: Any = work_out()
+    computed: Any = compute()
     with contextlib.suppress(OSError):
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(zlib.compress(marshal.dumps((stamp, made)), 1))
-    return made
+        file.write_bytes(zlib.compress(marshal.dumps((stamp, computed)), 1))
+    return computed
 
 
 @functools.cache
 def _analyse(text: bytes, path: Path, package: str) -> Source:
     purpose = "source" if package else "alone"  # relative imports depend on the package
-    return Source(*_remembered(purpose, path, text, lambda: _parse(text, path, package)))
+    return Source(*_cached_on_disk(purpose, path, text, lambda: _parse(text, path, package)))
 
 
 def _parse(text: bytes, path: Path, package: str) -> tuple[str, frozenset[str]]:
@@ -136,17 +138,15 @@ def with_parents(name: str) -> list[str]:
 
 
 def analyse(path: Path, name: str, text: bytes | None = None) -> Source:
-    """Digest the file of the module of this name, or the text that it once had."""
+    """Return the digest and imports of the module ``name``, from ``text`` or else its file."""
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
     return _analyse(read(path) if text is None else text, path, package)
 
 
-def _own(name: str) -> Source | None:
+@cached_if_pinned
+def _package_source(name: str) -> Source | None:
     path = locate(name, ROOT)
     return analyse(path, name) if path else None
-
-
-_own_pinned = functools.cache(_own)
 
 
 def closure(modules: Iterable[str]) -> dict[str, Source]:
@@ -154,27 +154,24 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
 
     The top ``__init__`` only names the public interface, and files without code are left out.
     """
-    return dict((_closure_pinned if _pinned else _closure)(frozenset(modules)))
+    return dict(_closure(frozenset(modules)))
 
 
+@cached_if_pinned
 def _closure(modules: frozenset[str]) -> dict[str, Source]:
-    load = _own_pinned if _pinned else _own
-    found: dict[str, Source | None] = {}
+    visited: dict[str, Source | None] = {}
     pending = list(modules)
     while pending:
         for name in with_parents(pending.pop()):
-            if name.startswith(f"{PACKAGE}.") and name not in found:
-                found[name] = source = load(name)
+            if name.startswith(f"{PACKAGE}.") and name not in visited:
+                visited[name] = source = _package_source(name)
                 pending.extend(source.imports if source else ())
     empty = digest(b"")
-    return {name: s for name, s in sorted(found.items()) if s and s.digest != empty}
-
-
-_closure_pinned = functools.cache(_closure)
+    return {name: s for name, s in sorted(visited.items()) if s and s.digest != empty}
 
 
 def as_imported(module: str) -> list[str]:
-    """Return the digests of a module's closure as this process runs it, whatever is on disk now."""
+    """Return the digests of a module's `closure` as it was imported, ignoring later edits."""
     paths = {name: path for name in closure([module]) if (path := locate(name, ROOT))}
     return [analyse(path, name, _imported.get(path)).digest for name, path in paths.items()]
 
@@ -188,32 +185,34 @@ def local_closure(path: Path) -> dict[tuple[str, Path], Source]:
 
     A module is local if it lies beside that file, or in the working folder.
     """
-    found = {("", path): analyse(path, "")}
-    pending = list(found.values())
+    modules = {("", path): analyse(path, "")}
+    pending = list(modules.values())
     while pending:
-        for name in sorted({each for i in pending.pop().imports for each in with_parents(i)}):
+        for name in sorted(
+            {parent for imported in pending.pop().imports for parent in with_parents(imported)}
+        ):
             for file in filter(None, (locate(name, root) for root in local_roots(path))):
-                if (name, file) not in found:
-                    found[name, file] = analyse(file, name)
-                    pending.append(found[name, file])
-    return found
+                if (name, file) not in modules:
+                    modules[name, file] = analyse(file, name)
+                    pending.append(modules[name, file])
+    return modules
 
 
 class Loader(SourceFileLoader):
-    """Runs the bytes that `read` gives.
+    """Imports a module from the bytes that `read` returns.
 
-    A ``.pyc`` would not do: it survives an edit of equal size within the same second.
+    A ``.pyc`` file could be stale: Python misses an edit of equal size within the same second.
     """
 
     def get_code(self, fullname: str) -> CodeType:
         path = Path(self.path)
         _imported[path] = text = read(path)
-        return _remembered("code", path, text, lambda: self.source_to_code(text, self.path))
+        return _cached_on_disk("code", path, text, lambda: self.source_to_code(text, self.path))
 
 
 @dataclass(eq=False)
 class Finder:
-    """Imports from their source the modules of the package, or else all but those of libraries."""
+    """Applies `Loader` to learndyn's modules if ``ours``, and else to the user's modules."""
 
     ours: bool
 
@@ -230,7 +229,7 @@ class Finder:
 
 
 def pin() -> None:
-    """From now on, hash and run the very same bytes of each file.
+    """From now on, read each file only once, so that the code that runs is the code hashed.
 
     Otherwise an edit made between hashing and importing would store the result of one code under
     the key of another.

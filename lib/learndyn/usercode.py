@@ -1,4 +1,4 @@
-"""Running a user's Python file, afresh and from the very bytes that were hashed."""
+"""Running a user's Python file, from the same bytes that were hashed for the cache key."""
 
 import contextlib
 import importlib
@@ -19,44 +19,49 @@ PREFIX = f"{__name__}."
 """A user's file runs as a submodule of this one, so that its name can clash with no library."""
 __path__: list[str] = []
 
-_kept: dict[object, Any] = {}
+_cache: dict[object, Any] = {}
 
 
 def _is_local(name: str, roots: list[Path]) -> bool:
     """Tell whether an imported module came from one of these folders."""
     module = getattr(sys.modules[name], "__dict__", {})
-    places = [module["__file__"]] if module.get("__file__") else module.get("__path__") or ()
+    locations = [module["__file__"]] if module.get("__file__") else module.get("__path__") or ()
     top = name.partition(".")[0]
     starts = tuple(str(root / top) for root in roots)
     return top not in (sources.PACKAGE, "__main__") and any(
-        str(place).startswith(starts) and not sources.is_library(str(place)) for place in places
+        str(location).startswith(starts) and not sources.is_library(str(location))
+        for location in locations
     )
 
 
 def _prefer_source(finder: sources.Finder) -> None:
-    """Have the user's modules imported from their source, and never from a ``.pyc``."""
+    """Make Python import the user's modules from source, never from a ``.pyc`` file."""
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
 
 
 @contextlib.contextmanager
 def importing_beside(path: Path) -> Iterator[None]:
-    """Let a user's file import the modules beside it and in the working folder, each afresh."""
-    roots, usual = [root.absolute() for root in sources.local_roots(path)], list(sys.path)
-    named = {each for name, _ in sources.local_closure(path) for each in sources.with_parents(name)}
+    """Let a user's file import modules from its folder and the working folder, uncached."""
+    roots, original_path = [root.absolute() for root in sources.local_roots(path)], list(sys.path)
+    module_names = {
+        parent for name, _ in sources.local_closure(path) for parent in sources.with_parents(name)
+    }
 
-    def take_out() -> dict[str, Any]:
-        local = [name for name in list(sys.modules) if name in named or _is_local(name, roots)]
+    def remove_local_modules() -> dict[str, Any]:
+        local = [
+            name for name in list(sys.modules) if name in module_names or _is_local(name, roots)
+        ]
         return {name: sys.modules.pop(name) for name in local}
 
-    finder, shadowed = sources.Finder(ours=False), take_out()
+    finder, shadowed = sources.Finder(ours=False), remove_local_modules()
     sys.path[:0] = map(str, roots)
     _prefer_source(finder)
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        take_out()
-        sys.path[:] = usual
+        remove_local_modules()
+        sys.path[:] = original_path
         sys.meta_path.remove(finder)
         sys.modules.update(shadowed)
 
@@ -74,7 +79,7 @@ def run(path: Path) -> dict[str, Any]:
 
 
 class _WorkerFinder:
-    """Lets another process, such as a pool's worker, import a module that `run` has named.
+    """Lets another process, such as a pool's worker, import a module that `run` created.
 
     multiprocessing gives its workers the `sys.path` that `importing_beside` has set.
     """
@@ -83,29 +88,29 @@ class _WorkerFinder:
     def find_spec(name: str, path: Any, target: Any = None, /) -> ModuleSpec | None:
         file = name.removeprefix(PREFIX).replace("/", ".")
         for folder in sys.path if name.startswith(PREFIX) else ():
-            if (found := Path(folder, file).absolute()).is_file():
+            if (candidate := Path(folder, file).absolute()).is_file():
                 _prefer_source(sources.Finder(ours=False))
-                return spec_from_loader(name, sources.Loader(name, str(found)))
+                return spec_from_loader(name, sources.Loader(name, str(candidate)))
         return None
 
 
 sys.meta_path.append(_WorkerFinder)
 
 
-def once_a_request(key: object, make: Callable[[], Result]) -> Result:
-    """Keep what is made of the user's code for all the points of a request, until `forget`."""
-    if key not in _kept:
-        _kept[key] = make()
-    return _kept[key]
+def once_per_request(key: object, make: Callable[[], Result]) -> Result:
+    """Return ``make()``, cached under ``key`` for all points of a request, until `clear_cache`."""
+    if key not in _cache:
+        _cache[key] = make()
+    return _cache[key]
 
 
-def forget() -> None:
-    _kept.clear()
+def clear_cache() -> None:
+    _cache.clear()
 
 
 def unload() -> None:
-    """Drop all that the user's files have defined."""
-    forget()
+    """Remove the user's modules, and everything that was cached from them."""
+    clear_cache()
     for name in [name for name in sys.modules if name.startswith(PREFIX)]:
         del sys.modules[name]
 
@@ -113,11 +118,11 @@ def unload() -> None:
 def load(path: Path) -> dict[str, Any]:
     """Return the names that a file defines, running it once for each request."""
 
-    def afresh() -> dict[str, Any]:
+    def run_file() -> dict[str, Any]:
         with importing_beside(path):
             return run(path)
 
-    return once_a_request(path, afresh)
+    return once_per_request(path, run_file)
 
 
 def explain_failure(path: Path, error: BaseException) -> str:

@@ -12,10 +12,10 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
-CLIENT = "learndyn/pipeline/jobs/client.py"
+CLIENT = "learndyn/pipeline/processes/client.py"
 """Part of the shell command of each of our jobs."""
 ROUTINE_EVENTS = {"workflow_started", "run_info", "job_started", "job_finished", "progress"}
-ROUTINE = (
+ROUTINE_MESSAGES = (
     "Building DAG of jobs",
     "Using shell:",
     "Rules claiming more threads",
@@ -42,16 +42,16 @@ class LogHandler(LogHandlerBase):
         self._failed: dict[str, str] = {}
         """The command of each of our jobs that failed, by its log."""
         self._is_interrupted = False
-        self._last: list[str] = []
+        self._deferred: list[str] = []
 
     def handle(self, record: logging.LogRecord) -> bool:
-        """Note what a record tells before --quiet filters it out. Ours are never filtered."""
+        """Count jobs before --quiet filters their records. learndyn's own are never filtered."""
         fields: dict[str, Any] = vars(record)
         text, event, when = record.getMessage(), str(fields.get("event")), fields.get("learndyn")
         if when == "now":
-            self._say(text)
+            self._print(text)
         elif when == "last":
-            self._last.append(text)
+            self._deferred.append(text)
             self._reported_logs.add(fields.get("job_log", ""))
         else:
             self._is_interrupted |= text.startswith("Terminating processes on user request")
@@ -65,10 +65,10 @@ class LogHandler(LogHandlerBase):
         elif event == "job_info":
             self._started += 1
             self._titles.update(dict.fromkeys(fields["log"], fields["rule_msg"]))
-        elif event == "job_error" and _is_ours(fields):
+        elif event == "job_error" and _is_learndyn_job(fields):
             self._failed[fields["log"][0]] = fields["shellcmd"]
 
-    def _failure_on_a_node(self, log: str) -> str:
+    def _failure_from_log(self, log: str) -> str:
         text = Path(log).read_text("utf-8", "replace") if Path(log).is_file() else ""
         cause = text.partition("\nerror: ")[2].strip() or "the job ended without its result"
         return f"error: {cause}\n  in {self._titles.get(log, log)}; see {log}"
@@ -77,32 +77,32 @@ class LogHandler(LogHandlerBase):
         fields: dict[str, Any] = vars(record)
         event, text = str(fields.get("event")), record.getMessage()
         if self._is_brief:
-            if event == "job_info" and (_is_ours(fields) or not fields["output"]):
+            if event == "job_info" and (_is_learndyn_job(fields) or not fields["output"]):
                 title = fields["rule_msg"] or fields["rule_name"]
-                self._say(f"[{self._started}/{max(self._started, self._total)}] {title}")
+                self._print(f"[{self._started}/{max(self._started, self._total)}] {title}")
                 return
-            if event == "job_error" and _is_ours(fields) and not fields["rule_msg"]:
-                return  # with a message, it holds the cluster's own account
-            routine = event in ROUTINE_EVENTS or text.startswith(ROUTINE)
+            if event == "job_error" and _is_learndyn_job(fields) and not fields["rule_msg"]:
+                return  # a record with a message holds the cluster's explanation, and is shown
+            routine = event in ROUTINE_EVENTS or text.startswith(ROUTINE_MESSAGES)
             if routine or (event == "error" and CLIENT in text):
                 return
         if (line := self.format(record)) not in ("", "None", None):
-            self._say("\n" * (event == "job_info") + line)
+            self._print("\n" * (event == "job_info") + line)
 
-    def _say(self, line: str) -> None:
+    def _print(self, line: str) -> None:
         print(line, file=self._stream, flush=True)
 
     def close(self) -> None:
-        """Say each warning once, and then the errors."""
+        """Print each warning once, and then the errors."""
         for log, command in () if self._is_interrupted else self._failed.items():
-            if not any(each and each in command for each in self._reported_logs):
-                self._last.append(self._failure_on_a_node(log))
-        lines, self._last, self._failed = dict.fromkeys(filter(None, self._last)), [], {}
+            if not any(reported and reported in command for reported in self._reported_logs):
+                self._deferred.append(self._failure_from_log(log))
+        lines, self._deferred, self._failed = dict.fromkeys(filter(None, self._deferred)), [], {}
         for line in sorted(lines, key=lambda line: line.startswith("error")):
             print(line, file=sys.stderr, flush=True)
         super().close()
 
 
-def _is_ours(job: dict[str, Any]) -> bool:
+def _is_learndyn_job(job: dict[str, Any]) -> bool:
     outputs = job.get("output", ())
-    return CLIENT in str(job.get("shellcmd")) or any("results/jobs/" in each for each in outputs)
+    return CLIENT in str(job.get("shellcmd")) or any("results/jobs/" in path for path in outputs)

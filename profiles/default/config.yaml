@@ -1,7 +1,7 @@
-# Snakemake reads this by itself. The settings come from learndyn, and are upgraded with it.
+# Snakemake reads this automatically. The settings come from learndyn, and are upgraded with it.
 # Add your own at the end, such as `cores: 4`.
 __use_yte__: true
 __definitions__:
-  - from learndyn.pipeline.builds.profile import settings
-?for key, value in settings().items():
+  - from learndyn import profile_settings
+?for key, value in profile_settings().items():
   ?key: ?value

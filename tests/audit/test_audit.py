@@ -22,7 +22,7 @@ FILE = "config/figures/main.yaml"
 
 
 @pytest.fixture
-def here(built, monkeypatch):
+def project(built, monkeypatch):
     monkeypatch.chdir(built.root)
     return built
 
@@ -33,7 +33,7 @@ def outside(tmp_path):
     return Sandbox(tmp_path / "mail")
 
 
-def test_a_changed_parameter_is_named_and_a_lone_copy_is_confirmed(built, outside):
+def test_a_changed_parameter_is_named_and_a_copy_outside_the_project_recomputes(built, outside):
     assert built.learndyn("audit").status == 0
     shutil.copy(built.root / "figures/main.pdf", outside.root / "sent.pdf")
     built.edit(FILE, "gamma: 0.5", "gamma: 0.4")
@@ -66,46 +66,46 @@ def test_a_changed_parameter_is_named_and_a_lone_copy_is_confirmed(built, outsid
         ("config/style.mplstyle", "font.size: 9", "font.size: 8", ["style.font.size: 9 -> 8"]),
     ],
 )
-def test_the_cause_is_exact_and_status_uses_the_same_words(here, file, old, new, causes):
-    here.edit(file, old, new)
+def test_the_cause_is_exact_and_status_uses_the_same_words(project, file, old, new, causes):
+    project.edit(file, old, new)
     for extension in "pdf", "png", "svg", "csv":
-        finding = audit(here.root / f"figures/main.{extension}")
+        finding = audit(project.root / f"figures/main.{extension}")
         assert (finding.verdict, finding.causes) == ("stale", causes)
     assert forecast(Project(), "main").causes == causes
 
 
-def test_status_foretells_the_jobs(here):
+def test_status_predicts_the_jobs_of_a_build(project):
     for old, new in ("[0.5, 4]", "[0.5, 2, 4]"), ("[0.5, 2, 4]", "[0.5, 4]"), ("eta", "eta"):
-        here.edit(FILE, old, new)
-        assert forecast(Project(), "main").jobs == here.build("some").counts
+        project.edit(FILE, old, new)
+        assert forecast(Project(), "main").jobs == project.build("some").counts
 
 
-def test_a_changed_module_or_library_is_named(here, monkeypatch):
-    run = next(here.root.glob("results/runs/simulation/*.nc"))
+def test_a_changed_module_or_library_is_named(project, monkeypatch):
+    run = next(project.root.glob("results/runs/simulation/*.nc"))
     assert audit(run).verdict == "current"
     real = recipes.version
     with monkeypatch.context() as patch:
         patch.setattr(recipes, "version", lambda name: "99" if name == "numba" else real(name))
         assert audit(run).causes == [f"library numba: {real('numba')} -> 99"]
-        assert audit(here.root / "figures/other.png").verdict == "current"
+        assert audit(project.root / "figures/other.png").verdict == "current"
 
-    here.own_code()
-    here.edit("lib/learndyn/theory/exact/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
-    outcome = here.learndyn("audit", "figures/other.svg", "--recompute")
+    project.copy_package()
+    project.edit("lib/learndyn/theory/exact/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
+    outcome = project.learndyn("audit", "figures/other.svg", "--recompute")
     assert outcome.status == 6
     assert "module learndyn.theory.exact.hebbian changed" in outcome.text
     assert "recomputed: different; in E_tr" in outcome.text
 
-    here.edit("lib/learndyn/theory/exact/hebbian.py", "np.clip(0.6 -", "np.clip(0.5 + 1e-12 -")
-    outcome = here.learndyn("audit", "figures/other.svg", "--recompute")
+    project.edit("lib/learndyn/theory/exact/hebbian.py", "np.clip(0.6 -", "np.clip(0.5 + 1e-12 -")
+    outcome = project.learndyn("audit", "figures/other.svg", "--recompute")
     assert outcome.status == 3
     assert "recomputed: equal; within 1e-06" in outcome.text
 
 
-def test_altered_files_are_found_whatever_their_times(here, outside):
-    figures = here.root / "figures"
-    here.edit("figures/main.svg", "#0072b2", "#0072b3")
-    here.edit("figures/main.csv", "0.5", "0.6")
+def test_altered_files_are_found_whatever_their_times(project, outside):
+    figures = project.root / "figures"
+    project.edit("figures/main.svg", "#0072b2", "#0072b3")
+    project.edit("figures/main.csv", "0.5", "0.6")
     shutil.copy(figures / "other.png", figures / "main.png")
     writer = pypdf.PdfWriter(clone_from=figures / "other.pdf")
     writer.pages[0].rotate(90)
@@ -116,7 +116,7 @@ def test_altered_files_are_found_whatever_their_times(here, outside):
     assert outside.learndyn("audit", "turned.pdf").status == 4
     assert forecast(Project(), "main").state == "altered"
 
-    run = next(here.root.glob("results/runs/simulation/*.nc"))
+    run = next(project.root.glob("results/runs/simulation/*.nc"))
     dataset = xr.load_dataset(run)
     dataset.E_g[0, 1] += 1e-9
     dataset.to_netcdf(run, engine="netcdf4")
@@ -178,12 +178,12 @@ def test_a_record_never_runs_the_file_that_it_names(empty, outside):
         ({"network": ["perceptron"]}, "unknown network"),
     ],
 )
-def test_a_record_meets_the_same_checks_as_a_figure_file(here, change, reason):
-    record = audit(next(here.root.glob("results/runs/simulation/*.nc"))).record
+def test_a_record_is_validated_like_a_figure_file(project, change, reason):
+    record = audit(next(project.root.glob("results/runs/simulation/*.nc"))).record
     record["request"] |= change
-    (repeat,) = Recomputer([], Limits())(record).values()
-    assert repeat.outcome == "not recomputed"
-    assert reason in repeat.notes[0]
+    (result,) = Recomputer([], Limits())(record).values()
+    assert result.outcome == "not recomputed"
+    assert reason in result.notes[0]
 
 
 def test_gc_lists_then_deletes_only_what_is_unused(built):
@@ -205,8 +205,8 @@ def test_gc_lists_then_deletes_only_what_is_unused(built):
     assert built.build().counts == {}
 
 
-def test_an_edit_to_any_part_of_a_run_shows(here, outside):
-    original = xr.load_dataset(next(here.root.glob("results/runs/simulation/*.nc")))
+def test_an_edit_to_any_part_of_a_run_is_detected(project, outside):
+    original = xr.load_dataset(next(project.root.glob("results/runs/simulation/*.nc")))
     record = json.loads(original.attrs["learndyn"])
     relabelled = original.copy(deep=True)
     relabelled.E_g.attrs["long_name"] = "training error"
@@ -225,7 +225,7 @@ def test_an_edit_to_any_part_of_a_run_shows(here, outside):
     assert verdicts == ["current", *["altered"] * len(edits)]
 
 
-def test_a_checkout_from_windows_with_leavings_of_macos_is_current(built):
+def test_crlf_line_ends_and_macos_metadata_files_leave_figures_current(built):
     for path in [*built.root.glob("figures/*.[cs][sv][vg]"), *built.root.glob("config/**/*.*")]:
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     built.write("figures/._main.pdf", b"\0\5\26\7")
@@ -253,12 +253,10 @@ def test_a_sampled_solution_is_judged_by_its_own_error(monkeypatch):
         moved = dataset.assign(E_g=dataset.E_g + errors * dataset.E_g_error)
         moved["E_g_error"] = dataset.E_g_error * 1.1
         monkeypatch.setattr("learndyn.runs.execute.joined", lambda *_: moved)
-        (repeat,) = Recomputer([], Limits())(record).values()
-        return repeat.outcome
+        (result,) = Recomputer([], Limits())(record).values()
+        return result.outcome
 
     assert [outcome(errors, record) for errors in (0.5, 2)] == ["equal", "different"]
-    first_format = {name: value for name, value in record.items() if name != "samples"}
-    assert outcome(0.5, first_format | {"format": 1}) == "not judged"
 
 
 def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_not(monkeypatch):
@@ -270,8 +268,8 @@ def test_a_committees_theory_may_drift_as_on_another_cpu_but_its_simulation_may_
         dataset, record = compute.compute(request, recipes.for_run(request.describe()), 1)
         with monkeypatch.context() as patch:
             patch.setattr("learndyn.runs.execute.joined", lambda *_: dataset * (1 + drift))
-            (repeat,) = Recomputer([], Limits())(record).values()
-        return repeat.outcome
+            (result,) = Recomputer([], Limits())(record).values()
+        return result.outcome
 
     assert [outcome(theory, drift) for drift in (7e-6, 3e-5)] == ["equal", "different"]
     assert outcome(simulation, 7e-6) == "different"

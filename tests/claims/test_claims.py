@@ -12,7 +12,7 @@ from learndyn.claims.claim import Claims, control, judge, near
 from learndyn.claims.expected import GROUPS
 from learndyn.claims.ledger import compose, surprises
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
 from sandbox import MAIN
 
@@ -24,7 +24,7 @@ def ledger(project):
 
 
 def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
-    built.own_code()
+    built.copy_package()
     assert built.build("claims").counts == {"examine": 6}
     first = ledger(built)
     verdicts = {claim["id"]: claim["verdict"] for claim in first["claims"]}

@@ -5,7 +5,7 @@ from learndyn.exceptions import InputError
 from learndyn.figures.plots.figure import draw
 from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
 
 

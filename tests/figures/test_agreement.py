@@ -10,7 +10,7 @@ import pytest
 from learndyn.audit import reading
 from learndyn.claims.agreement import MARGIN, examine
 from learndyn.claims.ledger import compose
-from learndyn.pipeline.jobs.gaps import describe
+from learndyn.pipeline.jobs.disagreement import describe
 from learndyn.runs.execute import execute
 
 HEBB = "model: {R0: 0.2}\ntime: {stop: 4, markers: %d}\nsimulation: {N: %d, runs: %d}\n"

@@ -10,7 +10,7 @@ from learndyn.figures.plots.figure import draw
 from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.cache import storage
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
 from sandbox import REPOSITORY
 

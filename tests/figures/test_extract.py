@@ -6,7 +6,7 @@ import pytest
 
 from learndyn.audit.extract import figure_file, record_in
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from sandbox import REPOSITORY
 
 SHIPPED = {path.stem: path for path in sorted((REPOSITORY / "config/figures").glob("*.yaml"))}

@@ -2,11 +2,11 @@
 
 import pytest
 
-from learndyn.audit.recompute import _checked
+from learndyn.audit.recompute import validated_request
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.style import check_style, read_style
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from sandbox import MAIN, REPOSITORY
 
 
@@ -34,7 +34,7 @@ def test_every_shipped_figure_is_listed_and_its_records_can_be_recomputed(monkey
         assert found.recipe["layout"]["page"]["caption"]
         for run in found.runs.values():
             described = run.recipe["request"]
-            assert _checked(described, project.config.limits).describe() == described, name
+            assert validated_request(described, project.config.limits).describe() == described, name
 
 
 def test_overrides_merge_one_level_deep(planned):

@@ -14,14 +14,14 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from learndyn.audit import manuscript, reading
-from learndyn.audit.survey import Audit
+from learndyn.audit.command import Audit
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.figures.text.latex import as_latex
-from learndyn.pipeline.cache import seal
+from learndyn.pipeline.cache import checksums
 from learndyn.pipeline.cache.records import encode
 from learndyn.pipeline.jobs import formats
-from learndyn.pipeline.outputs import numbers
+from learndyn.pipeline.publishing import numbers
 from sandbox import REPOSITORY, needs_latex
 
 pytestmark = needs_latex
@@ -134,7 +134,7 @@ def test_bold_and_blackboard_letters_keep_their_fonts(typeset):
 
 
 def audited(path):
-    audit = Audit(None, whole=True, show=None)
+    audit = Audit(None, show_records=True, show=None)
     audit.add(Path(path))
     return audit
 
@@ -165,7 +165,7 @@ def test_papers_of_other_programs(typeset, tmp_path, monkeypatch):
 def test_a_record_longer_than_the_buffer_of_pdftex(typeset):
     record = reading.read(SAMPLE).record
     rows = json.dumps(np.linspace(0, 1, 300_000).tolist())
-    text = encode({**record, "warnings": [rows], "seal": seal.BLANK})
+    text = encode({**record, "warnings": [rows], "seal": checksums.BLANK})
     assert len(text) > 5e6
     figure = Figure(figsize=(2, 2))
     figure.text(0.1, 0.5, "drawn")

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from learndyn.audit.recompute import _checked
+from learndyn.audit.recompute import validated_request
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.models.limits import Limits
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from sandbox import MAIN
 
 
@@ -122,8 +122,8 @@ def test_a_record_s_map_is_counted_whole_too(empty):
     (run,) = plan(Project({"limits": {"operations": 1e20}}), "main").runs.values()
     limits = Limits(operations=run.request.cost.operations / 2)
     with pytest.raises(InputError, match="limit on operations"):
-        _checked(run.recipe["request"], limits)
-    assert _checked(run.recipe["request"] | {"over": []}, limits).method == "mean-field"
+        validated_request(run.recipe["request"], limits)
+    assert validated_request(run.recipe["request"] | {"over": []}, limits).method == "mean-field"
 
 
 def test_the_mistakes_of_all_files_come_together(empty):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from learndyn.audit.recompute import _checked
+from learndyn.audit.recompute import validated_request
 from learndyn.models.limits import Limits
 
 TIME = "time: {stop: 2, points: 5}\n"
@@ -132,7 +132,7 @@ panels:
     assert scaled.value == pytest.approx(2 * np.array(expected))
     assert guide.value == pytest.approx([x * x / 5 + x for x in models])
     (request,) = requests(planned(text), "theory")
-    assert _checked(request, Limits()).describe() == request
+    assert validated_request(request, Limits()).describe() == request
 
 
 def test_a_rate_linked_to_a_varied_size(planned):

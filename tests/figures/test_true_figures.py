@@ -12,10 +12,10 @@ from learndyn.figures.plots.figure import draw
 from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.cache import storage
-from learndyn.pipeline.cache.plan import plan
-from learndyn.pipeline.jobs import gaps
+from learndyn.pipeline.jobs import disagreement
 from learndyn.pipeline.jobs.compute import compute
 from learndyn.pipeline.jobs.render import _mark_as_draft, render
+from learndyn.pipeline.planning.plan import plan
 from learndyn.theory.exact import hebbian
 
 
@@ -110,7 +110,7 @@ COMMITTEE = "network: committee\ntime: [50, 150]\nsimulation: {N: 300, runs: 64}
 def test_a_gap_is_warned_of_with_its_likely_cause(computed, text, cause):
     drawing = render(*computed(text))
     assert drawing.record["agreement"]["verdict"] == "disagree"
-    assert drawing.warnings == [gaps.describe(drawing.record["agreement"])]
+    assert drawing.warnings == [disagreement.describe(drawing.record["agreement"])]
     assert cause in drawing.warnings[0]
 
 

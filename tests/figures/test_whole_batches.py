@@ -5,7 +5,7 @@ import pytest
 
 import learndyn as ld
 from learndyn.audit.extract import figure_file
-from learndyn.audit.recompute import _checked
+from learndyn.audit.recompute import validated_request
 from learndyn.models.limits import Limits
 from learndyn.runs.execute import execute
 
@@ -53,7 +53,7 @@ def test_the_theory_takes_a_whole_batch_as_a_fraction_of_N(planned):
 def test_each_point_of_a_scan_has_its_own_fraction(planned, vary, fractions):
     found = planned(LINEAR % ("batch: 40", 200, f"plot: scan, vary: {{{vary}}}"))
     theory = request_of(found, "theory")
-    for request in theory, _checked(theory.describe(), Limits()):
+    for request in theory, validated_request(theory.describe(), Limits()):
         assert execute(request).E_g.values.ravel() == pytest.approx(list(map(exact, fractions)))
     text = figure_file({**found.recipe, "runs": {k: run.recipe for k, run in found.runs.items()}})
     assert planned(text).runs.keys() == found.runs.keys()

@@ -221,7 +221,7 @@ def test_too_many_rows_are_refused_before_they_are_parsed(empty, refused):
 def test_planning_without_a_data_file_does_not_import_pandas(empty):
     empty.figure("main", "time: [1]\npanels: [{plot: curves}]")
     code = (
-        "import sys; from learndyn.pipeline.cache.plan import plan; "
+        "import sys; from learndyn.pipeline.planning.plan import plan; "
         "from learndyn.figures.spec.project import Project; "
         "plan(Project({}), 'main'); sys.exit('pandas' in sys.modules)"
     )

@@ -12,7 +12,7 @@ import learndyn as ld
 from learndyn.figures.spec.project import Project
 from learndyn.models.functions.formula import parse
 from learndyn.models.functions.function import functions, in_files
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from sandbox import Sandbox
 
 U = np.array([-1.5, -0.25, 0.0, 0.5, 2.0])

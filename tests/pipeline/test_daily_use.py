@@ -1,4 +1,4 @@
-"""Drafts, overrides, panels of one's own, the list, and a figure's runs in Python."""
+"""Drafts, overrides, custom panels, ``learndyn list`` and ``init``, and loading runs in Python."""
 
 import numpy as np
 import pytest
@@ -34,7 +34,7 @@ def test_a_draft_is_small_and_marked_and_leaves_the_real_figure_alone(built):
     )
 
 
-def test_a_draft_s_runs_are_jobs_like_any_others(built):
+def test_drafts_share_the_cache_of_runs(built):
     before = built.cached()
     for path in built.root.glob("results/runs/*/*.nc"):
         path.unlink()
@@ -71,7 +71,7 @@ def path(axes, curves):
 """
 
 
-def test_editing_a_panel_of_one_s_own_redraws_only_that_figure(built):
+def test_editing_a_custom_panel_redraws_only_that_figure(built):
     built.write("panels/mine.py", PANEL)
     built.edit(FILE, "plot: curves", "plot: {file: panels/mine.py, function: path}")
     assert built.build().counts == PLOT
@@ -101,7 +101,7 @@ def test_the_list_gives_states_and_captions(built):
         assert words in text
 
 
-def test_runs_load_by_their_labels_and_draw_on_one_s_own_axes(built):
+def test_runs_load_by_their_labels_and_plot_on_given_axes(built):
     runs = ld.load_runs("main", built.root)
     theory, simulated = (
         runs["a", "Q0 = 1, alpha = 4", source] for source in ("theory", "simulation")

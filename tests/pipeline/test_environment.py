@@ -1,4 +1,4 @@
-"""Shared, read-only and badly clocked folders, and a notebook's variables."""
+"""Shared and read-only folders, wrong clocks, and the environment of a notebook."""
 
 import os
 import shutil
@@ -10,21 +10,21 @@ import pytest
 from learndyn.notices import COMPILING
 
 PLOT = {"draw": 1, "publish": 1}
-ROOT = os.geteuid() == 0
+IS_ROOT = os.geteuid() == 0
 COLLEAGUE = 54321
 
 
 @pytest.fixture
-def modest(built):
+def unprivileged(built):
     """A project whose commands are bound by permissions, even if the tests run as root."""
-    if ROOT and not shutil.which("setpriv"):
+    if IS_ROOT and not shutil.which("setpriv"):
         pytest.skip("root needs setpriv to give up its powers")
-    built.launcher = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") * ROOT
+    built.launcher = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") * IS_ROOT
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
     return built
 
 
-def test_a_cache_from_the_future_and_a_notebook_s_backend(built):
+def test_builds_work_with_future_file_times_and_a_notebook_backend(built):
     built.environment["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     for old, new, jobs in ("sizes", "sets", PLOT), ("sets", "sizes", {"publish": 1}):
         for path in [*built.root.glob("results/**/*"), *built.root.glob("figures/*")]:
@@ -34,34 +34,36 @@ def test_a_cache_from_the_future_and_a_notebook_s_backend(built):
     assert built.build().counts == {}
 
 
-@pytest.mark.skipif(not ROOT, reason="only root can make a colleague's files")
+@pytest.mark.skipif(not IS_ROOT, reason="only root can make a colleague's files")
 @pytest.mark.parametrize("files", [0o664, 0o644])
-def test_a_colleague_s_files_in_a_shared_project(modest, files):
-    for path in modest.root.rglob("*"):
+def test_builds_work_on_files_that_a_colleague_owns(unprivileged, files):
+    for path in unprivileged.root.rglob("*"):
         os.chown(path, COLLEAGUE, os.getgid())
         path.chmod(0o775 if path.is_dir() else files)
-    assert modest.build().counts == PLOT
-    assert modest.learndyn("audit").status == 0
+    assert unprivileged.build().counts == PLOT
+    assert unprivileged.learndyn("audit").status == 0
 
 
 @pytest.mark.parametrize("folder", ["figures", "results/runs/theory", ".snakemake/metadata"])
-def test_a_folder_that_cannot_be_written_is_named_with_its_cure(modest, folder):
-    (modest.root / folder).chmod(0o555)
-    outcome = modest.attempt()
+def test_an_unwritable_folder_is_named_with_advice(unprivileged, folder):
+    (unprivileged.root / folder).chmod(0o555)
+    outcome = unprivileged.attempt()
     assert outcome.status != 0
     assert f"error: cannot write in the folder {folder}. Have its owner run chmod" in outcome.text
     assert "Traceback" not in outcome.text
 
 
-def test_a_read_only_home_and_installation(modest, tmp_path):
-    modest.own_code()
+def test_builds_work_with_a_read_only_home_and_installation(unprivileged, tmp_path):
+    unprivileged.copy_package()
     (tmp_path / "home").mkdir()
-    subprocess.run(["chmod", "-R", "a-w", tmp_path / "home", modest.root / "lib"], check=True)
-    modest.environment = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": None}
-    modest.environment["NUMBA_CACHE_DIR"] = None
-    assert modest.build().counts == PLOT
-    modest.write("program.py", "import learndyn as ld\nld.modulation(ld.Perceptron(), [0], 1)\n")
-    outcome = modest.attempt(module="program")
+    subprocess.run(["chmod", "-R", "a-w", tmp_path / "home", unprivileged.root / "lib"], check=True)
+    unprivileged.environment = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": None}
+    unprivileged.environment["NUMBA_CACHE_DIR"] = None
+    assert unprivileged.build().counts == PLOT
+    unprivileged.write(
+        "program.py", "import learndyn as ld\nld.modulation(ld.Perceptron(), [0], 1)\n"
+    )
+    outcome = unprivileged.attempt(module="program")
     assert (outcome.status, outcome.text) == (0, f"{COMPILING}\n")
 
 
@@ -71,26 +73,28 @@ print(ld.modulation(ld.Perceptron(rule="optimal", R0=0.5), [0], 0.5).F.item())
 """
 
 
-def test_an_upgraded_read_only_installation_runs_its_new_code(modest, tmp_path):
+def test_an_upgraded_read_only_installation_runs_its_new_code(unprivileged, tmp_path):
     def result():
-        subprocess.run(["chmod", "-R", "a-w", modest.root / "lib"], check=True)
-        text = modest.attempt(module="program").text
-        subprocess.run(["chmod", "-R", "u+w", modest.root / "lib"], check=True)
+        subprocess.run(["chmod", "-R", "a-w", unprivileged.root / "lib"], check=True)
+        text = unprivileged.attempt(module="program").text
+        subprocess.run(["chmod", "-R", "u+w", unprivileged.root / "lib"], check=True)
         return float(text.removeprefix(COMPILING))
 
-    modest.own_code()
-    modest.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": None}
-    modest.write("program.py", PROGRAM)
+    unprivileged.copy_package()
+    unprivileged.environment = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": None}
+    unprivileged.write("program.py", PROGRAM)
     # A helper in another file than the function that is cached, which numba alone would miss.
     rules = "lib/learndyn/numerics/perceptron/rules.py"
-    modest.edit(rules, "return unit * s", "return gain() * unit * s")
-    modest.edit(rules, "import math\n", "import math\nfrom learndyn.numerics.gain import gain\n")
+    unprivileged.edit(rules, "return unit * s", "return gain() * unit * s")
+    unprivileged.edit(
+        rules, "import math\n", "import math\nfrom learndyn.numerics.gain import gain\n"
+    )
     helper = (
         "from learndyn.numerics.compiling.jit import helper\n@helper\ndef gain():\n    return {}\n"
     )
-    modest.write("lib/learndyn/numerics/gain.py", helper.format(1))
+    unprivileged.write("lib/learndyn/numerics/gain.py", helper.format(1))
     first = result()
-    modest.write("lib/learndyn/numerics/gain.py", helper.format(2))
+    unprivileged.write("lib/learndyn/numerics/gain.py", helper.format(2))
     assert result() == pytest.approx(2 * first)
 
     archives = {path: path.read_bytes() for path in tmp_path.glob("cache/learndyn/*")}

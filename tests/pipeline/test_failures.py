@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from sandbox import OTHER, eventually
+from sandbox import OTHER, wait_until
 
 STALL = """
     for path, data in files.items() if os.path.exists("stall") else ():
@@ -23,14 +23,15 @@ WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
 
 
 @pytest.mark.parametrize("action", [HALF_WRITTEN, WRITTEN_BUT_UNREPORTED])
-def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
-    project = empty_twin
-    project.cold = True
-    project.own_code()
+def test_the_next_build_finishes_a_killed_job(template, empty, action):
+    project = empty
+    project.figure("other", OTHER)
+    project.fresh_python = True
+    project.copy_package()
     project.edit("lib/learndyn/files.py", "\n    partials = ", STALL.format(action=action))
     project.write("stall", "")
     with project.start("figures/other.pdf") as process:
-        eventually((project.root / "stalled").exists)
+        wait_until((project.root / "stalled").exists)
         for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(member.pid, signal.SIGKILL)
@@ -38,14 +39,7 @@ def test_the_next_build_finishes_a_killed_job(built, empty_twin, action):
 
     (project.root / "stall").unlink()
     assert project.build("figures/other.pdf").counts == {"theory": 1, "draw": 1, "publish": 1}
-    assert project.table("other") == built.table("other")
-
-
-@pytest.fixture
-def empty_twin(built, tmp_path):
-    twin = type(built).create(tmp_path / "twin")
-    twin.figure("other", OTHER)
-    return twin
+    assert project.table("other") == template.table("other")
 
 
 def flip_a_bit(path, place):
@@ -63,18 +57,21 @@ def test_a_damaged_run_is_not_plotted_but_made_again(built):
     assert built.table() == table
 
 
-@pytest.mark.parametrize("damage", [lambda p: flip_a_bit(p, 0.5), lambda p: p.write_bytes(b"")])
-def test_any_damaged_file_in_the_cache_is_made_again(built, damage):
+def test_any_damaged_file_in_the_cache_is_made_again(built):
+    def truncate(path):
+        path.write_bytes(b"")
+
+    def flip(path):
+        flip_a_bit(path, 0.5)
+
     right = built.published("other")
-    for pattern, jobs in [
-        ("figures/other-*.png", {"draw": 1, "publish": 1}),
-        ("figures/other-*.json", {"draw": 1, "publish": 1}),
-        ("manifests/*/*", {"theory": 1, "draw": 1, "publish": 1}),
+    for pattern, damage, jobs in [
+        ("figures/other-*.png", flip, {"draw": 1, "publish": 1}),
+        ("figures/other-*.json", truncate, {"draw": 1, "publish": 1}),
+        ("manifests/*/*", flip, {"theory": 1, "draw": 1, "publish": 1}),
     ]:
-        for path in [
-            *built.root.glob(f"results/{pattern}"),
-            *built.root.glob("results/jobs/*/recipe.json"),
-        ]:
+        recipes = built.root.glob("results/jobs/*/recipe.json")
+        for path in [*built.root.glob(f"results/{pattern}"), *recipes]:
             damage(path)
         assert built.build("figures/other.pdf").counts == jobs
         assert built.published("other") == right

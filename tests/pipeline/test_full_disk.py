@@ -11,11 +11,11 @@ import xarray as xr
 from learndyn import files
 from learndyn.exceptions import InputError
 from learndyn.pipeline.cache import storage
-from learndyn.pipeline.jobs.task import JobFailed, Task
-from learndyn.pipeline.jobs.workers import Workers
+from learndyn.pipeline.processes.pool import ServerPool
+from learndyn.pipeline.processes.task import JobFailed, Task
 
 
-def test_a_build_without_room_stops_in_one_line_and_loses_nothing(built):
+def test_a_build_on_a_full_disk_stops_in_one_line_and_loses_nothing(built):
     before = built.published("other")
     built.edit("config/figures/other.yaml", "gamma: 0.1", "gamma: 0.2")
     built.launcher = "sh", "-c", 'ulimit -f 100; exec "$@"', "sh"
@@ -31,14 +31,14 @@ def test_a_write_that_would_fill_the_disk_replaces_nothing(tmp_path, monkeypatch
     path.write_bytes(b"old")
     monkeypatch.setattr(files, "RESERVE", shutil.disk_usage(tmp_path).total)
     with pytest.raises(OSError, match=r"No space left on device: .*figure\.pdf"):
-        files.write_whole(path, b"new")
+        files.write_atomically(path, b"new")
     assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == {path.name: b"old"}
 
-    with Workers(tmp_path) as workers, pytest.raises(JobFailed, match="Free some space"):
+    with ServerPool(tmp_path) as workers, pytest.raises(JobFailed, match="Free some space"):
         workers.run(Task("os.getpid", log=Path("job.log")), print)
 
 
-def test_a_run_that_does_not_fit_in_the_temporary_folder():
+def test_a_full_temporary_folder_raises_an_os_error():
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
     try:
@@ -60,5 +60,5 @@ def test_a_library_that_opens_no_run_is_named_and_the_run_not_called_damaged(bui
 
     monkeypatch.setattr(xr, "load_dataset", refuse)
     cause = rf"^xarray {xr.__version__} and netCDF4 .* \(ValueError: can only read bytes"
-    with pytest.raises(storage.LibraryFailure, match=cause):
+    with pytest.raises(storage.NetcdfLibraryError, match=cause):
         storage.load(sound)

@@ -28,9 +28,9 @@ def jobs(root, *fields):
     return [row.split("|")[:-1] for row in rows.splitlines() if row.endswith(f"|{root}")]
 
 
-def test_a_cancelled_job_is_made_up_for_and_the_bytes_are_those_of_a_local_build(built, tmp_path):
+def test_a_cancelled_job_runs_again_and_the_bytes_equal_a_local_build(built, tmp_path):
     project = Sandbox.create(tmp_path / "cluster")
-    project.cold = True
+    project.fresh_python = True
     project.figure("main", MAIN)
     with project.start("figures/main.pdf", *SLURM) as process:
         deadline, running = time.monotonic() + 240, []

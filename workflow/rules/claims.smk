@@ -14,12 +14,12 @@ rule examine:
         key=LEARNDYN.KEY,
     localrule: True
     params:
-        python=LEARNDYN.python,
+        run_script=LEARNDYN.run_script,
         title=LEARNDYN.title,
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} examine.py {input.recipe}"
+        "{params.run_script} {params.title:q} {log:q} examine.py {input.recipe}"
 
 
 rule compile_ledger:
@@ -33,18 +33,18 @@ rule compile_ledger:
         "results/logs/ledger.log",
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("claims: writing results/claims.md"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("claims: writing results/claims.md"),
         recipe=LEARNDYN.recipe_of_ledger,
         caption=LEARNDYN.caption_of_ledger,
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} compile_ledger.py {params.recipe}"
+        "{params.run_script} {params.title:q} {log:q} compile_ledger.py {params.recipe}"
 
 
 rule check_verdicts:
-    """Fail if a verdict is not the expected one. Being a rule apart, it leaves the ledger standing."""
+    """Fail if a verdict is not the expected one. A separate rule, so the ledger is not deleted."""
     input:
         ledger=LEARNDYN.LEDGER,
     output:
@@ -55,12 +55,12 @@ rule check_verdicts:
         key=LEARNDYN.KEY,
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("claims: checking the verdicts"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("claims: checking the verdicts"),
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} check_verdicts.py {input.ledger}"
+        "{params.run_script} {params.title:q} {log:q} check_verdicts.py {input.ledger}"
 
 
 rule claims:

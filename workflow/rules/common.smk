@@ -1,4 +1,4 @@
-# A project's own Snakefile shares these names, so there are as few as can be.
+# A project's own Snakefile shares this namespace, so it defines few names.
 import snakemake.utils
 
 import learndyn.sources
@@ -6,17 +6,17 @@ import learndyn.sources
 snakemake.utils.min_version("9.27")
 learndyn.sources.pin()
 
-import learndyn.pipeline.builds.build
+import learndyn.pipeline.planning.rule_functions
 
 # Its methods are the rules' input functions. docs/architecture.md explains the flags among them.
-LEARNDYN = learndyn.pipeline.builds.build.Build(workflow, checkpoints)
+LEARNDYN = learndyn.pipeline.planning.rule_functions.Build(workflow, checkpoints)
 
 
 report: "../report/workflow.rst"
 
 
 def learndyn_figure(extension):
-    """Mark a figure as kept until it is replaced; put its picture, PDF and numbers in the report."""
+    """Keep an output until it is replaced, and list the PNG, PDF and CSV in the report."""
     path = update(f"figures/{{name}}.{extension}")
     category = {"png": "Figures", "pdf": "Figures as PDF", "csv": "Data"}.get(extension)
     if category is None:

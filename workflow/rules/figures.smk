@@ -11,16 +11,16 @@ rule draw:
     log:
         "results/logs/figures/{name}-{key}.log",
     wildcard_constraints:
-        name=LEARNDYN.names,
+        name=LEARNDYN.name_pattern,
         key=LEARNDYN.KEY,
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("{name}: drawing"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("{name}: drawing"),
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} draw.py "
+        "{params.run_script} {params.title:q} {log:q} draw.py "
         "{input.recipe} {output.manifest:q} {output.plots:q}"
 
 
@@ -34,11 +34,11 @@ rule publish:
     log:
         "results/logs/published/{name}.log",
     wildcard_constraints:
-        name=LEARNDYN.names,
+        name=LEARNDYN.name_pattern,
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("{name}: publishing figures/{name}.pdf"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("{name}: publishing figures/{name}.pdf"),
         key=LEARNDYN.key_of_plot,
         draw_exports=LEARNDYN.commands_to_draw_exports,
         caption=LEARNDYN.caption_of_figure,
@@ -46,7 +46,7 @@ rule publish:
         "{params.title}"
     shell:
         "{params.draw_exports}"
-        "{params.python} {params.title:q} {log:q} publish.py {wildcards.name:q} {params.key}"
+        "{params.run_script} {params.title:q} {log:q} publish.py {wildcards.name:q} {params.key}"
 
 
 rule publish_export:
@@ -59,19 +59,19 @@ rule publish_export:
     log:
         "results/logs/published/{name}.{extension}.log",
     wildcard_constraints:
-        name=LEARNDYN.names,
+        name=LEARNDYN.name_pattern,
         extension=LEARNDYN.EXPORTS,
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("{name}: publishing figures/{name}.{extension}"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("{name}: publishing figures/{name}.{extension}"),
         key=LEARNDYN.key_of_plot,
         draw_export=LEARNDYN.commands_to_draw_exports,
     message:
         "{params.title}"
     shell:
         "{params.draw_export}"
-        "{params.python} {params.title:q} {log:q} publish.py "
+        "{params.run_script} {params.title:q} {log:q} publish.py "
         "{wildcards.name:q} {params.key} {wildcards.extension}"
 
 
@@ -85,12 +85,12 @@ rule write_numbers:
         "results/logs/numbers.log",
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("numbers: writing figures/numbers.tex"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("numbers: writing figures/numbers.tex"),
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} write_numbers.py"
+        "{params.run_script} {params.title:q} {log:q} write_numbers.py"
 
 
 rule gallery:
@@ -101,10 +101,10 @@ rule gallery:
         "results/logs/gallery.log",
     localrule: True
     params:
-        python=LEARNDYN.python,
-        title=LEARNDYN.titled("gallery: writing figures/README.md"),
+        run_script=LEARNDYN.run_script,
+        title=LEARNDYN.title_from("gallery: writing figures/README.md"),
         settings=LEARNDYN.settings_of_gallery,
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} gallery.py {params.settings:q}"
+        "{params.run_script} {params.title:q} {log:q} gallery.py {params.settings:q}"

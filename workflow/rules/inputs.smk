@@ -11,7 +11,7 @@ checkpoint await_files:
     output:
         ready=touch("results/jobs/figures/{name}/files-ready"),
     wildcard_constraints:
-        name=LEARNDYN.names,
+        name=LEARNDYN.name_pattern,
     localrule: True
     message:
         "{wildcards.name}: its files are ready"
@@ -22,7 +22,7 @@ checkpoint refuse_missing_file:
     output:
         ready=touch("results/jobs/figures/{name}/files-ready"),
     wildcard_constraints:
-        name=LEARNDYN.names,
+        name=LEARNDYN.name_pattern,
     localrule: True
     params:
         refusal=LEARNDYN.refuse_missing_file,

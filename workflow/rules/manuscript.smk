@@ -25,4 +25,4 @@ rule compile_manuscript:
     message:
         "{input.tex}: compiling with latexmk"
     shell:
-        "{params.python:q} -m learndyn.pipeline.outputs.latexmk {input.tex:q}"
+        "{params.python:q} -m learndyn.pipeline.publishing.latexmk {input.tex:q}"

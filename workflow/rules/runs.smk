@@ -1,4 +1,4 @@
-# In a command, {params.python} runs a script of workflow/scripts/ in a process that has the
+# In a command, {params.run_script} runs a script of workflow/scripts/ in a process that has the
 # libraries loaded. It takes the job's title and its log before the script.
 
 
@@ -22,17 +22,17 @@ rule compute:
         mem_mb=LEARNDYN.resource("mem_mb"),
         runtime=LEARNDYN.resource("runtime"),
     params:
-        python=LEARNDYN.python,
+        run_script=LEARNDYN.run_script,
         title=LEARNDYN.title,
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} compute.py "
+        "{params.run_script} {params.title:q} {log:q} compute.py "
         "{input.recipe} {output.run} {output.manifest} {input.blocks}"
 
 
 checkpoint start_experiment:
-    """Do an experiment's first runs, whose time decides the blocks. For a cheap one, do all."""
+    """Time an experiment's first runs, to choose its block size. A cheap one is finished here."""
     input:
         recipe=ancient("results/jobs/{key}/recipe.json"),
     output:
@@ -45,11 +45,11 @@ checkpoint start_experiment:
         mem_mb=LEARNDYN.resource("mem_mb"),
         runtime=LEARNDYN.resource("runtime"),
     params:
-        python=LEARNDYN.python,
+        run_script=LEARNDYN.run_script,
         title=LEARNDYN.title,
         seconds=LEARNDYN.job_seconds,
     message:
         "{params.title}"
     shell:
-        "{params.python} {params.title:q} {log:q} start_experiment.py "
+        "{params.run_script} {params.title:q} {log:q} start_experiment.py "
         "{input.recipe} {params.seconds}"

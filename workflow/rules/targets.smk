@@ -1,4 +1,4 @@
-for learndyn_list in LEARNDYN.groups:
+for learndyn_list in LEARNDYN.list_names:
 
     rule:
         name:
@@ -16,4 +16,4 @@ rule explain_target:
     log:
         "results/logs/{target}.log",
     wildcard_constraints:
-        target=LEARNDYN.strays,
+        target=LEARNDYN.unknown_target_pattern,

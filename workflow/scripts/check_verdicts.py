@@ -14,5 +14,5 @@ ledger = json.loads(Path(sys.argv[1]).read_bytes())
 for entry in ledger["agreement"]:
     if entry["verdict"] == "disagree":
         print(f"warning: {entry['figure']}: simulation and theory disagree", file=sys.stderr)
-if found := surprises(ledger):
-    raise InputError("\n  ".join([f"unexpected verdicts; see {sys.argv[2]}", *found]))
+if unexpected := surprises(ledger):
+    raise InputError("\n  ".join([f"unexpected verdicts; see {sys.argv[2]}", *unexpected]))

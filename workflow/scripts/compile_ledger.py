@@ -7,6 +7,6 @@ import sys
 from pathlib import Path
 
 from learndyn.pipeline.jobs import job
-from learndyn.pipeline.outputs import ledger
+from learndyn.pipeline.publishing import ledger
 
 ledger.publish(job.load_recipe(Path(sys.argv[1]))["parts"])

@@ -3,17 +3,27 @@
 Arguments: RECIPE
 """
 
+import importlib
 import sys
 from pathlib import Path
 
+from learndyn.exceptions import InputError
 from learndyn.pipeline.jobs import job
-from learndyn.pipeline.outputs import ledger
+from learndyn.pipeline.publishing import ledger
+
+METHOD_PACKAGES = ("theory", "simulators", "runs.registry", "runs.analyses")
 
 recipe = job.load_recipe(Path(sys.argv[1]))
 if recipe["type"] == "claims":
-    from learndyn.pipeline.jobs import examine
-
-    ledger.store_part(recipe, claims=examine.claims(recipe))
+    before = set(sys.modules)
+    claims = importlib.import_module(f"learndyn.claims.{recipe['name']}").CLAIMS.examine()
+    # Methods are loaded by name, which a cache key cannot follow. So a group of claims must import
+    # the methods that it uses.
+    for name in sorted(sys.modules.keys() - before - recipe["code"].keys()):
+        is_method = name.startswith(tuple(f"learndyn.{package}." for package in METHOD_PACKAGES))
+        if is_method and not hasattr(sys.modules[name], "__path__"):
+            raise InputError(f"claims/{recipe['name']}.py uses {name}, so it must import it")
+    ledger.store_part(recipe, claims=claims)
 else:
     from learndyn.claims import agreement
 

@@ -7,6 +7,6 @@ import json
 import sys
 
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.outputs import gallery
+from learndyn.pipeline.publishing import gallery
 
 gallery.write(Project(json.loads(sys.argv[1])))

@@ -5,11 +5,11 @@ Arguments: NAME KEY [EXTENSION], where an extension asks for that EPS or TIFF al
 
 import sys
 
-from learndyn.pipeline.outputs import publishing
+from learndyn.pipeline.publishing import published_figures
 
 name, key, *extension = sys.argv[1:]
 if extension:
-    publishing.publish_export(name, key, *extension)
+    published_figures.publish_export(name, key, *extension)
 else:
-    for warning in publishing.publish(name, key, publishing.exports_of(name)):
+    for warning in published_figures.publish(name, key, published_figures.exports_of(name)):
         print(f"warning: {name}: {warning}", file=sys.stderr)

@@ -12,10 +12,11 @@ from typing import Any
 import xarray as xr
 
 from learndyn import paths
-from learndyn.files import write_whole
-from learndyn.pipeline.cache import blocks, manifests, storage
+from learndyn.files import write_atomically
+from learndyn.pipeline.cache import manifests, storage
 from learndyn.pipeline.cache.records import key_of
 from learndyn.pipeline.jobs import compute, job
+from learndyn.pipeline.planning import blocks
 from learndyn.runs.registry.lookup import restore
 from learndyn.simulators.experiment import run_until
 
@@ -36,7 +37,7 @@ def store(kind: str, key: str, data: bytes) -> None:
 
 
 with job.running(recipe) as private_reads:
-    block = compute.observed_block(first_runs, recipe)
+    block = compute.track_block(first_runs, recipe)
 
 if block.size(request) == request.size:
     store(request.kind, key_of(recipe), storage.to_bytes(*compute.join(request, recipe, [block])))
@@ -45,4 +46,4 @@ if size:
 if size == 0:
     print("run 0 gave other numbers when it was repeated, so the runs stay in one job")
 if size is not None:
-    write_whole(blocks.size_path(recipe, seconds), f"{size}\n".encode())
+    write_atomically(blocks.size_path(recipe, seconds), f"{size}\n".encode())

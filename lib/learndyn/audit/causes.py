@@ -1,9 +1,9 @@
-"""Saying exactly what differs between a record and what would be built now."""
+"""Describing what differs between a record and what would be built now."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from learndyn.exceptions import Key, spell
+from learndyn.exceptions import Key, format_key
 from learndyn.figures.plots.layout import Curve, CurveRun, Layout, Panel
 from learndyn.figures.text.brief import brief
 from learndyn.pipeline.cache.records import (
@@ -22,14 +22,14 @@ Item = TypeVar("Item", bound=Curve | CurveRun)
 
 def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
-        if old.get("name") != new.get("name"):  # another rule, whose options follow from that
-            yield f"{spell(key)}: {brief(old.get('name', old))} -> {brief(new.get('name', new))}"
+        if old.get("name") != new.get("name"):  # a different rule, whose options differ anyway
+            yield f"{format_key(key)}: {brief(old.get('name', old))} -> {brief(new.get('name', new))}"
             return
         for name in sorted(old.keys() | new.keys()):
             yield from _changes(old.get(name), new.get(name), *key, name)
     elif old != new and not (old is None and new in ([], {})):  # keys that older records lack
         same_ends = " (other values between)" if brief(old) == brief(new) else ""
-        yield f"{spell(key)}: {brief(old)} -> {brief(new)}{same_ends}"
+        yield f"{format_key(key)}: {brief(old)} -> {brief(new)}{same_ends}"
 
 
 def software(old: Software, new: Software) -> Iterator[str]:
@@ -49,10 +49,10 @@ def software(old: Software, new: Software) -> Iterator[str]:
 
 def of_run(old: RunRecord, new: RunRecipe, new_runs: Runs) -> list[str]:
     """Name what differs in the software of a run, and in that of the searches that it reads."""
-    found = list(software(old, new))
-    for was, key in zip(old.get("runs", {}).values(), new.get("kinds", ()), strict=False):
-        found += software(was, new_runs[key])
-    return list(dict.fromkeys(found))
+    causes = list(software(old, new))
+    for search, key in zip(old.get("runs", {}).values(), new.get("kinds", ()), strict=False):
+        causes += software(search, new_runs[key])
+    return list(dict.fromkeys(causes))
 
 
 def _request(old: Described, new: Described) -> Iterator[str]:
@@ -61,8 +61,8 @@ def _request(old: Described, new: Described) -> Iterator[str]:
     if old["network"] != new["network"]:
         yield from _changes(old["network"], new["network"], "network")
         return
-    own = new["network"] == "experiment"
-    yield from _changes(old["model"], new["model"], "experiment" if own else "model")
+    is_experiment = new["network"] == "experiment"
+    yield from _changes(old["model"], new["model"], "experiment" if is_experiment else "model")
     yield from _changes(old["method"], new["method"], section, "method")
     for name in sorted(old["options"].keys() | new["options"].keys()):
         key: Key = ("time",) if name == "t" else (section, name)
@@ -72,19 +72,23 @@ def _request(old: Described, new: Described) -> Iterator[str]:
 
 
 def _pairs(
-    old: Sequence[Item], new: Sequence[Item], needed: list[str], wanted: list[str]
+    old: Sequence[Item], new: Sequence[Item], required: list[str], preferred: list[str]
 ) -> list[tuple[Item | None, Item | None]]:
-    """Pair items that agree in the needed fields, and in as many of the wanted ones as can be."""
+    """Pair old and new items that agree in the ``required`` fields, and most ``preferred`` ones."""
     left, right = list(old), list(new)
     pairs: list[tuple[Item | None, Item | None]] = []
-    for count in range(len(wanted), -1, -1):
-        fields = needed + wanted[:count]
+    for count in range(len(preferred), -1, -1):
+        fields = required + preferred[:count]
         for item in list(left):
-            twins = [o for o in right if all(getattr(o, f) == getattr(item, f) for f in fields)]
-            if twins:
-                pairs.append((item, twins[0]))
+            matches = [
+                other
+                for other in right
+                if all(getattr(other, f) == getattr(item, f) for f in fields)
+            ]
+            if matches:
+                pairs.append((item, matches[0]))
                 left.remove(item)
-                right.remove(twins[0])
+                right.remove(matches[0])
     return [*pairs, *((item, None) for item in left), *((None, item) for item in right)]
 
 
@@ -100,8 +104,8 @@ def _curve(
     else:
         causes += _changes(old.data and old.data.path, new.data and new.data.path, *key, "data")
     causes += [f"file {a} changed" for a, was in old.files if dict(new.files).get(a, was) != was]
-    guides = [[g.model_dump(exclude={"x"}) for g in each.guides] for each in (old, new)]
-    causes += [f"{spell(key)}: guides changed"] * (guides[0] != guides[1])
+    guides = [[g.model_dump(exclude={"x"}) for g in curve.guides] for curve in (old, new)]
+    causes += [f"{format_key(key)}: guides changed"] * (guides[0] != guides[1])
     for was, now in _pairs(old.uses, new.uses, ["source"], ["at", "run"]):
         if was and now:
             before, after = old_runs[was.run], new_runs[now.run]
@@ -109,38 +113,39 @@ def _curve(
             if before["request"]["method"] == after["request"]["method"]:
                 causes += of_run(before, after, new_runs)
             causes += _changes(was.label, now.label, *key, "guides", "label")
-        elif alone := was or now:
-            causes.append(f"{spell(key)}: {alone.source} {'removed' if was else 'added'}")
+        elif unpaired := was or now:
+            causes.append(f"{format_key(key)}: {unpaired.source} {'removed' if was else 'added'}")
     renamed = _changes(old.label, new.label, *key, "label")
-    looks = [each.model_dump(include={"line", "color", "marker"}) for each in (old, new)]
-    return [*(causes or renamed), *_changes(looks[0], looks[1], *key)]
+    styles = [curve.model_dump(include={"line", "color", "marker"}) for curve in (old, new)]
+    return [*(causes or renamed), *_changes(styles[0], styles[1], *key)]
 
 
 def _panel(old: Panel, new: Panel, old_runs: Recorded, new_runs: Runs, i: int) -> Iterator[str]:
     key = "panels", i
     yield from _changes(old.plot, new.plot, *key, "plot")
     yield from _changes(old.frame.describe(), new.frame.describe(), *key)
-    kept = old.options.keys() if old.plot == new.plot else new.options.keys()  # older have fewer
-    yield from _changes(old.options, {k: v for k, v in new.options.items() if k in kept}, *key)
+    # Old records have fewer.
+    compared = old.options.keys() if old.plot == new.plot else new.options.keys()
+    yield from _changes(old.options, {k: v for k, v in new.options.items() if k in compared}, *key)
     for was, now in _pairs(old.curves, new.curves, [], ["name"]):
         if was and now:
             yield from _curve(was, now, old_runs, new_runs, *key)
-        elif alone := was or now:
-            yield f"{spell(key)}: curve {brief(alone.name)} {'removed' if was else 'added'}"
+        elif unpaired := was or now:
+            yield f"{format_key(key)}: curve {brief(unpaired.name)} {'removed' if was else 'added'}"
     names = [[curve.name for curve in panel.curves] for panel in (old, new)]
     if sorted(names[0]) == sorted(names[1]) and names[0] != names[1]:
-        yield f"{spell(key)}: curves reordered"
+        yield f"{format_key(key)}: curves reordered"
 
 
 def figure(old: FigureRecord, new: FigureRecipe, new_runs: Runs) -> list[str]:
-    """Return the causes for which a figure's record is not the recipe ``new``."""
-    gone = {key: value for key, value in old["override"].items() if key not in new["override"]}
-    causes = [f"built with --config {key}={brief(value)}" for key, value in gone.items()]
-    earlier, later = (Layout.parse(each["layout"]) for each in (old, new))
+    """Describe how the recipe in a figure's record differs from the recipe ``new``."""
+    dropped = {key: value for key, value in old["override"].items() if key not in new["override"]}
+    causes = [f"built with --config {key}={brief(value)}" for key, value in dropped.items()]
+    earlier, later = (Layout.parse(recipe["layout"]) for recipe in (old, new))
     causes += _changes(earlier.page.describe(), later.page.describe())
-    then, now_quoted = earlier.numbers or {}, later.numbers or {}
-    names = sorted(then.keys() | now_quoted.keys())
-    causes += [f"numbers.{n} changed" for n in names if then.get(n) != now_quoted.get(n)]
+    old_numbers, new_numbers = earlier.numbers or {}, later.numbers or {}
+    names = sorted(old_numbers.keys() | new_numbers.keys())
+    causes += [f"numbers.{n} changed" for n in names if old_numbers.get(n) != new_numbers.get(n)]
     before, after = earlier.panels, later.panels
     causes += _changes(len(before), len(after), "number of panels")
     for i, (was, now) in enumerate(zip(before, after, strict=False)):

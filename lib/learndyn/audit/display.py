@@ -1,4 +1,4 @@
-"""Findings as a tree for people. Every string is shown as it is, never as markup."""
+"""Showing the audit's findings as trees. Every string is printed literally, never as markup."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,13 +7,13 @@ from typing import Any
 from rich.text import Text
 from rich.tree import Tree
 
-from learndyn.audit.quoted import Quote
-from learndyn.audit.verdicts import OUTCOMES, VERDICTS, Finding, Forecast, InManuscript
+from learndyn.audit.quoted_numbers import QuotedNumber
+from learndyn.audit.verdicts import OUTCOMES, VERDICTS, BuildForecast, Finding, ManuscriptFinding
 from learndyn.figures.spec.numbers import TEXTS
 from learndyn.figures.text.brief import brief
 from learndyn.models.base import as_list
 from learndyn.pipeline.cache.records import Record, RunRecord, runs_in
-from learndyn.pipeline.jobs import gaps
+from learndyn.pipeline.jobs import disagreement
 from learndyn.runs.searches import SEARCH
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
@@ -21,7 +21,7 @@ JOBS = {"draw": "plot", "publish": "copy to figures/"}
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Return text without the control characters by which a file could act on a terminal."""
+    """Return text without control characters, with which a file could manipulate a terminal."""
     return Text("".join(c if c.isprintable() else " " for c in text), style)
 
 
@@ -43,7 +43,7 @@ def manuscript_tree(name: str, verdict: str, causes: list[str], tallies: list[st
     return tree
 
 
-def quote_tree(manuscript: str, quote: Quote) -> Tree:
+def quote_tree(manuscript: str, quote: QuotedNumber) -> Tree:
     is_text = quote.name.rpartition(".")[2] in TEXTS
     what = f"text {quote.name}" if is_text else f"number {quote.name} = {quote.quoted}"
     tree = Tree(_headline(f"{manuscript}, {what}", quote.verdict))
@@ -69,13 +69,13 @@ def _software(tree: Tree, records: list[Record]) -> None:
     for folder, modules in folders.items():
         branch.add(plain(f"{folder}: {', '.join(modules)}"))
     read = {name for r in records for name in (*r.get("inputs", ()), *r.get("reads", ()))}
-    if outside := sorted(name for name in read if not name.startswith("module ")):
-        tree.add(plain(f"also read: {', '.join(outside)}"))
+    if other_reads := sorted(name for name in read if not name.startswith("module ")):
+        tree.add(plain(f"also read: {', '.join(other_reads)}"))
     tree.add(plain(f"libraries: {', '.join(' '.join(library) for library in libraries)}"))
 
 
 def _run(
-    tree: Tree, record: RunRecord, title: str, repeats: Mapping[str, Any], seen: set[str]
+    tree: Tree, record: RunRecord, title: str, recomputed: Mapping[str, Any], seen: set[str]
 ) -> None:
     if record["key"] in seen:
         tree.add(plain(f"{title}{record['key']}, as above"))
@@ -95,42 +95,46 @@ def _run(
         shown = (f"{x:.4g}" if isinstance(x, float) else brief(x) for x in values)
         branch.add(plain(f"found {name}: {', '.join(shown)}"))
     for search in record.get("runs", {}).values():
-        _run(branch, search, "eta from ", repeats, seen)
+        _run(branch, search, "eta from ", recomputed, seen)
     for warning in record["warnings"]:
         branch.add(plain(f"warning: {warning}", "yellow"))
-    if record["key"] in repeats:
-        branch.add(_repeat("recomputed", repeats[record["key"]]))
+    if record["key"] in recomputed:
+        branch.add(_recomputation_line("recomputed", recomputed[record["key"]]))
 
 
-def _repeat(what: str, repeat: Any) -> Text:
-    colour = "green" if repeat.outcome in ("identical", "equal") else "red"
-    words = repeat.outcome if repeat.outcome.startswith("not") else f"{what}: {repeat.outcome}"
-    return plain("; ".join([words, *repeat.notes]), colour)
+def _recomputation_line(what: str, result: Any) -> Text:
+    colour = "green" if result.outcome in ("identical", "equal") else "red"
+    words = result.outcome if result.outcome.startswith("not") else f"{what}: {result.outcome}"
+    return plain("; ".join([words, *result.notes]), colour)
 
 
-def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> Tree:
-    """Return the verdict and its causes, and if ``whole`` the record."""
+def finding_tree(finding: Finding, recomputed: Mapping[str, Any], show_record: bool) -> Tree:
+    """Return the verdict and its causes, and with ``show_record`` also the record."""
     name, record = finding.file, finding.record
-    if isinstance(finding, InManuscript):
-        own = record["name"] if record and record["type"] == "figure" else "a figure"
-        name = f"{name}, page {finding.page}, {finding.figure or own}"
+    if isinstance(finding, ManuscriptFinding):
+        recorded_name = record["name"] if record and record["type"] == "figure" else "a figure"
+        name = f"{name}, page {finding.page}, {finding.figure or recorded_name}"
     headline = _headline(name, finding.verdict)
     if finding.verdict == "unreadable":
         return Tree(headline + plain(f": {finding.causes[0]}"))
-    if repeats:
-        headline += plain(f"; recomputed: {tally(each.outcome for each in repeats.values())}")
+    if recomputed:
+        headline += plain(
+            f"; recomputed: {tally(result.outcome for result in recomputed.values())}"
+        )
     tree = Tree(headline)
     for cause in finding.causes:
         tree.add(plain(cause, "bold"))
     if record is None:
         return tree
     agreement = record.get("agreement") if record["type"] == "figure" else None
-    if agreement and (agreement["verdict"] == "disagree" or whole):
-        tree.add(plain(gaps.describe(agreement), "yellow" * (agreement["verdict"] == "disagree")))
-    if not whole:
+    if agreement and (agreement["verdict"] == "disagree" or show_record):
+        tree.add(
+            plain(disagreement.describe(agreement), "yellow" * (agreement["verdict"] == "disagree"))
+        )
+    if not show_record:
         return tree
     if record["type"] == "run":
-        _run(tree, record, "", repeats, set())
+        _run(tree, record, "", recomputed, set())
         _software(tree, [record, *runs_in(record)])
         return tree
     figure = tree.add(plain(f"figure {record['name']} {record['key']}"))
@@ -155,15 +159,15 @@ def finding_tree(finding: Finding, repeats: Mapping[str, Any], whole: bool) -> T
                 branch.add(plain(f"eigenvalues of {path}@{digest[:7]}"))
             for use in curve["uses"]:
                 title = f"{curve['name']}: " if curve["name"] else ""
-                _run(branch, record["runs"][use["run"]], title, repeats, seen)
-    if "plot" in repeats:
-        figure.add(_repeat("redrawn", repeats["plot"]))
-    if not isinstance(finding, InManuscript):
+                _run(branch, record["runs"][use["run"]], title, recomputed, seen)
+    if "plot" in recomputed:
+        figure.add(_recomputation_line("redrawn", recomputed["plot"]))
+    if not isinstance(finding, ManuscriptFinding):
         _software(tree, [record, *runs_in(record)])
     return tree
 
 
-def summary_tree(forecast: Forecast) -> Tree:
+def summary_tree(forecast: BuildForecast) -> Tree:
     """Return a figure's state and its caption, or why it is invalid."""
     tree = Tree(_headline(forecast.name, forecast.state))
     for text in (
@@ -173,7 +177,7 @@ def summary_tree(forecast: Forecast) -> Tree:
     return tree
 
 
-def forecast_tree(forecast: Forecast) -> Tree:
+def forecast_tree(forecast: BuildForecast) -> Tree:
     """Return a figure's state, its causes, and the jobs that a build will run."""
     tree = Tree(_headline(forecast.name, forecast.state))
     for cause in forecast.causes:

@@ -1,4 +1,4 @@
-"""A figure file that rebuilds a figure, from its record."""
+"""``learndyn extract``: writing a figure file that rebuilds a figure, from its record."""
 
 import io
 import tempfile
@@ -11,7 +11,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from learndyn.audit import manuscript
 from learndyn.audit.reading import Unreadable, included, read
-from learndyn.audit.restating import Restated
+from learndyn.audit.reconstruction import Reconstruction
 from learndyn.exceptions import InputError
 from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.figure import resolve
@@ -19,32 +19,28 @@ from learndyn.figures.spec.style import read_style
 from learndyn.models.base import choose
 from learndyn.models.limits import Limits
 from learndyn.paths import DRAFTS, FIGURE_FILES, SHIPPED, STYLE
-from learndyn.pipeline.cache.reads import ABSENT
 from learndyn.pipeline.cache.records import FigureRecord, encode, runs_in
+from learndyn.pipeline.tracking.reads import ABSENT
 from learndyn.runs.registry.lookup import restore
 from learndyn.runs.request import Request
 
-BLOCKS = ("panels", "curves", "numbers")
+BLOCK_STYLE_KEYS = ("panels", "curves", "numbers")
 """The keys whose items stand on lines of their own."""
 
 
 def _styled(value: Any, block: bool = False, key: str = "") -> Any:
-    """Return data for the writer, with whole numbers as integers."""
-    if (
-        isinstance(value, float)
-        and value.is_integer()
-        and abs(value) < 1e15
-        and key != "experiment"
-    ):
+    """Convert data for the YAML writer: block or flow style, and whole numbers as integers."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    if is_whole and key != "experiment":
         return int(value)
     styled: Any
     if isinstance(value, Mapping):
         styled = CommentedMap(
-            (k, _styled(v, k in BLOCKS and block, key if key == "experiment" else k))
+            (k, _styled(v, k in BLOCK_STYLE_KEYS and block, key if key == "experiment" else k))
             for k, v in value.items()
         )
     elif isinstance(value, list | tuple):
-        styled = CommentedSeq(_styled(item, key in BLOCKS, key) for item in value)
+        styled = CommentedSeq(_styled(item, key in BLOCK_STYLE_KEYS, key) for item in value)
     else:
         return value
     (styled.fa.set_block_style if block and value else styled.fa.set_flow_style)()
@@ -55,33 +51,33 @@ def _null(representer: Any, _: None) -> Any:
     return representer.represent_scalar("tag:yaml.org,2002:null", "null")
 
 
-def _needed(record: FigureRecord, layout: Layout) -> Iterator[str]:
+def _needed_files(record: FigureRecord, layout: Layout) -> Iterator[str]:
     parts: list[Mapping[str, Any]] = [record, *runs_in(record)]
     yield from (name for part in parts for name in part["code"] if name.endswith(".py"))
     for part in parts:
         for name, state in (part.get("inputs", {}) | part.get("reads", {})).items():
-            kind, _, place = name.partition(" ")
+            kind, _, path = name.partition(" ")
             if kind in ("file", "folder") and state != ABSENT:
-                yield place
+                yield path
     yield from (c.data.path for panel in layout.panels for c in panel.curves if c.data)
     yield from (path for panel in layout.panels for c in panel.curves for path, _ in c.files)
 
 
-def _doubts(text: str, record: FigureRecord) -> Iterator[str]:
-    """Plan the file, and say if it does not ask for the very runs of the record."""
-    asked = set()
+def _mismatch_warnings(text: str, record: FigureRecord) -> Iterator[str]:
+    """Plan the figure file, and yield a warning unless it asks for exactly the record's runs."""
+    requested = set()
 
-    def note(request: Request) -> str:
-        asked.add(encode(request.describe()))
+    def collect(request: Request) -> str:
+        requested.add(encode(request.describe()))
         return ""
 
     with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
         path = Path(folder, "figure.yaml")
         path.write_text(text, encoding="utf-8")
         try:
-            resolve(path, Limits(file_kb=1e5, values=10**7), note)
+            resolve(path, Limits(file_kb=1e5, values=10**7), collect)
             runs = (restore(run["request"]) for run in record["runs"].values())
-            if asked != {encode(run.describe()) for run in runs}:
+            if requested != {encode(run.describe()) for run in runs}:
                 yield "The record does not hold enough: this file asks for other runs than it did."
         except InputError as error:
             cause = str(error).splitlines()[0].partition(": ")[2]
@@ -92,11 +88,11 @@ def record_in(path: Path, name: str | None) -> FigureRecord:
     """Return the record of a figure, or of the one with this name in a manuscript."""
     paper = manuscript.search(path)
     try:
-        texts = [each.record for each in paper.pictures if each.record]
-        found = [each.record for each in ([*map(included, texts)] or [read(path)])]
+        texts = [picture.record for picture in paper.pictures if picture.record]
+        records = [file.record for file in ([*map(included, texts)] or [read(path)])]
     except Unreadable as reason:
-        raise InputError(paper.loss or str(reason)) from None
-    figures = {each["name"]: each for each in found if each["type"] == "figure"}
+        raise InputError(paper.why_lost or str(reason)) from None
+    figures = {record["name"]: record for record in records if record["type"] == "figure"}
     if not figures:
         raise InputError("it is a single run, and no figure")
     if name is None and len(figures) > 1:
@@ -105,25 +101,27 @@ def record_in(path: Path, name: str | None) -> FigureRecord:
 
 
 def figure_file(record: FigureRecord) -> str:
-    """Return the file, after comments on what else it needs."""
+    """Return the figure file, headed by comments on what else it needs."""
     layout, buffer = Layout.parse(record["layout"]), io.StringIO()
     writer = YAML()
     writer.representer.add_representer(type(None), _null)
     writer.width = 4096
     writer.indent(mapping=2, sequence=4, offset=2)
     try:
-        writer.dump(_styled(Restated(layout, record["runs"]).figure(), block=True), buffer)
+        writer.dump(_styled(Reconstruction(layout, record["runs"]).figure(), block=True), buffer)
     except (LookupError, TypeError, AttributeError, StopIteration):
         raise InputError("its record is damaged") from None
     name = record["name"].removeprefix(DRAFTS)
     notes = [f"Save this as {FIGURE_FILES.as_posix()}/{name}.yaml."]
-    if needed := sorted(set(_needed(record, layout))):
-        notes += ["It needs these files of its author's:", *(f"  {each}" for each in needed)]
-    usual = read_style(SHIPPED / STYLE)
-    if record["style"] != usual:
+    if needed := sorted(set(_needed_files(record, layout))):
+        notes += ["It needs these files of its author's:", *(f"  {file}" for file in needed)]
+    shipped = read_style(SHIPPED / STYLE)
+    if record["style"] != shipped:
         notes.append(f"Its {STYLE.as_posix()} differs from the one that learndyn ships in:")
-        keys = sorted(k for k in usual | record["style"] if usual.get(k) != record["style"].get(k))
+        keys = sorted(
+            k for k in shipped | record["style"] if shipped.get(k) != record["style"].get(k)
+        )
         notes += [f"  {key}: {record['style'].get(key, '(not set)')}" for key in keys]
-    notes += _doubts(buffer.getvalue(), record)
+    notes += _mismatch_warnings(buffer.getvalue(), record)
     plain = ("".join(c if c.isprintable() else " " for c in note) for note in notes)
     return "".join(f"# {note}\n" for note in plain) + buffer.getvalue()

@@ -19,7 +19,7 @@ from learndyn.audit.reading import in_comments
 from learndyn.pipeline.cache.records import FIELD
 
 QUOTED = re.compile(rb"/learndyn <</Name \(([^()]*)\) /Quoted \(([^()]*)\)>> DP")
-LOSSES = {
+DROPS_RECORDS = {
     "dvipdfm": "XeLaTeX or dvipdfmx made it, which drops the records: use pdfLaTeX or LuaLaTeX",
     "Ghostscript": "Ghostscript wrote it, which drops the records: audit the PDF that pdfLaTeX or "
     "LuaLaTeX wrote",
@@ -27,7 +27,7 @@ LOSSES = {
 """Why records are missing, by a word in the name of the program that wrote the PDF."""
 
 
-class Included(NamedTuple):
+class IncludedPicture(NamedTuple):
     """A picture in a manuscript. Its ``name`` is the file that TeX read, if it has kept that."""
 
     page: int
@@ -37,11 +37,11 @@ class Included(NamedTuple):
 
 @dataclass
 class Manuscript:
-    """What a PDF includes and quotes. ``loss`` says why it cannot hold all its records, if so."""
+    """What a PDF includes and quotes. ``why_lost`` says why records were dropped, if any were."""
 
-    pictures: list[Included] = field(default_factory=list)
+    pictures: list[IncludedPicture] = field(default_factory=list)
     quoted: set[tuple[str, str]] = field(default_factory=set)
-    loss: str | None = None
+    why_lost: str | None = None
 
 
 def _added_by_tex(form: Any, name: str) -> Any:
@@ -51,46 +51,50 @@ def _added_by_tex(form: Any, name: str) -> Any:
 
 class _Search:
     def __init__(self, reader: pypdf.PdfReader) -> None:
-        self.found = Manuscript()
+        self.manuscript = Manuscript()
         self._has_metadata: set[bool] = set()
         for number, page in enumerate(reader.pages, 1):
             contents = page.get_contents()
-            self._note_numbers(b"" if contents is None else contents.get_data())
-            self.found.pictures += self._pictures(page, number, set())
-        self.found.loss = self._loss(str(dict(reader.metadata or {}).get("/Producer", "")))
+            self._collect_numbers(b"" if contents is None else contents.get_data())
+            self.manuscript.pictures += self._pictures(page, number, set())
+        self.manuscript.why_lost = self._why_lost(
+            str(dict(reader.metadata or {}).get("/Producer", ""))
+        )
 
-    def _note_numbers(self, content: bytes) -> None:
-        self.found.quoted |= {(a.decode(), b.decode()) for a, b in QUOTED.findall(content)}
+    def _collect_numbers(self, content: bytes) -> None:
+        self.manuscript.quoted |= {(a.decode(), b.decode()) for a, b in QUOTED.findall(content)}
 
-    def _pictures(self, owner: Any, page: int, seen: set[int]) -> Iterator[Included]:
+    def _pictures(self, owner: Any, page: int, seen: set[int]) -> Iterator[IncludedPicture]:
         resources = owner.get("/Resources")
         objects = resources.get_object().get("/XObject") if resources else None
         for reference in objects.get_object().values() if objects else ():
-            each = reference.get_object()
-            if id(each) in seen:
+            xobject = reference.get_object()
+            if id(xobject) in seen:
                 continue
-            seen.add(id(each))
-            if each.get("/Subtype") == "/Image":
-                size = f"{each['/Width']} x {each['/Height']}"
-                yield Included(page, f"an image of {size} pixels", None)
+            seen.add(id(xobject))
+            if xobject.get("/Subtype") == "/Image":
+                size = f"{xobject['/Width']} x {xobject['/Height']}"
+                yield IncludedPicture(page, f"an image of {size} pixels", None)
                 continue
-            name = str(_added_by_tex(each, "FileName") or "").removeprefix("./")
-            info = _added_by_tex(each, "InfoDict") or {}
+            name = str(_added_by_tex(xobject, "FileName") or "").removeprefix("./")
+            info = _added_by_tex(xobject, "InfoDict") or {}
             self._has_metadata.add(bool(info))
-            record = str(info[f"/{FIELD}"]) if f"/{FIELD}" in info else in_comments(each.get_data())
+            record = (
+                str(info[f"/{FIELD}"]) if f"/{FIELD}" in info else in_comments(xobject.get_data())
+            )
             if record:
-                yield Included(page, name, record)
-            else:  # such as a figure that was set from several of ours, or a page of another paper
-                self._note_numbers(each.get_data())
-                inner = list(self._pictures(each, page, seen))
-                ours = [picture for picture in inner if picture.record]
-                yield from inner if ours or not name else [Included(page, name, None)]
+                yield IncludedPicture(page, name, record)
+            else:  # such as a composite of several figures, or a page of another paper
+                self._collect_numbers(xobject.get_data())
+                inner = list(self._pictures(xobject, page, seen))
+                with_record = [picture for picture in inner if picture.record]
+                yield from inner if with_record or not name else [IncludedPicture(page, name, None)]
 
-    def _loss(self, producer: str) -> str | None:
-        for word, cause in LOSSES.items():
+    def _why_lost(self, producer: str) -> str | None:
+        for word, cause in DROPS_RECORDS.items():
             if word in producer:
                 return cause
-        is_paper = "TeX" in producer or self.found.quoted
+        is_paper = "TeX" in producer or self.manuscript.quoted
         if is_paper and self._has_metadata == {False}:
             return (
                 r"none of its drawings has kept its metadata, as after \pdfsuppressptexinfo, "
@@ -103,6 +107,6 @@ def search(path: Path) -> Manuscript:
     """Return what a PDF holds, page by page; nothing if it cannot be read."""
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     try:
-        return _Search(pypdf.PdfReader(io.BytesIO(path.read_bytes()))).found
+        return _Search(pypdf.PdfReader(io.BytesIO(path.read_bytes()))).manuscript
     except Exception:  # pypdf has many ways to fail on a broken file
         return Manuscript()

@@ -16,8 +16,8 @@ from PIL import ExifTags, Image
 from pydantic import TypeAdapter
 
 from learndyn.figures.plots.layout import Layout
-from learndyn.files import as_committed
-from learndyn.pipeline.cache import records, seal, storage
+from learndyn.files import read_or_empty, with_unix_line_ends
+from learndyn.pipeline.cache import checksums, records, storage
 from learndyn.pipeline.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
 from learndyn.sources import digest
 
@@ -27,7 +27,7 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Document:
+class RecordedFile:
     """A file's record, and what is wrong with the file by that record, if anything."""
 
     record: Record
@@ -36,7 +36,9 @@ class Document:
 
 def in_comments(data: bytes) -> str | None:
     """Return a record that is spread over the comment lines of PostScript or of a PDF's page."""
-    return b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", as_committed(data))).decode() or None
+    return (
+        b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", with_unix_line_ends(data))).decode() or None
+    )
 
 
 def _from_pdf(data: bytes) -> Any:
@@ -82,7 +84,7 @@ FIGURE_READERS: dict[str, Callable[[bytes], Any]] = {
 }
 
 
-def read(path: Path) -> Document:
+def read(path: Path) -> RecordedFile:
     """Return a figure's or a run's record, or raise `Unreadable`."""
     suffix = path.suffix.lower()
     if not path.is_file():
@@ -104,34 +106,32 @@ def read(path: Path) -> Document:
         raise Unreadable(f"it is cut off, damaged, or not a {suffix} file of learndyn") from None
     if text is None:
         raise Unreadable("it holds no learndyn record")
-    record = _checked(str(text), RunRecord if suffix == ".nc" else FigureRecord)
+    record = _parse_record(str(text), RunRecord if suffix == ".nc" else FigureRecord)
     if record["type"] == "run":
-        return Document(record, storage.damage(dataset, record))
-    intact = seal.is_unbroken(data, record["seal"])
-    return Document(record, None if intact else "its bytes differ from those that were drawn")
+        return RecordedFile(record, storage.damage(dataset, record))
+    intact = checksums.matches(data, record["seal"])
+    return RecordedFile(record, None if intact else "its bytes differ from those that were drawn")
 
 
-def included(text: str) -> Document:
-    """Return the record of a figure within a manuscript, where its own bytes are gone."""
-    record = _checked(text, FigureRecord)
+def included(text: str) -> RecordedFile:
+    """Return the record of a figure included in a manuscript, whose bytes cannot be checked."""
+    record = _parse_record(text, FigureRecord)
     parts: list[Record] = [record, *records.runs_in(record)]
-    intact = all(records.key_of(records.recipe_of(each)) == each["key"] for each in parts)
-    return Document(record, None if intact else "its record no longer matches its key")
+    intact = all(records.key_of(records.recipe_of(part)) == part["key"] for part in parts)
+    return RecordedFile(record, None if intact else "its record no longer matches its key")
 
 
 def holds_record(path: Path) -> bool:
-    """Tell whether a picture, or one beside a table, bears our seal, whole or not."""
-    pictures = (
-        [path.with_suffix(each) for each in FIGURE_READERS] if path.suffix == ".csv" else [path]
-    )
-    return any(each.is_file() and b'"seal":"' in each.read_bytes() for each in pictures)
+    """Tell whether a picture, or one beside a CSV file, has a record, even a damaged one."""
+    suffixes = FIGURE_READERS if path.suffix == ".csv" else [path.suffix]
+    return any(b'"seal":"' in read_or_empty(path.with_suffix(suffix)) for suffix in suffixes)
 
 
 _adapter = functools.cache(TypeAdapter)
 
 
 def _has_its_runs(record: Any) -> bool:
-    """Tell whether a record holds those of the runs that it read, and a search its schedule."""
+    """Tell whether a record includes the runs that it read, and each search its schedule."""
     runs = record.get("runs", {})
     for search in runs.values() if record["type"] == "run" else ():
         numbers = search["numbers"]
@@ -140,7 +140,7 @@ def _has_its_runs(record: Any) -> bool:
     return set(runs) == set(record.get("kinds", ()))
 
 
-def _checked(text: str, shape: type) -> Record:
+def _parse_record(text: str, record_type: type) -> Record:
     try:
         record = json.loads(text)
         if record["format"] > FORMAT:
@@ -148,26 +148,28 @@ def _checked(text: str, shape: type) -> Record:
                 f"its record has format {record['format']}, and this learndyn reads up to "
                 f"{FORMAT}: upgrade learndyn"
             )
-        _adapter(shape).validate_json(text, strict=True)
+        _adapter(record_type).validate_json(text, strict=True)
         records.encode(record)
         panels = Layout.parse(record["layout"]).panels if record["type"] == "figure" else ()
         used = {use.run for panel in panels for curve in panel.curves for use in curve.uses}
-        whole = record["type"] == "run" or used == set(record["runs"])
-        whole &= all(map(_has_its_runs, [record, *records.runs_in(record)]))
+        is_complete = record["type"] == "run" or used == set(record["runs"])
+        is_complete &= all(map(_has_its_runs, [record, *records.runs_in(record)]))
     except (ValueError, TypeError, KeyError, RecursionError):
-        whole = False
-    if not whole:
+        is_complete = False
+    if not is_complete:
         raise Unreadable("its record is damaged")
     return record
 
 
-def _table(path: Path) -> Document:
-    """A table has no room for a record, but those of the pictures beside it hold its digest."""
+def _table(path: Path) -> RecordedFile:
+    """Check a CSV file, which holds no record, against the digest in a picture beside it."""
     for suffix in FIGURE_READERS:
         try:
             record = read(path.with_suffix(suffix)).record
         except Unreadable:
             continue
-        same = digest(as_committed(path.read_bytes())) == record.get("table")
-        return Document(record, None if same else f"it is not the table of the {suffix} beside it")
+        same = digest(read_or_empty(path)) == record.get("table")
+        return RecordedFile(
+            record, None if same else f"it is not the table of the {suffix} beside it"
+        )
     raise Unreadable("a table holds no record, and no picture with one lies beside it")

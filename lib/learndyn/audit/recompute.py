@@ -1,4 +1,4 @@
-"""Running everything in a record again, with today's code and without the cache."""
+"""Running everything in a record again, with the installed code and without the cache."""
 
 import copy
 import dataclasses
@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from learndyn import sources
-from learndyn.audit import causes
+from learndyn.audit import causes, resampling
 from learndyn.audit.verdicts import Outcome
 from learndyn.exceptions import InputError, SolverError
 from learndyn.figures.spec.figure import PANELS
@@ -21,7 +21,7 @@ from learndyn.models.functions.function import in_files
 from learndyn.models.limits import Limits, available_cores
 from learndyn.models.schedules.best_at import following
 from learndyn.paths import EXPORTS
-from learndyn.pipeline.cache import manifests, recipes, records, seal, sketch, storage
+from learndyn.pipeline.cache import checksums, fingerprints, manifests, recipes, records, storage
 from learndyn.pipeline.cache.records import FigureRecord, Record, RunRecord
 from learndyn.pipeline.jobs.compute import compute
 from learndyn.pipeline.jobs.render import render
@@ -29,11 +29,12 @@ from learndyn.runs.execute import COUNTED_FROM_ONE, execute
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Described, Request
 
-AS_GOOD = 1e-3
+SCHEDULE_TOLERANCE = 1e-3
+"""The relative difference in E_g within which two schedules count as equally good."""
 
 
 @dataclass
-class Repeat:
+class Recomputation:
     """How one run, or the plot, compares with its record."""
 
     outcome: Outcome
@@ -45,34 +46,43 @@ class Recomputer:
 
     def __init__(self, code: Sequence[Path], limits: Limits) -> None:
         self.code, self.limits = code, limits
-        self._done: dict[str, tuple[Repeat, xr.Dataset | None]] = {}
+        self._done: dict[str, tuple[Recomputation, xr.Dataset | None]] = {}
 
-    def __call__(self, record: Record) -> dict[str, Repeat]:
-        """Return the outcome of each run by its key, and of a figure's ``plot``."""
+    def __call__(self, record: Record, file: Path | None = None) -> dict[str, Recomputation]:
+        """Return the outcome of each run by its key, and of a figure's ``plot``.
+
+        The ``file`` that holds the record leads to the stored arrays, where there are any.
+        """
         runs = record["runs"] if record["type"] == "figure" else {record["key"]: record}
-        searches = {key: each for run in runs.values() for key, each in run.get("runs", {}).items()}
-        outcomes = {key: self._once(search)[0] for key, search in searches.items()}
-        done = {key: self._once(run) for key, run in runs.items()}
-        outcomes |= {key: repeat for key, (repeat, _) in done.items()}
+        searches = {
+            key: search for run in runs.values() for key, search in run.get("runs", {}).items()
+        }
+        outcomes = {
+            key: self._recompute_cached(search, file)[0] for key, search in searches.items()
+        }
+        done = {key: self._recompute_cached(run, file) for key, run in runs.items()}
+        outcomes |= {key: result for key, (result, _) in done.items()}
         datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
         identical = all(outcomes[key].outcome == "identical" for key in runs)
         # A panel of the user's own is code that the record names, so such a plot is not redrawn.
-        if record["type"] == "figure" and identical and not records.own_functions(record):
+        if record["type"] == "figure" and identical and not records.user_functions_of(record):
             outcomes["plot"] = _redraw(record, datasets)
         return outcomes
 
-    def _once(self, record: RunRecord) -> tuple[Repeat, xr.Dataset | None]:
+    def _recompute_cached(
+        self, record: RunRecord, file: Path | None
+    ) -> tuple[Recomputation, xr.Dataset | None]:
         text = records.encode(record)
         if text not in self._done:
             try:
-                self._done[text] = self._repeat(record)
+                self._done[text] = self._recompute(record, file)
             except (InputError, SolverError) as error:
-                self._done[text] = Repeat("not recomputed", [str(error)]), None
+                self._done[text] = Recomputation("not recomputed", [str(error)]), None
         return self._done[text]
 
-    def _repeat(self, record: RunRecord) -> tuple[Repeat, xr.Dataset]:
+    def _recompute(self, record: RunRecord, file: Path | None) -> tuple[Recomputation, xr.Dataset]:
         described, notes = self._with_supplied_code(record)
-        request = _checked(described, self.limits)
+        request = validated_request(described, self.limits)
         recipe = recipes.for_run(request.describe())
         searches = [copy.copy(search) for search in record.get("runs", {}).values()]
         for search in searches:  # a run follows the recorded schedule, whatever a search finds now
@@ -82,32 +92,39 @@ class Recomputer:
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
         # Variables and coordinates that were added since have no part in the recorded digest.
-        then = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
-        unnumbered = then.drop_vars(COUNTED_FROM_ONE, errors="ignore")
-        same = record["arrays"] in map(storage.arrays_digest, (then, unnumbered))
+        comparable = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
+        unnumbered = comparable.drop_vars(COUNTED_FROM_ONE, errors="ignore")
+        same = record["arrays"] in map(storage.arrays_digest, (comparable, unnumbered))
         if same and record.get("numbers") == fresh.get("numbers"):
-            repeat = Repeat("identical", [])
+            result = Recomputation("identical", [])
         elif "numbers" in fresh:
-            repeat = self._as_good(request, record, fresh["numbers"]["E_g"]["value"], notes)
+            result = self._compare_schedule(
+                request, record, fresh["numbers"]["E_g"]["value"], notes
+            )
+        elif resampling.explains_difference(record, fresh):
+            evidence = resampling.describe(record, fresh, dataset, file)
+            result = Recomputation("not judged", [*evidence, *notes])
         else:
-            repeat = _compared(record, fresh, notes)
-        return repeat, storage.from_bytes(storage.to_bytes(then, fresh))
+            result = _compare_arrays(record, fresh, notes)
+        return result, storage.from_bytes(storage.to_bytes(comparable, fresh))
 
-    def _as_good(
+    def _compare_schedule(
         self, search: Request, record: RunRecord, least: float, notes: list[str]
-    ) -> Repeat:
-        """Judge a schedule by the error that it reaches: rounding moves the rates far more."""
+    ) -> Recomputation:
+        """Compare schedules by the E_g that they reach, since rounding moves the rates far more."""
         numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
         model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
         reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
         stated = as_number(numbers.get("E_g", {}).get("value"))
-        if np.allclose([stated, least], reached, AS_GOOD, 0):
-            return Repeat("equal", [f"its schedule is as good, within {AS_GOOD:g} in E_g", *notes])
+        if np.allclose([stated, least], reached, SCHEDULE_TOLERANCE, 0):
+            return Recomputation(
+                "equal", [f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in E_g", *notes]
+            )
         cause = f"its schedule gives E_g = {reached:.4g}, its record says {stated:.4g}"
-        return Repeat("different", [f"{cause}, and a search now finds {least:.4g}", *notes])
+        return Recomputation("different", [f"{cause}, and a search now finds {least:.4g}", *notes])
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
-        """Put the files that the user supplied in the place of those that the record names."""
+        """Replace the files that the record names by those that the user passed with --code."""
         request = copy.deepcopy(record["request"])
         for function in in_files(request):
             named = str(function.get("file"))
@@ -125,15 +142,19 @@ class Recomputer:
         ]
 
 
-def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
-    if not sketch.differences(record["sketch"], fresh["sketch"]):
-        within = f"within {sketch.TOLERANCE:g}, relative (absolute below {sketch.FLOOR:g})"
-        return Repeat("equal", [within, *notes])
+def _compare_arrays(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Recomputation:
+    if not fingerprints.differences(record["sketch"], fresh["sketch"]):
+        within = (
+            f"within {fingerprints.TOLERANCE:g}, relative (absolute below {fingerprints.FLOOR:g})"
+        )
+        return Recomputation("equal", [within, *notes])
     request = fresh["request"]
     drift = 0 if request["kind"] == "simulation" else lookup.network(request["network"]).drift
-    if not (moved := sketch.differences(record["sketch"], fresh["sketch"], drift)):
-        return Repeat("equal", [f"within the solver's {drift:g}, relative, on average", *notes])
-    # An estimate of an error is itself rough, so it stands or falls with its variable.
+    if not (moved := fingerprints.differences(record["sketch"], fresh["sketch"], drift)):
+        return Recomputation(
+            "equal", [f"within the solver's {drift:g}, relative, on average", *notes]
+        )
+    # An error estimate is itself rough, so only its variable is compared.
     moved = [
         name
         for name in moved
@@ -142,22 +163,19 @@ def _compared(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Repeat:
     sampled = [
         name for name in moved if name in fresh["samples"] and f"{name}_error" in record["sketch"]
     ]
-    if record["format"] == 1 and sampled == moved:
-        cause = "a record of format 1 keeps no values, so it cannot be judged whether they have"
-        return Repeat("not judged", [f"{cause} moved by more than the solver's error", *notes])
-    kept = record.get("samples", {})
+    recorded = record.get("samples", {})
     within_errors = [
         name
         for name in sampled
-        if name in kept and sketch.within_errors(kept[name], fresh["samples"][name])
+        if name in recorded and fingerprints.within_errors(recorded[name], fresh["samples"][name])
     ]
     if beyond := [name for name in moved if name not in within_errors]:
-        return Repeat("different", [f"in {', '.join(beyond)}", *notes])
-    return Repeat("equal", ["within the solver's own stated error", *notes])
+        return Recomputation("different", [f"in {', '.join(beyond)}", *notes])
+    return Recomputation("equal", ["within the solver's own stated error", *notes])
 
 
-def _checked(described: Described, limits: Limits) -> Request:
-    """Put a record's request through the checks and limits that a figure file meets."""
+def validated_request(described: Described, limits: Limits) -> Request:
+    """Return a record's request, after the same checks and limits as a figure file gets."""
 
     def admit(model: Any, options: Mapping[str, Any]) -> Request:
         if described["kind"] == "analysis":
@@ -182,12 +200,12 @@ def _checked(described: Described, limits: Limits) -> Request:
     return lookup.joined(admitted, over, limits, bool(linked))
 
 
-def _holds(files: Mapping[str, bytes], record: FigureRecord) -> bool:
-    return any(seal.is_unbroken(data, record["seal"]) for data in files.values())
+def _any_matches(files: Mapping[str, bytes], record: FigureRecord) -> bool:
+    return any(checksums.matches(data, record["seal"]) for data in files.values())
 
 
-def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:
-    """Draw the figure from identical runs, and compare its bytes through the seal."""
+def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Recomputation:
+    """Draw the figure from identical runs, and compare its bytes through the checksum."""
     recipe = records.recipe_of(record)
     try:
         for panel in recipe["layout"]["panels"]:
@@ -196,25 +214,25 @@ def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Repeat:
         changes = list(causes.software(record, recipes.refreshed(recipe)))
         runs = {key: (datasets[key], run) for key, run in record["runs"].items()}
         files, fresh, _ = render(recipe, runs, record["version"])
-        for extension in () if changes or _holds(files, record) else EXPORTS:
+        for extension in () if changes or _any_matches(files, record) else EXPORTS:
             files |= render(recipe, runs, record["version"], [extension]).files
     except (InputError, LookupError, ValueError) as error:
-        return Repeat("not recomputed", [f"it cannot be drawn: {error}"])
-    if _holds(files, record):
-        return Repeat("identical", [])
+        return Recomputation("not recomputed", [f"it cannot be drawn: {error}"])
+    if _any_matches(files, record):
+        return Recomputation("identical", [])
     changes += manifests.changes(record.get("reads", {}))
-    quoted = [
-        [e.get("value", 0) for _, e in sorted(r.get("numbers", {}).items())]
-        for r in (record, fresh)
-    ]
-    if len(quoted[0]) != len(quoted[1]) or not np.allclose(
-        quoted[0], quoted[1], sketch.TOLERANCE, 0
-    ):
-        return Repeat("different", ["the numbers for the text differ", *changes])
+    old, new = (
+        [entry.get("value", 0) for _, entry in sorted(figure.get("numbers", {}).items())]
+        for figure in (record, fresh)
+    )
+    if len(old) != len(new) or not np.allclose(old, new, fingerprints.TOLERANCE, 0):
+        return Recomputation("different", ["the numbers for the text differ", *changes])
     if fresh["table"] != record["table"]:
-        if "sketch" not in record or sketch.differences(record["sketch"], fresh["sketch"]):
-            return Repeat("different", ["the plotted numbers differ", *changes])
-        return Repeat("equal", [f"the plotted numbers agree within {sketch.TOLERANCE:g}", *changes])
+        if "sketch" not in record or fingerprints.differences(record["sketch"], fresh["sketch"]):
+            return Recomputation("different", ["the plotted numbers differ", *changes])
+        return Recomputation(
+            "equal", [f"the plotted numbers agree within {fingerprints.TOLERANCE:g}", *changes]
+        )
     if changes:
-        return Repeat("equal", ["the same numbers, drawn by other software", *changes])
-    return Repeat("different", ["the numbers are the same, but the picture is not"])
+        return Recomputation("equal", ["the same numbers, drawn by other software", *changes])
+    return Recomputation("different", ["the numbers are the same, but the picture is not"])

@@ -1,27 +1,27 @@
-"""Whether a file is what its project would build now."""
+"""Deciding whether a file is what its project would build now."""
 
 import contextlib
 import typing
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from learndyn import paths
 from learndyn.audit import causes
-from learndyn.audit.manuscript import Included
-from learndyn.audit.reading import FIGURE_READERS, Document, Unreadable, included, read
+from learndyn.audit.manuscript import IncludedPicture
+from learndyn.audit.reading import FIGURE_READERS, RecordedFile, Unreadable, included, read
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
-from learndyn.files import as_committed
+from learndyn.files import read_or_empty
 from learndyn.paths import FORMATS
-from learndyn.pipeline.builds.configuration import configured
 from learndyn.pipeline.cache import manifests, recipes, storage
-from learndyn.pipeline.cache.plan import Recipes, plan
 from learndyn.pipeline.cache.records import FigureRecord, Record, key_of, runs_in
-from learndyn.pipeline.outputs import numbers
-from learndyn.pipeline.outputs.publishing import exports_of, is_published
+from learndyn.pipeline.planning.plan import FigurePlan, plan
+from learndyn.pipeline.publishing import numbers
+from learndyn.pipeline.publishing.published_figures import exports_of, is_published
+from learndyn.pipeline.runner.configuration import configured
 
 Verdict = Literal["current", "read", "stale", "altered", "unreadable"]
 Outcome = Literal["identical", "equal", "different", "not judged", "not recomputed"]
@@ -39,7 +39,7 @@ class Finding:
 
 
 @dataclass
-class InManuscript(Finding):
+class ManuscriptFinding(Finding):
     """The outcome for a figure that a manuscript includes, from the file named ``figure``."""
 
     page: int = 0
@@ -51,17 +51,17 @@ def audit(path: Path) -> Finding:
     if path.name in (each.name for each in numbers.FILES) and path.is_file():
         return _numbers(path)
     try:
-        return _judged(path, read(path), in_place=True)
+        return _judge(path, read(path), in_place=True)
     except Unreadable as reason:
         return Finding(str(path), "unreadable", [str(reason)])
 
 
-def audit_included(path: Path, picture: Included) -> InManuscript:
+def audit_included(path: Path, picture: IncludedPicture) -> ManuscriptFinding:
     try:
-        found = _judged(path, included(str(picture.record)), in_place=False)
+        finding = _judge(path, included(str(picture.record)), in_place=False)
     except Unreadable as reason:
-        found = Finding(str(path), "unreadable", [str(reason)])
-    return InManuscript(**vars(found), page=picture.page, figure=picture.name)
+        finding = Finding(str(path), "unreadable", [str(reason)])
+    return ManuscriptFinding(**vars(finding), page=picture.page, figure=picture.name)
 
 
 def root_of(path: Path) -> Path | None:
@@ -72,29 +72,29 @@ def _verdict(damage: list[str], changes: list[str], root: Path | None) -> Verdic
     return "altered" if damage else "stale" if changes else "current" if root else "read"
 
 
-def _judged(path: Path, document: Document, in_place: bool) -> Finding:
+def _judge(path: Path, document: RecordedFile, in_place: bool) -> Finding:
     record, absolute, root = document.record, path.absolute(), root_of(path)
     damage, changes = [document.damage] if document.damage else [], []
     if root is not None:
         with contextlib.chdir(root):
             damage += _misplaced(absolute, record) if in_place else []
-            damage += damaged_runs(
-                {r["key"]: r["request"]["kind"] for r in runs_in(record)}.items()
-            )
+            damage += damaged_runs({run["key"]: run["request"]["kind"] for run in runs_in(record)})
             changes = changes_to(record)
     return Finding(str(path), _verdict(damage, changes, root), damage + changes, record)
 
 
 def _numbers(path: Path) -> Finding:
     """Judge numbers.tex or numbers.json by the figures that they are read from."""
-    data, root, changes = as_committed(path.read_bytes()), root_of(path), list[str]()
-    damage = ["it is not as it was written"] * (not numbers.is_ours(data, path.with_suffix(".tex")))
+    data, root, changes = read_or_empty(path), root_of(path), list[str]()
+    damage = ["it is not as it was written"] * (
+        not numbers.is_unedited(data, path.with_suffix(".tex"))
+    )
     if root is not None:
         with contextlib.chdir(root):
             project = configured().project()
-            for each in (forecast(project, name) for name in numbers.figures(project)):
-                if each.state != "current":
-                    changes += [f"{each.name}: {cause}" for cause in each.causes]
+            for figure in (forecast(project, name) for name in numbers.figures(project)):
+                if figure.state != "current":
+                    changes += [f"{figure.name}: {cause}" for cause in figure.causes]
             if not (damage or changes or data in numbers.expected(project).values()):
                 changes.append("it does not hold the numbers of the figures as they are now")
     return Finding(str(path), _verdict(damage, changes, root), damage + changes)
@@ -114,20 +114,20 @@ def _misplaced(path: Path, record: Record) -> list[str]:
     return []
 
 
-def damaged_runs(runs: Iterable[tuple[str, str]]) -> list[str]:
+def damaged_runs(kinds: Mapping[str, str]) -> list[str]:
     """Say which of these cached runs, given by key and kind, are damaged."""
-    found = []
-    for key, kind in runs:
+    messages = []
+    for key, kind in kinds.items():
         try:
             if (path := paths.run_path(kind, key)).exists():
                 storage.load(path)
         except InputError as error:
-            found.append(str(error))
-    return found
+            messages.append(str(error))
+    return messages
 
 
-def _outdated_files(figure: str) -> list[str]:
-    """Say which of a figure's files a rule of the user's will make. Its key is then not known."""
+def _pending_rules(figure: str) -> list[str]:
+    """Describe the user's rules that must run before a figure's key can be known."""
     return configured().waiting.get(figure.removeprefix(paths.DRAFTS), [])
 
 
@@ -135,33 +135,33 @@ def changes_to(record: Record) -> list[str]:
     """Say what has changed in the project since a record was made."""
     try:
         if record["type"] == "figure":
-            if waiting := _outdated_files(record["name"]):
+            if waiting := _pending_rules(record["name"]):
                 return waiting
             return _figure_changes(record, plan(configured().project(), record["name"]))
-        now, searches = recipes.for_run(record["request"]), recipes.of_searches(record["request"])
+        now, searches = recipes.for_run(record["request"]), recipes.for_searches(record["request"])
     except InputError as error:
         return [f"it cannot be built now: {line}" for line in str(error).splitlines()]
     if key_of(now) == record["key"]:
         return _changed_reads(record)
-    found = causes.of_run(record, now, searches)
-    return [*found, *_changed_reads(record)] or ["its recipe has changed"]
+    differences = causes.of_run(record, now, searches)
+    return [*differences, *_changed_reads(record)] or ["its recipe has changed"]
 
 
 def _changed_reads(record: Record) -> list[str]:
     parts: list[Record] = [record, *runs_in(record)]
-    return sorted({each for part in parts for each in manifests.changes_since(part)})
+    return sorted({change for part in parts for change in manifests.changes_since(part)})
 
 
-def _figure_changes(record: FigureRecord, now: Recipes) -> list[str]:
-    found = _changed_reads(record)
+def _figure_changes(record: FigureRecord, now: FigurePlan) -> list[str]:
+    changed_reads = _changed_reads(record)
     if now.key != record["key"]:
         runs = {key: run.recipe for key, run in now.runs.items()}
-        return causes.figure(record, now.recipe, runs) + found
-    return found
+        return causes.figure(record, now.recipe, runs) + changed_reads
+    return changed_reads
 
 
 @dataclass
-class Forecast:
+class BuildForecast:
     """What a build of one figure will do, and why."""
 
     name: str
@@ -171,49 +171,46 @@ class Forecast:
     caption: str = ""
 
 
-def forecast(project: Project, name: str) -> Forecast:
+def forecast(project: Project, name: str) -> BuildForecast:
     """Work out a figure's state and the jobs that it needs, and change nothing."""
-    waiting = _outdated_files(name)
+    waiting = _pending_rules(name)
     try:
         now = plan(project, name)
     except InputError as error:
         if not waiting:
-            return Forecast(name, "invalid", str(error).splitlines())
+            return BuildForecast(name, "invalid", str(error).splitlines())
     if waiting:
         is_built = paths.published_path(name, "pdf").exists()
-        return Forecast(name, "stale" if is_built else "missing", waiting)
+        return BuildForecast(name, "stale" if is_built else "missing", waiting)
     return replace(_forecast(name, now), caption=now.recipe["layout"]["page"]["caption"])
 
 
-def _forecast(name: str, now: Recipes) -> Forecast:
+def _forecast(name: str, now: FigurePlan) -> BuildForecast:
     kinds = now.kinds
-    damage = damaged_runs(kinds.items())
+    damage = damaged_runs(kinds)
     runs = {paths.manifest_path(kind, key): kind for key, kind in kinds.items()}
-    jobs = Counter[str](kind for manifest, kind in runs.items() if not manifests.is_sound(manifest))
-    if not manifests.is_sound(paths.plot_manifest(name, now.key)):
+    jobs = Counter[str](kind for manifest, kind in runs.items() if not manifests.is_valid(manifest))
+    if not manifests.is_valid(paths.plot_manifest(name, now.key)):
         jobs["draw"] = 1
     elif is_published(name, now.key):
-        return Forecast(name, "current")
+        return BuildForecast(name, "current")
     jobs["publish"] = 1
-    published = [paths.published_path(name, each) for each in (*FORMATS, *exports_of(name))]
+    published = [paths.published_path(name, kind) for kind in (*FORMATS, *exports_of(name))]
     if not any(path.exists() for path in published):
-        return Forecast(name, "missing", ["it has not been built", *damage], dict(jobs))
+        return BuildForecast(name, "missing", ["it has not been built", *damage], dict(jobs))
     changes: list[str] = []
     for path in published:
         try:
             document = read(path)
-            flaws = [
-                *filter(None, [document.damage]),
-                *_misplaced(path.absolute(), document.record),
-            ]
+            problems = [document.damage] if document.damage else []
+            problems += _misplaced(path.absolute(), document.record)
         except Unreadable as reason:
-            flaws = [str(reason)]
-        damage += [f"{path}: {flaw}" for flaw in flaws]
-        if not flaws and path.suffix in FIGURE_READERS and document.record["type"] == "figure":
+            problems = [str(reason)]
+        damage += [f"{path}: {problem}" for problem in problems]
+        if not problems and path.suffix in FIGURE_READERS and document.record["type"] == "figure":
             changes += _figure_changes(document.record, now)
     reasons = list(dict.fromkeys(damage + changes))
     if not reasons:
-        return Forecast(
-            name, "current", ["the cache lacks its plot or some of its runs"], dict(jobs)
-        )
-    return Forecast(name, "altered" if damage else "stale", reasons, dict(jobs))
+        reasons = ["the cache lacks its plot or some of its runs"]
+        return BuildForecast(name, "current", reasons, dict(jobs))
+    return BuildForecast(name, "altered" if damage else "stale", reasons, dict(jobs))

@@ -67,7 +67,7 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
         if isinstance(name, str) and option.lower() == name.strip().lower():
             return option
     error = InputError(unknown(what, name, options))
-    error.by_itself = True
+    error.invalid_alone = True
     raise error
 
 
@@ -163,7 +163,7 @@ def _translate(error: ValidationError) -> InputError:
         else:
             found.append(InputError(f"{item['msg'].removeprefix('Input ')}, not {given}", *key))
     first = min(found, key=lambda each: isinstance(each, Conflict))
-    first.by_itself = not isinstance(first, Conflict)
+    first.invalid_alone = not isinstance(first, Conflict)
     return first
 
 

@@ -107,7 +107,7 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
     in_python = isinstance(rate, Reading) and rate.function.formula is None
     if not (in_python or isinstance(rate, StepMeans)):
         return rate.at(np.arange(start, end) / per_time)
-    kept: dict[object, Array] = usercode.once_a_request(_at, dict)
+    kept: dict[object, Array] = usercode.once_per_request(_at, dict)
     key = repr(rate) if in_python else rate, start, end, per_time
     if key in kept:
         return kept[key]

@@ -1,4 +1,4 @@
-"""The workflow as it ships, and laying out a new project around it."""
+"""Creating a new project, and locating the shipped workflow."""
 
 from pathlib import Path
 
@@ -6,10 +6,10 @@ from learndyn.exceptions import InputError
 from learndyn.models.base import choose
 from learndyn.paths import FIGURE_FILES, SHIPPED, STARTER, STARTER_SNAKEFILE
 
-COPIED = ("config/**/*", "profiles/**/*")
-"""What becomes the user's own. The rules stay in the package, and so are upgraded with it."""
-BARE = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
-"""What an empty project gets of that, beside the files in starter/."""
+WITH_EXAMPLES = ("config/**/*", "profiles/**/*")
+"""The files that a new project gets. The rules stay in the package, and are upgraded with it."""
+WITHOUT_EXAMPLES = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
+"""The files that an empty project gets, beside those in starter/."""
 
 GITIGNORE = """\
 # The figures and their numbers are committed, so that a co-author needs only LaTeX.
@@ -22,7 +22,6 @@ __pycache__/
 """
 
 SNAKEFILE = STARTER_SNAKEFILE.read_text("utf-8")
-WRITTEN = {"Snakefile": SNAKEFILE, ".gitignore": GITIGNORE}
 PARTS = {"figures": "Snakefile", "manuscript": "workflow/rules/manuscript.smk"}
 
 
@@ -34,16 +33,16 @@ def snakefile(part: str = "figures") -> str:
     return str(SHIPPED / PARTS[choose("part", part, PARTS)])
 
 
-def lay_out(folder: Path, empty: bool = False) -> dict[Path, bool]:
+def create_project(folder: Path, empty: bool = False) -> dict[Path, bool]:
     """Write a project's files, and return whether each was new. None is overwritten.
 
     A project that has figure files gets no examples.
     """
-    files = {Path(name): text.encode() for name, text in WRITTEN.items()}
+    files = {Path("Snakefile"): SNAKEFILE.encode(), Path(".gitignore"): GITIGNORE.encode()}
     origins: dict[Path, tuple[str, ...]]
-    origins = {SHIPPED: BARE, STARTER: ("**/*",)} if empty else {SHIPPED: COPIED}
+    origins = {SHIPPED: WITHOUT_EXAMPLES, STARTER: ("**/*",)} if empty else {SHIPPED: WITH_EXAMPLES}
     if any((folder / FIGURE_FILES).glob("*")):
-        origins = {SHIPPED: BARE}
+        origins = {SHIPPED: WITHOUT_EXAMPLES}
     for root, patterns in origins.items():
         for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
             if source.is_file():

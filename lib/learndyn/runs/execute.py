@@ -66,7 +66,7 @@ def parts(
         failure.model = point.model.describe() if request.over else None
         raise failure
 
-    usercode.forget()
+    usercode.clear_cache()
     if request.over:
         return list(map(checked, request.points(block)))
     if block and isinstance(request.options, RunOptions):

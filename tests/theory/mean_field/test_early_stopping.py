@@ -10,7 +10,7 @@ from learndyn.figures.plots.layout import Layout
 from learndyn.figures.plots.scan import tabulate
 from learndyn.figures.plots.stopping import at_minimum
 from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
 
 GOOD_START = {"eta": 0.5, "R0": 0.6, "teacher": {"flip": 0.2}}

@@ -11,7 +11,7 @@ import learndyn as ld
 from agreement import without_errors
 from learndyn.figures.spec.project import Project
 from learndyn.models.limits import Limits
-from learndyn.pipeline.cache.plan import plan
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.registry import lookup
 from learndyn.theory.mean_field import budget
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from learndyn import sources
-from learndyn.exceptions import InputError, gathered
+from learndyn.exceptions import InputError, collect_errors
 from learndyn.models.base import unknown
 
 _BEFORE_COMMENT = re.compile(r'(?:[^#"]|"[^"]*(?:"|$))*')
@@ -32,7 +32,7 @@ def read_style(path: Path) -> dict[str, str]:
         if key:
             settings[key] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
 
-    gathered(functools.partial(take, *each) for each in enumerate(lines, start=1))
+    collect_errors(functools.partial(take, *each) for each in enumerate(lines, start=1))
     return settings
 
 
@@ -64,4 +64,4 @@ def check_style(path: Path, settings: dict[str, str]) -> None:
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
 
-    gathered(functools.partial(check, *each) for each in settings.items())
+    collect_errors(functools.partial(check, *each) for each in settings.items())

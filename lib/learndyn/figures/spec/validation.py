@@ -95,7 +95,7 @@ def _follows(error: InputError, guess: Key) -> bool:
     if guess[: len(error.key)] == error.key:
         return True
     if guess[4:5] == ("data",) and error.key[:4] == guess[:4]:
-        return not error.by_itself  # without its data, the curve would need a theory and times
+        return not error.invalid_alone  # without its data, the curve would need a theory and times
     words, guessed = (
         {word for part in key if isinstance(part, str) for word in part.split(".")}
         for key in (error.key, guess)
@@ -103,7 +103,7 @@ def _follows(error: InputError, guess: Key) -> bool:
     related = words & guessed - {"panels", "curves"} or (
         guessed & FAR_REACHING and "time" not in words
     )
-    return bool(related) and not error.by_itself
+    return bool(related) and not error.invalid_alone
 
 
 def all_mistakes(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from learndyn import sources
 from learndyn.exceptions import InputError
-from learndyn.files import as_committed
+from learndyn.files import with_unix_line_ends
 from learndyn.models.datafile.spec import CheckLimit, DataFile, Wanted
 
 if TYPE_CHECKING:
@@ -51,4 +51,4 @@ def _parse(spec: DataFile, wanted: Wanted, data: bytes, check: CheckLimit) -> Co
 
         table = read_text(spec, data, wanted, check)
     check("data_rows", len(table))
-    return Contents(table, sources.digest(as_committed(data)))
+    return Contents(table, sources.digest(with_unix_line_ends(data)))

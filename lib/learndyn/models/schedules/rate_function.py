@@ -105,7 +105,7 @@ class Reading(Schedule):
         end = float(min(end, self.until))
         if end <= self.since:
             return Constant(self.at(end))
-        return usercode.once_a_request((repr(self), end), lambda: self._cut(end))
+        return usercode.once_per_request((repr(self), end), lambda: self._cut(end))
 
     def _cut(self, end: float) -> Schedule:
         from learndyn.models.functions import piecewise

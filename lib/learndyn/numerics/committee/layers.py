@@ -140,7 +140,7 @@ def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None)
     def compiled() -> Any:
         return make(theirs(given, key)) if make else theirs(given, key)
 
-    return usercode.once_a_request((key, json.dumps(given.describe(), default=id)), compiled)
+    return usercode.once_per_request((key, json.dumps(given.describe(), default=id)), compiled)
 
 
 def unit_of(activation: Any, key: str, fast: bool = False) -> Unit:

@@ -21,7 +21,7 @@ import numpy as np
 from numba.core import caching, ccallback, compiler, compiler_lock, serialize
 
 from learndyn import sources
-from learndyn.files import write_whole
+from learndyn.files import write_atomically
 from learndyn.notices import COMPILING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -97,7 +97,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         data = gzip.compress(serialize.dumps(result._reduce()), 1)
         for path in self._places(types, result.codegen):
             with contextlib.suppress(OSError):  # where nothing can be written, we compile each time
-                return write_whole(path, data)
+                return write_atomically(path, data)
 
 
 def kernel(**flags: Any) -> Callable[[Function], Function]:

@@ -145,7 +145,7 @@ def theirs(given: Function, *key: str | int) -> Named:
         values = tuple(value for _, value in sorted(given.parameters.items()))
     else:
         call, values = compile_function(given, *key)
-        pointer = usercode.once_a_request((call, count), lambda: _of_python(call, count))
+        pointer = usercode.once_per_request((call, count), lambda: _of_python(call, count))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
     return Named(Curve(pointer, constants), given.name, given.given, key, given)

@@ -74,7 +74,7 @@ def _with_constants(given: Function) -> Compiled:
     parts = function, given.name, len(own)
     if given.formula is not None:
         return Compiled(_compile_once(*parts), tuple(values))
-    return Compiled(usercode.once_a_request(parts, lambda: _compile(*parts)), tuple(values))
+    return Compiled(usercode.once_per_request(parts, lambda: _compile(*parts)), tuple(values))
 
 
 def _compile(function: FunctionType, name: str, own: int) -> Any:

@@ -176,4 +176,4 @@ def _tabulate(given: MeanLabel) -> Tau:
 
 def table(given: MeanLabel) -> Tau:
     """Return the table of a teacher's function, as it is during this request."""
-    return usercode.once_a_request(repr(given), lambda: _tabulate(given))
+    return usercode.once_per_request(repr(given), lambda: _tabulate(given))

@@ -46,7 +46,7 @@ def means_of(model: Committee, rule: Rule | None) -> Means:
     """Return the averages of a model without phases; with no rule, its closed forms."""
     if rule is None:
         return Closed(model)
-    kept: dict[tuple[int, Rule], Means] = usercode.once_a_request("quadratures", dict)
+    kept: dict[tuple[int, Rule], Means] = usercode.once_per_request("quadratures", dict)
     key = id(model), rule  # the averages hold their model, so no other takes its id
     if (means := kept.get(key)) is None:
         if len(kept) >= MOST_KEPT:

@@ -1,1 +1,1 @@
-"""What determines a result, how it is stored, and whether it is still sound."""
+"""What determines a result, how it is stored, and whether it is still valid."""

@@ -1,7 +1,7 @@
-"""The manifest of a cached result, by which a build tells whether it is still sound.
+"""The manifest of a cached result, from which a build tells whether the result is still valid.
 
-It holds the digests of the result's files and of those that it was made from, the state of all else
-that the job read, and the warnings to pass on. Checking it takes no numerical library.
+It holds the digests of the result's files and of the results that it was made from, the state of
+everything else that the job read, and its warnings. Checking it imports no numerical library.
 """
 
 import json
@@ -13,7 +13,8 @@ from learndyn import paths
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.style import any_backend
 from learndyn.files import write_together
-from learndyn.pipeline.cache import reads, records
+from learndyn.pipeline.cache import records
+from learndyn.pipeline.tracking import reads
 from learndyn.sources import digest
 
 
@@ -23,7 +24,7 @@ class Manifest(TypedDict):
     reads: dict[str, str]
     warnings: list[str]
     block_size: NotRequired[int]
-    """Of a run that was joined from blocks, the runs or points in each."""
+    """For a run that was joined from blocks, the number of runs or points in each."""
     seal: str
 
 
@@ -38,32 +39,32 @@ def store(
     """Put a result in the cache. ``made_from`` are the manifests of other results."""
     entries = {
         "files": {path.as_posix(): digest(data) for path, data in files.items()},
-        "made_from": {path.as_posix(): whole(path)["seal"] for path in made_from},
+        "made_from": {path.as_posix(): require(path)["seal"] for path in made_from},
         "reads": read or {},
         "warnings": warnings,
         **({"block_size": block_size} if block_size else {}),
     }
-    write_together({**files, manifest: records.encode(records.sealed(entries)).encode()})
+    write_together({**files, manifest: records.encode(records.with_checksum(entries)).encode()})
 
 
 def load(manifest: Path) -> Manifest | None:
     """Return a manifest, unless it is missing or damaged."""
     try:
         entries = json.loads(manifest.read_bytes())
-        return entries if records.sealed(entries) == entries else None
+        return entries if records.with_checksum(entries) == entries else None
     except (OSError, ValueError, TypeError, RecursionError):
         return None
 
 
-def whole(manifest: Path) -> Manifest:
+def require(manifest: Path) -> Manifest:
     if (entries := load(manifest)) is None:
         raise InputError(f"{manifest} was lost or damaged during the build. Build again")
     return entries
 
 
 def contents(manifest: Path) -> dict[Path, bytes]:
-    """Return the files of a result, provided that they are those that were stored."""
-    digests = {Path(name): value for name, value in whole(manifest)["files"].items()}
+    """Return the files of a result. Raise an error if any differs from what was stored."""
+    digests = {Path(name): value for name, value in require(manifest)["files"].items()}
     files = {path: path.read_bytes() if path.is_file() else b"" for path in digests}
     for path in (path for path, data in files.items() if digest(data) != digests[path]):
         raise InputError(f"{path} was lost or damaged during the build. Build again")
@@ -74,20 +75,22 @@ def _state(name: str) -> str:
     if not name.startswith("font "):
         return reads.state(name)
     with any_backend():
-        from learndyn.pipeline.cache import fonts
+        from learndyn.pipeline.tracking import fonts
 
     return fonts.state(name.removeprefix("font "))
 
 
 def changes(read: Mapping[str, str]) -> list[str]:
-    """Say which of the things that a job read are no longer as they were."""
-    states = ((name, before, _state(name)) for name, before in read.items())
-    found = (reads.describe_change(*each) for each in states if each[1] != each[2])
-    return list(dict.fromkeys(found))
+    """Describe each thing that a job read and that has changed since."""
+    states = ((name, old, _state(name)) for name, old in read.items())
+    descriptions = (
+        reads.describe_change(name, old, new) for name, old, new in states if old != new
+    )
+    return list(dict.fromkeys(descriptions))
 
 
 def changes_since(record: records.Record) -> list[str]:
-    """Say which reads of a record have changed, with those that only its manifest holds."""
+    """Describe a record's reads that have changed, including those only in its manifest."""
     if record["type"] == "run":
         manifest = load(paths.manifest_path(record["request"]["kind"], record["key"]))
     else:
@@ -95,14 +98,14 @@ def changes_since(record: records.Record) -> list[str]:
     return changes((manifest["reads"] if manifest else {}) | record.get("reads", {}))
 
 
-def is_sound(manifest: Path) -> bool:
-    """Tell whether a result is whole, and all that it was made from is sound and the same."""
+def is_valid(manifest: Path) -> bool:
+    """Tell whether a result is undamaged, and all its inputs are valid and unchanged."""
     try:
-        entries = whole(manifest)
+        entries = require(manifest)
         contents(manifest)
         return not changes(entries["reads"]) and all(
-            whole(Path(other))["seal"] == seal and is_sound(Path(other))
-            for other, seal in entries["made_from"].items()
+            require(Path(other))["seal"] == checksum and is_valid(Path(other))
+            for other, checksum in entries["made_from"].items()
         )
     except (OSError, InputError):
         return False

@@ -1,4 +1,4 @@
-"""All that determines a run or a plot: its request, its code and its libraries."""
+"""Recipes. A recipe holds all that determines a run or a plot: request, code and libraries."""
 
 import functools
 import re
@@ -11,7 +11,6 @@ from typing import Any, Literal
 from learndyn import sources
 from learndyn.exceptions import InputError
 from learndyn.models.functions.function import in_files
-from learndyn.pipeline.cache import reads
 from learndyn.pipeline.cache.records import (
     FORMAT,
     FigureRecipe,
@@ -21,6 +20,7 @@ from learndyn.pipeline.cache.records import (
     Software,
     key_of,
 )
+from learndyn.pipeline.tracking import reads
 from learndyn.runs.registry.lookup import method_of, restore
 from learndyn.runs.request import Described, Kind
 from learndyn.runs.searches import reads_searches, searches
@@ -33,25 +33,25 @@ def version(name: str) -> str:
 
 
 def files_in(path: Path) -> list[Path]:
-    """Return a file, or the files in a folder but for hidden ones."""
-    within = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
-    shown = [path / p for p in within if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
-    return shown if path.is_dir() else [path]
+    """Return a file itself, or the files in a folder except hidden ones."""
+    relative = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    visible = [path / p for p in relative if not re.search(r"(^|/)(\.|__pycache__/)", p.as_posix())]
+    return visible if path.is_dir() else [path]
 
 
 def _declared(inputs: Iterable[str]) -> dict[str, str]:
-    """Return the state of each file that the user's code says it reads; of a folder, all in it."""
-    found = {}
+    """Return the state of each file that is declared under ``inputs``, with folders expanded."""
+    states = {}
     for path in map(Path, inputs):
         if not path.exists():
             raise InputError(f"{path} is named under inputs, but is missing")
         for file in files_in(path):
-            found[f"file {file.as_posix()}"] = reads.state(f"file {file}")
-    return found
+            states[f"file {file.as_posix()}"] = reads.state(f"file {file}")
+    return states
 
 
-def _software(modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()) -> Software:
-    files = [str(function.get("file")) for function in own]
+def _software(modules: Iterable[str], user_functions: Sequence[Mapping[str, Any]] = ()) -> Software:
+    files = [str(function.get("file")) for function in user_functions]
     for file in files:
         if Path(file).is_absolute():
             raise InputError(f"give {file} as a path from the project's root")
@@ -63,8 +63,8 @@ def _software(modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()) -> 
             for file in files
             for (_, path), source in sources.local_closure(Path(file)).items()
         }
-        wanted = [name for source in local.values() for name in source.imports]
-        code = sources.closure([*modules, *wanted]) | local
+        imports = [name for source in local.values() for name in source.imports]
+        code = sources.closure([*modules, *imports]) | local
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except SyntaxError as error:
@@ -75,7 +75,9 @@ def _software(modules: Iterable[str], own: Sequence[Mapping[str, Any]] = ()) -> 
         "libraries": {
             name: version(name) for name in ["python", *reads.libraries_of(code.values())]
         },
-        "inputs": _declared(path for function in own for path in function.get("inputs", ())),
+        "inputs": _declared(
+            path for function in user_functions for path in function.get("inputs", ())
+        ),
     }
 
 
@@ -84,16 +86,18 @@ def for_run(request: Described) -> RunRecipe:
     entry = f"learndyn.{method_of(request).run}"
     software = _software((entry, "learndyn.pipeline.jobs.compute"), in_files(request))
     recipe: RunRecipe = {"type": "run", "request": request, "entry": entry, **software}  # type: ignore[typeddict-item]
-    if found := of_searches(request):
-        recipe["kinds"] = dict.fromkeys(found, "analysis")
+    if searches_read := for_searches(request):
+        recipe["kinds"] = dict.fromkeys(searches_read, "analysis")
     return recipe
 
 
-def of_searches(request: Described) -> dict[str, RunRecipe]:
+def for_searches(request: Described) -> dict[str, RunRecipe]:
     """Return the recipes of the searches that a run reads, by their keys."""
     reads_any = reads_searches(request["model"], request.get("linked", {}))
-    asked = searches(restore(request)) if reads_any else []
-    return {key_of(recipe): recipe for recipe in (for_run(each.describe()) for each in asked)}
+    requests = searches(restore(request)) if reads_any else []
+    return {
+        key_of(recipe): recipe for recipe in (for_run(search.describe()) for search in requests)
+    }
 
 
 def _plots(panels: Iterable[Mapping[str, Any]]) -> set[str]:
@@ -137,7 +141,7 @@ def for_ledger(
 
 
 def refreshed(old: Recipe) -> Recipe:
-    """Return a recipe with the code and libraries that are here now."""
+    """Return the same recipe with the current code and libraries."""
     if old["type"] == "run":
         run = for_run(old["request"])
         return {**run, "block": old["block"]} if "block" in old else run

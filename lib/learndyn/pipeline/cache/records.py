@@ -1,7 +1,7 @@
-"""The provenance record: its format, and the key that it determines.
+"""The format of provenance records, and the cache key that a recipe determines.
 
-A recipe is what is known before a job runs: all that determines its result. A record is the recipe,
-its key, and what the job found.
+A recipe is known before a job runs, and determines its result. A record is the recipe, its key, and
+what the job found. An entry that is not required is absent from records of format 1, or optional.
 """
 
 import json
@@ -21,10 +21,10 @@ FIELD = "learndyn"
 """The name of the attribute or metadata entry that holds a file's record."""
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
-Some = TypeVar("Some", bound=Mapping[str, object])
+AnyRecord = TypeVar("AnyRecord", bound=Mapping[str, object])
 
 
-class Sketch(TypedDict):
+class Fingerprint(TypedDict):
     shape: list[int]
     sums: list[float]
 
@@ -40,9 +40,9 @@ class Unchecked(TypedDict):
 
 
 class Compared(TypedDict):
-    """A figure's simulation against its theory, with the one of its ``markers`` that decides.
+    """The comparison of a figure's simulation with its theory, at the deciding marker.
 
-    An ``agree`` without a ``bound`` is of format 2, and means only that no gap was shown.
+    An ``agree`` without a ``bound`` comes from format 2, and means only that no gap was shown.
     """
 
     verdict: Literal["agree", "inconclusive", "disagree"]
@@ -56,11 +56,11 @@ class Compared(TypedDict):
     standard_errors: float
     cause: NotRequired[str]
     bound: NotRequired[float | None]
-    """The share of the value within which every gap is shown to be; None if there is no bound."""
+    """Every gap is shown to be within this fraction of the value; None if there is no bound."""
     margin: NotRequired[float]
     """The largest bound that counts as agreement."""
     near_zero: NotRequired[int]
-    """The markers whose gap is a share of a tenth of their curve's largest value."""
+    """The number of markers whose gap is measured against a tenth of the curve's largest value."""
     runs: NotRequired[int]
     runs_needed: NotRequired[int]
     reason: NotRequired[str]
@@ -68,7 +68,7 @@ class Compared(TypedDict):
 
 
 class Software(TypedDict):
-    """What every recipe has. Here and below, what is not required came with format 2."""
+    """The entries that every recipe has."""
 
     format: int
     code: dict[str, Digest]
@@ -81,7 +81,7 @@ class RunRecipe(Software):
     request: Described
     entry: NotRequired[str]
     kinds: NotRequired[dict[Digest, Kind]]
-    """As of a figure, the runs that it reads, if any: its searches for the best schedule."""
+    """The kinds of the runs that this run reads: its searches for the best schedule."""
     block: NotRequired[list[int]]
     """The start and stop of the runs or points of one job. No record has this entry."""
 
@@ -96,7 +96,7 @@ class FigureRecipe(Software):
 
 
 class LedgerRecipe(Software):
-    """Of a group of claims, of one figure's agreement, or of the ledger that is made of these."""
+    """The recipe of a group of claims, of one figure's agreement, or of the whole ledger."""
 
     type: Literal["claims", "agreement", "ledger"]
     name: str
@@ -105,29 +105,29 @@ class LedgerRecipe(Software):
     parts: list[Digest]
 
 
-class Findings(TypedDict):
+class RecordHeader(TypedDict):
     key: Digest
     version: str
     reads: NotRequired[dict[str, str]]
 
 
-class RunRecord(RunRecipe, Findings):
+class RunRecord(RunRecipe, RecordHeader):
     arrays: Digest
-    sketch: dict[str, Sketch]
+    sketch: dict[str, Fingerprint]
     warnings: list[str]
     attributes: NotRequired[Digest]
     samples: NotRequired[dict[str, Sample]]
     seal: NotRequired[Digest]
     runs: NotRequired[dict[Digest, "RunRecord"]]
     numbers: NotRequired[dict[str, dict[str, Any]]]
-    """Of a search: the ``values`` of ``eta``, and the ``value`` of ``E_g``."""
+    """For a search: the ``values`` of ``eta``, and the ``value`` of ``E_g``."""
 
 
-class FigureRecord(FigureRecipe, Findings):
+class FigureRecord(FigureRecipe, RecordHeader):
     runs: dict[Digest, RunRecord]
     table: Digest
     seal: Digest
-    sketch: NotRequired[dict[str, Sketch]]
+    sketch: NotRequired[dict[str, Fingerprint]]
     warnings: NotRequired[list[str]]
     agreement: NotRequired[Unchecked | Compared]
     numbers: NotRequired[dict[str, dict[str, Any]]]
@@ -135,7 +135,7 @@ class FigureRecord(FigureRecipe, Findings):
 
 Recipe = RunRecipe | FigureRecipe | LedgerRecipe
 Record = RunRecord | FigureRecord
-FINDINGS = {*RunRecord.__annotations__, *FigureRecord.__annotations__} - {
+RECORD_ONLY_ENTRIES = {*RunRecord.__annotations__, *FigureRecord.__annotations__} - {
     *RunRecipe.__annotations__,
     *FigureRecipe.__annotations__,
 }
@@ -150,19 +150,22 @@ def key_of(recipe: Mapping[str, Any]) -> str:
     return digest(encode(recipe).encode())
 
 
-def identity(recipe: Recipe) -> Findings:
-    """Return what every record adds to its recipe."""
+def header(recipe: Recipe) -> RecordHeader:
+    """Return the key and the version, which every record adds to its recipe."""
     return {"key": key_of(recipe), "version": metadata.version("learndyn")}
 
 
-def recipe_of(record: Some) -> Some:
-    return cast(Some, {name: value for name, value in record.items() if name not in FINDINGS})
+def recipe_of(record: AnyRecord) -> AnyRecord:
+    return cast(
+        AnyRecord,
+        {name: value for name, value in record.items() if name not in RECORD_ONLY_ENTRIES},
+    )
 
 
-def sealed(record: Some) -> Some:
-    """Return a record with the digest of all its other entries as its ``seal``."""
+def with_checksum(record: AnyRecord) -> AnyRecord:
+    """Return a record whose entry ``seal`` is the checksum of all its other entries."""
     entries = {name: value for name, value in dict(record).items() if name != "seal"}
-    return cast(Some, entries | {"seal": digest(encode(entries).encode())})
+    return cast(AnyRecord, entries | {"seal": digest(encode(entries).encode())})
 
 
 def runs_in(record: Record) -> Iterator[RunRecord]:
@@ -172,6 +175,6 @@ def runs_in(record: Record) -> Iterator[RunRecord]:
         yield run
 
 
-def own_functions(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:
+def user_functions_of(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:
     """Return the functions in the user's files that a run or a plot executes."""
     return in_files(recipe["request"] if recipe["type"] == "run" else recipe["layout"]["panels"])

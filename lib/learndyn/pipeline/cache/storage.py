@@ -12,14 +12,14 @@ import numpy as np
 import xarray as xr
 
 from learndyn.exceptions import InputError
-from learndyn.files import check_room
+from learndyn.files import check_free_space
 from learndyn.pipeline.cache import records
 from learndyn.pipeline.cache.records import RunRecord
 from learndyn.sources import digest
 
 
-class LibraryFailure(OSError):
-    """A run cannot be opened because of the installed libraries, whatever state it is in."""
+class NetcdfLibraryError(OSError):
+    """The installed libraries cannot open any run, even an undamaged one."""
 
 
 def arrays_digest(dataset: xr.Dataset) -> str:
@@ -36,9 +36,9 @@ def arrays_digest(dataset: xr.Dataset) -> str:
 
 
 def attributes_digest(dataset: xr.Dataset) -> str:
-    """Digest the attributes of a dataset and of its variables, but for the record."""
-    own = {name: value for name, value in dataset.attrs.items() if name != records.FIELD}
-    owners = {"": own} | {str(name): each.attrs for name, each in dataset.variables.items()}
+    """Digest the attributes of a dataset and of its variables, except the record."""
+    top_level = {name: value for name, value in dataset.attrs.items() if name != records.FIELD}
+    owners = {"": top_level} | {str(name): v.attrs for name, v in dataset.variables.items()}
     plain = {
         owner: {name: np.asarray(value).tolist() for name, value in attributes.items()}
         for owner, attributes in owners.items()
@@ -48,16 +48,18 @@ def attributes_digest(dataset: xr.Dataset) -> str:
 
 def to_bytes(dataset: xr.Dataset, record: Mapping[str, Any]) -> bytes:
     """Return a run's NetCDF-4 file."""
-    labelled = dataset.assign_attrs({records.FIELD: records.encode(record)})
-    numeric = [name for name, each in dataset.variables.items() if each.dtype.kind not in "OSU"]
-    packed = {"zlib": True, "complevel": 1, "shuffle": True}
-    # HDF5 locks its file, which the shared disks of clusters often cannot; in memory, it pads it.
+    with_record = dataset.assign_attrs({records.FIELD: records.encode(record)})
+    numeric = [name for name, v in dataset.variables.items() if v.dtype.kind not in "OSU"]
+    compression = {"zlib": True, "complevel": 1, "shuffle": True}
+    # HDF5 locks its file, which cluster disks often refuse, and it pads a file made in memory.
     with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
         path = Path(folder, "run.nc")
         try:
-            labelled.to_netcdf(path, engine="netcdf4", encoding=dict.fromkeys(numeric, packed))
+            with_record.to_netcdf(
+                path, engine="netcdf4", encoding=dict.fromkeys(numeric, compression)
+            )
         except (RuntimeError, OSError):  # HDF5 does not say that the disk is full
-            check_room(path.parent.parent)
+            check_free_space(path.parent.parent)
             raise
         return path.read_bytes()
 
@@ -70,17 +72,17 @@ def _decode(data: bytes) -> xr.Dataset:
 
 
 def from_bytes(data: bytes) -> xr.Dataset:
-    """Read a run. Raise `LibraryFailure` if the libraries cannot read a sound file either."""
+    """Read a run. Raise `NetcdfLibraryError` if an undamaged file cannot be read either."""
     try:
         return _decode(data)
     except Exception:  # the libraries have many ways to fail
-        sound = to_bytes(xr.Dataset({"x": ("t", [0.0])}), {})
+        undamaged = to_bytes(xr.Dataset({"x": ("t", [0.0])}), {})
         try:
-            _decode(sound)
+            _decode(undamaged)
         except Exception as error:
             libraries = " and ".join(f"{name} {version(name)}" for name in ("xarray", "netCDF4"))
             cause = f"{libraries} cannot open any run ({_one_line(error)})"
-            raise LibraryFailure(f"{cause}. Install versions that learndyn requires") from None
+            raise NetcdfLibraryError(f"{cause}. Install versions that learndyn requires") from None
         raise
 
 
@@ -94,12 +96,12 @@ def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
         return "its record no longer matches its key"
     if arrays_digest(dataset) != record["arrays"]:
         return "its arrays no longer match their digest"
-    if record["format"] == 1:  # it has no digest of these, but some follow from the request
-        asked = record["request"]["options"] | {"method": record["request"]["method"]}
+    if record["format"] == 1:  # no digest of the attributes, but some follow from the request
+        requested = record["request"]["options"] | {"method": record["request"]["method"]}
         names = ("method", "N", "inputs")[: 3 if record["request"]["kind"] == "simulation" else 1]
-        intact = all(np.array_equal(dataset.attrs.get(name, ""), asked[name]) for name in names)
-    elif records.sealed(record) != record:
-        return "its record no longer matches its seal"
+        intact = all(np.array_equal(dataset.attrs.get(name, ""), requested[name]) for name in names)
+    elif records.with_checksum(record) != record:
+        return "its record no longer matches its checksum"
     else:
         intact = attributes_digest(dataset) == record.get("attributes")
     return None if intact else "its attributes are no longer those that were recorded"
@@ -110,11 +112,11 @@ def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
     try:
         dataset = from_bytes(path.read_bytes())
         record = json.loads(dataset.attrs[records.FIELD])
-        flaw = damage(dataset, record) if record["key"] == path.stem else "it holds another run"
-    except LibraryFailure:
+        problem = damage(dataset, record) if record["key"] == path.stem else "it holds another run"
+    except NetcdfLibraryError:
         raise
     except Exception as error:  # the libraries have many ways to fail on a broken file
-        flaw = f"it is cut off or unreadable ({_one_line(error)})"
-    if flaw:
-        raise InputError(f"{path} is damaged: {flaw}. The next build makes it again")
+        problem = f"it is cut off or unreadable ({_one_line(error)})"
+    if problem:
+        raise InputError(f"{path} is damaged: {problem}. The next build makes it again")
     return dataset, record

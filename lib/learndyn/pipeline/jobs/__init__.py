@@ -1,1 +1,1 @@
-"""The work of each job, and the warm processes that do it."""
+"""What the jobs do: computing a run, and drawing a figure."""

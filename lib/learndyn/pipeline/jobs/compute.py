@@ -1,34 +1,65 @@
 """Computing a run, whole or in blocks, and its record."""
 
 import json
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import xarray as xr
 
 from learndyn.exceptions import InputError
-from learndyn.pipeline.cache import ragged, records, storage
-from learndyn.pipeline.cache.hearing import heard
-from learndyn.pipeline.cache.long_names import long_name
-from learndyn.pipeline.cache.observing import observed
+from learndyn.pipeline.cache import records, storage
+from learndyn.pipeline.cache.fingerprints import fingerprints, samples
 from learndyn.pipeline.cache.records import RunRecipe, RunRecord
-from learndyn.pipeline.cache.sketch import samples, sketch
+from learndyn.pipeline.jobs.captured_warnings import captured_warnings
+from learndyn.pipeline.jobs.long_names import long_name
+from learndyn.pipeline.tracking.dependencies import track
 from learndyn.runs import execute
 from learndyn.runs.request import Request
 from learndyn.runs.searches import SEARCH, Schedules, SearchOptions, question
 
 
 def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
-    found = {}
+    schedules = {}
     for search in searches:
         model, options = search["request"]["model"], search["request"]["options"]
         asked = question(request.model.parse(model), SearchOptions.parse(options))
-        found[asked] = search["numbers"]["eta"]["values"]
-    return found
+        schedules[asked] = search["numbers"]["eta"]["values"]
+    return schedules
+
+
+def _pack(datasets: Sequence[xr.Dataset]) -> xr.Dataset:
+    """Put datasets of any shapes into one: flattened values, and their shapes in an attribute."""
+    values, layouts = defaultdict(list), []
+    for dataset in datasets:
+        variables = []
+        for name, variable in dataset.variables.items():
+            values[str(name)].append(variable.values.ravel())
+            variables.append([name, variable.dims, variable.shape, name in dataset.coords])
+        layouts.append([variables, dataset.attrs])
+    flat = {f"all_{name}": (f"index_{name}", np.concatenate(v)) for name, v in values.items()}
+    layout = json.dumps(layouts, default=lambda array: array.tolist())
+    return xr.Dataset(flat, attrs={"layout": layout})
+
+
+def _unpack(stored: xr.Dataset) -> list[xr.Dataset]:
+    datasets, used = [], Counter[str]()
+    for variables, attributes in json.loads(stored.attrs["layout"]):
+        data: dict[str, Any] = {}
+        coordinates: dict[str, Any] = {}
+        for name, dims, shape, is_coordinate in variables:
+            start = used[name]
+            used[name] += math.prod(shape)
+            values = stored.variables[f"all_{name}"].values[start : used[name]].reshape(shape)
+            (coordinates if is_coordinate else data)[name] = dims, values
+        datasets.append(xr.Dataset(data, coordinates, attributes))
+    return datasets
 
 
 class Block(NamedTuple):
-    """The datasets of some runs or points, with what was read and warned of in computing them."""
+    """The datasets of some runs or points, with the reads and warnings of their computation."""
 
     parts: list[xr.Dataset]
     reads: dict[str, str]
@@ -39,19 +70,19 @@ class Block(NamedTuple):
         return len(self.parts) if request.over else self.parts[0].sizes["run"]
 
     def to_bytes(self) -> bytes:
-        return storage.to_bytes(ragged.packed(self.parts), self._asdict() | {"parts": []})
+        return storage.to_bytes(_pack(self.parts), self._asdict() | {"parts": []})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = storage.from_bytes(data)
         notes = json.loads(stored.attrs[records.FIELD])
-        return cls(ragged.unpacked(stored), notes["reads"], notes["warnings"])
+        return cls(_unpack(stored), notes["reads"], notes["warnings"])
 
 
-def observed_block(work: Callable[[], list[xr.Dataset]], recipe: RunRecipe) -> Block:
-    with heard() as said:
-        datasets, read = observed(work, recipe)
-    return Block(datasets, read, said)
+def track_block(work: Callable[[], list[xr.Dataset]], recipe: RunRecipe) -> Block:
+    with captured_warnings() as messages:
+        datasets, read = track(work, recipe)
+    return Block(datasets, read, messages)
 
 
 def compute_block(
@@ -60,7 +91,7 @@ def compute_block(
     """Compute the block that a recipe names, or else all of the request."""
     schedules = _schedules(request, searches)
     block = range(*recipe["block"]) if "block" in recipe else None
-    return observed_block(lambda: execute.parts(request, threads, schedules, block), recipe)
+    return track_block(lambda: execute.parts(request, threads, schedules, block), recipe)
 
 
 def compute(
@@ -82,20 +113,20 @@ def join(
     request: Request, recipe: RunRecipe, blocks: Sequence[Block], searches: Sequence[RunRecord] = ()
 ) -> tuple[xr.Dataset, RunRecord]:
     """Return a request's result and its record, from all its blocks."""
-    with heard() as said:
+    with captured_warnings() as messages:
         dataset = execute.joined(request, [part for block in blocks for part in block.parts])
-    said += [warning for block in blocks for warning in block.warnings]
+    messages += [warning for block in blocks for warning in block.warnings]
     for name, variable in dataset.variables.items():
         variable.attrs["long_name"] = long_name(str(name))
     record: RunRecord = {
         **recipe,
-        **records.identity(recipe),  # type: ignore[typeddict-item]
+        **records.header(recipe),  # type: ignore[typeddict-item]
         "arrays": storage.arrays_digest(dataset),
         "attributes": storage.attributes_digest(dataset),
-        "sketch": sketch(dataset),
+        "sketch": fingerprints(dataset),
         "samples": samples(dataset),
         "reads": merged_reads(block.reads for block in blocks),
-        "warnings": sorted(set(said).union(*(search["warnings"] for search in searches))),
+        "warnings": sorted(set(messages).union(*(search["warnings"] for search in searches))),
         "seal": "",
     }
     if searches:
@@ -103,4 +134,4 @@ def join(
     if request.method == SEARCH and not request.over:
         rates, error = dataset.eta.values.tolist(), dataset.E_g.item()
         record["numbers"] = {"eta": {"values": rates}, "E_g": {"value": error}}
-    return dataset, records.sealed(record)
+    return dataset, records.with_checksum(record)

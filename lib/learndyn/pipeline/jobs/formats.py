@@ -7,14 +7,14 @@ import warnings
 from matplotlib.figure import Figure
 
 from learndyn.figures.export import postscript
-from learndyn.files import as_committed
-from learndyn.pipeline.cache import records, seal
+from learndyn.files import with_unix_line_ends
+from learndyn.pipeline.cache import checksums, records
 
 TIFF_DPI = 600
-LONGEST_METADATA = 500_000
+MAX_METADATA_LENGTH = 500_000
 """pdfTeX copies the metadata of several figures through one buffer, which ends at 5 MB."""
 _PIECE = re.compile(r'(?:"seal":"\w+"|.){1,200}')
-"""A comment of PostScript may have 255 characters; the seal must stay in one piece."""
+"""A PostScript comment may have 255 characters. The checksum must stay on one line."""
 
 
 def _bytes(figure: Figure, extension: str, **options: object) -> bytes:
@@ -59,18 +59,18 @@ def _tiff(figure: Figure, record: str) -> bytes:
 
 
 def save(figure: Figure, extension: str, name: str, caption: str, record: str) -> bytes:
-    """Return one format, sealed."""
+    """Return a figure's file in one format, with its record and checksum."""
     metadata: dict[str, dict[str, str | None]] = {
         "pdf": {"Title": name, "Subject": caption, "CreationDate": None, records.FIELD: record},
         "png": {"Title": name, "Description": caption, records.FIELD: record},
         "svg": {"Title": name, "Description": caption, "Date": None, "Source": record},
     }
     warnings.filterwarnings("ignore", "Unknown infodict keyword")
-    if extension == "pdf" and len(record) > LONGEST_METADATA:
+    if extension == "pdf" and len(record) > MAX_METADATA_LENGTH:
         del metadata["pdf"][records.FIELD]
         data = _with_record_in_page(_bytes(figure, "pdf", metadata=metadata["pdf"]), record)
     elif extension in metadata:
         data = _bytes(figure, extension, metadata=metadata[extension])
     else:
         data = {"eps": _eps, "tiff": _tiff}[extension](figure, record)
-    return seal.close(as_committed(data))
+    return checksums.fill_in(with_unix_line_ends(data))

@@ -22,7 +22,7 @@ def run_script(script: str, *arguments: str) -> None:
 
 
 def load_recipe(path: Path) -> Any:
-    """Return the recipe left for a job, provided that the code still gives the same key."""
+    """Return a job's recipe. Raise an error if the current code gives another key."""
     recipe = recipes.refreshed(json.loads(path.read_bytes()))
     if records.key_of(recipe) != path.parent.name:
         raise InputError("the code or a library changed during the build. Build again")
@@ -43,16 +43,16 @@ def manifests_of(recipe: dict[str, Any]) -> list[Path]:
 
 @contextlib.contextmanager
 def running(recipe: Any) -> Iterator[dict[str, str]]:
-    """Yield a mapping that afterwards holds the reads for the manifest alone.
+    """Set up a job. Yield a mapping that, on exit, holds the reads that stay out of the record.
 
-    The user's code is kept from numba's cache, which would miss edits to what it compiles.
+    The user's code gets an empty numba cache, since numba would miss edits to the files it imports.
     """
-    from learndyn.pipeline.cache.observing import private_reads
+    from learndyn.pipeline.tracking.dependencies import private_reads
 
     del sys.argv[1:]  # the user's file may parse its command line
     request = recipe.get("request")
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch, private_reads() as private:
-        if request["network"] == "experiment" if request else records.own_functions(recipe):
+        if request["network"] == "experiment" if request else records.user_functions_of(recipe):
             os.environ["NUMBA_CACHE_DIR"] = scratch
         try:
             yield private

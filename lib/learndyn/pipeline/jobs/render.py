@@ -14,12 +14,13 @@ from learndyn.figures.plots.layout import Layout
 from learndyn.figures.plots.quoting import quote
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.figures.plots.table import to_csv
-from learndyn.pipeline.cache import fonts, records, seal
-from learndyn.pipeline.cache.hearing import heard
-from learndyn.pipeline.cache.observing import observed
+from learndyn.pipeline.cache import checksums, records
+from learndyn.pipeline.cache.fingerprints import fingerprints
 from learndyn.pipeline.cache.records import FigureRecipe, FigureRecord, RunRecord
-from learndyn.pipeline.cache.sketch import sketch
-from learndyn.pipeline.jobs import formats, gaps
+from learndyn.pipeline.jobs import disagreement, formats
+from learndyn.pipeline.jobs.captured_warnings import captured_warnings
+from learndyn.pipeline.tracking import fonts
+from learndyn.pipeline.tracking.dependencies import track
 from learndyn.sources import digest
 
 FIXED_STYLE = {
@@ -33,12 +34,12 @@ FIXED_STYLE = {
     "svg.image_inline": True,
     "text.usetex": False,
 }
-"""The layout and the size are ours; journals refuse Type 3 fonts; SVG ids are otherwise random, and
-its images other files; and LaTeX would run users' text as code."""
+"""These override the user's style: learndyn sets the layout and size; journals refuse Type 3 fonts;
+SVG ids would be random, and SVG images separate files; and LaTeX would run users' text as code."""
 
 
 class Drawing(NamedTuple):
-    """The bytes of each format, the record in them, and all that the runs and drawing warned of."""
+    """The bytes of each format, their record, and the warnings of the runs and of drawing."""
 
     files: dict[str, bytes]
     record: FigureRecord
@@ -53,7 +54,7 @@ def _draw(
 
 
 def _mark_as_draft(figure: Figure, runs: Runs) -> None:
-    """Give the true sizes too, since a title may name those of the real figure."""
+    """Stamp "DRAFT" on a figure, with the N that was used, since a title may name the full N."""
     mark: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 25, "color": "0.5"}
     figure.text(0.5, 0.5, "DRAFT", size=11 * figure.get_figwidth(), alpha=0.3, **mark)
     if sizes := sorted({run.attrs["N"] for run in runs.values() if "N" in run.attrs}):
@@ -69,43 +70,44 @@ def render(
 ) -> Drawing:
     """Draw a figure, and compare its simulation with its theory.
 
-    A ``version`` is that of a record which is drawn again, to be compared and not published. So
-    its numbers are not refused for their digits, and neither are those of a draft.
+    The audit passes the ``version`` of a record that it draws again. Then, as for a draft, numbers
+    for the text are not refused for having more digits than their errors allow.
     """
     layout = Layout.parse(recipe["layout"])
     datasets = {key: dataset for key, (dataset, _) in runs.items()}
-    origins = {key: record for key, (_, record) in runs.items()}
+    run_records = {key: record for key, (_, record) in runs.items()}
     is_draft = recipe["name"].startswith("draft/")
     check = not (version or is_draft)
     fonts.refresh()
     style = matplotlib.style.context(["default", dict(recipe["style"]), FIXED_STYLE])
     with style, fonts.logged_as_warnings():
-        with heard() as said:
-            (figure, series, numbers), read = observed(
-                lambda: _draw(layout, datasets, check), recipe
-            )
+        with captured_warnings() as drawing_warnings:
+            (figure, series, numbers), read = track(lambda: _draw(layout, datasets, check), recipe)
             if is_draft:
                 _mark_as_draft(figure, datasets)
             read |= fonts.used(figure)
-            verdict = gaps.explained(agreement.judge(layout, series, datasets), origins)
+            verdict = disagreement.with_cause(
+                agreement.judge(layout, series, datasets), run_records
+            )
         table = to_csv(series)
         plotted = [each.value for panel in series.values() for each in panel]
         record: FigureRecord = {
             **recipe,
-            **records.identity(recipe),
-            "runs": origins,
+            **records.header(recipe),
+            "runs": run_records,
             "reads": read,
             "agreement": verdict,
             "numbers": {} if layout.numbers is None else numbers,
-            "warnings": sorted({*said, *layout.warnings}),
+            "warnings": sorted({*drawing_warnings, *layout.warnings}),
             "table": digest(table),
-            "sketch": sketch(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
-            "seal": seal.BLANK,
+            "sketch": fingerprints(xr.Dataset({"value": ("row", np.concatenate([[], *plotted]))})),
+            "seal": checksums.BLANK,
         }
         record["version"] = version or record["version"]
-        about = recipe["name"], layout.page.caption, records.encode(record)
-        with heard() as saving:
-            files = {each: formats.save(figure, each, *about) for each in pictures}
-    lines = sorted({*record["warnings"], *saving}.union(*(r["warnings"] for r in origins.values())))
-    lines += [gaps.describe(verdict)] * (verdict["verdict"] == "disagree")
+        metadata = recipe["name"], layout.page.caption, records.encode(record)
+        with captured_warnings() as saving_warnings:
+            files = {kind: formats.save(figure, kind, *metadata) for kind in pictures}
+    run_warnings = (line for run in run_records.values() for line in run["warnings"])
+    lines = sorted({*record["warnings"], *saving_warnings, *run_warnings})
+    lines += [disagreement.describe(verdict)] * (verdict["verdict"] == "disagree")
     return Drawing({"csv": table, **files}, record, lines)

@@ -15,19 +15,19 @@ from PIL import Image
 
 from learndyn import paths, sources
 from learndyn.exceptions import InputError, SolverError
-from learndyn.pipeline.builds.builder import Builder
-from learndyn.pipeline.builds.survey import Work
 from learndyn.pipeline.cache import manifests
 from learndyn.pipeline.cache.records import key_of
-from learndyn.pipeline.jobs.workers import Workers
-from learndyn.pipeline.notebook.runs import labelled
+from learndyn.pipeline.notebook.runs import labelled_runs
+from learndyn.pipeline.processes.pool import ServerPool
+from learndyn.pipeline.runner.builder import Builder
+from learndyn.pipeline.runner.figure_state import FigureState
 
 SHOWN_DPI = 150
 """Pixels on the screen for an inch of the page."""
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltFigure:
     """A figure as `build` left it."""
 
     name: str
@@ -40,24 +40,24 @@ class Built:
             return self._picture, {"width": round(image.width / image.info["dpi"][0] * SHOWN_DPI)}
 
 
-_warm: dict[tuple[object, ...], Workers] = {}
-"""The servers of the latest call, under all that they took from this process and the package."""
+_pools: dict[tuple[object, ...], ServerPool] = {}
+"""The servers of the latest call, keyed by the project, code and environment they began with."""
 
 
-def _servers(root: Path) -> Workers:
+def _servers(root: Path) -> ServerPool:
     files = sorted((sources.ROOT / sources.PACKAGE).rglob("*.py"))
     code = sources.digest(b"".join(file.read_bytes() for file in files))
     state = root, root.stat().st_ino, code, sys.executable, *sorted(os.environ.items())
-    if state not in _warm:
+    if state not in _pools:
         _close_servers()
-        _warm[state] = Workers(root)
-    return _warm[state]
+        _pools[state] = ServerPool(root)
+    return _pools[state]
 
 
 @atexit.register
 def _close_servers() -> None:
-    while _warm:
-        _warm.popitem()[1].close()
+    while _pools:
+        _pools.popitem()[1].close()
 
 
 def build(
@@ -66,7 +66,7 @@ def build(
     *,
     draft: bool = False,
     profile: str | PathLike[str] | None = None,
-) -> Built:
+) -> BuiltFigure:
     """Run ``snakemake figures/NAME.pdf``, and repeat the figure's warnings.
 
     A notebook shows the result as the picture. Its ``paths`` are the files by their format, such as
@@ -85,32 +85,34 @@ def build(
     with paths.in_project(Path(project)):
         root = Path.cwd()
     try:
-        work, said = _bring_up_to_date(Builder(_servers(root), profile), figure, draft)
+        state, build_warnings = _bring_up_to_date(Builder(_servers(root), profile), figure, draft)
     except KeyboardInterrupt:
         _close_servers()
         raise
-    if work.recipe is None:
-        raise InputError(str(work.error))
+    if state.recipe is None:
+        raise InputError(str(state.error))
     with paths.in_project(root):
-        cached = manifests.whole(paths.plot_manifest(work.name, key_of(work.recipe)))["warnings"]
-        runs = labelled(work.recipe)
-    for line in dict.fromkeys([*said, *(f"{work.name}: {each}" for each in cached)]):
+        cached = manifests.require(paths.plot_manifest(state.name, key_of(state.recipe)))[
+            "warnings"
+        ]
+        runs = labelled_runs(state.recipe)
+    for line in dict.fromkeys([*build_warnings, *(f"{state.name}: {text}" for text in cached)]):
         warnings.warn(line, stacklevel=2)
-    files = {each: root / paths.published_path(work.name, each) for each in paths.FORMATS}
-    return Built(work.name, files, runs, files["png"].read_bytes())
+    files = {kind: root / paths.published_path(state.name, kind) for kind in paths.FORMATS}
+    return BuiltFigure(state.name, files, runs, files["png"].read_bytes())
 
 
-def _bring_up_to_date(builder: Builder, figure: str, draft: bool) -> tuple[Work, list[str]]:
+def _bring_up_to_date(builder: Builder, figure: str, draft: bool) -> tuple[FigureState, list[str]]:
     """Return the figure as it is afterwards, and the warnings of any build."""
     configuration = builder.configuration()
-    works = builder.survey(configuration, [figure], draft)
-    if len(works) != 1:
-        raise InputError(f"'{figure}' is a list of {len(works)} figures; build one at a time")
-    if not works[0].is_due:
-        return works[0], []
-    builder.warm_up(works[0])
-    result = builder.build(builder.task(works[0].name), desc=works[0].name)
-    (work,) = builder.survey(configuration._replace(waiting={}), [figure], draft)
+    states = builder.figure_states(configuration, [figure], draft)
+    if len(states) != 1:
+        raise InputError(f"'{figure}' is a list of {len(states)} figures; build one at a time")
+    if not states[0].needs_build:
+        return states[0], []
+    builder.preload(states[0])
+    result = builder.build(builder.task(states[0].name), desc=states[0].name)
+    (state,) = builder.figure_states(configuration._replace(waiting={}), [figure], draft)
     if result.error:
         raise SolverError(result.error)
-    return work, result.warnings
+    return state, result.warnings

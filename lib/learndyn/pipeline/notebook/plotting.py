@@ -28,12 +28,12 @@ def plot(
         **style: For matplotlib, such as ``color`` and ``label``.
     """
     names = [show] if isinstance(show, str) else list(show)
-    found = [estimate(dataset, name) for name in names]
+    estimates = [estimate(dataset, name) for name in names]
     drawable = [str(name) for name, values in dataset.data_vars.items() if "t" in values.dims]
-    for name, each in zip(names, found, strict=True):
-        if each is None:
+    for name, estimated in zip(names, estimates, strict=True):
+        if estimated is None:
             raise InputError(unknown("quantity", name, drawable), "show")
-        if each[0].dims != ("t",):
+        if estimated[0].dims != ("t",):
             raise InputError(
                 f"{name} is not one number at each time; of a matrix, ask for {name}[1,1]", "show"
             )
@@ -41,14 +41,14 @@ def plot(
         from matplotlib import pyplot
 
         ax = pyplot.gca()
-    for i, (name, (mean, error)) in enumerate(zip(names, filter(None, found), strict=True)):
+    for i, (name, (mean, error)) in enumerate(zip(names, filter(None, estimates), strict=True)):
         words = [symbol(name), dataset.attrs.get("curve", "")]
-        own: dict[str, Any] = {"label": literal(", ".join(filter(None, words)))}
+        defaults: dict[str, Any] = {"label": literal(", ".join(filter(None, words)))}
         if "run" in dataset.dims:
-            own |= {"marker": MARKERS[i % len(MARKERS)], "linestyle": "none"}
-            ax.errorbar(dataset.t, mean, error, **own | normalize_kwargs(style, Line2D))
+            defaults |= {"marker": MARKERS[i % len(MARKERS)], "linestyle": "none"}
+            ax.errorbar(dataset.t, mean, error, **defaults | normalize_kwargs(style, Line2D))
         else:
-            own["linestyle"] = DASHES[i % len(DASHES)]
-            ax.plot(dataset.t, mean, **own | normalize_kwargs(style, Line2D))
+            defaults["linestyle"] = DASHES[i % len(DASHES)]
+            ax.plot(dataset.t, mean, **defaults | normalize_kwargs(style, Line2D))
     ax.set_xlabel(ax.get_xlabel() or "$t$")
     return ax

@@ -26,7 +26,7 @@ def run(model: Committee, level: float | None, horizon: float, N: int | None) ->
         seed = TYPICAL * math.sqrt(squares / N)
     changes = {"start": "exact", "perturbation": math.copysign(ANCHOR, seed)}
     anchored = Committee.parse(model.describe() | changes)
-    length, rate = usercode.once_a_request(
+    length, rate = usercode.once_per_request(
         (json.dumps(anchored.describe(), default=id), level, horizon),
         lambda: _anchor(anchored, level, horizon),
     )

@@ -1,0 +1,73 @@
+"""Flag files, whose presence and times make Snakemake run exactly the jobs that are needed.
+
+Snakemake compares modification times, which mean nothing after a clone, a copy or an undone edit.
+So results are `ancient` inputs. learndyn checks their content while it plans, and sets these flags.
+
+Each flag is in a folder of its own, or of its job, because Snakemake lists a folder only once.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from learndyn import paths
+from learndyn.files import write_atomically
+from learndyn.pipeline import filesystem
+
+LONG_AGO = 1
+"""The modification time of a flag that must not trigger any job, in seconds after 1970."""
+
+
+def valid(key: str, kind: str) -> Path:
+    """Return the output flag of a cached result's job. Removing it makes the job run."""
+    return paths.job_folder(key) / f"valid-{kind}"
+
+
+def files_ready(name: str) -> Path:
+    return paths.job_folder(f"figures/{name}") / "files-ready"
+
+
+def _set_time(path: Path, seconds: float) -> None:
+    try:
+        os.utime(path, (seconds, seconds), follow_symlinks=False)
+    except PermissionError:  # only its owner may set it
+        write_atomically(path, path.read_bytes())
+        os.utime(path, (seconds, seconds))
+
+
+def set_flag(flag: Path, present: bool, seconds: float = LONG_AGO) -> None:
+    """Create an output flag with this time, or remove it so that its job runs."""
+    if not present:
+        flag.unlink(missing_ok=True)
+        return
+    if not flag.exists():
+        flag.parent.mkdir(parents=True, exist_ok=True)
+        flag.touch()
+    if flag.stat().st_mtime != seconds:
+        _set_time(flag, seconds)
+
+
+def outdated(outputs: Sequence[Path], is_current: bool) -> str:
+    """Return an input flag that is newer than ``outputs`` unless they are current.
+
+    This is for files in the user's folders, which stay in place until they are replaced.
+    """
+    flag = paths.job_folder(f"outdated/{outputs[0]}") / "outdated"
+    if is_current:
+        set_flag(flag, True)
+        return str(flag)
+    filesystem.take_ownership(outputs)
+    write_atomically(flag, f"{time.time_ns()}\n".encode())  # Snakemake ignores unchanged content
+    now = flag.stat().st_mtime
+    for path in filter(os.path.lexists, outputs):
+        if path.lstat().st_mtime >= now:
+            _set_time(path, now - 2)
+    return str(flag)
+
+
+def clamp_times_to_now(files: Iterable[Path]) -> None:
+    """Reset future modification times to now: Snakemake refuses outputs older than the inputs."""
+    for path in filter(Path.is_file, files):
+        if path.stat().st_mtime > time.time():
+            _set_time(path, time.time())

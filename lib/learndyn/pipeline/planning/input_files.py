@@ -1,0 +1,62 @@
+"""Listing the files that a figure reads. None is opened, since a rule may yet have to make it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from learndyn import paths
+from learndyn.figures.spec.project import Project
+from learndyn.figures.spec.yamlfile import YamlFile
+from learndyn.pipeline.cache.recipes import files_in
+from learndyn.pipeline.cache.records import runs_in
+from learndyn.pipeline.publishing import numbers
+from learndyn.pipeline.tracking import trees
+
+INPUT_DISTRIBUTIONS = "binary", "gaussian"
+"""The values of the key ``inputs`` that belong to a simulation, and name no file."""
+
+
+def _named_files(value: Any, key: str = "") -> Iterator[str]:
+    """Yield the values of the keys ``file`` and ``inputs``, also as the end of a dotted key."""
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            if "parameters" not in name.split("."):
+                yield from _named_files(item, name.rpartition(".")[2])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _named_files(item, key)
+    elif value and (
+        key == "file" or (key == "inputs" and value.lower() not in INPUT_DISTRIBUTIONS)
+    ):
+        yield value
+
+
+def _observed_files(name: str) -> Iterator[str]:
+    """Yield the project's files that the user's code opened for the published figure."""
+    record: Any = numbers.published_record(name)
+    for part in (record, *runs_in(record)):
+        for kind, _, path in (read.partition(" ") for read in part.get("reads", ())):
+            is_build_file = trees.BUILD_FILES.fullmatch(path)
+            if (
+                kind == "file"
+                and os.path.isfile(path)
+                and not (is_build_file or os.path.isabs(path))
+            ):
+                yield path
+
+
+def files_read(project: Project, name: str) -> list[Path]:
+    """Return a figure's files of data, eigenvalues, code and inputs, with folders expanded."""
+    path = project.figure_file(name)
+    text = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
+    # Parsing the file twice would slow down every build.
+    may_name_files = any(word in text.replace(b"\0", b"") for word in (b"file", b"inputs"))
+    data = YamlFile(path, project.config.limits).data if may_name_files else None
+    named = [
+        Path(entry) for entry in _named_files([data, project.override]) if not os.path.isabs(entry)
+    ]
+    if any(entry.suffix == ".py" for entry in named):
+        named += map(Path, _observed_files(name))
+    outputs = {paths.published_path(name, extension) for extension in paths.FORMATS}
+    return sorted({file for entry in named for file in (entry, *files_in(entry))} - outputs)

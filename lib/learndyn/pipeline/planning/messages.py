@@ -1,0 +1,16 @@
+"""Messages to the user, sent through Snakemake's logger and printed by the logger plugin."""
+
+from snakemake.logging import logger
+
+
+def say(line: str) -> None:
+    logger.warning(line, extra={"learndyn": "now"})
+
+
+def warn(text: str) -> None:
+    logger.warning(f"warning: {text}", extra={"learndyn": "last"})
+
+
+def error(report: str, log: object = "") -> None:
+    """Report bad input, or the failure of the job with this log."""
+    logger.error(report, extra={"learndyn": "last", "job_log": str(log)})

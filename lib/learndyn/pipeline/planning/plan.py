@@ -1,0 +1,91 @@
+"""The plan of a figure: the recipes of its plot and of its runs, each with its cache key."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from learndyn.claims.expected import GROUPS
+from learndyn.exceptions import InputError
+from learndyn.figures.spec.figure import resolve
+from learndyn.figures.spec.project import Project
+from learndyn.figures.spec.style import read_style
+from learndyn.paths import DRAFTS, STYLE
+from learndyn.pipeline.cache import recipes
+from learndyn.pipeline.cache.records import FigureRecipe, LedgerRecipe, RunRecipe, key_of
+from learndyn.runs.registry.lookup import admitted_searches
+from learndyn.runs.request import Kind, Request
+
+
+@dataclass(frozen=True)
+class Run:
+    request: Request
+    recipe: RunRecipe
+
+
+@dataclass(frozen=True)
+class FigurePlan:
+    """A figure's key and recipe, and its runs. A run comes after any run that it reads."""
+
+    key: str
+    recipe: FigureRecipe
+    runs: dict[str, Run]
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The kind of each run by its key, searches included."""
+        return {key: run.request.kind for key, run in self.runs.items()}
+
+
+def plan(project: Project, name: str) -> FigurePlan:
+    """Read a figure's file and work out its keys. Nothing is computed or written."""
+    runs: dict[str, Run] = {}
+    kinds: dict[str, Kind] = {}
+
+    def add(request: Request) -> str:
+        for search in admitted_searches(request, limits):
+            add(search)
+        recipe = recipes.for_run(request.describe())
+        key = key_of(recipe)
+        runs[key] = Run(request, recipe)
+        return key
+
+    def add_plotted(request: Request) -> str:
+        key = add(request)
+        kinds[key] = request.kind
+        return key
+
+    path, limits = project.figure_file(name), project.config.limits
+    layout = resolve(path, limits, add_plotted, project.override, draft=name.startswith(DRAFTS))
+    recipe = recipes.for_figure(name, layout.describe(), read_style(STYLE), kinds, project.override)
+    return FigurePlan(key_of(recipe), recipe, runs)
+
+
+def is_overridden(project: Project, figure: FigurePlan) -> bool:
+    """Tell whether the command line's overrides changed any run of a figure."""
+    without_override = copy.copy(project)
+    without_override.override = {}
+    try:
+        return (
+            plan(without_override, figure.recipe["name"]).recipe["layout"]
+            != figure.recipe["layout"]
+        )
+    except InputError:
+        return True
+
+
+def ledger_parts(plans: Mapping[str, FigurePlan]) -> dict[str, LedgerRecipe]:
+    """Return the recipe of each part of the ledger, by key. Labels and styles play no part."""
+    parts = [recipes.for_ledger("claims", group) for group in GROUPS]
+    for name, figure in plans.items():
+        panels = [
+            {**panel, "frame": {key: panel["frame"][key] for key in ("xlim", "ylim", "yscale")}}
+            for panel in figure.recipe["layout"]["panels"]
+        ]
+        curves = (curve for panel in panels for curve in panel["curves"])
+        if any({"theory", "simulation"} <= {use["source"] for use in c["uses"]} for c in curves):
+            parts.append(recipes.for_ledger("agreement", name, panels, figure.recipe["kinds"]))
+    return {key_of(recipe): recipe for recipe in parts}
+
+
+def ledger_recipe(part_keys: Iterable[str]) -> LedgerRecipe:
+    return recipes.for_ledger("ledger", parts=part_keys)

@@ -1,0 +1,58 @@
+"""The settings that a project's profiles/default/config.yaml takes from the package."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+from learndyn.paths import PROFILE
+from learndyn.pipeline.planning import command_line
+
+WEEK = 7 * 24 * 3600
+UPGRADE_MESSAGE = f"{PROFILE} comes from an earlier learndyn: delete it, and run learndyn init ."
+
+
+def is_outdated() -> bool:
+    return PROFILE.is_file() and b"profile_settings" not in PROFILE.read_bytes()
+
+
+def profile_settings() -> dict[str, Any]:
+    """Return the flags for Snakemake that a project's profiles/default/config.yaml applies."""
+    _move_unwritable_cache()
+    settings: dict[str, Any] = {
+        "scheduler": "greedy",
+        "rerun-incomplete": True,
+        "nolock": True,  # all writes are atomic, so no lock is needed
+        "logger": "learndyn",
+        "report-after-run": command_line.has_report(),  # else the report could be stale
+    }
+    # Snakemake lets the default profile overrule any other, and `cores` overrule -j.
+    if not command_line.has_profile():
+        settings["max-jobs-per-timespan"] = f"1000000000/{WEEK}s"
+        threading.Thread(target=_cancel_timers, daemon=True).start()
+        if not command_line.has_jobs():
+            settings["cores"] = "all"
+    return settings
+
+
+def _cancel_timers() -> None:
+    """Cancel the timers of Snakemake's limit on the rate of jobs, which no flag switches off.
+
+    For that limit each job starts a timer, which restarts itself and wakes the scheduler every
+    time. With the default span of a second, a large build spends a core on this. With a week, the
+    timers never fire, but Python would wait for them before it exits.
+    """
+    is_running = True
+    while is_running:
+        threading.main_thread().join(5)
+        is_running = threading.main_thread().is_alive()
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer) and thread.interval == WEEK:
+                thread.cancel()
+
+
+def _move_unwritable_cache() -> None:
+    """Move Snakemake's cache into the project if the home is read-only, where it would crash."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "snakemake")
+    if not os.access(next(filter(os.path.exists, (cache, *cache.parents))), os.W_OK):
+        os.environ["XDG_CACHE_HOME"] = os.path.abspath(".snakemake/cache")

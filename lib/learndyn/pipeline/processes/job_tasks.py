@@ -1,0 +1,57 @@
+"""Turning a Snakemake job into a task for a server: its title, and the modules to preload."""
+
+import json
+import string
+from collections.abc import Sequence
+from pathlib import Path
+
+from learndyn.paths import SHIPPED
+from learndyn.pipeline.cache.records import Recipe, user_functions_of
+from learndyn.pipeline.planning.plan import FigurePlan
+from learndyn.pipeline.processes.task import Task
+
+JOB = "learndyn.pipeline.jobs.job"
+COMPUTE = "learndyn.pipeline.jobs.compute"
+RENDER = "learndyn.pipeline.jobs.render"
+STORAGE = "learndyn.pipeline.cache.storage"
+COMMON = JOB, "learndyn.pipeline.publishing.published_figures"
+
+
+def titles(figure: FigurePlan) -> dict[str, str]:
+    """Name each run of a figure by its method, and by the first curve that uses it."""
+    by_key: dict[str, str] = {}
+    panels = figure.recipe["layout"]["panels"]
+    for letter, panel in zip(string.ascii_lowercase, panels, strict=False):
+        for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
+            point = "" if use["at"] is None else f"at {use['at']:g}"
+            where = ", ".join(filter(None, [f"panel {letter}", curve["name"], use["label"], point]))
+            for key in *figure.runs[use["run"]].recipe.get("kinds", ()), use["run"]:
+                request = figure.runs[key].request
+                title = f"{figure.recipe['name']}: {request.kind} ({request.method}) for {where}"
+                by_key.setdefault(key, "".join(c if c.isprintable() else " " for c in title))
+    return by_key
+
+
+def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
+    """Return the modules to preload for a recipe's job, and whether it needs an isolated server."""
+    if recipe["type"] == "run":
+        method = recipe["entry"].rpartition(".")[0]
+        return (JOB, COMPUTE, method), bool(user_functions_of(recipe))
+    if recipe["type"] == "figure":
+        if user_functions_of(recipe):
+            return (JOB, STORAGE, RENDER), True
+        plots = {f"learndyn.figures.plots.{panel['plot']}" for panel in recipe["layout"]["panels"]}
+        return (JOB, STORAGE, RENDER, *sorted(plots), *COMMON), False
+    if recipe["type"] == "claims":  # isolated, because the job checks which methods it imports
+        return (JOB, COMPUTE, "learndyn.numerics.compiling.jit"), True
+    return (JOB, STORAGE, "learndyn.claims.agreement"), False
+
+
+def task(title: str, log: str, script: str, arguments: Sequence[str]) -> Task:
+    """Return the task that runs a workflow script. A recipe, if any, is the first argument."""
+    preload: tuple[str, ...] = COMMON
+    isolated = False
+    if arguments and (recipe := Path(arguments[0])).name == "recipe.json" and recipe.is_file():
+        preload, isolated = preload_for(json.loads(recipe.read_bytes()))
+    command = str(SHIPPED / "workflow/scripts" / script), *arguments
+    return Task(f"{JOB}.run_script", command, title, Path(log), preload, isolated)

@@ -1,0 +1,202 @@
+"""A pool of servers, which runs tasks for any thread."""
+
+import contextlib
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+from typing import Any, Self
+
+from learndyn.files import write_atomically
+from learndyn.pipeline.filesystem import explain
+from learndyn.pipeline.processes.task import (
+    BORROWED_SOCKETS,
+    MAX_DESCRIPTORS,
+    Interrupted,
+    JobFailed,
+    Task,
+    TaskOutcome,
+)
+from learndyn.sources import LIBRARY_FOLDERS
+
+
+def _installations() -> list[int]:
+    """Return something that changes whenever a library is installed or removed."""
+    return [os.stat(folder).st_mtime_ns for folder in LIBRARY_FOLDERS if os.path.isdir(folder)]
+
+
+class _ServerHandle:
+    """A server that this process starts, or else one whose socket it has ``borrowed``."""
+
+    def __init__(self, root: Path, borrowed: int | None = None) -> None:
+        self.installations, self.process = _installations(), None
+        if borrowed is not None:
+            self.control = socket.socket(fileno=borrowed)
+            self.control.set_inheritable(False)
+            return
+        self.control, theirs = socket.socketpair()
+        # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
+        command = [sys.executable, "-P", "-m", "learndyn.pipeline.processes.server"]
+        with theirs:
+            self.process = subprocess.Popen(command, stdin=theirs.fileno(), cwd=root)
+
+    def poll(self) -> int | None:
+        return self.process.poll() if self.process else None
+
+    def wait(self) -> int:
+        return self.process.wait() if self.process else -signal.SIGHUP
+
+
+class ServerPool:
+    """The servers of the project at ``root``. Each starts when a task first needs it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._servers = {
+            name: _ServerHandle(root, BORROWED_SOCKETS.pop(name)) for name in list(BORROWED_SOCKETS)
+        }
+        self._all = list(self._servers.values())
+        self._running: dict[Connection, Task] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, task: Task, on_line: Callable[[str], None]) -> Any:
+        """Run a task and return its value. Its output goes to its log and to ``on_line``."""
+        try:
+            return self._run(task, on_line)
+        except OSError as error:  # as when its log does not fit on the disk
+            error.filename = error.filename or task.log
+            raise JobFailed(explain(error)) from None
+
+    def _run(self, task: Task, on_line: Callable[[str], None]) -> Any:
+        with self._log(task) as log, self._started(task) as (server, pipe, output):
+
+            def forward(data: bytes) -> None:
+                log(text := data.decode(errors="replace"))
+                on_line(text)
+
+            outcome, code = _follow(pipe, output, forward)
+            if outcome is None:
+                code = server.wait() if code is None else code
+                if code == -signal.SIGINT or self._closed or pipe not in self._running:
+                    raise Interrupted("interrupted")
+                outcome = TaskOutcome(error=_cause_of_death(code))
+            if outcome.error is not None:
+                log(f"error: {outcome.error}")
+                raise JobFailed(outcome.error)
+            log(f"done in {outcome.seconds:.2f} s of CPU")
+            return outcome.value
+
+    @contextlib.contextmanager
+    def _log(self, task: Task) -> Iterator[Callable[[str], None]]:
+        path = self.root / (task.log or os.devnull)
+        if task.log:
+            write_atomically(path, b"")  # the previous log may belong to a colleague
+        with path.open("a", buffering=1, encoding="utf-8") as file:
+            print(task.title, file=file)
+            yield lambda text: print(text, file=file)
+
+    @contextlib.contextmanager
+    def _started(self, task: Task) -> Iterator[tuple[_ServerHandle, Connection, socket.socket]]:
+        (pipe, their_pipe), (output, their_output) = Pipe(), socket.socketpair()
+        with pipe, output:
+            with self._lock, their_pipe, their_output, contextlib.suppress(ConnectionError):
+                server = self._server(task.preload if task.isolated else ())
+                self._running[pipe] = task
+                lent = self._other_sockets(server) if task.borrows_servers else {}
+                files = [their_pipe.fileno(), their_output.fileno(), *lent.values()]
+                socket.send_fds(server.control, [b"."], files)
+                pipe.send((task, list(lent)))
+            try:
+                yield server, pipe, output
+            finally:
+                with self._lock:
+                    self._running.pop(pipe, None)
+
+    def _server(self, name: tuple[str, ...]) -> _ServerHandle:
+        """Return the server of this name, or a new one if it died or has outdated libraries."""
+        server = self._servers.get(name)
+        code = server.poll() if server else None
+        if self._closed or code == -signal.SIGINT:
+            raise Interrupted("interrupted")
+        if not server or code is not None or server.installations != _installations():
+            server = self._servers[name] = _ServerHandle(self.root)
+            self._all.append(server)
+        return server
+
+    def _other_sockets(self, server: _ServerHandle) -> dict[tuple[str, ...], int]:
+        """Return the sockets of the other servers that can take tasks."""
+        usable = (
+            (name, other.control.fileno())
+            for name, other in self._servers.items()
+            if other is not server
+            and other.poll() is None
+            and other.installations == server.installations
+        )
+        return dict(itertools.islice(usable, MAX_DESCRIPTORS - 2))
+
+    def interrupt(self, task: Task) -> None:
+        """Stop a running task as Ctrl-C would, so that a build can cancel its cluster's jobs."""
+        with self._lock:
+            for pipe in [pipe for pipe, other in self._running.items() if other is task]:
+                del self._running[pipe]
+                with contextlib.suppress(ConnectionError):
+                    pipe.send(None)
+
+    def close(self) -> None:
+        """End every task and server, and wait until they are gone."""
+        with self._lock:
+            self._closed = True
+        for server in self._all:
+            server.control.close()
+        for server in self._all:
+            server.wait()
+
+
+def _follow(
+    pipe: Connection, output: socket.socket, on_line: Callable[[bytes], None]
+) -> tuple[TaskOutcome | None, int | None]:
+    """Forward a task's output until it ends. Return its outcome and exit code, or None for each."""
+    outcome, code, unfinished = None, None, b""
+    connections: list[Any] = [pipe, output]
+    # A task's children may keep the output open, so once the task has ended, stop waiting for it.
+    while connections and (ready := wait(connections, None if pipe in connections else 0)):
+        if output in ready:
+            data = output.recv(1 << 16)
+            *lines, unfinished = (unfinished + data).replace(b"\r", b"\n").split(b"\n")
+            for line in filter(None, lines):
+                on_line(line)
+            if not data:
+                connections.remove(output)
+        if pipe in ready:
+            try:
+                message = pipe.recv()
+            except (EOFError, OSError):
+                message = None
+            if isinstance(message, TaskOutcome):
+                outcome = message
+            else:
+                code = message
+                connections.remove(pipe)
+    if unfinished:
+        on_line(unfinished)
+    return outcome, code
+
+
+def _cause_of_death(code: int) -> str:
+    if code >= 0:
+        return f"its process exited early, with code {code}"
+    hint = ". Did the machine run out of memory?" * (code == -signal.SIGKILL)
+    return f"its process died ({signal.strsignal(-code)}){hint}"

@@ -1,0 +1,41 @@
+"""The task that is sent to a server, and the outcome that comes back."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Task(NamedTuple):
+    """A call of one function, in a process of its own."""
+
+    function: str
+    """The dotted name of the function."""
+    arguments: tuple[Any, ...] = ()
+    title: str = ""
+    log: Path | None = None
+    preload: tuple[str, ...] = ()
+    """The modules that the server loads first, and keeps for later tasks."""
+    isolated: bool = False
+    """Whether the task records its imports, and so needs a server that has loaded nothing else."""
+    borrows_servers: bool = False
+    """Whether the task is a build, whose jobs may use its client's other servers."""
+
+
+MAX_DESCRIPTORS = 200
+"""The most file descriptors that one message to a server may carry."""
+BORROWED_SOCKETS: dict[tuple[str, ...], int] = {}
+"""In the process of a task that borrows servers, the descriptor of each one's socket by name."""
+
+
+class TaskOutcome(NamedTuple):
+    value: Any = None
+    error: str | None = None
+    seconds: float = 0.0
+    """The CPU time that the task used."""
+
+
+class JobFailed(Exception):
+    """A task ended without its result. The text says why."""
+
+
+class Interrupted(JobFailed):
+    """A task was stopped on purpose."""

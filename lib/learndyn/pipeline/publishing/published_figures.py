@@ -1,0 +1,95 @@
+"""Copying a cached plot to figures/, and telling whether what is there is that plot."""
+
+import glob
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from learndyn.figures.spec.project import Project
+from learndyn.files import read_or_empty
+from learndyn.paths import (
+    DRAFTS,
+    EXPORTS,
+    FORMATS,
+    PUBLISHED,
+    export_manifest,
+    plot_manifest,
+    published_path,
+)
+from learndyn.pipeline.cache import checksums, manifests
+from learndyn.pipeline.publishing import numbers, user_files
+from learndyn.sources import digest
+
+
+def _present(name: str) -> dict[str, bytes]:
+    paths = {extension: published_path(name, extension) for extension in FORMATS}
+    return {kind: read_or_empty(path) for kind, path in paths.items() if path.is_file()}
+
+
+def _digests(manifest: Path) -> dict[str, str]:
+    files = entries["files"] if (entries := manifests.load(manifest)) else {}
+    return {file.rpartition(".")[2]: value for file, value in files.items()}
+
+
+def is_published(name: str, key: str) -> bool:
+    """Tell by content, never by time, whether every format in figures/ is this plot."""
+    present = {extension: digest(data) for extension, data in _present(name).items()}
+    exported = all(is_exported(name, key, kind) for kind in exports_of(name))
+    return bool(present) and exported and present == _digests(plot_manifest(name, key))
+
+
+def exports_of(name: str) -> list[str]:
+    """Return which of EPS and TIFF learndyn has published for a figure, and so keeps current."""
+    return [kind for kind in EXPORTS if b'"seal":"' in read_or_empty(published_path(name, kind))]
+
+
+def is_exported(name: str, key: str, extension: str) -> bool:
+    manifest = export_manifest(name, key, extension)
+    present = read_or_empty(published_path(name, extension))
+    same = digest(present) == _digests(manifest).get(extension)
+    return same and manifests.is_valid(manifest)
+
+
+def was_published(path: Path) -> bool:
+    """Tell whether a path in figures/ is a format of a figure that we published there."""
+    name = path.with_suffix("").as_posix().removeprefix(f"{PUBLISHED}/")
+    is_format = path.suffix[1:] in (*FORMATS, *exports_of(name))
+    pdf, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()
+    return is_format and title in pdf and checksums.has_valid_checksum(pdf)
+
+
+def _tables(name: str) -> set[str | None]:
+    """Return the digests of a figure's known CSV files, from its pictures and from the cache."""
+    in_records = re.findall(rb'"table":"(\w+)"', b"".join(_present(name).values()))
+    cached = map(Path, glob.glob(str(plot_manifest(glob.escape(name), "*"))))
+    return {*map(bytes.decode, in_records), *(_digests(path).get("csv") for path in cached)}
+
+
+def is_unedited(name: str, data: bytes) -> bool:
+    """Tell whether these bytes are one of a figure's files, unedited."""
+    return checksums.has_valid_checksum(data) or digest(data) in _tables(name)
+
+
+def _copy(name: str, manifest_paths: Iterable[Path]) -> None:
+    cached = (item for path in manifest_paths for item in manifests.contents(path).items())
+    files = {published_path(name, path.suffix[1:]): data for path, data in cached}
+    user_files.replace(files, lambda data: is_unedited(name, data))
+
+
+def publish(name: str, key: str, exports: Iterable[str] = ()) -> list[str]:
+    """Copy all formats together, so that none is left stale, and return the plot's warnings.
+
+    For the same reason the numbers for the text are written again, if they are in figures/.
+    """
+    manifest = plot_manifest(name, key)
+    _copy(name, [manifest, *(export_manifest(name, key, kind) for kind in exports)])
+    if numbers.are_published() and not name.startswith(DRAFTS):
+        project = Project()
+        if name in numbers.figures(project) or not numbers.are_current(project):
+            numbers.write(project)
+    return manifests.require(manifest)["warnings"]
+
+
+def publish_export(name: str, key: str, extension: str) -> None:
+    _copy(name, [export_manifest(name, key, extension)])

@@ -1,0 +1,54 @@
+"""What Snakemake's report says of the figures and the ledger."""
+
+import json
+from collections.abc import Callable
+
+from learndyn.claims.evidence import evidence
+from learndyn.figures.text.brief import brief
+from learndyn.figures.text.escaping import as_rst
+from learndyn.figures.text.latex import as_plain
+from learndyn.pipeline.planning.plan import FigurePlan
+from learndyn.pipeline.publishing.ledger import FILES
+
+
+class Caption:
+    """A rule's parameter that computes its caption only when the report's template asks."""
+
+    def __init__(self, write: Callable[[], str]) -> None:
+        self.write = write
+
+    def __repr__(self) -> str:
+        return "shown above"
+
+
+def describe_ledger() -> str:
+    """Return the claims and the agreement of each figure, as reStructuredText."""
+    ledger, lines = json.loads(FILES["json"].read_bytes()), []
+    for claim in ledger["claims"]:
+        values = f"Source: {claim['source_value']}. Computed: {claim['computed_value']}."
+        lines.append(
+            f"- **{claim['id']}, {claim['verdict']}.** {as_rst(claim['statement'] + ' ' + values)}"
+        )
+    lines += ["", "Simulation against theory:", ""]
+    for entry in ledger["agreement"]:
+        lines.append("- " + as_rst(f"{entry['figure']}: {entry['verdict']} ({evidence(entry)})"))
+    return "\n".join(lines)
+
+
+def describe(plan: FigurePlan) -> str:
+    """Return the caption and the parameters of every run, as reStructuredText without markup."""
+    layout, seen = plan.recipe["layout"], set()
+    lines = [as_rst(as_plain(f"{layout['page']['caption']} {layout['settings']}")), ""]
+    for number, panel in enumerate(layout["panels"], start=1):
+        for curve in panel["curves"]:
+            for use in curve["uses"]:
+                if use["run"] not in seen:
+                    seen.add(use["run"])
+                    request = plan.runs[use["run"]].recipe["request"]
+                    where = ", ".join(
+                        filter(None, [f"panel {number}", curve["name"], use["source"]])
+                    )
+                    values = request["model"] | request["options"] | dict(request["over"])
+                    text = f"{where} ({request['method']}): {brief(values)[1:-1]}"
+                    lines.append(f"- {as_rst(text)}")
+    return "\n".join(lines)

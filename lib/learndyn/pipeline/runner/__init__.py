@@ -1,0 +1,1 @@
+"""Running Snakemake from Python, for ``learndyn watch``, `ld.build` and the audit."""

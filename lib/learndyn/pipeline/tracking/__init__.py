@@ -1,0 +1,1 @@
+"""Finding what a job reads outside its recipe: files, modules, variables and fonts."""

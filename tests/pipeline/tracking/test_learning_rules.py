@@ -1,0 +1,64 @@
+"""A user's rule in a figure file, and the separation of the engines."""
+
+from learndyn import sources
+from learndyn.figures.spec.project import Project
+from learndyn.pipeline.planning.plan import plan
+from sandbox import REPOSITORY
+
+RULE = """\
+from shape import below
+
+
+def margin(h, Q, rho, kappa):
+    return below(h, kappa)
+"""
+
+FIGURE = """\
+time: {stop: 2, points: 3}
+panels:
+  - plot: curves
+    curves:
+      - model: {rule: hebb}
+      - model: {rule: {file: rules/mine.py, function: margin}}
+        sweep: {rule.parameters.kappa: [0, 0.5]}
+      - model: {rule: {file: rules/mine.py, function: margin, parameters: {kappa: 0}}}
+        simulation: {N: 50}
+"""
+
+
+def test_editing_a_rule_or_its_module_rebuilds_only_its_curves(empty):
+    empty.write("rules/mine.py", RULE)
+    empty.write("rules/shape.py", "def below(h, edge):\n    return 1.0 if h < edge else 0.0\n")
+    empty.figure("main", FIGURE)
+    assert empty.build().counts == {"theory": 3, "simulation": 1, "draw": 1, "publish": 1}
+    before = empty.table()
+    assert "margin, rule.parameters.kappa = 0.5" in {row["curve"] for row in before}
+
+    empty.edit("rules/mine.py", "kappa):", "kappa):  # a remark")
+    assert empty.build().counts == {}
+
+    empty.edit("rules/shape.py", "1.0", "2.0")
+    assert empty.build().counts == {"theory": 2, "simulation": 1, "draw": 1, "publish": 1}
+    for old, new in zip(before, empty.table(), strict=True):
+        assert (old == new) == (old["curve"] == "rule = hebb" or old["x"] == "0.0")
+
+    empty.edit("rules/mine.py", "below(h, kappa)", "open(h)")
+    outcome = empty.attempt()
+    assert outcome.status != 0
+    assert "numba cannot compile margin() of rules/mine.py" in outcome.text
+    assert "Traceback" not in outcome.text
+
+
+def test_figures_on_a_fixed_training_set_do_not_depend_on_the_ode_solver(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    project, read = Project(), sources.read
+    names = [*project.figures("paper"), "learning_curves"]
+    before = [plan(project, name).key for name in names]
+
+    def edited(path):
+        engine = path.stem in ("ode", "flow", "averages", "rules")
+        return read(path) + (b"\nEDITED = True\n" if engine else b"")
+
+    monkeypatch.setattr(sources, "read", edited)
+    same = [plan(project, name).key == key for name, key in zip(names, before, strict=True)]
+    assert same == [True] * 6 + [False]
