@@ -92,7 +92,7 @@ def test_requests_that_cannot_be_met_are_refused(call, message):
         ({"alpha": 2}, "does not cover alpha"),
     ],
 )
-def test_analyses_refuse_the_models_that_they_were_not_made_for(name, values, reason):
+def test_analyses_refuse_unsupported_models(name, values, reason):
     if name == "residual_error" and "activation" in values:
         values, reason = {"phases": {"from": 1, "eta": 2}}, "does not cover phases"
     with pytest.raises(ValueError, match=f"does not apply: it {reason}"):

@@ -1,4 +1,4 @@
-"""Data files as people, spreadsheets and libraries save them: read rightly, or refused."""
+"""Data files as people, spreadsheets and libraries save them are read correctly or refused."""
 
 import re
 import subprocess
@@ -15,12 +15,12 @@ from learndyn.audit.extract import figure_file
 
 FIGURE = "panels: [{plot: curves, curves: [{data: {file: %s, %s}}]}]"
 NAMES = "x: t, y: error, stderr: se"
-PLACES = "x: $1, y: $2, stderr: $3"
+POSITIONS = "x: $1, y: $2, stderr: $3"
 POINTS = [1, 1e4], [0.5, 0.25], [0.1, 0]
 
 
-def points_of(found):
-    data = found.recipe["layout"]["panels"][0]["curves"][0]["data"]
+def points_of(figure):
+    data = figure.recipe["layout"]["panels"][0]["curves"][0]["data"]
     return tuple(data[key] for key in ("x", "y", "stderr") if data[key])
 
 
@@ -46,9 +46,9 @@ def read(planned):
         "t,error,se,café\n1,0.5,0.1,é\n1e4,0.25,0,\n".encode("cp1252"),
     ],
 )
-def test_a_clear_table_needs_no_key(empty, read, text):
+def test_an_unambiguous_table_needs_no_keys(empty, read, text):
     empty.write("d.csv", text)
-    assert read(NAMES) == read(PLACES) == POINTS
+    assert read(NAMES) == read(POSITIONS) == POINTS
 
 
 @pytest.mark.parametrize(
@@ -73,11 +73,11 @@ def test_a_clear_table_needs_no_key(empty, read, text):
         ("t\terror\tse\n1\t\t0.5\t0.1\n10000\t0.25\t0\n", NAMES),
         ("t,error,se\n1,0.5,0.1\nt,error,se\n1e4,0.25,0\n", NAMES),
         ("t,X,X\n1,0.5,0.1\n1e4,0.25,0\n", "x: t, y: $2, stderr: $3"),
-        ("1 0.5 0.1\n1e4 0.25 0\n", PLACES),
+        ("1 0.5 0.1\n1e4 0.25 0\n", POSITIONS),
         ("t,2,1\n1,0.5,0.1\n1e4,0.25,0\n", "x: t, y: 2, stderr: 1"),
     ],
 )
-def test_keys_and_other_headers(empty, read, text, keys):
+def test_keys_select_how_a_table_and_its_header_are_read(empty, read, text, keys):
     empty.write("d.csv", text)
     assert read(keys) == POINTS
 
@@ -116,7 +116,7 @@ def test_files_of_numpy_pandas_and_xarray_keep_every_digit(empty, read):
         ("0,1\n2,3\n", "x: $1, y: $2", [([2], [3]), ([0, 2], [1, 3])]),
     ],
 )
-def test_an_ambiguous_file_is_told_the_keys_for_each_reading(
+def test_the_error_for_an_ambiguous_file_gives_the_keys_for_each_parsing(
     empty, read, refused, text, columns, readings
 ):
     empty.write("d.csv", text)
@@ -139,21 +139,25 @@ def test_an_ambiguous_file_is_told_the_keys_for_each_reading(
         ("t,error,se\n1,2,3\n#DIV/0!,2,3\n", NAMES, "'#DIV/0!' is not a number"),
         ("t;error;se\n1;0,5;0.25\n", NAMES, "is not a number"),
         ("t;error;se\n1;0,5;3\n", NAMES + ", decimal: .", "not a number with decimal: '.'"),
-        ("1,oops,3\n4,5,6\n", PLACES, "row 1, column '$2': 'oops' is not a number"),
+        ("1,oops,3\n4,5,6\n", POSITIONS, "row 1, column '$2': 'oops' is not a number"),
         ("1,2\n2,3\n", "x: 1, y: 2", "row 1, may hold names or values"),
         ("t,error,se\n1,2,-3\n", NAMES, "row 2: an error cannot be negative"),
-        ("t,Error,ERROR,se\n1,2,3,4\n", NAMES, "2 columns are named 'error'. Give its place: $2"),
+        (
+            "t,Error,ERROR,se\n1,2,3,4\n",
+            NAMES,
+            "2 columns are named 'error'. Give the position: $2",
+        ),
         ("t,error,se\n", NAMES, "has no numbers"),
         ("t,error,se\n1,nan,3\n", NAMES, "has no row with numbers in all these columns"),
         ('t,error,se,note\n1,2,3,"open\n4,5,6,"shut"\n', NAMES, "Is a quote or a separator"),
         ("t,error,se\n1,2,3\n".encode("utf-16"), NAMES, "is not utf-8 text: set encoding"),
-        ("12,2,3\n45,5,6\n".encode("utf-16-le"), PLACES, "is not utf-8 text: set encoding"),
+        ("12,2,3\n45,5,6\n".encode("utf-16-le"), POSITIONS, "is not utf-8 text: set encoding"),
         ("t,error,se\n1,2,3\n", NAMES + ", encoding: hex", "encoding: unknown encoding 'hex'"),
         ("t,e\n1,2\n", "x: {formula: t/N}, y: e", "x.formula: N is no column of the file"),
         ("t,e\n1,2\n", "x: {formula: t/}, y: e", "x.formula: at character"),
     ],
 )
-def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, keys, words):
+def test_an_unreadable_file_is_refused_with_the_cause(empty, refused, text, keys, words):
     empty.write("d.csv", text)
     message = refused(FIGURE % ("d.csv", keys))
     assert words in message
@@ -161,7 +165,7 @@ def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, keys, wor
     assert "time.stop" not in message
 
 
-def test_arrays_that_are_no_columns_are_refused(empty, refused):
+def test_arrays_that_are_not_columns_are_refused(empty, refused):
     np.savez("d.npz", t=[1, 2], short=[1], wide=np.eye(2), complex=[1j, 2], code=[{}, {}])
     xr.Dataset({"t": ("a", [1, 2]), "e": ("b", [1, 2])}).to_netcdf("d.nc", engine="netcdf4")
     empty.write("cut.nc", Path("d.nc").read_bytes()[:200])
@@ -189,20 +193,20 @@ def test_rows_with_a_missing_value_are_left_out_and_counted(empty, planned):
         "1e4,0.25,0",
     ]
     empty.write("d.csv", "\n".join(["t,error,se,accuracy", *rows]))
-    found = planned(FIGURE % ("d.csv", NAMES))
-    assert points_of(found) == POINTS
-    (warning,) = found.recipe["layout"]["warnings"]
+    figure = planned(FIGURE % ("d.csv", NAMES))
+    assert points_of(figure) == POINTS
+    (warning,) = figure.recipe["layout"]["warnings"]
     assert warning.startswith("d.csv: left out 5 of 7 rows")
     assert warning.endswith("(row 3, 4, 6, 7, 8)")
 
 
-def test_formulas_take_columns_before_the_figure_s_names(empty, planned, drawn):
+def test_in_formulas_columns_take_precedence_over_the_names_of_the_figure(empty, planned, drawn):
     empty.write("d.csv", "step,train/acc,eta\n100,0.75,2\n200,,2\n400,0.5,3\n")
     columns = "x: {formula: step/N}, y: {formula: (1 - $2)*eta if step > 0 else 0}"
     text = "simulation: {N: 200}\n" + FIGURE % ("d.csv", columns)
-    found = planned(text)
-    assert points_of(found) == ([0.5, 2], [0.5, 1.5])
-    assert points_of(planned(figure_file({**found.recipe, "runs": {}}))) == points_of(found)
+    figure = planned(text)
+    assert points_of(figure) == ([0.5, 2], [0.5, 1.5])
+    assert points_of(planned(figure_file({**figure.recipe, "runs": {}}))) == points_of(figure)
     assert drawn(text)[0].axes[0].get_xlabel() == "step/N"
 
 

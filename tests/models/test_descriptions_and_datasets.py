@@ -17,8 +17,8 @@ def test_replace_takes_dotted_keys():
         gamma=0.1, teacher={"sigma": 0.5, "flip": 0.2}, phases=[{"from": 2, "eta": 4}]
     )
     assert model.gamma == 0
-    own = ld.Committee(K=1, M=1, activation=lambda x: x**3)
-    assert own.replace(eta=2).activation == own.activation
+    with_function = ld.Committee(K=1, M=1, activation=lambda x: x**3)
+    assert with_function.replace(eta=2).activation == with_function.activation
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_scan_numbers_the_units_of_its_largest_point():
     assert np.isnan(R.sel(teacher=3).values.ravel()).tolist() == [True, False]
 
 
-def test_the_error_of_a_scan_holds_the_model_that_failed():
+def test_the_error_of_a_scan_carries_the_model_that_failed():
     with pytest.raises(SolverError, match="diverged") as caught:
         scan("eta", (0.5, 7))
     assert caught.value.model["eta"] == 7

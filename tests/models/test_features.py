@@ -1,4 +1,4 @@
-"""Interval arithmetic on formulas, and the breaks and peaks that it finds."""
+"""Interval arithmetic on formulas, and the breakpoints and peaks that it finds."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from learndyn.models.functions.formula import on_arrays, parse
 from learndyn.models.functions.intervals import Interval, enclose
 
 
-def found(text):
+def features_of(text):
     return features(parse(text, ("x",)), -37.0, 37.0)
 
 
@@ -23,7 +23,7 @@ def found(text):
         "(x if x > y else y^2) + sign(x)*(0 < y <= 1)",
     ],
 )
-def test_the_bounds_hold_every_value_in_a_box(text):
+def test_the_bounds_contain_every_value_in_a_box(text):
     formula, random = parse(text, ("x", "y")), np.random.default_rng(0)
     low, width = random.normal(0, 2, (2, 500)), 10 ** random.uniform(-6, 1, (2, 500))
     bounds = enclose(formula, [Interval(a, a + w) for a, w in zip(low, width, strict=True)]).value
@@ -47,8 +47,8 @@ def test_the_bounds_hold_every_value_in_a_box(text):
         ("max(x, x)", []),
     ],
 )
-def test_breaks_come_from_the_formula(text, breaks):
-    np.testing.assert_allclose(found(text).breaks, breaks, rtol=1e-14)
+def test_the_breakpoints_of_a_formula_are_found(text, breaks):
+    np.testing.assert_allclose(features_of(text).breaks, breaks, rtol=1e-14)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -57,11 +57,11 @@ def test_windows_and_peaks_of_any_scale_are_found(seed):
     at, (half, height) = random.uniform(-30, 30), 10 ** random.uniform(-12, [0, 6])
     z = f"((x - {at})/{half})"
     for window in f"abs{z} < 1", f"{z}^2 < 1", f"exp(-{z}^2) > exp(-1)":
-        breaks = found(f"{height}*({window})").breaks
+        breaks = features_of(f"{height}*({window})").breaks
         np.testing.assert_allclose(breaks, [at - half, at + half], rtol=1e-14)
     for peak in f"exp(-{z}^2)", f"1/(1 + {z}^2)", f"1 - tanh{z}^2":
-        assert np.abs(found(f"x + {height}*({peak})").points - at).min() < half
+        assert np.abs(features_of(f"x + {height}*({peak})").points - at).min() < half
 
 
-def test_endless_oscillation_is_given_up():
-    assert found("sin(1/x)") is None
+def test_the_search_gives_up_on_endless_oscillation():
+    assert features_of("sin(1/x)") is None

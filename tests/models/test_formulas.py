@@ -34,11 +34,11 @@ def rule(formula, **parameters):
         (1, [1] * 5),
     ],
 )
-def test_values(formula, expected):
+def test_formulas_evaluate_correctly(formula, expected):
     np.testing.assert_allclose(ld.modulation(rule(formula), U, 0.5).F, expected, atol=1e-15)
 
 
-def test_a_formula_is_the_rule_that_it_spells():
+def test_a_formula_matches_the_equivalent_built_in_rule():
     mine = rule("b*(h <= a)", b=0.5, a=0)
     ours = ld.Perceptron(rule="perceptron", eta=0.5)
     np.testing.assert_allclose(ld.solve(mine, [1, 9]).E_g, ld.solve(ours, [1, 9]).E_g, 1e-8)
@@ -46,13 +46,13 @@ def test_a_formula_is_the_rule_that_it_spells():
 
 
 @pytest.mark.parametrize("formula", ["log(h)", "1/(h - h)", "(-8)^0.5", "9^9^9"])
-def test_what_is_no_number_is_an_error(formula):
+def test_a_value_that_is_not_finite_is_an_error(formula):
     with pytest.raises(ValueError, match=r"rule: the formula .* gave NaN or infinity"):
         ld.simulate(rule(formula), 1, 50)
 
 
 @pytest.mark.parametrize(
-    ("formula", "place", "cause"),
+    ("formula", "position", "cause"),
     [
         ("h^2 + rh0", 7, "unknown name 'rh0'; did you mean 'rho'"),
         ("1 + tan(h)", 5, "did you mean 'tanh'"),
@@ -84,8 +84,8 @@ def test_what_is_no_number_is_an_error(formula):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_refusals_give_the_place_and_the_cause(formula, place, cause):
-    with pytest.raises(ValueError, match=rf"^rule\.formula: at character {place} .*{cause}"):
+def test_refusals_give_the_position_and_the_cause(formula, position, cause):
+    with pytest.raises(ValueError, match=rf"^rule\.formula: at character {position} .*{cause}"):
         rule(formula)
 
 
@@ -101,7 +101,7 @@ def test_refusals_give_the_place_and_the_cause(formula, place, cause):
         ),
     ],
 )
-def test_other_refusals(given_rule, message):
+def test_invalid_descriptions_of_a_function_are_refused(given_rule, message):
     with pytest.raises(ValueError, match=message):
         ld.Perceptron(rule=given_rule)
 
@@ -150,11 +150,11 @@ def test_any_text_is_refused_or_reaches_only_arithmetic(texts):
         assert all(isinstance(value, float | None) for value in code.co_consts)
 
 
-def test_one_walk_finds_functions_wherever_they_are():
+def test_functions_are_found_anywhere_in_a_description():
     python, formula = {"file": "a.py", "function": "f"}, {"formula": "x"}
     described = {"rule": formula, "phases": [{"eta": 1.0}, {"teacher": {"tau": python}}]}
-    found = {("rule",): formula, ("phases", 1, "teacher", "tau"): python}
-    assert dict(functions(described)) == found
+    expected_functions = {("rule",): formula, ("phases", 1, "teacher", "tau"): python}
+    assert dict(functions(described)) == expected_functions
     assert in_files(described) == [python]
 
 
@@ -173,7 +173,7 @@ def test_an_unquoted_comma_is_explained(empty):
         plan(Project(), "main")
 
 
-def test_the_lone_pdf_recomputes(empty, tmp_path):
+def test_a_figure_with_a_formula_is_recomputed_from_its_pdf_alone(empty, tmp_path):
     empty.figure("main", FIGURE)
     empty.build()
     assert {row["curve"] for row in empty.table()} == {"curve 1", "'-Q*(h < 0)*h"}

@@ -1,4 +1,4 @@
-"""Each piece of physics is written once. Its closed forms and fast forms are held to it here."""
+"""Closed forms and fast forms agree with the plain definitions of the physics."""
 
 import re
 import typing
@@ -22,10 +22,10 @@ C = np.array([[0.9, 0.3, -0.2], [0.3, 1.4, 0.5], [-0.2, 0.5, 0.7]])
 
 
 @pytest.mark.parametrize("name", [name for name, record in ACTIVATIONS.items() if record.pair])
-def test_an_activation_s_closed_forms_are_those_of_its_g(name):
+def test_closed_forms_of_an_activation_match_sampled_averages(name):
     record, u = ACTIVATIONS[name], np.array([0.8, -0.5, 1.1])
     h = np.random.default_rng(0).multivariate_normal(np.zeros(3), C, 100_000).T
-    g, slope = (np.vectorize(each)(h) for each in (record.g, record.slope))
+    g, slope = (np.vectorize(function)(h) for function in (record.g, record.slope))
     I2, J2, H2 = record.pair(C, 0, 1)
     squared = J2 * record.squared_error(C, u, 0, 1, np.empty(3))
     for samples, expected in (
@@ -38,7 +38,7 @@ def test_an_activation_s_closed_forms_are_those_of_its_g(name):
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
-def test_an_activation_s_slope_and_properties_are_those_of_its_g(name):
+def test_the_slope_and_properties_of_an_activation_match_its_function(name):
     record = ACTIVATIONS[name]
     for x in np.linspace(-5, 5, 42):
         rise = record.g(x + 1e-6) - record.g(x - 1e-6)
@@ -72,7 +72,7 @@ def mean_over_y(function, teacher, centre=0.0):
 
 
 @pytest.mark.parametrize("teacher", TEACHERS)
-def test_labels_are_drawn_with_their_chance(teacher):
+def test_labels_are_drawn_with_their_probability(teacher):
     noise, random, count = noise_of(teacher, teacher.flip), np.random.default_rng(0), 100_000
     for mean, spread in (0.3, 0.0), (-1.0, 0.7):
         y = mean + spread * random.standard_normal(count)
@@ -84,7 +84,7 @@ def test_labels_are_drawn_with_their_chance(teacher):
 
 
 @pytest.mark.parametrize("teacher", TEACHERS)
-def test_a_teacher_s_closed_forms_follow_from_its_chance(teacher):
+def test_closed_forms_of_a_teacher_follow_from_its_label_probability(teacher):
     noise, R, S = noise_of(teacher, teacher.flip), 0.6, 0.8
 
     def tau(y):
@@ -94,11 +94,13 @@ def test_a_teacher_s_closed_forms_follow_from_its_chance(teacher):
         answer = 2 * chance(noise_of(Teacher(), 0.0), R * y + shift, S)[0] - 1
         return (1 - tau(y) * answer) / 2
 
-    assert teacher_averages.drive(teacher) == pytest.approx(
+    assert teacher_averages.hebbian_drive(teacher) == pytest.approx(
         mean_over_y(lambda y: y * tau(y), teacher)
     )
     sine = mean_over_y(lambda y: np.sin(1.3 * y) * tau(y), teacher)
-    assert teacher_averages.signal(teacher, np.array(1.3)).imag == pytest.approx(sine)
+    assert teacher_averages.characteristic_function(teacher, np.array(1.3)).imag == pytest.approx(
+        sine
+    )
     assert teacher_averages.prediction_error(teacher, R, S) == pytest.approx(
         mean_over_y(mistakes, teacher)
     )
@@ -120,7 +122,7 @@ def test_each_form_of_rate_is_among_the_cases():
 
 
 @pytest.mark.parametrize("rate", SCHEDULES)
-def test_a_schedule_s_integral_and_logarithm_are_those_of_its_value(rate):
+def test_the_integral_and_logarithm_of_a_schedule_match_its_values(rate):
     expected = integrate.quad(rate.at, 1.5, 5.5, points=[2, 4])[0]
     rate = forms.as_schedule(rate).surveyed(9)
     assert rate.integral(1.5, 4) == pytest.approx(expected, 1e-12)

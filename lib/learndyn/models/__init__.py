@@ -1,1 +1,1 @@
-"""What learns, and from what: frozen, validated descriptions."""
+"""Immutable, validated descriptions of learners, teachers, inputs and schedules."""

@@ -1,4 +1,4 @@
-"""The base of every description, and the kinds of value that they share."""
+"""The base class of all descriptions, and the validated types of value that they share."""
 
 import difflib
 import functools
@@ -26,34 +26,34 @@ from pydantic import (
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.dotted import assign
 
-MOST_LISTED = 200
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = 80
+MAX_LISTED_NAMES = 200
+_SHORT_REPR = reprlib.Repr()
+_SHORT_REPR.maxstring = 80
 
 
 class Unknown(str):
-    """The message that a ``name`` is unknown, with the one that was likely ``meant``."""
+    """A message that ``name`` is unknown. ``meant`` is the name that was probably intended."""
 
     name: object
     meant: str | None
 
 
-def nearest(name: object, known: Iterable[str], likeness: float = 0.6) -> str | None:
-    """Return the known name that is most like this one, if any is like it enough."""
+def nearest(name: object, known: Iterable[str], similarity: float = 0.6) -> str | None:
+    """Return the known name that is most similar to ``name``, or None if none is close."""
     names = {option.lower(): option for option in known}
-    near = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=likeness)
-    return names[near[0]] if near else None
+    matches = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=similarity)
+    return names[matches[0]] if matches else None
 
 
 def unknown(what: str, name: object, known: Iterable[str], meant: str | None = None) -> str:
-    """Say that a name is unknown, with the nearest known one and the list."""
+    """Return a message that a name is unknown, with a suggestion and the known names."""
     names = list(known)
-    listed = ", ".join(names[:MOST_LISTED]) + ", ..." * (len(names) > MOST_LISTED)
+    listed = ", ".join(names[:MAX_LISTED_NAMES]) + ", ..." * (len(names) > MAX_LISTED_NAMES)
     if name is None:
         return f"needs a value. Known: {listed}"
     meant = meant or nearest(name, names)
     hint = f"; did you mean '{meant}'?" if meant else "."
-    message = Unknown(f"unknown {what} {_SHORT.repr(name)}{hint} Known: {listed or 'none'}")
+    message = Unknown(f"unknown {what} {_SHORT_REPR.repr(name)}{hint} Known: {listed or 'none'}")
     message.name, message.meant = name, meant
     return message
 
@@ -71,15 +71,15 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
     raise error
 
 
-def _plain(value: Any) -> Any:
-    """Return an array of NumPy, xarray or pandas as a list, and its scalars as numbers."""
+def from_array(value: Any) -> Any:
+    """Convert an array of NumPy, xarray or pandas to a list, and a scalar to a number."""
     return value.__array__().tolist() if hasattr(value, "__array__") else value
 
 
 def as_number(value: Any) -> Any:
-    if type(value) in (int, float) and value == value:  # nearly all, and a scan checks very many
+    if type(value) in (int, float) and value == value:  # the common case, kept fast for scans
         return value or 0
-    value = _plain(value)
+    value = from_array(value)
     if isinstance(value, str):
         for parse in (int, lambda text: float(text.lower().replace(".inf", "inf"))):
             try:
@@ -97,7 +97,7 @@ def as_number(value: Any) -> Any:
 
 
 def _as_sequence(value: Any) -> Any:
-    value = _plain(value)
+    value = from_array(value)
     if isinstance(value, list | tuple | range) and not value:
         raise InputError("should not be empty")
     return value if isinstance(value, list | tuple | range) else [value]
@@ -125,7 +125,7 @@ def _printable(text: str) -> str:
     return text.strip()
 
 
-Listed = BeforeValidator(_plain)
+Listed = BeforeValidator(from_array)
 Numeric = BeforeValidator(as_number)
 OneOrMore = BeforeValidator(_as_sequence)
 Increasing = AfterValidator(_increasing)
@@ -146,23 +146,23 @@ Text = Annotated[
 
 
 def _translate(error: ValidationError) -> InputError:
-    """Turn pydantic's report into one sentence, preferring a bad value to a conflict."""
-    found = []
+    """Turn pydantic's report into one error. A bad value takes precedence over a conflict."""
+    errors = []
     for item in error.errors():
         key = [part for part in item["loc"] if not str(part).startswith("<")]  # tags of unions
         cause = item.get("ctx", {}).get("error")
         given = "nothing" if item["input"] is None else reprlib.repr(item["input"])
         if isinstance(cause, InputError):
-            found.append(cause.under(*key))
+            errors.append(cause.under(*key))
         elif item["type"] == "missing":
-            found.append(Conflict("is required", *key))
+            errors.append(Conflict("is required", *key))
         elif item["type"] in ("model_type", "dict_type"):
-            found.append(InputError(f"should be keys and values, not {given}", *key))
+            errors.append(InputError(f"should be keys and values, not {given}", *key))
         elif item["type"] == "tuple_type":
-            found.append(InputError(f"should be a list, not {given}", *key))
+            errors.append(InputError(f"should be a list, not {given}", *key))
         else:
-            found.append(InputError(f"{item['msg'].removeprefix('Input ')}, not {given}", *key))
-    first = min(found, key=lambda each: isinstance(each, Conflict))
+            errors.append(InputError(f"{item['msg'].removeprefix('Input ')}, not {given}", *key))
+    first = min(errors, key=lambda problem: isinstance(problem, Conflict))
     first.invalid_alone = not isinstance(first, Conflict)
     return first
 
@@ -173,19 +173,17 @@ else:
     ModelMetaclass = type(BaseModel)
 
 
-class _PlainErrors(ModelMetaclass):
+class _RaisesInputError(ModelMetaclass):
     """Makes a direct call, such as ``Perceptron(alpha=-1)``, raise `InputError`."""
 
     def __call__(cls, /, **values: Any) -> Any:
         return cls.parse(values)  # type: ignore[attr-defined]
 
 
-class Frozen(BaseModel, metaclass=_PlainErrors):
+class Frozen(BaseModel, metaclass=_RaisesInputError):
     """An immutable description that refuses unknown keys."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", validate_default=True, defer_build=True
-    )  # fmt: skip
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
 
     @classmethod
     def parse(cls, values: Any) -> Self:
@@ -227,11 +225,11 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
         return self.parse(values)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Return a copy. Unlike pydantic's own, this checks ``update``, as `replace` does."""
+        """Return a copy. Unlike pydantic's method, this validates ``update``, as `replace` does."""
         return self.replace(**update) if update else super().model_copy(deep=deep)
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """Yield the dotted keys that are away from their defaults, for a method to cover."""
+        """Yield the dotted keys that differ from their defaults, which a method must support."""
         for name, default, is_section in _defaults(type(self)):
             value = getattr(self, name)
             if is_section or value != default:
@@ -246,16 +244,16 @@ class Frozen(BaseModel, metaclass=_PlainErrors):
 
 @functools.cache
 def _defaults(description: type[Frozen]) -> list[tuple[str, Any, bool]]:
-    """Return each field's name and default, and whether that is a description itself."""
+    """Return each field's name, its default, and whether that default is a nested description."""
     fields = description.model_fields.items()
     return [(name, field.default, isinstance(field.default, Frozen)) for name, field in fields]
 
 
 class ByForm:
-    """Marks a union whose member the input's form selects, so that errors speak of that one alone.
+    """Annotates a union so that the input's form selects one member, and errors mention only it.
 
-    A mapping or a function goes to the description that has most of its keys, a `Literal` word to
-    that literal, and anything else to the first member.
+    A mapping or a function selects the description that has most of its keys, a `Literal` word
+    selects that literal, and anything else selects the first member.
     """
 
     @staticmethod
@@ -264,7 +262,7 @@ class ByForm:
         words = {w: m for m in members if get_origin(m) is Literal for w in get_args(m)}
         descriptions = [m for m in members if isinstance(m, type) and issubclass(m, Frozen)]
 
-        def spelt(value: Any) -> Any:
+        def normalised(value: Any) -> Any:
             word = value.strip().lower() if isinstance(value, str) else None
             return word if word in words else value
 
@@ -274,14 +272,14 @@ class ByForm:
                 member = type(value)
             elif descriptions and (isinstance(value, Mapping) or callable(value)):
                 keys = value.keys() if isinstance(value, Mapping) else {"function"}
-                member = max(descriptions, key=lambda each: len(each.model_fields.keys() & keys))
+                member = max(descriptions, key=lambda d: len(d.model_fields.keys() & keys))
             return f"<{members.index(member)}>"
 
         tagged = functools.reduce(
             operator.or_, (Annotated[m, Tag(f"<{i}>")] for i, m in enumerate(members))
         )
         return handler.generate_schema(
-            Annotated[tagged, Discriminator(tag), BeforeValidator(spelt)]
+            Annotated[tagged, Discriminator(tag), BeforeValidator(normalised)]
         )
 
 

@@ -19,13 +19,13 @@ class Grid(Frozen):
     stop: Number | None = None
     """The last point of a range."""
     points: Count = 201
-    """How many points of the range the theory is solved at."""
+    """The number of points of the range at which the theory is solved."""
     markers: Count | None = None
-    """How many points of the range are simulated; by default 21, or `points` if that is less."""
+    """The number of points of the range that are simulated; by default 21, or `points` if fewer."""
     spacing: Annotated[Literal["linear", "log"], AnyCase] = "linear"
-    """Equal differences, or equal ratios."""
+    """Whether neighbouring points have equal differences (`linear`) or equal ratios (`log`)."""
     values: Annotated[Numbers, Increasing] | None = None
-    """The points themselves, for theory and simulation alike."""
+    """An increasing list of points in place of a range, for both theory and simulation."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:

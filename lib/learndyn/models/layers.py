@@ -14,15 +14,15 @@ from learndyn.models.base import AnyCase, Frozen, Numbers
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import Function
 
-HIGHEST_DEGREE = 12
+MAX_DEGREE = 12
 MOST_UNITS = 512
 
 
 class Hermite(Frozen):
-    """A polynomial activation, sum_k c_k He_k(x)/sqrt(k!)."""
+    """A polynomial activation, sum_k c_k He_k(x)/sqrt(k!), in the Hermite polynomials He_k."""
 
-    hermite: Annotated[Numbers, Field(max_length=HIGHEST_DEGREE + 1)]
-    """The coefficients c_0, c_1, ..."""
+    hermite: Annotated[Numbers, Field(max_length=MAX_DEGREE + 1)]
+    """The coefficients c_0, c_1, ..., up to c_12."""
 
     @field_validator("hermite")
     @classmethod
@@ -33,30 +33,30 @@ class Hermite(Frozen):
 
 
 class OwnActivation(Function):
-    """Your function of a unit's field `x`. A student's may have kinks, and a teacher's may jump."""
+    """Your activation, a function of the field `x`. It may have kinks, and a teacher's may jump."""
 
     takes = ("x",)
 
 
 class OwnLoss(Function):
-    """Your function of the student's `output` and the `label`."""
+    """Your loss, a function of the student's `output` and the `label`."""
 
     takes = "output", "label"
 
 
 class Target(Function):
-    """The clean label, as your function of the teacher's fields `y1` to `yM`."""
+    """The label before any noise, as your function of the teacher's fields `y1` to `yM`."""
 
     takes = ("y1",)
 
     @classmethod
     def takes_in(cls, formula: str) -> tuple[str, ...]:
         named = (re.fullmatch(r"y([1-9]\d{0,2})", name) for name in formulas.mentioned(formula))
-        return _fields(max((int(each[1]) for each in named if each), default=1))
+        return _fields(max((int(match[1]) for match in named if match), default=1))
 
     @property
     def given(self) -> tuple[str, ...]:
-        """A Python function gets a field for each argument that has no other value."""
+        """A Python function gets one field for each leading argument that has no other value."""
         if self.formula is not None:
             return self.takes_in(self.formula)
         free = [need and name not in self.parameters for name, need in self.signature().items()]
@@ -72,7 +72,7 @@ LossForms = Annotated[Literal["square", "logistic", "correlation"], AnyCase] | O
 
 
 def record_of(activation: Any) -> Activation:
-    """Return what is known of an activation without running it."""
+    """Return the properties of an activation that are known without evaluating it."""
     if isinstance(activation, str):
         return ACTIVATIONS[activation]
     unknown = functools.partial(Activation, g=lambda x: math.nan, slope=lambda x: math.nan)

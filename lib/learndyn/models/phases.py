@@ -1,4 +1,4 @@
-"""Phases: changes to a model's keys from a time on, each building on the one before."""
+"""Phases: changes to a model's keys from a given time on. Each adds to the earlier changes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -9,12 +9,12 @@ from learndyn.exceptions import Conflict, InputError
 from learndyn.models.base import Frozen, Positive, as_list, unknown
 from learndyn.models.dotted import assign
 
-MOST_PHASES = 1000
+MAX_PHASES = 1000
 SECTIONS = ("teacher", "spectrum", "tasks")
-"""Keys whose own keys a phase changes one by one. Any other value is replaced whole."""
+"""The sections whose keys a phase changes one by one. Any other value is replaced as a whole."""
 
 Phases = Annotated[
-    tuple[dict[str, Any], ...], Field(max_length=MOST_PHASES), BeforeValidator(as_list)
+    tuple[dict[str, Any], ...], Field(max_length=MAX_PHASES), BeforeValidator(as_list)
 ]
 
 
@@ -22,7 +22,7 @@ class _Start(Frozen):
     since: Positive
 
 
-def _start(phase: Mapping[str, Any], last: float) -> float:
+def _start_time(phase: Mapping[str, Any], last: float) -> float:
     if "from" not in phase:
         raise InputError("is required: the time at which the phase begins", "from")
     try:
@@ -42,7 +42,7 @@ def _changes(phase: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def _spelt(described: Any, key: str, given: Any) -> Any:
+def _canonical_value(described: Any, key: str, given: Any) -> Any:
     for name in key.split("."):
         if not isinstance(described, Mapping) or name not in described:
             return given
@@ -50,7 +50,7 @@ def _spelt(described: Any, key: str, given: Any) -> Any:
     return described
 
 
-def _next(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) -> Any:
+def _next_stage(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) -> Any:
     for key, value in sorted(changes.items()):
         head, *rest = key.split(".")
         if head not in values:
@@ -58,26 +58,27 @@ def _next(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) -> Any
         if cause := model.fixed(key):
             raise InputError(f"cannot change in a phase: {cause}", key)
         if {"formula", "file", "function", "inputs"} & set(rest):
-            raise InputError("a phase replaces a function whole, as in {formula: ...}", key)
+            raise InputError("a phase must give the whole function, as in {formula: ...}", key)
         values = assign(values, [head, *rest], value)
     try:
         return model.followed_by(values)
     except InputError as error:
-        place = ".".join(map(str, error.key))
-        if blamed := [key for key in changes if f"{place}.".startswith(f"{key}.")]:
+        failed_key = ".".join(map(str, error.key))
+        if blamed := [key for key in changes if f"{failed_key}.".startswith(f"{key}.")]:
             raise error.at(blamed[0], *error.key[blamed[0].count(".") + 1 :]) from None
-        raise Conflict(f"from here on, {place}: {error.cause}") from None
+        raise Conflict(f"from here on, {failed_key}: {error.cause}") from None
 
 
 def unfolded(model: Any) -> Iterator[tuple[dict[str, Any], Any]]:
-    """Yield each phase in its canonical form, with the model that holds from it on."""
+    """Yield each phase in canonical form, with its stage: the model in force during that phase."""
     since, values = 0.0, model.describe() | {"phases": []} if model.phases else {}
     stage = model
     for number, phase in enumerate(model.phases):
         try:
-            since, changes = _start(phase, since), dict(_changes(phase))
-            stage = _next(stage, values, changes)
+            since, changes = _start_time(phase, since), dict(_changes(phase))
+            stage = _next_stage(stage, values, changes)
         except InputError as error:
             raise error.under("phases", number) from None
         values = stage.describe()
-        yield {"from": since} | {k: _spelt(values, k, v) for k, v in sorted(changes.items())}, stage
+        canonical = {key: _canonical_value(values, key, changes[key]) for key in sorted(changes)}
+        yield {"from": since} | canonical, stage

@@ -1,22 +1,25 @@
-"""Which models on fresh examples have a known law for E_g at late times."""
+"""Which models on fresh examples have a known power law for E_g at late times.
+
+This is apart from `asymptote`, so that a build can be planned without importing SciPy.
+"""
 
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import PowerLaw
 
 
 def law_of(model: Perceptron) -> str | None:
-    """Name the law that applies; theory/exact/asymptote.py has a function of that name."""
+    """Return the name of the function in `asymptote` that applies, or None."""
     eta, teacher, rule = model.timeline.eta, model.teacher, model.rule.name
-    free = not model.normalise and not model.timeline.gamma
+    length_is_free = not model.normalise and not model.timeline.gamma
     power = eta.power if isinstance(eta, PowerLaw) else 0
     output_noise_only = not (teacher.noise or teacher.wedge)
     if not eta or (model.Q0 and not model.S0):
         return None
-    if rule == "hebb" and free and eta.constant:
+    if rule == "hebb" and length_is_free and eta.constant:
         if model.clusters:
             return "hebb_on_clusters" if teacher.clean else None
         return "hebb"
-    if rule == "perceptron" and teacher.clean and free and eta.constant:
+    if rule == "perceptron" and teacher.clean and length_is_free and eta.constant:
         return "perceptron"
     if rule == "adatron" and teacher.clean and eta.constant:
         return "adatron"
@@ -29,7 +32,7 @@ def law_of(model: Perceptron) -> str | None:
     if rule == "cutoff" and output_noise_only and eta.constant:
         return "cutoff"
     if rule == "optimal" and eta.constant and eta.at(0) == 1 and not teacher.wedge:
-        if model.blind and not (model.matched and free and model.R0 == model.Q0):
+        if model.blind and not (model.matched and length_is_free and model.R0 == model.Q0):
             return None
         if output_noise_only:
             return "optimal_output_noise"

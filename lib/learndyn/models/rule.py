@@ -1,4 +1,4 @@
-"""A perceptron's learning rule: one of ours, or the user's own."""
+"""A perceptron's learning rule: a built-in one, or the user's function."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
@@ -6,14 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import (
-    ByForm,
-    Fraction,
-    Frozen,
-    NonNegative,
-    Positive,
-    choose,
-)
+from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative, Positive, choose
 from learndyn.models.functions.function import Function
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -23,31 +16,27 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "optimal": {"assumed_flip": None, "adaptation_rate": 0, "overlap": "known"},
     "cutoff": {"width": 1},
 }
-"""Each rule's options and their defaults. Its formula has the same name in `numerics`."""
+"""Each rule's options and their defaults. `numerics.perceptron.rules` has the formulas."""
 
 SCALE_FREE = ("adatron", "optimal", "cutoff")
 """Rules whose step is proportional to the student's length."""
 
+_Overlap = BeforeValidator(lambda name: choose("overlap", name, ["known", "sqrtQ"]))
+
 
 class NamedRule(Frozen):
-    """One of the rules of the lectures. A bare name stands for `{name: ...}`."""
+    """A built-in learning rule. A bare name stands for `{name: ...}`."""
 
     name: Annotated[str, BeforeValidator(lambda name: choose("rule", name, OPTIONS))]
-    """`hebb`, `perceptron`, `adatron`, `optimal` or `cutoff`."""
+    """The rule: `hebb`, `perceptron`, `adatron`, `optimal` or `cutoff`."""
     assumed_flip: Fraction | None = None
-    """Of `optimal`: the output noise that it expects; by default the true one."""
+    """The output noise that the rule `optimal` assumes; by default the teacher's true `flip`."""
     adaptation_rate: NonNegative | None = None
-    """Of `optimal`: how fast `assumed_flip` follows the rate of mistakes; by default 0."""
-    overlap: (
-        Annotated[
-            Literal["known", "sqrtQ"],
-            BeforeValidator(lambda name: choose("overlap", name, ["known", "sqrtQ"])),
-        ]
-        | None
-    ) = None
-    """Of `optimal`: it is told the true rho (`known`, the default), or takes sqrt(Q) for it."""
+    """The rate at which `optimal` moves `assumed_flip` towards its error rate; by default 0."""
+    overlap: Annotated[Literal["known", "sqrtQ"], _Overlap] | None = None
+    """Whether `optimal` is given the true rho (`known`, the default) or uses sqrt(Q) (`sqrtQ`)."""
     width: Positive | None = None
-    """Of `cutoff`: mistakes beyond this many tan(theta) are ignored; by default 1."""
+    """The rule `cutoff` ignores mistakes with -h/sqrt(Q) above width tan(theta); by default 1."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -62,12 +51,12 @@ class NamedRule(Frozen):
         return OPTIONS[name] | given
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        usual = {f"{within}.{k}" for k, v in OPTIONS[self.name].items() if getattr(self, k) == v}
-        yield from (key for key in super().keys_in_use(within) if key not in usual)
+        default = {f"{within}.{k}" for k, v in OPTIONS[self.name].items() if getattr(self, k) == v}
+        yield from (key for key in super().keys_in_use(within) if key not in default)
 
 
 class OwnRule(Function):
-    """The user's function f(h, Q, rho, ...) of the aligned field h = x T."""
+    """Your rule f(h, Q, rho, ...), where h = x T is the student's field times the label."""
 
     takes = "h", "Q", "rho"
 

@@ -1,4 +1,4 @@
-"""Inputs whose covariance is diagonal, in bands."""
+"""Inputs with a diagonal covariance, whose directions form bands of equal eigenvalue."""
 
 import itertools
 import math
@@ -12,14 +12,14 @@ from learndyn.models.base import Count, Frozen, NonNegative, Number, OneOrMore, 
 from learndyn.models.datafile import columns
 from learndyn.models.datafile.spec import CheckLimit, DataFile, Wanted
 
-MOST_BANDS = 100_000
+MAX_BANDS = 100_000
 FILE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", *columns.ARRAY_FORMATS)
 Exponent = Annotated[Number, Field(ge=-20, le=20)]
 ROUNDING = 1e-6
-"""A negative eigenvalue within this fraction of the largest is a rounded 0, even in float32."""
+"""A negative eigenvalue within this fraction of the largest counts as 0, rounded in float32."""
 
 
-def _without_rounding(values: tuple[float, ...]) -> tuple[float, ...]:
+def _clip_negative(values: tuple[float, ...]) -> tuple[float, ...]:
     lowest = -ROUNDING * max(values)
     for i, value in enumerate(values):
         if value < min(lowest, 0):
@@ -29,25 +29,25 @@ def _without_rounding(values: tuple[float, ...]) -> tuple[float, ...]:
 
 Eigenvalues = Annotated[
     tuple[Annotated[Number, Field(le=1e12)], ...],
-    Field(max_length=MOST_BANDS),
+    Field(max_length=MAX_BANDS),
     OneOrMore,
-    AfterValidator(_without_rounding),
+    AfterValidator(_clip_negative),
 ]
 
 
 def _check_rows(limit: str, amount: float) -> None:
-    if limit == "data_rows" and amount > MOST_BANDS:
-        raise InputError(f"has more rows than the {MOST_BANDS} bands that a spectrum may have")
+    if limit == "data_rows" and amount > MAX_BANDS:
+        raise InputError(f"has more rows than the {MAX_BANDS} bands that a spectrum may have")
 
 
 class EigenvalueFile(DataFile):
-    """A column of a data file, read like `data`. The model keeps only its numbers."""
+    """Eigenvalues from a column of a data file, read like `data`. The model stores the numbers."""
 
     column: Text
-    """The column of the eigenvalues: a name in any letter case, or a place such as `$1`."""
+    """The column of the eigenvalues: a name in any letter case, or a position such as `$1`."""
 
     def read(self, check: CheckLimit = _check_rows) -> tuple[tuple[float, ...], str]:
-        """Return the eigenvalues and the file's digest. Only the last rows may lack a value."""
+        """Return the eigenvalues and the file's checksum. Only the last rows may lack a value."""
         table, digest = columns.read(self, Wanted((self.column,)), check)
         column = table[self.column]
         if column.isna().all():
@@ -57,7 +57,7 @@ class EigenvalueFile(DataFile):
             cause = "the value is missing, and a spectrum without it would be another model"
             raise InputError(f"{self.file}, row {missing.idxmax()}: {cause}", "column")
         try:
-            return _without_rounding(tuple(column.tolist())), digest
+            return _clip_negative(tuple(column.tolist())), digest
         except InputError as error:
             row = column.index[error.key[0]]
             raise InputError(f"{self.file}, row {row}: {error.cause}", "column") from None
@@ -79,14 +79,14 @@ FromFile = BeforeValidator(_from_file, json_schema_input_type=Eigenvalues | Eige
 
 
 class Bands(NamedTuple):
-    """Each band's eigenvalue, its fraction of the directions, and its share of a teacher."""
+    """Each band's eigenvalue, fraction of the directions, and share of a teacher's length^2."""
 
     values: tuple[float, ...]
     fractions: tuple[float, ...]
     shares: tuple[float, ...]
 
     def sizes(self, N: int) -> list[int]:
-        """Return the directions in each band, from the rounded running sum of the fractions."""
+        """Return the number of directions in each band, by rounding the cumulative fractions."""
         total, ends = 0.0, [0]
         for fraction in self.fractions:
             total += fraction
@@ -97,26 +97,28 @@ class Bands(NamedTuple):
 WHITE = Bands((1.0,), (1.0,), (1.0,))
 
 
-def _scaled(values: tuple[float, ...], total: float = 1) -> tuple[float, ...]:
+def _normalised(values: tuple[float, ...], total: float = 1) -> tuple[float, ...]:
     factor = math.fsum(values) / total
     return tuple(value / factor for value in values)
 
 
 class Spectrum(Frozen):
-    """The inputs' covariance: listed bands, or a power law."""
+    """The eigenvalues of the inputs' covariance: a list of bands, or a power law."""
 
     values: Annotated[Eigenvalues | None, FromFile] = None
     """The eigenvalue of each band: a list, or `{file, column}`."""
     fractions: Annotated[tuple[Positive, ...], OneOrMore] | None = None
-    """Each band's part of the N directions; by default equal. They are rescaled to sum to 1."""
+    """The fraction of the N directions in each band, rescaled to sum to 1; by default equal."""
     teacher: Annotated[tuple[NonNegative, ...], OneOrMore] | None = None
-    """Each band's share of a teacher's squared length, rescaled too; by default `fractions`."""
+    """Each band's share of a teacher's squared length, rescaled likewise; by default
+    `fractions`."""
     power: Exponent | None = None
-    """In place of these three: band j has an eigenvalue that falls as j^-power, with mean 1."""
-    modes: Annotated[Count, Field(le=MOST_BANDS)] | None = None
-    """With `power`, the number of bands, all of one size."""
+    """In place of the three lists: the eigenvalue of band j falls as j^-power, and their mean is
+    1."""
+    modes: Annotated[Count, Field(le=MAX_BANDS)] | None = None
+    """With `power`, the number of bands, which all have the same size."""
     teacher_power: Exponent = 0
-    """With `power`, the teacher's share of band j falls as j^-teacher_power."""
+    """With `power`, the teacher's share in band j falls as j^-teacher_power."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -142,11 +144,11 @@ class Spectrum(Frozen):
     @property
     def bands(self) -> Bands:
         count = self.modes or len(self.values or ())
-        fractions = _scaled(self.fractions or (1.0,) * count)
+        fractions = _normalised(self.fractions or (1.0,) * count)
         if self.power is None:
-            return Bands(self.values or (), fractions, _scaled(self.teacher or fractions))
+            return Bands(self.values or (), fractions, _normalised(self.teacher or fractions))
         values, shares = (
             tuple(j**-power for j in range(1, count + 1))
             for power in (self.power, self.teacher_power)
         )
-        return Bands(_scaled(values, count), fractions, _scaled(shares))
+        return Bands(_normalised(values, count), fractions, _normalised(shares))

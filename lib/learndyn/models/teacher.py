@@ -12,17 +12,17 @@ from learndyn.models.functions.function import Function
 from learndyn.models.schedules.forms import Steps, as_schedule
 
 REACH = 16
-"""The largest field, in either direction, at which a teacher's own function is read."""
+"""The largest |y| at which a user's mean label tau(y) is evaluated."""
 
 
 class MeanLabel(Function):
-    """The mean label at the teacher's field `y`, in [-1, 1]. It need not be odd, and may jump."""
+    """The mean label, in [-1, 1], at the teacher's field `y`. It need not be odd, and may jump."""
 
     takes = ("y",)
 
 
 class Teacher(Frozen):
-    """Labels an input from its field y, with a fresh unit Gaussian n for each input.
+    """The teacher, which labels an input from its field y and a new unit Gaussian n.
 
     With z = omega y + sqrt(1 - omega^2) n, the label is sgn(z) sgn(|z| - wedge), and is then
     inverted with probability flip. With tau, the label before that flip has the mean tau(y).
@@ -31,13 +31,13 @@ class Teacher(Frozen):
     flip: Annotated[Fraction | Steps, ByForm] = 0
     """Output noise: the probability of inverting a label."""
     sigma: NonNegative | None = None
-    """Weight noise, as the length of the noise added to the unit teacher."""
+    """Weight noise, given as the length of the noise vector that is added to the unit teacher."""
     omega: Fraction | None = None
-    """Weight noise, as the noisy teacher's overlap with the clean one: 1/sqrt(1 + sigma^2)."""
+    """Weight noise, given as the overlap of the noisy and clean teachers, 1/sqrt(1 + sigma^2)."""
     wedge: NonNegative = 0
-    """Half the width of the reversed wedge, inside which labels are inverted."""
+    """Half the width of the reversed wedge: the labels of smaller fields are inverted."""
     tau: MeanLabel | None = None
-    """Any other teacher, as its mean label: a function of `y`. Only `flip` combines with it."""
+    """Any other teacher, given by its mean label as a function of `y`. Only `flip` may be added."""
 
     @model_validator(mode="after")
     def _check_tau(self) -> Self:
@@ -76,12 +76,12 @@ class Teacher(Frozen):
 
     @property
     def signal(self) -> float:
-        """omega, however the weight noise was given."""
+        """The overlap omega, whether the weight noise was given as sigma or as omega."""
         return 1 / math.hypot(1, self.sigma or 0) if self.omega is None else self.omega
 
     @property
     def noise(self) -> float:
-        """sqrt(1 - omega^2), without cancellation at small sigma."""
+        """The weight sqrt(1 - omega^2) of the noise n, without cancellation at small sigma."""
         if self.omega is None:
             return (self.sigma or 0) * self.signal
         return math.sqrt((1 - self.omega) * (1 + self.omega))

@@ -1,4 +1,4 @@
-"""Showing how far a long computation is, in a terminal, a notebook or a log."""
+"""A progress bar for long computations, in a terminal, a notebook or a log."""
 
 import sys
 import threading
@@ -6,11 +6,11 @@ import time
 from typing import Any
 
 QUIET = 3.0
-"""Seconds before anything is shown. A short one does not even import the bar."""
+"""The seconds before the bar appears. A shorter computation does not even import tqdm."""
 
 
 class Progress:
-    """Counts the steps of all threads."""
+    """Counts the steps of all threads, and shows their sum."""
 
     def __init__(self, total: float, unit: str = " steps", title: str = "simulating") -> None:
         self._unit, self._title = unit, title
@@ -28,14 +28,14 @@ class Progress:
             elif time.monotonic() - self._start >= QUIET:
                 from tqdm import tqdm
 
-                watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+                interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
                 self._bar = tqdm(
                     desc=self._title,
                     total=self._total,
                     initial=self._done,
                     unit=self._unit,
                     unit_scale=True,
-                    mininterval=0.2 if watched else 30,
+                    mininterval=0.2 if interactive else 30,
                     maxinterval=60,
                 )
 

@@ -1,4 +1,4 @@
-"""Phases of a perceptron: the student carries over, and all else may change."""
+"""Phases of a perceptron: the student carries over, and every other key may change."""
 
 import math
 
@@ -11,7 +11,7 @@ from agreement import CHANCE, distance
 
 T = [1, 2, 3, 4, 6]
 ESTIMATING = {"name": "optimal", "assumed_flip": 0.3, "adaptation_rate": 0.5}
-COURSES = {
+PHASE_LISTS = {
     "rules": [{"from": 2, "rule": "optimal"}, {"from": 4, "rule": "adatron", "eta": 1.5}],
     "noise": [
         {"from": 2, "rule": "perceptron", "teacher.flip": 0.2},
@@ -22,7 +22,7 @@ COURSES = {
 }
 
 
-def test_a_phase_goes_on_from_the_state_that_the_last_one_left():
+def test_a_phase_continues_from_the_final_state_of_the_previous_one():
     later = {"rule": "optimal", "gamma": 0.1, "drift": 0.01, "teacher": {"flip": 0.1}}
     whole = ld.solve(ld.Perceptron(Q0=0, phases=[{"from": 2, **later}]), [1, 2, 5])
     first = ld.solve(ld.Perceptron(Q0=0), [1, 2])
@@ -33,11 +33,11 @@ def test_a_phase_goes_on_from_the_state_that_the_last_one_left():
 
 
 @pytest.mark.parametrize("method", ["chain", "literal", "packed"])
-@pytest.mark.parametrize("course", COURSES)
-def test_simulation_follows_theory(course, method):
-    model = ld.Perceptron(phases=COURSES[course])
+@pytest.mark.parametrize("case", PHASE_LISTS)
+def test_simulation_follows_theory(case, method):
+    model = ld.Perceptron(phases=PHASE_LISTS[case])
     options = {"method": method, "inputs": "binary" if method == "packed" else "gaussian"}
-    if (course, method) == ("drift", "packed"):
+    if (case, method) == ("drift", "packed"):
         with pytest.raises(ValueError, match="does not cover drift"):
             ld.simulate(model, T, 200, **options)
         return
@@ -45,7 +45,7 @@ def test_simulation_follows_theory(course, method):
     runs, theory = ld.simulate(model, T, N, 24, **options), ld.solve(model, T)
     assert max(distance(runs[n], theory[n], 1 / N) for n in ("E_g", "E_p", "R")) < CHANCE
     assert distance(runs.R, ld.solve(ld.Perceptron(), T).R) > CHANCE
-    if course == "estimate":
+    if case == "estimate":
         assert np.isnan([theory.Lambda[0], *runs.Lambda[:, 0]]).all()
         assert distance(runs.Lambda[:, 1:], theory.Lambda[1:], 1 / N) < CHANCE
         assert theory.Lambda[1] == 0.3 > theory.Lambda[2]
@@ -61,7 +61,7 @@ def test_a_rule_may_change_on_a_restricted_set():
 
 
 @pytest.mark.parametrize("keys", [{"alpha": 1}, {"rule": "adatron"}])
-def test_phases_of_a_rate_are_its_steps_and_read_the_global_time(keys):
+def test_phases_of_a_rate_equal_its_steps_and_use_the_global_time(keys):
     late = {"formula": "1/(t - 1)"}
     phases = [{"from": 2, "eta": late}, {"from": 4, "eta": 0.2}]
     phased = ld.Perceptron(eta={"formula": "2 - t"}, phases=phases, **keys)
@@ -98,18 +98,18 @@ def test_a_phase_that_changes_nothing_changes_no_number(keys):
         ({}, [{"from": 1, "rule": {"name": "optimal", "overlap": "sqrtQ"}}], "cannot begin"),
     ],
 )
-def test_refusals(keys, phases, message):
+def test_invalid_phases_are_refused(keys, phases, message):
     with pytest.raises(ValueError, match=message):
         ld.Perceptron(**keys, phases=phases)
 
 
-def test_the_optimal_rule_cannot_take_over_a_student_that_points_away():
+def test_a_phase_of_the_optimal_rule_needs_a_positive_overlap():
     model = ld.Perceptron(R0=-0.9, phases=[{"from": 0.1, "rule": "optimal"}])
     with pytest.raises(ld.SolverError, match=r"divides by rho, which is <= 0 at t = 0\.1"):
         ld.solve(model, 1)
 
 
-def test_every_analysis_and_the_hebbian_methods_refuse_what_they_cannot_follow():
+def test_analyses_and_hebbian_methods_refuse_unsupported_phases():
     model = ld.Perceptron(phases=[{"from": 1, "rule": "adatron"}])
     for analysis, arguments in {
         ld.noise_levels: (),

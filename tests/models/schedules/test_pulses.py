@@ -50,7 +50,7 @@ def test_a_simulation_keeps_the_integral_of_a_pulse_shorter_than_a_step(form, si
 @pytest.mark.filterwarnings("ignore:.* has a pulse")
 @pytest.mark.parametrize("width", [1e-4, 0.015])
 @pytest.mark.parametrize("form", ["steps", "bump", "phases"])
-def test_every_simulator_takes_the_whole_of_a_short_decay(form, width):
+def test_every_simulator_applies_a_short_pulse_of_decay_in_full(form, width):
     keys = {"eta": 0} | pulse(form, "gamma", 1e-4 / width, 0.507, 0.507 + width)
     sets = [(ld.Perceptron(alpha=1, **keys), m) for m in ("coefficients", "packed", "literal")]
     batches = [ld.Committee(**LINEAR, Q0=1, batch=b, **keys) for b in (1, 4, {"fraction": 0.25})]
@@ -68,14 +68,14 @@ def test_every_simulator_takes_the_whole_of_a_short_decay(form, width):
 def test_a_pulse_of_any_rate_of_a_committee_acts_as_its_mean_over_the_step(key, name, form):
     keys = LINEAR | {"eta": 0, "R0": 0.2, "bias0": 0.1}
     short, spread = (
-        ld.simulate(ld.Committee(**keys | pulse(form, key, *each)), [0, 1], 100)[name].squeeze()
-        for each in [(50, 0.503, 0.504), (5, 0.5, 0.51)]
+        ld.simulate(ld.Committee(**keys | pulse(form, key, *shape)), [0, 1], 100)[name].squeeze()
+        for shape in [(50, 0.503, 0.504), (5, 0.5, 0.51)]
     )
     np.testing.assert_allclose(short, spread, 1e-9)
     assert abs(short[1] - short[0]) > 1e-5
 
 
-def test_a_slow_schedule_is_read_at_the_start_of_each_step():
+def test_a_slow_schedule_is_evaluated_at_the_start_of_each_step():
     model = ld.Perceptron(eta=0, gamma={"points": [[0, 0], [2, 1]]})
     kept = np.prod(1 - np.arange(200) / 200 / 100)
     assert ld.simulate(model, 2, 100).Q.item() == pytest.approx(kept**2, 1e-12)
@@ -83,13 +83,13 @@ def test_a_slow_schedule_is_read_at_the_start_of_each_step():
 
 def test_mean_field_resolves_a_pulse():
     model = ld.Perceptron(alpha=2, **pulse("formula", "eta", 100, 1, 1.000001), Q0=1e-2)
-    exact, found = ld.solve(model, 2), ld.solve(model, 2, method="mean-field", tolerance=0.03)
-    assert abs(found.R - exact.R) < found.R_error
-    assert abs(found.Q - exact.Q) < found.Q_error < 0.1 * exact.Q
+    exact, result = ld.solve(model, 2), ld.solve(model, 2, method="mean-field", tolerance=0.03)
+    assert abs(result.R - exact.R) < result.R_error
+    assert abs(result.Q - exact.Q) < result.Q_error < 0.1 * exact.Q
 
 
 @pytest.mark.parametrize("width", [0.001, 0.0037])
-def test_any_other_value_that_whole_steps_cannot_hold_is_refused(width):
+def test_other_changes_that_are_too_short_for_a_step_are_refused(width):
     def briefly(key, value, usual):
         return [{"from": 5, key: value}, {"from": 5 + width, key: usual}]
 
@@ -117,7 +117,7 @@ def test_a_function_may_jump_a_thousand_times():
     assert ld.solve(model, 1000).R.item() == pytest.approx(500 * DRIVE, 1e-11)
 
 
-def test_each_phase_is_read_a_fixed_number_of_times(monkeypatch):
+def test_each_phase_is_parsed_a_fixed_number_of_times(monkeypatch):
     def readings(count):
         calls.clear()
         changes = [{"from": (n + 1) / count, "eta": 0.5 + n % 2} for n in range(count)]
@@ -126,8 +126,8 @@ def test_each_phase_is_read_a_fixed_number_of_times(monkeypatch):
             ld.simulate(model, 2, 100)
         return len(calls)
 
-    calls, original = [], phases._next
-    monkeypatch.setattr(phases, "_next", lambda *given: calls.append(1) or original(*given))
+    calls, original = [], phases._next_stage
+    monkeypatch.setattr(phases, "_next_stage", lambda *given: calls.append(1) or original(*given))
     assert 0 < readings(20) == 4 * readings(5)
 
 

@@ -59,8 +59,8 @@ def integral(function, end, breaks, start=0):
 @pytest.mark.parametrize("form", RATES)
 def test_hebb_follows_the_integrals_of_eta(form, method):
     given, eta, breaks = RATES[form]
-    found = ld.solve(ld.Perceptron(eta=given, gamma=0.2), T, method=method)
-    for t, R, Q in zip(T, found.R.values, found.Q.values, strict=True):
+    result = ld.solve(ld.Perceptron(eta=given, gamma=0.2), T, method=method)
+    for t, R, Q in zip(T, result.R.values, result.Q.values, strict=True):
         a = integral(lambda s, t=t: eta(s) * math.exp(0.2 * (s - t)), t, breaks)
         b = integral(lambda s, t=t: (eta(s) * math.exp(0.2 * (s - t))) ** 2, t, breaks)
         expected = DRIVE * a, math.exp(-0.4 * t) + (DRIVE * a) ** 2 + b
@@ -95,18 +95,18 @@ def test_a_rate_may_rise_from_zero_at_a_singular_start(eta, start):
 
 
 @pytest.mark.parametrize("form", ["steps", "points", "python", "pulse"])
-def test_mean_field_meets_the_exact_solution_within_its_own_error(form):
+def test_mean_field_matches_the_exact_solution_within_its_error_estimate(form):
     model = ld.Perceptron(alpha=2, eta=RATES[form][0], gamma=0.1, Q0=0 if form == "points" else 1)
     t = [0.5, 2, 3.1, 5.2]
-    exact, found = ld.solve(model, t), ld.solve(model, t, method="mean-field", tolerance=0.03)
+    exact, result = ld.solve(model, t), ld.solve(model, t, method="mean-field", tolerance=0.03)
     for name in ("E_g", "E_tr", "Q"):
-        assert (exact[name].isnull() == found[name].isnull()).all()
-        assert not (abs(found[name] - exact[name]) > found[f"{name}_error"] + 1e-12).any(), name
-    assert found.E_g_error.max() < 0.01
+        assert (exact[name].isnull() == result[name].isnull()).all()
+        assert not (abs(result[name] - exact[name]) > result[f"{name}_error"] + 1e-12).any(), name
+    assert result.E_g_error.max() < 0.01
 
 
 @pytest.mark.parametrize("form", ["steps", "points", "python"])
-def test_the_simulators_of_a_set_agree_with_each_other_and_with_theory(form):
+def test_simulators_of_a_fixed_set_agree_with_each_other_and_with_theory(form):
     model = ld.Perceptron(alpha=1, eta=RATES[form][0], gamma={"formula": "0.3*(t > 3)"})
     methods = "coefficients", "packed", "literal"
     runs, *others = (ld.simulate(model, T, 200, 16, method=method) for method in methods)
@@ -157,7 +157,7 @@ def failing(t):
         ("eta", {"steps": [[0, 1], [1, {"formula": "1/(t - 1)"}]]}, "eta: .* is inf at t = 1,"),
     ],
 )
-def test_a_function_that_gives_no_rate_is_named(key, rate, message):
+def test_a_function_that_returns_an_invalid_rate_is_named_in_the_error(key, rate, message):
     for run in (
         lambda: ld.solve(ld.Perceptron(**{key: rate}), 2),
         lambda: ld.solve(ld.Perceptron(rule="adatron", **{key: rate}), 2),
@@ -168,7 +168,7 @@ def test_a_function_that_gives_no_rate_is_named(key, rate, message):
             run()
 
 
-def test_a_function_is_asked_only_for_the_times_in_use():
+def test_a_function_is_evaluated_only_at_the_times_in_use():
     assert (
         pytest.approx(0.45 * DRIVE) == ld.solve(ld.Perceptron(eta={"formula": "0.3 - 0.1*t"}), 3).R
     )
@@ -191,7 +191,7 @@ def test_a_decay_that_reaches_N_is_refused():
         ({"formula": "s"}, "eta.formula: .*unknown name 's'"),
     ],
 )
-def test_mistakes(eta, message):
+def test_invalid_schedules_are_refused(eta, message):
     with pytest.raises(ValueError, match=message):
         ld.Perceptron(eta=eta)
 

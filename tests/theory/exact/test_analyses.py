@@ -27,7 +27,7 @@ def model_of(row, name="optimal"):
         ("optimal_weight_noise", "optimal", "A", 0.5),
     ],
 )
-def test_prefactors(table, rule, column, exponent):
+def test_prefactors_of_power_laws_match_the_reference(table, rule, column, exponent):
     for row in TABLES[table]:
         model = model_of(row, rule)
         law = ld.asymptote(model, 1e8)
@@ -70,14 +70,14 @@ CONSTANTS = TABLES["asymptotic_constants"]
 
 
 @pytest.mark.parametrize("name", LAWS)
-def test_power_laws(name):
+def test_power_laws_match_the_reference_and_the_equations(name):
     model = ld.Perceptron(**LAWS[name])
     law = ld.asymptote(model, 1e8)
     assert law.prefactor == pytest.approx(CONSTANTS[name], rel=1e-6)
     assert ld.solve(model, 1e8).E_g.item() == pytest.approx(law.E_g.item(), rel=1e-3)
 
 
-def test_the_other_constants():
+def test_other_asymptotic_constants_match_the_reference():
     growth = ld.solve(ld.Perceptron(rule="perceptron", Q0=0), 1e9).Q.item() / 1e6
     slow = ld.residual_error(ld.Perceptron(rule="perceptron", normalise=True, eta=1e-4)).E_g / 1e-4
     assert growth == pytest.approx(CONSTANTS["perceptron: Q/alpha^(2/3)"], rel=1e-5)
@@ -101,21 +101,21 @@ def test_the_other_constants():
 
 
 @pytest.mark.parametrize("row", TABLES["robustness_boundaries"], ids=str)
-def test_the_boundaries_part_the_regions(row):
-    found = ld.robustness(model_of(row))
+def test_the_robustness_boundaries_separate_the_regions(row):
+    result = ld.robustness(model_of(row))
     first, second = row["flip_I_II"], row["flip_II_III"]
-    np.testing.assert_allclose([found.flip_I_II, found.flip_II_III], [first, second], 1e-7)
+    np.testing.assert_allclose([result.flip_I_II, result.flip_II_III], [first, second], 1e-7)
     flips = first - 1e-4, first + 1e-4, second - 1e-4, second + 1e-4
     errors = [ld.residual_error(model_of(row | {"flip": flip})).E_g.item() for flip in flips]
     assert 0 == errors[0] < errors[1] < errors[2] < errors[3] == 0.5
 
 
-def test_residual_errors():
+def test_residual_errors_match_the_reference():
     for row in TABLES["robustness_residual"]:
         assert ld.residual_error(model_of(row)).E_g == pytest.approx(row["E_g"], rel=1e-7)
 
 
-def test_modulation():
+def test_the_optimal_modulation_matches_the_reference():
     for row in TABLES["optimal_modulation"]:
         np.testing.assert_allclose(
             ld.modulation(model_of(row), row["u"], row["rho"]).F, row["F"], 1e-7
@@ -124,12 +124,12 @@ def test_modulation():
 
 
 @pytest.mark.parametrize("row", TABLES["hebb_finite_size"], ids=str)
-def test_finite_size(row):
+def test_finite_size_moments_match_the_reference_and_simulation(row):
     model = ld.Perceptron(Q0=0)
     exact = ld.finite_size(model, row["t"], row["N"]).squeeze()
-    found = [exact.R, exact.R_std**2, exact.Q, exact.Q_std**2]
+    result = [exact.R, exact.R_std**2, exact.Q, exact.Q_std**2]
     np.testing.assert_allclose(
-        found, [row[k] for k in ("mean_R", "var_R", "mean_Q", "var_Q")], 1e-7
+        result, [row[k] for k in ("mean_R", "var_R", "mean_Q", "var_Q")], 1e-7
     )
     runs = ld.simulate(model, row["t"], row["N"], runs=3000, threads=1)
     assert distance(runs.Q, exact.Q) < CHANCE
@@ -144,14 +144,14 @@ def test_finite_size(row):
         ({"omega": np.cos(0.1 * np.pi)}, [0.2696001, 0.1153310, 0.0516817], 1),
     ],
 )
-def test_offline(teacher, bayes, on_line_over_bayes):
+def test_bayes_learning_matches_the_reference(teacher, bayes, on_line_over_bayes):
     model = ld.Perceptron(rule="optimal", Q0=0, teacher=teacher)
     np.testing.assert_allclose(ld.offline(model, [0, 1, 5, 20]).E_g, [0.5, *bayes], atol=6e-8)
     ratio = ld.solve(model, 1e6).E_g / ld.offline(model, 1e6).E_g
     assert ratio.item() == pytest.approx(on_line_over_bayes, rel=1e-4)
 
 
-def test_gibbs():
+def test_gibbs_learning_has_its_known_prefactor():
     assert ld.offline(ld.Perceptron(), 1e6, "Gibbs").E_g.item() * 1e6 == pytest.approx(
         0.62466, abs=1e-5
     )

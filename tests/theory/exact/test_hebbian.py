@@ -13,15 +13,15 @@ CASES = reference("restricted-hebbian")["cases"]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_reference(case):
+def test_the_solution_matches_the_reference(case):
     model, result = assert_solves(case)
     assert result.attrs["method"] == "hebbian"
     turn = ld.turning_point(model)
-    found = {**result, "t_star": turn.t_star, "t_star_kind": turn.kind}
+    values = {**result, "t_star": turn.t_star, "t_star_kind": turn.kind}
     for name, expected in case.get("also", {}).items():
         if not isinstance(expected, str):
             expected = pytest.approx(expected, rel=case["rtol"], abs=case["atol"])
-        assert found[name].item() == expected
+        assert values[name].item() == expected
 
 
 def mean_label(y, flip, sigma, wedge):
@@ -113,7 +113,7 @@ def test_the_training_error_of_a_nearly_aligned_student(teacher, eta, t):
     assert result.E_tr.item() == pytest.approx(expected, abs=1e-11)
 
 
-def test_the_errors_outlive_an_underflow_of_Q():
+def test_the_errors_stay_correct_when_Q_underflows():
     result = ld.solve(ld.Perceptron(alpha=1, eta=0, gamma=1, R0=0.5), 2000)
     assert (result.Q.item(), result.E_g.item()) == (0, pytest.approx(1 / 3))
 

@@ -50,12 +50,12 @@ def test_the_perceptron_rule_stops_where_its_simulation_does():
 def test_the_standard_errors_of_a_simulated_minimum_match_its_scatter():
     curve = 0.3 + 0.01 * np.log(TIMES / 0.8) ** 2
     steps = np.random.default_rng(0).standard_normal((300, 20, len(TIMES)))
-    found = [
+    results = [
         at_minimum(xr.Dataset({"E_g": (("run", "t"), curve + noise)}, {"t": TIMES}), "")
         for noise in 0.001 * steps.cumsum(axis=2)
     ]
     for name, true in ("E_g_min", 0.3), ("t_min", 0.8):
-        shares = np.array([each[name].values for each in found])
+        shares = np.array([item[name].values for item in results])
         scores = (shares.mean(axis=1) - true) / (shares.std(axis=1, ddof=1) / np.sqrt(20))
         assert abs(scores.mean()) < 0.3
         assert 0.85 < scores.std() < 1.25
@@ -89,11 +89,11 @@ def test_a_search_that_cannot_be_done_is_refused(values, horizon, options, messa
 
 def test_a_scan_puts_the_simulated_minima_on_the_theory(empty):
     empty.figure("main", FIGURE)
-    found = plan(Project(), "main")
-    runs = {key: execute(run.request) for key, run in found.runs.items()}
-    (panel, *_) = Layout.parse(found.recipe["layout"]).panels
+    results = plan(Project(), "main")
+    runs = {key: execute(run.request) for key, run in results.runs.items()}
+    (panel, *_) = Layout.parse(results.recipe["layout"]).panels
     series = tabulate(panel, panel.options, runs)
-    drawn = {(each.use.source, each.quantity): each for each in series}
+    drawn = {(item.use.source, item.quantity): item for item in series}
     for name in ("E_g_min", "t_min"):
         line, marks = drawn["theory", name], drawn["simulation", name]
         assert (abs(marks.value - line.value) < CHANCE * marks.stderr).all()

@@ -28,7 +28,7 @@ def margin(h, Q, rho, kappa=0.0):
     ],
 )
 @pytest.mark.slow_cases(keep=2)
-def test_the_hebb_rule_meets_its_exact_solution_within_the_stated_error(values):
+def test_the_hebb_rule_matches_its_exact_solution_within_the_error_estimate(values):
     model, t, x = ld.Perceptron(**values), [0.03, 0.37, 1, 2.2, 4, 10], np.linspace(-6, 6, 13)
     sampled, exact = ld.solve(model, t, x, method="mean-field"), ld.solve(model, t, x)
     assert (sampled.attrs["method"], exact.attrs["method"]) == ("mean-field", "hebbian")
@@ -42,12 +42,14 @@ def test_the_hebb_rule_meets_its_exact_solution_within_the_stated_error(values):
     assert max(sampled.E_g_error.max(), sampled.E_tr_error.max()) < 0.006
 
 
-def test_the_error_covers_the_truth_over_seeds_without_being_idle():
+def test_the_error_estimate_covers_the_true_error_without_being_loose():
     model, t = ld.Perceptron(alpha=0.7, gamma=0.5, teacher={"flip": 0.2}), [0.5, 1.5, 3]
     exact = ld.solve(model, t)
-    found = [ld.solve(model, t, method="mean-field", tolerance=0.05, seed=s) for s in range(12)]
+    results = [ld.solve(model, t, method="mean-field", tolerance=0.05, seed=s) for s in range(12)]
     for name in CURVES:
-        shares = np.array([abs(each[name] - exact[name]) / each[f"{name}_error"] for each in found])
+        shares = np.array(
+            [abs(solution[name] - exact[name]) / solution[f"{name}_error"] for solution in results]
+        )
         assert 0.2 < shares.max() < 1, name
 
 
@@ -69,7 +71,7 @@ def test_a_huge_set_is_like_fresh_examples(values):
 
 
 @pytest.mark.parametrize("case", reference("restricted-any-rule")["cases"], ids=lambda c: c["id"])
-def test_the_reference_simulations_are_met_at_default_settings(case):
+def test_default_settings_match_the_reference_simulations(case):
     result = ld.solve(ld.Perceptron(**case["model"]), case["t"])
     assert result.attrs["method"] == "mean-field"
     mean, error = ({n: np.array(v) for n, v in case[key].items()} for key in ("mean", "stderr"))

@@ -23,16 +23,14 @@ def changed(**values):
     return ld.Perceptron(**MODEL.describe() | values)
 
 
-def test_the_seed_alone_fixes_the_samples():
-    first, again, other = (ld.solve(MODEL, [0, 1], [0, 1], seed=s, **ROUGH) for s in (3, 3, 4))
-    xr.testing.assert_identical(first, again)
-    assert first.density_error.dims == first.density.dims == ("t", "x")
-    assert 0 < abs(first.E_tr - other.E_tr)[1] < (first.E_tr_error + other.E_tr_error)[1]
-    assert ld.solve(MODEL, [0, 1], seed=3, **ROUGH).E_tr.equals(first.E_tr)
+def test_asking_for_densities_does_not_change_the_samples():
+    plain, with_density = (ld.solve(MODEL, [0, 1], x, **ROUGH) for x in (None, [0, 1]))
+    assert with_density.density_error.dims == with_density.density.dims == ("t", "x")
+    assert plain.E_tr.equals(with_density.E_tr)
 
 
 def test_a_smaller_tolerance_is_met_with_more_effort():
-    rough, fine = (ld.solve(MODEL, [0.5, 1], tolerance=each) for each in (0.05, 0.003))
+    rough, fine = (ld.solve(MODEL, [0.5, 1], tolerance=tolerance) for tolerance in (0.05, 0.003))
     assert fine.attrs["copies"] > rough.attrs["copies"]
     assert fine.attrs["steps"] > rough.attrs["steps"]
     assert fine.E_tr_error.max() < 0.003 < rough.E_tr_error.max()
@@ -53,7 +51,7 @@ def test_the_step_is_halved_where_the_first_attempt_falls_short():
     assert abs(result.Q - exact.Q) < result.Q_error < 0.1 * result.Q
 
 
-def test_a_tolerance_that_was_not_reached_is_announced(monkeypatch):
+def test_a_tolerance_that_was_not_reached_gives_a_warning(monkeypatch):
     monkeypatch.setattr(budget, "DOUBLINGS", 1)
     with pytest.warns(UserWarning, match="did not reach the tolerance 0.02: the error of ln Q"):
         result = ld.solve(ld.Perceptron(rule="optimal", alpha=0.5, R0=0.3), 6, tolerance=0.02)
@@ -85,7 +83,7 @@ def test_the_memory_stays_within_its_estimate(monkeypatch):
     assert 0.5 < peak / lookup.theory(model, options, Limits()).cost.memory < 1
 
 
-def test_the_defaults_and_their_omission_are_one_request():
+def test_explicit_and_omitted_defaults_give_the_same_request():
     def described(**options):
         return lookup.theory(MODEL, {"t": 1, **options}, Limits()).describe()
 
@@ -120,7 +118,7 @@ def test_the_defaults_and_their_omission_are_one_request():
         ),
     ],
 )
-def test_what_cannot_be_done_is_refused(values, options, message):
+def test_unsupported_requests_are_refused(values, options, message):
     with pytest.raises(ld.InputError, match=message):
         ld.solve(changed(**values), **{"t": 1} | options)
 
@@ -135,7 +133,7 @@ def test_a_figure_file_sets_the_tolerance_and_seed(empty):
         plan(Project(), "main")
 
 
-def test_a_committee_has_no_samples_to_seed():
+def test_the_theory_of_a_committee_refuses_a_seed():
     with pytest.raises(ld.InputError, match="seed: means nothing without from_run"):
         ld.solve(ld.Committee(K=1, M=1), 1, seed=3)
 

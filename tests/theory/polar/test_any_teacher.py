@@ -24,10 +24,10 @@ def gap(runs, expected):
 @pytest.mark.parametrize(
     "case", [c for c in CASES if c["id"].startswith("tau-")], ids=lambda c: c["id"]
 )
-def test_reference_values(case):
-    found = ld.solve(ld.Perceptron(**case["model"]), case["t"], case.get("x"))
+def test_the_solution_matches_the_reference(case):
+    result = ld.solve(ld.Perceptron(**case["model"]), case["t"], case.get("x"))
     for name, values in case["expected"].items():
-        np.testing.assert_allclose(found[name], values, case["rtol"], case["atol"], err_msg=name)
+        np.testing.assert_allclose(result[name], values, case["rtol"], case["atol"], err_msg=name)
 
 
 @pytest.mark.parametrize(
@@ -48,25 +48,25 @@ def test_reference_values(case):
     ],
 )
 @pytest.mark.slow_cases(keep=4)
-def test_a_formula_for_one_of_our_teachers(formula, teacher, keys):
+def test_a_formula_matches_the_equivalent_built_in_teacher(formula, teacher, keys):
     ours, theirs = (
-        ld.solve(ld.Perceptron(teacher=each, **keys), [0, 1e-3, 1, 300], [-1, 0.5], 1)
-        for each in (teacher, {"tau": {"formula": formula}})
+        ld.solve(ld.Perceptron(teacher=given, **keys), [0, 1e-3, 1, 300], [-1, 0.5], 1)
+        for given in (teacher, {"tau": {"formula": formula}})
     )
     for name in without_errors(ours):
         np.testing.assert_allclose(theirs[name], ours[name], 1e-6, 1e-12, err_msg=name)
 
 
 @pytest.mark.parametrize(("low", "high"), [(1 / 3, 0.34), (-2.5, math.pi), (0.5, 0.75)])
-def test_a_jump_anywhere(low, high):
+def test_a_jump_is_resolved_at_any_position(low, high):
     def tau(y, low, high):
         return 1.0 if low < y < high else -0.5
 
     teacher = {"tau": {"function": tau, "parameters": {"low": low, "high": high}}}
     drive = 1.5 * (stats.norm.pdf(low) - stats.norm.pdf(high))
     for method in "hebbian", "ode":
-        found = ld.solve(ld.Perceptron(teacher=teacher), 2, method=method)
-        assert found.R.item() == pytest.approx(2 * drive, rel=1e-6, abs=1e-9)
+        result = ld.solve(ld.Perceptron(teacher=teacher), 2, method=method)
+        assert result.R.item() == pytest.approx(2 * drive, rel=1e-6, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -79,12 +79,12 @@ def test_a_jump_anywhere(low, high):
         ({"tau": {"formula": "y"}, "omega": 0}, "teacher.omega: cannot be combined with tau"),
     ],
 )
-def test_a_function_that_is_no_teacher(teacher, words):
+def test_an_invalid_mean_label_is_refused(teacher, words):
     with pytest.raises(ValueError, match=words):
         ld.simulate(ld.Perceptron(teacher=teacher), 1, 10)
 
 
-def test_what_cannot_take_one_refuses_it():
+def test_methods_that_do_not_support_tau_refuse_it():
     model = ld.Perceptron(teacher=LOPSIDED)
     for attempt in (
         lambda: ld.simulate(model, 1, 10, method="noisy-teacher-input"),
@@ -105,7 +105,7 @@ def test_what_cannot_take_one_refuses_it():
         ("coefficients", {"alpha": 1}),
     ],
 )
-def test_the_simulators(method, keys):
+def test_every_simulator_agrees_with_theory(method, keys):
     model = ld.Perceptron(teacher=LOPSIDED, **keys)
     inputs = "binary" if method in ("packed", "coefficients") else "gaussian"
     runs = ld.simulate(model, [1, 3], 500, 32, method=method, inputs=inputs)
@@ -116,8 +116,8 @@ def test_the_simulators(method, keys):
 
 def test_the_error_against_a_lopsided_teacher_in_clusters():
     model = ld.Perceptron(teacher=LOPSIDED, clusters=CLUSTERS)
-    found = ld.solve(model, 1).squeeze()
-    R, D, S = found.R.item(), found.D.item(), math.sqrt(found.Q - found.R**2)
+    result = ld.solve(model, 1).squeeze()
+    R, D, S = result.R.item(), result.D.item(), math.sqrt(result.Q - result.R**2)
 
     def wrong(y, side):
         tau = 0.9 * (math.tanh(3 * y) if y < 0.7 else 0.2)
@@ -125,7 +125,7 @@ def test_the_error_against_a_lopsided_teacher_in_clusters():
         return stats.norm.pdf(y - 0.8 * side) * (1 - tau * sign) / 4
 
     expected = sum(integrate.quad(wrong, -9, 9, (side,), points=[0.7])[0] for side in (1, -1))
-    assert found.E_p.item() == pytest.approx(expected, rel=1e-8)
+    assert result.E_p.item() == pytest.approx(expected, rel=1e-8)
 
 
 def test_all_three_densities_on_a_set():

@@ -12,7 +12,7 @@ CASES = [case for case in reference("changing-world")["cases"] if case["network"
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_reference_values_and_the_chain(case):
+def test_theory_and_simulation_match_the_reference(case):
     model, theory = assert_solves(case)
     runs = ld.simulate(model, case["t"], 1000, 16)
     fixed = ld.solve(ld.Perceptron(**case["model"] | {"drift": 0}), case["t"])
@@ -41,7 +41,7 @@ def test_an_idle_student_keeps_its_length_and_loses_its_overlap(method, inputs):
     assert pytest.approx(math.exp(-1), 1e-8) == ld.solve(model, 2).R
 
 
-def test_a_perfect_student_is_left_behind():
+def test_drift_moves_the_teacher_away_from_a_perfect_student():
     limit = ld.residual_error(adatron(0.01)).E_g.item()
     model = ld.Perceptron(rule="adatron", R0=1, drift=0.01)
     assert ld.solve(model, 500).E_g == pytest.approx(limit, 1e-7)
@@ -84,11 +84,11 @@ def test_the_laws_of_slow_drift(model, prefactor, power):
 def test_the_residual_follows_from_the_prefactor_on_a_fixed_teacher(rule):
     keys = {"rule": rule, "R0": 0.5, "teacher": {"flip": 0.1}}
     C = ld.asymptote(ld.Perceptron(**keys)).prefactor.item()
-    found = ld.residual_error(ld.Perceptron(**keys, drift=1e-12)).E_g
-    assert found == pytest.approx((C * 1e-12 / math.pi**2) ** (1 / 3), 1e-5)
+    residual = ld.residual_error(ld.Perceptron(**keys, drift=1e-12)).E_g
+    assert residual == pytest.approx((C * 1e-12 / math.pi**2) ** (1 / 3), 1e-5)
 
 
-def test_refusals():
+def test_unsupported_models_with_drift_are_refused():
     with pytest.raises(ValueError, match="drift: needs fresh examples"):
         ld.Perceptron(drift=0.1, alpha=1)
     with pytest.raises(ValueError, match="drift: cannot be combined with clusters"):

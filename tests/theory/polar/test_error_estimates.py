@@ -1,4 +1,4 @@
-"""A perceptron's stated error covers the true one, for random bumps, windows and tails."""
+"""A perceptron's error estimate covers the true error, for random bumps, windows and tails."""
 
 import itertools
 import math
@@ -29,7 +29,7 @@ class Feature:
     def __init__(self, seed, heights, widths, centres):
         rng = np.random.default_rng(seed)
         self.text, self.shape, self.support = list(SHAPES.values())[seed % len(SHAPES)]
-        self.a, self.w = (float(10 ** rng.uniform(*each)) for each in (heights, widths))
+        self.a, self.w = (float(10 ** rng.uniform(*item)) for item in (heights, widths))
         self.c = float(rng.uniform(*centres))
         self.parameters = {"a": self.a, "c": self.c, "w": self.w}
 
@@ -47,16 +47,16 @@ class Feature:
         return self.a**power * self.w * total
 
 
-def assert_covered(found, digits=1e-5, **exact):
+def assert_covered(result, digits=1e-5, **exact):
     """The error must cover the gap, and be small enough to say something."""
     for name, value in exact.items():
-        error = found[f"{name}_error"].item()
-        assert abs(found[name].item() - value) <= error, name
-        assert error <= digits * abs(value) + 1e-9 * math.sqrt(found.Q.item()), name
+        error = result[f"{name}_error"].item()
+        assert abs(result[name].item() - value) <= error, name
+        assert error <= digits * abs(value) + 1e-9 * math.sqrt(result.Q.item()), name
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_a_feature_of_tau(seed):
+def test_a_narrow_feature_of_tau_is_resolved(seed):
     tau = Feature(seed, heights=(-12, 0), widths=(-9, 0), centres=(-7, 7))
     model = ld.Perceptron(teacher={"tau": tau.formula("y")})
     R = 100 * tau.integral(lambda y: y * gaussian(y))
@@ -67,7 +67,7 @@ def test_a_feature_of_tau(seed):
 
 @pytest.mark.parametrize("method", ["hebbian", "ode"])
 @pytest.mark.parametrize("seed", range(24))
-def test_a_feature_of_a_schedule(seed, method):
+def test_a_narrow_feature_of_a_schedule_is_resolved(seed, method):
     eta = Feature(seed, heights=(-12, 6), widths=(-5, 0), centres=(10, 90))
     gamma = 0.1 * (seed % 3)
     model = ld.Perceptron(eta=eta.formula("t"), gamma=gamma)
@@ -75,8 +75,8 @@ def test_a_feature_of_a_schedule(seed, method):
         eta.integral(lambda s, n=n: math.exp(n * gamma * (s - 100)), n, (0, 100)) for n in (1, 2)
     )
     R, across = DRIVE * first, math.sqrt(math.exp(-200 * gamma) + second)
-    found = ld.solve(model, 100, method=method)
-    assert_covered(found, R=R, Q=R * R + across**2, E_g=math.atan2(across, R) / math.pi)
+    result = ld.solve(model, 100, method=method)
+    assert_covered(result, R=R, Q=R * R + across**2, E_g=math.atan2(across, R) / math.pi)
 
 
 def on_the_sphere(rule):
@@ -85,7 +85,7 @@ def on_the_sphere(rule):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_feature_of_a_rule(seed):
+def test_a_narrow_feature_of_a_rule_is_resolved(seed):
     rule = Feature(seed, heights=(-3, 6), widths=(-8, 0), centres=(-5, 5))
     t = 2 / rule.integral(gaussian, 2)
     assert_covered(ld.solve(on_the_sphere(rule.formula("h")), t), 1e-4, rho=0.5 / math.e)
@@ -104,8 +104,8 @@ def test_a_window_that_moves_with_the_length():
     """ln Q grows at the constant rate <2 F u + F^2>."""
     rule = {"formula": "10*sqrt(Q)*(1 < h/sqrt(Q) < 1.005)"}
     chance, mean = special.ndtr(1.005) - special.ndtr(1), gaussian(1) - gaussian(1.005)
-    found = ld.solve(ld.Perceptron(rule=rule, teacher={"flip": 0.5}), 20)
-    assert_covered(found, Q=math.exp(20 * (20 * mean + 100 * chance)))
+    result = ld.solve(ld.Perceptron(rule=rule, teacher={"flip": 0.5}), 20)
+    assert_covered(result, Q=math.exp(20 * (20 * mean + 100 * chance)))
 
 
 @pytest.mark.parametrize("form", ["formula", "python"])
@@ -117,8 +117,8 @@ def test_a_window_in_the_length(form, width):
         "formula": {"formula": f"{slow} if 3 < Q < {top} else 1"},
         "python": lambda h, Q, rho: slow if 3 < Q < top else 1.0,
     }
-    found = ld.solve(ld.Perceptron(rule=rules[form], teacher={"flip": 0.5}), 10)
-    assert_covered(found, 1e-3, Q=10 + width)
+    result = ld.solve(ld.Perceptron(rule=rules[form], teacher={"flip": 0.5}), 10)
+    assert_covered(result, 1e-3, Q=10 + width)
 
 
 def test_a_peak_in_the_overlap():
@@ -147,7 +147,7 @@ def test_mean_field_refuses_a_rule_that_acts_through_fields_that_it_never_draws(
 def test_every_variable_has_an_error_and_the_two_solvers_agree_within_them():
     model = ld.Perceptron(gamma=0.3, R0=-0.4, teacher={"flip": 0.1, "wedge": 0.3})
     asked = {"t": [0, 0.7, 30], "x": [-2, 0.1, 9], "y": [0.5]}
-    first, second = (ld.solve(model, **asked, method=each) for each in ("hebbian", "ode"))
+    first, second = (ld.solve(model, **asked, method=item) for item in ("hebbian", "ode"))
     for name in (name for name in first.data_vars if not name.endswith("_error")):
         error = first[f"{name}_error"] + second[f"{name}_error"]
         assert (abs(first[name] - second[name]) <= error).all(), name

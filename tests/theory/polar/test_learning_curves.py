@@ -12,14 +12,14 @@ CASES = reference("online-perceptron")["cases"]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_reference(case):
+def test_the_solution_matches_the_reference(case):
     _, result = assert_solves(case)
     if result.attrs["method"] != "ode":
         assert_solves(case, method="ode")
 
 
 @pytest.mark.parametrize("start", [{"Q0": 0}, {"R0": 1}, {"R0": -1}, {"Q0": 1e-8}, {"R0": -0.6}])
-def test_the_engine_equals_the_exact_hebbian_solution(start):
+def test_the_ode_matches_the_exact_hebbian_solution(start):
     model = ld.Perceptron(
         eta={"initial": 2, "power": 0.5},
         gamma={"initial": 0.3, "timescale": 5},
@@ -73,7 +73,7 @@ def test_E_g_stays_right_when_Q_overflows():
     assert abs(runs.E_g.mean() - theory.E_g.item()) < CHANCE * runs.E_g.std() / 8**0.5
 
 
-def test_in_region_III_the_teacher_is_lost_for_good():
+def test_in_region_III_the_overlap_falls_to_zero_and_stays_there():
     rule = {"name": "optimal", "assumed_flip": 0.1}
     result = ld.solve(ld.Perceptron(rule=rule, R0=0.8, teacher={"flip": 0.4}), [2, 50, 1e6])
     assert 2 < result.attrs["lost_at"] < 50
@@ -83,7 +83,7 @@ def test_in_region_III_the_teacher_is_lost_for_good():
     assert np.isnan(result.R[1:]).all()
 
 
-def test_the_form_of_the_optimal_rule_is_never_swapped_in_silence():
+def test_the_optimal_rule_never_uses_sqrt_Q_for_rho_silently():
     assert ld.simulate(ld.Perceptron(rule="optimal", Q0=0), 1, 50).attrs["overlap"] == "sqrtQ"
     assert ld.simulate(ld.Perceptron(rule="optimal", R0=0.2), 1, 50).attrs["overlap"] == "known"
     with pytest.warns(UserWarning, match="takes sqrt"):

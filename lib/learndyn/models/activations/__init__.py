@@ -1,7 +1,6 @@
-"""The activations of a committee's units, and their names. One with closed forms has a file."""
+"""The built-in activations of a committee's units, by name."""
 
-from learndyn.models.activations import erf, linear, relu
-from learndyn.models.activations.smooth import SMOOTH
+from learndyn.models.activations import erf, relu
+from learndyn.models.activations.smooth import LINEAR, SMOOTH
 
-ACTIVATIONS = {"erf": erf.ACTIVATION, "linear": linear.ACTIVATION, "relu": relu.ACTIVATION}
-ACTIVATIONS |= SMOOTH
+ACTIVATIONS = {"erf": erf.ACTIVATION, "linear": LINEAR, "relu": relu.ACTIVATION, **SMOOTH}

@@ -1,4 +1,4 @@
-"""All that the library knows of an activation."""
+"""The record that describes a built-in activation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,33 +11,35 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True, kw_only=True)
 class Activation:
-    """A unit's function g, its properties, and any closed forms, for fields of covariance C.
+    """An activation g, its properties, and any closed forms of its Gaussian averages.
 
-    The functions are plain Python, so that planning a build need not load numba. It compiles them
-    later, with whatever functions they call.
+    In the closed forms, g_a = g(h_a) for fields h of zero mean and covariance C, of shape (n, n).
+    The functions are plain Python, so that planning a build need not load numba. They are compiled
+    later, with any functions that they call.
     """
 
     g: Callable[[float], float]
     slope: Callable[[float], float]
-    """g'."""
+    """The derivative g'."""
     parity: int
-    """The sign p in g(-x) = p g(x), or 0 if there is none. Only then can a unit change sign."""
+    """The sign p in g(-x) = p g(x), or 0 if g is neither even nor odd."""
     pair: Callable[[Array, int, int], tuple[float, float, float]] | None = None
-    """Of (C, a, b): I2 = <g_a g_b>, J2 = <g'_a g'_b> and H2 = <g''_a g_b>."""
+    """Maps (C, a, b) to I2 = <g_a g_b>, J2 = <g'_a g'_b> and H2 = <g''_a g_b>."""
     squared_error: Callable[[Array, Array, int, int, Array], float] | None = None
-    """Of (C, u, i, k, work): <g'_i g'_k (sum_a u_a g_a)^2> / J2(i, k). ``work`` is free to use."""
+    """Maps (C, u, i, k, workspace) to <g'_i g'_k (sum_a u_a g_a)^2> / J2(i, k); u has shape
+    (n,)."""
     degree: int | None = None
-    """Of a polynomial, whose averages a few nodes give exactly."""
+    """The degree, if g is a polynomial. A few quadrature nodes then give exact averages."""
     linear: bool = False
-    """Whether units add up to a single one, and so have no need to specialise."""
+    """Whether a sum of these units equals a single unit, so that they need not specialise."""
     kinked: bool = False
     """Whether g' jumps at 0."""
     natural: bool = False
-    """Whether `fisher` inverts the Fisher matrix of these units."""
+    """Whether the natural gradient is implemented for these units."""
     cost: float = 25
-    """The operations in one term of `squared_error`."""
+    """The number of operations in one term of `squared_error`."""
     fast: "Activation | None" = None
-    """The same with a quicker g and g', for the chain. The literal method keeps the plain ones."""
+    """A variant with a faster g and g', for simulators other than the plain reference one."""
 
     @property
     def odd(self) -> bool:

@@ -1,4 +1,4 @@
-"""g(x) = erf(x/sqrt 2)."""
+"""The activation g(x) = erf(x/sqrt 2), and the closed forms of its Gaussian averages."""
 
 import math
 from dataclasses import replace
@@ -7,12 +7,12 @@ import numpy as np
 
 from learndyn.models.activations.activation import Activation, Array
 
-PER_UNIT, REACH, TERMS = 32, 9, 9
-"""The nodes in a unit of x; the x past which g is 1 to rounding; the terms of each series."""
+DENSITY, MAX_X, TERMS = 32, 9, 9
+"""The table's nodes per unit of x, the x beyond which g rounds to 1, and the terms per series."""
 
 
-def _series(x: float) -> list[float]:
-    """Derivative n + 1 of g is its slope times a Hermite polynomial, so they share a recurrence."""
+def _taylor_series(x: float) -> list[float]:
+    """Return the Taylor coefficients of g at x, by the recurrence of the Hermite polynomials."""
     slope = math.sqrt(2 / math.pi) * math.exp(-x * x / 2)
     derivatives = [math.erf(x / math.sqrt(2)), slope]
     for n in range(TERMS - 2):
@@ -20,17 +20,17 @@ def _series(x: float) -> list[float]:
     return [value / math.factorial(n) for n, value in enumerate(derivatives)]
 
 
-TABLE: Array = np.array([_series(node / PER_UNIT) for node in range(REACH * PER_UNIT + 1)])
+TABLE: Array = np.array([_taylor_series(n / DENSITY) for n in range(MAX_X * DENSITY + 1)])
 
 
 def sigmoid(x: float) -> tuple[float, float]:
-    """Return g(x) and g'(x) from a table of Taylor series, good to a few rounding errors.
+    """Return g(x) and g'(x) from a table of Taylor series, to within a few rounding errors.
 
-    The C library's erf and exp would take half of the chain's time.
+    The C library's erf and exp would take half of the time of a fast simulation.
     """
-    size = abs(x) if abs(x) < REACH else REACH
-    node = np.uint64(size * PER_UNIT + 0.5)
-    h = size - node / PER_UNIT
+    size = abs(x) if abs(x) < MAX_X else MAX_X
+    node = np.uint64(size * DENSITY + 0.5)
+    h = size - node / DENSITY
     g, slope = TABLE[node, TERMS - 1], 0.0
     for n in range(TERMS - 2, -1, -1):
         g, slope = g * h + TABLE[node, n], slope * h + g
@@ -45,17 +45,18 @@ def pair(C: Array, a: int, b: int) -> tuple[float, float, float]:
     return 2 / math.pi * angle, J2, -J2 * C[a, b] / (1 + C[a, a])
 
 
-def squared_error(C: Array, u: Array, i: int, k: int, work: Array) -> float:
-    """The factor g'_i g'_k only narrows the Gaussian, to C'_ab = C_ab - p_a C_ib - q_a C_kb."""
+def squared_error(C: Array, u: Array, i: int, k: int, workspace: Array) -> float:
+    """Use that g'_i g'_k narrows the Gaussian to the covariance C_ab - p_a C_ib - q_a C_kb."""
     total, L = 0.0, (1 + C[i, i]) * (1 + C[k, k]) - C[i, k] ** 2
     for a in range(len(u)):
         p = ((1 + C[k, k]) * C[i, a] - C[i, k] * C[k, a]) / L
         q = ((1 + C[i, i]) * C[k, a] - C[i, k] * C[i, a]) / L
-        own = C[a, a] - p * C[i, a] - q * C[k, a]
-        work[a] = 1 / math.sqrt(1 + own)
-        row = 0.5 * u[a] * math.asin(own / (1 + own))
+        variance = C[a, a] - p * C[i, a] - q * C[k, a]
+        workspace[a] = 1 / math.sqrt(1 + variance)
+        row = 0.5 * u[a] * math.asin(variance / (1 + variance))
         for b in range(a):
-            row += u[b] * math.asin((C[a, b] - p * C[i, b] - q * C[k, b]) * work[a] * work[b])
+            covariance = C[a, b] - p * C[i, b] - q * C[k, b]
+            row += u[b] * math.asin(covariance * workspace[a] * workspace[b])
         total += u[a] * row
     return 4 / math.pi * total
 
@@ -68,5 +69,5 @@ PLAIN = Activation(
     parity=-1,
     natural=True,
 )
-TABLED = replace(PLAIN, g=lambda x: sigmoid(x)[0], slope=lambda x: sigmoid(x)[1])
-ACTIVATION = replace(PLAIN, fast=TABLED)
+TABULATED = replace(PLAIN, g=lambda x: sigmoid(x)[0], slope=lambda x: sigmoid(x)[1])
+ACTIVATION = replace(PLAIN, fast=TABULATED)

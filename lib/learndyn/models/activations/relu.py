@@ -1,4 +1,4 @@
-"""g(x) = max(x, 0).
+"""The activation g(x) = max(x, 0), and its Gaussian averages.
 
 The hard average is I4 = <step(h_i) step(h_k) relu(h_a) relu(h_b)>, of fields that may be dependent.
 The overlaps turn singular as the student converges, so nothing here inverts them. Up to three
@@ -12,7 +12,7 @@ import numpy as np
 
 from learndyn.models.activations.activation import Activation, Array
 
-NODES, WEIGHTS = (each.copy() for each in np.polynomial.legendre.leggauss(12))
+NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(12))
 PAIRS = np.array(
     [(0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2), (1, 2, 0, 3), (1, 3, 0, 2), (2, 3, 0, 1)]
 )
@@ -27,8 +27,8 @@ def _cosine(C: Array, a: int, b: int) -> float:
     return _clip(C[a, b] / math.sqrt(C[a, a] * C[b, b]), 1.0)
 
 
-def _edge(C: Array, p: int, q: int, a: int, b: int) -> float:
-    """Return what the pair (p, q) adds to 4 pi I4 of three unit fields, without cancellation."""
+def _pair_term(C: Array, p: int, q: int, a: int, b: int) -> float:
+    """Return the term of the pair (p, q) in 4 pi I4 for three unit fields, without cancellation."""
     r = _cosine(C, p, q)
     side, gap = math.copysign(1, r), 1 - abs(r)
     term = -_cosine(C, a, b) * math.acos(r)
@@ -40,14 +40,15 @@ def _edge(C: Array, p: int, q: int, a: int, b: int) -> float:
     return term
 
 
-def _given(r: Array, which: int, rest: float) -> tuple[float, float, float, float, float, float]:
-    """Condition four unit fields, at tau = 1 - rest, on the pair (p, q) being 0.
+def _conditioned(r: Array, row: int, rest: float) -> tuple[float, ...]:
+    """Condition four unit fields with the correlations tau r on the pair (p, q) being 0.
 
-    Return the deviation s of q given p; the covariances of the other two with q/s, given p; and,
-    given both, their covariance, the root of their determinant and the chance that both are
-    positive. No variance can be below ``rest``, so clipping to that removes only rounding errors.
+    ``r`` has shape (4, 4), tau = 1 - rest, and (p, q, m, n) is that ``row`` of `PAIRS`. Return
+    the standard deviation s of q given p; the covariances of m and n with q/s, given p; and, given
+    p and q, the covariance of m and n, the root of their determinant, and the probability that both
+    are positive. No variance is below ``rest``, except by rounding.
     """
-    p, q, m, n = PAIRS[which, 0], PAIRS[which, 1], PAIRS[which, 2], PAIRS[which, 3]
+    p, q, m, n = PAIRS[row, 0], PAIRS[row, 1], PAIRS[row, 2], PAIRS[row, 3]
     tau = 1 - rest
     pq, pm, pn = tau * r[p, q], tau * r[p, m], tau * r[p, n]
     s = math.sqrt((1 - abs(r[p, q]) + rest * abs(r[p, q])) * (1 + abs(pq)))
@@ -60,42 +61,42 @@ def _given(r: Array, which: int, rest: float) -> tuple[float, float, float, floa
     return s, qm, qn, mn, root, math.atan2(root, -mn) / (2 * math.pi)
 
 
-def _slope(r: Array, rest: float) -> float:
-    """Return 2 pi dI4/dtau. The chance that all four are positive is integrated by parts."""
+def _I4_derivative(r: Array, rest: float) -> float:
+    """Return 2 pi dI4/dtau. The probability that all four are positive is integrated by parts."""
     total = 0.0
-    for which in range(6):
-        p, q = PAIRS[which, 0], PAIRS[which, 1]
-        s, qm, qn, mn, root, both = _given(r, which, rest)
-        total += r[2, 3] * rest * r[p, q] * both / s
-        if which == 0:
-            total += r[0, 1] * (mn * both + root / (2 * math.pi)) / s
-            total += both * (r[0, 2] * qn + r[0, 3] * qm)
+    for row in range(6):
+        p, q = PAIRS[row, 0], PAIRS[row, 1]
+        s, qm, qn, mn, root, both_positive = _conditioned(r, row, rest)
+        total += r[2, 3] * rest * r[p, q] * both_positive / s
+        if row == 0:
+            total += r[0, 1] * (mn * both_positive + root / (2 * math.pi)) / s
+            total += both_positive * (r[0, 2] * qn + r[0, 3] * qm)
             # The same with k in the place of i.
             tau = 1 - rest
             im = _clip(tau * (r[0, 2] - tau * r[0, 1] * r[1, 2]) / s, 1.0)
             in_ = _clip(tau * (r[0, 3] - tau * r[0, 1] * r[1, 3]) / s, 1.0)
-            total += both * (r[1, 2] * in_ + r[1, 3] * im)
-        elif which < 5:
-            total += both * (r[p, q] * qn + r[p, PAIRS[which, 3]] * s)
+            total += both_positive * (r[1, 2] * in_ + r[1, 3] * im)
+        elif row < 5:
+            total += both_positive * (r[p, q] * qn + r[p, PAIRS[row, 3]] * s)
     return total
 
 
-def _four(r: Array) -> float:
-    """Integrate over y = sqrt(1 - tau), on panels that shrink towards the nearest singularity."""
-    s, _, _, _, root, _ = _given(r, 0, 1e-30)
+def _I4_of_distinct_fields(r: Array) -> float:
+    """Integrate dI4 over y = sqrt(1 - tau), on panels that shrink towards the singularity."""
+    s, _, _, _, root, _ = _conditioned(r, 0, 1e-30)
     nearest = max(s * root / 1.6, 1e-7)  # no eigenvalue of r is below its determinant over 1.6^2
     total, high, low = 0.0, 1.0, 0.7
     while high > 0:
         half = (high - low) / 2
         for node in range(len(NODES)):
             y = low + half * (1 + NODES[node])
-            total += half * WEIGHTS[node] * 2 * y * _slope(r, y * y)
+            total += half * WEIGHTS[node] * 2 * y * _I4_derivative(r, y * y)
         high, low = low, low / 3 if low > nearest else 0.0
     return (0.25 + total) / (2 * math.pi) + r[2, 3] / 16
 
 
 def I4(C: Array, i: int, k: int, a: int, b: int) -> float:
-    """Return the average for fields of covariance C. A field of no length gives 0."""
+    """Return I4 for fields of covariance C, or 0 if one of the four has zero variance."""
     if min(C[i, i], C[k, k], C[a, a], C[b, b]) <= 0:
         return 0.0
     lengths = math.sqrt(C[a, a] * C[b, b])
@@ -110,8 +111,8 @@ def I4(C: Array, i: int, k: int, a: int, b: int) -> float:
         for p in range(4):
             for q in range(4):
                 r[p, q] = _cosine(C, fields[p], fields[q])
-        return lengths * _four(r)
-    edges = _edge(C, p, q, a, b) + _edge(C, p, m, a, b) + _edge(C, q, m, a, b)
+        return lengths * _I4_of_distinct_fields(r)
+    edges = _pair_term(C, p, q, a, b) + _pair_term(C, p, m, a, b) + _pair_term(C, q, m, a, b)
     return lengths * (_cosine(C, a, b) / 2 + edges / (4 * math.pi))
 
 
@@ -123,7 +124,7 @@ def pair(C: Array, a: int, b: int) -> tuple[float, float, float]:
     return C[a, b] * J2 + s / (2 * math.pi), J2, s / (2 * math.pi * C[a, a])
 
 
-def squared_error(C: Array, u: Array, i: int, k: int, work: Array) -> float:
+def squared_error(C: Array, u: Array, i: int, k: int, workspace: Array) -> float:
     total, J2 = 0.0, pair(C, i, k)[1]
     for a in range(len(u)):
         for b in range(a + 1):

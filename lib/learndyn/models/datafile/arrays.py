@@ -34,14 +34,14 @@ def read_arrays(file: str, data: bytes, wanted: Wanted, check: CheckLimit) -> pd
 
 
 def _select(file: str, arrays: Mapping[Any, Any], wanted: Wanted, check: CheckLimit) -> Any:
-    """Return the wanted arrays by name, provided that each is one column within the limit."""
+    """Return the wanted arrays by name. Each must be a single column within the limit on rows."""
     names = list(arrays)
-    found = {column: arrays[names[i]] for column, i in wanted.locate(names, file).items()}
-    for column, array in found.items():
+    selected = {column: arrays[names[i]] for column, i in wanted.locate(names, file).items()}
+    for column, array in selected.items():
         if sum(size > 1 for size in array.shape) > 1:
             raise InputError(f"{file}: {column!r} has the shape {array.shape}, not one column")
         check("data_rows", math.prod(array.shape))
-    return found
+    return selected
 
 
 def _from_numpy(file: str, data: bytes, wanted: Wanted, check: CheckLimit) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def _from_netcdf(file: str, data: bytes, wanted: Wanted, check: CheckLimit) -> d
     import xarray as xr
 
     if len(wanted.names) < len(wanted.required):
-        raise InputError(f"{file}: the variables of a NetCDF file have no places. Give their names")
+        raise InputError(f"{file}: the variables of a NetCDF file have no order. Give their names")
     # netCDF4 cannot read the classic format from memory.
     engine, source = ("scipy", io.BytesIO(data)) if data.startswith(b"CDF") else ("netcdf4", data)
     with xr.open_dataset(
@@ -76,9 +76,11 @@ def _from_netcdf(file: str, data: bytes, wanted: Wanted, check: CheckLimit) -> d
         decode_timedelta=False,
         create_default_indexes=False,  # which would load every coordinate, whatever its size
     ) as dataset:
-        found = _select(file, dataset.variables, wanted, check)
-        dimensions = {d for each in found.values() for d, size in each.sizes.items() if size > 1}
+        selected = _select(file, dataset.variables, wanted, check)
+        dimensions = {
+            d for variable in selected.values() for d, size in variable.sizes.items() if size > 1
+        }
         if len(dimensions) > 1:
             listed = ", ".join(sorted(dimensions))
             raise InputError(f"{file}: the variables lie along different dimensions: {listed}")
-        return {column: variable.values for column, variable in found.items()}
+        return {column: variable.values for column, variable in selected.items()}

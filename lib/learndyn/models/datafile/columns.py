@@ -1,4 +1,4 @@
-"""Columns of numbers from a data file of any format. The libraries load only when one is read."""
+"""Reading columns from a data file of any format. pandas is imported only when one is read."""
 
 import functools
 from pathlib import Path
@@ -16,7 +16,7 @@ ARRAY_FORMATS = (".npy", ".npz", ".nc")
 
 
 class Contents(NamedTuple):
-    """The wanted columns of a file, and the digest of all of it."""
+    """The wanted columns of a file, and the checksum of the whole file."""
 
     table: "pd.DataFrame"
     """Floats, with NaN where a value is missing. The index is the row's number in the file."""
@@ -24,7 +24,7 @@ class Contents(NamedTuple):
 
 
 def read(spec: DataFile, wanted: Wanted, check: CheckLimit) -> Contents:
-    """Return the numbers in the order of the file. The caller must not change them."""
+    """Return the wanted columns in the file's order. The result is cached: do not modify it."""
     path = Path(spec.file)
     try:
         if not path.is_file():
@@ -37,7 +37,7 @@ def read(spec: DataFile, wanted: Wanted, check: CheckLimit) -> Contents:
         raise (error if error.key else error.at("file")) from None
 
 
-@functools.lru_cache(maxsize=4)  # each point of a scan asks again
+@functools.lru_cache(maxsize=4)  # each point of a scan reads the same file
 def _parse(spec: DataFile, wanted: Wanted, data: bytes, check: CheckLimit) -> Contents:
     if spec.file.lower().endswith(ARRAY_FORMATS):
         from learndyn.models.datafile.arrays import read_arrays

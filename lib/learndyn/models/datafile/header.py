@@ -1,4 +1,4 @@
-"""Where a text table begins, and what its columns are called."""
+"""Finding the header of a text table: the names of its columns, and where its values begin."""
 
 import csv
 import re
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from learndyn.exceptions import InputError
-from learndyn.models.datafile.spec import DataFile, Wanted, indices_of, place_of
+from learndyn.models.datafile.spec import DataFile, Wanted, indices_of, position_of
 
-SEARCHED = 1000
-"""The header must be within this many lines from the start."""
+MAX_HEADER_LINES = 1000
+"""The header must be within this many lines of the start."""
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")
-"""The start of a comment. A spreadsheet's error, such as #DIV/0!, is none."""
+"""Matches the start of a comment, but not a spreadsheet's error value such as #DIV/0!."""
 NUMERIC = re.compile(r'[\s"]*[-+\N{MINUS SIGN}]?\.?\d[-+\d.,eEdD]*(?![^\s",;|])')
 
 
@@ -22,11 +22,11 @@ class Header(NamedTuple):
     row: int
     """The number of lines above the first row of values."""
     cells: list[str]
-    """The name of each column; empty strings if the columns are given by place."""
+    """The name of each column; empty strings if the columns are given by position."""
 
 
 def blanks_as_spaces(line: str) -> str:
-    """Prepare a line whose cells stand between blanks. As in NumPy, a comment may follow them."""
+    """Normalise a line of whitespace-separated cells, and drop a trailing comment as NumPy does."""
     return re.sub(r'\s#(?!N/A)[^"]*$', "", line).replace("\t", " ").strip()
 
 
@@ -42,7 +42,7 @@ def _cells(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
         return [], 1
 
 
-def _names(lines: Sequence[str], i: int, separator: str) -> Iterator[Header]:
+def _header_candidates(lines: Sequence[str], i: int, separator: str) -> Iterator[Header]:
     """Yield the ways to read a line as a header."""
     line = re.sub(r"^\s*#+ *", "", lines[i])
     for text in dict.fromkeys([line, *[lines[i]] * (separator != " ")]):
@@ -55,62 +55,62 @@ def _names(lines: Sequence[str], i: int, separator: str) -> Iterator[Header]:
 def _by_name(
     lines: Sequence[str], rows: range, names: Sequence[str], separators: Sequence[str]
 ) -> Iterator[Header]:
-    """Yield the first row that holds the names, and any other before the numbers begin.
+    """Yield the first row that contains the names, and any more such rows above the numbers.
 
-    A title may mention the names too.
+    There can be several, because a title may mention the names too.
     """
     for separator in separators:
-        found = False
+        seen_names = False
         for i in rows:
-            ways = list(_names(lines, i, separator))
-            holding = [way for way in ways if all(indices_of(name, way.cells) for name in names)]
-            numeric = any(map(NUMERIC.match, ways[0].cells)) and not COMMENT.match(lines[i])
-            if found and numeric:
+            candidates = list(_header_candidates(lines, i, separator))
+            matching = [h for h in candidates if all(indices_of(name, h.cells) for name in names)]
+            numeric = any(map(NUMERIC.match, candidates[0].cells)) and not COMMENT.match(lines[i])
+            if seen_names and numeric:
                 break
-            yield from holding[:1]
-            found = found or bool(holding)
+            yield from matching[:1]
+            seen_names = seen_names or bool(matching)
 
 
 def _first_values(
     lines: Sequence[str], rows: range, wanted: Wanted, separators: Sequence[str]
 ) -> int | None:
-    """Return the first line that starts with a number, or has numbers in the wanted places."""
-    places = [place_of(column) or 0 for column in wanted.required]
+    """Return the first line that starts with a number, or has numbers in the wanted columns."""
+    positions = [position_of(column) or 0 for column in wanted.required]
     for i in (i for i in rows if not COMMENT.match(lines[i])):
         if NUMERIC.match(lines[i]):
             return i
         for cells, _ in (_cells(lines[i : i + 1], separator) for separator in separators):
-            if len(cells) > max(places) and all(NUMERIC.match(cells[k]) for k in places):
+            if len(cells) > max(positions) and all(NUMERIC.match(cells[k]) for k in positions):
                 return i
     return None
 
 
-def _by_place(
+def _by_position(
     spec: DataFile, lines: Sequence[str], wanted: Wanted, separators: Sequence[str]
 ) -> Iterator[Header]:
     start = spec.header_row or 0
-    i = _first_values(lines, range(start, min(start + SEARCHED, len(lines))), wanted, separators)
+    rows = range(start, min(start + MAX_HEADER_LINES, len(lines)))
+    i = _first_values(lines, rows, wanted, separators)
     if i is None:
-        raise InputError(
-            f"{spec.file} has no numbers in these columns{_encoding_hint(spec, lines)}"
-        )
+        hint = _encoding_hint(spec, lines)
+        raise InputError(f"{spec.file} has no numbers in these columns{hint}")
     for separator in separators:
         cells, _ = _cells(lines[i : i + 5], separator)
         labels = cells[1:] if cells[:1] == [""] else cells
         if spec.header_row is None and labels == list(map(str, range(len(labels)))):
-            raise _may_be_either(spec, i + 1)  # pandas names the columns of an array 0, 1, ...
+            raise _ambiguous_header(spec, i + 1)  # pandas names the columns of an array 0, 1, ...
         yield Header(separator, i, [""] * len(cells))
 
 
-def _may_be_either(spec: DataFile, row: int) -> InputError:
+def _ambiguous_header(spec: DataFile, row: int) -> InputError:
     return InputError(
         f"{spec.file}, row {row}, may hold names or values. If they are names, set header_row: "
-        f"{row}. If they are values, set header_row: 0 and give the columns by place, as $1"
+        f"{row}. If they are values, set header_row: 0 and give the columns by position, as $1"
     )
 
 
 def _encoding_hint(spec: DataFile, lines: Sequence[str]) -> str:
-    if not any("\ufffd" in line or "\0" in line for line in lines[:SEARCHED]):
+    if not any("\ufffd" in line or "\0" in line for line in lines[:MAX_HEADER_LINES]):
         return ""
     return (
         f". It is not {spec.encoding} text: set encoding, such as utf-16 for Excel's Unicode text "
@@ -121,23 +121,23 @@ def _encoding_hint(spec: DataFile, lines: Sequence[str]) -> str:
 def find_headers(
     spec: DataFile, lines: Sequence[str], wanted: Wanted, separators: Sequence[str]
 ) -> list[Header]:
-    """Return each way to split the table that gives the wanted columns; at least one."""
+    """Return every way to split the table that gives the wanted columns, or raise an error."""
     if not wanted.names:
-        return list(_by_place(spec, lines, wanted, separators))
+        return list(_by_position(spec, lines, wanted, separators))
     if spec.header_row == 0:
-        raise InputError("is 0, so the columns must be given by place, as $1", "header_row")
+        raise InputError("is 0, so the columns must be given by position, as $1", "header_row")
     start = (spec.header_row or 1) - 1
     filled = (i for i in range(start, len(lines)) if re.search(r"[^\s,;]", lines[i]))
     if (first := next(filled, None)) is None:
         raise InputError(f"{spec.file} has nothing from row {start + 1} on")
-    rows = range(first, min(first + (1 if spec.header_row else SEARCHED), len(lines)))
+    rows = range(first, min(first + (1 if spec.header_row else MAX_HEADER_LINES), len(lines)))
     if headers := list(_by_name(lines, rows, wanted.names, separators)):
         if spec.header_row is None and all(map(NUMERIC.match, headers[0].cells)):
-            raise _may_be_either(spec, headers[0].row)
+            raise _ambiguous_header(spec, headers[0].row)
         return headers
     # For the message, take the row and separator that give most of the names, then most cells.
     nearest = max(
-        (header for i in rows[:50] for each in separators for header in _names(lines, i, each)),
+        (h for i in rows[:50] for mark in separators for h in _header_candidates(lines, i, mark)),
         key=lambda header: (
             sum(bool(indices_of(name, header.cells)) for name in wanted.names),
             sum(bool(cell) and not NUMERIC.match(cell) for cell in header.cells),

@@ -13,10 +13,10 @@ from learndyn.models.functions.function import PosixPath
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " "}
 PLACE = re.compile(r"\$([1-9]\d{0,8})\b", re.ASCII)
-"""A column by its place, counted from 1."""
+"""Matches a column given by its position, counted from 1, such as ``$2``."""
 
 CheckLimit = Callable[[str, float], None]
-"""Takes the name of a limit and an amount, and raises `InputError` if the amount is past it."""
+"""Takes the name of a limit and an amount, and raises `InputError` if the amount exceeds it."""
 
 
 def _separator(text: str) -> str:
@@ -35,21 +35,21 @@ def _encoding(name: str) -> str:
 
 
 class DataFile(Frozen):
-    """A data file, and how to read it. Each key that takes one adds its columns."""
+    """A data file and how to read it. Subclasses add the keys that name its columns."""
 
     file: PosixPath
-    """The file, from the project's root: a text table, `.npy`, `.npz` or `.nc`."""
+    """The path from the project's root to a text table, or a `.npy`, `.npz` or `.nc` file."""
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
-    """Of a text table, by Python's name for it, such as `utf-16` or `cp1252`."""
+    """The encoding of a text table, as Python names it, such as `utf-16` or `cp1252`."""
     separator: Annotated[str, AfterValidator(_separator)] | None = None
-    """Only for an ambiguous table: one character in quotes, `tab`, or `space` for any blanks."""
+    """The column separator, if it is ambiguous: one character in quotes, `tab` or `space`."""
     decimal: Literal[".", ","] | None = None
-    """Only for an ambiguous table: the decimal mark. The other mark may group thousands."""
+    """The decimal mark, if it is ambiguous. The other mark may group thousands."""
     header_row: Whole | None = None
-    """Only for an ambiguous table: the row of the names, counted from 1; or 0 if there is none."""
+    """The row of the column names, if it is ambiguous, counted from 1. With 0 there is none."""
 
 
-def place_of(column: str) -> int | None:
+def position_of(column: str) -> int | None:
     """Return the index that a column such as ``$2`` stands for, or None if it is a name."""
     match = PLACE.fullmatch(column)
     return int(match[1]) - 1 if match else None
@@ -61,14 +61,14 @@ def _folded(name: str) -> str:
 
 def indices_of(column: str, header: Sequence[str]) -> list[int]:
     """Return the indices of a column in a header. Case and spacing count only to break a tie."""
-    if (place := place_of(column)) is not None:
-        return [place] if place < len(header) else []
+    if (position := position_of(column)) is not None:
+        return [position] if position < len(header) else []
     exact = [i for i, name in enumerate(header) if name.strip() == column]
     return exact or [i for i, name in enumerate(header) if _folded(name) == _folded(column)]
 
 
 class Wanted(NamedTuple):
-    """The columns to read, each a name or a place."""
+    """The columns to read, each given by name or by position."""
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
@@ -76,26 +76,26 @@ class Wanted(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [column for column in self.required if place_of(column) is None]
+        return [column for column in self.required if position_of(column) is None]
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Return the index of each column, or raise an error that starts with ``where``."""
-        names, found = [name.strip() for name in header], {}
+        names, located = [name.strip() for name in header], {}
         for column in (*self.required, *(name for name in self.optional if name in names)):
             indices = indices_of(column, names)
             if len(indices) > 1:
-                places = " or ".join(f"${i + 1}" for i in indices)
-                cause = f"{len(indices)} columns are named {column!r}. Give its place: {places}"
-                raise InputError(f"{where}: {cause}")
+                positions = " or ".join(f"${i + 1}" for i in indices)
+                cause = f"{len(indices)} columns are named {column!r}"
+                raise InputError(f"{where}: {cause}. Give the position: {positions}")
             if not indices:
-                raise InputError(f"{where}: {_absent(column, names)}")
-            found[column] = indices[0]
-        return found
+                raise InputError(f"{where}: {_missing_column_message(column, names)}")
+            located[column] = indices[0]
+        return located
 
 
-def _absent(column: str, header: Sequence[str]) -> str:
-    if place_of(column) is not None:
+def _missing_column_message(column: str, header: Sequence[str]) -> str:
+    if position_of(column) is not None:
         return f"there is no column {column}, as the last is ${len(header)}"
     names = [name[:40] for name in header if name and name.isprintable()]
-    cause = f"{unknown('column', column, names)}. A column may also be given by its place, as $1"
+    cause = f"{unknown('column', column, names)}. You may also give a position, such as $1"
     return cause + ", or as {formula: ...}" * bool(re.search(r"[*/^]", column))

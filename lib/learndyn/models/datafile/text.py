@@ -1,7 +1,7 @@
 """Columns from a text table.
 
-pandas reads the table with each usual separator under which its header holds the wanted names. If
-that gives two different sets of numbers, the file is ambiguous, and the error names the keys.
+pandas parses the table with each common separator for which the header contains the wanted names.
+If two give different numbers, the file is ambiguous, and the error names the keys that decide.
 """
 
 import csv
@@ -15,22 +15,22 @@ import pandas as pd
 from learndyn.exceptions import InputError
 from learndyn.models.datafile.header import (
     COMMENT,
-    SEARCHED,
+    MAX_HEADER_LINES,
     Header,
     blanks_as_spaces,
     find_headers,
 )
 from learndyn.models.datafile.spec import CheckLimit, DataFile, Wanted
 
-USUAL_SEPARATORS = "\t;,| "
+COMMON_SEPARATORS = "\t;,| "
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "-nan")
-LONGEST_LINE = 1_000_000
+MAX_LINE_LENGTH = 1_000_000
 SPARE_COLUMNS = 8
 """A row may end with this many more empty cells than its header."""
 
 
-class Reading(NamedTuple):
-    """The numbers of a table, and the keys that select this reading of it."""
+class ParsedTable(NamedTuple):
+    """The numbers from one way of parsing a table, and the keys that select that way."""
 
     keys: dict[str, str]
     table: pd.DataFrame
@@ -43,24 +43,24 @@ def read_text(spec: DataFile, data: bytes, wanted: Wanted, check: CheckLimit) ->
             text = stream.read().removeprefix("\ufeff")
         except UnicodeError as error:
             raise InputError(f"{spec.file} is not {spec.encoding}: {error}", "encoding") from None
-    check("data_rows", text.count("\n") - text.count("\n\n") - SEARCHED)
+    check("data_rows", text.count("\n") - text.count("\n\n") - MAX_HEADER_LINES)
     lines = text.split("\n")
-    if max(map(len, lines)) > LONGEST_LINE:
-        raise InputError(f"{spec.file} has a line of more than {LONGEST_LINE} characters")
-    separators = spec.separator or [s for s in USUAL_SEPARATORS if s == " " or s in text]
-    readings, errors = list[Reading](), list[InputError]()
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        raise InputError(f"{spec.file} has a line of more than {MAX_LINE_LENGTH} characters")
+    separators = spec.separator or [s for s in COMMON_SEPARATORS if s == " " or s in text]
+    parsings, errors = list[ParsedTable](), list[InputError]()
     headers = find_headers(spec, lines, wanted, separators)
-    for header in sorted(headers, key=lambda each: -len(each.cells) * (each.separator != " ")):
+    for header in sorted(headers, key=lambda h: -len(h.cells) * (h.separator != " ")):
         try:
-            readings += _readings(spec, header, _read_cells(spec.file, lines, header, wanted))
+            parsings += _parsings(spec, header, _read_cells(spec.file, lines, header, wanted))
         except InputError as error:
             errors.append(error)
-    if not readings:
+    if not parsings:
         raise errors[0]
-    for other in readings[1:]:
-        if not np.array_equal(other.table, readings[0].table, equal_nan=True):
-            raise _ambiguous(spec.file, readings[0], other)
-    return readings[0].table
+    for other in parsings[1:]:
+        if not np.array_equal(other.table, parsings[0].table, equal_nan=True):
+            raise _ambiguous(spec.file, parsings[0], other)
+    return parsings[0].table
 
 
 def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted) -> pd.DataFrame:
@@ -89,11 +89,11 @@ def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted)
                 cells = chunk.to_numpy()
                 present = pd.notna(cells)
                 filled = present & (cells != "")
-                kept = filled.any(axis=1) & (chunk.index > header.row)
-                parts.append(chunk.loc[kept, list(indices.values())])
+                has_values = filled.any(axis=1) & (chunk.index > header.row)
+                parts.append(chunk.loc[has_values, list(indices.values())])
                 counts = np.where(filled[:, width:].any(axis=1), present.sum(axis=1), 0)
                 counts = np.maximum(counts, present[:, :width].sum(axis=1))
-                lengths.append(pd.Series(counts, chunk.index)[kept])
+                lengths.append(pd.Series(counts, chunk.index)[has_values])
     except (pd.errors.ParserError, csv.Error) as error:
         cause = f"counting from row {header.row + 1}: {error}. Is a quote or a separator misplaced?"
         raise InputError(f"{file} is not a table, {cause}") from None
@@ -107,19 +107,19 @@ def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted)
 
 
 def _check_lengths(file: str, header: Header, lengths: pd.Series) -> None:
-    """Refuse a row whose cells could stand under the wrong names."""
+    """Refuse a row with too many or too few cells, whose values could land in the wrong columns."""
     width = len(header.cells)
     named = max((i + 1 for i, name in enumerate(header.cells) if name.strip()), default=width)
     wrong = lengths > width
     if header.separator == " " or lengths.max() < named:
         wrong |= lengths < named
     if wrong.any():
-        row, model = wrong.idxmax(), "the header" if any(header.cells) else "the first row"
+        row, reference = wrong.idxmax(), "the header" if any(header.cells) else "the first row"
         hint = {
             ",": ". A number with a comma in it needs quotes, or another separator",
             " ": ". Between blanks, write nan for a missing value, and put words in quotes",
         }.get(header.separator, "")
-        cause = f"has {lengths[row]} cells, but {model} has {width}{hint}"
+        cause = f"has {lengths[row]} cells, but {reference} has {width}{hint}"
         raise InputError(f"{file}, row {row}, {cause}")
 
 
@@ -134,8 +134,8 @@ def _as_numbers(cells: pd.Series, decimal: str) -> pd.Series:
     return text.str.replace("d", "e").mask(text.isin(MISSING), "nan")  # Fortran writes 0.2D+01
 
 
-def _readings(spec: DataFile, header: Header, cells: pd.DataFrame) -> Iterator[Reading]:
-    """Yield the numbers under each decimal mark that explains all the cells.
+def _parsings(spec: DataFile, header: Header, cells: pd.DataFrame) -> Iterator[ParsedTable]:
+    """Yield the numbers for each decimal mark with which all the cells can be parsed.
 
     A comma is tried only if some cell has one, or if semicolons suggest a locale that uses it.
     """
@@ -150,7 +150,7 @@ def _readings(spec: DataFile, header: Header, cells: pd.DataFrame) -> Iterator[R
             faults.append(invalid.stack()[lambda flags: flags].index)
         else:
             keys = {"separator": separator, "decimal": repr(decimal), "header_row": str(header.row)}
-            yield Reading(keys, text.astype(float))  # to_numeric may round the last digit
+            yield ParsedTable(keys, text.astype(float))  # to_numeric may round the last digit
     if len(faults) == len(marks):
         row, column = min(faults, key=len)[0]
         cause = f"{cells.loc[row, column][:40]!r} is not a number"
@@ -158,16 +158,16 @@ def _readings(spec: DataFile, header: Header, cells: pd.DataFrame) -> Iterator[R
         raise InputError(f"{spec.file}, row {row}, column {column!r}: {cause}")
 
 
-def _ambiguous(file: str, one: Reading, other: Reading) -> InputError:
-    """Show the first value in which two readings differ, with the keys that give each."""
+def _ambiguous(file: str, one: ParsedTable, other: ParsedTable) -> InputError:
+    """Report the first value in which two parsings differ, with the keys that select each."""
     left, right = one.table.align(other.table)
     differs = (left != right) & (left.notna() | right.notna())
     row, column = differs.stack().idxmax()
     keys = [key for key in one.keys if one.keys[key] != other.keys[key]]
     choices = (
         f"{values.loc[row, column]:.15g} with "
-        + " and ".join(f"{key}: {reading.keys[key]}" for key in keys)
-        for values, reading in ((left, one), (right, other))
+        + " and ".join(f"{key}: {parsed.keys[key]}" for key in keys)
+        for values, parsed in ((left, one), (right, other))
     )
     cause = f"is ambiguous: it is {', or '.join(choices)}. Set the one that is right"
     return InputError(f"{file}, row {row}, column {column!r}, {cause}")

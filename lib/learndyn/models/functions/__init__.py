@@ -1,1 +1,1 @@
-"""Functions that the user gives: formulas and Python, and where they are not smooth."""
+"""The user's functions, as formulas or in Python, and the search for their breakpoints."""

@@ -1,7 +1,7 @@
-"""Formulas: arithmetic that is data, so that a record may hold it.
+"""Formulas: arithmetic expressions that are plain data, and so are safe to store in a record.
 
-Python's parser only reads a formula. What gets compiled is written here, piece by piece, from the
-tables below, and holds none of the user's text.
+Python's parser only reads a formula. The code that is compiled is generated here from the tables
+below, and contains none of the user's text.
 """
 
 import ast
@@ -17,28 +17,21 @@ from typing import Any, NoReturn
 from learndyn.exceptions import InputError
 from learndyn.models.base import unknown
 
-LONGEST, DEEPEST = 2000, 60
-"""The most characters, and the most operations within one another."""
+MAX_LENGTH, MAX_DEPTH = 2000, 60
+"""The limits on a formula's characters, and on the nesting of its operations."""
 
 NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?:\[[\d, ]+\])?")
-"""Such as ``eta``, ``teacher.flip`` or ``R[1,2]``."""
+"""Matches a name, such as ``eta``, ``teacher.flip`` or ``R[1,2]``."""
 
-OPERATORS: dict[type, str] = {
-    **{ast.Add: "({} + {})", ast.Sub: "({} - {})", ast.Mult: "({} * {})", ast.Div: "({} / {})"},
-    **{ast.Pow: "math.pow({}, {})", ast.UAdd: "{}", ast.USub: "(-{})"},
-}
-COMPARISONS = {
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-}
-OF_ONE = {name: f"math.{name}" for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "erf")}
-OF_ONE |= {"abs": "abs", "sign": "numpy.sign"}
-OF_SEVERAL = {"min": "min", "max": "max"}
-FUNCTIONS = OF_ONE | OF_SEVERAL
+OPERATORS: dict[type, str] = {ast.UAdd: "{}", ast.USub: "(-{})", ast.Pow: "math.pow({}, {})"}
+OPERATORS |= {ast.Add: "({} + {})", ast.Sub: "({} - {})"}
+OPERATORS |= {ast.Mult: "({} * {})", ast.Div: "({} / {})"}
+COMPARISONS: dict[type, str] = {ast.Eq: "==", ast.NotEq: "!="}
+COMPARISONS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+UNARY = {name: f"math.{name}" for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "erf")}
+UNARY |= {"abs": "abs", "sign": "numpy.sign"}
+VARIADIC = {"min": "min", "max": "max"}
+FUNCTIONS = UNARY | VARIADIC
 RESERVED = ("pi", *FUNCTIONS)
 GRAMMAR = f"numbers, + - * / ** ^, comparisons, 'a if c else b', {', '.join(RESERVED)}"
 
@@ -52,55 +45,56 @@ def _sign(x: float) -> float:
 
 
 _MATH = types.SimpleNamespace(**vars(math) | {"exp": _exp, "sign": _sign})
-"""For Python, without NumPy. Its exp would raise, although 1/(1 + exp(1000)) has a value."""
+"""Evaluates without NumPy. math.exp would raise for 1/(1 + exp(1000)), which has a value."""
 
 
 class Formula:
-    """A checked formula in the variables ``names``; ``used`` are those that it mentions."""
+    """A validated formula in the variables ``names``, of which it mentions the set ``used``.
+
+    ``python`` is the generated expression, in x0, x1, ..., and ``tree`` is its syntax tree.
+    """
 
     def __init__(self, text: str, names: tuple[str, ...]) -> None:
         self.text, self.names, self.used = text, names, set[str]()
-        if len(text) > LONGEST:
-            raise InputError(f"has {len(text)} characters, and a formula may have {LONGEST}")
-        # As Python's own ^ binds loosely, it is replaced first. _places leads back to the text.
-        self._places = [i for i, c in enumerate(text) for _ in range(1 + (c == "^"))] + [len(text)]
-        for place, character in enumerate(self._source):
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"has {len(text)} characters, and a formula may have {MAX_LENGTH}")
+        # Python's ^ binds too loosely, so it becomes **. _positions maps offsets back to the text.
+        self._source = text.replace("^", "**")
+        self._positions = [i for i, c in enumerate(text + " ") for _ in range(1 + (c == "^"))]
+        for position, character in enumerate(self._source):
             if character in "#\\" or not (character.isascii() and character.isprintable()):
-                self._refuse(place, f"{character!r} has no meaning in a formula")
+                self._refuse(position, f"{character!r} has no meaning in a formula")
         try:
             tree = ast.parse(self._source, mode="eval").body
         except SyntaxError as error:
             hint = "; write a product with *" * ("decimal" in error.msg or "comma" in error.msg)
             self._refuse((error.offset or 0) - 1, error.msg.partition(". Perhaps")[0] + hint)
         except (RecursionError, MemoryError):
-            self._refuse(0, f"is nested more than {DEEPEST} deep")
-        self.python = self._written(tree, 0)
-
-    @property
-    def _source(self) -> str:
-        return self.text.replace("^", "**")
+            self._refuse(0, f"is nested more than {MAX_DEPTH} deep")
+        self.python = self._generate(tree, 0)
+        self.tree = ast.parse(self.python, mode="eval").body
 
     def _refuse(self, offset: int, cause: str) -> NoReturn:
-        place = self._places[min(offset, len(self._places) - 1)]
-        near = repr(self.text[place : place + 20]) if place < len(self.text) else "the end"
-        raise InputError(f"at character {place + 1} ({near}): {cause}") from None
+        position = self._positions[min(offset, len(self._positions) - 1)]
+        near = repr(self.text[position : position + 20]) if position < len(self.text) else "the end"
+        raise InputError(f"at character {position + 1} ({near}): {cause}") from None
 
     def _name(self, node: ast.expr) -> str | None:
-        """Return a name, also one with dots or indices where any of the known names has them."""
+        """Return the node's name. It may have dots or indices only if some known name does."""
         text = self._source[node.col_offset : node.end_col_offset].replace(" ", "")
         marks = set(text) & set(".[")
         return text if NAME.fullmatch(text) and marks <= set("".join(self.names)) else None
 
-    def _written(self, node: ast.expr, depth: int) -> str:
-        """Return Python for a part of the formula, whose value is always a float."""
+    def _generate(self, node: ast.expr, depth: int) -> str:
+        """Generate Python for a part of the formula. The value of that code is always a float."""
 
         def inner(*parts: ast.expr) -> list[str]:
-            return [self._written(part, depth + 1) for part in parts]
+            return [self._generate(part, depth + 1) for part in parts]
 
         cause = f"a formula holds only {GRAMMAR}"
         match node:
-            case _ if depth > DEEPEST:
-                cause = f"is nested more than {DEEPEST} deep"
+            case _ if depth > MAX_DEPTH:
+                cause = f"is nested more than {MAX_DEPTH} deep"
             case ast.Constant(int() | float() as number) if not isinstance(number, bool):
                 if number <= sys.float_info.max:
                     return repr(float(number))
@@ -123,15 +117,15 @@ class Formula:
                 chain = " ".join(["{}", *(f"{COMPARISONS[type(sign)]} {{}}" for sign in signs)])
                 return f"(1.0 if {chain.format(*inner(first, *rest))} else 0.0)"
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
-                if arguments and (len(arguments) == 1) == (name in OF_ONE):
+                if arguments and (len(arguments) == 1) == (name in UNARY):
                     return f"{FUNCTIONS[name]}({', '.join(inner(*arguments))})"
-                cause = f"{name} takes {'one value' if name in OF_ONE else 'two or more values'}"
+                cause = f"{name} takes {'one value' if name in UNARY else 'two or more values'}"
             case ast.Call(ast.Name(name), _, []):
                 cause = str(unknown("function", name, FUNCTIONS))
         self._refuse(node.col_offset, cause)
 
     def compared(self) -> list[tuple["Formula", "Formula"]]:
-        """Return each two parts that it compares, adds or subtracts, or gives to min or max."""
+        """Return each pair of parts that is compared, added, subtracted or given to min or max."""
         pairs = list[tuple[ast.expr, ast.expr]]()
         for node in ast.walk(ast.parse(self._source, mode="eval")):
             match node:
@@ -143,8 +137,8 @@ class Formula:
                     pairs += itertools.combinations(arguments, 2)
 
         def part(node: ast.expr) -> Formula:
-            text = self.text[self._places[node.col_offset] : self._places[node.end_col_offset or 0]]
-            return Formula(text, self.names)
+            start, end = self._positions[node.col_offset], self._positions[node.end_col_offset or 0]
+            return Formula(self.text[start:end], self.names)
 
         return [(part(a), part(b)) for a, b in pairs]
 
@@ -153,27 +147,26 @@ class Formula:
         """The formula as a function of its variables, in their order, for numba to compile."""
         import numpy
 
-        return self._with(math=math, numpy=numpy)
+        return self._as_lambda(self.python, math=math, numpy=numpy)
 
     @functools.cached_property
-    def _plain(self) -> Callable[..., float]:
-        return self._with(math=_MATH, numpy=_MATH)
+    def _on_scalars(self) -> Callable[..., float]:
+        return self._as_lambda(self.python, math=_MATH, numpy=_MATH)
 
-    def _with(self, **libraries: object) -> Callable[..., float]:
-        scope: dict[str, Any] = {**libraries, "__name__": __name__}
+    def _as_lambda(self, python: str, **scope: object) -> Callable[..., Any]:
         arguments = ", ".join(f"x{i}" for i in range(len(self.names)))
-        return eval(f"lambda {arguments}: {self.python}", scope)
+        return eval(f"lambda {arguments}: {python}", {**scope, "__name__": __name__})
 
     def value(self, values: Mapping[str, float]) -> float:
-        """Return the formula's value from those of the names that it uses; NaN if it has none."""
+        """Evaluate the formula for these values of its names. Return NaN where it is undefined."""
         try:
-            return float(self._plain(*(values.get(name, math.nan) for name in self.names)))
+            return float(self._on_scalars(*(values.get(name, math.nan) for name in self.names)))
         except (ArithmeticError, ValueError):
             return math.nan
 
 
 class _WithoutBranches(ast.NodeTransformer):
-    """Rewrites what `Formula` has written, so that it takes arrays."""
+    """Rewrites the branches in `Formula.python` as calls that work on arrays."""
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         parts = [self.visit(part) for part in (node.test, node.body, node.orelse)]
@@ -182,48 +175,46 @@ class _WithoutBranches(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         sides = [self.visit(side) for side in (node.left, *node.comparators)]
         pairs = zip(sides, node.ops, sides[1:], strict=False)
-        return ast.Call(
-            ast.Name("every"), [ast.Compare(a, [sign], [b]) for a, sign, b in pairs], []
-        )
+        tests: list[ast.expr] = [ast.Compare(a, [sign], [b]) for a, sign, b in pairs]
+        return ast.Call(ast.Name("every"), tests, [])
 
 
 @functools.lru_cache(maxsize=256)
 def on_arrays(formula: Formula) -> Callable[..., Any]:
-    """Return a formula as a function of arrays, which is NaN or infinite where it has no value."""
+    """Return a formula as a function of arrays, which is NaN or infinite where it is undefined."""
     import numpy as np
 
     def folding(pair: Any) -> Callable[..., Any]:
         return lambda *values: functools.reduce(pair, values)
 
-    own = {name: getattr(np, name, None) for name in OF_ONE}
-    library = types.SimpleNamespace(**own | {"pow": np.power, "erf": np.vectorize(math.erf, "d")})
+    unary = {name: getattr(np, name, None) for name in UNARY}
+    library = types.SimpleNamespace(**unary | {"pow": np.power, "erf": np.vectorize(math.erf, "d")})
     scope = {"math": library, "numpy": np, "where": np.where, "every": folding(np.logical_and)}
     scope |= {"min": folding(np.minimum), "max": folding(np.maximum)}
-    arguments = ", ".join(f"x{i}" for i in range(len(formula.names)))
     text = ast.unparse(_WithoutBranches().visit(ast.parse(formula.python, mode="eval")))
-    function = eval(f"lambda {arguments}: {text}", scope)
+    function = formula._as_lambda(text, **scope)
 
-    def quietly(*values: Any) -> Any:
+    def evaluate(*values: Any) -> Any:
         with np.errstate(all="ignore"):
             try:
                 return function(*map(np.float64, values))
             except ZeroDivisionError:  # of two plain numbers
                 return math.nan
 
-    return quietly
+    return evaluate
 
 
 def within(value: Any) -> bool:
-    """Tell whether plain data holds a formula."""
+    """Tell whether nested dictionaries and lists contain a formula."""
     if isinstance(value, dict):
         return "formula" in value or any(map(within, value.values()))
     return isinstance(value, list | tuple) and any(map(within, value))
 
 
 def mentioned(text: str) -> set[str]:
-    """Return what looks like a name in a formula that has not been checked."""
-    return {name.replace(" ", "") for name in NAME.findall(text[:LONGEST])}
+    """Return everything that looks like a name in the text of a formula, without validating it."""
+    return {name.replace(" ", "") for name in NAME.findall(text[:MAX_LENGTH])}
 
 
 parse = functools.lru_cache(maxsize=256)(Formula)
-"""Returns the same object for the same formula, so that a scan reads and compiles it once."""
+"""`Formula` with a cache, so that a scan parses and compiles each formula once."""

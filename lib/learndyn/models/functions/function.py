@@ -1,4 +1,4 @@
-"""A function that the user gives, in any of its forms, and the walk that finds all of them."""
+"""The description of a user's function, and the search for all such functions in a model."""
 
 import ast
 import inspect
@@ -15,7 +15,7 @@ from learndyn.models.base import Frozen, Number, as_list, unknown
 from learndyn.models.functions import formula as formulas
 
 MAX_PARAMETERS = 8
-UNNAMED = "should name all its arguments, without *args or **kwargs"
+NO_STAR_ARGUMENTS = "should name all its arguments, without *args or **kwargs"
 
 PosixPath = Annotated[
     str, BeforeValidator(lambda v: Path(v).as_posix() if isinstance(v, str | Path) else v)
@@ -27,7 +27,7 @@ OneLine = Annotated[
 
 
 def check_braces(values: Any, *key: str | int) -> None:
-    """Refuse a formula of which YAML has made several keys."""
+    """Refuse an unquoted formula that YAML has split into several keys at its commas."""
     text = str(values.get("formula")) if isinstance(values, Mapping) else ""
     if text.count("(") > text.count(")") and any(")" in str(name) for name in values):
         raise InputError("inside YAML's braces a comma ends the formula: put it in quotes", *key)
@@ -37,21 +37,18 @@ class Function(Frozen):
     """A formula, a function in a file or, in Python, the function itself."""
 
     takes: ClassVar[tuple[str, ...]]
-    """The arguments that learndyn passes. Each key that takes a function sets them."""
+    """The names of the arguments that learndyn passes. Each subclass sets them."""
 
     formula: OneLine | None = None
     """The function as a [formula](own-rule.md#formulas), in place of `file` and `function`."""
     file: PosixPath | None = None
-    """The Python file that defines it, from the project's root."""
+    """The path from the project's root to the Python file that defines the function."""
     function: Any = None
-    """Its name in that file; in Python, the function itself will do."""
+    """The function's name in that file. From Python you may pass the function itself."""
     parameters: Annotated[dict[str, Number], Field(max_length=MAX_PARAMETERS)] = {}  # noqa: RUF012
-    """Values for its further arguments."""
-    inputs: Annotated[
-        tuple[PosixPath, ...],
-        BeforeValidator(as_list),
-    ] = ()
-    """Files or folders that it reads in a way that [cannot be observed](cache.md#your-own-code)."""
+    """The values of the function's other arguments, by name."""
+    inputs: Annotated[tuple[PosixPath, ...], BeforeValidator(as_list)] = ()
+    """Files or folders whose reading by it [cannot be observed](cache.md#your-own-code)."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -70,15 +67,15 @@ class Function(Frozen):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        needed = self._names_in_formula() if self.formula is not None else self.signature()
-        own = list(needed)[len(self.given) :]
-        if len(needed) < len(self.given) or len(own) > MAX_PARAMETERS:
+        required = self._names_in_formula() if self.formula is not None else self.signature()
+        parameter_names = list(required)[len(self.given) :]
+        if len(required) < len(self.given) or len(parameter_names) > MAX_PARAMETERS:
             cause = f"should take {', '.join(self.given)} and at most {MAX_PARAMETERS} parameters"
-            raise InputError(f"{cause}, but takes ({', '.join(needed)})", "function")
-        for name in sorted(self.parameters.keys() - own):
-            raise InputError(unknown("parameter", name, own), "parameters", name)
-        for name in own:
-            if needed[name] and name not in self.parameters:
+            raise InputError(f"{cause}, but takes ({', '.join(required)})", "function")
+        for name in sorted(self.parameters.keys() - parameter_names):
+            raise InputError(unknown("parameter", name, parameter_names), "parameters", name)
+        for name in parameter_names:
+            if required[name] and name not in self.parameters:
                 raise Conflict("is required by the function", "parameters", name)
         return self
 
@@ -96,16 +93,20 @@ class Function(Frozen):
     def signature(self) -> dict[str, bool]:
         """Return the function's arguments and whether each is required, without running it."""
         if isinstance(self.function, str) and self.file is not None:
-            return _arguments_in(Path(self.file), self.function)
+            arguments = definition_in(Path(self.file), self.function).args
+            if arguments.vararg or arguments.kwarg:
+                raise InputError(NO_STAR_ARGUMENTS, "function")
+            return {arg.arg: default is None for arg, default in with_defaults(arguments)}
         if not callable(self.function) or self.file is not None:
             raise Conflict("give a file and the name of a function in it", "function")
         try:
-            given = inspect.signature(getattr(self.function, "py_func", self.function)).parameters
+            plain = getattr(self.function, "py_func", self.function)
+            declared = inspect.signature(plain).parameters
         except ValueError:
             raise InputError("should be a function written in Python", "function") from None
-        if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in given.values()):
-            raise InputError(UNNAMED, "function")
-        return {name: each.default is each.empty for name, each in given.items()}
+        if any(arg.kind in (arg.VAR_POSITIONAL, arg.VAR_KEYWORD) for arg in declared.values()):
+            raise InputError(NO_STAR_ARGUMENTS, "function")
+        return {name: arg.default is arg.empty for name, arg in declared.items()}
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
         yield f"{within}.function"
@@ -116,8 +117,13 @@ class Function(Frozen):
         return formulas.parse(str(self.formula), (*self.given, *sorted(self.parameters)))
 
     @property
+    def parameter_values(self) -> tuple[float, ...]:
+        """The values of the parameters, in the order in which `parsed` takes them."""
+        return tuple(value for _, value in sorted(self.parameters.items()))
+
+    @property
     def name(self) -> str:
-        """How messages refer to it; never a name of one of ours."""
+        """How messages refer to the function. It never equals the name of a built-in one."""
         if self.formula is not None:
             return f"the formula '{self.formula}'"
         if self.file is None:
@@ -139,14 +145,12 @@ def definition_in(path: Path, function: str) -> ast.FunctionDef:
     return defined[function]
 
 
-def _arguments_in(path: Path, function: str) -> dict[str, bool]:
-    found = definition_in(path, function).args
-    if found.vararg or found.kwarg:
-        raise InputError(UNNAMED, "function")
-    names = [argument.arg for argument in found.posonlyargs + found.args]
-    keywords = zip(found.kwonlyargs, found.kw_defaults, strict=True)
-    needed = {name: i < len(names) - len(found.defaults) for i, name in enumerate(names)}
-    return needed | {argument.arg: default is None for argument, default in keywords}
+def with_defaults(arguments: ast.arguments) -> list[tuple[ast.arg, ast.expr | None]]:
+    """Pair each named argument of a definition with its default, or with None."""
+    positional = arguments.posonlyargs + arguments.args
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + [*arguments.defaults]
+    pairs = zip(positional + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True)
+    return list(pairs)
 
 
 def functions(value: Any, *key: str | int) -> Iterator[tuple[Key, Any]]:
@@ -161,5 +165,5 @@ def functions(value: Any, *key: str | int) -> Iterator[tuple[Key, Any]]:
 
 
 def in_files(described: Any) -> list[dict[str, Any]]:
-    """Return the functions in a JSON form that are Python, and so are more than the data shows."""
-    return [each for _, each in functions(described) if each.get("function") or each.get("file")]
+    """Return the functions in a JSON form that are written in Python, not given as formulas."""
+    return [keys for _, keys in functions(described) if keys.get("function") or keys.get("file")]

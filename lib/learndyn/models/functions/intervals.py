@@ -1,6 +1,6 @@
 """Interval arithmetic on a formula: bounds on its values in many boxes at once.
 
-Beside the bounds it tracks how much of the variation in a box comes from a step, a kink, a pole or
+It also tracks how much of the variation in a box comes from a step, a kink, a pole or
 a narrow peak, which a few samples of the box could miss. Rounding is not directed outwards.
 """
 
@@ -19,11 +19,11 @@ from learndyn.models.functions.formula import Formula
 
 Array = NDArray[np.float64]
 
-WIDEST = 3.0
+MAX_CHANGE = 3.0
 """exp, sin, cos, tanh and erf count as smooth if their argument changes by no more than this
 between adjacent samples. So do log and powers, if the logarithm of the result does."""
-HIGHEST_DEGREE = 12
-"""A whole power up to this one counts as smooth everywhere."""
+MAX_DEGREE = 12
+"""A power with an integer exponent up to this one counts as smooth everywhere."""
 ROUNDING = 2.0**-51
 
 
@@ -36,7 +36,7 @@ class Interval:
 
     @classmethod
     def around(cls, *values: Any) -> "Interval":
-        """Return the smallest interval that holds these values, NaN aside."""
+        """Return the smallest interval that contains these values, ignoring NaN."""
         return cls(functools.reduce(np.fmin, values), functools.reduce(np.fmax, values))
 
     def __add__(self, other: "Interval") -> "Interval":
@@ -59,13 +59,13 @@ class Interval:
         return np.fmax(np.abs(self.low), np.abs(self.high))
 
     @property
-    def holds_zero(self) -> Any:
+    def contains_zero(self) -> Any:
         return (self.low <= 0) & (self.high >= 0)
 
     def power(self, p: float) -> "Interval":
         low = self.low if p == round(p) else np.maximum(self.low, np.minimum(self.high, 0))
         ends = np.power(low, p), np.power(self.high, p)
-        zeros = (np.where(self.holds_zero, np.power(zero, p), np.nan) for zero in (0.0, -0.0))
+        zeros = (np.where(self.contains_zero, np.power(zero, p), np.nan) for zero in (0.0, -0.0))
         return Interval.around(*ends, *zeros)
 
     def sine(self, phase: float) -> "Interval":
@@ -83,53 +83,53 @@ class Interval:
 
 @dataclass(frozen=True)
 class Bounds:
-    """What is known of an expression in each of n boxes of d variables."""
+    """Bounds on an expression in each of n boxes of d variables. Arrays have shape (n,)."""
 
     centre: Any
-    """Its value at the box's centre, (n,)."""
+    """The value at the box's centre; `value` bounds it over the whole box."""
     value: Interval
-    """(n,)."""
     change: Interval
-    """Each partial derivative times half the box's side, (d, n). It is void if `broken`."""
+    """Each partial derivative times half the box's side, (d, n). It is invalid if `broken`."""
     rough: Any = 0.0
-    """A bound on the part of its variation that is not smooth at the scale of the samples, (n,)."""
+    """A bound on the part of the variation that is not smooth at the spacing of the samples."""
     broken: Any = False
-    """Whether the box may hold a jump, a kink or a singularity, (n,)."""
+    """Whether the box may contain a jump, a kink or a singularity."""
     noise: Any = 0.0
-    """A bound on the rounding error of its values, (n,)."""
+    """A bound on the rounding error of the values."""
     local: Any = 0.0
-    """A bound on its change between two adjacent samples, (n,)."""
+    """A bound on the change between two adjacent samples."""
 
 
 def _constant(value: Any) -> Bounds:
     return Bounds(value, Interval(value, value), Interval(np.zeros((1, 1)), np.zeros((1, 1))))
 
 
-def _scaled(error: Any, slope: Interval) -> Any:
+def _propagated(error: Any, slope: Interval) -> Any:
     """Multiply an error by the steepest slope, taking 0 times infinity as 0."""
     return np.where((error > 0) & (slope.size != 0), slope.size * error, 0.0)
 
 
 def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> Bounds:
-    """Apply the chain rule to each argument, given after the result's derivative in it.
+    """Apply the chain rule. Each of ``parts`` is a partial derivative and its argument.
 
     The mean value theorem then narrows the bounds, which are loose where a variable occurs twice.
     """
     change = functools.reduce(Interval.__add__, (slope * a.change for slope, a in parts))
-    carried = [_scaled(a.rough, slope) for slope, a in parts]
+    carried = [_propagated(a.rough, slope) for slope, a in parts]
     broken = functools.reduce(
-        np.logical_or, (a.broken & (each != 0) for each, (_, a) in zip(carried, parts, strict=True))
+        np.logical_or,
+        (a.broken & (roughness != 0) for roughness, (_, a) in zip(carried, parts, strict=True)),
     )
-    noise = sum((_scaled(a.noise, slope) for slope, a in parts), ROUNDING * value.size)
+    noise = sum((_propagated(a.noise, slope) for slope, a in parts), ROUNDING * value.size)
     reach = change.size.sum(axis=0)
     reach = np.where(broken, np.inf, np.where(reach == 0, 0.0, reach + noise))
     value = Interval(np.fmax(value.low, centre - reach), np.fmin(value.high, centre + reach))
-    local = sum(_scaled(a.local, slope) for slope, a in parts)
+    local = sum(_propagated(a.local, slope) for slope, a in parts)
     return Bounds(centre, value, change, np.fmin(sum(carried), value.width), broken, noise, local)
 
 
-def _roughened(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
-    """Count all the variation as rough where the last operation is too ``fast`` or ``broken``."""
+def _mark_rough(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
+    """Count all the variation as rough where the last operation changes ``fast`` or breaks."""
     rough = np.where(fast | broken, result.value.width, result.rough)
     return replace(result, rough=rough, broken=result.broken | (broken & (rough > 0)))
 
@@ -143,15 +143,15 @@ def _product(a: Bounds, b: Bounds) -> Bounds:
     return _chained(a.centre * b.centre, a.value * b.value, (b.value, a), (a.value, b))
 
 
-def _stride(a: Bounds) -> Any:
+def _sample_change(a: Bounds) -> Any:
     """Bound the change of an argument between adjacent samples."""
     return np.fmin(a.value.width, a.local)
 
 
-def _log_stride(a: Bounds) -> Any:
-    """Bound the change of its logarithm."""
+def _log_sample_change(a: Bounds) -> Any:
+    """Bound the change of an argument's logarithm between adjacent samples."""
     least = np.minimum(np.abs(a.value.low), np.abs(a.value.high))
-    return np.where(a.value.holds_zero, np.inf, np.log1p(_stride(a) / least))
+    return np.where(a.value.contains_zero, np.inf, np.log1p(_sample_change(a) / least))
 
 
 def _power(a: Bounds, b: Bounds) -> Bounds:
@@ -161,17 +161,18 @@ def _power(a: Bounds, b: Bounds) -> Bounds:
     if p == 0 or not math.isfinite(p):
         return _constant(np.power(a.centre, p))
     result = _chained(np.power(a.centre, p), x.power(p), (x.power(p - 1).times(p), a))
-    whole = p > 0 and p == round(p)
-    if whole and p <= HIGHEST_DEGREE:
+    integer = p > 0 and p == round(p)
+    if integer and p <= MAX_DEGREE:
         return result
-    return _roughened(result, max(abs(p), 2) * _log_stride(a) > WIDEST, x.holds_zero & (not whole))
+    fast = max(abs(p), 2) * _log_sample_change(a) > MAX_CHANGE
+    return _mark_rough(result, fast, x.contains_zero & (not integer))
 
 
 def _logarithm(a: Bounds) -> Bounds:
     x = a.value
-    value = Interval(np.log(np.where(x.holds_zero, 0, x.low)), np.log(x.high))
+    value = Interval(np.log(np.where(x.contains_zero, 0, x.low)), np.log(x.high))
     result = _chained(np.log(a.centre), value, (x.power(-1), a))
-    return _roughened(result, 2 * _log_stride(a) > WIDEST, x.holds_zero)
+    return _mark_rough(result, 2 * _log_sample_change(a) > MAX_CHANGE, x.contains_zero)
 
 
 def _smooth(name: str, a: Bounds) -> Bounds:
@@ -185,12 +186,12 @@ def _smooth(name: str, a: Bounds) -> Bounds:
         slope = x.image(np.sinh).power(2).image(lambda square: 1 / (1 + square))
     if name == "erf":
         slope = x.power(2).image(lambda square: 2 / math.sqrt(math.pi) * np.exp(-square))
-    return _roughened(_chained(f(a.centre), value, (slope, a)), _stride(a) > WIDEST)
+    return _mark_rough(_chained(f(a.centre), value, (slope, a)), _sample_change(a) > MAX_CHANGE)
 
 
 def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
     """Bound ``then if condition else otherwise``."""
-    first = ~condition.value.holds_zero
+    first = ~condition.value.contains_zero
     undecided = ~first & (condition.value.width > 0)
 
     def chosen(a: Any, b: Any) -> Any:
@@ -210,21 +211,21 @@ def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
         chosen(then.noise, otherwise.noise),
         np.where(undecided, then.local + otherwise.local, chosen(then.local, otherwise.local)),
     )
-    return _roughened(result, False, undecided)
+    return _mark_rough(result, False, undecided)
 
 
 def _comparison(a: Bounds, sign: ast.cmpop, b: Bounds) -> Bounds:
     """Bound a truth value, which is 1 or 0."""
     test = COMPARISONS[type(sign)]
     gap = _sum(a, b, -1).value
-    undecided = gap.holds_zero & (gap.width > 0)
+    undecided = gap.contains_zero & (gap.width > 0)
     centre = test(a.centre, b.centre) * 1.0
     value = Interval(np.where(undecided, 0.0, centre), np.where(undecided, 1.0, centre))
     return Bounds(centre, value, _constant(0.0).change, undecided * 1.0, undecided)
 
 
 def _extreme(sign: ast.cmpop, pick: Any, a: Bounds, b: Bounds) -> Bounds:
-    """Bound the lesser or the greater of two, which is continuous."""
+    """Bound the minimum or maximum of two expressions, using that it is continuous."""
     result, gap = _choice(_comparison(a, sign, b), a, b), _sum(a, b, -1).value
     value = Interval(pick(a.value.low, b.value.low), pick(a.value.high, b.value.high))
     rough = np.fmin(np.fmin(result.rough, value.width), a.rough + b.rough + gap.size)
@@ -241,10 +242,8 @@ def _sign(a: Bounds) -> Bounds:
 
 
 _ZERO = _constant(np.float64(0))
-COMPARISONS: dict[type, Any] = {
-    **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Eq: np.equal},
-    **{ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.NotEq: np.not_equal},
-}
+COMPARISONS: dict[type, Any] = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Eq: np.equal}
+COMPARISONS |= {ast.Gt: np.greater, ast.GtE: np.greater_equal, ast.NotEq: np.not_equal}
 OPERATIONS: dict[type | str, Callable[..., Bounds]] = {
     ast.Add: _sum,
     ast.Sub: lambda a, b: _sum(a, b, -1),
@@ -255,16 +254,16 @@ OPERATIONS: dict[type | str, Callable[..., Bounds]] = {
     "log": _logarithm,
     "abs": _magnitude,
     "sign": _sign,
-    "min": lambda *all: functools.reduce(functools.partial(_extreme, ast.Lt(), np.minimum), all),
-    "max": lambda *all: functools.reduce(functools.partial(_extreme, ast.Gt(), np.maximum), all),
+    "min": lambda *xs: functools.reduce(functools.partial(_extreme, ast.Lt(), np.minimum), xs),
+    "max": lambda *xs: functools.reduce(functools.partial(_extreme, ast.Gt(), np.maximum), xs),
     **{name: functools.partial(_smooth, name) for name in ("exp", "sin", "cos", "tanh", "erf")},
 }
 
 
 def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
-    """Bound a part of the Python that `Formula` has written."""
+    """Bound a node of `Formula.tree`."""
 
-    def of(*parts: ast.expr) -> list[Bounds]:
+    def bound_all(*parts: ast.expr) -> list[Bounds]:
         return [_bounds(part, variables) for part in parts]
 
     match node:
@@ -273,21 +272,21 @@ def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
         case ast.UnaryOp(_, operand):
             return _sum(_ZERO, _bounds(operand, variables), -1)
         case ast.BinOp(left, operator, right):
-            return OPERATIONS[type(operator)](*of(left, right))
+            return OPERATIONS[type(operator)](*bound_all(left, right))
         case ast.IfExp(condition, then, otherwise):
-            return _choice(*of(condition, then, otherwise))
+            return _choice(*bound_all(condition, then, otherwise))
         case ast.Compare(first, signs, rest):
-            sides = of(first, *rest)
+            sides = bound_all(first, *rest)
             return functools.reduce(_product, map(_comparison, sides, signs, sides[1:]))
         case ast.Call(function, arguments):
-            return OPERATIONS[ast.unparse(function).rpartition(".")[2]](*of(*arguments))
+            return OPERATIONS[ast.unparse(function).rpartition(".")[2]](*bound_all(*arguments))
     return _constant(np.float64(ast.literal_eval(node)))
 
 
 def enclose(
     formula: Formula, sides: Sequence[Interval | float], spacing: Sequence[float] | None = None
 ) -> Bounds:
-    """Bound a formula in n boxes. Each of its names has a number, or an interval of shape (n,).
+    """Bound a formula in n boxes. ``sides`` has a number or an interval, (n,), for each name.
 
     Smoothness is judged between samples that are ``spacing`` apart; by default, a box's side.
     """
@@ -303,12 +302,8 @@ def enclose(
         else:
             variables.append(_constant(np.float64(side)))
     with np.errstate(all="ignore"):
-        found = _bounds(_tree(formula), variables)
-    parts = found.centre, found.value.low, found.value.high, found.rough, found.broken, found.noise
+        bounds = _bounds(formula.tree, variables)
+    value = bounds.value
+    parts = bounds.centre, value.low, value.high, bounds.rough, bounds.broken, bounds.noise
     centre, low, high, *rest = (np.broadcast_to(part, count) for part in parts)
-    return Bounds(centre, Interval(low, high), found.change, *rest)
-
-
-@functools.lru_cache(maxsize=64)
-def _tree(formula: Formula) -> ast.expr:
-    return ast.parse(formula.python, mode="eval").body
+    return Bounds(centre, Interval(low, high), bounds.change, *rest)

@@ -1,4 +1,4 @@
-"""What methods know of a value in time, and the parts of which schedules are built."""
+"""The interface of a schedule, and the parts from which schedules are built."""
 
 import bisect
 import functools
@@ -10,17 +10,17 @@ from typing import Any
 
 
 class Schedule:
-    """All that methods know of a value in time. A form gives `at`, `integral` and `pace`.
+    """A value that depends on time. A subclass defines `at`, `integral` and `pace`.
 
-    Times may be numbers or arrays. A schedule is false if it is always 0. One that holds a user's
-    function knows its integral and all its jumps only once it is `surveyed`.
+    Times may be numbers or arrays. A schedule is false if it is always 0. If it contains a user's
+    function, its integral and its jumps are known only in the schedule that `surveyed` returns.
     """
 
     def at(self, t: Any) -> Any:
         raise NotImplementedError
 
     def integral(self, start: Any, span: Any) -> Any:
-        """Return the integral from ``start`` over ``span``, keeping the digits of a short span."""
+        """Integrate from ``start`` over the duration ``span``, accurately even if that is short."""
         raise NotImplementedError
 
     def log_at(self, t: Any) -> Any:
@@ -36,16 +36,16 @@ class Schedule:
 
     @property
     def error(self) -> float:
-        """Of a smooth part that was fitted to a function: a bound on its mean absolute error."""
+        """A bound on the mean absolute error, if this part was fitted to a user's function."""
         return 0.0
 
     def perturbed(self) -> "Schedule":
-        """Return a surveyed schedule with each part raised by its `error`."""
-        return Raised(self) if self.error else self
+        """Return the schedule with each fitted part raised by its `error`."""
+        return PlusError(self) if self.error else self
 
     @property
     def jumps(self) -> tuple[float, ...]:
-        """The times at which an integrator must start again."""
+        """The breakpoints: the times at which an integrator must restart."""
         return ()
 
     def jumps_between(self, since: float, until: float) -> tuple[float, ...]:
@@ -53,7 +53,7 @@ class Schedule:
         return jumps[bisect.bisect_right(jumps, since) : bisect.bisect_left(jumps, until)]
 
     def from_jump(self, since: float) -> "Schedule":
-        """Return the smooth schedule that holds from a jump up to and at the next."""
+        """Return the smooth part that applies from ``since`` up to and including the next jump."""
         return self
 
     @property
@@ -61,17 +61,17 @@ class Schedule:
         return self.pace == math.inf and not self.jumps
 
     def peak(self, end: float, start: float = 0.0) -> float:
-        """Return its largest value between two times. Of a user's function it is an estimate."""
+        """Return the largest value between two times; for a user's function, an estimate."""
         return max(self.at(start), self.at(end))
 
     def during(self, since: float, until: float, key: str = "") -> "Schedule":
-        """Return it with any function read only between these times, and blamed on ``key``."""
+        """Evaluate any user's function only between these times, and report failures at ``key``."""
         return self
 
     def surveyed(self, end: float, *, planning: bool = False) -> "Schedule":
-        """Return it with any function cut into smooth parts, up to a time.
+        """Return the schedule with any user's function fitted by smooth parts, up to ``end``.
 
-        While ``planning``, no code of the user's may run, and so 1 stands for such a function.
+        No code of the user's may run while ``planning``, so a Python function is then taken as 1.
         """
         return self
 
@@ -88,7 +88,7 @@ def clipped(t: Any, since: float, until: float) -> Any:
 
 @dataclass(frozen=True)
 class Constant(Schedule):
-    """A plain number."""
+    """A schedule that does not change."""
 
     value: float
     error: float = field(default=0.0, compare=False)
@@ -101,8 +101,8 @@ class Constant(Schedule):
 
 
 @dataclass(frozen=True)
-class Raised(Schedule):
-    """A smooth part plus its error, with which a solver measures what that error does."""
+class PlusError(Schedule):
+    """A fitted part plus its error bound. Solving with it measures the effect of that error."""
 
     part: Schedule
 
@@ -118,8 +118,8 @@ class Raised(Schedule):
 
 
 @dataclass(frozen=True)
-class Line(Schedule):
-    """A value that goes steadily from what ``first`` is at one time to what ``last`` is later."""
+class Ramp(Schedule):
+    """A linear ramp from the value of ``first`` at ``since`` to that of ``last`` at ``until``."""
 
     since: float
     until: float
@@ -139,26 +139,26 @@ class Line(Schedule):
         return self.until - self.since
 
     def peak(self, end: float, start: float = 0.0) -> float:
-        return super(Line, self.surveyed(end, planning=True)).peak(end, start)
+        return super(Ramp, self.surveyed(end, planning=True)).peak(end, start)
 
     def during(self, since: float, until: float, key: str = "") -> Schedule:
-        first, last = (each.during(0, math.inf, key) for each in (self.first, self.last))
-        return Line(self.since, self.until, first, last)
+        first, last = (value.during(0, math.inf, key) for value in (self.first, self.last))
+        return Ramp(self.since, self.until, first, last)
 
-    def surveyed(self, end: float, *, planning: bool = False) -> "Line":
+    def surveyed(self, end: float, *, planning: bool = False) -> "Ramp":
         first, last = (e.surveyed(self.until, planning=planning) for e in (self.first, self.last))
-        return Line(self.since, self.until, first, last)
+        return Ramp(self.since, self.until, first, last)
 
 
 Parts = Sequence[tuple[float, Schedule]]
 
 
 class Piecewise(Schedule):
-    """A schedule made of others. A form gives `parts`."""
+    """A user's description of a schedule in parts. A subclass defines `parts`."""
 
     @property
     def parts(self) -> Parts:
-        """Each part, after the time from which it holds; the first is 0."""
+        """Pairs of a start time and the schedule from then on. The first time is 0."""
         raise NotImplementedError
 
     @property
@@ -175,24 +175,24 @@ class Piecewise(Schedule):
 
 @dataclass(frozen=True)
 class Spliced(Schedule):
-    """Smooth parts, each holding from its start to the next."""
+    """A sequence of smooth parts, each of which applies from its start time to the next."""
 
     starts: tuple[float, ...]
     parts: tuple[Schedule, ...]
 
     @classmethod
     def of(cls, parts: Parts) -> Schedule:
-        """Join schedules. One that is spliced itself gives the parts that fall within its turn."""
+        """Join schedules. One that has jumps itself contributes the parts within its interval."""
         flat, ends = [], [*(since for since, _ in parts[1:]), math.inf]
-        for (since, whole), until in zip(parts, ends, strict=True):
+        for (since, schedule), until in zip(parts, ends, strict=True):
             if since < until:
-                part = whole.during(since, until)
+                part = schedule.during(since, until)
                 starts = since, *part.jumps_between(since, until)
                 flat += [(float(t), part.from_jump(t)) for t in starts]
-        kept = [next(alike) for _, alike in itertools.groupby(flat, lambda part: part[1])]
-        return cls(*zip(*kept, strict=True)) if kept[1:] else kept[0][1]
+        distinct = [next(alike) for _, alike in itertools.groupby(flat, lambda part: part[1])]
+        return cls(*zip(*distinct, strict=True)) if distinct[1:] else distinct[0][1]
 
-    def _turns(self) -> Iterator[tuple[float, float, Schedule]]:
+    def _intervals(self) -> Iterator[tuple[float, float, Schedule]]:
         return zip(self.starts, (*self.starts[1:], math.inf), self.parts, strict=True)
 
     @functools.cached_property
@@ -206,16 +206,16 @@ class Spliced(Schedule):
 
         return np.searchsorted(self._starts[1:], t, "right")
 
-    def _by_part(self, which: Any, call: Callable[..., Any], *arrays: Any) -> Any:
+    def _by_part(self, index: Any, call: Callable[..., Any], *arrays: Any) -> Any:
         """Call each part once, with the entries of the arrays that belong to it."""
         import numpy as np
 
-        flat, found = [each.ravel() for each in arrays], np.empty(which.size)
-        order = np.argsort(which, axis=None, kind="stable")
-        used, firsts = np.unique(which.ravel()[order], return_index=True)
-        for i, own in zip(used, np.split(order, firsts[1:]), strict=False):
-            found[own] = call(self.parts[i], *(each[own] for each in flat))
-        return found.reshape(which.shape)
+        flat, values = [array.ravel() for array in arrays], np.empty(index.size)
+        order = np.argsort(index, axis=None, kind="stable")
+        used, firsts = np.unique(index.ravel()[order], return_index=True)
+        for i, entries in zip(used, np.split(order, firsts[1:]), strict=False):
+            values[entries] = call(self.parts[i], *(array[entries] for array in flat))
+        return values.reshape(index.shape)
 
     def at(self, t: Any) -> Any:
         if not getattr(t, "ndim", 0):
@@ -229,22 +229,21 @@ class Spliced(Schedule):
 
     @functools.cached_property
     def _totals(self) -> Any:
-        """The integral up to each start, and what rounding has taken from it.
+        """The integral up to each start, and its rounding error, in shape (2, parts).
 
         Without the second row, a small pulse after a large integral would be lost.
         """
         import numpy as np
 
-        whole = np.array(
-            [0.0, *(p.integral(a, b - a) for a, b, p in self._turns() if b < math.inf)]
-        )
-        totals = np.cumsum(whole)
-        return np.array([totals, np.cumsum(whole - np.diff(totals, prepend=0))])
+        finite = list(self._intervals())[:-1]
+        integrals = np.array([0.0, *(part.integral(a, b - a) for a, b, part in finite)])
+        totals = np.cumsum(integrals)
+        return np.array([totals, np.cumsum(integrals - np.diff(totals, prepend=0))])
 
     def integral(self, start: Any, span: Any) -> Any:
         import numpy as np
 
-        def own(part: Schedule, start: Any, span: Any) -> Any:
+        def integrate(part: Schedule, start: Any, span: Any) -> Any:
             return part.integral(start, span)
 
         start, span = np.broadcast_arrays(np.asarray(start, float), np.asarray(span, float))
@@ -252,7 +251,8 @@ class Spliced(Schedule):
         after = np.minimum(first + 1, last)
         head = np.where(first == last, span, starts[after] - start)
         tail = np.where(first == last, 0, np.maximum(span - (starts[last] - start), 0))
-        ends = self._by_part(first, own, start, head) + self._by_part(last, own, starts[last], tail)
+        ends = self._by_part(first, integrate, start, head)
+        ends += self._by_part(last, integrate, starts[last], tail)
         return (ends + (self._totals[:, last] - self._totals[:, after]).sum(axis=0))[()]
 
     @functools.cached_property
@@ -270,14 +270,14 @@ class Spliced(Schedule):
         return self.parts[max(bisect.bisect_right(self.starts, since) - 1, 0)]
 
     def peak(self, end: float, start: float = 0.0) -> float:
-        turns = (turn for turn in self._turns() if turn[0] <= end and turn[1] > start)
-        return max(part.peak(min(b, end), max(a, start)) for a, b, part in turns)
+        intervals = ((a, b, part) for a, b, part in self._intervals() if a <= end and b > start)
+        return max(part.peak(min(b, end), max(a, start)) for a, b, part in intervals)
 
     def during(self, since: float, until: float, key: str = "") -> Schedule:
-        turns = [turn for turn in self._turns() if turn[0] < until and turn[1] > since]
-        parts = (part.during(max(a, since), min(b, until), key) for a, b, part in turns)
-        return Spliced((0.0, *(a for a, _, _ in turns[1:])), tuple(parts))
+        intervals = [(a, b, part) for a, b, part in self._intervals() if a < until and b > since]
+        parts = (part.during(max(a, since), min(b, until), key) for a, b, part in intervals)
+        return Spliced((0.0, *(a for a, _, _ in intervals[1:])), tuple(parts))
 
     def surveyed(self, end: float, *, planning: bool = False) -> Schedule:
-        turns = (turn for turn in self._turns() if turn[0] < end or not turn[0])
-        return Spliced.of([(a, part.surveyed(end, planning=planning)) for a, _, part in turns])
+        parts = ((a, part) for a, _, part in self._intervals() if a < end or not a)
+        return Spliced.of([(a, part.surveyed(end, planning=planning)) for a, part in parts])

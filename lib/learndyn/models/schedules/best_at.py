@@ -1,4 +1,4 @@
-"""A learning rate that stands for the best schedule."""
+"""The description of a learning rate that is found by a search for the best schedule."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from learndyn.models.base import Count, Frozen, Number
 from learndyn.models.network import Model
 from learndyn.models.schedules.forms import Schedule
 
-Some = TypeVar("Some", bound=Model)
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 Horizon = Annotated[Number, Field(ge=1e-9, le=1e12)]
 Pieces = Annotated[Count, Field(le=1000)]
@@ -18,14 +18,14 @@ Highest = Annotated[Number, Field(ge=1e-9, le=1e9)]
 
 
 class BestAt(Schedule, Frozen):
-    """The rate, constant on equal stretches, that makes E_g least at a time."""
+    """The piecewise constant learning rate that minimises E_g at a given time."""
 
     best_at: Horizon
-    """That time. Past it, the last rate holds."""
+    """The time at which E_g is minimised. After it, the last rate stays in force."""
     pieces: Pieces = 40
-    """The number of stretches."""
+    """The number of equal intervals of time, on each of which the rate is constant."""
     highest: Highest = 10
-    """The largest rate allowed."""
+    """The largest rate that the search may choose."""
 
     @property
     def constant(self) -> bool:
@@ -33,22 +33,22 @@ class BestAt(Schedule, Frozen):
 
 
 def best_at(model: Model) -> BestAt | None:
-    """Return the model's rate, if that has yet to be searched for."""
+    """Return the model's eta if it is a `BestAt`, and else None."""
     eta = getattr(model, "eta", None)
     return eta if isinstance(eta, BestAt) else None
 
 
-def with_eta(model: Some, eta: Any) -> Some:
+def with_eta(model: AnyModel, eta: Any) -> AnyModel:
     return model.parse(model.describe() | {"eta": eta})
 
 
 def starts(horizon: float, pieces: int) -> list[float]:
-    """Return the time at which each stretch begins."""
+    """Return the time at which each interval begins."""
     return [horizon * piece / pieces for piece in range(pieces)]
 
 
-def following(model: Some, horizon: float, rates: Sequence[float]) -> Some:
-    """Return the model whose eta takes these rates, on equal stretches up to the horizon."""
+def following(model: AnyModel, horizon: float, rates: Sequence[float]) -> AnyModel:
+    """Return the model whose eta takes these rates, on equal intervals up to the horizon."""
     times = starts(horizon, len(rates))
     if batch := getattr(model, "fraction", 0):  # the search gives each batch the rate at its start
         times = [batch * math.ceil(t / batch - 1e-9) for t in times]

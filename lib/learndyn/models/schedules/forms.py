@@ -1,4 +1,4 @@
-"""Values that change in time: the forms of a schedule, and a model's timeline of them."""
+"""The forms in which a user gives a schedule, and the timeline of all a model's schedules."""
 
 import heapq
 import itertools
@@ -11,31 +11,31 @@ from pydantic import AfterValidator, Field, field_validator
 from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, Listed, NonNegative, Number, Positive
 from learndyn.models.schedules.base import Constant as Constant
-from learndyn.models.schedules.base import Line, Parts, Piecewise, Spliced
+from learndyn.models.schedules.base import Parts, Piecewise, Ramp, Spliced
 from learndyn.models.schedules.base import Schedule as Schedule
-from learndyn.models.schedules.rate_function import HIGHEST, RateFunction, Reading
+from learndyn.models.schedules.rate_function import MAX_RATE, RateFunction, Reading
 
-MOST_PARTS = 10_000
+MAX_PARTS = 10_000
 
 
-def _has_a_square(rate: float) -> float:
-    if rate > HIGHEST:
+def _check_square_is_finite(rate: float) -> float:
+    if rate > MAX_RATE:
         raise InputError(f"should be at most 1e150, or its square overflows, not {rate:g}")
     return rate
 
 
-Size = Annotated[NonNegative, AfterValidator(_has_a_square)]
+RateValue = Annotated[NonNegative, AfterValidator(_check_square_is_finite)]
 
 
 class PowerLaw(Schedule, Frozen):
     """A rate that follows initial / (1 + t/timescale)^power."""
 
-    initial: Size
+    initial: RateValue
     """The value at t = 0."""
     timescale: Positive = 1
-    """The time over which it starts to fall."""
+    """The time after which the rate starts to follow the power law."""
     power: Annotated[Number, Field(ge=-10, le=10)] = 1
-    """The exponent of the fall; a negative one makes the rate grow."""
+    """The exponent of the decrease. A negative one makes the rate grow."""
 
     def at(self, t: Any) -> Any:
         return self.initial * (1 + t / self.timescale) ** -self.power
@@ -57,24 +57,24 @@ class PowerLaw(Schedule, Frozen):
         return self.timescale / max(abs(self.power), 1) if self.power and self.initial else math.inf
 
 
-Value = Annotated[Size | PowerLaw | RateFunction, ByForm]
-Pairs = Annotated[tuple[tuple[NonNegative, Value], ...], Field(max_length=MOST_PARTS), Listed]
+PartForms = Annotated[RateValue | PowerLaw | RateFunction, ByForm]
+Pairs = Annotated[tuple[tuple[NonNegative, PartForms], ...], Field(max_length=MAX_PARTS), Listed]
 
 
-def _increase(pairs: Sequence[tuple[float, Any]]) -> bool:
+def _times_increase(pairs: Sequence[tuple[float, Any]]) -> bool:
     return all(a < b for (a, _), (b, _) in itertools.pairwise(pairs))
 
 
 class RateSteps(Piecewise, Frozen):
-    """A rate that jumps."""
+    """A rate that jumps at given times."""
 
     steps: Pairs
-    """Pairs of a time, at first 0, and the number, power law or function that holds from it."""
+    """Pairs of a start time (the first is 0) and the number, power law or function from then on."""
 
     @field_validator("steps")
     @classmethod
     def _check_times(cls, steps: Sequence[tuple[float, Any]]) -> Any:
-        if not (steps and steps[0][0] == 0 and _increase(steps)):
+        if not (steps and steps[0][0] == 0 and _times_increase(steps)):
             raise InputError("the times should start at 0 and increase")
         return steps
 
@@ -84,10 +84,10 @@ class RateSteps(Piecewise, Frozen):
 
 
 class Steps(RateSteps):
-    """A noise level that jumps."""
+    """A noise level that jumps at given times."""
 
     steps: tuple[tuple[NonNegative, Fraction], ...]
-    """Pairs of the time from which a level holds, and that level; the first time is 0."""
+    """Pairs of a start time (the first is 0) and the noise level from then on."""
 
     @property
     def constant(self) -> bool:
@@ -95,41 +95,41 @@ class Steps(RateSteps):
 
 
 class Points(Piecewise, Frozen):
-    """A rate that follows straight lines between points, and is constant past the ends."""
+    """A rate that is interpolated linearly between points, and is constant beyond them."""
 
     points: Pairs
-    """Pairs of a time and the value then; a function gives its own value at that time."""
+    """Pairs of a time and the rate at that time. A function is evaluated at that time."""
 
     @field_validator("points")
     @classmethod
     def _check_times(cls, points: Sequence[tuple[float, Any]]) -> Any:
-        if not (points and _increase(points)):
+        if not (points and _times_increase(points)):
             raise InputError("should be one or more pairs [t, value], whose times increase")
         return points
 
     @property
     def parts(self) -> Parts:
-        points = [(t, _held(value, t)) for t, value in self.points]
+        points = [(t, _frozen_at(value, t)) for t, value in self.points]
         lines = [
-            (since, a if a == b else Line(since, until, a, b))
+            (since, a if a == b else Ramp(since, until, a, b))
             for (since, a), (until, b) in itertools.pairwise(points)
         ]
         return [(0.0, points[0][1]), *lines, points[-1]]
 
 
-def _held(value: float | Schedule, t: float) -> Schedule:
-    """Return the schedule that keeps the value of one moment, without running any function."""
+def _frozen_at(value: float | Schedule, t: float) -> Schedule:
+    """Return a constant schedule with the value at time t, without yet calling any function."""
     schedule = as_schedule(value).during(t, t)
     return schedule if isinstance(schedule, Reading) else Constant(schedule.at(t))
 
 
-RateForms = Size | PowerLaw | RateSteps | Points | RateFunction
+RateForms = RateValue | PowerLaw | RateSteps | Points | RateFunction
 """The forms in which a user may give a rate."""
 Rate = Annotated[RateForms, ByForm]
 
 
 def as_schedule(value: float | Schedule) -> Schedule:
-    """Return what methods work with, for a value in any form that a user may give."""
+    """Convert a rate, in any form that a user may give, to the schedule that methods use."""
     if not isinstance(value, Schedule):
         return Constant(value)
     value = value.spliced if isinstance(value, Piecewise) else value
@@ -139,7 +139,7 @@ def as_schedule(value: float | Schedule) -> Schedule:
 
 
 class Timeline(NamedTuple):
-    """All of a model that changes in time, for either network."""
+    """All the schedules of a perceptron or a committee."""
 
     eta: Schedule
     gamma: Schedule
@@ -148,36 +148,36 @@ class Timeline(NamedTuple):
     eta_bias: Schedule = Constant(0.0)
     flip: Schedule = Constant(0.0)
     stage: Schedule = Constant(0.0)
-    """In a timeline that runs through phases: the number of the stage, so that each is a jump."""
+    """The index of the stage in force. It makes the start of every phase a jump."""
 
     @classmethod
     def joined(cls, stages: Sequence[tuple[float, "Timeline"]]) -> "Timeline":
-        """Return the timeline that follows each of these from its time on."""
+        """Join the timelines of the stages, each given after its start time."""
         starts = [since for since, _ in stages]
-        own = (each._replace(stage=Constant(n)) for n, (_, each) in enumerate(stages))
-        keys = zip(*own, strict=True)
+        numbered = (timeline._replace(stage=Constant(n)) for n, (_, timeline) in enumerate(stages))
+        keys = zip(*numbered, strict=True)
         return cls(*(Spliced.of(list(zip(starts, key, strict=True))) for key in keys))
 
     def during(self, since: float, until: float) -> "Timeline":
-        """Return it with functions that are read only between these times, and know their keys."""
+        """Apply `Schedule.during` to every schedule, with its key."""
         named = zip(self._fields, self, strict=True)
         return Timeline(*(schedule.during(since, until, key) for key, schedule in named))
 
     def surveyed(self, end: float, *, planning: bool = False) -> "Timeline":
-        """Return it with every schedule `Schedule.surveyed`."""
+        """Apply `Schedule.surveyed` to every schedule."""
         return Timeline(*(schedule.surveyed(end, planning=planning) for schedule in self))
 
     def perturbed(self) -> "Timeline":
         return Timeline(*(schedule.perturbed() for schedule in self))
 
     def spans(self, end: float, start: float = 0.0) -> Iterator[tuple[float, float, "Timeline"]]:
-        """Cut the time up to ``end`` into smooth parts. Yield each one's ends and timeline."""
+        """Fit any user's functions up to ``end``, and then call `between_jumps`."""
         return self.surveyed(end).between_jumps(end, start)
 
     def between_jumps(
         self, end: float, start: float = 0.0
     ) -> Iterator[tuple[float, float, "Timeline"]]:
-        """Do the same without surveying any function, which may then still jump within a part."""
+        """Yield the start, the end and the timeline of each interval between known jumps."""
         since = start
         jumps = heapq.merge(*(schedule.jumps_between(start, end) for schedule in self), [end])
         for until in jumps:

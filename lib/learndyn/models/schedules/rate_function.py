@@ -3,30 +3,27 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from learndyn import usercode
 from learndyn.exceptions import RuleError
-from learndyn.models.functions import formula as formulas
+from learndyn.models.functions.evaluation import evaluate_at
 from learndyn.models.functions.function import Function
-from learndyn.models.functions.literals import python_of
 from learndyn.models.schedules.base import Constant, Schedule, Spliced, clipped
 
-HIGHEST = 1e150
+MAX_RATE = 1e150
 """The square of a larger rate overflows."""
 ROUNDING = 1e-12
-"""A rate this little below 0, as 0.3 - 0.1*t is at t = 3, counts as 0."""
+"""A rate within this of 0 may be negative and counts as 0, as 0.3 - 0.1*t does at t = 3."""
 NEGLIGIBLE = 1e-24
-"""A part of a formula below this fraction of its peak, and of 1, need not be resolved."""
-EVEN, EARLY = 2**18, 2**10
-"""Python is read in steps of the last time over the first, or of the time over the second."""
+"""Values below this fraction of min(the function's peak, 1) need not be resolved."""
+EVEN_STEPS, EARLY_STEPS = 2**18, 2**10
+"""A Python function is sampled in steps of end/EVEN_STEPS, and at first of t/EARLY_STEPS."""
 
 
 class RateFunction(Schedule, Function):
-    """Your function of the time `t`. It may jump, and must not be negative."""
+    """A rate given as your function of the time `t`. It may jump, and must not be negative."""
 
     takes = ("t",)
 
@@ -40,46 +37,29 @@ class RateFunction(Schedule, Function):
 
 @dataclass(frozen=True)
 class Reading(Schedule):
-    """A user's function between two times, beyond which it is not asked."""
+    """A user's rate between two times. Outside them it takes the value at the nearer one."""
 
     function: RateFunction
     since: float = 0.0
     until: float = math.inf
     key: str = ""
 
-    def _failure(self, cause: str) -> RuleError:
-        return RuleError(cause, *[self.key] * bool(self.key))
-
-    def _python(self, times: list[float]) -> list[float]:
-        given, found = self.function, list[float]()
-        try:
-            call = functools.partial(python_of(given), **given.parameters)
-            found.extend(map(float, map(call, times)))
-        except (Exception, SystemExit) as error:
-            cause = usercode.explain_failure(Path(given.file or given.name), error)
-            raise self._failure(f"{cause}, at t = {times[len(found)]:.6g}") from None
-        return found
-
-    @functools.cached_property
-    def _formula(self) -> Callable[[Any], Any]:
-        values = [value for _, value in sorted(self.function.parameters.items())]
-        evaluate = formulas.on_arrays(self.function.parsed)
-        return lambda t: evaluate(t, *values)
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        return (self.key,) if self.key else ()
 
     def at(self, t: Any) -> Any:
         import numpy as np
 
         t = np.asarray(clipped(t, self.since, self.until), float)
-        if self.function.formula is None:
-            values = np.reshape(self._python(t.ravel().tolist()), t.shape)
-        else:
-            values = self._formula(t) + 0 * t
-        right = (values >= -ROUNDING) & (values <= HIGHEST)
-        if not right.all():
-            i = np.argmin(np.where(right, np.inf, t))
-            raise self._failure(
+        values = evaluate_at(self.function, t, *self._keys)
+        valid = (values >= -ROUNDING) & (values <= MAX_RATE)
+        if not valid.all():
+            i = np.argmin(np.where(valid, np.inf, t))
+            raise RuleError(
                 f"{self.function.name} is {values.flat[i]:.6g} at t = {t.flat[i]:.6g}, but a rate "
-                f"is a number from 0 to {HIGHEST:g}"
+                f"is a number from 0 to {MAX_RATE:g}",
+                *self._keys,
             )
         return np.maximum(values, 0) if t.ndim else max(float(values), 0.0)
 
@@ -92,8 +72,8 @@ class Reading(Schedule):
 
         if self.function.formula is None:
             return 1.0
-        ends = (clipped(t, self.since, self.until) for t in (start, end))
-        return float(self.at(np.linspace(next(ends), next(ends), 1001)).max())
+        start, end = (clipped(t, self.since, self.until) for t in (start, end))
+        return float(self.at(np.linspace(start, end, 1001)).max())
 
     def during(self, since: float, until: float, key: str = "") -> Schedule:
         since, until = (clipped(t, self.since, self.until) for t in (since, until))
@@ -105,38 +85,40 @@ class Reading(Schedule):
         end = float(min(end, self.until))
         if end <= self.since:
             return Constant(self.at(end))
-        return usercode.once_per_request((repr(self), end), lambda: self._cut(end))
+        return usercode.once_per_request((repr(self), end), lambda: self._fit(end))
 
-    def _cut(self, end: float) -> Schedule:
+    def _fit(self, end: float) -> Schedule:
         from learndyn.models.functions import piecewise
 
         try:
-            grid = functools.partial(_grid, end)
-            seen = piecewise.sample(self.function, self.at, self.since, end, grid, NEGLIGIBLE)
-            found = piecewise.cut(self.at, seen)
+            grid = functools.partial(_sample_times, end)
+            samples = piecewise.sample(self.function, self.at, self.since, end, grid, NEGLIGIBLE)
+            fits = piecewise.fit_piecewise(self.at, samples)
         except piecewise.Unresolved as cause:
-            raise self._failure(f"up to t = {end:g}, {self.function.name} {cause}") from None
+            message = f"up to t = {end:g}, {self.function.name} {cause}"
+            raise RuleError(message, *self._keys) from None
         parts = [
-            Arc(self.function, *piecewise.inner(fit.low, fit.high), self.key, fit)
+            FittedPart(self.function, *piecewise.inset_ends(fit.low, fit.high), self.key, fit)
             if len(fit.series) > 1
             else Constant(fit.series[0], fit.error / (fit.high - fit.low))
-            for fit in found
+            for fit in fits
         ]
-        starts = [0.0, *(fit.low for fit in found[1:])]
+        starts = [0.0, *(fit.low for fit in fits[1:])]
         return Spliced.of(list(zip(starts, parts, strict=True)))
 
 
-def _grid(end: float) -> Any:
+def _sample_times(end: float) -> Any:
     import numpy as np
 
-    step = end / EVEN
-    early = np.exp(np.arange(math.log(min(step, 1e-3)), math.log(step * EARLY), 1 / EARLY))
-    return np.concatenate([early, (np.arange(EARLY, EVEN) + 1 / math.pi) * step])
+    step = end / EVEN_STEPS
+    first, last = min(step, 1e-3), step * EARLY_STEPS
+    early = np.exp(np.arange(math.log(first), math.log(last), 1 / EARLY_STEPS))
+    return np.concatenate([early, (np.arange(EARLY_STEPS, EVEN_STEPS) + 1 / math.pi) * step])
 
 
 @dataclass(frozen=True)
-class Arc(Reading):
-    """A stretch on which the function is smooth, with the `Fit` that gives its integral."""
+class FittedPart(Reading):
+    """An interval on which the function is smooth, with the `Fit` that gives its integral."""
 
     fit: Any = None
 

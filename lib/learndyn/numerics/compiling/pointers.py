@@ -1,7 +1,7 @@
-"""Any function of a network, ours or the user's, in the one form that kernels take.
+"""A network's activations, target and loss, compiled to function pointers of one signature.
 
-A kernel gets it as a pointer, and so is compiled once for all functions. Each also gives its slope
-in its first argument: a formula by differentiation, and a Python function by central differences.
+A kernel receives a pointer, so it is compiled once for all functions. Each function also gives its
+slope in its first argument: exactly for a formula, and by central differences for Python code.
 """
 
 import functools
@@ -24,10 +24,10 @@ from learndyn.numerics.compiling.user_functions import compile_function
 
 _NUMBERS = numba.types.CPointer(numba.float64)
 SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _NUMBERS)
-"""(x, n, values, slopes, whether these are wanted, constants); x has n numbers an argument."""
+"""(x, n, values, slopes, whether to set slopes, constants). x is (arguments, n), flattened."""
 
 MODEST = 100.0
-"""A NaN at larger arguments is taken for overflow in a run that diverges, or in a trial step."""
+"""A NaN at larger arguments counts as overflow in a diverging run or a trial step."""
 
 _TEMPLATE = """
 def at({names}, c):
@@ -50,7 +50,7 @@ def over(x, n, values, slopes, wanted, c):
 
 
 class Curve(NamedTuple):
-    """A function with the values of its parameters."""
+    """A function pointer and the values of its parameters, for use in kernels."""
 
     call: Any
     constants: Array
@@ -68,30 +68,33 @@ def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """A `Curve` for Python, with its place in the model. Arguments lie along the first axis."""
+    """A compiled function that Python can call, with its name and key for error messages.
+
+    For x of shape (arguments, ...), the values and the slopes have the shape (...).
+    """
 
     curve: Curve
     name: str
     arguments: tuple[str, ...]
     key: Key
     given: Function | None = None
-    """The user's description of it; None for one of ours."""
+    """The user's description of the function; None for a built-in one."""
 
     def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
-        values, found = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
-        _fill(*self.curve, x.ravel(), values.ravel(), found.ravel())
-        return values, found
+        values, derivatives = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
+        _fill(*self.curve, x.ravel(), values.ravel(), derivatives.ravel())
+        return values, derivatives
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         """Return the values and, if asked, the slopes. A NaN among them is an error."""
-        found = self.unchecked(x, slopes)
-        for part in found:
+        results = self.unchecked(x, slopes)
+        for part in results:
             if np.isnan(part).any():
                 points = np.moveaxis(x, 0, -1)[np.isnan(part)]
                 if (sizes := np.abs(points).max(axis=1)).min() < MODEST:
                     raise self.error(f"gives NaN, or fails, {self.place(points[sizes.argmin()])}")
-        return found
+        return results
 
     def place(self, point: Any) -> str:
         pairs = zip(self.arguments, point, strict=False)
@@ -101,10 +104,10 @@ class Named:
         return RuleError(f"{self.name} {cause}", *self.key)
 
 
-def ours(name: str, over: Callable[..., None]) -> Pointer:
-    """Compile one of the package's functions, which the disk cache tells apart by its name."""
-    over.__name__ = over.__qualname__ = name
-    return callback(SIGNATURE, over)
+def ours(name: str, loop: Callable[..., None]) -> Pointer:
+    """Compile a built-in function. ``name`` identifies it in the disk cache, so must be unique."""
+    loop.__name__ = loop.__qualname__ = name
+    return callback(SIGNATURE, loop)
 
 
 def _pointer(count: int, value: list[str], exact: list[str], **scope: Any) -> Pointer:
@@ -124,13 +127,13 @@ def _pointer(count: int, value: list[str], exact: list[str], **scope: Any) -> Po
 
 
 @functools.lru_cache(maxsize=64)
-def _of_formula(formula: Formula, count: int) -> Pointer:
+def _formula_pointer(formula: Formula, count: int) -> Pointer:
     constants = [f"x{count + k} = c[{k}]" for k in range(len(formula.names) - count)]
     value = [*constants, f"return {formula.python}"]
-    return _pointer(count, value, [*constants, *derivative.lines_of(formula)])
+    return _pointer(count, value, [*constants, *derivative.value_and_slope_source(formula)])
 
 
-def _of_python(call: Any, count: int) -> Pointer:
+def _python_pointer(call: Any, count: int) -> Pointer:
     names = "".join(f"x{k}, " for k in range(count))
     constants = "".join(f"c[{k}], " for k in range(MAX_PARAMETERS))
     exact = [f"value, slope = at({names}c), math.nan"]
@@ -141,11 +144,11 @@ def theirs(given: Function, *key: str | int) -> Named:
     """Compile a user's function, once for all the points of a request."""
     count = len(given.given)
     if given.formula is not None:
-        pointer = _of_formula(given.parsed, count)
-        values = tuple(value for _, value in sorted(given.parameters.items()))
+        pointer = _formula_pointer(given.parsed, count)
+        values = given.parameter_values
     else:
         call, values = compile_function(given, *key)
-        pointer = usercode.once_per_request((call, count), lambda: _of_python(call, count))
+        pointer = usercode.once_per_request((call, count), lambda: _python_pointer(call, count))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
     return Named(Curve(pointer, constants), given.name, given.given, key, given)

@@ -1,4 +1,4 @@
-"""What follows from a perceptron's overlaps alone: its errors and fields on new inputs."""
+"""A perceptron's errors on new inputs, which follow from its overlaps alone."""
 
 import itertools
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.tau import table
 from learndyn.numerics.perceptron.teacher_averages import (
+    error_under_tau,
     generalisation_error,
     noise_levels,
-    own_error,
     prediction_error,
 )
 from learndyn.numerics.timeline import stages_at
@@ -21,14 +21,14 @@ from learndyn.numerics.timeline import stages_at
 
 @dataclass(frozen=True)
 class Students:
-    """Students over time (the last axis), in units of exp(log_unit) so that none overflows."""
+    """A student's overlaps, (..., times), in units of exp(log_unit) so that none overflows."""
 
     model: Perceptron
     t: Array
     R: Array
-    """The part along the teacher."""
+    """The component along the teacher."""
     S: Array
-    """The length across the teacher."""
+    """The length orthogonal to the teacher, sqrt(Q - R^2)."""
     D: Array
     """The overlap with the clusters' axis."""
     log_unit: Array
@@ -40,7 +40,7 @@ class Students:
 
     @property
     def length(self) -> Array:
-        """sqrt(Q), or NaN where there is no student to have errors or fields."""
+        """sqrt(Q); NaN where J = 0, since errors and fields are undefined there."""
         length = np.hypot(self.R, self.S)
         return np.where(length > 0, length, np.nan)
 
@@ -68,7 +68,7 @@ class Students:
             flip = teacher.flip_at(self.t)
             error = below - at + above
             if teacher.tau:
-                error = own_error(table(teacher.tau), self.R, self.S, a, b)
+                error = error_under_tau(table(teacher.tau), self.R, self.S, a, b)
             E_p = flip + (1 - 2 * flip) * error
         with np.errstate(over="ignore"):
             Q = self.scaled(np.hypot(self.R, self.S)) ** 2
@@ -86,14 +86,14 @@ class Students:
 
 
 def estimates(model: Perceptron, t: Array, Lambda: Array) -> dict[str, Array]:
-    """Return ``Lambda`` if a rule estimates the noise level; NaN in a phase where none does."""
-    stages, shown = model.stages, np.full(Lambda.shape, np.nan)
+    """Return the rule's estimate ``Lambda`` of the noise level; NaN in phases that have none."""
+    stages, values = model.stages, np.full(Lambda.shape, np.nan)
     for stage, within in stages_at(model, t):
-        shown[..., within & stage.adaptive] = Lambda[..., within & stage.adaptive]
+        values[..., within & stage.adaptive] = Lambda[..., within & stage.adaptive]
     for (_, before), (since, stage) in itertools.pairwise(stages):
         if stage.adaptive and not stage.keeps_estimate_of(before):
-            shown[..., t == since] = stage.assumed_flip(since)
-    return {"Lambda": shown} if any(stage.adaptive for _, stage in stages) else {}
+            values[..., t == since] = stage.assumed_flip(since)
+    return {"Lambda": values} if any(stage.adaptive for _, stage in stages) else {}
 
 
 def teacher_levels(model: Perceptron, t: Array) -> dict[str, Any]:
@@ -111,17 +111,18 @@ def teacher_levels(model: Perceptron, t: Array) -> dict[str, Any]:
 def _levels(model: Perceptron, times: Array) -> dict[str, Any]:
     teacher, clusters = model.teacher, model.clusters
     levels = noise_levels(teacher, times)
-    if clusters is not None:  # the errors of the teacher itself; lambda_eff has no meaning here
+    if clusters is not None:  # use the teacher's own E_p; lambda_eff is undefined here
         one = np.ones(times.shape)
-        itself = Students(model, times, one, 0 * one, clusters.alignment * one, 0 * one)
-        levels = {"lambda_real": itself.curves()["E_p"]}
+        perfect = Students(model, times, one, 0 * one, clusters.alignment * one, 0 * one)
+        levels = {"lambda_real": perfect.curves()["E_p"]}
     return levels
 
 
 def _disagreement(a: Array, b: float, theta: Array) -> Array:
-    """Return how often unit Gaussians with means a, b and correlation cos(theta) differ in sign.
+    """Return the probability that two Gaussians differ in sign, by Owen's formula.
 
-    This is Owen's formula, arranged to keep its digits at small theta.
+    They have the means a and b, unit variances, and the correlation cos(theta). The terms are
+    arranged to stay accurate at small theta.
     """
     a, b = np.where(a == 0, 1e-100, a), b or 1e-100
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

@@ -1,9 +1,9 @@
-"""The learning rules, written once for theory and simulation.
+"""The learning rules, shared by theory and simulation.
 
-A rule gives the modulation f in J <- J + (eta/N) f T xi. Its arguments are the aligned field
-h = x T, the squared length Q, the cosine rho and sine s of the angle to the teacher, the noise
-level Lambda that it expects, and its own constants. s is passed because 1 - rho^2 rounds to
-nothing late in learning.
+A rule gives the modulation f in J <- J + (eta/N) f T xi. Its arguments are the aligned field h = x
+T, the squared length Q, the cosine rho and sine s of the angle to the teacher, the noise level
+Lambda that it assumes, and its parameters. s is passed because 1 - rho^2 rounds to 0 late in
+learning.
 """
 
 import functools
@@ -13,14 +13,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+import numpy as np
 from numba import cfunc, types
 
 from learndyn.exceptions import RuleError
 from learndyn.models.functions.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.rule import OwnRule
-from learndyn.numerics.compiling.jit import Pointer, callback, helper
-from learndyn.numerics.compiling.user_functions import CONSTANTS, KEPT, compile_function
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling.jit import Pointer, callback, helper, kernel
+from learndyn.numerics.compiling.user_functions import CONSTANTS, MAX_CACHED, compile_function
 
 Constants = tuple[float, ...]
 Modulation = Callable[[float, float, float, float, float, Constants], float]
@@ -28,28 +30,32 @@ Modulation = Callable[[float, float, float, float, float, Constants], float]
 SIGNATURE = types.float64(*[types.float64] * 5, CONSTANTS)
 
 
-def hebb(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
+def hebb(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
     return 1.0
 
 
-def perceptron(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
+def perceptron(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
     return 1.0 if h <= 0 else 0.0
 
 
-def adatron(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
+def adatron(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
     return max(-h, 0.0)
 
 
-def cutoff(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
+def cutoff(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
     """AdaTron on the mistakes with -h/sqrt(Q) < width tan(theta); on all of them while rho <= 0."""
-    return -h if h < 0 and -h * rho < own[0] * s * math.sqrt(Q) else 0.0
+    return -h if h < 0 and -h * rho < params[0] * s * math.sqrt(Q) else 0.0
 
 
-def optimal(h: float, Q: float, rho: float, s: float, Lambda: float, own: Constants) -> float:
-    """f = sqrt(Q) (tan(theta)^2/T) surprise(h/(T sqrt(Q))), T the tangent to the noisy teacher."""
+def optimal(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
+    """Return f = sqrt(Q) tan(theta)^2/T surprise(h/(T sqrt(Q))).
+
+    Here T is the tangent of the angle to the noisy teacher. The parameters are omega and sqrt(1 -
+    omega^2).
+    """
     if s == 0:
         return 0.0
-    omega, noise = own[0], own[1]
+    omega, noise = params[0], params[1]
     slope = omega / math.sqrt(omega * omega * s * s + noise * noise)
     unit = math.sqrt(Q) / rho if Q > 0 else 1.0
     return unit * s * s * slope * surprise(h * slope / unit, Lambda)
@@ -76,11 +82,21 @@ def _compiled(name: str) -> Any:
     return callback(SIGNATURE, FORMULAS[name])
 
 
-@functools.lru_cache(maxsize=KEPT)
+@functools.lru_cache(maxsize=MAX_CACHED)
 def _as_built_in(call: Any) -> Any:
-    """Give a user's rule the arguments of ours."""
-    compiled = cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, own: call((h, Q, rho), own))
+    """Wrap a user's rule in the signature of the built-in rules."""
+    compiled = cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, params: call((h, Q, rho), params))
     return Pointer(compiled, SIGNATURE)
+
+
+@kernel()
+def _scaled_values(
+    rule: Modulation, params: Constants, u: Array, Q: float, rho: float, Lambda: float
+) -> Array:
+    values, length, s = np.empty(len(u)), math.sqrt(Q), math.sqrt((1 - rho) * (1 + rho))
+    for i in range(len(u)):
+        values[i] = rule(u[i] * length, Q, rho, s, Lambda, params) / length
+    return values
 
 
 @dataclass(frozen=True)
@@ -92,6 +108,10 @@ class CompiledRule:
     constants: Constants
     lazy: bool
 
+    def scaled_values(self, u: Array, Q: float, rho: float, Lambda: float = 0.0) -> Array:
+        """Return F = f/sqrt(Q) at the aligned fields u = h/sqrt(Q), of shape (n,)."""
+        return _scaled_values(self.function, self.constants, u, Q, rho, Lambda)
+
     def fail(self, h: float, Q: float, rho: float) -> NoReturn:
         """Report the arguments for which the rule gave no number."""
         raise RuleError(
@@ -102,7 +122,6 @@ class CompiledRule:
 
 
 def compile_rule(model: Perceptron) -> CompiledRule:
-    """Return a model's rule."""
     if isinstance(model.rule, OwnRule):
         call, constants = compile_function(model.rule, "rule")
         function = _as_built_in(call)
@@ -116,12 +135,15 @@ def compile_rule(model: Perceptron) -> CompiledRule:
 
 
 def overlap_in_use(model: Perceptron) -> dict[str, str]:
-    """Return the attribute that names the optimal rule's form; warn if that changes the result."""
+    """Return the dataset attribute that says whether the optimal rule uses rho or sqrt(Q).
+
+    Warn if it uses sqrt(Q) by default in a model where the two differ.
+    """
     stages = [stage for _, stage in model.stages if stage.rule.name == "optimal"]
-    for stage in (each for each in stages if each.blind and each.option("overlap") == "known"):
+    for stage in (s for s in stages if s.blind and s.option("overlap") == "known"):
         plain = stage.eta == 1 and not stage.timeline.gamma
-        unforeseen = stage.clusters or stage.teacher.wedge or stage.teacher.tau or stage.drift
-        if not plain or stage.restricted or unforeseen:
+        mismatched = stage.clusters or stage.teacher.wedge or stage.teacher.tau or stage.drift
+        if not plain or stage.restricted or mismatched:
             warnings.warn(
                 "from Q0 = 0 the optimal rule takes sqrt(Q) for rho, and in this model the two "
                 "differ. Say overlap: sqrtQ to accept that, or start from a positive R0",

@@ -1,14 +1,13 @@
-"""A teacher's own mean label tau(y), as polynomials between its jumps, and integrals over those.
+"""A user's mean label tau(y) as a piecewise polynomial, and Gaussian integrals over it.
 
-The function is fitted once for each request, by `piecewise`. All methods then work from the
-table, so none has to find a jump for itself, or to compile the function.
+The function is fitted once for each request. All methods work from that table, so none of them has
+to find its jumps or to compile it.
 """
 
 import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,24 +18,24 @@ from scipy import special
 from learndyn import usercode
 from learndyn.exceptions import RuleError
 from learndyn.models.functions import piecewise
-from learndyn.models.functions.formula import on_arrays
-from learndyn.models.functions.literals import python_of
+from learndyn.models.functions.evaluation import evaluate_at
 from learndyn.models.teacher import REACH, MeanLabel
 from learndyn.numerics.arrays import Array
+from learndyn.numerics.quadrature.gauss import legendre_panels, normal_density, normal_panels
 
 DEGREE = piecewise.DEGREE
-FINEST = 2.0**-14
-"""The spacing at which a function in Python is read for |y| < 8."""
+SPACING = 2.0**-14
+"""The spacing at which a Python function is sampled for |y| < 8."""
 NEGLIGIBLE = 1e-15
 """A part of tau below this fraction of its peak need not be resolved."""
 TAIL = 9
-"""The standard deviations beyond which a Gaussian has no weight."""
+"""The number of standard deviations beyond which a Gaussian's weight is negligible."""
 
 NODES, WEIGHTS = legendre.leggauss(16)
 _TO_LEGENDRE = np.linalg.solve(
     legendre.legvander(NODES, DEGREE), chebyshev.chebvander(NODES, DEGREE)
 ).T
-_TO_LEGENDRE[0] = np.eye(DEGREE + 1)[0]  # exactly, so that a certain label stays certain
+_TO_LEGENDRE[0] = np.eye(DEGREE + 1)[0]  # exactly, so that tau = +-1 stays +-1
 _TO_POWERS = np.array(
     [np.pad(legendre.leg2poly(np.eye(n + 1)[n]), (0, DEGREE - n)) for n in range(DEGREE + 1)]
 )
@@ -44,10 +43,11 @@ _TO_POWERS = np.array(
 
 @dataclass(frozen=True, eq=False)
 class Tau:
-    """Between each two ``edges``, a Legendre series; beyond the outer ones, a constant."""
+    """A Legendre series on each panel, and a constant beyond the outermost ``edges``."""
 
     edges: Array
     series: Array
+    """The coefficients, of shape (panels, DEGREE + 1)."""
     error: float = 0.0
     """A bound on the error of a Gaussian average of tau, or of y tau."""
 
@@ -58,16 +58,15 @@ class Tau:
         return legendre.legval(x, np.moveaxis(self.series[i], -1, 0), tensor=False)
 
     def _refitted(self, function: Callable[[Array], Array], edges: Array) -> "Tau":
-        half = np.diff(edges)[:, None] / 2
-        values = function(edges[:-1, None] + half * (1 + NODES))
+        values = function(legendre_panels(edges, len(NODES))[0])
         series = (values * WEIGHTS) @ legendre.legvander(NODES, 15) * (np.arange(16) + 0.5)
-        level = np.ptp(values, axis=1) == 0  # exact there, so that a certain label stays certain
-        series[level] = values[level, :1] * np.eye(16)[0]
+        flat = np.ptp(values, axis=1) == 0  # kept exact, so that tau = +-1 stays +-1
+        series[flat] = values[flat, :1] * np.eye(16)[0]
         return Tau(edges, series)
 
     @functools.cached_property
     def odd(self) -> "Tau":
-        """(tau(y) - tau(-y))/2. A rule sees only x T, and so feels only this part."""
+        """The odd part (tau(y) - tau(-y))/2, which alone affects a rule that depends on x T."""
         edges = np.union1d(self.edges, -self.edges)
         edges = edges[np.append(True, np.diff(edges) > piecewise.INSET * np.abs(edges[1:]))]
         return self._refitted(lambda y: (self(y) - self(-y)) / 2, edges)
@@ -76,12 +75,12 @@ class Tau:
     def steps(self) -> Array:
         """The size of the jump at each panel's lower edge."""
         signs = (-1.0) ** np.arange(self.series.shape[1])
-        found = np.append(0, self.series[1:] @ signs - self.series[:-1].sum(axis=1))
-        return np.where(np.abs(found) > 1e-14 * np.abs(self.series).max(), found, 0)
+        jumps = np.append(0, self.series[1:] @ signs - self.series[:-1].sum(axis=1))
+        return np.where(np.abs(jumps) > 1e-14 * np.abs(self.series).max(), jumps, 0)
 
     @functools.cached_property
     def rows(self) -> Array:
-        """For kernels, each panel's two edges, its step, and its coefficients of rising powers."""
+        """The table for kernels. A panel's row has its edges, its jump, and c_n of sum c_n x^n."""
         return np.column_stack(
             [self.edges[:-1], self.edges[1:], self.steps, self.series @ _TO_POWERS]
         )
@@ -90,81 +89,60 @@ class Tau:
         self,
         other: Callable[[Array], Any],
         centre: float = 0,
-        more: ArrayLike = (),
+        extra: ArrayLike = (),
         spread: float = 1,
     ) -> float:
-        """Average tau times a function, smooth but at ``more`` edges, over a Gaussian y."""
-        edges = (np.append(self.edges, more) - centre) / spread
+        """Return <tau(y) other(y)> for a Gaussian y. ``other`` may break at the ``extra`` edges."""
+        edges = (np.append(self.edges, extra) - centre) / spread
         edges = np.union1d(np.clip(edges, -TAIL, TAIL), np.arange(-TAIL, TAIL + 1))
-        half = np.diff(edges)[:, None] / 2
-        z = edges[:-1, None] + half * (1 + NODES)
+        z, weights = normal_panels(edges, len(NODES))
         y = centre + spread * z
-        return float(np.sum(half * WEIGHTS * _gaussian(z) * self(y) * other(y)))
+        return float(np.sum(weights * self(y) * other(y)))
 
     @functools.cached_property
     def _weighted(self) -> "Tau":
         edges = np.union1d(np.clip(self.edges, -TAIL, TAIL), np.arange(-TAIL, TAIL + 0.1, 0.5))
-        return self._refitted(lambda y: _gaussian(y) * self(y), edges)
+        return self._refitted(lambda y: normal_density(y) * self(y), edges)
 
     def fourier(self, u: Array) -> NDArray[np.complexfloating]:
-        """Return <tau exp(i u y)>. Each Legendre polynomial gives a spherical Bessel function."""
+        """Return <tau(y) exp(i u y)>. Legendre polynomials give spherical Bessel functions."""
         edges, series = self._weighted.edges, self._weighted.series
         halves, centres, n = np.diff(edges) / 2, (edges[1:] + edges[:-1]) / 2, np.arange(16)
         parts = []
         for block in np.array_split(u, 1 + u.size * len(halves) // 200_000):
             total = np.zeros(block.shape, complex)
             for half in np.unique(halves):
-                own = halves == half
+                same_width = halves == half
                 bessel = special.spherical_jn(n, np.abs(block[:, None]) * half)
-                terms = bessel * (1j * np.sign(block[:, None])) ** n @ series[own].T
-                total += 2 * half * (terms * np.exp(1j * block[:, None] * centres[own])).sum(axis=1)
+                terms = bessel * (1j * np.sign(block[:, None])) ** n @ series[same_width].T
+                phases = np.exp(1j * block[:, None] * centres[same_width])
+                total += 2 * half * (terms * phases).sum(axis=1)
             parts.append(total)
         return np.concatenate(parts)
 
 
-def _gaussian(y: Array) -> Array:
-    return np.exp(-y * y / 2) / math.sqrt(2 * math.pi)
+def _evaluate(given: MeanLabel, y: Array) -> Array:
+    """Return tau(y), or raise an error that names the smallest |y| where it is outside [-1, 1]."""
+    values = evaluate_at(given, y, "teacher", "tau")
+    invalid = ~(np.abs(values) <= 1 + 1e-12)
+    if invalid.any():
+        i = int(np.argmin(np.where(invalid, np.abs(y), np.inf)))
+        cause = f"is {values[i]:.6g} at y = {y[i]:.6g}, but a mean label lies in [-1, 1]"
+        raise RuleError(f"{given.name} {cause}", "teacher", "tau")
+    return np.clip(values, -1, 1)
 
 
-def _reader(given: MeanLabel) -> Callable[[Array], Array]:
-    """Return the user's function for arrays, made to name any y at which it is no mean label."""
-
-    def evaluate(fields: Array) -> Array:
-        if given.formula is not None:
-            parameters = (value for _, value in sorted(given.parameters.items()))
-            return formula(fields, *parameters) + 0 * fields
-        found = list[float]()
-        try:
-            call = functools.partial(python_of(given), **given.parameters)
-            found.extend(map(float, map(call, fields.tolist())))
-        except (Exception, SystemExit) as error:
-            cause = usercode.explain_failure(Path(given.file or given.name), error)
-            raise RuleError(f"{cause}, at y = {fields[len(found)]:.6g}", "teacher", "tau") from None
-        return np.array(found)
-
-    def read(fields: Array) -> Array:
-        values = evaluate(fields)
-        wrong = ~(np.abs(values) <= 1 + 1e-12)
-        if wrong.any():
-            i = int(np.argmin(np.where(wrong, np.abs(fields), np.inf)))
-            cause = f"is {values[i]:.6g} at y = {fields[i]:.6g}, but a mean label lies in [-1, 1]"
-            raise RuleError(f"{given.name} {cause}", "teacher", "tau")
-        return np.clip(values, -1, 1)
-
-    formula: Any = given.formula and on_arrays(given.parsed)
-    return read
-
-
-def _grid() -> Array:
-    near, far = np.arange(-8, 8, FINEST), np.arange(-REACH, REACH, 64 * FINEST)
-    return np.append(near, far) + FINEST / math.pi
+def _sample_fields() -> Array:
+    near, far = np.arange(-8, 8, SPACING), np.arange(-REACH, REACH, 64 * SPACING)
+    return np.append(near, far) + SPACING / math.pi
 
 
 def _tabulate(given: MeanLabel) -> Tau:
-    read = _reader(given)
+    function = functools.partial(_evaluate, given)
     try:
-        seen = piecewise.sample(given, read, -REACH, REACH, _grid, NEGLIGIBLE)
-        fits = piecewise.cut(read, seen._replace(breaks=np.append(seen.breaks, 0.0)))
+        samples = piecewise.sample(given, function, -REACH, REACH, _sample_fields, NEGLIGIBLE)
+        samples = samples._replace(breaks=np.append(samples.breaks, 0.0))
+        fits = piecewise.fit_piecewise(function, samples)
     except piecewise.Unresolved as cause:
         raise RuleError(f"{given.name} {cause}", "teacher", "tau") from None
     series = [np.pad(fit.series, (0, DEGREE + 1 - len(fit.series))) @ _TO_LEGENDRE for fit in fits]
@@ -175,5 +153,5 @@ def _tabulate(given: MeanLabel) -> Tau:
 
 
 def table(given: MeanLabel) -> Tau:
-    """Return the table of a teacher's function, as it is during this request."""
+    """Return the table of a user's tau, which is fitted once for each request."""
     return usercode.once_per_request(repr(given), lambda: _tabulate(given))

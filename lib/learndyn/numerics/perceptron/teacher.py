@@ -1,8 +1,4 @@
-"""The noise in a perceptron's labels: how one is drawn, and how likely it is.
-
-Every simulator draws with `label` or `own_label`,
-and every solver that takes any rule averages with `chance`.
-"""
+"""The noise in a perceptron's labels: drawing a label, and the probability of each label."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +16,7 @@ _NO_TABLE = np.empty((0, POWERS))
 
 
 class Noise(NamedTuple):
-    """A `Teacher` at one moment, which reads z = omega y + blur n for a unit Gaussian n."""
+    """A `Teacher` at one time. It labels z = omega y + blur n, where n is a unit Gaussian."""
 
     omega: float
     blur: float
@@ -31,12 +27,12 @@ class Noise(NamedTuple):
 
 
 def noise_of(teacher: Teacher, flip: float, aligned: bool = False) -> Noise:
-    """With ``aligned``, the teacher is made odd, which leaves the law of y T as it is."""
+    """With ``aligned``, keep only the odd part of tau, which alone determines how y T is spread."""
     noise = Noise(teacher.signal, teacher.noise, teacher.wedge, flip)
     if teacher.tau is None:
         return noise
-    found = table(teacher.tau)
-    return noise._replace(tau=(found.odd if aligned else found).rows)
+    tau = table(teacher.tau)
+    return noise._replace(tau=(tau.odd if aligned else tau).rows)
 
 
 @helper
@@ -50,7 +46,7 @@ def _panel_of(rows: Array, y: float) -> int:
 
 @helper
 def _polynomial(rows: Array, i: int, y: float) -> tuple[float, float]:
-    """Return tau in its panel i, and the derivative."""
+    """Return tau(y) and its derivative, from the polynomial of panel i."""
     scale = 2 / (rows[i, HIGH] - rows[i, LOW])
     x, value, slope = max(-1.0, min((y - rows[i, LOW]) * scale - 1, 1.0)), 0.0, 0.0
     for n in range(rows.shape[1] - 1, POWERS - 1, -1):
@@ -64,12 +60,12 @@ def _smoothed(rows: Array, y: float, spread: float) -> tuple[float, float]:
     if spread == 0:
         value, slope = _polynomial(rows, _panel_of(rows, y), y)
         return (1 + value) / 2, slope / 2
-    mean = change = 0.0
+    mean = derivative = 0.0
     for i in range(_panel_of(rows, y - TAIL * spread), _panel_of(rows, y + TAIL * spread) + 1):
         low = max((rows[i, LOW] - y) / spread, -TAIL) if i else -float(TAIL)
         high = min((rows[i, HIGH] - y) / spread, TAIL) if i < len(rows) - 1 else float(TAIL)
         if low > -TAIL:
-            change += rows[i, STEP] * math.exp(-low * low / 2) / spread
+            derivative += rows[i, STEP] * math.exp(-low * low / 2) / spread
         pieces = max(math.ceil((high - low) / 4.5), 0)
         for piece in range(pieces):
             half = (high - low) / pieces / 2
@@ -77,20 +73,20 @@ def _smoothed(rows: Array, y: float, spread: float) -> tuple[float, float]:
                 z = low + half * (2 * piece + 1 + NODES[j])
                 value, slope = _polynomial(rows, i, y + spread * z)
                 weight = half * WEIGHTS[j] * math.exp(-z * z / 2)
-                mean, change = mean + weight * (1 + value), change + weight * slope
-    return mean / math.sqrt(8 * math.pi), change / math.sqrt(8 * math.pi)
+                mean, derivative = mean + weight * (1 + value), derivative + weight * slope
+    return mean / math.sqrt(8 * math.pi), derivative / math.sqrt(8 * math.pi)
 
 
 @helper
 def own_label(noise: Noise, y: float, uniform: float) -> float:
-    """Return the label of the field y under a tau."""
+    """Draw the label of the field y for a teacher with a tau."""
     mean = _polynomial(noise.tau, _panel_of(noise.tau, y), y)[0] * (1 - 2 * noise.flip)
     return 1.0 if 2 * uniform < 1 + mean else -1.0
 
 
 @helper
 def label(noise: Noise, y: float, gaussian: float, uniform: float) -> float:
-    """Return the label of the field y without a tau, given the draws for its blur and its flip."""
+    """Draw the label of the field y for a teacher without a tau, from two random numbers."""
     z = noise.omega * y + noise.blur * gaussian
     # A product of signs, because a branch here would be mispredicted at every other step.
     return math.copysign(1.0, z * (abs(z) - noise.wedge) * (uniform - noise.flip))
@@ -115,11 +111,11 @@ def chance(noise: Noise, y: float, spread: float) -> tuple[float, float]:
 
 @kernel()
 def labels(noise: Noise, y: Array, gaussian: Array, uniform: Array) -> Array:
-    """Return the `label` of each field."""
-    found = np.empty(len(y))
+    """Draw the label of each field. All arrays have the shape (n,)."""
+    drawn = np.empty(len(y))
     for i in range(len(y)):
         if len(noise.tau):
-            found[i] = own_label(noise, y[i], uniform[i])
+            drawn[i] = own_label(noise, y[i], uniform[i])
         else:
-            found[i] = label(noise, y[i], gaussian[i], uniform[i])
-    return found
+            drawn[i] = label(noise, y[i], gaussian[i], uniform[i])
+    return drawn

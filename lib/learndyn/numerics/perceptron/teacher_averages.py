@@ -1,4 +1,4 @@
-"""Closed forms of averages over a noisy teacher's labels. A test holds them to `teacher.chance`."""
+"""Closed forms of averages over a noisy teacher's labels T and its field y."""
 
 import functools
 import math
@@ -13,18 +13,18 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.tau import Tau, table
 
 
-def drive(teacher: Teacher) -> float:
-    """Return <y T>, the mean push of a Hebbian step along the teacher."""
+def hebbian_drive(teacher: Teacher) -> float:
+    """Return <y T>, the mean component of a Hebbian step along the teacher."""
     return math.sqrt(2 / math.pi) * _contrast(teacher, 0)
 
 
 @functools.lru_cache(maxsize=1)
-def _own_contrast(tau: Tau) -> float:
+def _tau_contrast(tau: Tau) -> float:
     return tau.mean(lambda y: y) * math.sqrt(math.pi / 2)
 
 
-def aligned_chance(teacher: Teacher, y: Array, spread: float) -> Array:
-    """Return the chance of a positive label for a Gaussian field, of the teacher's odd part."""
+def aligned_probability(teacher: Teacher, y: Array, spread: float) -> Array:
+    """Return P(T = +1) for Gaussian fields of the means y, from the odd part of the teacher."""
     if teacher.tau:
         tau = table(teacher.tau).odd
         smoothed = np.vectorize(lambda at: tau.mean(np.ones_like, at, (), spread), otypes=[float])
@@ -37,23 +37,23 @@ def aligned_chance(teacher: Teacher, y: Array, spread: float) -> Array:
     return (1 + (1 - 2 * teacher.flip_at(0)) * mean) / 2
 
 
-def lean(teacher: Teacher, u: Array) -> Array:
+def even_transform(teacher: Teacher, u: Array) -> Array:
     """Return <T cos(u y)>, which vanishes for an odd teacher."""
     if teacher.tau is None:
         return np.zeros(u.shape)
     return (1 - 2 * teacher.flip_at(0)) * table(teacher.tau).fourier(u).real
 
 
-def own_error(tau: Tau, R: ArrayLike, S: ArrayLike, a: ArrayLike = 0, b: float = 0) -> Array:
-    """Return E_p under a tau without flips. In a cluster, a and b are the means of u and y."""
+def error_under_tau(tau: Tau, R: ArrayLike, S: ArrayLike, a: ArrayLike = 0, b: float = 0) -> Array:
+    """Return E_p for a tau without flips. In a cluster, x/sqrt(Q) and y have the means a and b."""
 
     def error(R: float, S: float, a: float) -> float:
         length = math.hypot(R, S)
         if not length > 0:
             return math.nan
         rho, s = R / length, max(S / length, 1e-150)
-        frame = b + (s * np.arange(-9, 10, 3) - a) / rho if abs(rho) > 1e-9 else ()
-        agreement = tau.odd.mean(lambda y: special.erf((a + rho * (y - b)) / s / 2**0.5), b, frame)
+        edges = b + (s * np.arange(-9, 10, 3) - a) / rho if abs(rho) > 1e-9 else ()
+        agreement = tau.odd.mean(lambda y: special.erf((a + rho * (y - b)) / s / 2**0.5), b, edges)
         return (1 - agreement) / 2
 
     with np.errstate(invalid="ignore"):
@@ -61,14 +61,15 @@ def own_error(tau: Tau, R: ArrayLike, S: ArrayLike, a: ArrayLike = 0, b: float =
 
 
 def _contrast(teacher: Teacher, t: ArrayLike) -> Any:
+    """Return <y T>/<|y|>, which is 1 for a clean teacher."""
     if teacher.tau:
-        return (1 - 2 * teacher.flip_at(t)) * _own_contrast(table(teacher.tau))
+        return (1 - 2 * teacher.flip_at(t)) * _tau_contrast(table(teacher.tau))
     wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
     return (1 - 2 * teacher.flip_at(t)) * teacher.signal * wedge
 
 
-def signal(teacher: Teacher, u: Array) -> NDArray[np.complexfloating]:
-    """Return <exp(i u y T)>, through Dawson's and Faddeeva's functions, which cannot overflow."""
+def characteristic_function(teacher: Teacher, u: Array) -> NDArray[np.complexfloating]:
+    """Return <exp(i u y T)>, using Dawson's and Faddeeva's functions, which cannot overflow."""
     if teacher.tau:
         sine = (1 - 2 * teacher.flip_at(0)) * table(teacher.tau).fourier(u).imag
         return np.exp(-u * u / 2) + 1j * sine
@@ -82,12 +83,12 @@ def signal(teacher: Teacher, u: Array) -> NDArray[np.complexfloating]:
 
 
 def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
-    """Return E_g from the parts R along the teacher and S across it; NaN if both are 0."""
+    """Return E_g = arctan(S/R)/pi, where S = sqrt(Q - R^2); NaN if both are 0."""
     return np.where(np.hypot(R, S) > 0, np.arctan2(S, R) / np.pi, np.nan)
 
 
 def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike, t: ArrayLike = 0) -> Array:
-    """Return E_p, the chance that such a student misses the noisy label of a new input.
+    """Return E_p, the probability that the student misses the noisy label of a new input.
 
     With theta the angle between the student and the noisy teacher, and T Owen's function, a wedge
     of width d gives 1 - theta/pi - 4 T(d, cot theta) before the flips.
@@ -99,7 +100,7 @@ def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike, t: ArrayLike 
         with np.errstate(divide="ignore", invalid="ignore"):
             error = 1 - error - 4 * special.owens_t(teacher.wedge, along / across)
     if teacher.tau:
-        error = own_error(table(teacher.tau), R, S)
+        error = error_under_tau(table(teacher.tau), R, S)
     flip = teacher.flip_at(t)
     return flip + (1 - 2 * flip) * error
 

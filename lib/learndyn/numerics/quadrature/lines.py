@@ -1,4 +1,4 @@
-"""Averages over one Gaussian field: the nodes, and a function's Hermite coefficients."""
+"""Quadrature rules for one Gaussian field, and the Hermite coefficients of a function of it."""
 
 import functools
 import math
@@ -10,24 +10,24 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.compiling.pointers import Curve, evaluate
 
-NODES, WEIGHTS = (each.copy() for each in np.polynomial.legendre.leggauss(8))
-MOST_CUTS = 32
+NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(8))
+MAX_CUTS = 32
 
 
 class Line(NamedTuple):
-    """A rule for a unit Gaussian."""
+    """A quadrature rule for a unit Gaussian."""
 
     z: Array
     weights: Array
-    """The rule for a smooth integrand."""
+    """With ``z``, the rule for a smooth integrand, (nodes,)."""
     edges: Array
-    """Of the panels of Gauss's rule, for an integrand at whose breaks they are cut further."""
+    """The edges of Gauss-Legendre panels, for an integrand with breakpoints."""
     roots: Array
-    """sqrt(p) for each of the Hermite coefficients that the rule resolves, and one more."""
+    """sqrt(p) for p = 0, ..., terms, the number of Hermite coefficients that the rule resolves."""
 
 
 class Shape(NamedTuple):
-    """An activation, and where it breaks."""
+    """A compiled activation and its breakpoints."""
 
     curve: Curve
     breaks: Array
@@ -53,13 +53,13 @@ def gauss_hermite(count: int, terms: int) -> Line:
 
 
 @kernel()
-def room_for(line: Line) -> Array:
-    return np.empty((6, max(len(line.z), len(NODES) * (len(line.edges) + MOST_CUTS))))
+def workspace_for(line: Line) -> Array:
+    return np.empty((6, max(len(line.z), len(NODES) * (len(line.edges) + MAX_CUTS))))
 
 
 @kernel()
-def place(line: Line, cuts: Array, mean: float, spread: float, z: Array, weights: Array) -> int:
-    """Fill in the nodes for a field that is cut at these rising values, and return their number."""
+def set_nodes(line: Line, cuts: Array, mean: float, spread: float, z: Array, weights: Array) -> int:
+    """Set a rule for mean + spread z, split at the increasing ``cuts``. Return its length."""
     if len(cuts) == 0:
         for j in range(len(line.z)):
             z[j], weights[j] = line.z[j], line.weights[j]
@@ -83,26 +83,28 @@ def place(line: Line, cuts: Array, mean: float, spread: float, z: Array, weights
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def expand(
-    g: Shape, line: Line, mean: float, spread: float, e: Array, room: Array, by_slope: bool
+def hermite_series(
+    g: Shape, line: Line, mean: float, spread: float, e: Array, workspace: Array, by_slope: bool
 ) -> float:
-    """Set e_p = <g(mean + spread z) He_p(z)>/sqrt(p!). Return what <g^2> has beyond sum e_p^2.
+    """Set e_p = <g(mean + spread z) He_p(z)>/sqrt(p!), and return <g^2> - sum e_p^2.
 
-    A coefficient that is only rounding is set to 0, so that a parity of g holds exactly.
-    With ``by_slope``, e_p is spread/sqrt(p) times coefficient p - 1 of g'. That needs a continuous
-    g, and keeps its digits however small the spread.
+    A coefficient below the rounding error is set to 0, so that a parity of g holds exactly. With
+    ``by_slope``, e_p is spread/sqrt(p) times coefficient p - 1 of g'. That needs a continuous g,
+    and stays accurate however small the spread.
     """
-    z, weights, x, now, before = room[0], room[1], room[2], room[3], room[4]
-    n, first = place(line, g.breaks, mean, spread, z, weights), int(by_slope)
+    z, weights, x = workspace[0], workspace[1], workspace[2]
+    current, previous = workspace[3], workspace[4]
+    n, first = set_nodes(line, g.breaks, mean, spread, z, weights), int(by_slope)
     for j in range(n):
         x[j] = mean + spread * z[j]
-    evaluate(g.curve, x, n, now, before, by_slope)
+    evaluate(g.curve, x, n, current, previous, by_slope)
     rest = size = constant = 0.0
     for j in range(n):
-        rest, constant = rest + weights[j] * now[j] * now[j], constant + weights[j] * now[j]
-        expanded = spread * before[j] if by_slope else now[j]
+        rest += weights[j] * current[j] * current[j]
+        constant += weights[j] * current[j]
+        expanded = spread * previous[j] if by_slope else current[j]
         size += weights[j] * expanded * expanded
-        now[j], before[j] = weights[j] * expanded, 0.0
+        current[j], previous[j] = weights[j] * expanded, 0.0
     if by_slope:
         e[0] = 0.0 if abs(constant) < 2e-15 * math.sqrt(rest) else constant
         rest -= constant * constant
@@ -110,9 +112,9 @@ def expand(
     for p in range(len(e) - first):
         total, root, scale = 0.0, line.roots[p], 1 / line.roots[p + 1]
         for j in range(n):
-            total += now[j]
-            now[j], before[j] = (z[j] * now[j] - root * before[j]) * scale, now[j]
-        found = total * scale if by_slope else total
-        e[p + first] = 0.0 if abs(total) < noise else found
-        rest -= found * found
+            total += current[j]
+            current[j], previous[j] = (z[j] * current[j] - root * previous[j]) * scale, current[j]
+        coefficient = total * scale if by_slope else total
+        e[p + first] = 0.0 if abs(total) < noise else coefficient
+        rest -= coefficient * coefficient
     return rest

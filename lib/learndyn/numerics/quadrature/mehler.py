@@ -1,9 +1,11 @@
-"""The averages of a sum of units, two fields at a time, by Mehler's formula.
+"""Gaussian averages for a sum of units, two fields at a time, by Mehler's formula.
 
-Functions of Gaussian fields with the correlation rho have <g_a g_b> = sum_p rho^p e_ap e_bp, in
-their Hermite coefficients. Derivatives only shift the coefficients, so g may have kinks. W_ik is
-integrated over (x_i, x_k), and the same formula gives <Delta^2> at each node. A truncated sum is
-still a mean square, which vanishes at the solution, and no unit is treated unlike another.
+Functions of Gaussian fields with the correlation rho have <g_a g_b> = sum_p rho^p e_ap e_bp, where
+e are their Hermite coefficients. Derivatives only shift the coefficients, so g may have kinks. W_ik
+is integrated over (x_i, x_k), and the same formula gives <Delta^2> at each node. A truncated sum is
+still a mean square, so it vanishes at the solution, and it treats all units alike.
+
+The n = K + M fields have the covariance C, (n, n), means b, (n,), and output weights u, (n,).
 """
 
 import math
@@ -15,53 +17,54 @@ from numpy.typing import NDArray
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.compiling.pointers import evaluate
-from learndyn.numerics.quadrature.lines import Line, Shape, expand, place, room_for
+from learndyn.numerics.quadrature.lines import Line, Shape, hermite_series, set_nodes, workspace_for
 
-SPENT = 1e-13
-"""A series ends where its coefficients, or the powers of rho, have fallen by this."""
-SHORT = 1e-2
-"""A student whose field has a smaller deviation is expanded through its slope."""
+NEGLIGIBLE = 1e-13
+"""A series is truncated where its coefficients, or the powers of rho, fall below this fraction."""
+SMALL_SPREAD = 1e-2
+"""A student unit whose field has a smaller standard deviation is expanded through g'."""
 
 
 class Plan(NamedTuple):
-    """A network, and the rules with which to average it."""
+    """A network's activations, and the quadrature rules with which to average them."""
 
     student: Shape
     teacher: Shape
     K: int
-    alike: bool
-    """Whether the two have one activation. If not, a teacher's truncated <g^2> is completed."""
+    same_activation: bool
+    """Whether student and teacher share an activation. If not, <g^2> gets its truncated rest."""
     first: int
-    """The first field in Delta: K for the correlation loss, and else 0."""
+    """The index of the first field in Delta: K for the correlation loss, and else 0."""
     noise: float
     whole: Line
-    """For a field by itself."""
-    deep: Line
+    """The rule for the marginal distribution of one field."""
+    diagonal_inner: Line
     inner: Line
-    """For a field given x_i in W_ii, and given x_i and x_k in W_ik."""
+    """The rules for another field given x_i in W_ii, and given x_i and x_k in W_ik."""
     single: Line
     outer: Line
-    """For x_i in W_ii, and for each of x_i and x_k in W_ik."""
+    """The rules for x_i in W_ii, and for each of x_i and x_k in W_ik."""
     spacing: float
-    """Of the tables from which W_ik reads the inner coefficients; 0 to compute them each time."""
+    """The spacing of the tables of inner coefficients for W_ik; 0 to compute them at each node."""
 
 
 @kernel()
 def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return each field's coefficients, its spread, and what completes its <g^2>."""
-    size, room = len(b), room_for(plan.whole)
+    """Return the fields' coefficients, (n, terms), deviations, and truncated rests of <g^2>."""
+    size, workspace = len(b), workspace_for(plan.whole)
     e, s, rest = np.empty((size, len(plan.whole.roots) - 1)), np.empty(size), np.zeros(size)
     for a in range(size):
         s[a] = math.sqrt(max(C[a, a], 1e-200))
         g = plan.student if a < plan.K else plan.teacher
-        left = expand(g, plan.whole, b[a], s[a], e[a], room, a < plan.K and s[a] < SHORT)
-        rest[a] = 0.0 if a < plan.K or plan.alike else left
+        by_slope = a < plan.K and s[a] < SMALL_SPREAD
+        remainder = hermite_series(g, plan.whole, b[a], s[a], e[a], workspace, by_slope)
+        rest[a] = 0.0 if a < plan.K or plan.same_activation else remainder
     return e, s, rest
 
 
 @kernel()
 def _series(rho: float, first: Array, second: Array, roots: Array, m: int, n: int) -> float:
-    """Return the mean product of derivative m of one function and n of another, in unit fields."""
+    """Return <f^(m) g^(n)> for unit fields of correlation rho, from the coefficients of f and g."""
     total, rho = 0.0, min(max(rho, -1.0), 1.0)
     for p in range(len(first) - 1 - max(m, n), -1, -1):
         term = first[p + m] * second[p + n]
@@ -73,7 +76,7 @@ def _series(rho: float, first: Array, second: Array, roots: Array, m: int, n: in
 
 @kernel()
 def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
-    """Set u_a u_b <g_a g_b>/2 for each of many states."""
+    """Set ``terms``, (states, n, n), to u_a u_b <g_a g_b>/2. All arrays start with that axis."""
     for n in range(len(C)):
         e, s, rest = _expansions(plan, C[n], b[n])
         for a in range(len(s)):
@@ -84,17 +87,17 @@ def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
 
 
 @kernel()
-def _thinned(line: Line, nodes: Array, n: int) -> int:
-    """Fade out the nodes that a flat g' makes as light as those on the rim, and count the rest."""
+def _drop_light_nodes(line: Line, nodes: Array, n: int) -> int:
+    """Smoothly drop the nodes whose weight a flat g' makes negligible. Return how many remain."""
     if len(line.edges) == 0:
         return n
-    least, count = 0.0, 0
+    threshold, count = 0.0, 0
     for j in range(n):
-        least += abs(nodes[2, j])
-    least *= 0.1 * line.weights[0] * line.weights[len(line.z) // 2]
+        threshold += abs(nodes[2, j])
+    threshold *= 0.1 * line.weights[0] * line.weights[len(line.z) // 2]
     for j in range(n):
-        if not abs(nodes[2, j]) <= least:
-            part = min(abs(nodes[2, j]) / least - 1, 1.0)
+        if not abs(nodes[2, j]) <= threshold:
+            part = min(abs(nodes[2, j]) / threshold - 1, 1.0)
             nodes[0, count], nodes[1, count] = nodes[0, j], nodes[1, j]
             nodes[2, count] = nodes[2, j] * part * part * (3 - 2 * part)
             count += 1
@@ -103,47 +106,45 @@ def _thinned(line: Line, nodes: Array, n: int) -> int:
 
 @kernel()
 def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Array:
-    """Return rows of z_1, z_2 and the weight times g'_i g'_k, where the two fields are root z."""
+    """Return rows z_1, z_2 and weight g'_i g'_k, (3, nodes), for (x_i, x_k) = b + root z."""
     line, breaks = plan.single if single else plan.outer, plan.student.breaks
-    first, second = room_for(line), room_for(line)
+    first, second = workspace_for(line), workspace_for(line)
     cuts = np.empty(len(breaks) * (1 if single or root[1, 0] == 0 else 2))
-    for j in range(len(cuts)):  # x_k breaks sharply along z_1 too, if it nearly follows x_i
+    for j in range(len(cuts)):  # if x_k nearly equals x_i, its kinks are sharp in z_1 too
         row = j // len(breaks)
         cut, m = (breaks[j % len(breaks)] - (b_k if row else b_i)) / root[row, 0], j
         while m and cuts[m - 1] > cut:
             cuts[m], m = cuts[m - 1], m - 1
         cuts[m] = cut
-    count, n = place(line, cuts, 0.0, 1.0, first[0], first[1]), 0
-    found = np.empty((7, count * (1 if single else second.shape[1])))
+    count, n = set_nodes(line, cuts, 0.0, 1.0, first[0], first[1]), 0
+    rows = np.empty((7, count * (1 if single else second.shape[1])))
     farthest = line.edges[-1] ** 2 if len(line.edges) else math.inf
     second[0, 0], second[1, 0] = 0.0, 1.0
     for j in range(count):
         z_1 = first[0, j]
         mean = b_k + root[1, 0] * z_1
-        for m in range(
-            1 if single else place(line, breaks, mean, root[1, 1], second[0], second[1])
-        ):
+        size = 1 if single else set_nodes(line, breaks, mean, root[1, 1], second[0], second[1])
+        for m in range(size):
             z_2 = second[0, m]
             if z_1 * z_1 + z_2 * z_2 <= farthest:
-                found[0, n], found[1, n], found[2, n] = z_1, z_2, first[1, j] * second[1, m]
-                found[3, n] = b_i + root[0, 0] * z_1 + root[0, 1] * z_2
-                found[4, n] = mean + root[1, 1] * z_2
+                rows[0, n], rows[1, n], rows[2, n] = z_1, z_2, first[1, j] * second[1, m]
+                rows[3, n] = b_i + root[0, 0] * z_1 + root[0, 1] * z_2
+                rows[4, n] = mean + root[1, 1] * z_2
                 n += 1
     for row in range(3, 5):
-        evaluate(plan.student.curve, found[row], n, found[5], found[6], True)
+        evaluate(plan.student.curve, rows[row], n, rows[5], rows[6], True)
         for j in range(n):
-            found[2, j] *= found[6, j]
-    return found[:3, : _thinned(line, found, n)]
+            rows[2, j] *= rows[6, j]
+    return rows[:3, : _drop_light_nodes(line, rows, n)]
 
 
 @kernel()
-def _given(plan: Plan, line: Line, a: int, means: Array, spread: float, e: Array) -> None:
-    """Set a row of coefficients for each mean. The last column completes <g^2>."""
-    g, terms, room = (
-        plan.student if a < plan.K else plan.teacher,
-        e.shape[1] - 1,
-        room_for(line),
-    )
+def _conditional_series(
+    plan: Plan, line: Line, a: int, means: Array, spread: float, e: Array
+) -> None:
+    """Set row j of e to field a's coefficients at mean j, followed by the rest of <g^2>."""
+    g = plan.student if a < plan.K else plan.teacher
+    terms, workspace = e.shape[1] - 1, workspace_for(line)
     if spread == 0:
         values = np.empty(len(means))
         evaluate(g.curve, means, len(means), values, values, False)
@@ -151,19 +152,19 @@ def _given(plan: Plan, line: Line, a: int, means: Array, spread: float, e: Array
             e[j, 0] = values[j]
         return
     for j in range(len(means)):
-        rest = expand(g, line, means[j], spread, e[j, :terms], room, False)
-        e[j, terms] = 0.0 if a < plan.K or plan.alike else rest
+        rest = hermite_series(g, line, means[j], spread, e[j, :terms], workspace, False)
+        e[j, terms] = 0.0 if a < plan.K or plan.same_activation else rest
 
 
 @kernel()
-def _length(e: Array) -> int:
-    """Return how many coefficients matter in any row of `_given`."""
-    least, length = 0.0, 1
+def _significant_terms(e: Array) -> int:
+    """Return how many coefficients are significant in any row of `_conditional_series`."""
+    threshold, length = 0.0, 1
     for j in range(len(e)):
-        least = max(least, SPENT * abs(e[j, 0]))
+        threshold = max(threshold, NEGLIGIBLE * abs(e[j, 0]))
     for j in range(len(e)):
         for p in range(e.shape[1] - 1, length, -1):
-            if not abs(e[j, p - 1]) <= least:
+            if not abs(e[j, p - 1]) <= threshold:
                 length = p
                 break
     return length
@@ -171,7 +172,7 @@ def _length(e: Array) -> int:
 
 @inlined
 def _interpolate(tables: Array, a: int, position: float, terms: np.uint64, e: Array) -> None:
-    """Lagrange's formula on six rows."""
+    """Set e[a] by Lagrange interpolation between six rows of the table of field a."""
     x, j = position - int(position), np.uint64(int(position) - 2)
     low, middle, high = (x + 2) * (x + 1), x * (x - 1), (x - 2) * (x - 3)
     w0, w1 = (x + 1) * middle * high * (-1 / 120), (x + 2) * middle * high * (1 / 24)
@@ -184,9 +185,9 @@ def _interpolate(tables: Array, a: int, position: float, terms: np.uint64, e: Ar
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _spread_of_step(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root: Array) -> float:
-    """Return <g'_i g'_k Delta^2>. Field a is b_a + L_a z, and a rest with the deviation s_a."""
-    line = plan.deep if i == k else plan.inner
+def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root: Array) -> float:
+    """Return <g'_i g'_k Delta^2>. Field a is b_a + L_a z plus a residual of deviation s_a."""
+    line = plan.diagonal_inner if i == k else plan.inner
     size, terms = len(u), len(line.roots) - 1
     L, s, determinant = np.zeros((size, 2)), np.zeros(size), root[0, 0] * root[1, 1]
     determinant -= root[0, 1] * root[1, 0]
@@ -215,13 +216,13 @@ def _spread_of_step(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, ro
         for j in range(rows):
             along = (j - half) * stride if tabled else L[a, 0] * nodes[0, j] + L[a, 1] * nodes[1, j]
             means[j] = b[a] + along
-        _given(plan, line, a, means, s[a], tables[a])
-        lengths[a, a] = _length(tables[a])
+        _conditional_series(plan, line, a, means, s[a], tables[a])
+        lengths[a, a] = _significant_terms(tables[a])
         for c in range(plan.first, a + 1):
             rest = C[a, c] - L[a, 0] * L[c, 0] - L[a, 1] * L[c, 1]
             rho = min(max(rest / (s[a] * s[c]), -1.0), 1.0) if s[a] * s[c] > 0 else 0.0
             power, length = 1.0, 0
-            while length < min(lengths[a, a], lengths[c, c]) and abs(power) > SPENT:
+            while length < min(lengths[a, a], lengths[c, c]) and abs(power) > NEGLIGIBLE:
                 powers[a, c, length] = u[a] * u[c] * (1 if a == c else 2) * power
                 power, length = power * rho, length + 1
             lengths[a, c] = length
@@ -231,7 +232,7 @@ def _spread_of_step(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, ro
         for a in range(plan.first, size):
             if tabled:
                 position = half + scale[a] * (L[a, 0] * nodes[0, j] + L[a, 1] * nodes[1, j])
-                complete = plan.alike or a < plan.K or not s[a]
+                complete = plan.same_activation or a < plan.K or not s[a]
                 _interpolate(tables, a, position, lengths[a, a] if complete else every, e)
             else:
                 for p in range(terms + 1):
@@ -245,19 +246,22 @@ def _spread_of_step(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, ro
 
 
 @kernel()
-def _both_ways(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int) -> float:
-    """Take the symmetric root; or, to follow kinks, the triangular one from either side."""
+def _symmetric_step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int) -> float:
+    """Return <g'_i g'_k Delta^2> with a suitable square root of the covariance of x_i and x_k.
+
+    Smooth units take the symmetric root. Kinks need a triangular one, so both orders are averaged.
+    """
     root, area = np.zeros((2, 2)), math.sqrt(max(C[i, i] * C[k, k] - C[i, k] ** 2, 1e-300))
     if i != k and len(plan.student.breaks) == 0:
         norm = math.sqrt(C[i, i] + C[k, k] + 2 * area)
         root[0, 0], root[1, 1] = (C[i, i] + area) / norm, (C[k, k] + area) / norm
         root[0, 1] = root[1, 0] = C[i, k] / norm
-        return _spread_of_step(plan, C, u, b, i, k, root)
+        return _step_product(plan, C, u, b, i, k, root)
     total, ways = 0.0, 1 if i == k else 2
     for _ in range(ways):
         root[0, 0] = math.sqrt(C[i, i])
         root[1, 0], root[1, 1] = C[i, k] / root[0, 0], area / root[0, 0] if i != k else 0.0
-        total += _spread_of_step(plan, C, u, b, i, k, root)
+        total += _step_product(plan, C, u, b, i, k, root)
         i, k = k, i
     return total / ways
 
@@ -266,7 +270,7 @@ def _both_ways(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int) -> floa
 def averages(
     plan: Plan, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]
 ) -> tuple[Array, Array, Array, Array]:
-    """Return the parts of `Averages`, for a positive definite covariance of the students."""
+    """Return D (K, n), W (K, K), G and B (K,) of `Averages`. Q must be positive definite."""
     K, roots = plan.K, plan.whole.roots
     D, W, G, B = np.zeros((K, len(u))), np.zeros((K, K)), np.zeros(K), np.zeros(K)
     e, s, _ = _expansions(plan, C, b)
@@ -279,5 +283,5 @@ def averages(
             D[i, i] += both * _series(rho, e[i], e[a], roots, 2, 0) / (s[i] * s[i])
         for k in range(i, K):
             if wanted[i, k]:
-                W[i, k] = W[k, i] = u[i] * u[k] * _both_ways(plan, C, u, b, i, k)
+                W[i, k] = W[k, i] = u[i] * u[k] * _symmetric_step_product(plan, C, u, b, i, k)
     return D, W, G, B

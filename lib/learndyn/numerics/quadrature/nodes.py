@@ -1,15 +1,15 @@
-"""Nodes z and weights for a unit Gaussian in several dimensions, with the nodes in columns."""
+"""Quadrature rules for a multivariate unit Gaussian: nodes (dimensions, n) and weights (n,)."""
 
 import functools
 
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.quadrature import sections
+from learndyn.numerics.quadrature.gauss import normal_panels
 from learndyn.numerics.quadrature.label_shape import Line
 
 SCRAMBLINGS = 8
-"""Of Sobol points. Fewer scramblings misjudge their spread."""
+"""The number of independent sets of Sobol points. Fewer would misjudge their scatter."""
 
 
 @functools.lru_cache(maxsize=4)
@@ -25,9 +25,10 @@ def lattice(dimensions: int, step: float, radius: float) -> tuple[Array, Array]:
 
 
 def _mirrored_sobol(K: int, dimensions: int, count: int, scrambling: int) -> Array:
-    """Return Sobol points, and then the same with the first K dimensions reversed.
+    """Return Sobol points, followed by the same points with the first K coordinates negated.
 
-    That makes the averages even in P^(1/2), and so smooth as the student converges.
+    That makes the averages even in the students' parts outside the teachers' span, and so smooth as
+    those parts vanish.
     """
     from scipy import special, stats
 
@@ -38,7 +39,7 @@ def _mirrored_sobol(K: int, dimensions: int, count: int, scrambling: int) -> Arr
 
 
 def _whitened(z: Array, weights: Array) -> Array:
-    """Return points of zero mean, moved to have the exact covariance."""
+    """Transform points of zero mean linearly, so that their covariance is exactly the identity."""
     squares, axes = np.linalg.eigh(np.einsum("an,bn->ab", z * weights, z))
     return (axes / np.sqrt(squares)) @ axes.T @ z
 
@@ -52,19 +53,20 @@ def sobol(K: int, dimensions: int, count: int, scrambling: int) -> tuple[Array, 
 
 @functools.lru_cache(maxsize=16)
 def along(label: Line, width: float, order: int, depth: float) -> tuple[Array, Array]:
-    """Return Gauss's rule in the label's own field, on panels that resolve its features.
+    """Return Gauss's rule for the one field that the label depends on, resolving its features.
 
-    A panel is left out if its probability is below e^-depth, and it adds nothing to <label^2>.
+    A panel is left out if its probability is below e^-depth and it adds nothing to <label^2>.
     """
     edges = (label.panels.edges - label.mean) / label.spread
-    z, weights = sections.gauss(np.union1d(edges, np.arange(-36, 36, width)), order)
+    z, weights = normal_panels(np.union1d(edges, np.arange(-36, 36, width)), order)
     squares = weights * label.section.finite(label.mean + label.spread * z) ** 2
-    kept = (weights.sum(axis=1) > np.exp(-depth)) | (squares.sum(axis=1) > 1e-16 * squares.sum())
-    return z[kept].ravel(), weights[kept].ravel() / weights[kept].sum()
+    likely = weights.sum(axis=1) > np.exp(-depth)
+    significant = likely | (squares.sum(axis=1) > 1e-16 * squares.sum())
+    return z[significant].ravel(), weights[significant].ravel() / weights[significant].sum()
 
 
 def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tuple[Array, Array]:
-    """Return every pair of a node in one dimension, which becomes row K, and one in the others."""
+    """Return the product of a one-dimensional rule, in row K, and a rule for the other rows."""
     z = np.insert(np.tile(rest[0], len(first[0])), K, np.repeat(first[0], len(rest[1])), axis=0)
     return z, np.outer(first[1], rest[1]).ravel()
 
@@ -72,7 +74,7 @@ def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tu
 def sobol_beside(
     K: int, first: tuple[Array, Array], dimensions: int, count: int, scrambling: int
 ) -> tuple[Array, Array]:
-    """Give each node in one dimension, which becomes row K, a block of Sobol points in the others.
+    """Combine each node of a one-dimensional rule, which becomes row K, with Sobol points.
 
     About 2 count points are shared out by weight. Each comes with its negative, so that the two
     sets of dimensions are uncorrelated.

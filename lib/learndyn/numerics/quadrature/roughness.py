@@ -1,8 +1,8 @@
-"""Where a function of several Gaussian fields varies faster than a quadrature can follow.
+"""Finding where a function of several Gaussian fields varies too fast for a quadrature.
 
-The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so that no
-feature escapes. A function in Python is read along `LINES` random lines, and a feature that none
-of them crosses, or that is thinner than their spacing, goes unseen.
+The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so no feature
+is missed. A Python function is sampled along `LINES` random lines, so a feature is missed if no
+line crosses it, or if it is thinner than the spacing of the samples.
 """
 
 import math
@@ -17,12 +17,12 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.pointers import Named
 from learndyn.numerics.quadrature import breaks
 
-MOST_BOXES = 8192
+MAX_BOXES = 8192
 LINES, SPACING = 256, 2.0**-9
 
 
 class Roughness(NamedTuple):
-    """Regions of z, and the variation within each that a grid does not resolve."""
+    """The probability of each region of z, and the variation in it that a grid misses; (n,)."""
 
     chances: Array
     heights: Array
@@ -30,7 +30,7 @@ class Roughness(NamedTuple):
     """Whether the function has a kink or a jump."""
 
     def share(self, mean_square: float, rarer_than: float = 1.0) -> float:
-        """Bound the part of <f^2> that is missed, on a set of at most this probability."""
+        """Bound the fraction of <f^2> that is missed, on a set of at most this probability."""
         order = np.argsort(-self.heights)
         chances = np.diff(np.minimum(np.cumsum(self.chances[order]), rarer_than), prepend=0)
         heights = self.heights[order][chances > 0]
@@ -50,39 +50,39 @@ def roughness(function: Named, root: Array, step: float) -> Roughness:
 
 
 def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
-    """Halve the boxes that may hide most, until they are as narrow as a step or too many."""
+    """Bisect the boxes that could hide the most, until they are one step wide or too many."""
     used = [name in given.parsed.used for name in given.given]
     size = np.abs(root)[:, np.abs(root[used]).sum(axis=0) > 0]
     root = root[:, np.abs(root[used]).sum(axis=0) > 0]
-    parameters = [value for _, value in sorted(given.parameters.items())]
+    parameters = given.parameter_values
     spacing = [*(step / 2 * np.hypot.reduce(size, axis=1, initial=0)), *parameters]
 
-    def judged(centre: Array, half: Array) -> Array:
-        """Return rows of the centres, the half sides, the chance, the height and any break."""
+    def rough_boxes(centre: Array, half: Array) -> Array:
+        """Return the rough boxes as columns of centre, half sides, probability, height, broken."""
         middles, reaches = root @ centre, size @ half
         sides = [Interval(y - d, y + d) for y, d in zip(middles, reaches, strict=True)]
-        found = enclose(given.parsed, [*sides, *parameters], spacing)
+        bounds = enclose(given.parsed, [*sides, *parameters], spacing)
         chance = special.ndtr(half - np.abs(centre)) - special.ndtr(-half - np.abs(centre))
-        rows = np.vstack([centre, half, chance.prod(axis=0), found.rough, found.broken])
+        rows = np.vstack([centre, half, chance.prod(axis=0), bounds.rough, bounds.broken])
         return rows[:, (rows[-2] > 0) & (rows[-3] > 0)]
 
     count = root.shape[1]
-    boxes = judged(np.zeros((count, 1)), np.full((count, 1), breaks.FARTHEST))
+    boxes = rough_boxes(np.zeros((count, 1)), np.full((count, 1), breaks.FARTHEST))
     for _ in range(200):
         half, (chance, height, _) = boxes[count:-3], boxes[-3:]
-        urgency = np.sqrt(chance.clip(max=1e-3)) * height * (half.max(axis=0, initial=0) > step)
-        chosen = np.argsort(-urgency, kind="stable")[: min(np.count_nonzero(urgency), 512)]
-        if not len(chosen) or len(chance) > MOST_BOXES:
+        priority = np.sqrt(chance.clip(max=1e-3)) * height * (half.max(axis=0, initial=0) > step)
+        chosen = np.argsort(-priority, kind="stable")[: min(np.count_nonzero(priority), 512)]
+        if not len(chosen) or len(chance) > MAX_BOXES:
             break
         centre, half = boxes[:count, chosen], half[:, chosen]
         shift = half / 2 * (np.arange(count)[:, None] == half.argmax(axis=0))
-        parts = judged(np.hstack([centre - shift, centre + shift]), np.tile(half - shift, 2))
+        parts = rough_boxes(np.hstack([centre - shift, centre + shift]), np.tile(half - shift, 2))
         boxes = np.hstack([np.delete(boxes, chosen, axis=1), parts])
     return Roughness(boxes[-3], boxes[-2], bool(boxes[-3] @ boxes[-1] > 1e-30))
 
 
 def _along_lines(function: Named, root: Array, step: float) -> Roughness:
-    """Fit a polynomial to each stretch of two steps; what that leaves over is the height."""
+    """Fit a polynomial to each interval of two steps, and take the residual as the height."""
     random, count = np.random.default_rng(0), max(round(2 * step / SPACING), 16)
     origins, directions = random.standard_normal((2, LINES, root.shape[1], 1))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
@@ -97,6 +97,6 @@ def _along_lines(function: Named, root: Array, step: float) -> Roughness:
 
         values = np.nan_to_num(f(s), nan=0, posinf=0, neginf=0).reshape(-1, count)
         heights.append(np.ptp(values - values @ basis @ basis.T, axis=1))
-        broken = broken or (number < 16 and bool(breaks.breaks(f, -8, 8, 2 * SPACING, 1)))
+        broken = broken or (number < 16 and bool(breaks.find_breaks(f, -8, 8, 2 * SPACING, 1)))
     chances = np.diff(special.ndtr(np.append(s[::count], s[-1]))) / LINES
     return Roughness(np.tile(chances, LINES), np.concatenate(heights), broken)

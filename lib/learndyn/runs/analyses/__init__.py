@@ -1,1 +1,1 @@
-"""Each analysis, declared with its options, its needs and its function; a file per network."""
+"""The public analyses, each declared with its options and requirements; a file per network."""

@@ -20,51 +20,53 @@ if TYPE_CHECKING:
 
 ANALYSES = Analyses()
 
-MOST_UNKNOWNS = 2000
-"""Order parameters that an analysis accepts: its Jacobian costs their cube. K = M = 35 fits."""
+MAX_UNKNOWNS = 2000
+"""The limit on order parameters, as the cost grows with their cube. K = M = 35 is within it."""
 
 AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
-"""The accuracy of E_g there: Newton's method ends at a step of 1e-7 or less."""
+"""The accuracy of E_g at a fixed point, where Newton's last step is at most 1e-7."""
 EIGENVALUE = {"relative": 1e-6, "absolute": 1e-6}
-"""The Jacobian is taken by differences, and an eigenvalue below 1e-6 of its largest may be given as
-0. The largest is of order 1 or less at any rate at which a student learns."""
+"""The accuracy of an eigenvalue. The Jacobian comes from finite differences, so one below 1e-6 of
+the largest may be given as 0. The largest is at most of order 1 wherever a student learns."""
 
-TWINS = PLAIN | keys(
+COPYABLE = PLAIN | keys(
     "activation.hermite activation.function teacher_activation teacher_activation.hermite "
     "teacher_activation.function batch batch.fraction"
 )
-"""Models whose student can be a copy of the teacher's units."""
+"""The keys of the models whose student can be a copy of the teacher."""
+
+NO_LEVEL = "a level needs a positive E_g, which the correlation loss does not have"
 
 
-def _resting_obstacle(model: Committee, options: Options) -> str | None:
+def _why_no_steady_state(model: Committee, options: Options) -> str | None:
     if model.local:
         return "it needs constant rates"
     if not model.timeline.eta:
         return "eta is 0"
     unknowns = len(model.bands.values) * model.K * (model.K + 1 + 2 * model.teachers) // 2
-    if (unknowns := unknowns + model.K * model.heads) > MOST_UNKNOWNS:
-        return f"it takes {MOST_UNKNOWNS} order parameters at most, not {unknowns}"
+    if (unknowns := unknowns + model.K * model.heads) > MAX_UNKNOWNS:
+        return f"it takes {MAX_UNKNOWNS} order parameters at most, not {unknowns}"
     return None
 
 
-def _stationary_obstacle(model: Committee, options: Options) -> str | None:
-    return "it needs smooth units" if model.g.kinked else _resting_obstacle(model, options)
+def _why_no_fixed_points(model: Committee, options: Options) -> str | None:
+    return "it needs smooth units" if model.g.kinked else _why_no_steady_state(model, options)
 
 
-def _residual_obstacle(model: Committee, options: Options) -> str | None:
+def _why_no_residual_error(model: Committee, options: Options) -> str | None:
     if model.start == "random":
         return "each random start may reach a state of its own; use an exact start"
-    return _resting_obstacle(model, options)
+    return _why_no_steady_state(model, options)
 
 
 ANALYSES.add(
     run="theory.stability.residual_error.run",
     seconds=0.4,
     gives="E_g",
-    # A point of rest; without Newton's method to confirm it, one that moves by 1e-6.
+    # A fixed point or, where Newton's method cannot confirm one, a state that moves by 1e-6.
     accuracy=accurate("E_g", relative=1e-5, absolute=1e-9),
     covers=AT_REST,
-    obstacle=_residual_obstacle,
+    obstacle=_why_no_residual_error,
 )(residual_error)
 
 
@@ -73,30 +75,31 @@ ANALYSES.add(
     seconds=2,
     gives="lowest_E_g highest_E_g",
     accuracy=accurate("lowest_E_g highest_E_g", **AT_A_FIXED_POINT),
-    covers=TWINS,
-    obstacle=_stationary_obstacle,
+    covers=COPYABLE,
+    obstacle=_why_no_fixed_points,
 )
 def fixed_points(model: Committee) -> xr.Dataset:
-    """Return fixed points of the equations along ``point``, by rising ``E_g``.
+    """Return the fixed points of the equations of motion, in order of increasing ``E_g``.
 
-    Each has ``Q``, ``R``, ``w``, the real parts of the Jacobian's ``eigenvalues``, the largest of
-    them as ``escape_rate``, and the number of ``unstable_modes``. The search starts from the
-    model's own start, the perfect student, and states with every number of specialised units. It
-    can miss fixed points; those that differ only in the order or sign of units appear once.
+    They lie along the dimension ``point``. Each has ``Q``, ``R``, ``w``, the real parts of the
+    Jacobian's ``eigenvalues``, the largest of them as ``escape_rate``, and the number of
+    ``unstable_modes``. The search starts from the model's initial state, from the perfect student,
+    and from states with every number of specialised units. It can miss fixed points. Those that
+    differ only in the order or sign of units appear once.
     """
     return analyse(model, "fixed_points")
 
 
-def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
+def _why_no_relaxation(model: Committee, options: Options) -> str | None:
     if model.label_noise or model.timeline.gamma or model.timeline.gamma_w:
         return "with label noise or decay, E_g = 0 is no fixed point; see fixed_points"
     if not model.same_units:
         return "a student whose activation is not its teacher's never reaches E_g = 0"
-    if obstacle := _stationary_obstacle(model, options):
-        return obstacle
+    if reason := _why_no_fixed_points(model, options):
+        return reason
     known = not isinstance(model.activation, Function)  # else the run finds its parity
-    found = perfect_student(model, model.g)
-    return found if known and isinstance(found, str) else None
+    student = perfect_student(model, model.g)
+    return student if known and isinstance(student, str) else None
 
 
 @ANALYSES.add(
@@ -106,8 +109,8 @@ def _relaxation_obstacle(model: Committee, options: Options) -> str | None:
     # The critical rate is a ratio of the Jacobian's entries, which are good to 1e-8.
     accuracy=accurate("eta_c relative_eta", relative=1e-6)
     | accurate("lambda_1 lambda_2 overlap_rate E_g_rate", **EIGENVALUE),
-    covers=TWINS,
-    obstacle=_relaxation_obstacle,
+    covers=COPYABLE,
+    obstacle=_why_no_relaxation,
 )
 def relaxation(model: Committee) -> xr.Dataset:
     """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0.
@@ -125,13 +128,14 @@ def relaxation(model: Committee) -> xr.Dataset:
 
 class PlateauOptions(Options):
     students: Annotated[Literal["auto", "identical", "distinct"], AnyCase] = "auto"
-    """Whether the units on the plateau are one vector; `auto` follows the model's start."""
+    """Whether the units on the plateau are all the same vector; `auto` follows the model's
+    start."""
 
 
-def _plateau_obstacle(model: Committee, options: Options) -> str | None:
+def _why_no_plateau(model: Committee, options: Options) -> str | None:
     if model.g.linear or model.K == 1:
         return "only two or more non-linear units have a plateau"
-    return _stationary_obstacle(model, options)
+    return _why_no_fixed_points(model, options)
 
 
 @ANALYSES.add(
@@ -141,33 +145,34 @@ def _plateau_obstacle(model: Committee, options: Options) -> str | None:
     accuracy=accurate("E_g", **AT_A_FIXED_POINT) | accurate("escape_rate", **EIGENVALUE),
     options=PlateauOptions,
     covers=AT_REST,
-    obstacle=_plateau_obstacle,
+    obstacle=_why_no_plateau,
 )
 def plateau(model: Committee, *, students: str = "auto") -> xr.Dataset:
-    """Return the fixed point at which no unit has specialised, described as in `fixed_points`.
+    """Return the plateau: the fixed point at which no unit has specialised.
 
-    ``E_g`` is its height, and a deviation grows as exp(``escape_rate`` t). ``students`` picks the
-    plateau with ``identical`` or ``distinct`` units; ``auto`` takes the one that Q0 leads to.
+    The result has the variables of `fixed_points`. ``E_g`` is the plateau's height, and a
+    perturbation grows as exp(``escape_rate`` t). ``students`` selects the plateau with
+    ``identical`` or ``distinct`` units; ``auto`` takes the one that Q0 leads to.
 
     Raises:
-        SolverError: There is none, as at too large a rate.
+        SolverError: There is no plateau, for example because the rate is too large.
     """
     return analyse(model, "plateau", students=students)
 
 
 class LengthOptions(Options):
     level: Positive | None = None
-    """The E_g at which the plateau counts as left; by default half its height."""
+    """The plateau ends when E_g falls through this level; by default half the plateau's height."""
     horizon: Positive = 1e5
     """The time up to which to search."""
 
 
-def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
+def _why_no_length(model: Committee, options: LengthOptions) -> str | None:
     if model.start == "random":
         return "each random start has its own length; simulate them with a level"
     if model.loss == "correlation":
-        return "a level needs a positive E_g, which the correlation loss does not have"
-    return (_stationary_obstacle if options.level else _plateau_obstacle)(model, options)
+        return NO_LEVEL
+    return (_why_no_fixed_points if options.level else _why_no_plateau)(model, options)
 
 
 @ANALYSES.add(
@@ -180,82 +185,82 @@ def _length_obstacle(model: Committee, options: LengthOptions) -> str | None:
     | accurate("escape_rate", **EIGENVALUE),
     options=LengthOptions,
     covers=AT_REST,
-    obstacle=_length_obstacle,
+    obstacle=_why_no_length,
 )
 def plateau_length(
     model: Committee, *, level: float | None = None, horizon: float = 1e5
 ) -> xr.Dataset:
     """Return ``plateau_length``, the last time at which E_g falls through ``level``.
 
-    By default the level is half of ``plateau_height``; both come with the result, as does
-    ``escape_rate``. ``outcome`` is ``ends``, or else there is a warning and no finite length: inf
-    for ``never``, and NaN for ``undecided`` (by t = ``horizon``) and ``skipped`` (E_g is never
-    above the level). With a level there need be no plateau, as for a single unit; its height and
-    escape rate are then NaN.
+    By default the level is half of ``plateau_height``. The result includes both, and the
+    ``escape_rate``. Its ``outcome`` is normally ``ends``. Any other outcome comes with a warning:
+    ``never`` has an infinite length, while ``undecided`` (by t = ``horizon``) and ``skipped`` (E_g
+    is never above the level) have NaN. If you give a level, the model need not have a plateau, as a
+    single unit does not; the height and the escape rate are then NaN.
 
     Raises:
-        SolverError: The seed is so small that rounding errors decide the length.
+        SolverError: The perturbation is so small that rounding errors decide the length.
     """
     return analyse(model, "plateau_length", level=level, horizon=horizon)
 
 
 class LawOptions(LengthOptions):
     N: Count | None = None
-    """The number of inputs, which sets the seed of a random start."""
+    """The number of inputs, which sets the size of the perturbation in a random start."""
 
 
-def _law_obstacle(model: Committee, options: LawOptions) -> str | None:
+def _why_no_law(model: Committee, options: LawOptions) -> str | None:
     if not (options.N if model.start == "random" else model.perturbation):
         return "it needs a perturbation, or a random start and N"
     if model.loss == "correlation":
-        return "a level needs a positive E_g, which the correlation loss does not have"
-    return _plateau_obstacle(model, options)
+        return NO_LEVEL
+    return _why_no_plateau(model, options)
 
 
 @ANALYSES.add(
     run="theory.stability.plateau_law.run",
     seconds=0.15,
     gives="plateau_length",
-    # Its constant has the error of a plateau that may be ten times as long.
+    # The law's constant has the error of a plateau that may be ten times as long.
     accuracy=accurate("plateau_length", relative=1e-2),
     options=LawOptions,
     covers=AT_REST,
-    obstacle=_law_obstacle,
+    obstacle=_why_no_law,
 )
 def plateau_law(model: Committee, **options: float) -> xr.Dataset:
-    """Return the logarithmic law that the plateau's length follows for a small seed."""
+    """Return the plateau's length from the logarithmic law that holds for a small perturbation."""
     return analyse(model, "plateau_law", None, **options)
 
 
-def _bound_obstacle(model: Committee, options: Options) -> str | None:
+def _why_no_bound(model: Committee, options: Options) -> str | None:
     if not model.label_noise:
         return "it needs label noise"
     if not model.g.natural or model.K != model.M or 0 in model.teacher_weights:
         return "it needs K = M erf units, and a teacher that uses them all"
-    found = perfect_student(model, model.g)
-    return found if isinstance(found, str) else None
+    student = perfect_student(model, model.g)
+    return student if isinstance(student, str) else None
 
 
 @ANALYSES.add(
-    run="theory.exact.cramer_rao.run",
+    run="theory.exact.committee.cramer_rao",
     gives="E_g",
     accuracy=accurate("E_g", relative=1e-14),
     options=TimedOptions,
     covers=PLAIN | keys("natural batch batch.fraction eta(t) gamma(t) eta_w(t) gamma_w(t)"),
-    obstacle=_bound_obstacle,
+    obstacle=_why_no_bound,
 )
 def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
-    """Return the Cramer-Rao bound on E_g, K sigma^2/(2 t)."""
+    """Return the Cramer-Rao lower bound on E_g, K sigma^2/(2 t), with sigma the label noise."""
     return analyse(model, "cramer_rao", t=t)
 
 
 class TransferOptions(Options):
     x: Number = 0
-    """The field of a unit."""
+    """The field at which the activation is evaluated."""
 
 
 @ANALYSES.add(
-    run="theory.exact.transfer.run",
+    run="theory.exact.committee.transfer",
     gives="g tanh",
     # A sum of terms may cancel near a zero of g.
     accuracy=accurate("g tanh", relative=1e-12, absolute=1e-14),
@@ -263,5 +268,5 @@ class TransferOptions(Options):
     covers=ANY,
 )
 def transfer(model: Committee, x: float) -> xr.Dataset:
-    """Return a unit's transfer function g(x), and tanh x."""
+    """Return the activation g(x) of a student unit, and tanh x for comparison."""
     return analyse(model, "transfer", x=x)

@@ -1,4 +1,4 @@
-"""Analyses that both networks have. Each network declares what it covers."""
+"""Analyses of both the perceptron and the committee. Each network declares what it supports."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def residual_error(model: Model) -> xr.Dataset:
-    """Return the limit of ``E_g`` at a constant rate.
+    """Return the limit of ``E_g`` at late times, for a constant learning rate.
 
-    A perceptron's rule must be scale-free, or normalised, or Hebb's with a constant decay. For a
-    committee it is the error at the stable state that the student reaches from its start, or NaN
-    with a warning where there is none.
+    A perceptron needs a scale-free rule, or ``normalise``, or the Hebb rule with a constant decay.
+    For a committee, the result is the error at the stable state that the student reaches from its
+    start. If there is no such state, it is NaN, with a warning.
     """
     return analyse(model, "residual_error")
 
@@ -31,15 +31,16 @@ def optimal_schedule(
     *,
     limits: Mapping[str, float] | None = None,
 ) -> xr.Dataset:
-    """Return the first layer's rate that makes E_g least at ``horizon``, on fresh examples.
+    """Return the first layer's learning rate that minimises E_g at ``horizon``, on fresh examples.
 
-    It is constant on each of ``pieces`` equal stretches, and at most ``highest``. The result has
-    ``eta`` at the start ``t`` of each stretch, and the ``E_g`` that it reaches; and the best
-    ``constant_eta`` with its ``constant_E_g``. The model's own eta is ignored, and rates that are
-    tied to it follow. The search is local. It warns if it did not converge, or sits on its bound.
-    In a model, ``eta={"best_at": horizon}`` stands for this schedule.
+    The rate is constant on each of ``pieces`` equal intervals, and at most ``highest``. The result
+    has ``eta`` at the start ``t`` of each interval, and the ``E_g`` that it reaches. For comparison
+    it has the best ``constant_eta`` and its ``constant_E_g``. The model's own eta is ignored, and
+    rates that are tied to eta follow the schedule. The search finds a local minimum. It warns if it
+    did not converge, or if a rate reaches ``highest``. In a model, ``eta={"best_at": horizon}``
+    stands for this schedule.
 
     Raises:
-        ValueError: The model is not covered, or E_g falls below what can be resolved.
+        ValueError: The model is not supported, or E_g falls below what can be resolved.
     """
     return analyse(model, SEARCH, limits, horizon=horizon, pieces=pieces, highest=highest)

@@ -41,29 +41,29 @@ if TYPE_CHECKING:
 ANALYSES = Analyses()
 
 
-def _settles(model: Perceptron, options: Options) -> bool:
+def _has_residual_error(model: Perceptron, options: Options) -> bool:
     if model.scale_free or model.normalise:
         return model.S0 > 0
     eta, gamma = model.timeline.eta, model.timeline.gamma
     return bool(model.rule.name == "hebb" and eta and gamma and gamma.constant)
 
 
-SETTLING: Need = (
+HAS_RESIDUAL_ERROR: Need = (
     "a scale-free rule or normalise, and a start with Q0 > R0^2; or Hebb with a constant decay",
-    _settles,
+    _has_residual_error,
 )
-MISJUDGING: Need = (
-    "the optimal rule told the true rho, at eta = 1, with an assumed_flip up to 1/2",
+ASSUMES_A_NOISE_LEVEL: Need = (
+    "the optimal rule given the true rho, at eta = 1, with an assumed_flip up to 1/2",
     lambda m, o: (
         m.rule.name == "optimal" and m.scale_free and m.eta == 1 and m.assumed_flip(0) <= 0.5
     ),
 )
-PLAIN_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or m.timeline.gamma)
+ZERO_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or m.timeline.gamma)
 LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[-1]
 
 
 @ANALYSES.add(
-    run="theory.exact.noise_levels.run",
+    run="theory.exact.perceptron.noise_levels",
     gives="lambda_eff lambda_real",
     # Closed forms, or integrals of tau that are good to 1e-10.
     accuracy=accurate("lambda_eff lambda_real", absolute=1e-9),
@@ -79,14 +79,14 @@ def noise_levels(model: Perceptron) -> xr.Dataset:
 
 class TurningPointOptions(Options):
     horizon: Positive = 1e4
-    """With a schedule, the time up to which to search."""
+    """The time up to which to search, if a rate follows a schedule."""
 
 
 @ANALYSES.add(
     run="theory.exact.turning_point.run",
     seconds=0.05,
     gives="t_star E_g",
-    # The root of a slope that is known to 1e-10; a shallow turn loses some digits.
+    # The zero of a slope that is known to 1e-10. A shallow extremum loses some digits.
     accuracy=accurate("t_star E_g", relative=1e-6),
     options=TurningPointOptions,
     covers=ON_A_SET,
@@ -106,39 +106,38 @@ class EarlyStoppingOptions(TimedOptions):
     tolerance: Tolerance = TOLERANCE
     """The error allowed in E_g, for rules other than Hebb's."""
     seed: Whole = 0
-    """Fixes the samples, for rules other than Hebb's."""
+    """The random seed of the mean-field method, for rules other than Hebb's."""
 
 
-def _is_even(rate: Schedule) -> bool:
+def _is_smooth(rate: Schedule) -> bool:
     return rate.constant or isinstance(rate, PowerLaw)
 
 
-def _early_stopping_obstacle(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
-    lacking = needs(RESTRICTED, LEARNING)(model, options)
-    if not lacking and model.rule.name == "hebb" and sampling(options):
+def _why_no_early_stopping(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
+    reason = needs(RESTRICTED, LEARNING)(model, options)
+    if not reason and model.rule.name == "hebb" and sampling(options):
         return "it takes no tolerance or seed for the Hebb rule, which is exact"
-    uneven = [key for key in ("eta", "gamma") if not _is_even(getattr(model.timeline, key))]
-    if not lacking and model.rule.name != "hebb" and uneven:
-        return f"it fits a smooth curve, so {uneven[0]} must be a number or a power law"
-    return lacking
+    not_smooth = [key for key in ("eta", "gamma") if not _is_smooth(getattr(model.timeline, key))]
+    if not reason and model.rule.name != "hebb" and not_smooth:
+        return f"it fits a smooth curve, so {not_smooth[0]} must be a number or a power law"
+    return reason
 
 
 def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Cost:
-    exact = model.rule.name == "hebb"
-    return (
-        Cost() if exact else budget.cost(model, budget.searched(options.t[-1]), options.tolerance)
-    )
+    if model.rule.name == "hebb":
+        return Cost()
+    return budget.cost(model, budget.search_times(options.t[-1]), options.tolerance)
 
 
 @ANALYSES.add(
     run="theory.mean_field.early_stopping.run",
     seconds=0.1,
     gives="E_g_min t_min",
-    # A search by values finds a minimum's place only to the square root of their error.
+    # Comparing values locates a minimum only to the square root of their error.
     accuracy=accurate("E_g_min", relative=1e-8) | accurate("t_min", relative=1e-4),
     options=EarlyStoppingOptions,
     covers=ON_A_SET,
-    obstacle=_early_stopping_obstacle,
+    obstacle=_why_no_early_stopping,
     cost=_early_stopping_cost,
 )
 def early_stopping(
@@ -149,12 +148,12 @@ def early_stopping(
     seed: int | None = None,
     limits: Mapping[str, float] | None = None,
 ) -> xr.Dataset:
-    """Return ``E_g_min``, the lowest E_g on a restricted set up to ``horizon``, and its ``t_min``.
+    """Return the lowest E_g up to ``horizon`` on a fixed training set, and when it is reached.
 
-    Each comes with its error, as ``E_g_min_error`` and ``t_min_error``. If E_g does not clearly
-    rise again by the horizon, there is a warning and the numbers are NaN. ``tolerance`` and
-    ``seed`` are those of `solve`, for rules other than Hebb's, whose solution is exact;
-    so are ``limits``.
+    These are ``E_g_min`` and ``t_min``, with the error estimates ``E_g_min_error`` and
+    ``t_min_error``. If E_g does not clearly rise again by the horizon, they are NaN, with a
+    warning. ``tolerance``, ``seed`` and ``limits`` are as in `solve`. The Hebb rule has an exact
+    solution, and takes no tolerance or seed.
     """
     options = {"tolerance": tolerance, "seed": seed}
     given = {key: value for key, value in options.items() if value is not None}
@@ -171,7 +170,7 @@ def early_stopping(
     obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
 )
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
-    """Return the ``prefactor`` and ``exponent`` of E_g = prefactor / t^exponent, and that ``E_g``.
+    """Return the power law E_g = ``prefactor`` / t^``exponent`` at late times, and its ``E_g``.
 
     The prefactor is NaN where the law breaks down, as for a cut-off rule under too much noise.
     """
@@ -182,32 +181,33 @@ ANALYSES.add(
     run="theory.polar.residual_error.run",
     seconds=0.02,
     gives="E_g",
-    # A root of the equations' speed. An error below 2e-9 is given as 0.
+    # A zero of d rho/dt. An error below 2e-9 is given as 0.
     accuracy=accurate("E_g", relative=1e-6, absolute=2e-9),
     covers=(FIXED_WORLD | DRIFT) - keys("eta(t) rule.adaptation_rate"),
-    obstacle=needs(SETTLING),
+    obstacle=needs(HAS_RESIDUAL_ERROR),
 )(residual_error)
 
 
 @ANALYSES.add(
-    run="theory.exact.robustness.run",
+    run="theory.exact.perceptron.robustness",
     gives="flip_I_II flip_II_III",
     # The absolute tolerance of its integrals.
     accuracy=accurate("flip_I_II flip_II_III", absolute=2e-8),
     covers=START | RATES | RULES | keys("normalise teacher.flip"),
-    obstacle=needs(MISJUDGING),
+    obstacle=needs(ASSUMES_A_NOISE_LEVEL),
 )
 def robustness(model: Perceptron) -> xr.Dataset:
-    """Return the true noise levels at which the optimal rule with its ``assumed_flip`` fails.
+    """Return the true noise levels at which the optimal rule fails, given its ``assumed_flip``.
 
-    Below ``flip_I_II`` the error falls to 0, and above ``flip_II_III`` it rises to 1/2.
+    Below ``flip_I_II``, E_g falls to 0. Between the two levels a residual error remains. Above
+    ``flip_II_III``, E_g rises to 1/2.
     """
     return analyse(model, "robustness")
 
 
 class ModulationOptions(Options):
     u: Numbers
-    """The aligned field over the student's length."""
+    """The values of u = h/sqrt(Q), where h is the student's field times the label."""
     rho: Annotated[Number, Field(gt=0, le=1)]
     """The cosine of the student's angle to the teacher."""
 
@@ -221,7 +221,7 @@ class ModulationOptions(Options):
     covers=ANY | DRIFT,
 )
 def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
-    """Return the rule's ``F`` = f/sqrt(Q) at aligned fields u = h/sqrt(Q), with Q = Q0."""
+    """Return the rule's modulation ``F`` = f/sqrt(Q) at the fields u = h/sqrt(Q), with Q = Q0."""
     return analyse(model, "modulation", u=u, rho=rho)
 
 
@@ -231,25 +231,26 @@ class FiniteSizeOptions(TimedOptions):
 
 
 @ANALYSES.add(
-    run="theory.exact.finite_size.run",
+    run="theory.exact.perceptron.finite_size",
     gives="Q R Q_std R_std",
     # Closed forms.
     accuracy=accurate("Q R Q_std R_std", relative=1e-13),
     options=FiniteSizeOptions,
     covers=START | RULES | keys("eta gamma"),
-    obstacle=needs(HEBB, PLAIN_START),
+    obstacle=needs(HEBB, ZERO_START),
 )
 def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
-    """Return the exact ``Q``, ``R``, ``Q_std`` and ``R_std`` of Hebbian learning from J = 0.
+    """Return the exact means and deviations of Q and R in Hebbian learning at finite N.
 
-    They hold for N Gaussian inputs and a clean teacher, wherever t N is a whole number.
+    They are ``Q``, ``R``, ``Q_std`` and ``R_std``, over runs that start from J = 0. They hold for N
+    Gaussian inputs and a clean teacher, at times for which t N is a whole number.
     """
     return analyse(model, "finite_size", t=t, N=N)
 
 
 class OfflineOptions(TimedOptions):
     student: Annotated[Literal["bayes", "gibbs"], AnyCase] = "bayes"
-    """The mean of all students that the examples allow, or one drawn from among them."""
+    """`bayes` is the mean of the posterior over students, and `gibbs` is one sample from it."""
 
 
 @ANALYSES.add(
@@ -261,5 +262,5 @@ class OfflineOptions(TimedOptions):
     covers=FIXED_WORLD - TAU - keys("teacher.wedge"),
 )
 def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
-    """Return ``E_g`` of the ``bayes`` or ``gibbs`` student that keeps all t N examples."""
+    """Return ``E_g`` of off-line ``bayes`` or ``gibbs`` learning from all t N examples at once."""
     return analyse(model, "offline", t=t, student=student)

@@ -1,7 +1,7 @@
 """The power laws of E_g at late times, from the equations of motion at small angles.
 
-Each function returns the prefactor and the exponent of E_g = prefactor / t^exponent. The prefactor
-is NaN where its law breaks down, because E_g no longer falls so fast, or not to zero.
+Each law returns the prefactor and the exponent of E_g = prefactor / t^exponent. The prefactor is
+NaN where the law breaks down, because E_g falls more slowly or not to zero.
 """
 
 import math
@@ -17,7 +17,8 @@ from learndyn.models.power_laws import law_of
 from learndyn.models.schedules.forms import PowerLaw
 from learndyn.numerics.perceptron.errors import Students
 from learndyn.numerics.perceptron.rules import surprise
-from learndyn.numerics.perceptron.teacher_averages import drive
+from learndyn.numerics.perceptron.teacher_averages import hebbian_drive
+from learndyn.numerics.quadrature.gauss import normal_density as phi
 
 Law = tuple[float, float]
 ROOT_2PI = math.sqrt(2 * math.pi)
@@ -25,7 +26,8 @@ ROOT_2PI = math.sqrt(2 * math.pi)
 
 def run(model: Perceptron, t: tuple[float, ...]) -> xr.Dataset:
     """Return ``prefactor``, ``exponent`` and the ``E_g`` that they give; NaN at t = 0."""
-    prefactor, exponent = LAWS[str(law_of(model))](model)
+    law = globals()[str(law_of(model))]  # one of the functions below
+    prefactor, exponent = law(model)
     times = np.array(t)
     E_g = prefactor / np.where(times > 0, times, np.nan) ** exponent
     return xr.Dataset(
@@ -42,19 +44,15 @@ def _integral(function: Callable[[float], float], low: float = -40, high: float 
     return integrate.quad(function, low, high, points=points, epsabs=1e-14, epsrel=1e-11)[0]
 
 
-def _phi(t: float) -> float:
-    return math.exp(-t * t / 2) / ROOT_2PI
-
-
 def hebb(model: Perceptron) -> Law:
-    return _inverse(math.pi * drive(model.teacher)), 1 / 2
+    return _inverse(math.pi * hebbian_drive(model.teacher)), 1 / 2
 
 
 def hebb_on_clusters(model: Perceptron) -> Law:
-    """J aligns with G B + H C, which leaves an error unless that is along the teacher."""
+    """J aligns with G B + H C, for the teacher B and the clusters' axis C. E_g may stay finite."""
     clusters = model.clusters or NO_CLUSTERS
     b = clusters.separation * clusters.alignment
-    G, H = 2 * _phi(b), clusters.separation * math.erf(b / math.sqrt(2))
+    G, H = 2 * phi(b), clusters.separation * math.erf(b / math.sqrt(2))
     R, S, D = G + clusters.alignment * H, abs(H) * clusters.across, clusters.alignment * G + H
     if S == 0:
         return math.exp(-b * b / 2) / (math.pi * R), 1 / 2
@@ -91,13 +89,12 @@ def cutoff(model: Perceptron) -> Law:
     eta, flip, b = model.timeline.eta.at(0), model.teacher.flip_at(0), model.option("width")
     k = 1 - 2 * flip
     noise = flip * b**3 / 3 + k * _integral(lambda t: t * t * special.ndtr(-t), 0, min(b, 40))
-    return _inverse(
-        -eta * k * math.expm1(-b * b / 2) - eta * eta * math.sqrt(math.pi / 2) * noise
-    ), 1
+    signal = -eta * k * math.expm1(-b * b / 2)
+    return _inverse(signal - eta * eta * math.sqrt(math.pi / 2) * noise), 1
 
 
 def optimal_output_noise(model: Perceptron) -> Law:
-    """An estimate of the noise level ends up right."""
+    """An adaptive rule's estimate converges to the true noise level, which is used in its place."""
     flip = model.teacher.flip_at(0)
     assumed, k = flip if model.adaptive else model.assumed_flip(0), 1 - 2 * flip
     if assumed in (0, 1) and assumed != flip:
@@ -105,7 +102,7 @@ def optimal_output_noise(model: Perceptron) -> Law:
 
     def gain(t: float) -> float:
         h = surprise(t, assumed)
-        return h * (2 * k * _phi(t) - h * ((1 - flip) * special.ndtr(t) + flip * special.ndtr(-t)))
+        return h * (2 * k * phi(t) - h * ((1 - flip) * special.ndtr(t) + flip * special.ndtr(-t)))
 
     return _inverse(math.sqrt(math.pi / 2) * _integral(gain)), 1
 
@@ -115,21 +112,5 @@ def optimal_weight_noise(model: Perceptron) -> Law:
     if omega == 0:
         return math.nan, 1 / 2
     T0, reach = model.teacher.noise / omega, 40 * omega
-    gain = _integral(lambda t: _phi(T0 * t) * _phi(t) * surprise(t, flip), -reach, reach)
+    gain = _integral(lambda t: phi(T0 * t) * phi(t) * surprise(t, flip), -reach, reach)
     return math.sqrt(_inverse(2 * (1 - 2 * flip) * gain / T0)) / math.pi, 1 / 2
-
-
-LAWS = {
-    law.__name__: law
-    for law in (
-        hebb,
-        hebb_on_clusters,
-        perceptron,
-        adatron,
-        annealed_perceptron,
-        annealed_adatron,
-        cutoff,
-        optimal_output_noise,
-        optimal_weight_noise,
-    )
-}

@@ -8,11 +8,10 @@ with the characteristic function
 
 Densities and E_tr are Fourier integrals, taken by the midpoint rule. Its only error is aliasing,
 which vanishes once the step in k is below 2 pi over the range of the field; that range is bounded
-in advance, so the results are good to rounding.
+in advance, so only rounding errors remain.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -25,14 +24,15 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.teacher_averages import (
-    aligned_chance,
+    aligned_probability,
+    characteristic_function,
+    even_transform,
     generalisation_error,
-    lean,
     noise_levels,
     prediction_error,
-    signal,
 )
-from learndyn.theory.exact.hebbian_kernel import NODES, SPECTRUM_WIDTH, WEIGHTS, Memory, recall
+from learndyn.numerics.quadrature.gauss import legendre_panels, normal_density
+from learndyn.theory.exact.hebbian_kernel import NODES, SPECTRUM_WIDTH, HebbState, student_at
 from learndyn.theory.polar.error_estimates import tau_error, with_errors
 
 Complex = NDArray[np.complexfloating]
@@ -44,11 +44,9 @@ ROUNDING = 1e-11
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and, if asked, the densities; each with its error."""
+    """Return the order parameters, the errors and any densities, each with an error estimate."""
     timeline, drive_error = model.timeline.surveyed(options.t[-1]), tau_error(model)
     best = perturbed = _solution(model, timeline, options)
-    if options.y is not None and best.conditional_density.isnull().any():
-        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
     if drive_error or timeline.perturbed() != timeline:
         perturbed = _solution(model, timeline.perturbed(), options, drive_error)
     return with_errors(model, best, perturbed, ROUNDING)
@@ -57,12 +55,12 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
 def _solution(
     model: Perceptron, timeline: Timeline, options: TheoryOptions, drive_error: float = 0
 ) -> xr.Dataset:
-    students = [recall(model, timeline, t, drive_error) for t in options.t]
-    R, S, log_unit = np.array([(each.R, each.S, each.log_unit) for each in students]).T
+    students = [student_at(model, timeline, t, drive_error) for t in options.t]
+    R, S, log_unit = np.array([(s.R, s.S, s.log_unit) for s in students]).T
     E_p = prediction_error(model.teacher, R, S)
     E_tr = [
-        _training_error(model, student) if _remembers(model, student) else fresh
-        for student, fresh in zip(students, E_p, strict=True)
+        _training_error(model, student) if _reuses_examples(model, student) else on_fresh
+        for student, on_fresh in zip(students, E_p, strict=True)
     ]
     with np.errstate(over="ignore", invalid="ignore"):
         unit, rho = np.exp(log_unit), R / np.hypot(R, S)
@@ -92,15 +90,15 @@ def _solution(
     return result
 
 
-def _remembers(model: Perceptron, student: Memory) -> bool:
-    """Tell whether training examples differ from fresh ones."""
+def _reuses_examples(model: Perceptron, student: HebbState) -> bool:
+    """Tell whether the student's fields on training examples differ from those on fresh ones."""
     return model.restricted and student.K.size > 0 and student.S > 0
 
 
-def _reach(model: Perceptron, student: Memory, deviation: float) -> float:
-    """Bound |Gaussian of this deviation| + Delta2, but for a chance of 1e-15 (Bernstein)."""
+def _field_bound(model: Perceptron, student: HebbState, deviation: float) -> float:
+    """Bound |a Gaussian| + Delta2 by Bernstein's inequality, except with probability 1e-15."""
     reach = SPECTRUM_WIDTH * deviation
-    if _remembers(model, student):
+    if _reuses_examples(model, student):
         reach += student.a / model.alpha + SPECTRUM_WIDTH * math.sqrt(student.b / model.alpha)
         reach += 24 * student.K.max()
     return reach
@@ -114,7 +112,7 @@ def _in_blocks(
     return np.concatenate([function(block) for block in blocks])
 
 
-def _count(student: Memory, step: float) -> int:
+def _node_count(student: HebbState, step: float) -> int:
     count = SPECTRUM_WIDTH / student.S / step
     if not count <= MAX_NODES:
         raise SolverError(
@@ -124,38 +122,38 @@ def _count(student: Memory, step: float) -> int:
     return math.ceil(count)
 
 
-def _midpoints(student: Memory, period: float) -> tuple[Array, Array]:
+def _midpoints(student: HebbState, period: float) -> tuple[Array, Array]:
     """Return nodes k and weights dk that leave no aliasing within this period."""
     step = 2 * math.pi / period
-    k = (np.arange(_count(student, step)) + 0.5) * step
+    k = (np.arange(_node_count(student, step)) + 0.5) * step
     return k, np.full(k.shape, step)
 
 
-def _graded(student: Memory, frequency: float) -> tuple[Array, Array]:
-    """Return Gauss-Legendre panels that follow this frequency, and shrink to 1/R towards k = 0."""
+def _graded(student: HebbState, frequency: float) -> tuple[Array, Array]:
+    """Return k and dk on panels that resolve this frequency, and shrink to 1/R towards k = 0."""
     width = 12 / frequency
-    even = np.arange(1 + math.ceil(_count(student, width / len(NODES)) / len(NODES))) * width
+    even = np.arange(1 + math.ceil(_node_count(student, width / len(NODES)) / len(NODES))) * width
     halvings = np.arange(1, max(math.log2(2 * width * abs(student.R)), 1) + 1)
     edges = np.sort(np.concatenate([even, width / 2**halvings]))
-    half = np.diff(edges)[:, None] / 2
-    return (edges[:-1, None] + half * (1 + NODES)).ravel(), (half * WEIGHTS).ravel()
+    k, dk = legendre_panels(edges, len(NODES))
+    return k.ravel(), dk.ravel()
 
 
-def _spectrum(model: Perceptron, student: Memory, k: Array, dk: Array) -> tuple[Array, Complex]:
-    """Return k, and there dk/pi times the characteristic function of Delta1 + Delta2."""
+def _spectrum(model: Perceptron, student: HebbState, k: Array, dk: Array) -> tuple[Array, Complex]:
+    """Return k, and dk/pi times the characteristic function of Delta1 + Delta2 at k."""
 
     def visits(k: Array) -> Complex:
         phase = k[:, None] * student.K
         return ((1j * np.sin(phase) - 2 * np.sin(phase / 2) ** 2) * student.ds).sum(axis=1)
 
     exponent = -((k * student.S) ** 2) / 2 + 0j
-    if _remembers(model, student):
+    if _reuses_examples(model, student):
         exponent += _in_blocks(visits, k, student.K.size) / model.alpha
     return k, np.exp(exponent) * dk / math.pi
 
 
 def _invert(k: Array, spectrum: Complex, z: Array, reach: float) -> Array:
-    """Return the density at z from its spectrum; it is zero beyond the reach."""
+    """Return the density at z by Fourier inversion. It is zero for |z| beyond ``reach``."""
 
     def at(z: Array) -> Array:
         phase = z[:, None] * k
@@ -167,48 +165,49 @@ def _invert(k: Array, spectrum: Complex, z: Array, reach: float) -> Array:
     return density
 
 
-def _training_error(model: Perceptron, student: Memory) -> float:
-    """Return the chance that the aligned field x T is negative (Gil-Pelaez).
+def _training_error(model: Perceptron, student: HebbState) -> float:
+    """Return the probability that the aligned field x T is negative, by the Gil-Pelaez formula.
 
-    For a nearly aligned student the field's range is vast beside its spread, but the signal R y
-    makes the integrand oscillate only through a wedge. Graded panels then need far fewer nodes.
+    For a nearly aligned student the field's range is far larger than its spread, but the term R y
+    makes the integrand oscillate only if the teacher has a wedge. Graded panels then need far fewer
+    nodes than the midpoint rule.
     """
     if abs(student.R) < 100 * student.S or model.teacher.tau:
-        nodes = _midpoints(student, _reach(model, student, math.hypot(student.R, student.S)))
+        nodes = _midpoints(student, _field_bound(model, student, math.hypot(student.R, student.S)))
     else:
         wedge = abs(student.R) * model.teacher.signal * model.teacher.wedge
-        nodes = _graded(student, _reach(model, student, student.S) + wedge)
+        nodes = _graded(student, _field_bound(model, student, student.S) + wedge)
     k, spectrum = _spectrum(model, student, *nodes)
-    spectrum *= signal(model.teacher, k * student.R)
+    spectrum *= characteristic_function(model.teacher, k * student.R)
     return float(np.clip(0.5 - np.sum(spectrum.imag / k), 0, 1))
 
 
-def _densities(model: Perceptron, student: Memory, x: Array) -> Array:
-    """Return P(x), and the density of the aligned field x T.
+def _densities(model: Perceptron, student: HebbState, x: Array) -> Array:
+    """Return P(x) and the density of the aligned field x T, in shape (2, len(x)).
 
     For an odd teacher the first is the even part of the second.
     """
     length = math.hypot(student.R, student.S)
     if length == 0:
         return np.full((2, *x.shape), np.nan)
-    if not _remembers(model, student):
+    if not _reuses_examples(model, student):
         u = np.clip(x / length, -40, 40)
-        density = np.exp(-(u**2) / 2) / (length * math.sqrt(2 * math.pi))
+        density = normal_density(u) / length
         if not model.restricted:
             return np.array([density, density * np.nan])
-        right = aligned_chance(model.teacher, student.R / length * u, student.S / length)
-        return np.array([density, 2 * density * right])
-    reach = _reach(model, student, length)
+        correct = aligned_probability(model.teacher, student.R / length * u, student.S / length)
+        return np.array([density, 2 * density * correct])
+    reach = _field_bound(model, student, length)
     k, spectrum = _spectrum(model, student, *_midpoints(student, 2 * reach))
-    aligned = spectrum * signal(model.teacher, k * student.R)
-    plain = aligned.real + 1j * spectrum.imag * lean(model.teacher, k * student.R)
-    return np.array([_invert(k, each, x, reach) for each in (plain, aligned)])
+    aligned = spectrum * characteristic_function(model.teacher, k * student.R)
+    unaligned = aligned.real + 1j * spectrum.imag * even_transform(model.teacher, k * student.R)
+    return np.array([_invert(k, part, x, reach) for part in (unaligned, aligned)])
 
 
-def _conditional_density(model: Perceptron, student: Memory, x: Array, y: Array) -> Array:
-    """Return P(x | y, T): the density of Delta1 + Delta2 at T (x - R y)."""
+def _conditional_density(model: Perceptron, student: HebbState, x: Array, y: Array) -> Array:
+    """Return P(x | y, T), in shape (x, y, 2): the density of Delta1 + Delta2 at T (x - R y)."""
     z = (x[:, None] - student.R * y)[..., None] * LABELS
     if student.S == 0:
         return np.full(z.shape, np.nan)
-    reach = _reach(model, student, student.S)
+    reach = _field_bound(model, student, student.S)
     return _invert(*_spectrum(model, student, *_midpoints(student, 2 * reach)), z, reach)

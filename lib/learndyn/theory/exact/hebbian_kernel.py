@@ -1,6 +1,6 @@
-"""How much of each past update a Hebbian student still holds.
+"""The weight of each past update in a Hebbian student.
 
-With Gam(t) the integral of gamma, an update made at time s weighs
+With Gam(t) the integral of gamma, an update made at time s has the weight
 
     K(s) = eta(s) exp(Gam(s) - Gam(t))
 
@@ -16,7 +16,7 @@ from learndyn.exceptions import SolverError
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.perceptron.teacher_averages import drive
+from learndyn.numerics.perceptron.teacher_averages import hebbian_drive
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
 SPECTRUM_WIDTH = math.sqrt(72)
@@ -25,12 +25,12 @@ MAX_PANELS = 20_000
 
 
 @dataclass(frozen=True)
-class Memory:
+class HebbState:
     """A student at one time. Lengths are in units of exp(log_unit), so that none underflows."""
 
     log_unit: float
     K: Array
-    """K at the nodes of a quadrature over s, fine enough for exp(ikK) at every k that matters."""
+    """K at the quadrature nodes in s, (nodes,), which resolve exp(ikK) at every relevant k."""
     ds: Array
     R: float
     S: float
@@ -45,23 +45,25 @@ class Memory:
         return float(np.sum(self.ds * self.K**2))
 
 
-def recall(model: Perceptron, timeline: Timeline, t: float, drive_error: float = 0) -> Memory:
+def student_at(
+    model: Perceptron, timeline: Timeline, t: float, drive_error: float = 0
+) -> HebbState:
     """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
 
     Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
-    change little across each. A panel keeps its distances from both 0 and t, as the ends of a long
-    history both have structure that t - s would round away. The timeline must be surveyed.
+    change little across each. A panel stores its distances from both 0 and t, because t - s would
+    round away the structure at one end of a long history. The timeline must come from `surveyed`.
     """
     eta, gamma = timeline.eta, timeline.gamma
-    log_left = -float(gamma.integral(0, t))
+    log_decay = -float(gamma.integral(0, t))
     if not eta.integral(0, t):
         length = math.sqrt(model.Q0) or 1.0
-        none = np.empty(0)
-        return Memory(log_left + math.log(length), none, none, model.R0 / length, model.S0 / length)
-    log_start = log_left + math.log(model.Q0) / 2 if model.Q0 else -math.inf
+        empty = np.empty(0), np.empty(0)
+        return HebbState(log_decay + math.log(length), *empty, model.R0 / length, model.S0 / length)
+    log_start = log_decay + math.log(model.Q0) / 2 if model.Q0 else -math.inf
     cosine, sine = np.divide([model.R0, model.S0], math.sqrt(model.Q0) or 1.0)
 
-    before, until = np.array([span[:2] for span in timeline.between_jumps(t)]).T
+    before, until = np.array([interval[:2] for interval in timeline.between_jumps(t)]).T
     width, after, last = until - before, t - until, np.nextafter(until, 0)
     probes = np.concatenate([[0], (1 + NODES) / 2, [1]])
     while len(width) <= MAX_PANELS + len(until):
@@ -75,15 +77,16 @@ def recall(model: Perceptron, timeline: Timeline, t: float, drive_error: float =
         start = math.exp(log_start - log_unit)
         S = math.hypot(sine * start, math.sqrt(b), a / math.sqrt(model.alpha))
 
-        matters = width * K.max(axis=1) > 1e-18 * a
+        significant = width * K.max(axis=1) > 1e-18 * a
         steep = np.where(np.isfinite(log_K).all(axis=1, keepdims=True), log_K, decay)  # eta = 0
         coarse = (np.ptp(steep, axis=1) > 3) | (width > before + min(eta.pace, gamma.pace))
         if model.restricted:
             coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
-        split = matters & coarse
+        split = significant & coarse
         if not split.any():
-            R = cosine * start + (drive(model.teacher) + drive_error) * a
-            return Memory(log_unit, K[matters, 1:-1].ravel(), ds[matters].ravel(), float(R), S)
+            R = cosine * start + (hebbian_drive(model.teacher) + drive_error) * a
+            K, ds = K[significant, 1:-1].ravel(), ds[significant].ravel()
+            return HebbState(log_unit, K, ds, float(R), S)
         half = width[split] / 2
         before = np.concatenate([before[~split], before[split], before[split] + half])
         after = np.concatenate([after[~split], after[split] + half, after[split]])
@@ -92,8 +95,8 @@ def recall(model: Perceptron, timeline: Timeline, t: float, drive_error: float =
     raise SolverError(f"the integral over past updates did not converge at t = {t:g}")
 
 
-def with_every_span(timeline: Timeline, t: Array) -> Array:
-    """Add to the times of a search enough others that it passes over no part of a schedule."""
-    spans = [span[:2] for span in timeline.between_jumps(t[-1], t[0])]
-    more = [np.linspace(since, until * (1 - 1e-14), 9) for since, until in spans]
-    return np.union1d(t, np.clip(more, t[0], t[-1])) if spans[1:] else t
+def with_all_intervals(timeline: Timeline, t: Array) -> Array:
+    """Add times to a search grid, so that it samples every smooth interval of the schedules."""
+    intervals = [interval[:2] for interval in timeline.between_jumps(t[-1], t[0])]
+    more = [np.linspace(since, until * (1 - 1e-14), 9) for since, until in intervals]
+    return np.union1d(t, np.clip(more, t[0], t[-1])) if intervals[1:] else t

@@ -1,4 +1,4 @@
-"""Off-line learning from all t N examples: the yardstick for every on-line rule.
+"""Off-line learning from all t N examples at once, against which on-line rules are compared.
 
 Two students drawn from the posterior have the overlap q. With k = 1 - 2 flip and c = omega sqrt(q),
 
@@ -21,8 +21,7 @@ U, DU = np.linspace(-12, 12, 601, retstep=True)
 
 
 def run(model: Perceptron, t: tuple[float, ...], student: str) -> xr.Dataset:
-    """Return ``E_g``."""
-    odds = np.array([_log_odds(model.teacher, each) for each in t])
+    odds = np.array([_log_odds(model.teacher, time) for time in t])
     q, rest = special.expit(odds), special.expit(-odds)
     if student == "bayes":
         theta = np.arctan2(np.sqrt(rest), np.sqrt(q))
@@ -32,7 +31,7 @@ def run(model: Perceptron, t: tuple[float, ...], student: str) -> xr.Dataset:
 
 
 def _log_odds(teacher: Teacher, t: float) -> float:
-    """Return ln(q/(1 - q)), which keeps the digits of both."""
+    """Return ln(q/(1 - q)), from which both q and 1 - q follow accurately."""
     flip, omega = teacher.flip_at(0), teacher.signal
     strength = t * ((1 - 2 * flip) * omega) ** 2 / math.pi
     if strength == 0:

@@ -8,57 +8,57 @@ from scipy import optimize
 
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import Timeline
-from learndyn.numerics.perceptron.teacher_averages import drive, generalisation_error
-from learndyn.theory.exact.hebbian_kernel import recall, with_every_span
+from learndyn.numerics.perceptron.teacher_averages import generalisation_error, hebbian_drive
+from learndyn.theory.exact.hebbian_kernel import student_at, with_all_intervals
 
 
 def run(model: Perceptron, horizon: float) -> xr.Dataset:
-    """Return ``t_star``, the ``E_g`` there, and its ``kind``."""
+    """Return the time ``t_star`` of the turning point, the ``E_g`` there, and its ``kind``."""
     timeline = model.timeline.surveyed(horizon)
     eta, gamma = timeline.eta, timeline.gamma
     if not eta:
-        found = None
+        turn = None
     elif model.timeline.eta.constant and model.timeline.gamma.constant:
-        found = _closed_form(model, eta.at(0), gamma.at(0))
+        turn = _closed_form(model, eta.at(0), gamma.at(0))
     else:
-        found = _search(model, timeline, horizon)
-    if found is None:
+        turn = _search(model, timeline, horizon)
+    if turn is None:
         return xr.Dataset({"t_star": math.nan, "E_g": math.nan, "kind": "none"})
-    t_star, minimum = found
-    student = recall(model, timeline, t_star)
+    t_star, minimum = turn
+    student = student_at(model, timeline, t_star)
     E_g = generalisation_error(student.R, student.S)
     return xr.Dataset({"t_star": t_star, "E_g": E_g, "kind": "min" if minimum else "max"})
 
 
 def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bool] | None:
     """Return t* = ln(1 + gamma A/Z)/gamma, which exists if A Z > 0 and is a minimum if A > 0."""
-    rho = drive(model.teacher)
-    A = 2 * rho * model.S0**2 - eta * model.R0
-    Z = eta * ((gamma + 2 / model.alpha) * model.R0 - eta * rho)
+    drive = hebbian_drive(model.teacher)
+    A = 2 * drive * model.S0**2 - eta * model.R0
+    Z = eta * ((gamma + 2 / model.alpha) * model.R0 - eta * drive)
     if A * Z <= 0:
         return None
     return math.log1p(gamma * A / Z) / gamma if gamma else A / Z, A > 0
 
 
 def _search(model: Perceptron, timeline: Timeline, horizon: float) -> tuple[float, bool] | None:
-    """Find the first change of sign in dE_g/dt, which is that of R (eta + 2a/alpha) - 2 rho V."""
-    rho, eta = drive(model.teacher), timeline.eta
+    """Find the first zero of dE_g/dt, whose sign is that of R (eta + 2a/alpha) - 2 <y T> V."""
+    drive, eta = hebbian_drive(model.teacher), timeline.eta
 
     def slope(t: float) -> float:
         if eta.log_at(t) == -math.inf:
             return 0.0
-        student = recall(model, timeline, t)
+        student = student_at(model, timeline, t)
         rate = math.exp(min(eta.log_at(t) - student.log_unit, 0))
         rise = student.R * (rate + 2 * student.a / model.alpha)
-        fall = 2 * rho * student.S**2
+        fall = 2 * drive * student.S**2
         return (rise - fall) / (abs(rise) + abs(fall) or 1)
 
     first = 1e-8 * min(eta.pace, timeline.gamma.pace, horizon, 1)
     last: tuple[float, float] | None = None
     times = np.geomspace(first, horizon, round(20 * math.log10(horizon / first)))
-    for t in with_every_span(timeline, times):
+    for t in with_all_intervals(timeline, times):
         value = slope(t)
-        if abs(value) < 1e-12:  # level to rounding, so its sign means nothing
+        if abs(value) < 1e-12:  # zero to within rounding, so its sign means nothing
             continue
         if last and last[1] * value < 0:
             return optimize.brentq(slope, last[0], t, xtol=1e-14 * t), value > 0

@@ -1,4 +1,4 @@
-"""How finely the mean-field method cuts time, how many copies it follows, and what that costs."""
+"""The time steps and the number of sampled copies for the mean-field method, and their cost."""
 
 import math
 from collections.abc import Iterator
@@ -12,21 +12,21 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import Timeline
 
 COPIES = 160_000
-"""The copies at the default tolerance, before any doubling."""
+"""The number of copies of an example at the default tolerance, before any doubling."""
 TICK = 0.33
-"""The coarsest step on the clock at the default tolerance, before any halving."""
-FEWEST = 6
-"""The fewest steps of the coarsest sweep."""
-SLIGHT = 0.1
-"""A step may pass over jumps, as long as the rates stay within this fraction."""
+"""The coarsest step in `Clock` time at the default tolerance, before any halving."""
+MIN_STEPS = 6
+"""The minimum number of steps in the coarsest sweep."""
+SMALL_JUMP = 0.1
+"""A step may cross jumps as long as the rates change by less than this fraction."""
 DOUBLINGS = 3
-"""How often the steps or the copies may be doubled in pursuit of the tolerance."""
-ROOM = 4e9
-"""No doubling takes the memory past this many bytes."""
+"""How often the steps or the copies may be doubled to reach the tolerance."""
+MAX_MEMORY = 4e9
+"""The memory in bytes that no doubling may exceed."""
 
 
-class _Span(NamedTuple):
-    """A time under one rule, with the lowest and the highest eta and gamma in it."""
+class _RateRange(NamedTuple):
+    """An interval of time with one rule, and the lowest and highest (eta, gamma) in it."""
 
     since: float
     until: float
@@ -40,7 +40,7 @@ class _Span(NamedTuple):
         return max((high - low) / (max(high, peak / 10) or 1) for low, high, peak in ranges)
 
 
-def _smooth_spans(model: Perceptron, timeline: Timeline, end: float) -> Iterator[_Span]:
+def _smooth_intervals(model: Perceptron, timeline: Timeline, end: float) -> Iterator[_RateRange]:
     stages = model.stages
     for since, until, smooth in timeline.between_jumps(end):
         times = [since + (until - since) * i / 16 for i in range(17)]
@@ -48,29 +48,30 @@ def _smooth_spans(model: Perceptron, timeline: Timeline, end: float) -> Iterator
         if not smooth.eta.integral(since, until - since):
             values[0] = [0.0]
         stage = stages[round(smooth.stage.at(since))][1]
-        yield _Span(since, until, stage, tuple(map(min, values)), tuple(map(max, values)))
+        yield _RateRange(since, until, stage, tuple(map(min, values)), tuple(map(max, values)))
 
 
-def _spans(model: Perceptron, timeline: Timeline, end: float) -> list[tuple[_Span, float]]:
-    """Cut time at each jump that is not `SLIGHT`. Return each span with the change in its rates."""
-    found, spans = list[_Span](), list(_smooth_spans(model, timeline, end))
-    peaks = [max(span.high[i] for span in spans) for i in range(2)] if spans else []
-    for span in spans:
-        if found and (last := found[-1]).model.rule == span.model.rule:
-            low, high = map(min, last.low, span.low), map(max, last.high, span.high)
-            both = last._replace(until=span.until, low=tuple(low), high=tuple(high))
-            if both.change(peaks) < SLIGHT and bool(last.high[0]) == bool(span.high[0]):
-                found[-1] = both
+def _intervals(model: Perceptron, timeline: Timeline, end: float) -> list[tuple[_RateRange, float]]:
+    """Split time at each large jump. Return each interval with the change in its rates."""
+    merged, intervals = list[_RateRange](), list(_smooth_intervals(model, timeline, end))
+    peaks = [max(interval.high[i] for interval in intervals) for i in range(2)] if intervals else []
+    for interval in intervals:
+        if merged and (last := merged[-1]).model.rule == interval.model.rule:
+            low, high = map(min, last.low, interval.low), map(max, last.high, interval.high)
+            both = last._replace(until=interval.until, low=tuple(low), high=tuple(high))
+            if both.change(peaks) < SMALL_JUMP and bool(last.high[0]) == bool(interval.high[0]):
+                merged[-1] = both
                 continue
-        found.append(span)
-    return [(span, span.change(peaks)) for span in found]
+        merged.append(interval)
+    return [(interval, interval.change(peaks)) for interval in merged]
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """A time without a large jump, and a measure of it on which learning is about equally fast.
+class ClockSegment:
+    """An interval without large jumps. Calling it converts a time t to clock time.
 
-    That runs with the rates at which the student can change, and at first with ln(t + onset).
+    Learning is about equally fast throughout clock time. It advances with the rates at which the
+    student can change, and at first with ln(t + onset).
     """
 
     model: Perceptron
@@ -81,30 +82,30 @@ class Stretch:
     learns: bool
     singular: bool
     """Whether learning begins here, from the teacher's axis or from J = 0."""
-    fewest: int
-    """The steps that the change in its rates needs."""
+    min_steps: int
+    """The number of steps that the change in the rates requires."""
 
-    def _reading(self, t: float) -> float:
+    def _elapsed(self, t: float) -> float:
         model, eta, gamma = self.model, self.timeline.eta, self.timeline.gamma
-        if model.scale_free and self.learns:  # decay has no bearing on the direction
+        if model.scale_free and self.learns:  # decay does not affect the direction
             return eta.integral(0, t)
         bounded = model.rule.name in ("hebb", "perceptron", "optimal")
         pace = t if bounded else max(t, (t + eta.integral(0, t)) / 2)
         return pace * self.learns + gamma.integral(0, t) / 2
 
     def __call__(self, t: float) -> float:
-        pace = self._reading(t) - self._reading(self.since)
-        if (length := self.until - self.since) < 1 and not self.singular:  # the shape of a pulse
-            pace += 2 * TICK * (self.fewest - 1) * (t - self.since) / length
+        pace = self._elapsed(t) - self._elapsed(self.since)
+        if (length := self.until - self.since) < 1 and not self.singular:  # resolve a pulse
+            pace += 2 * TICK * (self.min_steps - 1) * (t - self.since) / length
         return pace + math.log1p((t - self.since) / self.onset) / 2
 
 
 def _first_onset(model: Perceptron, eta: float, pace: float) -> float:
-    """Return the shortest time in which anything happens to the student that training finds."""
+    """Return the shortest time scale of the student's change when learning begins."""
     scales = [1, model.alpha, pace]
-    push = eta * (math.sqrt(model.Q0) if model.scale_free else 1)
-    if push > model.S0:  # the time in which the pushes outgrow the start
-        scales.append((model.S0 / push) ** 2)
+    update = eta * (math.sqrt(model.Q0) if model.scale_free else 1)
+    if update > model.S0:  # the time for the updates to outweigh the initial student
+        scales.append((model.S0 / update) ** 2)
     if model.rule.name == "optimal":  # it divides by rho
         scales.append(model.Q0 if model.blind or not model.Q0 else model.R0**2 / model.Q0)
     return min(scales)
@@ -112,36 +113,36 @@ def _first_onset(model: Perceptron, eta: float, pace: float) -> float:
 
 @dataclass(frozen=True)
 class Clock:
-    """The stretches of a model's time. Within each, steps are equal on its own measure."""
+    """A model's time, split into segments. Within each, the steps are equal in clock time."""
 
     model: Perceptron
-    stretches: tuple[Stretch, ...]
+    segments: tuple[ClockSegment, ...]
     end: float
 
     @classmethod
     def of(cls, model: Perceptron, t: tuple[float, ...], *, planning: bool = False) -> Self:
         """Return the clock that resolves these times."""
-        timeline, stretches = model.timeline.surveyed(t[-1], planning=planning), list[Stretch]()
-        for (since, until, stage, _, (fastest, _)), change in _spans(model, timeline, t[-1]):
+        timeline, segments = model.timeline.surveyed(t[-1], planning=planning), list[ClockSegment]()
+        for (since, until, stage, _, (fastest, _)), change in _intervals(model, timeline, t[-1]):
             eta, gamma = (rate.from_jump(since) for rate in (timeline.eta, timeline.gamma))
-            begins = not any(stretch.learns for stretch in stretches)
+            begins = not any(segment.learns for segment in segments)
             if begins:
                 onset = _first_onset(stage, eta.at(since) or fastest, min(eta.pace, gamma.pace))
-            else:  # the time in which the new pushes outgrow the old
-                onset = (
-                    since * min(timeline.eta.integral(0, since) / since / (fastest or 1), 1) ** 2
-                )
-            first = min([1, until - since, *(each - since for each in t if each > since)])
+            else:  # the time for the new updates to outweigh the earlier ones
+                ratio = timeline.eta.integral(0, since) / since / (fastest or 1)
+                onset = since * min(ratio, 1) ** 2
+            first = min([1, until - since, *(time - since for time in t if time > since)])
             singular = begins and fastest > 0 and not model.S0
-            fewest = FEWEST if singular else 1 + round(3 * change)
-            own = since, until, max(onset, first / 50, 1e-300), fastest > 0, singular, fewest
-            stretches.append(Stretch(stage, timeline, *own))
-        return cls(model, tuple(stretches), t[-1])
+            min_steps = MIN_STEPS if singular else 1 + round(3 * change)
+            onset = max(onset, first / 50, 1e-300)
+            settings = since, until, onset, fastest > 0, singular, min_steps
+            segments.append(ClockSegment(stage, timeline, *settings))
+        return cls(model, tuple(segments), t[-1])
 
 
 @dataclass(frozen=True)
-class Effort:
-    """The size of one sweep through time."""
+class SweepSize:
+    """The numbers of steps and copies in one sweep through time."""
 
     steps: int
     copies: int
@@ -151,46 +152,49 @@ class Effort:
 class Budget:
     """The finest sweep of the first attempt, and how often its steps or copies may be doubled."""
 
-    first: Effort
+    first: SweepSize
     visits: float
-    """To each example, by the end."""
+    """The mean number of visits to each example by the end."""
     shares: tuple[int, ...]
-    """The steps of each stretch of the clock, in the coarsest sweep."""
+    """The number of steps in each segment of the clock, in the coarsest sweep."""
 
     @classmethod
     def of(cls, clock: Clock, tolerance: float) -> Self:
         """Return the budget for a tolerance. Its steps can be halved twice."""
         ratio = TOLERANCE / tolerance
         fineness, shares = math.sqrt(max(ratio, 0.5)), []
-        for stretch in clock.stretches:
-            coarse = min(stretch(stretch.until) / TICK * fineness, 1e30)
-            fewest = max(stretch.fewest, math.ceil(FEWEST / len(clock.stretches)))
-            shares.append(max(math.ceil(coarse), fewest))
-        steps = 4 * max(sum(shares), FEWEST)
+        for segment in clock.segments:
+            coarse = min(segment(segment.until) / TICK * fineness, 1e30)
+            min_steps = max(segment.min_steps, math.ceil(MIN_STEPS / len(clock.segments)))
+            shares.append(max(math.ceil(coarse), min_steps))
+        steps = 4 * max(sum(shares), MIN_STEPS)
         copies = max(math.ceil(COPIES * max(ratio**1.5, 0.125)), 64 * steps)
-        return cls(Effort(steps, copies), clock.end / clock.model.alpha, tuple(shares))
+        return cls(SweepSize(steps, copies), clock.end / clock.model.alpha, tuple(shares))
 
     @property
     def doublings(self) -> int:
-        return sum(self.cost(n + 1).memory <= ROOM for n in range(DOUBLINGS))
+        return sum(self.cost(n + 1).memory <= MAX_MEMORY for n in range(DOUBLINGS))
 
     def cost(self, doublings: int) -> Cost:
         """Return a bound on the cost after so many doublings, of either kind."""
         factor, steps, copies = 2**doublings, self.first.steps, self.first.copies
-        pushes = min(steps, self.visits)
+        updates = min(steps, self.visits)
         return Cost(
-            operations=2 * copies * factor * (factor * steps * (steps + pushes) + 20 * self.visits),
-            memory=factor * copies * (2 * steps + 12 * pushes + 144) + 8 * (factor * steps) ** 2,
+            operations=2
+            * copies
+            * factor
+            * (factor * steps * (steps + updates) + 20 * self.visits),
+            memory=factor * copies * (2 * steps + 12 * updates + 144) + 8 * (factor * steps) ** 2,
         )
 
 
-def searched(end: float) -> tuple[float, ...]:
+def search_times(end: float) -> tuple[float, ...]:
     """Return the times at which to look for the lowest E_g: the three decades up to the end."""
     return Grid(start=end / 1000, stop=end, points=301, spacing="log").spread()
 
 
 def cost(model: Perceptron, t: tuple[float, ...], tolerance: float, fields: int = 0) -> Cost:
-    """Return the most that a solution at these times can take, with a density at so many fields."""
+    """Bound the cost of a solution at these times, with densities at ``fields`` values of x."""
     budget = Budget.of(Clock.of(model, t, planning=True), tolerance)
-    most, values = budget.cost(budget.doublings), len(t) * (8 + fields)
-    return replace(most, memory=most.memory + 1000 * values + 2000 * fields, output=2 * values)
+    bound, values = budget.cost(budget.doublings), len(t) * (8 + fields)
+    return replace(bound, memory=bound.memory + 1000 * values + 2000 * fields, output=2 * values)

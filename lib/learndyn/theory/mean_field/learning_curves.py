@@ -1,4 +1,4 @@
-"""Any rule on a restricted training set, by dynamical mean-field theory.
+"""Any rule on a fixed training set, by dynamical mean-field theory.
 
 `sweep` solves the equations by sampling, and `refinement` takes their limit and bounds its error.
 """
@@ -19,67 +19,68 @@ from learndyn.models.schedules.forms import Schedule
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.rules import compile_rule, overlap_in_use
 from learndyn.numerics.perceptron.teacher_averages import (
-    aligned_chance,
+    aligned_probability,
     generalisation_error,
     noise_levels,
     prediction_error,
 )
+from learndyn.numerics.quadrature.gauss import normal_density
 from learndyn.numerics.timeline import stages_at
-from learndyn.theory.mean_field.budget import Budget, Clock, Effort, cost
+from learndyn.theory.mean_field.budget import Budget, Clock, SweepSize, cost
 from learndyn.theory.mean_field.refinement import Values, converge
 from learndyn.theory.mean_field.sweep import Sweeper
 from learndyn.theory.polar.narrow_features import NarrowFeatures
 
-FEWEST_DRAWS = 10
-"""Of a kind of field in a whole sweep, for its scatter to show in the stated error."""
+MIN_DRAWS = 10
+"""How often a sweep must draw a range of fields for its scatter to show in the error estimate."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and, if asked, the density; each with its error."""
+    """Return the order parameters, the errors and any densities, each with an error estimate."""
     attributes: dict[str, Any] = overlap_in_use(model)
     t, x = np.array(options.t), np.array(options.x or ())
     timeline = model.timeline.surveyed(t[-1])
     trained = timeline.eta.integral(0, t) > 0
     values = _untrained(model, timeline.gamma, t, x)
-    errors = {name: np.where(np.isnan(each), np.nan, 0) for name, each in values.items()}
+    errors = {name: np.where(np.isnan(v), np.nan, 0) for name, v in values.items()}
     if trained.any():
         clock = Clock.of(model, options.t)
         budget = Budget.of(clock, options.tolerance)
-        _check_admitted(model, options, budget)
-        found = converge(
+        _check_cost(model, options, budget)
+        result = converge(
             Sweeper(clock, budget.shares, t[trained], x, options.seed).sweep,
             functools.partial(_observables, model),
             budget,
             options.tolerance,
         )
         for name in values:
-            values[name][trained], errors[name][trained] = found.values[name], found.error(name)
-        _check_sampled(model, t, values, found.effort, options.tolerance)
-        attributes |= {"steps": found.effort.steps, "copies": found.effort.copies}
+            values[name][trained], errors[name][trained] = result.values[name], result.error(name)
+        _check_sampled(model, t, values, result.size, options.tolerance)
+        attributes |= {"steps": result.size.steps, "copies": result.size.copies}
     values |= {f"{name}_error": error for name, error in errors.items()}
     variables = {name: (("t", "x")[: v.ndim], v) for name, v in values.items() if v.size}
     coordinates = {"t": t} | ({"x": x} if x.size else {})
     return xr.Dataset(variables | noise_levels(model.teacher), coordinates, attributes)
 
 
-def _check_admitted(model: Perceptron, options: TheoryOptions, budget: Budget) -> None:
-    """The cost by which the run was admitted could not look into a rate written in Python."""
-    needed, foreseen = budget.cost(0), cost(model, options.t, options.tolerance)
-    usual = Limits()
-    if needed.operations > max(foreseen.operations, usual.operations) or (
-        needed.memory_gb() > max(foreseen.memory_gb(), usual.memory_gb)
+def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> None:
+    """Check the limits again, since planning could not evaluate a rate written in Python."""
+    needed, planned = budget.cost(0), cost(model, options.t, options.tolerance)
+    defaults = Limits()
+    if needed.operations > max(planned.operations, defaults.operations) or (
+        needed.memory_gb() > max(planned.memory_gb(), defaults.memory_gb)
     ):
         raise SolverError(
             f"this schedule takes {budget.first.steps} steps of the mean-field method, which is "
-            "past the usual limits. To raise them, give it as a formula, steps or points"
+            "beyond the default limits. To raise them, give it as a formula, steps or points"
         )
 
 
 def _check_sampled(
-    model: Perceptron, t: Array, values: Values, effort: Effort, tolerance: float
+    model: Perceptron, t: Array, values: Values, size: SweepSize, tolerance: float
 ) -> None:
     """Refuse a user's rule that acts through fields so rare that no copy may have drawn one."""
-    chance = FEWEST_DRAWS / (effort.copies * effort.steps)
+    chance = MIN_DRAWS / (size.copies * size.steps)
     total_rate = float(model.timeline.surveyed(t[-1]).eta.integral(0, t[-1]))
     for stage, within in stages_at(model, t):
         if not isinstance(stage.rule, OwnRule):
@@ -87,9 +88,9 @@ def _check_sampled(
         features = NarrowFeatures(stage.rule, compile_rule(stage))
         times = np.flatnonzero(within & (values["Q"] > 0))
         for i in times[:: 1 + len(times) // 4]:
-            whole, rare = features.rare_part(values["Q"][i], values["rho"][i], chance)
+            total, rare = features.rare_part(values["Q"][i], values["rho"][i], chance)
             effect = rare * [total_rate, total_rate**2 / t[-1]]  # on ln Q and on the angle
-            if ((rare > tolerance * whole) & (effect > tolerance)).any():
+            if ((rare > tolerance * total) & (effect > tolerance)).any():
                 raise RuleError(
                     f"at t = {t[i]:g}, {stage.rule.name} acts largely through fields with a chance "
                     f"below {chance:.1g}, which the mean-field method cannot sample",
@@ -113,21 +114,22 @@ def _observables(model: Perceptron, swept: Values) -> Values:
 
 
 def _untrained(model: Perceptron, gamma: Schedule, t: Array, x: Array) -> dict[str, Array]:
-    """Return the exact results for a student that has only decayed; its fields are Gaussian."""
-    left = np.exp([-gamma.integral(0, each) for each in t])
+    """Return the exact results for a student that has only decayed, whose fields are Gaussian."""
+    decay = np.exp([-gamma.integral(0, time) for time in t])
     E_p = np.full(t.shape, prediction_error(model.teacher, model.R0, model.S0))
-    length = math.sqrt(model.Q0) * left[:, None]
+    length = math.sqrt(model.Q0) * decay[:, None]
     with np.errstate(all="ignore"):
-        density = np.exp(-((x / length) ** 2) / 2) / (length * math.sqrt(2 * math.pi))
+        density = normal_density(x / length) / length
         rho, s = np.divide([model.R0, model.S0], math.sqrt(model.Q0))
-        right = aligned_chance(model.teacher, np.nan_to_num(rho * x / length), np.nan_to_num(s))
+        mean, spread = np.nan_to_num(rho * x / length), np.nan_to_num(s)
+        correct = aligned_probability(model.teacher, mean, spread)
     return {
         "E_g": np.full(t.shape, generalisation_error(model.R0, model.S0)),
         "E_p": E_p,
         "E_tr": E_p.copy(),
-        "Q": model.Q0 * left**2,
-        "R": model.R0 * left,
+        "Q": model.Q0 * decay**2,
+        "R": model.R0 * decay,
         "rho": np.full(t.shape, model.R0 / math.sqrt(model.Q0) if model.Q0 else math.nan),
         "density": density,
-        "aligned_density": 2 * density * right,
+        "aligned_density": 2 * density * correct,
     }

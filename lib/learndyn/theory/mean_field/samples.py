@@ -1,6 +1,7 @@
-"""Many copies of one training example: their draws, their pushes, and sums over their histories.
+"""Random draws, updates and sums over history for many copies of one training example.
 
-No sum here goes through BLAS, so none depends on a number of threads.
+Arrays over the copies have the shape (copies,), and the history of Gaussians (steps, copies). No
+sum goes through BLAS, so no result depends on the number of threads.
 """
 
 import math
@@ -15,13 +16,13 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.perceptron.rules import Constants, Modulation
 from learndyn.numerics.perceptron.tau import table
-from learndyn.numerics.perceptron.teacher import Noise, chance, noise_of
+from learndyn.numerics.perceptron.teacher_averages import aligned_probability
 
 Codes = NDArray[np.int16]
-"""Unit Gaussians, in multiples of `UNIT`: reading their history is most of the work."""
+"""Unit Gaussians as 16-bit multiples of `UNIT`, since reading their history dominates the time."""
 Points = NDArray[np.uint32]
 """Numbers between 0 and 1, in multiples of 2^-32."""
-Owners = NDArray[np.int32]
+CopyIndices = NDArray[np.int32]
 
 QUANTILES = np.round(7000 * special.ndtri((np.arange(2**16) + 0.5) / 2**16)).astype(np.int16)
 UNIT = 1 / math.sqrt(np.mean(QUANTILES.astype(float) ** 2))
@@ -30,17 +31,9 @@ OCTAVES = 24
 GROUP = 0.7
 """Fields count as similar within groups of this many times the square root of their number."""
 BLOCK = 16384
-"""Copies whose sums stay in the cache, and are short enough for single precision."""
+"""The copies summed at a time: few enough for the CPU's cache and for single precision."""
 
 _REORDER = {"reassoc", "contract"}
-
-
-@kernel()
-def _chances(noise: Noise, y: Array) -> Array:
-    found = np.empty(len(y))
-    for i in range(len(y)):
-        found[i] = chance(noise, y[i], 0.0)[0]
-    return found
 
 
 def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator) -> Array:
@@ -49,8 +42,7 @@ def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator)
     edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
     if teacher.tau:
         edges = np.union1d(edges, np.clip(table(teacher.tau).odd.edges, -9, 9))
-    noise = noise_of(teacher, teacher.flip_at(0), aligned=True)
-    positive = _chances(noise, (edges[1:] + edges[:-1]) / 2)
+    positive = aligned_probability(teacher, (edges[1:] + edges[:-1]) / 2, 0.0)
     mass = np.append(0, np.cumsum(np.maximum(positive, 0) * np.diff(special.ndtr(edges))))
     return np.interp((np.arange(count) + generator.random(count)) / count, mass / mass[-1], edges)
 
@@ -67,7 +59,7 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
     """Draw a uniform number for each copy, spread evenly over any copies with similar fields.
 
     The copy of rank n gets frac(n stride + shift). A continued fraction of small terms makes a good
-    stride. It is new each time, or copies that keep their ranks would get related draws.
+    stride. It is drawn anew each time, or copies that keep their ranks would get correlated draws.
     """
     stride = 0.0
     for term in generator.integers(1, 4, 24).tolist():
@@ -80,7 +72,7 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
 
 @kernel()
 def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
-    """Rank by a counting sort, first by h in groups of like size, and within a group by u.
+    """Rank by a counting sort: by h into groups of similar size, and within a group by u.
 
     The cells are logarithmic, since fields can pile up at 0. They are read off the bits of a float.
     """
@@ -92,24 +84,24 @@ def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) 
     counts = np.zeros(2 * side, np.int64)
     for n in range(len(h)):
         counts[points[n]] += 1
-    leaders, following = np.empty(2 * side, np.uint32), np.empty(2 * side, np.int64)
+    leaders, next_point = np.empty(2 * side, np.uint32), np.empty(2 * side, np.int64)
     leader = rank = start = 0
     size = GROUP * math.sqrt(len(h))
     for cell in range(2 * side):
         if rank - start >= size or cell in (0, side):
             leader, start = cell, rank
-            following[leader] = rank * stride + shift
+            next_point[leader] = rank * stride + shift
         leaders[cell] = leader
         rank += counts[cell]
     for n in range(len(h)):
         group = leaders[points[n]]
-        points[n] = following[group] & 0xFFFFFFFF
-        following[group] += stride
+        points[n] = next_point[group] & 0xFFFFFFFF
+        next_point[group] += stride
 
 
 @kernel()
 def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> None:
-    """Turn the points into Gaussians, keep them in ``codes``, and add a multiple to the fields."""
+    """Turn the points into Gaussians, store them in ``codes``, and add a multiple to the fields."""
     for n in range(len(h)):
         codes[n] = QUANTILES[points[n] >> 16]
         h[n] += deviation * UNIT * codes[n]
@@ -120,24 +112,24 @@ class Visits(NamedTuple):
 
     eta: float
     chances: Array
-    """``chances[k]`` is the chance of more than k visits."""
+    """``chances[k]`` is the probability of more than k visits."""
     averaged: bool
-    """Whether moments are to average over the number of visits."""
-    told: tuple[float, float, float, float]
-    """The Q, rho, s and Lambda that the rule is given."""
-    own: Constants
+    """Whether moments use the average over the number of visits, or the drawn number."""
+    rule_inputs: tuple[float, float, float, float]
+    """The Q, rho, s and Lambda that are passed to the rule."""
+    params: Constants
 
 
 @kernel()
 def visit(
     rule: Modulation, visits: Visits, points: Points, h: Array, drawn: Array, mean: Array
 ) -> tuple[float, float]:
-    """Visit each copy a random number of times, each push starting where the last one ended.
+    """Visit each copy a random number of times, each visit updating the field that the last left.
 
-    The total push goes into ``drawn``, and into ``mean`` goes its mean if averaged, or else itself.
-    Return the mean square push in the same sense, and a field at which the rule failed, or NaN.
+    The total update goes into ``drawn``. ``mean`` gets its expectation if ``averaged``, or else the
+    same. Return the mean square update in that sense, and a field at which the rule failed, or NaN.
     """
-    eta, chances, averaged, (Q, rho, s, Lambda), own = visits
+    eta, chances, averaged, (Q, rho, s, Lambda), params = visits
     square = 0.0
     for n in range(len(h)):
         point = (points[n] + 0.5) / 2**32
@@ -146,15 +138,15 @@ def visit(
             happens = point < chances[k]
             if not (happens or averaged):
                 break
-            f = rule(h[n] + total, Q, rho, s, Lambda, own)
+            f = rule(h[n] + total, Q, rho, s, Lambda, params)
             if f == 0:
                 break
             if not math.isfinite(f):
                 return 0.0, h[n] + total
-            push, weight = eta * f, chances[k] if averaged else 1.0
-            square += weight * push * (2 * total + push)
-            expected += weight * push
-            total += push
+            update, weight = eta * f, chances[k] if averaged else 1.0
+            square += weight * update * (2 * total + update)
+            expected += weight * update
+            total += update
             taken = total if happens else taken
         drawn[n], mean[n] = taken, expected
     return square / len(h), math.nan
@@ -190,35 +182,35 @@ def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
 
 
 @kernel(boundscheck=True)
-def keep_pushes(g: Array, owners: Owners, sizes: Array) -> int:
-    """List the pushes that are not zero, and return their number."""
+def store_updates(g: Array, copy_indices: CopyIndices, sizes: Array) -> int:
+    """Store the nonzero updates and the indices of their copies, and return their number."""
     count = 0
     for n in range(len(g)):
-        owners[count], sizes[count] = n, g[n]
+        copy_indices[count], sizes[count] = n, g[n]
         count += g[n] != 0
     return count
 
 
 @kernel(fastmath=_REORDER)
-def push_moments(starts: Indices, owners: Owners, sizes: Array, g: Array) -> Array:
-    """Return <g g_s> for each past step s, whose pushes are listed from ``starts[s]`` on."""
+def update_moments(starts: Indices, copy_indices: CopyIndices, sizes: Array, g: Array) -> Array:
+    """Return <g g_s> for each past step s, whose updates are stored from ``starts[s]`` on."""
     sums = np.zeros(len(starts) - 1)
     for s in range(len(sums)):
-        who, size = owners[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
+        indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
         total = 0.0
-        for j in range(len(who)):
-            total += size[j] * g[np.uint32(who[j])]
+        for j in range(len(indices)):
+            total += size[j] * g[np.uint32(indices[j])]
         sums[s] = total
     return sums / len(g)
 
 
 @kernel()
-def add_past_pushes(
-    starts: Indices, owners: Owners, sizes: Array, weights: Array, h: Array
+def add_past_updates(
+    starts: Indices, copy_indices: CopyIndices, sizes: Array, weights: Array, h: Array
 ) -> None:
     """Add the sum of weights[s] g_s to the fields."""
     for s in range(len(weights)):
-        who, size = owners[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
+        indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
         weight = weights[s]
-        for j in range(len(who)):
-            h[np.uint32(who[j])] += weight * size[j]
+        for j in range(len(indices)):
+            h[np.uint32(indices[j])] += weight * size[j]

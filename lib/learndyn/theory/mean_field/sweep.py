@@ -1,15 +1,15 @@
 """One sweep through time of the mean-field equations, at a given step and number of copies.
 
 Each copy of a training example has an aligned teacher field u = y T and an aligned student field h.
-In step i its own visits push it by g_i, and the visits to all other examples move it as well:
+In step i its own visits update h by g_i, and the visits to all other examples move it as well:
 
     h <- h + g_i + alpha <g_i u> u + sum_s (b_s + H_is) z_s + sum_{s<i} D_s g_s.
 
 The z_s are independent unit Gaussians, of which z_0 belongs to the start. H H^T = alpha <g g> makes
 the crosstalk. b_s = alpha <g_i z_s> is how the set reacts to earlier crosstalk, and D, which solves
-H^T D = b, is the same reaction to the copy's own earlier pushes. The weights L of the z_s in h are
+H^T D = b, is the same reaction to the copy's own past updates. The weights L of the z_s in h are
 the student's coordinates across the teacher, so Q = R^2 + |L|^2. Half of a step's decay comes
-before the pushes, and half after.
+before the updates, and half after.
 """
 
 import functools
@@ -28,12 +28,12 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.perceptron.rules import CompiledRule, compile_rule
 from learndyn.theory.mean_field import samples
-from learndyn.theory.mean_field.budget import Clock, Effort, Stretch
+from learndyn.theory.mean_field.budget import Clock, ClockSegment, SweepSize
 
 SINGULAR = 1e-6
-"""A step's pushes count as a combination of earlier ones if only this share of them is new."""
+"""A step's updates count as a combination of earlier ones if less than this fraction is new."""
 AVERAGED_VISITS = 3
-"""Moments average over a step's visits only until each example has had this many."""
+"""Moments average over a step's visits only until each example has had this many on average."""
 
 
 @kernel(fastmath={"reassoc"})
@@ -55,8 +55,8 @@ def _solve_upper(H: Array, v: Array) -> None:
             v[r] -= H[s, r] * x
 
 
-class Step(NamedTuple):
-    """A step of time, with the mean eta in it, and the factor of half its decay."""
+class SweepStep(NamedTuple):
+    """A step of time, with its mean eta, and the factor by which half of its decay shrinks J."""
 
     model: Perceptron
     rule: CompiledRule
@@ -64,47 +64,46 @@ class Step(NamedTuple):
     eta: float
     decay: float
     tick: float
-    """Its length on the clock."""
+    """The step's length in clock time."""
 
 
 class Population:
-    """The copies, their histories, and the student that they stand for."""
+    """The copies, their histories, and the student that they represent."""
 
     rule: CompiledRule
 
-    def __init__(self, model: Perceptron, effort: Effort, end: float, seed: list[int]) -> None:
+    def __init__(self, model: Perceptron, size: SweepSize, end: float, seed: list[int]) -> None:
         self.model, self.generator = model, np.random.default_rng(seed)
-        steps, count = effort.steps, effort.copies
+        steps, count = size.steps, size.copies
         self.u = samples.teacher_fields(model.teacher, count, self.generator)
         self.h, self.R = model.R0 * self.u, float(model.R0)
         self.L, self.H = np.zeros(steps + 1), np.zeros((steps, steps))
         self.z = np.empty((steps + 1, count), np.int16)
-        room = math.ceil(count * (min(steps, end / model.alpha) + 1)) + 64 * steps
+        capacity = math.ceil(count * (min(steps, end / model.alpha) + 1)) + 64 * steps
         self.starts = np.zeros(steps + 1, np.int64)
-        self.owners, self.sizes = np.empty(room, np.int32), np.empty(room)
+        self.copy_indices, self.sizes = np.empty(capacity, np.int32), np.empty(capacity)
         self.drawn, self.mean = np.empty(count), np.empty(count)
         self.step, self.t = 0, 0.0
         self._add_crosstalk(model.S0)
 
     @property
     def S(self) -> float:
-        """The student's length across the teacher."""
+        """The student's length orthogonal to the teacher."""
         return math.sqrt(np.sum(self.L**2))
 
     @property
     def length(self) -> float:
         return math.hypot(self.R, self.S)
 
-    def advance(self, step: Step) -> None:
-        """Take one step."""
+    def advance(self, step: SweepStep) -> None:
         self.model, self.rule, until, eta, decay, _ = step
         model, i, dt = self.model, self.step, until - self.t
         self._shrink(decay)
         square = model.alpha * self._visit(eta, dt / model.alpha)
         if not square < 1e250:
-            raise SolverError(f"the pushes leave the range of floating point at t = {until:.6g}")
+            raise SolverError(f"the updates leave the range of floating point at t = {until:.6g}")
         new = self._react(square) if square > 1e-290 else 0.0
-        self._remember()
+        self._record()
         self.step, self.t = i + 1, until
         self._add_crosstalk(new)
         self._shrink(decay)
@@ -127,8 +126,8 @@ class Population:
         points = samples.lattice(self.h, self.generator)
         samples.add_gaussians(points, deviation, self.z[self.step], self.h)
 
-    def _told(self) -> tuple[float, float, float, float]:
-        """Return the Q, rho, s and Lambda that the rule is given."""
+    def _rule_inputs(self) -> tuple[float, float, float, float]:
+        """Return the Q, rho, s and Lambda that are passed to the rule."""
         model, length = self.model, self.length
         Q = length * length
         rho, s = (self.R / length, self.S / length) if length else (0.0, 1.0)
@@ -139,52 +138,52 @@ class Population:
         return Q, rho, s, float(model.assumed_flip(0))
 
     def _visit(self, eta: float, visits: float) -> float:
-        """Fill ``drawn`` and ``mean`` with this step's pushes, and return their mean square.
+        """Fill ``drawn`` and ``mean`` with this step's updates, and return their mean square.
 
         In a large set, or a short step, few copies are visited, so the moments average over the
-        visits. Later, when copies react to their own past pushes, the drawn ones scatter less.
+        visits. Later, when copies react to their own past updates, the drawn ones scatter less.
         """
         chances = special.pdtrc(np.arange(visits + 7 * math.sqrt(visits) + 8), visits)
         chances = chances[chances > 1e-6 * chances[0]]
-        rule, told = self.rule, self._told()
+        rule, rule_inputs = self.rule, self._rule_inputs()
         averaged = self.t < AVERAGED_VISITS * self.model.alpha
         points = samples.lattice(self.h, self.generator)
-        step = samples.Visits(float(eta), chances, bool(averaged), told, rule.constants)
+        step = samples.Visits(float(eta), chances, bool(averaged), rule_inputs, rule.constants)
         square, failed = samples.visit(rule.function, step, points, self.h, self.drawn, self.mean)
         if not math.isnan(failed):
-            rule.fail(failed, *told[:2])
+            rule.fail(failed, *rule_inputs[:2])
         return square
 
     def _react(self, square: float) -> float:
-        """Move the fields by all that the past explains; return the deviation of what is new."""
+        """Add the terms from earlier steps to the fields. Return the deviation of the new one."""
         i, alpha, g = self.step, self.model.alpha, self.mean
-        pushes, z = (self.starts[: i + 1], self.owners, self.sizes), self.z[: i + 1]
+        updates, z = (self.starts[: i + 1], self.copy_indices, self.sizes), self.z[: i + 1]
         row = self._overlaps(g)
         pull, size = alpha * np.mean(g * self.u), math.sqrt(square)
         weights = size * samples.gaussian_moments(z, g * (alpha / size))
-        echo = weights[1:].copy()
-        _solve_upper(self.H, echo)
+        self_response = weights[1:].copy()
+        _solve_upper(self.H, self_response)
         weights[1:] += row
 
         self.R += pull
         self.L[: i + 1] += weights
         self.h += pull * self.u
         samples.add_past_gaussians(z, weights, self.h)
-        samples.add_past_pushes(*pushes, echo, self.h)
+        samples.add_past_updates(*updates, self_response, self.h)
         return math.sqrt(max(square - np.sum(row**2), 0))
 
     def _overlaps(self, g: Array) -> Array:
-        """Return the row of H that pushes g would have, up to the diagonal."""
+        """Return the row of H that the updates g would have, up to the diagonal."""
         past = self.starts[: self.step + 1]
-        row = self.model.alpha * samples.push_moments(past, self.owners, self.sizes, g)
+        row = self.model.alpha * samples.update_moments(past, self.copy_indices, self.sizes, g)
         _solve_lower(self.H, row)
         return row
 
-    def _remember(self) -> None:
-        """Add the drawn pushes to the fields and to the history.
+    def _record(self) -> None:
+        """Add the drawn updates to the fields and to the history.
 
-        H factors their own moments, not averaged ones: any mismatch between the two would grow
-        without bound once few copies push.
+        H factors the moments of the drawn updates, not of the averaged ones: any mismatch between
+        the two would grow without bound once few copies are updated.
         """
         i, row = self.step, self._overlaps(self.drawn)
         square = self.model.alpha * np.mean(self.drawn**2)
@@ -192,7 +191,7 @@ class Population:
         self.H[i, :i] = row
         self.H[i, i] = math.sqrt(pivot) if pivot > SINGULAR * square + 1e-290 else 0.0
         first = self.starts[i]
-        count = samples.keep_pushes(self.drawn, self.owners[first:], self.sizes[first:])
+        count = samples.store_updates(self.drawn, self.copy_indices[first:], self.sizes[first:])
         self.starts[i + 1] = first + count
         self.h += self.drawn
 
@@ -201,7 +200,7 @@ class Population:
         return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
 
     def density(self, x: Array, finest: float) -> Array:
-        """Return P(x) and the density of h = x T, blurred over at most ``finest``.
+        """Return P(x) and the density of h = x T, (2, len(x)), smoothed over at most ``finest``.
 
         The newest Gaussian in h is integrated out, which smooths without bias if it is that wide.
         """
@@ -209,23 +208,23 @@ class Population:
         centres = self.h - newest * samples.UNIT * self.z[self.step]
         width = max(newest, finest)
         spacing, reach = width / 3, 18
-        place = np.abs(centres) / spacing
-        below = place.astype(np.int64)
+        position = np.abs(centres) / spacing
+        below = position.astype(np.int64)
         size = below.max() + 2
-        mass = np.bincount(below, below + 1 - place, size)
-        mass += np.bincount(below + 1, place - below, size)
+        mass = np.bincount(below, below + 1 - position, size)
+        mass += np.bincount(below + 1, position - below, size)
         variance = width**2 - spacing**2 / 6  # sharing a copy between two bins has added the rest
         wanted = np.minimum(np.abs(x), (size + 2 * reach) * spacing)[:, None]
         bins = np.round(wanted / spacing).astype(np.int64) + np.arange(-reach, reach + 1)
         even = np.concatenate([[mass[0]], mass[1:] / 2, [0]])[np.minimum(np.abs(bins), size)]
         weights = np.exp(-((bins * spacing - wanted) ** 2) / (2 * variance))
-        found = []
+        densities = []
         for sides in self._mean_labels * np.sign(centres), np.sign(centres):
-            odd = np.bincount(below, sides * (below + 1 - place), size + 1)
-            odd += np.bincount(below + 1, sides * (place - below), size + 1)
+            odd = np.bincount(below, sides * (below + 1 - position), size + 1)
+            odd += np.bincount(below + 1, sides * (position - below), size + 1)
             odd = np.sign(bins * x[:, None]) * odd[np.minimum(np.abs(bins), size)] / 2
-            found.append(((even + odd) * weights).sum(axis=1))
-        return np.array(found) / (len(self.h) * math.sqrt(2 * math.pi * variance))
+            densities.append(((even + odd) * weights).sum(axis=1))
+        return np.array(densities) / (len(self.h) * math.sqrt(2 * math.pi * variance))
 
     @functools.cached_property
     def _mean_labels(self) -> Array:
@@ -234,39 +233,39 @@ class Population:
 
 @dataclass(frozen=True, eq=False)
 class Sweeper:
-    """Solves one model at any effort, and gives the results at the same positive times."""
+    """Solves one model with any size of sweep, and gives the results at the same positive times."""
 
     clock: Clock
     shares: tuple[int, ...]
     t: Array
     x: Array
     seed: int
-    _plans: dict[int, tuple[list[Step], Indices, Array]] = field(default_factory=dict)
+    _plans: dict[int, tuple[list[SweepStep], Indices, Array]] = field(default_factory=dict)
 
-    def _plan(self, count: int) -> tuple[list[Step], Indices, Array]:
-        """Return a sweep's steps, and for each time the nodes and weights within its stretch."""
-        steps: list[Step] = []
+    def _plan(self, count: int) -> tuple[list[SweepStep], Indices, Array]:
+        """Return a sweep's steps, and the nodes and weights, (t, 4), that interpolate to each t."""
+        steps: list[SweepStep] = []
         nodes, weights = np.zeros((len(self.t), 4), np.int64), np.zeros((len(self.t), 4))
-        for stretch, share in zip(self.clock.stretches, self.shares, strict=True):
-            own = share * count // sum(self.shares)
-            tick = stretch(stretch.until) / own
-            within = (self.t > stretch.since) & (self.t <= stretch.until)
-            places = np.array([stretch(t) / tick for t in self.t[within]])
-            near, weights[within] = _cubic(places, int(stretch.singular), own)
+        for segment, share in zip(self.clock.segments, self.shares, strict=True):
+            step_count = share * count // sum(self.shares)
+            tick = segment(segment.until) / step_count
+            within = (self.t > segment.since) & (self.t <= segment.until)
+            positions = np.array([segment(t) / tick for t in self.t[within]])
+            near, weights[within] = _cubic(positions, int(segment.singular), step_count)
             nodes[within] = len(steps) + near
-            steps += _steps(stretch, own, tick)
+            steps += _steps(segment, step_count, tick)
         return steps, nodes, weights
 
-    def sweep(self, effort: Effort, number: int) -> dict[str, Array]:
+    def sweep(self, sweep_size: SweepSize, number: int) -> dict[str, Array]:
         """Return the angle, ln Q, E_tr and the densities. Any two sweeps are independent."""
-        if effort.steps not in self._plans:
-            self._plans[effort.steps] = self._plan(effort.steps)
-        steps, nodes, weights = self._plans[effort.steps]
-        seed = [effort.steps, effort.copies, number, self.seed]
-        population = Population(self.clock.model, effort, self.clock.end, seed)
-        curves = np.empty((3, effort.steps + 1))
+        if sweep_size.steps not in self._plans:
+            self._plans[sweep_size.steps] = self._plan(sweep_size.steps)
+        steps, nodes, weights = self._plans[sweep_size.steps]
+        seed = [sweep_size.steps, sweep_size.copies, number, self.seed]
+        population = Population(self.clock.model, sweep_size, self.clock.end, seed)
+        curves = np.empty((3, sweep_size.steps + 1))
         density = np.zeros((2, len(self.t), len(self.x)))
-        for i in range(effort.steps + 1):
+        for i in range(sweep_size.steps + 1):
             if i:
                 population.advance(steps[i - 1])
             curves[:, i] = population.R, population.S, population.training_error()
@@ -277,38 +276,38 @@ class Sweeper:
                 density[:, rows] += weights[rows, columns, None] * here[:, None]
         R, S, E_tr = curves
         with np.errstate(divide="ignore"):
-            found = {"angle": np.arctan2(S, R), "log_Q": 2 * np.log(np.hypot(R, S)), "E_tr": E_tr}
-        at_times = {name: (each[nodes] * weights).sum(axis=1) for name, each in found.items()}
+            results = {"angle": np.arctan2(S, R), "log_Q": 2 * np.log(np.hypot(R, S)), "E_tr": E_tr}
+        at_times = {name: (curve[nodes] * weights).sum(axis=1) for name, curve in results.items()}
         return at_times | {"density": density[0], "aligned_density": density[1]}
 
 
-def _steps(stretch: Stretch, count: int, tick: float) -> Iterator[Step]:
-    eta, gamma, rule = stretch.timeline.eta, stretch.timeline.gamma, compile_rule(stretch.model)
-    since = stretch.since
+def _steps(segment: ClockSegment, count: int, tick: float) -> Iterator[SweepStep]:
+    eta, gamma, rule = segment.timeline.eta, segment.timeline.gamma, compile_rule(segment.model)
+    since = segment.since
     for i in range(1, count + 1):
-        until = stretch.until if i == count else _time(stretch, i * tick, since)
+        until = segment.until if i == count else _time(segment, i * tick, since)
         mean = eta.integral(since, until - since) / (until - since)
         decay = math.exp(-gamma.integral(since, until - since) / 2)
-        yield Step(stretch.model, rule, until, mean * stretch.learns, decay, tick)
+        yield SweepStep(segment.model, rule, until, mean * segment.learns, decay, tick)
         since = until
 
 
-def _time(stretch: Stretch, reading: float, after: float) -> float:
-    """Return the time at which a stretch's measure shows this."""
+def _time(segment: ClockSegment, reading: float, after: float) -> float:
+    """Return the time at which a segment's clock time equals ``reading``."""
     return optimize.brentq(
-        lambda t: stretch(t) - reading, after, stretch.until, xtol=1e-300, maxiter=1000
+        lambda t: segment(t) - reading, after, segment.until, xtol=1e-300, maxiter=1000
     )
 
 
-def _cubic(places: Array, first: int, last: int) -> tuple[Indices, Array]:
-    """Return four whole numbers in this range around each place, and Lagrange's weights.
+def _cubic(positions: Array, first: int, last: int) -> tuple[Indices, Array]:
+    """Return four integers from first to last around each position, and their Lagrange weights.
 
-    Where the range has fewer, its last is repeated with the weight 0.
+    If the range has fewer than four, its last is repeated with the weight 0.
     """
     count = min(last - first + 1, 4)
-    lowest = np.clip(np.floor(places) - 1, first, last + 1 - count).astype(np.int64)
+    lowest = np.clip(np.floor(positions) - 1, first, last + 1 - count).astype(np.int64)
     nodes = np.minimum(lowest[:, None] + np.arange(4), last)
     weights = np.ones(nodes.shape) * (np.arange(4) < count)
     for j, k in itertools.permutations(range(count), 2):
-        weights[:, j] *= (places - nodes[:, k]) / (j - k)
+        weights[:, j] *= (positions - nodes[:, k]) / (j - k)
     return nodes, weights

@@ -5,11 +5,11 @@ mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset a
 
     p(u) = sum_T phi(u - T a) P(y_T),
 
-where P is the teacher's `chance` of a positive label. q(u) is the same sum weighted by T, and g(u)
+where P is the probability of a positive label. q(u) is the same sum weighted by T, and g(u)
 has the derivative of P in its place.
 
 Panels are halved until their highest Chebyshev coefficients vanish, and they include their ends, so
-no single jump can hide. For a window or a peak of a user's rule, `narrow` chooses the first panels.
+no single jump is missed. For a user's rule, `narrow_features` chooses the first panels.
 """
 
 import math
@@ -26,26 +26,26 @@ from learndyn.numerics.perceptron.teacher import HIGH, LOW, STEP, Noise, chance
 
 DEGREE = 16
 TOLERANCE = 1e-13
-OF_A_TABLE = 1e-9
-"""The tolerance under a teacher's own function, whose table is less exact than our formulas."""
+TAU_TOLERANCE = 1e-9
+"""The tolerance for a teacher with a tau, whose table is less exact than the closed forms."""
 MAX_PANELS = 20_000
 TERMS = 4
-REACH = 12
-"""In u, beyond the mean of a cluster."""
-PLACING = 8e-15
+MAX_U = 12
+"""The integrals extend this far in u beyond the mean of a cluster."""
+U_ROUNDING = 8e-15
 """Rounding in u moves a panel's integral by up to this times u times the mean integrand."""
 
 _nodes = np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)
 _to_coefficients = np.linalg.inv(np.polynomial.chebyshev.chebvander(_nodes, DEGREE))
 _means = np.array([0 if n % 2 else 1 / (1 - n * n) for n in range(DEGREE + 1)])
 PROBES = np.clip((1 + _nodes) / 2, 1e-14, 1 - 1e-14)
-"""Places in a panel. The ends are moved in a little, so that a jump at u = 0 costs nothing."""
+"""Positions in a panel, from 0 to 1. The ends are inset, so that a jump at u = 0 costs nothing."""
 ROWS = np.vstack([_means @ _to_coefficients, _to_coefficients[-3:]])
-"""From the values at the probes to their mean, and to the three highest coefficients."""
+"""Maps the values at the probes to their mean and their three highest Chebyshev coefficients."""
 
 
-class Fields(NamedTuple):
-    """The law of the fields, and what the rule is told."""
+class FieldDistribution(NamedTuple):
+    """The parameters of the fields' distribution, and the inputs of the rule."""
 
     rho: float
     a: float
@@ -53,13 +53,13 @@ class Fields(NamedTuple):
     s: float
     noise: Noise
     length: float
-    told_rho: float
-    told_s: float
+    rule_rho: float
+    rule_s: float
     Lambda: float
 
 
 @helper
-def _weights(fields: Fields, u: float) -> tuple[float, float, float]:
+def _weights(fields: FieldDistribution, u: float) -> tuple[float, float, float]:
     """Return p, q and g."""
     p = q = g = 0.0
     for T in (1.0, -1.0):
@@ -73,14 +73,19 @@ def _weights(fields: Fields, u: float) -> tuple[float, float, float]:
 
 @helper
 def _panel(
-    rule: Modulation, own: Constants, fields: Fields, low: float, high: float, sums: Array
+    rule: Modulation,
+    params: Constants,
+    fields: FieldDistribution,
+    low: float,
+    high: float,
+    sums: Array,
 ) -> float:
-    """Put `ROWS` times each integrand into ``sums``. Return a u where the rule failed, or NaN."""
+    """Set ``sums``, (4, 5), to `ROWS` times the integrands. Return a u where f failed, or NaN."""
     sums[:] = 0.0
     Q = fields.length * fields.length
     for i in range(len(PROBES)):
         u = low + (high - low) * PROBES[i]
-        f = rule(u * fields.length, Q, fields.told_rho, fields.told_s, fields.Lambda, own)
+        f = rule(u * fields.length, Q, fields.rule_rho, fields.rule_s, fields.Lambda, params)
         if not math.isfinite(f):
             return u
         if f:
@@ -98,22 +103,22 @@ def _panel(
 
 @kernel()
 def _integrate(
-    rule: Modulation, own: Constants, fields: Fields, edges: Array, totals: Array
+    rule: Modulation, params: Constants, fields: FieldDistribution, edges: Array, totals: Array
 ) -> float:
-    """Add up the panels, into the rows of ``totals`` that `integrals` returns.
+    """Sum over the panels into ``totals``, (3, 4), which `integrals` returns.
 
-    Return NaN on success, infinity if lost, or a u where the rule failed.
+    Return NaN on success, infinity if there is no convergence, or a u where the rule failed.
     """
     sums, size = np.empty((len(ROWS), TERMS + 1)), np.zeros(TERMS + 1)
     first = np.empty((len(edges) - 1, len(ROWS), TERMS + 1))
     for i in range(len(first)):
-        failed = _panel(rule, own, fields, edges[i], edges[i + 1], first[i])
+        failed = _panel(rule, params, fields, edges[i], edges[i + 1], first[i])
         if not math.isnan(failed):
             return failed
         for term in range(TERMS + 1):
             size[term] += abs(first[i, 0, term])
     size[3] = size[4]  # q is a difference, and as exact as p allows
-    tolerance = OF_A_TABLE if len(fields.noise.tau) else TOLERANCE
+    tolerance = TAU_TOLERANCE if len(fields.noise.tau) else TOLERANCE
     pending = [(edges[i], edges[i + 1], i) for i in range(len(first))]
     for _ in range(len(first) + MAX_PANELS):
         if not pending:
@@ -121,48 +126,51 @@ def _integrate(
             return math.nan
         low, high, i = pending.pop()
         if i < 0:
-            failed = _panel(rule, own, fields, low, high, sums)
+            failed = _panel(rule, params, fields, low, high, sums)
             if not math.isnan(failed):
                 return failed
-        found = sums if i < 0 else first[i]
-        rough, placing = False, PLACING * max(-low, high) / (high - low)
+        panel = sums if i < 0 else first[i]
+        rough, rounding = False, U_ROUNDING * max(-low, high) / (high - low)
         for term in range(TERMS):
-            size[term] = max(size[term], abs(found[0, term]))
-            error = abs(found[1, term]) + abs(found[2, term]) + abs(found[3, term])
-            rough |= not error <= tolerance * size[term] + placing * abs(found[0, term]) + 1e-300
+            size[term] = max(size[term], abs(panel[0, term]))
+            error = abs(panel[1, term]) + abs(panel[2, term]) + abs(panel[3, term])
+            rough |= not error <= tolerance * size[term] + rounding * abs(panel[0, term]) + 1e-300
         if rough:
             pending.append((low, (low + high) / 2, -1))
             pending.append(((low + high) / 2, high, -1))
         else:
             for term in range(TERMS):
-                totals[0, term] += found[0, term]
-                totals[2, term] = max(totals[2, term], placing * abs(found[0, term]))
+                totals[0, term] += panel[0, term]
+                totals[2, term] = max(totals[2, term], rounding * abs(panel[0, term]))
     return math.inf
 
 
-def _edges(fields: Fields, density: float, more: ArrayLike) -> Array:
-    """Return panels that shrink towards u = 0, and that frame each sharp turn of the teacher."""
-    reach, noise = abs(fields.a) + REACH, fields.noise
+def _edges(fields: FieldDistribution, density: float, extra: ArrayLike) -> Array:
+    """Return panels that shrink towards u = 0 and bracket each sharp change of the teacher."""
+    reach, noise = abs(fields.a) + MAX_U, fields.noise
     sigma_p = math.hypot(noise.omega * fields.s, noise.blur)  # the noisy field's spread, given u
-    smallest = min(sigma_p, fields.told_s or 1) / 8
+    smallest = min(sigma_p, fields.rule_s or 1) / 8
     count = math.ceil(density * math.log2(reach / smallest))
     steps = reach * 0.5 ** (np.arange(count + 1) / density)
-    edges = [-steps, np.zeros(1), steps[::-1], np.asarray(more, float)]
+    edges = [-steps, np.zeros(1), steps[::-1], np.asarray(extra, float)]
     slope = noise.omega * fields.rho
     table = noise.tau[noise.tau[:, LOW] > 0]
     sharp = table[(table[:, STEP] != 0) | (table[:, HIGH] - table[:, LOW] < 0.1), LOW]
-    turns = np.append(sharp, [noise.wedge] * bool(noise.wedge))
-    turns = turns[np.append(True, np.diff(turns) > sigma_p)] if turns.size and slope else turns[:0]
-    if not (turns.size or edges[-1].size):
+    changes = np.append(sharp, [noise.wedge] * bool(noise.wedge))
+    if changes.size and slope:
+        changes = changes[np.append(True, np.diff(changes) > sigma_p)]
+    else:
+        changes = changes[:0]
+    if not (changes.size or edges[-1].size):
         return np.concatenate(edges)
-    for centre in (turn + T * noise.omega * fields.offset for turn in turns for T in (1, -1)):
-        frame = (centre + sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
-        edges += [frame, -frame]
+    for centre in (change + T * noise.omega * fields.offset for change in changes for T in (1, -1)):
+        bracket = (centre + sigma_p * np.array([-9, -3, 0, 3, 9])) / slope
+        edges += [bracket, -bracket]
     return np.unique(np.clip(np.concatenate(edges), -reach, reach))
 
 
 def integrals(
-    rule: CompiledRule, fields: Fields, density: float = 2, edges: ArrayLike = ()
+    rule: CompiledRule, fields: FieldDistribution, density: float = 2, edges: ArrayLike = ()
 ) -> Array:
     """Integrate F g, F^2 p, F u p and F q over u, where F = f/sqrt(Q).
 
@@ -175,7 +183,7 @@ def integrals(
     panels = _edges(fields, density, edges)
     failed = _integrate(rule.function, rule.constants, fields, panels, totals)
     if math.isfinite(failed):
-        rule.fail(failed * fields.length, Q, fields.told_rho)
+        rule.fail(failed * fields.length, Q, fields.rule_rho)
     if math.isinf(failed):
         raise SolverError(
             f"the averages of the rule {rule.name} do not converge at Q = {Q:.6g}, "

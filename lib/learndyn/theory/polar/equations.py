@@ -1,15 +1,15 @@
 """The equations of motion of a perceptron on fresh examples, for any rule.
 
-The state is chosen to keep its digits from t = 0 to t = 1e6 and beyond:
+The state is chosen to stay accurate from t = 0 to t = 1e6 and beyond:
 
     w = artanh(rho),   ln Q,   the estimate Lambda,   lean,
 
-where lean is the cosine between the parts of J and of the clusters' axis C across the teacher. With
-F = eta f/sqrt(Q), s = sin(theta), and the p, q and g of `averages`, and without clusters,
+where lean is the cosine between the parts of J and of the clusters' axis C orthogonal to the
+teacher. With F = eta f/sqrt(Q), s = sin(theta), p, q and g from `averages`, and no clusters,
 
     dw/dt = int F g - rho/(2 s^2) int F^2 p,      d ln Q/dt = int (2 F u + F^2) p - 2 gamma.
 
-Clusters add a push m int F q along C, and drift adds -drift rho/s^2 to dw/dt.
+Clusters at +-m C add m int F q along C, and drift adds -drift rho/s^2 to dw/dt.
 """
 
 import bisect
@@ -25,26 +25,26 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.errors import Students
 from learndyn.numerics.perceptron.rules import compile_rule
 from learndyn.numerics.perceptron.teacher import noise_of
-from learndyn.theory.polar.averages import Fields, integrals
+from learndyn.theory.polar.averages import FieldDistribution, integrals
 from learndyn.theory.polar.narrow_features import NarrowFeatures
 
 W, LOG_Q, LAMBDA, LEAN = range(4)
 
 
 class Flow:
-    """The right-hand side for a ``whole`` model, in the span of its timeline from ``since`` on."""
+    """The right-hand side, within the smooth interval of the timeline that begins at ``since``."""
 
     def __init__(self, model: Perceptron) -> None:
-        self.whole, self.clusters = model, model.clusters or NO_CLUSTERS
+        self.full_model, self.clusters = model, model.clusters or NO_CLUSTERS
         self._starts, self._stages = zip(*model.stages, strict=True)
         self._features: dict[int, NarrowFeatures] = {}
         self.since, self.timeline = 0.0, model.timeline
         self.teacher_error: float | None = None
-        """If set, the averages are moved by their errors, with this as that of a table of tau."""
+        """If set, the averages are perturbed by their errors. This is the error of tau's table."""
 
     @property
     def since(self) -> float:
-        """Setting it makes ``model`` the stage that is in force then."""
+        """The start of the interval. Setting it makes ``model`` the stage in force then."""
         return self._since
 
     @since.setter
@@ -59,13 +59,13 @@ class Flow:
         self._noise = noise_of(self.model.teacher, self.model.teacher.flip_at(t), aligned=True)
 
     def students(self, t: Array, states: Array, model: Perceptron | None = None) -> Students:
-        """Return the students of these states (columns), under the whole model or a stage."""
+        """Convert states, (4, times), to overlaps, for the full model or for one stage."""
         rho, s = np.tanh(states[W]), 1 / np.cosh(states[W])
         d = rho * self.clusters.alignment + s * states[LEAN] * self.clusters.across
-        return Students(model or self.whole, t, rho, s, d, states[LOG_Q] / 2)
+        return Students(model or self.full_model, t, rho, s, d, states[LOG_Q] / 2)
 
     def terms(self, state: Sequence[float]) -> Array:
-        """Return the four averages at eta = 1."""
+        """Return the integrals of F g, F^2 p, F u p and F q at eta = 1."""
         model = self.model
         w, log_Q, Lambda, lean = state
         w = max(-100.0, min(w, 100.0))  # only a trial step of the solver goes further
@@ -74,19 +74,19 @@ class Flow:
             log_Q = 0.0
         elif abs(log_Q) > 600:
             raise SolverError(f"Q = exp({log_Q:.0f}) is beyond what the rule can be given")
-        length, told = math.exp(log_Q / 2), (rho, s)
+        length, rule_angle = math.exp(log_Q / 2), (rho, s)
         if model.blind:
-            told = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))
+            rule_angle = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))
         m, chi, across = self.clusters.separation, self.clusters.alignment, self.clusters.across
-        fields = Fields(
+        fields = FieldDistribution(
             rho=rho,
             a=m * (rho * chi + s * lean * across),
             offset=m * s * (chi * s - rho * lean * across),
             s=s,
             noise=self._noise,
             length=length,
-            told_rho=told[0],
-            told_s=told[1],
+            rule_rho=rule_angle[0],
+            rule_s=rule_angle[1],
             Lambda=max(0.0, min(Lambda, 1.0)) if model.adaptive else self._assumed,
         )
         panels = self.features.panels(fields) if self.features else ()
@@ -98,18 +98,20 @@ class Flow:
 
     def __call__(self, t: float, state: Sequence[float]) -> Array:
         eta = self.timeline.eta.at(t)
-        pull, noise, growth, push = self.terms(state) * (eta, eta * eta, eta, eta)
+        pull, noise, growth, along_axis = self.terms(state) * (eta, eta * eta, eta, eta)
         w, lean = max(-100.0, min(state[W], 100.0)), state[LEAN]
         rho, s = math.tanh(w), 1 / math.cosh(w)
-        change = np.zeros(4)
-        change[W] = pull - rho * (noise + 2 * self.model.drift) / (2 * s * s)
+        derivative = np.zeros(4)
+        derivative[W] = pull - rho * (noise + 2 * self.model.drift) / (2 * s * s)
         if not self.model.normalise:
-            change[LOG_Q] = 2 * growth + noise - 2 * self.timeline.gamma.at(t)
+            derivative[LOG_Q] = 2 * growth + noise - 2 * self.timeline.gamma.at(t)
         if self.model.adaptive:
             E_p = self.students(np.array(self.since), np.array(state), self.model).curves()["E_p"]
-            change[LAMBDA] = self.model.option("adaptation_rate") * (E_p - state[LAMBDA])
+            derivative[LAMBDA] = self.model.option("adaptation_rate") * (E_p - state[LAMBDA])
         if self.clusters.separation:
-            push, across = self.clusters.separation * push, self.clusters.across
-            change[W] += push * (self.clusters.alignment - rho * lean * across / s)
-            change[LEAN] = push * across * (1 - lean * lean) / s - lean * noise / (2 * s * s)
-        return change
+            along_axis, across = self.clusters.separation * along_axis, self.clusters.across
+            derivative[W] += along_axis * (self.clusters.alignment - rho * lean * across / s)
+            derivative[LEAN] = along_axis * across * (1 - lean * lean) / s - lean * noise / (
+                2 * s * s
+            )
+        return derivative

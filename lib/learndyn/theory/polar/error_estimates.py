@@ -1,4 +1,6 @@
-"""The errors that the perceptron's deterministic solvers state."""
+"""The error estimates of the perceptron's deterministic solvers."""
+
+import warnings
 
 import numpy as np
 import xarray as xr
@@ -8,7 +10,7 @@ from learndyn.numerics.perceptron.tau import table
 
 SAFETY = 2
 ROUNDING = 1e-12
-"""The absolute error of a chance or a cosine, and the relative one of a density's peak."""
+"""The absolute error of a probability or a cosine, and the relative error of a density's peak."""
 
 
 def tau_error(model: Perceptron) -> float:
@@ -20,11 +22,13 @@ def tau_error(model: Perceptron) -> float:
 def with_errors(
     model: Perceptron, best: xr.Dataset, perturbed: xr.Dataset, relative: float
 ) -> xr.Dataset:
-    """Add ``NAME_error`` for each variable.
+    """Add the estimate ``NAME_error`` for each variable, and warn of an undefined density.
 
-    ``perturbed`` is a second solution, in which all that is approximate was made worse on purpose.
+    ``perturbed`` is a second solution, in which every approximation was deliberately made worse.
     ``relative`` bounds the rounding error that the two may share.
     """
+    if "conditional_density" in best and best.conditional_density.isnull().any():
+        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=3)
     floor, errors = ROUNDING + SAFETY * tau_error(model), {}
     with np.errstate(divide="ignore"):
         length = np.sqrt(best.Q.values)

@@ -1,7 +1,6 @@
-"""Learning from fresh examples with any rule: the order parameters' differential equations."""
+"""Learning curves on fresh examples for any rule, by integrating the equations of motion."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,24 +20,22 @@ from learndyn.theory.polar.equations import LAMBDA, LOG_Q, Flow, W
 from learndyn.theory.polar.error_estimates import tau_error, with_errors
 
 TINY = 1e-13
-"""Stands for a length or an angle of zero, where the equations are singular."""
+"""Replaces a length or an angle of zero, where the equations are singular."""
 ALIGNED = math.asinh(1 / TINY)
 NEGLECTED = 1e-10
-"""The part of the integral of eta that is left out, where it rises from 0 at such a start."""
+"""The part of the integral of eta that is left out where eta rises from 0 at a singular start."""
 TOLERANCE, LOOSER = 1e-11, 100
-"""The relative error of a step, and its factor in the second solution, which measures the error."""
+"""The relative error of a step, and the factor by which the perturbed solution loosens it."""
 MAX_STEPS, RESTART = 50_000, 1000
-"""LSODA starts again after this many steps: past a jump, it can keep its tiny step for ever."""
-OWN_STEP = 0.05
+"""LSODA restarts after RESTART steps, because past a jump it can keep a tiny step for ever."""
+USER_RULE_STEP = 0.05
 """The longest step in ln t for a user's rule, which may act only while Q or rho is in a window."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and, if asked, the densities; each with its error."""
+    """Return the order parameters, the errors and any densities, each with an error estimate."""
     flow, timeline = Flow(model), model.timeline.surveyed(options.t[-1])
     best = _solution(flow, timeline, options, TOLERANCE)
-    if options.y is not None and best.conditional_density.isnull().any():
-        warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=2)
     flow.since, flow.teacher_error = 0.0, tau_error(model)
     perturbed = _solution(flow, timeline.perturbed(), options, LOOSER * TOLERANCE)
     best.attrs |= overlap_in_use(model)
@@ -46,13 +43,13 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
 
 
 def _solution(flow: Flow, timeline: Timeline, options: TheoryOptions, rtol: float) -> xr.Dataset:
-    model, t, attributes = flow.whole, np.array(options.t), {}
-    timeline = _with_sudden_start(model, timeline, t)
-    states, lost_at = _follow(flow, timeline, t, rtol)
+    model, t, attributes = flow.full_model, np.array(options.t), {}
+    timeline = _with_initial_jump(model, timeline, t)
+    states, lost_at = _solve(flow, timeline, t, rtol)
     students = flow.students(t, states)
-    unborn = (model.Q0 == 0) & (timeline.eta.integral(0, t) == 0)
-    S = np.where(unborn | (np.abs(states[W]) == ALIGNED), 0, students.S)
-    students = replace(students, S=S, R=np.where(unborn, 0, students.R))
+    is_zero = (model.Q0 == 0) & (timeline.eta.integral(0, t) == 0)
+    S = np.where(is_zero | (np.abs(states[W]) == ALIGNED), 0, students.S)
+    students = replace(students, S=S, R=np.where(is_zero, 0, students.R))
     curves = students.curves()
     if lost_at is not None:
         attributes["lost_at"] = lost_at
@@ -63,10 +60,10 @@ def _solution(flow: Flow, timeline: Timeline, options: TheoryOptions, rtol: floa
     return result if options.x is None else result.merge(_densities(students, options))
 
 
-def _with_sudden_start(model: Perceptron, timeline: Timeline, t: Array) -> Timeline:
-    """Let a rate that rises from 0 begin with a tiny jump, if the student starts on the axis.
+def _with_initial_jump(model: Perceptron, timeline: Timeline, t: Array) -> Timeline:
+    """Make a rate that rises from 0 begin with a tiny jump, if the student starts with Q = R^2.
 
-    The equations are singular there, and only the rate of that moment tells their scale.
+    The equations are singular there, and their time scale follows from the rate at that moment.
     """
     eta = timeline.eta
     learnt = eta.integral(0, t)
@@ -84,7 +81,7 @@ def _with_sudden_start(model: Perceptron, timeline: Timeline, t: Array) -> Timel
 
 
 def first_state(flow: Flow, t: Array) -> Array:
-    """Return the state with which learning begins, in the flow's span."""
+    """Return the state with which learning begins, in the interval that ``flow`` is set to."""
     model = flow.model
     state = np.array([0, 0, model.assumed_flip(flow.since), model.lean0], dtype=float)
     if model.Q0 > 0:
@@ -102,27 +99,27 @@ def first_state(flow: Flow, t: Array) -> Array:
     return state
 
 
-def _follow(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
-    """Return the state at each time, and the time at which the teacher was lost, if it was.
+def _solve(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
+    """Return the states, (4, len(t)), and the time at which rho fell to 0 for good, or None.
 
-    The solver starts again at each jump, and in each phase.
+    The solver restarts at each jump and each phase.
     """
-    born = flow.model.Q0 > 0
-    state = first_state(flow, t) if born else np.array([0, 0, flow.model.assumed_flip(0), 0.0])
+    nonzero = flow.model.Q0 > 0
+    state = first_state(flow, t) if nonzero else np.array([0, 0, flow.model.assumed_flip(0), 0.0])
     states = np.repeat(state[:, None], len(t), axis=1)
     for since, until, smooth in timeline.between_jumps(t[-1]):
         before, flow.since, flow.timeline = flow.model, since, smooth
         if flow.model is not before and not flow.model.keeps_estimate_of(before):
             state[LAMBDA] = flow.model.assumed_flip(since)
-        if not born and not smooth.eta:
+        if not nonzero and not smooth.eta:
             continue
         if flow.model.rule.name == "optimal" and not flow.model.blind and state[W] <= 0:
             raise SolverError(f"the optimal rule divides by rho, which is <= 0 at t = {since:g}")
-        state, born = state if born else first_state(flow, t), True
+        state, nonzero = state if nonzero else first_state(flow, t), True
         within = (t > flow.since) & (t <= until)
         wanted = np.unique(np.append(t[within], until))
-        found, lost_at = _stretch(flow, state, wanted, rtol)
-        states[:, within], state = found[:, : within.sum()], found[:, -1].copy()
+        solved, lost_at = _solve_interval(flow, state, wanted, rtol)
+        states[:, within], state = solved[:, : within.sum()], solved[:, -1].copy()
         if lost_at is not None:
             if flow.model.adaptive or flow.model.clusters or until < t[-1]:
                 raise SolverError(f"rho reaches 0 at t = {lost_at:.6g}, where the rule is singular")
@@ -130,28 +127,27 @@ def _follow(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Arra
     return states, None
 
 
-def _stretch(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Array, float | None]:
-    """Return the states at times within one span, and when the teacher was lost.
+def _solve_interval(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Array, float | None]:
+    """Return the states at times in one smooth interval, and when rho fell to 0, or None.
 
-    A student on the teacher's axis stays there for as long as its rule only learns from mistakes,
-    since it makes none, unless the teacher drifts. The equations are singular there, so its angle
-    is held meanwhile.
+    A student parallel to the teacher makes no mistakes. So it stays parallel while its rule learns
+    only from mistakes, unless the teacher drifts. The equations are singular there, so its angle is
+    fixed during that time.
     """
-    since, held = flow.since, np.empty((len(state), 0))
+    since, parallel = flow.since, np.empty((len(state), 0))
     if abs(state[W]) == ALIGNED and not (flow.model.drift or _acts_when_aligned(flow, state)):
-        held, released, state = _integrate(
-            flow, since, state, t, rtol, _acts_when_aligned, held=True
-        )
+        until = _acts_when_aligned
+        parallel, released, state = _integrate(flow, since, state, t, rtol, until, fix_angle=True)
         if released is None:
-            return held, None
-        since, t = released, t[held.shape[1] :]
-    # Told the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
+            return parallel, None
+        since, t = released, t[parallel.shape[1] :]
+    # Given the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
     floor = min(1e-5, state[W] / 10)
     singular = flow.model.rule.name == "optimal" and not flow.model.blind and flow.timeline.eta
     lost = (lambda flow, state: state[W] < floor) if singular else None
-    found, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, held=False)
-    gone = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - found.shape[1], axis=1)
-    return np.hstack([held, found, gone]), lost_at
+    solved, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, fix_angle=False)
+    after_loss = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - solved.shape[1], axis=1)
+    return np.hstack([parallel, solved, after_loss]), lost_at
 
 
 def _acts_when_aligned(flow: Flow, state: Array) -> bool:
@@ -168,22 +164,22 @@ def _integrate(
     rtol: float,
     ends: Callable[[Flow, Array], bool] | None,
     *,
-    held: bool,
+    fix_angle: bool,
 ) -> tuple[Array, float | None, Array]:
     """Integrate in the logarithm of time, counted from the fastest scale at the start.
 
     A fifth variable makes the solver slow down at each threshold of a user's rule in Q or rho.
 
     Returns:
-        The states at the times before ``ends`` comes true; when it does, if ever; the last state.
+        The states at the times before ``ends`` is true, (4, n); that time or None; the last state.
     """
-    model, moving = flow.model, np.array([not held, 1, 1, 1])
+    model, moving = flow.model, np.array([not fix_angle, 1, 1, 1])
     scale = 1 / max(np.abs(moving * flow(since, state.tolist())).max(), 1)
 
     def time(tau: float) -> float:
         return since + scale * math.expm1(tau)
 
-    def change(tau: float, variables: Array) -> Array:
+    def derivative(tau: float, variables: Array) -> Array:
         state, velocity = variables[:4].tolist(), np.zeros(5)
         velocity[:4] = scale * math.exp(tau) * moving * flow(time(tau), state)
         if flow.features:
@@ -199,11 +195,11 @@ def _integrate(
         return states, None, state
     # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
     atol = rtol * np.array([1e-2, 1e-29 if model.blind else 1e-2, 1e-4, 1e-2, 100])
-    settings = {"rtol": rtol, "atol": atol, "max_step": OWN_STEP if flow.features else 1}
+    settings = {"rtol": rtol, "atol": atol, "max_step": USER_RULE_STEP if flow.features else 1}
     tau, variables, done = 0.0, np.append(state, 0), 0
     for step in range(MAX_STEPS):
         if step % RESTART == 0:
-            solver = integrate.LSODA(change, tau, variables, taus[-1], **settings)
+            solver = integrate.LSODA(derivative, tau, variables, taus[-1], **settings)
         message = solver.step()
         if solver.status == "failed" or not np.isfinite(solver.y).all():
             raise SolverError(f"the equations of motion could not be solved: {message}")
@@ -221,7 +217,7 @@ def _integrate(
 
 
 def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:
-    """A new field is Gaussian within each cluster, and given y it ignores the label."""
+    """Return the densities of a fresh field: Gaussian in each cluster, and given y free of T."""
 
     def gaussian(x: xr.DataArray, deviation: xr.DataArray) -> xr.DataArray:
         return xr.ufuncs.exp(-((x / deviation) ** 2) / 2) / (deviation * math.sqrt(2 * math.pi))

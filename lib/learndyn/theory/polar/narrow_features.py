@@ -1,7 +1,7 @@
 """Keeping the solvers from stepping over a narrow window or peak of a user's rule.
 
-A formula's breaks and peaks in h come from interval arithmetic. A function in Python is read on a
-fine grid, and at the numbers that its code names.
+A formula's breakpoints and peaks in h come from interval arithmetic. A Python function is sampled
+on a fine grid, and at the numbers in its code.
 """
 
 import math
@@ -11,26 +11,25 @@ import numpy as np
 from scipy import special
 
 from learndyn.exceptions import RuleError
+from learndyn.models.functions.evaluation import numbers_in
 from learndyn.models.functions.features import features
-from learndyn.models.functions.literals import numbers_in
 from learndyn.models.rule import OwnRule
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import kernel
-from learndyn.numerics.perceptron.rules import CompiledRule, Constants, Modulation
+from learndyn.numerics.perceptron.rules import CompiledRule
 from learndyn.numerics.perceptron.teacher import Noise
-from learndyn.theory.polar.averages import REACH, TOLERANCE, Fields, integrals
+from learndyn.theory.polar.averages import MAX_U, TOLERANCE, FieldDistribution, integrals
 
 GRID = np.arange(-8, 8, 2.0**-10)
 """Panels in u = h/sqrt(Q) for a rule in Python. Their probes are at most 1e-4 apart."""
 DENSITIES = 2, 8, 32, 128
-"""The panels for each doubling of u that are tried in turn."""
+"""The numbers of panels per doubling of u that are tried in turn."""
 COARSER = 0.3, 0.37, 0.45
-"""A density is enough if these fractions of it all give the right integrals."""
+"""A density suffices if each of these fractions of it gives the correct integrals."""
 CLOSEST = 1e-7
 """The relative distance from a threshold in Q or rho below which steps stop shrinking."""
 
 _ANY_LABEL = Noise(omega=1.0, blur=0.0, wedge=0.0, flip=0.25)
-"""A teacher who gives weight to every h, and costs little."""
+"""A teacher that gives weight to every h, and is cheap to evaluate."""
 
 
 class NarrowFeatures:
@@ -47,22 +46,21 @@ class NarrowFeatures:
         ]
 
     def edges(self, length: float, rho: float) -> Array:
-        """Return places in u between which nothing of the rule can hide."""
+        """Return panel edges in u that resolve every feature of the rule."""
         given = self._given
         if given.formula is None:
-            named = np.outer([1, 1 / length], self._numbers).ravel()
-            return np.concatenate([GRID, named * (1 - 1e-12), named * (1 + 1e-12)])
-        formula, reach = given.parsed, 2.0 ** math.ceil(math.log2(2 * REACH * length))
+            constants = np.outer([1, 1 / length], self._numbers).ravel()
+            return np.concatenate([GRID, constants * (1 - 1e-12), constants * (1 + 1e-12)])
+        formula, reach = given.parsed, 2.0 ** math.ceil(math.log2(2 * MAX_U * length))
         state = length**2 * ("Q" in formula.used), rho * ("rho" in formula.used)
-        parameters = (value for _, value in sorted(given.parameters.items()))
-        found = features(formula, -reach, reach, (*state, *parameters))
-        if found is None:
+        located = features(formula, -reach, reach, (*state, *given.parameter_values))
+        if located is None:
             raise RuleError(f"{given.name} has too many jumps or oscillations in h", "rule")
         # An edge must not lie on a break, where a formula such as x/abs(x) has no value.
-        h = found.points
+        h = located.points
         return h[:-1][np.diff(h) > 1e-13 * np.abs(h[:-1])] / length
 
-    def panels(self, fields: Fields) -> tuple[float, Array]:
+    def panels(self, fields: FieldDistribution) -> tuple[float, Array]:
         """Return the density of panels, and any further edges, that resolve the rule.
 
         Finding the edges costs a hundred integrals. So it is done once for each cell of ln Q and
@@ -73,14 +71,14 @@ class NarrowFeatures:
             self._densities[cell] = self._density(fields._replace(noise=_ANY_LABEL))
         if density := self._densities[cell]:
             return density, np.empty(0)
-        return DENSITIES[0], self.edges(fields.length, fields.told_rho)
+        return DENSITIES[0], self.edges(fields.length, fields.rule_rho)
 
-    def _density(self, fields: Fields) -> int | None:
-        edges = self.edges(fields.length, fields.told_rho)
-        right, size, rounding = integrals(self._rule, fields, DENSITIES[-1], edges)
+    def _density(self, fields: FieldDistribution) -> int | None:
+        edges = self.edges(fields.length, fields.rule_rho)
+        exact, size, rounding = integrals(self._rule, fields, DENSITIES[-1], edges)
         for density in DENSITIES:
-            found = (integrals(self._rule, fields, density * each)[0] for each in COARSER)
-            if all((abs(e - right) <= 100 * (TOLERANCE * size + rounding)).all() for e in found):
+            trials = (integrals(self._rule, fields, density * fraction)[0] for fraction in COARSER)
+            if all((abs(e - exact) <= 100 * (TOLERANCE * size + rounding)).all() for e in trials):
                 return density
         return None
 
@@ -103,23 +101,15 @@ class NarrowFeatures:
         return total
 
     def rare_part(self, Q: float, rho: float, chance: float) -> tuple[Array, Array]:
-        """Return <|F| (1 + |u|)> and <F^2> over a Gaussian u: in all, and from the largest |F|.
+        """Return <|F| (1 + |u|)> and <F^2> over a Gaussian u: in total, and from the largest |F|.
 
         Here F = f/sqrt(Q), and the largest values are those that together have this ``chance``.
         """
         length = math.sqrt(Q)
         edges = np.union1d(GRID, self.edges(length, rho))
         u, weights = (edges[1:] + edges[:-1]) / 2, np.diff(special.ndtr(edges))
-        F = np.abs(np.nan_to_num(_values(self._rule.function, self._rule.constants, u, Q, rho)))
+        F = np.abs(np.nan_to_num(self._rule.scaled_values(u, Q, rho)))
         order = np.argsort(-F)
         terms = weights * np.array([F * (1 + np.abs(u)), F * F])
         rare = order[np.cumsum(weights[order]) < chance]
         return terms.sum(axis=1), terms[:, rare].sum(axis=1)
-
-
-@kernel()
-def _values(rule: Modulation, own: Constants, u: Array, Q: float, rho: float) -> Array:
-    F, length = np.empty(len(u)), math.sqrt(Q)
-    for i in range(len(u)):
-        F[i] = rule(u[i] * length, Q, rho, math.sqrt(1 - rho * rho), 0.0, own) / length
-    return F

@@ -1,4 +1,4 @@
-"""The error that remains for ever, where the angle obeys its own equation, or Hebb's decays."""
+"""The limit of E_g, where the angle obeys a closed equation, or for the Hebb rule with decay."""
 
 import itertools
 import math
@@ -8,18 +8,18 @@ import xarray as xr
 from scipy import optimize
 
 from learndyn.models.perceptron import Perceptron
-from learndyn.numerics.perceptron.teacher_averages import drive
+from learndyn.numerics.perceptron.teacher_averages import hebbian_drive
 from learndyn.theory.polar.equations import Flow, W
 
-STRIDE = 0.25
-FARTHEST = 20.0
-"""In w = artanh(rho): beyond this, E_g is within 2e-9 of 0 or 1."""
+W_STEP = 0.25
+MAX_W = 20.0
+"""Beyond this |w| = |artanh(rho)|, E_g is within 2e-9 of 0 or 1."""
 
 
 def run(model: Perceptron) -> xr.Dataset:
     """Return ``E_g`` at the first zero of dw/dt that the student meets from its start."""
     if not (model.scale_free or model.normalise):
-        return xr.Dataset({"E_g": _of_decaying_hebb(model)})
+        return xr.Dataset({"E_g": _hebb_with_decay(model)})
     flow = Flow(model)
 
     def velocity(w: float) -> float:
@@ -27,11 +27,11 @@ def run(model: Perceptron) -> xr.Dataset:
 
     start = math.asinh(model.R0 / model.S0)
     sign = np.sign(velocity(start))
-    # The optimal rule is singular at rho = 0, which then ends the journey.
-    lowest = 1e-7 if model.rule.name == "optimal" and model.scale_free else -FARTHEST
-    end = FARTHEST if sign > 0 else lowest
+    # The optimal rule is singular at rho = 0, so the search stops there.
+    lowest = 1e-7 if model.rule.name == "optimal" and model.scale_free else -MAX_W
+    end = MAX_W if sign > 0 else lowest
     limit = start if sign == 0 else 0 if 0 < end < 1 else sign * math.inf
-    path = np.linspace(start, end, 2 + int(abs(end - start) / STRIDE) if sign else 0)
+    path = np.linspace(start, end, 2 + int(abs(end - start) / W_STEP) if sign else 0)
     for before, after in itertools.pairwise(path):
         if sign * velocity(after) < 0:
             limit = optimize.brentq(velocity, before, after, xtol=1e-13)
@@ -39,8 +39,8 @@ def run(model: Perceptron) -> xr.Dataset:
     return xr.Dataset({"E_g": 2 * math.atan(math.exp(-limit)) / math.pi})
 
 
-def _of_decaying_hebb(model: Perceptron) -> float:
+def _hebb_with_decay(model: Perceptron) -> float:
     """In units of eta, R = <y T>/(gamma + drift), and Q - R^2 = (drift R^2 + 1/2)/gamma."""
     gamma = model.timeline.gamma.at(0)
-    R = drive(model.teacher) / (gamma + model.drift)
+    R = hebbian_drive(model.teacher) / (gamma + model.drift)
     return math.atan2(math.sqrt((model.drift * R * R + 0.5) / gamma), R) / math.pi
