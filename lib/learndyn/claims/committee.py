@@ -23,11 +23,11 @@ from learndyn.models.committee import Committee
 from learndyn.runs.analyses import committee as analyses
 from learndyn.runs.api import simulate, solve
 from learndyn.runs.registry import committee
-from learndyn.simulators.committee import chain, literal
+from learndyn.simulators.committee import methods
 from learndyn.theory.ode import learning_curves
 from learndyn.theory.stability import fixed_points, plateau, plateau_length, relaxation
 
-USES = committee, chain, literal, fixed_points, learning_curves, plateau, plateau_length, relaxation
+USES = committee, methods, fixed_points, learning_curves, plateau, plateau_length, relaxation
 claim = CLAIMS = Claims(calibration.committee)
 
 IDENTICAL = [[0.5, 0.5], [0.5, 0.5]]

@@ -11,11 +11,11 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.runs.analyses.perceptron import offline as offline_error
 from learndyn.runs.api import simulate, solve
 from learndyn.runs.registry import perceptron
-from learndyn.simulators.fast import perceptron_chain
+from learndyn.simulators.perceptron import methods
 from learndyn.theory.exact import offline
 from learndyn.theory.polar import learning_curves
 
-USES = perceptron, perceptron_chain, learning_curves, offline
+USES = perceptron, methods, learning_curves, offline
 claim = CLAIMS = Claims(calibration.online)
 
 LATE = 1e7

@@ -20,10 +20,10 @@ from learndyn.claims.claim import (
 from learndyn.models.perceptron import Perceptron
 from learndyn.runs.api import simulate, solve
 from learndyn.runs.registry import perceptron
-from learndyn.simulators.perceptron import literal
+from learndyn.simulators.perceptron import methods
 from learndyn.theory.polar import learning_curves
 
-USES = perceptron, learning_curves, literal
+USES = perceptron, learning_curves, methods
 claim = CLAIMS = Claims(calibration.online)
 
 LATE = [1e6, 1e7]

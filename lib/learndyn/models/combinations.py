@@ -5,19 +5,11 @@ from typing import Any
 from learndyn.exceptions import Conflict
 from learndyn.models.layers import MOST_UNITS
 
-UNSTEERED = (
-    "target",
-    "loss",
-    "bias0",
-    "teacher_bias",
-    "eta_bias",
-    "normalise",
-    "batch",
-    "tasks",
-    "drift",
-    "spectrum",
+WITH_PRECONDITIONING = frozenset(
+    {"K", "M", "alpha", "activation", "teacher_activation", "T", "v", "label_noise", "natural"}
+    | {"Q0", "R0", "w0", "perturbation", "start", "eta", "eta_w", "gamma", "gamma_w"}
 )
-"""Keys for which neither natural gradient nor the local rate is derived."""
+"""The keys for which natural gradient and the local rate are derived."""
 
 
 def check(model: Any) -> None:
@@ -39,8 +31,9 @@ def check(model: Any) -> None:
         _local_rate(model)
     if model.natural:
         _natural_gradient(model)
-    for key in _set(model, *UNSTEERED) if model.steered else ():
-        raise Conflict(f"is not covered by {_steering(model)}", key)
+    for key in model.changed_keys() if model.steered else ():
+        if key not in WITH_PRECONDITIONING:
+            raise Conflict(f"is not covered by {_steering(model)}", key)
     if model.steered and not model.same_units:
         raise Conflict(f"is not covered by {_steering(model)}", "teacher_activation")
 
@@ -50,7 +43,7 @@ def _steering(model: Any) -> str:
 
 
 def _set(model: Any, *keys: str) -> list[str]:
-    return [key for key in keys if getattr(model, key) != type(model).model_fields[key].default]
+    return [key for key in model.changed_keys() if key in keys]
 
 
 def _target(model: Any) -> None:

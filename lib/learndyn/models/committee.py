@@ -44,6 +44,12 @@ SHAPES = {"Q0": "KK", "R0": "KM", "w0": "K", "T": "MM", "v": "M"}
 SHAPES |= {"bias0": "K", "teacher_bias": "M"}
 CHANGING = {*RATES, "label_noise", "loss", "v", "tasks.v", "drift", "task", "spectrum.values"}
 """What a phase may change."""
+PLAIN_GRADIENT = frozenset(
+    {"K", "M", "activation", "teacher_activation", "target", "loss", "label_noise", "start"}
+    | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
+    | {"batch", *SHAPES, *RATES}
+)
+"""The keys that the theory's fast paths handle. Any other sends it to the general quadrature."""
 
 
 class Batch(Frozen):
@@ -270,16 +276,26 @@ class Committee(Phased):
     @property
     def closed(self) -> bool:
         """Whether the averages over an example have closed forms."""
-        return bool(self.g.pair and self.same_units and self.loss == "square" and not self.biased)
+        known = self.g.pair and self.same_units and self.loss == "square" and not self.biased
+        return bool(known) and self.plain_gradient
 
     @property
     def pairwise(self) -> bool:
         """Whether those averages can be taken two fields at a time."""
-        return self.target is None and self.loss in ("square", "correlation")
+        return self.target is None and self.linear_in_label
+
+    @property
+    def linear_in_label(self) -> bool:
+        """Whether the gradient is a linear function of the label."""
+        return self.loss in ("square", "correlation") and self.plain_gradient
+
+    @property
+    def plain_gradient(self) -> bool:
+        """Whether the gradient is known to be delta_i = w_i g'(x_i) d loss/dS."""
+        return self.uses_only(PLAIN_GRADIENT)
 
     @property
     def fraction(self) -> float:
-        """The batch over N, as N grows."""
         return self.batch.fraction if isinstance(self.batch, Batch) else 0.0
 
     def batch_size(self, N: int) -> int:
@@ -304,9 +320,9 @@ class Committee(Phased):
         return self.natural or self.local
 
     @property
-    def restricted(self) -> bool:
-        """Whether the examples come from a finite training set."""
-        return self.alpha < math.inf
+    def optimiser_cost(self) -> int:
+        steered = any(stage.steered for _, stage in self.stages)
+        return steered * (8 * self.K * (self.K + self.teachers)) ** 2
 
     @property
     def trains_w(self) -> bool:

@@ -1,11 +1,12 @@
 """What every network's description has in common."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 from learndyn.models import phases as phasing
 from learndyn.models.base import Frozen
+from learndyn.models.spectrum import WHITE, Bands
 
 
 class Model(Frozen):
@@ -20,6 +21,38 @@ class Phased(Model):
 
     __slots__ = ("_stages",)  # unlike a private attribute, a slot is neither copied nor compared
     _turn: tuple[float, float] = (0.0, math.inf)
+
+    @property
+    def restricted(self) -> bool:
+        """Whether the examples come from a fixed training set."""
+        return self.__dict__["alpha"] < math.inf
+
+    @property
+    def bands(self) -> Bands:
+        return WHITE
+
+    @property
+    def fraction(self) -> float:
+        """The size of a batch over N, as N grows."""
+        return 0.0
+
+    def batch_size(self, N: int) -> int:
+        return 1
+
+    @property
+    def optimiser_cost(self) -> int:
+        """About how many operations an update takes, beyond those of plain descent."""
+        return 0
+
+    def uses_only(self, keys: Collection[str]) -> bool:
+        """Tell whether all other top-level keys are at their defaults, as a fast path may need."""
+        return all(key in keys for key in self.changed_keys())
+
+    def changed_keys(self) -> Iterator[str]:
+        """Yield the top-level keys, apart from `phases`, that are not at their defaults."""
+        for key, field in type(self).model_fields.items():
+            if key != "phases" and self.__dict__[key] != field.default:
+                yield key
 
     def fixed(self, key: str) -> str | None:
         """Say why no phase can change a dotted key, or return None if one can."""

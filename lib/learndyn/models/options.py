@@ -101,8 +101,3 @@ class SimulationOptions(RunOptions):
         if self.y is not None and self.x is None:
             raise Conflict("the conditional density needs x as well", "y")
         return self
-
-    @property
-    def steps(self) -> list[int]:
-        """The number of steps after which each time is measured."""
-        return [round(t * self.N) for t in self.t]

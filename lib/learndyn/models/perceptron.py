@@ -143,10 +143,6 @@ class Perceptron(Phased):
         return max(-1, min(lean, 1))
 
     @property
-    def restricted(self) -> bool:
-        return self.alpha < math.inf
-
-    @property
     def adaptive(self) -> bool:
         """Whether the rule estimates the noise level as it learns."""
         return bool(self.option("adaptation_rate"))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from learndyn import usercode
 from learndyn.exceptions import RuleError
+from learndyn.models.dotted import RATES
 from learndyn.models.network import Phased
 from learndyn.models.schedules.forms import Schedule, Timeline
 from learndyn.models.schedules.rate_function import Reading
@@ -29,17 +30,20 @@ MOST_KEPT = 1 << 24
 
 
 class Rates(NamedTuple):
-    """The rates at one moment."""
+    """The scheduled parameters at one moment. In a simulation, the `RATES` are divided by N."""
 
-    eta: float
-    gamma: float
-    eta_w: float
-    gamma_w: float
+    eta: float = 0.0
+    gamma: float = 0.0
+    eta_w: float = 0.0
+    gamma_w: float = 0.0
     eta_bias: float = 0.0
+    flip: float = 0.0
+    dt: float = 0.0
+    """In a simulation, the time that one example takes: 1/N."""
 
 
 def rates_at(timeline: Timeline, t: float) -> Rates:
-    return Rates(*[rate.at(t) for rate in timeline[: len(Rates._fields)]])
+    return Rates(*[rate.at(t) for rate in timeline[: len(RATES)]])
 
 
 def stages_at(model: Some, t: Array) -> Iterator[tuple[Some, NDArray[np.bool_]]]:
@@ -55,9 +59,19 @@ class Piece(NamedTuple):
 
     start: int
     stop: int
-    flip: float
     table: Array
-    """A row for each of the `Rates`, over N; a column for each step, or one if none changes."""
+    """A row for each of the `RATES`, over N; a column for each update, or one if none changes."""
+    flip: float
+    dt: float
+    batch: int
+
+
+def part_of(piece: Piece, start: int, stop: int) -> Piece:
+    """Return those updates of a piece that lie from ``start`` to ``stop``."""
+    stop, table = min(stop, piece.stop), piece.table
+    if table.shape[1] > 1:
+        table = table[:, start - piece.start : stop - piece.start].copy()
+    return Piece(start, stop, table, piece.flip, piece.dt, piece.batch)
 
 
 def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> Timeline:
@@ -72,7 +86,7 @@ def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> T
         parts.append((max(since, parts[-1][0]), stage.timeline))
     whole = Timeline.joined(parts).surveyed(end)
     check_durations(stages, whole.flip.jumps, end, N, pace)
-    rates = {name: getattr(whole, name) for name in Rates._fields}
+    rates = {name: getattr(whole, name) for name in RATES}
     for name, rate in rates.items():
         if pulse := spread_pulse(rate, end, per_time):
             step = f"a step at N = {N}" if pace is None else f"a batch, which lasts {1 / pace:g}"
@@ -84,11 +98,13 @@ def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> T
     return whole._replace(**{k: with_step_means(rate, end, per_time) for k, rate in rates.items()})
 
 
-def pieces(timeline: Timeline, steps: range, N: int, pace: float | None = None) -> Iterator[Piece]:
+def pieces(
+    timeline: Timeline, steps: range, N: int, batch: int, pace: float | None
+) -> Iterator[Piece]:
     """Cut steps into pieces. The timeline is one from `in_steps`, with the same ``pace``."""
     start, per_time = steps.start, pace or N
     for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
-        stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(Rates._fields)]
+        stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(RATES)]
         steady = all(rate.constant for rate in rates)
         while start < stop:
             end = stop if steady else min(stop, start + LONGEST_TABLE)
@@ -96,7 +112,7 @@ def pieces(timeline: Timeline, steps: range, N: int, pace: float | None = None) 
             for row, rate in zip(table, rates, strict=True):
                 row[:] = (rate.at(since) if rate.constant else _at(rate, start, end, per_time)) / N
             _check_decays(table * (N / pace) if pace else table, start, per_time)
-            yield Piece(start, end, smooth.flip.at(since), table)
+            yield Piece(start, end, table, float(smooth.flip.at(since)), 1 / N, batch)
             start = end
         if start >= steps.stop:
             return
@@ -120,7 +136,7 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
 def _check_decays(table: Array, start: int, per_time: float) -> None:
     """A function's largest value is not known before it runs."""
     for name in ("gamma", "gamma_w"):
-        row = table[Rates._fields.index(name)]
+        row = table[RATES.index(name)]
         if row.max() >= 1:
             t = (start + np.argmax(row >= 1)) / per_time
             raise RuleError(f"reaches N at t = {t:g}, so a step decays the student past zero", name)
@@ -130,4 +146,5 @@ def _check_decays(table: Array, start: int, per_time: float) -> None:
 def rates_of(piece: Piece, step: int) -> Rates:
     """Return the rates of a step, over N."""
     table, i = piece.table, np.uint64(min(step - piece.start, piece.table.shape[1] - 1))
-    return Rates(table[0, i], table[1, i], table[2, i], table[3, i], table[4, i])
+    eta, gamma, eta_w = table[0, i], table[1, i], table[2, i]
+    return Rates(eta, gamma, eta_w, table[3, i], table[4, i], piece.flip, piece.dt)

@@ -1,6 +1,6 @@
-"""Independent runs on threads, and the stretches of steps within a run."""
+"""Independent runs on threads."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,66 +14,46 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.progress import Progress
 
 
-class _Abandoned(Exception):
+class _Cancelled(Exception):
     """Ends a run whose result is no longer wanted."""
 
 
 @dataclass
 class SingleRun:
-    """One run: its randomness, and its way through time."""
+    """One run's random numbers and progress."""
 
     options: SimulationOptions
     number: int
-    abandoned: Event
-    report: Callable[[int], object]
-    """Is told of the steps taken since it was last called."""
-    done: int = 0
+    cancelled: Event
+    progress: Progress
+    steps_reported: int = 0
 
-    def generator(self, purpose: int = 0) -> np.random.Generator:
-        """Return one of this run's independent streams, which depend on no other run."""
-        seed = np.random.SeedSequence(self.options.seed, spawn_key=(self.number, purpose))
+    def generator(self, stream: int = 0) -> np.random.Generator:
+        """Return one of this run's independent generators, which depend on no other run."""
+        seed = np.random.SeedSequence(self.options.seed, spawn_key=(self.number, stream))
         return np.random.default_rng(seed)
 
-    def pause(self) -> None:
-        """Leave the run here if the user has interrupted, or another run has failed."""
-        if self.abandoned.is_set():
-            raise _Abandoned
+    def check_cancelled(self) -> None:
+        """End this run if the user has pressed Ctrl-C, or another run has failed."""
+        if self.cancelled.is_set():
+            raise _Cancelled
 
-    def reach(self, step: int) -> None:
-        """Report that this many steps are taken, and `pause`."""
-        self.report(step - self.done)
-        self.done = step
-        self.pause()
-
-    def stretches(self, longest: int) -> Iterator[Iterator[range]]:
-        """For each time to measure, yield the steps since the last, in pieces of bounded length."""
-        done = 0
-        for goal in self.options.steps:
-            yield self._pieces(done, goal, max(longest, 1))
-            done = goal
-
-    def _pieces(self, start: int, stop: int, longest: int) -> Iterator[range]:
-        for first in range(start, stop, longest):
-            self.reach(first)
-            yield range(first, min(first + longest, stop))
+    def report_progress(self, fraction: float) -> None:
+        steps = round(fraction * self.options.t[-1] * self.options.N)
+        self.progress.add(steps - self.steps_reported)
+        self.steps_reported = steps
+        self.check_cancelled()
 
 
 def run_all(
     train: Callable[[SingleRun], Mapping[str, Any]], options: SimulationOptions, threads: int
 ) -> dict[str, Array]:
     """Call ``train`` for every run, and stack each of its results along a first axis."""
-    last = options.steps[-1]
-    abandoned, progress = Event(), Progress(options.runs * last)
-    runs = [SingleRun(options, number, abandoned, progress.add) for number in options.run_numbers]
-
-    def finish(run: SingleRun) -> Mapping[str, Any]:
-        result = train(run)
-        run.reach(last)
-        return result
-
+    cancelled, progress = Event(), Progress(options.runs * round(options.t[-1] * options.N))
+    runs = [SingleRun(options, number, cancelled, progress) for number in options.run_numbers]
     with closing(progress), ThreadPoolExecutor(threads) as pool:
         try:
-            results = list((pool.map if min(threads, len(runs)) > 1 else map)(finish, runs))
+            results = list((pool.map if min(threads, len(runs)) > 1 else map)(train, runs))
         finally:
-            abandoned.set()
-    return {name: np.array([each[name] for each in results]) for name in results[0]}
+            cancelled.set()
+    return {name: np.array([result[name] for result in results]) for name in results[0]}

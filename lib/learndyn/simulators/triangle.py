@@ -1,7 +1,8 @@
-"""Plane rotations that keep the students' parts outside the teachers' span a triangle L.
+"""Plane rotations of the columns of J, (K, n), which leave all overlaps as they are.
 
-Its columns are the K rows of ``columns`` from ``first`` on. Nothing is factorised, so a chain stays
-accurate as the overlaps turn singular.
+The K columns from ``first`` on hold a lower triangle L: the students' parts outside the span of the
+fixed vectors. Nothing is factorised, so a chain stays accurate as the overlaps turn singular.
+Indices are unsigned, which spares numba a test for negative ones.
 """
 
 import math
@@ -13,34 +14,37 @@ from learndyn.numerics.compiling.jit import inlined
 
 
 @inlined
-def split(K: int, first: int, columns: Array, xi: Array, squared: float, e: Array) -> float:
-    """Take the students' parts along a vector out of L and into e. Return the vector's length.
+def align(J: Array, K: int, first: int, spare: int, xi: Array, outside: float) -> float:
+    """Rotate so that a vector lies along the column ``spare``, which must be 0. Return its length.
 
-    It has the entries of xi along L's axes, and this squared length outside them.
+    The vector has the entries of xi along the axes of L, and the squared length ``outside`` in
+    directions where the students are 0. L stays a lower triangle.
     """
-    r = math.sqrt(squared)
-    for i in range(K):
-        e[i] = 0.0
-    for j in range(K - 1, -1, -1):
-        row = np.uint64(first + j)
-        squared += xi[row] ** 2
-        n = math.sqrt(squared)
-        c, s = r / n, xi[row] / n
-        for i in range(np.uint64(j), np.uint64(K)):
-            old = columns[row, i]
-            columns[row, i], e[i] = c * old - s * e[i], s * old + c * e[i]
-        r = n
-    return r
+    length, squared, target = math.sqrt(outside), outside, np.uint64(spare)
+    for k in range(K - 1, -1, -1):
+        column = np.uint64(first + k)
+        squared += xi[column] ** 2
+        longer = math.sqrt(squared)
+        if longer > 0:
+            c, s = length / longer, xi[column] / longer
+            for i in range(np.uint64(k), np.uint64(K)):
+                a, b = J[i, column], J[i, target]
+                J[i, column], J[i, target] = c * a - s * b, s * a + c * b
+        length = longer
+    return length
 
 
 @inlined
-def fold(K: int, first: int, columns: Array, e: Array) -> None:
-    """Put the students' parts e along one more axis into L. This overwrites e."""
-    for j in range(K):
-        row = np.uint64(first + j)
-        n = math.sqrt(columns[row, j] ** 2 + e[j] ** 2)
-        if n > 1e-150:  # below, the squares lose their digits
-            c, s = columns[row, j] / n, e[j] / n
-            for i in range(np.uint64(j), np.uint64(K)):
-                old = columns[row, i]
-                columns[row, i], e[i] = c * old + s * e[i], c * e[i] - s * old
+def triangulate(J: Array, K: int, first: int, stop: int) -> None:
+    """Rotate the columns from ``first`` to ``stop`` into a lower triangle, followed by zeros."""
+    for k in range(K):
+        diagonal = np.uint64(first + k)
+        for column in range(np.uint64(first + k + 1), np.uint64(stop)):
+            if J[k, column]:
+                length = math.sqrt(J[k, diagonal] ** 2 + J[k, column] ** 2)
+                if length > 1e-150:  # below this, the squares lose their digits
+                    c, s = J[k, diagonal] / length, J[k, column] / length
+                    for i in range(np.uint64(k), np.uint64(K)):
+                        a, b = J[i, diagonal], J[i, column]
+                        J[i, diagonal], J[i, column] = c * a + s * b, c * b - s * a
+                J[k, column] = 0.0

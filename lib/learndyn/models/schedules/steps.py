@@ -14,9 +14,9 @@ NOTICEABLE = 0.05
 Stages = Sequence[tuple[float, Any]]
 
 
-def updates_by(committee: Any, t: float, N: int) -> int:
+def updates_by(model: Any, t: float, N: int) -> int:
     """Return the number of updates after which a time is measured."""
-    return round(t / committee.fraction if committee.fraction else t * N / committee.batch)
+    return round(t / model.fraction if model.fraction else t * N / model.batch_size(N))
 
 
 def stages_until(model: Any, end: float) -> Iterator[tuple[Any, float]]:
@@ -50,7 +50,7 @@ def check_durations(
     ``flips`` are the jumps of the output noise. Under a batch fraction the theory takes the same
     updates as a simulation, so there a value only has to last for one of them.
     """
-    fraction = getattr(stages[0][1], "fraction", 0)
+    fraction = stages[0][1].fraction
     for key, times in [("teacher.flip", flips), *_changes(stages)]:
         for since, until in itertools.pairwise([0.0, *(t for t in times if t <= end)]):
             wanted = (until - since) * (pace or N)

@@ -1,10 +1,9 @@
-"""The averages over one example that the equations need, and the rate that they make best.
+"""The averages over one example that the equations need, and their closed forms.
 
 The K + M fields h have the covariance C and the weights u = (w, -v). With Delta the gradient of the
 loss in the output, student i is pushed against the input by delta_i = w_i g'(h_i) Delta.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,9 @@ from numpy.typing import NDArray
 from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import fisher
 from learndyn.numerics.committee.units import Units, pair, squared_error
-from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.learner import Averages
 
 ACCURACY = 1e-11
 
@@ -26,19 +25,6 @@ class Missed(NamedTuple):
     share: float = 0.0
     refusal: RuleError | None = None
     """Names the function, for use if the share is too large."""
-
-
-class Averages(NamedTuple):
-    """The mean and the spread of a step at unit rate."""
-
-    D: Array
-    """<delta h^T> = D C."""
-    W: Array
-    """<delta delta^T>."""
-    G: Array
-    """<g(h_i) Delta>."""
-    B: Array
-    """<delta>."""
 
 
 class Losses(NamedTuple):
@@ -76,18 +62,6 @@ class Means:
         raise NotImplementedError
 
 
-class Steering(NamedTuple):
-    """How a step depends on the overlaps. Plain descent has None, and so compiles none of this."""
-
-    natural: bool
-    local: bool
-    label_noise: float
-
-
-def steering_of(model: Committee) -> Steering | None:
-    return Steering(model.natural, model.local, model.label_noise) if model.steered else None
-
-
 @kernel()
 def averages(
     g: Units, C: Array, u: Array, K: int, noise: float, wanted: NDArray[np.bool_] | None
@@ -106,60 +80,6 @@ def averages(
                 squared = squared_error(g, C, u, i, a, work) + noise * noise
                 W[i, a] = W[a, i] = u[i] * u[a] * J2 * squared
     return Averages(D, W, G, B)
-
-
-@kernel()
-def naturally(C: Array, u: Array, plain: Averages) -> Averages:
-    """Return the averages of a step that is multiplied by the inverse Fisher matrix."""
-    K, D, W = len(plain.W), plain.D.copy(), plain.W.copy()
-    along = np.zeros((K, K))
-    fisher.divide(C, u, D)
-    fisher.divide(C, u, W)
-    for i in range(K):
-        for k in range(K):
-            for a in range(len(u)):
-                along[i, k] += D[i, a] * C[a, k]
-        for k in range(i):
-            W[i, k], W[k, i] = W[k, i], W[i, k]
-    fisher.divide(C, u, W)
-    mixed = fisher.mixing(C, u, along)
-    for i in range(K):
-        for k in range(K):
-            D[i, k] += mixed[i, k]
-    return Averages(D, W, plain.G, plain.B)
-
-
-@helper
-def best_rate(g: Units, C: Array, u: Array, D: Array, step: Averages, accuracy: float) -> float:
-    """Return the eta = p/q at which dE_g/dt = -p eta + q eta^2/2 is least; NaN if there is none.
-
-    D is that of plain descent, which gives the gradient of E_g. Once E_g is well below the floor
-    that ``accuracy`` sets, p and q are noise, and the rate is 0.
-    """
-    error = terms = p = q = 0.0
-    for a in range(len(u)):
-        for b in range(a + 1):
-            term = (0.5 if a == b else 1.0) * u[a] * u[b] * pair(g, C, a, b)[0]
-            error, terms = error + term, terms + abs(term)
-    if error <= accuracy * terms / 2:
-        return 0.0
-    for i in range(len(D)):
-        for a in range(len(u)):
-            for b in range(len(u)):
-                p += D[i, a] * C[a, b] * step.D[i, b]
-        for k in range(len(D)):
-            q += D[i, k] * step.W[i, k]
-    return p / q if q > 0 else math.nan
-
-
-@kernel()
-def steered(
-    g: Units, C: Array, u: Array, K: int, steering: Steering, accuracy: float
-) -> tuple[Averages, float]:
-    """Return the averages of a steered step, and the local rate or else 1."""
-    plain = averages(g, C, u, K, steering.label_noise, None)
-    step = naturally(C, u, plain) if steering.natural else plain
-    return step, best_rate(g, C, u, plain.D, step, accuracy) if steering.local else 1.0
 
 
 @kernel()

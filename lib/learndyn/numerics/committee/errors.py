@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Losses, Means, Steering, steered
+from learndyn.numerics.committee.averages import Losses, Means
 from learndyn.numerics.committee.overlaps import Overlaps, of_task
-from learndyn.numerics.committee.units import Units
+from learndyn.numerics.committee.parts import optimiser_of
+from learndyn.numerics.optimisers.local_rate import best_rate
 from learndyn.numerics.quadrature.refinement import means_of
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.numerics.timeline import stages_at
@@ -80,8 +81,8 @@ def rates(model: Committee, history: History, resolved: NDArray[np.bool_]) -> Ar
         if not stage.local:
             found[within] = stage.timeline.eta.at(t)
             continue
-        g, steering = Units(stage.activation), Steering(stage.natural, True, stage.label_noise)
-        states = zip(*of_task(stage, C, state.w, state.bias, 0)[:2], strict=True)
-        best = [steered(g, C, u, stage.K, steering, 0.0)[1] for C, u in states]
+        optimiser: Any = optimiser_of(stage)
+        states = zip(map(np.ascontiguousarray, C), map(np.ascontiguousarray, state.w), strict=True)
+        best = [best_rate(optimiser, C, w, 0.0) for C, w in states]
         found[within] = np.where(resolved[within], best, np.nan)
     return found

@@ -8,10 +8,11 @@ the code that went in.
 import contextlib
 import functools
 import gzip
+import inspect
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -31,6 +32,7 @@ EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
 HELPER = EXACT | {"forceinline": True}
 INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 """For the innermost loops, which allocate nothing and may fuse their arithmetic."""
+VECTORISED = INNERMOST | {"fastmath": {"contract", "reassoc"}}
 
 _code_of = functools.cache(sources.as_imported)
 
@@ -46,6 +48,14 @@ def _load(places: list[Path], context: Any) -> Any:
             parts = pickle.loads(gzip.decompress(path.read_bytes()))
             return compiler.CompileResult._rebuild(context, *parts)
     return None
+
+
+def _modules_of(types: Any) -> Iterator[str]:
+    """Yield the modules of the NamedTuples among these types, whose methods may be compiled in."""
+    if isinstance(types, numba.types.BaseNamedTuple):
+        yield types.instance_class.__module__
+    for part in types if isinstance(types, tuple | numba.types.BaseTuple) else ():
+        yield from _modules_of(part)
 
 
 class _Cache(caching.NullCache):  # type: ignore[misc]
@@ -69,7 +79,9 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
     def _places(self, types: Any, codegen: Any) -> list[Path]:
         """Return the files for one compilation, in order of preference."""
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        parts = self._module, _code_of(self._module), str(types), codegen.magic_tuple(), versions
+        modules = [self._module, *sorted(set(_modules_of(types)))]
+        code = [(module, _code_of(module)) for module in modules]
+        parts = code, str(types), codegen.magic_tuple(), versions
         name = f"{self._name}-{sources.digest(repr(parts).encode())}.gz"
         if chosen := os.environ.get("NUMBA_CACHE_DIR"):
             return [Path(chosen, name)]
@@ -141,3 +153,37 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Make a `helper` for an innermost loop: it cannot allocate, and may fuse its arithmetic."""
     return numba.extending.register_jitable(**INNERMOST)(function)
+
+
+def vectorised(function: Function) -> Function:
+    """Like `inlined`, but sums may be reordered, so that they use vector instructions."""
+    return numba.extending.register_jitable(**VECTORISED)(function)
+
+
+def interface(protocol: Function) -> Function:
+    """Let kernels call the methods of a Protocol on any NamedTuple that implements them.
+
+    A kernel is compiled for each class that it meets, with that class's methods `inlined`. The class
+    needs at least one field, since numba cannot call a method of an empty tuple.
+    """
+
+    def expose(name: str) -> None:
+        @functools.wraps(getattr(protocol, name))  # numba reads the signature
+        def implementation(self: Any, *arguments: Any) -> Any:
+            return getattr(self.instance_class, name, None)
+
+        options: dict[str, Any] = {"jit_options": INNERMOST, "strict": False}
+        numba.extending.overload_method(numba.types.BaseNamedTuple, name, **options)(implementation)
+
+    for name, member in vars(protocol).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            expose(name)
+    return protocol
+
+
+class CachedType:
+    """A mixin for a NamedTuple that holds a `Pointer`. It saves 0.1 ms in each call of a kernel."""
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        return numba.typeof(self)

@@ -8,15 +8,17 @@ import functools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averages, Losses, Missed
+from learndyn.numerics.committee.averages import Losses, Missed
 from learndyn.numerics.committee.layers import Layers, too_fast
+from learndyn.numerics.committee.parts import parts_of
+from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.learner import Averages, Example, Parts, Student
 from learndyn.numerics.quadrature import breaks, label_shape, nodes
 from learndyn.numerics.quadrature.label_shape import Line, Surface
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
@@ -28,6 +30,7 @@ from learndyn.numerics.quadrature.resolution import (
     too_narrow,
 )
 from learndyn.numerics.quadrature.sections import Grid
+from learndyn.numerics.timeline import Rates
 
 LATTICE_DIMENSIONS, MOST_NODES = 4, 3e6
 FIRST_POINTS, LAST_LEVEL = 2**10, 3
@@ -37,7 +40,7 @@ CHUNK = 8192
 
 def _noisy(model: Committee) -> bool:
     """Tell whether label noise needs a dimension; it does not if Delta is linear in the label."""
-    return bool(model.label_noise) and model.loss not in ("square", "correlation")
+    return bool(model.label_noise) and not model.linear_in_label
 
 
 def followed(model: Committee, layers: Layers) -> Line | None:
@@ -49,7 +52,11 @@ def followed(model: Committee, layers: Layers) -> Line | None:
 def sampled(model: Committee, layers: Layers) -> bool:
     """Tell whether the averages need Sobol points."""
     dimensions = model.K + model.M + _noisy(model)
-    if len(layers.student.breaks) or label_shape.loss_breaks(model, layers):
+    if (
+        not model.plain_gradient
+        or len(layers.student.breaks)
+        or label_shape.loss_breaks(model, layers)
+    ):
         return True
     if followed(model, layers):
         return dimensions >= LATTICE_DIMENSIONS
@@ -57,14 +64,28 @@ def sampled(model: Committee, layers: Layers) -> bool:
     return rough or dimensions > LATTICE_DIMENSIONS
 
 
-class _Pass(NamedTuple):
-    """A network at some of the nodes."""
+@kernel(_nrt=False)
+def _gradients(
+    parts: Parts, student: Student, example: Example, x: Array, labels: Array, out: Array
+) -> int:
+    """Run the loss's backward pass at each node. Return the first node that gives NaN, or -1.
 
-    outputs: Array
-    slopes: Array
-    output: Array
-    label: Array
-    """The clean one."""
+    ``x`` is (K, nodes), and ``labels`` is (variants, nodes). ``out``, (2, variants, K, nodes),
+    receives delta and the gradient in w.
+    """
+    K, failed = len(x), -1
+    for node in range(x.shape[1]):
+        for i in range(K):
+            example.x[i] = x[i, node]
+        parts.loss.forward(student, example, 0)
+        for variant in range(len(labels)):
+            parts.loss.backward(student, example, 0, labels[variant, node], Rates())
+            for i in range(K):
+                out[0, variant, i, node] = example.delta[i]
+                out[1, variant, i, node] = example.w_gradient[i]
+                if failed < 0 and math.isnan(example.delta[i]):
+                    failed = node
+    return failed
 
 
 class Joint(Quadrature):
@@ -80,7 +101,7 @@ class Joint(Quadrature):
         self._radius = radius = self._reach(rule, dimensions)
         self.smooth = not sampled(model, layers)
         if self.smooth:
-            if layers.student.degree and model.loss in ("square", "correlation"):
+            if layers.student.degree and model.linear_in_label:
                 rule = replace(rule, spread=math.sqrt(label_shape.teacher_covariance(model).max()))
             volume = math.pi ** (dimensions / 2) / math.gamma(dimensions / 2 + 1)
             most = MOST_NODES / (10 if self._line else 1)
@@ -163,7 +184,7 @@ class Joint(Quadrature):
             found = breaks.radius(np.where(np.isnan(values), 0, values), 2, rule.depth)
             if found is None:
                 raise too_fast(function)
-            if not (self._line and self.model.loss in ("square", "correlation")):
+            if not (self._line and model.linear_in_label):
                 radius = max(radius, found)
         return radius
 
@@ -182,10 +203,8 @@ class Joint(Quadrature):
         for start in range(0, len(weights), CHUNK):
             yield z[:, start : start + CHUNK], weights[start : start + CHUNK]
 
-    def _passes(
-        self, C: Array, u: Array, b: Array, slopes: bool
-    ) -> Iterator[tuple[Array, Array, _Pass]]:
-        """Yield the nodes, their weights and the network there, a part at a time."""
+    def _examples(self, C: Array, u: Array, b: Array) -> Iterator[tuple[Array, ...]]:
+        """Yield the nodes z, their weights, the fields x and the clean labels, in chunks."""
         K, size, target = self.model.K, len(u), self.layers.target
         root, _, A = regression(C, K)
         squares, axes = np.linalg.eigh(C[:K, :K] - A @ A.T)
@@ -193,44 +212,53 @@ class Joint(Quadrature):
         for z, weights in self._placed(root):
             y = root @ z[K:size]
             if target is None:
-                label = -u[K:] @ self.layers.teacher.g((y + b[K:, None])[None])[0]
+                labels = -u[K:] @ self.layers.teacher.g((y + b[K:, None])[None])[0]
             else:
-                label = target(y[: len(target.arguments)])[0]
-            outputs, found = self.layers.student.g(
-                (students @ z[:size] + b[:K, None])[None], slopes
-            )
-            yield z, weights, _Pass(outputs, found, u[:K] @ outputs, label)
+                labels = target(y[: len(target.arguments)])[0]
+            yield z, weights, students @ z[:size] + b[:K, None], labels
 
-    def _loss(self, z: Array, at: _Pass, noisy: bool, slopes: bool) -> Array:
-        label = at.label + self.model.label_noise * z[-1] if noisy else at.label
-        return self.layers.loss(np.array([at.output, label]), slopes)[slopes]
+    @functools.cached_property
+    def _parts(self) -> Parts:
+        return parts_of(self.model, fast=True)
 
     def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        K, size, noisy = self.model.K, len(u), _noisy(self.model)
+        model, K, size, sigma = self.model, self.model.K, len(u), self.model.label_noise
         along, W, G, B = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.zeros(K)
-        for z, weights, at in self._passes(C, u, b, True):
-            delta = self._loss(z, at, noisy, True)
-            pushes = at.slopes * (weights * delta)
-            along += pushes @ z[:size].T
-            squared = delta * delta + (0 if noisy else self.model.label_noise**2)
-            W += (at.slopes * (weights * squared)) @ at.slopes.T
-            G += at.outputs @ (weights * delta)
-            B += pushes.sum(axis=1)
+        empty, example = np.zeros((0, 0)), Example.zeros(K, model.M)
+        student = Student(empty, empty, u[None, :K].copy(), b[:K].copy(), np.zeros(1), C.copy())
+        for z, weights, x, labels in self._examples(C, u, b):
+            # For a gradient that is linear in the label, two values of the noise are exact.
+            noise = z[-1:] if _noisy(model) else np.array([[-1], [1]] if sigma else [[0]])
+            labels = labels + sigma * noise
+            gradients = np.empty((2, len(labels), K, len(weights)))
+            if _gradients(self._parts, student, example, x, labels, gradients) >= 0:
+                output = u[:K] @ self.layers.student.g(x[None], True)[0]
+                self.layers.loss(np.array([output, labels[0]]), True)  # these two raise the error
+            weights = weights / len(labels)
+            for delta, w_gradient in zip(*gradients, strict=True):
+                weighted = delta * weights
+                along += weighted @ z[:size].T
+                W += weighted @ delta.T
+                G += w_gradient @ weights
+                B += weighted.sum(axis=1)
         _, inverse, A = regression(C, K)
         squares, axes = np.linalg.eigh(C[:K, :K] - A @ A.T)
         own = along[:, :K] @ (axes / np.sqrt(np.abs(squares))) @ axes.T
-        D, w = np.hstack([own, (along[:, K:] - own @ A) @ inverse]), u[:K]
-        return Averages(w[:, None] * D, np.outer(w, w) * (W + W.T) / 2, G, w * B)
+        return Averages(np.hstack([own, (along[:, K:] - own @ A) @ inverse]), (W + W.T) / 2, G, B)
 
     def errors(self, C: Array, u: Array, b: Array) -> Losses:
         (E_g, E_p, terms), noisy = np.zeros((3, len(C))), _noisy(self.model)
         for n, state in enumerate(zip(C, u, b, strict=True)):
-            for z, weights, at in self._passes(*state, False):
-                losses = self._loss(z, at, False, False)
+            w, loss = u[n, : self.model.K], self.layers.loss
+            for z, weights, x, labels in self._examples(*state):
+                outputs = self.layers.student.g(x[None])[0]
+                output, sizes = w @ outputs, np.abs(w) @ np.abs(outputs)
+                losses = loss(np.array([output, labels]))[0]
                 E_g[n] += np.sum(weights * losses)
-                E_p[n] += np.sum(weights * self._loss(z, at, True, False)) if noisy else 0
-                units = np.abs(u[n, : self.model.K]) @ np.abs(at.outputs)
-                terms[n] += np.sum(weights * (np.abs(losses) + units * units))
+                terms[n] += np.sum(weights * (np.abs(losses) + sizes * sizes))
+                if noisy:
+                    labels = labels + self.model.label_noise * z[-1]
+                    E_p[n] += np.sum(weights * loss(np.array([output, labels]))[0])
         if not noisy:
             E_p = E_g + self.model.label_noise**2 / 2 * (self.model.loss == "square")
         return Losses(E_g, E_p, terms)

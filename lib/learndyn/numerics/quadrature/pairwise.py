@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averages, Losses, Missed, squared_sum
+from learndyn.numerics.committee.averages import Losses, Missed, squared_sum
 from learndyn.numerics.committee.layers import Layers
+from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
 from learndyn.numerics.quadrature.lines import Line, Shape, gauss_hermite, trapezoid
 from learndyn.numerics.quadrature.resolution import FINER, Quadrature, Rule, missed_along

@@ -9,9 +9,10 @@ from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.models.matrices import RANK_TOLERANCE
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averages, Means, Missed
+from learndyn.numerics.committee.averages import Means, Missed
 from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.compiling.pointers import Named
+from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import sections
 from learndyn.numerics.quadrature.sections import Grid, Section
 

@@ -143,10 +143,10 @@ def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> st
 
 SIMULATORS = {
     "chain": Method(
-        run="simulators.committee.chain.run",
+        run="simulators.committee.methods.chain",
         covers=FRESH,
         obstacle=_chain_obstacle,
         cost=_chain_cost,
     ),
-    "literal": Method(run="simulators.committee.literal.run", covers=ANY, cost=_literal_cost),
+    "literal": Method(run="simulators.committee.methods.literal", covers=ANY, cost=_literal_cost),
 }

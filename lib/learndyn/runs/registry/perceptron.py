@@ -161,7 +161,7 @@ NETWORK = Network(
             cost=_explicit_cost(0),
         ),
         "chain": Method(
-            run="simulators.fast.perceptron_chain.run",
+            run="simulators.perceptron.methods.chain",
             covers=FRESH | DRIFT | PHASES,
             obstacle=needs(GAUSSIAN),
             cost=_chain_cost,
@@ -173,17 +173,17 @@ NETWORK = Network(
             cost=_explicit_cost(0),
         ),
         "literal": Method(
-            run="simulators.perceptron.literal.run",
+            run="simulators.perceptron.methods.literal",
             covers=ANY | DRIFT | PHASES,
             cost=_explicit_cost(8),
         ),
         "noisy-teacher-input": Method(
-            run="simulators.perceptron.literal.with_noisy_teacher",
+            run="simulators.perceptron.methods.noisy_teacher_input",
             covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
             cost=_explicit_cost(32),
         ),
         "noisy-student-input": Method(
-            run="simulators.perceptron.literal.with_noisy_student",
+            run="simulators.perceptron.methods.noisy_student_input",
             covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
             cost=_explicit_cost(32),
         ),

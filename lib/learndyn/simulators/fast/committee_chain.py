@@ -1,80 +1,92 @@
-"""The chain's fast path: one example at a time, white inputs, one teacher, and closed forms.
+"""The chain of `overlaps`, for a committee with closed forms on single white inputs.
 
-The activation is compiled into the loop. It draws the same numbers as `general_chain`.
+The activation is compiled into the loop, and no gradient matrix is formed. It draws the same random
+numbers as the general kernel, and is about twice as fast.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.committee.units import Units
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.units import Units, output, slope
 from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.learner import Example, Student
 from learndyn.numerics.random import chi_square, normal
 from learndyn.numerics.timeline import Piece, rates_of
-from learndyn.simulators.committee.step import WATCH, Example, Network, answer, descend, outgrown
-from learndyn.simulators.triangle import fold, split
+from learndyn.simulators.overlaps import Chain, OverlapTrainer
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FINISHED, OUT_OF_BOUNDS, Bounds, Outcome, is_out_of_bounds
+from learndyn.simulators.triangle import align, triangulate
+
+KEYS = frozenset(
+    {"K", "M", "activation", "T", "v", "label_noise", "Q0", "R0", "w0", "perturbation", "start"}
+    | {"eta", "gamma", "eta_w", "gamma_w"}
+)
 
 
-class State(NamedTuple):
-    """What the kernel works on."""
+def handles(plan: Plan) -> bool:
+    stages = [stage.model for stage in plan.stages]
+    return all(stage.uses_only(KEYS) and stage.g.pair and not stage.local for stage in stages)
 
-    columns: Array
-    """The students [A, L], transposed."""
-    w: Array
-    teacher: Network
-    label_noise: float
-    freedom: float
-    """Of the squared length r^2."""
-    key: np.uint64
-    used: Indices
-    """Holds the count of random words."""
-    example: Example
-    extra: Array
-    """Room for the students' parts along the extra axis."""
+
+Arguments = tuple[Student, Example, Chain, Array, float, Piece, Bounds]
+"""With the teacher's output weights v and the label noise as the fourth and fifth."""
 
 
 @inlined
-def _steps(g: Units, K: int, M: int, piece: Piece, bound: float, state: State) -> int:
-    columns, (xi, x, _, d), key, used = state.columns, state.example, state.key, state.used[0]
-    e = state.extra
-    for step in range(piece.start, piece.stop):
-        for a in range(M + K):
-            xi[a], used = normal(key, used)
-        outside, used = chi_square(key, used, state.freedom)
-        noise, used = normal(key, used) if state.label_noise else (0.0, used)
-        state.used[0] = used
-        label = state.label_noise * noise + answer(g, state.teacher, xi, M, M)
+def _train_sizes(g: Units, K: int, M: int, axes: int, arguments: Arguments) -> Outcome:
+    student, example, chain, v, noise, piece, bounds = arguments
+    J, B, w, xi, spare = student.J, student.B, student.w[0], chain.xi, axes + K
+    outputs, steps, used = example.outputs, example.delta, chain.used[0]
+    for update in range(piece.start, piece.stop):
+        for a in range(spare):
+            xi[a], used = normal(chain.key, used)
+        outside, used = chi_square(chain.key, used, chain.freedom[0])
+        gaussian, used = normal(chain.key, used) if noise else (0.0, used)
+        chain.used[0], error = used, -noise * gaussian
+        for n in range(M):
+            y = 0.0
+            for a in range(axes):
+                y += B[n, a] * xi[a]
+            error -= v[n] * output(g, y)
         for i in range(K):
-            field = 0.0
-            for a in range(M + i + 1):
-                field += columns[a, i] * xi[a]
-            x[i] = field
-        rates = rates_of(piece, step)
-        descend(g, K, rates, state.w, state.example, label)
-        if rates.gamma:
-            for a in range(M + K):
-                for i in range(K):
-                    columns[a, i] *= 1 - rates.gamma
-        for a in range(M):
-            along = xi[a]
-            for i in range(K):
-                columns[a, i] += d[i] * along
-        r = split(K, M, columns, xi, outside, e)
+            x = 0.0
+            for a in range(axes + i + 1):
+                x += J[i, a] * xi[a]
+            outputs[i], steps[i] = output(g, x), slope(g, x)  # together, as they share their work
+            error += w[i] * outputs[i]
+        rates = rates_of(piece, update)
         for i in range(K):
-            e[i] += r * d[i]
-        fold(K, M, columns, e)
-        if (step + 1) % WATCH == 0 and outgrown(columns.T, state.w, bound):
-            return step + 1
-    return 0
+            steps[i] *= -rates.eta * error * w[i]
+            w[i] = (1 - rates.gamma_w) * w[i] - rates.eta_w * error * outputs[i]
+            for a in range(spare if rates.gamma else 0):
+                J[i, a] *= 1 - rates.gamma
+        length = align(J, K, axes, spare, xi, outside)
+        for i in range(K):
+            for a in range(axes):
+                J[i, a] += steps[i] * xi[a]
+            J[i, np.uint64(spare)] += steps[i] * length
+        triangulate(J, K, axes, spare + 1)
+        if is_out_of_bounds(J, student.w, bounds, update + 1, 1):
+            return OUT_OF_BOUNDS, update + 1
+    return FINISHED, piece.stop
 
 
 @kernel(_nrt=False)
-def learn(g: Units, state: State, piece: Piece, bound: float) -> int:
-    return _steps(g, len(state.w), len(state.teacher.weights), piece, bound, state)
+def _train(g: Units, arguments: Arguments) -> Outcome:
+    student, _, chain = arguments[:3]
+    return _train_sizes(g, len(student.J), len(student.B), chain.axes, arguments)
 
 
 @kernel(_nrt=False)
-def learn_two(g: Units, state: State, piece: Piece, bound: float) -> int:
-    """The usual sizes, as constants, so that the compiler unrolls the loops."""
-    return _steps(g, 2, 2, piece, bound, state)
+def _train_two(g: Units, arguments: Arguments) -> Outcome:
+    """K = M = 2 as constants, so that the compiler unrolls the loops."""
+    return _train_sizes(g, 2, 2, 2, arguments)
+
+
+class CommitteeChain(OverlapTrainer):
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        model = stage.model
+        train = _train_two if model.K == model.M == self.chain.axes == 2 else _train
+        teacher = np.array(model.teacher_weights, dtype=float), float(model.label_noise)
+        arguments = self.student, self.example, self.chain, *teacher, piece, bounds
+        return train(Units(model.activation, fast=True), arguments)

@@ -1,8 +1,8 @@
-"""Any rule on binary inputs, restricted or fresh, with 64 components in each word.
+"""The method ``packed``: a perceptron on binary inputs, with 64 components in each word.
 
 A step reads the student once, for its field, and writes it only if the rule acts. Decay and
-normalising change a common scale alone, and Q and R follow from the fields, since |xi|^2 = N. Given
-the same seed, the result equals the literal method's to rounding.
+normalising change only a common scale, and Q and R follow from the fields, since |xi|^2 = N. From
+the same seed, the result equals that of `weights` up to rounding.
 """
 
 import math
@@ -10,161 +10,159 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import helper, kernel
-from learndyn.numerics.perceptron.rules import Modulation
-from learndyn.numerics.perceptron.teacher import Noise
-from learndyn.numerics.random import word, words_for
-from learndyn.numerics.timeline import rates_of
+from learndyn.numerics.learner import Example, Labels, Student
+from learndyn.numerics.perceptron.parts import modulation, parts_of, rule_inputs, snap_to_decimal
+from learndyn.numerics.random import SPACING, word, words_for
+from learndyn.numerics.timeline import Piece, Rates, rates_of
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.fast.patterns import Patterns
 from learndyn.simulators.fast.simd import LANES, add_signs, aligned, chosen_sum
-from learndyn.simulators.perceptron.measure import Log
-from learndyn.simulators.perceptron.step import (
-    FINE,
-    LAMBDA,
-    LOG_UNIT,
-    OUT_OF_RANGE,
-    RULE_FAILED,
-    Course,
-    KernelModel,
-    Trainer,
-    exact,
-    modulate,
-    rescaling,
-    told,
-)
-from learndyn.simulators.perceptron.training import simulate
-from learndyn.simulators.perceptron.weights import Weights
+from learndyn.simulators.perceptron.methods import simulate
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
+from learndyn.simulators.training import Start
+from learndyn.simulators.weights import INPUTS, LABELS, WeightTrainer
 
 REFRESH = 512
-"""Steps after which Q and R are measured again, before their rounding errors add up."""
+"""The number of steps after which Q and R are summed anew, before rounding errors add up."""
 
 
-@helper
-def _regenerate(key: np.uint64, mu: int, bits: Any) -> None:
-    for w in range(len(bits)):
-        bits[w] = word(key, mu * len(bits) + w)
-
-
-@kernel()
-def _teacher_fields(key: np.uint64, first: int, B: Array, y: Array) -> None:
-    bits = np.empty(len(B) // 64, np.uint64)
-    total = chosen_sum(B, ~np.zeros_like(bits))
-    for i in range(len(y)):
-        _regenerate(key, first + i, bits)
-        y[i] = 2 * chosen_sum(B, bits) - total
-
-
-@kernel(fastmath={"reassoc"})
-def _fold(J: Array, B: Array, scale: float) -> tuple[float, float]:
-    """Multiply the scale into J, and return Q and R."""
-    Q = R = 0.0
-    for i in range(len(J)):
-        J[i] *= scale
-        Q += J[i] * J[i]
-        R += J[i] * B[i]
-    return Q, R
-
-
-class Vectors(NamedTuple):
-    """The student is scale * J, and ``state`` holds that scale, Q and R."""
+class Padded(NamedTuple):
+    """J and B, padded with zeros to a whole number of words, and the constants of a run."""
 
     J: Array
     B: Array
-    state: Array
+    N: int
+    keys: NDArray[np.uint64]
+    fixed_Q: float
+    """Q0 if the student is normalised, else 0."""
+    decays: bool
 
 
-class Examples(NamedTuple):
-    """For each step of a piece, the number of its pattern, its teacher field and its label."""
-
-    key: np.uint64
-    order: Indices
-    y: Array
-    labels: Array
+@helper
+def _draw_bits(key: np.uint64, number: int, bits: NDArray[np.uint64]) -> None:
+    for w in range(len(bits)):
+        bits[w] = word(key, number * len(bits) + w)
 
 
 @kernel()
-def _learn(
-    rule: Modulation, model: KernelModel, notes: Array, vectors: Vectors, examples: Examples
-) -> int:
-    (J, B, state), (key, order, y, labels) = vectors, examples
-    scale, Q, R = state[0], state[1], state[2]
+def _label(
+    labels: Labels, padded: Padded, example: Example, rates: Rates, first: int, out: Array
+) -> None:
+    """Fill the two rows of ``out`` with y and the label, for the examples from ``first`` on."""
+    bits = np.empty(len(padded.B) // 64, np.uint64)
+    total = chosen_sum(padded.B, ~np.zeros_like(bits))
+    for i in range(out.shape[1]):
+        _draw_bits(padded.keys[INPUTS], first + i, bits)
+        out[0, i] = example.y[0] = 2 * chosen_sum(padded.B, bits) - total
+        used = (first + i) * SPACING
+        out[1, i] = labels.draw_label(example, 0, rates, padded.keys[LABELS], used)[0]
+
+
+@kernel(fastmath={"reassoc"})
+def _rescale(J: Array, B: Array, scale: float) -> tuple[float, float]:
+    """Multiply J by the scale, and return Q and R."""
+    Q = R = 0.0
+    for j in range(len(J)):
+        J[j] *= scale
+        Q += J[j] * J[j]
+        R += J[j] * B[j]
+    return Q, R
+
+
+@kernel()
+def _train(
+    parts: Any,
+    padded: Padded,
+    estimate: Array,
+    arguments: Array,
+    numbers: Indices,
+    taught: Array,
+    piece: Piece,
+    bounds: Bounds,
+) -> Outcome:
+    """Each step takes the example in ``numbers``, whose y and label are a column of ``taught``.
+
+    Within the loop, the student is scale times J.
+    """
+    rule, J, B, N = parts.loss, padded.J, padded.B, padded.N
     bits = np.empty(len(J) // 64, np.uint64)
     ones, total = ~np.zeros_like(bits), math.nan  # the sum of J, or NaN once J has changed
-    rho, s = told(model, Q, R, Q - R * R)
-    for i in range(len(order)):
-        step = model.piece.start + i
-        if step % REFRESH == 0 or not 1e-30 < scale < 1e30:
-            (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
-            rho, s = told(model, Q, R, Q - R * R)
-        _regenerate(key, order[i], bits)
+    scale, Q, R, rho, s, status, done = 1.0, 0.0, 0.0, 0.0, 1.0, FINISHED, piece.stop
+    for i, step in enumerate(range(piece.start, piece.stop)):
+        if i == 0 or step % REFRESH == 0 or not 1e-30 < scale < 1e30:
+            (Q, R), scale, total = _rescale(J, B, scale), 1.0, math.nan
+            rho, s = rule_inputs(rule, Q, R, Q - R * R)
+        _draw_bits(padded.keys[INPUTS], numbers[i], bits)
         if math.isnan(total):
             total = chosen_sum(J, ones)
-        x = scale * (2 * chosen_sum(J, bits) - total)
-        f = modulate(rule, model, notes, exact(model, x * labels[i], Q), Q, rho, s)
-        if not math.isfinite(f):
-            return RULE_FAILED
-        if f == 0 and not model.restless:
+        x, y, label = scale * (2 * chosen_sum(J, bits) - total), taught[0, i], taught[1, i]
+        rates, h = rates_of(piece, step), snap_to_decimal(rule, x * label, Q)
+        f = modulation(rule, estimate, arguments, rates, h, Q, rho, s)
+        if math.isnan(f):
+            return FAILED, step
+        if f == 0 and not padded.decays:
             continue
-        rates = rates_of(model.piece, step)
-        g, d = rates.eta * f * labels[i], 1 - rates.gamma
+        g, d = rates.eta * f * label, 1 - rates.gamma
         scale *= d
         if g:
             add_signs(J, bits, g / scale)
-            for padding in range(int(model.N), len(J)):
+            for padding in range(N, len(J)):
                 J[padding] = 0.0
             total = math.nan
-        Q, R = d * d * Q + 2 * d * g * x + g * g * model.N, d * R + g * y[i]
-        if model.N < 64:  # a few steps can shrink so short a student past its rounding errors
-            (Q, R), scale, total = _fold(J, B, scale), 1.0, math.nan
-        factor = rescaling(model, notes, Q, step)
-        if math.isnan(factor):
-            return OUT_OF_RANGE
-        scale, Q, R = factor * scale, factor * factor * Q, factor * R
-        rho, s = told(model, Q, R, Q - R * R)
-    state[0], state[1], state[2] = scale, Q, R
-    return FINE
+        Q, R = d * d * Q + 2 * d * g * x + g * g * N, d * R + g * y
+        if N < 64:  # a few steps can shrink so short a student past the rounding errors of Q
+            (Q, R), scale, total = _rescale(J, B, scale), 1.0, math.nan
+        if padded.fixed_Q and 0 < Q < math.inf:
+            factor = math.sqrt(padded.fixed_Q / Q)
+            scale, Q, R = factor * scale, factor * factor * Q, factor * R
+        if Q != 0 and not bounds.low <= Q <= bounds.high:
+            status, done = OUT_OF_BOUNDS, step + 1
+            break
+        rho, s = rule_inputs(rule, Q, R, Q - R * R)
+    _rescale(J, B, scale)
+    return status, done
+
+
+class PackedTrainer(WeightTrainer):
+    def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
+        super().__init__(plan, run, start)
+        N, model, keys = plan.N, plan.model, self.source.keys
+        J, B = aligned(2, 64 * words_for(N))
+        J[:N], B[:N] = self.student.J[0], self.student.B[0]
+        self.student: Student = self.student._replace(J=J[None, :N], B=B[None, :N])
+        decays = bool(plan.timeline.gamma)
+        self._padded = Padded(J, B, N, keys, float(model.Q0 * model.normalise), decays)
+        self.patterns = Patterns(keys[INPUTS], self.set_size, N, run.check_cancelled)
+        self.taught = self._labelled(plan.stages[0], plan.timeline.flip.at(0.0), 0, self.set_size)
+        """(2, p): y and the label of each example of a fixed set."""
+        self.max_updates = min(1 + 2**28 // N, 2**14)
+        self.snapshots_at_once = LANES * max(self.snapshots_at_once // LANES, 1)
+
+    def _labelled(self, stage: Stage, flip: float, start: int, stop: int) -> Array:
+        taught = np.empty((2, stop - start))
+        _label(stage.parts.labels, self._padded, self.example, Rates(flip=flip), start, taught)
+        return taught
+
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        numbers = self.example_numbers(piece)
+        if self.set_size:
+            taught = self.taught.take(numbers, axis=1)
+        else:
+            taught = self._labelled(stage, piece.flip, piece.start, piece.stop)
+        arrays = self.student.estimate, self.example.arguments, numbers, taught
+        return _train(stage.parts, self._padded, *arrays, piece, bounds)
+
+    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
+        x = [self.patterns.fields(J[first : first + LANES]) for first in range(0, len(J), LANES)]
+        return np.vstack(x), self.taught[:1], self.taught[1]
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
-    """Simulate all runs."""
-    return simulate(_train, model, options, threads)
-
-
-def _train(course: Course, run: SingleRun) -> dict[str, Any]:
-    model = course.model
-    weights, log = Weights(model, run), Log(run.options)
-    N, trainer = weights.N, Trainer(course)
-    J, B = aligned(2, 64 * words_for(N))
-    J[:N], B[:N], state = weights.J, weights.B, np.array([1.0, model.Q0, model.R0])
-
-    def teach(examples: range, noise: Noise) -> tuple[Array, Array]:
-        y = np.empty(len(examples))
-        _teacher_fields(weights.key, examples.start, B, y)
-        return y, weights.labels(y, noise)
-
-    stored_y, stored_labels = teach(range(weights.examples), weights.noise)
-    patterns, waiting = Patterns(weights.key, weights.examples, N, run.pause), []
-    for done, stretch in enumerate(run.stretches(min((1 << 28) // N, 1 << 14)), start=1):
-        for piece in stretch:
-            for steps, for_kernel in trainer.parts(piece):
-                if model.restricted:
-                    order = weights.order(steps)
-                    y, labels = stored_y[order], stored_labels[order]
-                else:
-                    order = np.arange(steps.start, steps.stop)
-                    y, labels = teach(steps, for_kernel.noise)
-                given = Vectors(J, B, state), Examples(weights.key, order, y, labels)
-                trainer.check(_learn(trainer.rule.function, for_kernel, trainer.notes, *given))
-        waiting.append(state[0] * J[:N])
-        log.student(waiting[-1], weights)
-        log.add(Lambda=trainer.notes[LAMBDA], log_unit=trainer.notes[LOG_UNIT])
-        if len(waiting) == LANES or done == len(run.options.t):
-            for fields in patterns.fields(waiting) if model.restricted else ():
-                log.training_set(fields, stored_labels, stored_y)
-            waiting.clear()
-    return log.values
+    return simulate(PackedTrainer, Plan(model, options, parts_of), threads)

@@ -66,7 +66,7 @@ class Patterns:
         self.key, self.count, self.N, self.pause = key, count, N, pause
         self.words = words_for(N)
 
-    def fields(self, vectors: list[Array]) -> Array:
+    def fields(self, vectors: Array) -> Array:
         """Return the field of each pattern (columns) on each of up to `LANES` vectors (rows)."""
         padded = np.zeros((64 * self.words, LANES))
         padded[: self.N, : len(vectors)] = np.transpose(vectors)

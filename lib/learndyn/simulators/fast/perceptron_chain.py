@@ -1,86 +1,84 @@
-"""Any rule on fresh Gaussian inputs, as an exact chain whose step costs the same at any N.
+"""The chain of `overlaps`, for a perceptron. Its state is two or three numbers.
 
-By rotational symmetry the student is its part R along the teacher and its length S across it. An
-input has the components y and z along these two, and a chi-square c of N - 2 degrees of freedom in
-all the other directions. With g = eta f T/N and d = 1 - gamma/N,
+The student has the component R along the teacher, and the length S across it. An input has the
+components y and z along these two, and a chi-square c of N - 2 degrees of freedom in all the other
+directions. With g = eta f T/N and d = 1 - gamma/N,
 
     R <- d R + g y,      S <- sqrt((d S + g z)^2 + g^2 c).
 
-Clusters single out one more direction, the part of their axis across the teacher. The student has
-the component P along it, and c loses one more degree of freedom.
-
-A drifting teacher then turns towards a random direction, whose cosine with the part S is drawn.
+Clusters add a direction, the part of their axis across the teacher. The student has the component P
+along it, an input has v, and c loses one more degree of freedom. All inputs are drawn from one
+cluster, since the mirrored one teaches the same.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
+from numpy.typing import NDArray
 
-from learndyn.models.options import SimulationOptions
-from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.numerics import random
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import helper, kernel
-from learndyn.numerics.perceptron.rules import Modulation
-from learndyn.numerics.perceptron.teacher import label, own_label
-from learndyn.numerics.timeline import rates_of
+from learndyn.numerics.perceptron.parts import modulation, rule_inputs, with_flip
+from learndyn.numerics.perceptron.teacher import Noise, label, own_label
+from learndyn.numerics.timeline import Piece, rates_of
 from learndyn.simulators.ensemble import SingleRun
-from learndyn.simulators.perceptron.step import (
-    FINE,
-    LAMBDA,
-    LOG_UNIT,
-    OUT_OF_RANGE,
-    RULE_FAILED,
-    Course,
-    KernelModel,
-    Trainer,
-    modulate,
-    rescaling,
-    told,
-)
-from learndyn.simulators.perceptron.training import simulate
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
+from learndyn.simulators.training import Start, Trainer
 
-LONGEST = 1 << 22
-"""Steps between returns to Python."""
+KEYS = frozenset({"rule", "eta", "gamma", "Q0", "R0", "normalise", "teacher", "clusters", "drift"})
 BLOCK = 512
-"""Examples that are drawn together."""
-Y, Z, V, BLUR, FLIP, REST, TURN = range(7)
-"""The streams of random numbers; the first four are also the rows of a block of examples."""
+"""The number of examples that are drawn together."""
+Y, Z, V, WEIGHT_NOISE, FLIP, OUTSIDE, DRIFT = range(7)
+"""The streams of random numbers. The first four are also the rows of a block of examples."""
 
 
-class Source(NamedTuple):
-    """Where examples come from."""
+class Run(NamedTuple):
+    """The arrays and constants of one run."""
 
+    J: Array
+    """(R, S), or with clusters (R, P, S)."""
+    estimate: Array
+    arguments: Array
     centre: Array
-    """Empty, or a cluster's two components; the mirrored one teaches the same."""
-    keys: Any
+    """The means of y and v in a cluster; empty without clusters."""
+    keys: NDArray[np.uint64]
     block: Array
-    room: Indices
+    """(4, BLOCK)."""
+    indices: Indices
+    """(BLOCK,): workspace."""
+    freedom: float
+    """The degrees of freedom of c."""
+    fixed_Q: float
+    """Q0 if the student is normalised, else 0."""
+    decays: bool
 
 
 @helper
-def _draw(model: KernelModel, source: Source, first: int, count: int) -> None:
-    """Fill the rows Y, Z and V with the components of examples, each times its label."""
-    (centre, keys, block, room), noise = source, model.noise
-    y, z, v, blur = block[Y, :count], block[Z, :count], block[V, :count], block[BLUR, :count]
-    random.normals(keys[Y], first, y, room)
-    random.normals(keys[Z], first, z, room)  # no label reads z, so z T is a unit Gaussian too
+def _draw(run: Run, noise: Noise, first: int, count: int) -> None:
+    """Fill the rows Y, Z and V with the components of ``count`` inputs, each times its label."""
+    block, keys, key = run.block, run.keys, run.keys[FLIP]
+    y, z, v = block[Y, :count], block[Z, :count], block[V, :count]
+    gaussian = block[WEIGHT_NOISE, :count]
+    random.normals(keys[Y], first, y, run.indices)
+    random.normals(keys[Z], first, z, run.indices)  # no label reads z, so z T is Gaussian too
     if noise.blur:
-        random.normals(keys[BLUR], first, blur, room)
-    if len(centre):
-        random.normals(keys[V], first, v, room)
+        random.normals(keys[WEIGHT_NOISE], first, gaussian, run.indices)
+    if len(run.centre):
+        random.normals(keys[V], first, v, run.indices)
         for i in range(count):
-            y[i] += centre[0]
-            v[i] += centre[1]
-    key = keys[FLIP]
+            y[i] += run.centre[0]
+            v[i] += run.centre[1]
     for i in range(count if len(noise.tau) else 0):
         T = own_label(noise, y[i], random.uniform(key, first + i)[0])
         y[i] *= T
         v[i] *= T
     for i in range(0 if len(noise.tau) else count):
-        T = label(noise, y[i], blur[i], random.uniform(key, first + i)[0] if noise.flip else 1.0)
+        T = label(
+            noise, y[i], gaussian[i], random.uniform(key, first + i)[0] if noise.flip else 1.0
+        )
         y[i] *= T
         v[i] *= T
 
@@ -94,95 +92,81 @@ def _next_mistake(block: Array, start: int, count: int, R: float, P: float, S: f
 
 
 @helper
-def _turned(
-    model: KernelModel, key: np.uint64, step: int, R: float, S: float
+def _drifted(
+    run: Run, loss_of_overlap: float, step: int, R: float, S: float
 ) -> tuple[float, float]:
-    """Return R and S after the teacher's drift in a step."""
-    z, used = random.normal(key, 2 * step * random.SPACING)
-    rest = random.chi_square(key, used, model.N - 2)[0]
-    keep, turn = 1 - model.drift, math.sqrt(model.drift * (2 - model.drift))
-    unit = S / math.sqrt(z * z + rest)
-    toward = keep * unit * z - turn * R
-    return keep * R + turn * unit * z, math.sqrt(toward * toward + unit * unit * rest)
+    """Return R and S after the teacher has turned towards a random direction."""
+    z, used = random.normal(run.keys[DRIFT], 2 * step * random.SPACING)
+    outside = random.chi_square(run.keys[DRIFT], used, run.freedom)[0]
+    c, s = 1 - loss_of_overlap, math.sqrt(loss_of_overlap * (2 - loss_of_overlap))
+    unit = S / math.sqrt(z * z + outside)
+    along = c * unit * z - s * R
+    return c * R + s * unit * z, math.sqrt(along * along + unit * unit * outside)
 
 
 @kernel(_nrt=False)  # counting references would double the cost of a step
-def _learn(
-    rule: Modulation,
-    model: KernelModel,
-    notes: Array,
-    student: Array,
-    source: Source,
-    stops: Indices,
-    seen: Array,
-) -> int:
-    """Train until each of ``stops``; there fill a row of ``seen`` with R, P, S and two notes."""
-    R, P, S = student[0], student[1], student[2]
-    (centre, keys, block, _), step = source, model.piece.start
-    freedom = model.N - 2 - (len(centre) > 0)
+def _train(parts: Any, run: Run, piece: Piece, bounds: Bounds) -> Outcome:
+    rule, noise, block = parts.loss, with_flip(parts.labels.noise, piece.flip), run.block
+    R, P, S = run.J[0], run.J[1] if len(run.centre) else 0.0, run.J[-1]
+    decays_or_drifts = run.decays or parts.drift > 0
+    skips = rule.mistakes_only and not decays_or_drifts
     Q = R * R + P * P + S * S
-    rho, s = told(model, Q, R, P * P + S * S)
-    for row in range(len(stops)):
-        while step < stops[row]:
-            first, step = step, min(step + BLOCK, stops[row])
-            _draw(model, source, first, step - first)
-            i, count = -1, step - first
-            while True:
-                i = _next_mistake(block, i + 1, count, R, P, S) if model.lazy else i + 1
-                if i == count:
-                    break
-                y, z, v = block[Y, i], block[Z, i], block[V, i]
-                f = modulate(rule, model, notes, R * y + P * v + S * z, Q, rho, s)
-                if f == 0 and not model.restless:
-                    continue
-                if not math.isfinite(f):
-                    return RULE_FAILED
-                now = first + i
-                rates = rates_of(model.piece, now)
-                g, d = rates.eta * f, 1 - rates.gamma
-                rest = random.chi_square(keys[REST], now * random.SPACING, freedom)[0] if f else 0.0
-                across = (d * S + g * z) ** 2 + g * g * rest
-                R, P, S = d * R + g * y, d * P + g * v, math.sqrt(across)
-                factor = rescaling(model, notes, R * R + P * P + across, now)
-                if factor != 1:
-                    if math.isnan(factor):
-                        return OUT_OF_RANGE
-                    R, P, S = factor * R, factor * P, factor * S
-                if model.drift:
-                    R, S = _turned(model, keys[TURN], now, R, S)
+    rho, s = rule_inputs(rule, Q, R, P * P + S * S)
+    status, done = FINISHED, piece.start
+    while done < piece.stop and status == FINISHED:
+        first, count, i = done, min(BLOCK, piece.stop - done), -1
+        done += count
+        _draw(run, noise, first, count)
+        while True:
+            i = _next_mistake(block, i + 1, count, R, P, S) if skips else i + 1
+            if i == count:
+                break
+            y, z, v, step = block[Y, i], block[Z, i], block[V, i], first + i
+            rates, h = rates_of(piece, step), R * y + P * v + S * z
+            f = modulation(rule, run.estimate, run.arguments, rates, h, Q, rho, s)
+            if f == 0 and not decays_or_drifts:
+                continue
+            if math.isnan(f):
+                return FAILED, step
+            g, d, key = rates.eta * f, 1 - rates.gamma, run.keys[OUTSIDE]
+            c = random.chi_square(key, step * random.SPACING, run.freedom)[0] if f else 0.0
+            R, P, S = d * R + g * y, d * P + g * v, math.sqrt((d * S + g * z) ** 2 + g * g * c)
+            if parts.drift:
+                R, S = _drifted(run, parts.drift * rates.dt, step, R, S)
+            Q = R * R + P * P + S * S
+            if run.fixed_Q and 0 < Q < math.inf:
+                factor = math.sqrt(run.fixed_Q / Q)
+                R, P, S = factor * R, factor * P, factor * S
                 Q = R * R + P * P + S * S
-                rho, s = told(model, Q, R, P * P + S * S)
-        seen[row, 0], seen[row, 1], seen[row, 2] = R, P, S
-        seen[row, 3], seen[row, 4] = notes[LAMBDA], notes[LOG_UNIT]
-    student[0], student[1], student[2] = R, P, S
-    return FINE
+            if Q != 0 and not bounds.low <= Q <= bounds.high:
+                status, done = OUT_OF_BOUNDS, step + 1
+                break
+            rho, s = rule_inputs(rule, Q, R, P * P + S * S)
+    run.J[0], run.J[1] = R, P
+    run.J[-1] = S
+    return status, done
 
 
-def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
-    """Simulate all runs."""
-    return simulate(_train, model, options, threads)
+class PerceptronChain(Trainer):
+    max_updates = 2**22
 
+    def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
+        model, J, (F, axes) = plan.model, start.J[0].copy(), start.B.shape[1:]
+        B = np.zeros((F, axes + 1))
+        B[:, :axes] = start.B[0]
+        super().__init__(plan, start, J, B, np.zeros(axes + 1, dtype=np.int64))
+        self.run = Run(
+            J=J[0],
+            estimate=self.student.estimate,
+            arguments=self.example.arguments,
+            centre=model.clusters.separation * B[1, :2] if model.clusters else np.empty(0),
+            keys=run.generator().integers(2**64, size=7, dtype=np.uint64),
+            block=np.zeros((4, BLOCK)),
+            indices=np.empty(BLOCK, np.int64),
+            freedom=float(plan.N - axes - 1),
+            fixed_Q=float(model.Q0 * model.normalise),
+            decays=bool(plan.timeline.gamma),
+        )
 
-def _train(course: Course, run: SingleRun) -> dict[str, Any]:
-    model = course.model
-    trainer = Trainer(course, aligned=bool(model.clusters))
-    keys = run.generator().integers(2**64, size=7, dtype=np.uint64)
-    clusters, lean = model.clusters or NO_CLUSTERS, model.lean0
-    axis = np.array([clusters.alignment, clusters.across])
-    centre = clusters.separation * axis if model.clusters else np.empty(0)
-    source = Source(centre, keys, np.zeros((4, BLOCK)), np.empty(BLOCK, np.int64))
-    student = np.array([model.R0, model.S0 * lean, model.S0 * math.sqrt(1 - lean * lean)])
-    marks = np.array(run.options.steps)
-    seen = np.tile([*student, trainer.notes[LAMBDA], 0], (len(marks), 1))
-    for first in range(0, marks[-1], LONGEST):
-        run.reach(first)
-        for steps, for_kernel in trainer.parts(range(first, min(first + LONGEST, marks[-1]))):
-            within = (marks > steps.start) & (marks <= steps.stop)
-            stops = np.append(marks[within], steps.stop)
-            rows = np.empty((len(stops), seen.shape[1]))
-            rule = trainer.rule.function
-            trainer.check(_learn(rule, for_kernel, trainer.notes, student, source, stops, rows))
-            seen[within] = rows[:-1]
-    R, P, S, Lambda, log_unit = seen.T
-    D = R * axis[0] + P * axis[1]
-    return {"R": R, "S": np.hypot(P, S), "D": D, "Lambda": Lambda, "log_unit": log_unit}
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        return _train(stage.parts, self.run, piece, bounds)

@@ -32,7 +32,7 @@ def _leg(flow: Flow, since: float, until: float, smooth: Timeline) -> Leg:
         return rates_at(smooth, t)._replace(**dict.fromkeys(tied, eta))
 
     def velocity(t: float, eta: float, y: Array) -> Array:
-        return flow.velocity(rates(since if steady else t, eta), y)
+        return flow.rhs(t, y, rates(since if steady else t, eta))
 
     def scale(y: Array) -> float:
         if not flow.size(y) <= divergence.LOST * usual:

@@ -12,16 +12,10 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import (
-    ACCURACY,
-    Averages,
-    Means,
-    Steering,
-    averages,
-    steered,
-)
+from learndyn.numerics.committee.averages import Means, averages
 from learndyn.numerics.committee.units import Units
 from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.learner import Averages, Optimiser
 from learndyn.numerics.timeline import Rates
 
 
@@ -68,15 +62,19 @@ def covariance(world: World, z: Array) -> Array:
 @kernel()
 def _of_task(world: World, C: Array, z: Array, task: int) -> tuple[Array, Array, Array]:
     """Return the covariance, the weights (w, -v) and the biases of one task's K + M fields."""
-    K, M, w = world.K, world.M, world.bands.shape[1] * C.size
-    bias, own = w + world.heads * K, np.empty((K + M + 2, K + M))
+    K, M = world.K, world.M
+    w_start = world.bands.shape[1] * C.size + task % world.heads * K
+    bias_start = world.bands.shape[1] * C.size + world.heads * K
+    v_start, teacher_bias_start = bias_start + K + task * M, len(z) - M
+    task_C, u, bias = np.empty((K + M, K + M)), np.empty(K + M), np.empty(K + M)
     for a in range(K + M):
-        row = a if a < K else a + task * M
         for b in range(K + M):
-            own[a, b] = C[row, b if b < K else b + task * M]
-        own[-2, a] = z[w + task % world.heads * K + a] if a < K else z[bias + row]
-        own[-1, a] = z[bias + a] if a < K else z[len(z) - M + a - K]
-    return own[:-2], own[-2], own[-1]
+            task_C[a, b] = C[a if a < K else a + task * M, b if b < K else b + task * M]
+    for i in range(K):
+        u[i], bias[i] = z[w_start + i], z[bias_start + i]
+    for n in range(M):
+        u[K + n], bias[K + n] = z[v_start + n], z[teacher_bias_start + n]
+    return task_C, u, bias
 
 
 @kernel()
@@ -86,16 +84,16 @@ def _nothing(world: World, size: int) -> Averages:
 
 
 @kernel()
-def _add(world: World, total: Averages, part: Averages, task: int, factor: float) -> None:
-    """Add a task's share of the averages, for a first-layer rate that is ``factor`` times eta."""
+def _add(world: World, total: Averages, part: Averages, task: int) -> None:
+    """Add the averages of one task, times its probability."""
     K, M, chance = world.K, world.M, world.chances[task]
     for i in range(K):
         total.G[task % world.heads * K + i] += chance * part.G[i]
         total.B[i] += chance * part.B[i]
         for a in range(K + M):
-            total.D[i, a if a < K else a + task * M] += chance * factor * part.D[i, a]
+            total.D[i, a if a < K else a + task * M] += chance * part.D[i, a]
         for k in range(K):
-            total.W[i, k] += chance * factor * factor * part.W[i, k]
+            total.W[i, k] += chance * part.W[i, k]
 
 
 @kernel()
@@ -149,11 +147,16 @@ def change(world: World, z: Array, rates: Rates, mean: Averages) -> Array:
     return result
 
 
-def averaged(means: Means, world: World, C: Array, z: Array, wanted: NDArray[np.bool_]) -> Averages:
+def averaged(
+    means: Means, optimiser: Optimiser, world: World, C: Array, z: Array, wanted: NDArray[np.bool_]
+) -> Averages:
     """Return the averages over all tasks. G has an entry for each weight of each head."""
     total = _nothing(world, len(C))
     for task in np.flatnonzero(world.chances).tolist():
-        _add(world, total, means.at(*_of_task(world, C, z, task), wanted), task, 1.0)
+        task_C, u, bias = _of_task(world, C, z, task)
+        part = means.at(task_C, u, bias, wanted)
+        optimiser.precondition(part, task_C, u)
+        _add(world, total, part, task)
     return total
 
 
@@ -164,7 +167,7 @@ def in_closed_form(
     rates: Rates,
     g: Units,
     world: World,
-    steering: Steering | None,
+    optimiser: Optimiser,
     wanted: NDArray[np.bool_],
     chart: tuple[Array, Array, NDArray[np.int64], NDArray[np.int64]],
 ) -> None:
@@ -180,12 +183,10 @@ def in_closed_form(
     total = _nothing(world, len(C))
     for task in range(len(world.chances)):
         if world.chances[task]:
-            own, u, _ = _of_task(world, C, z, task)
-            if steering is None:
-                part, factor = averages(g, own, u, world.K, world.noise, wanted), 1.0
-            else:
-                part, factor = steered(g, own, u, world.K, steering, ACCURACY)
-            _add(world, total, part, task, factor)
+            task_C, u, _ = _of_task(world, C, z, task)
+            part = averages(g, task_C, u, world.K, world.noise, wanted)
+            optimiser.precondition(part, task_C, u)
+            _add(world, total, part, task)
     dz = change(world, z, rates, total)
     for a in range(len(dy)):
         dy[a] = dz[entries[a]]

@@ -12,6 +12,7 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.committee.layers import shape_of, unit_of
 from learndyn.numerics.committee.units import Units
+from learndyn.numerics.optimisers.descent import Descent
 from learndyn.numerics.timeline import Rates
 from learndyn.theory.ode import state as places
 from learndyn.theory.ode.equations import World, in_closed_form
@@ -92,7 +93,7 @@ def kept(model: Committee, state: State, symmetry: Symmetry) -> Symmetry:
             point[v] += np.tile(point[c], model.all_tasks.count)
         push, each = np.empty(len(point)), np.arange(len(point))
         chart = np.zeros(len(point)), np.ones(len(point)), each, each
-        in_closed_form(point, push, rates, g, world, None, everything, chart)
+        in_closed_form(point, push, rates, g, world, Descent(), everything, chart)
         if model.timeline.eta_bias:
             push[bias] = (push[w] * point[w]).reshape(-1, model.K).sum(axis=0)
         push[w] *= model.trains_w

@@ -7,9 +7,11 @@ import numpy as np
 from learndyn.models.committee import Committee
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averages, Closed, Losses, steering_of
+from learndyn.numerics.committee.averages import Closed, Losses
 from learndyn.numerics.committee.divergence import size
 from learndyn.numerics.committee.errors import losses_at
+from learndyn.numerics.committee.parts import optimiser_of
+from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature.refinement import means_of
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.numerics.timeline import Rates, rates_at
@@ -63,12 +65,13 @@ class Flow:
         self._fixed = np.where(moving, 0, z)
         chosen = np.isin(np.arange(fields**2), self.entries[self.band >= 0] % fields**2)
         chosen = chosen.reshape(fields, fields)[:K, :K]
-        self._wanted = chosen | chosen.T | (np.eye(K, dtype=bool) & model.normalise)
+        self._wanted = chosen | chosen.T | (np.eye(K, dtype=bool) & model.normalise) | model.steered
+        self._optimiser = optimiser_of(model)
         self.start: Array = z[self.entries]
         self._closed: tuple[Any, ...] = ()
         if isinstance(self.means, Closed):
             chart = self._fixed, self._sign, self._index, self.entries
-            self._closed = self.means.g, self.world, steering_of(model), self._wanted, chart
+            self._closed = self.means.g, self.world, self._optimiser, self._wanted, chart
 
     @classmethod
     def full(cls, model: Committee, state: State, rule: Rule | None = None) -> "Flow":
@@ -94,9 +97,6 @@ class Flow:
             found.append((since, flow))
         return found
 
-    def __call__(self, t: float, y: Array) -> Array:
-        return self.velocity(self._steady or rates_at(self._timeline, t), y)
-
     @property
     def timeline(self) -> Timeline:
         """The model's, or the smooth part of it that is being followed."""
@@ -111,16 +111,20 @@ class Flow:
         """Return z at one point, or at each of an array of them."""
         return self._fixed + self._sign * y.take(self._index, axis=-1)
 
-    def velocity(self, rates: Rates, y: Array) -> Array:
+    def rhs(self, t: float, y: Array, parameters: Rates | None = None) -> Array:
+        """Return dy/dt. By default the parameters are those of the model's schedules at t."""
+        rates = parameters or self._steady or rates_at(self._timeline, t)
         if self._closed:
             equations.in_closed_form(y, dy := np.empty(len(y)), rates, *self._closed)
             return dy
         z = self.vector(y)
         return self.change(rates, z, self.averages(equations.covariance(self.world, z), z))
 
+    __call__ = rhs
+
     def averages(self, C: Array, z: Array) -> Averages:
-        """Return those of plain descent, for fields with the covariance C."""
-        return equations.averaged(self.means, self.world, C, z, self._wanted)
+        """Return the averages of the step's direction, for fields with the covariance C."""
+        return equations.averaged(self.means, self._optimiser, self.world, C, z, self._wanted)
 
     def change(self, rates: Rates, z: Array, averages: Averages) -> Array:
         return equations.change(self.world, z, rates, averages)[self.entries]

@@ -1,16 +1,20 @@
-"""The inverse Fisher matrix of erf units, which natural gradient applies to each step.
+"""Natural gradient: descent along the gradient times the inverse Fisher matrix, for erf units.
 
-Its blocks are A_ik (1 + J_i J_i^T + J_k J_k^T)^-1, with A_ik = w_i w_k <g'_i g'_k>; there is no
-factor 1/sigma^2. Outside the students' span that is just A. So the inverse takes vectors b_i to
+That matrix has the blocks A_ik (1 + J_i J_i^T + J_k J_k^T)^-1, with A_ik = w_i w_k <g'_i g'_k> and
+no factor 1/sigma^2. Outside the students' span it is just A. So its inverse takes vectors b_i to
 sum_k (A^-1)_ik b_k + sum_j c_ij J_j, at any N, and only the K x K numbers c remain to be found.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.learner import Averages, Gradient, Student
+from learndyn.numerics.optimisers.descent import descend
+from learndyn.numerics.timeline import Rates
 
 
 @kernel()
@@ -37,7 +41,7 @@ def _solve(matrix: Array, sides: Array) -> None:
 
 
 @kernel()
-def divide(C: Array, w: Array, sides: Array) -> None:
+def _divide(C: Array, w: Array, sides: Array) -> None:
     """Replace the K rows of ``sides`` by A^-1 times them. C and w may go on past the students."""
     K = len(sides)
     A = np.empty((K, K))
@@ -49,7 +53,7 @@ def divide(C: Array, w: Array, sides: Array) -> None:
 
 
 @kernel()
-def mixing(C: Array, w: Array, along: Array) -> Array:
+def _mixing(C: Array, w: Array, along: Array) -> Array:
     """Return c, given the overlap ``along[k, j]`` of (A^-1 b)_k with J_j.
 
     A block is A_ik (1 - J^T S J), where S inverts 1 + Q on the pair (i, k). So for each i,
@@ -70,3 +74,48 @@ def mixing(C: Array, w: Array, along: Array) -> Array:
                     matrix[i * K + p, k * K + j] -= own * C[p, j] + cross * C[q, j]
     _solve(matrix, sides)
     return sides.reshape(K, K)
+
+
+@kernel(_nrt=True)
+def _apply_inverse(C: Array, w: Array, vectors: Array, J: Array, duals: Array) -> None:
+    """Multiply ``vectors``, (K, n), by the inverse Fisher matrix, in place.
+
+    The students are the rows of J, in the same basis. The overlap of any vector with student k is
+    its dot product with ``duals[k]``, which in an orthonormal basis is J[k] itself.
+    """
+    K, n = vectors.shape
+    _divide(C, w, vectors)
+    along = np.zeros((K, K))
+    for i in range(K):
+        for k in range(K):
+            for j in range(n):
+                along[i, k] += vectors[i, j] * duals[k, j]
+    c = _mixing(C, w, along)
+    for i in range(K):
+        for k in range(K):
+            for j in range(n):
+                vectors[i, j] += c[i, k] * J[k, j]
+
+
+@kernel(_nrt=True)
+def _precondition(averages: Averages, C: Array, u: Array) -> None:
+    """D is the mean gradient, in the basis of the K + M vectors. W becomes A^-1 W A^-1."""
+    D, W = averages.D, averages.W
+    _apply_inverse(C, u, D, np.eye(len(D), len(u)), C)
+    _divide(C, u, W)
+    for i in range(len(W)):
+        for k in range(i):
+            W[i, k], W[k, i] = W[k, i], W[i, k]
+    _divide(C, u, W)
+
+
+class NaturalGradient(NamedTuple):
+    reads_overlaps: bool = True
+
+    def apply_update(self, student: Student, gradient: Gradient, rates: Rates, batch: int) -> bool:
+        _apply_inverse(student.overlaps, student.w[0], gradient.J, student.J, student.J)
+        descend(student, gradient, rates, batch)
+        return True
+
+    def precondition(self, averages: Averages, C: Array, u: Array) -> None:
+        _precondition(averages, C, u)

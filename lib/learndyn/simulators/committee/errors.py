@@ -14,7 +14,8 @@ from learndyn.numerics.committee.overlaps import ROUNDING
 from learndyn.numerics.quadrature import refinement
 from learndyn.numerics.quadrature.joint import Joint
 from learndyn.numerics.quadrature.resolution import FINER, Rule
-from learndyn.simulators.committee.course import Course
+from learndyn.simulators.plan import Plan
+from learndyn.simulators.training import CHUNK
 
 SMOOTH, ROUGH = 1e-3, 1e-2
 """The relative error allowed in E_g; the latter with a kink, a jump or Sobol points."""
@@ -22,8 +23,6 @@ FINEST = 1e-5
 """A smooth rule aims at 2/N, which is how far a simulation is from the theory, down to this."""
 SMALLEST = 1e-6
 """An error below this part of the terms that cancel in it needs no more digits than they have."""
-CHUNK = 2**20
-"""The most entries of covariances that are worked on at once."""
 
 
 class Measured(NamedTuple):
@@ -34,13 +33,17 @@ class Measured(NamedTuple):
     resolved: NDArray[np.bool_]
     """The times at which E_g stands out from rounding."""
     rule: Rule | None
-    shortfall: str
+    warning: str
 
 
-def _in_chunks(course: Course, history: History, rule: Rule | None) -> Errors:
+def _has_closed_forms(plan: Plan) -> bool:
+    return all(stage.model.closed for stage in plan.stages)
+
+
+def _in_chunks(plan: Plan, history: History, rule: Rule | None) -> Errors:
     size = 1 + CHUNK // history.C[0].size
     parts = [
-        errors(course.model, history.at(slice(start, start + size)), rule)
+        errors(plan.model, history.at(slice(start, start + size)), rule)
         for start in range(0, len(history.t), size)
     ]
     return Errors(
@@ -68,17 +71,17 @@ def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
     return float(np.max(worst))
 
 
-def _first_rule(course: Course) -> Rule:
-    return replace(refinement.first_rule(course.model), slopes=False)
+def _first_rule(plan: Plan) -> Rule:
+    return replace(refinement.first_rule(plan.model), slopes=False)
 
 
-def _refined(course: Course, history: History) -> tuple[refinement.Refined[Errors], float]:
+def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], float]:
     """Return the errors by a rule that is fine enough, and the relative error that is allowed.
 
     A lattice in all fields is dear, so it starts with a step of about 1.
     """
-    model = course.model
-    rule = refinement.widened(_first_rule(course), history.C, history.overlaps.bias)
+    model = plan.model
+    rule = refinement.widened(_first_rule(plan), history.C, history.overlaps.bias)
     # Runs of similar size then share their nodes, and the survey of the activation.
     rule = replace(
         rule,
@@ -86,45 +89,45 @@ def _refined(course: Course, history: History) -> tuple[refinement.Refined[Error
         shift=math.ceil(4 * rule.shift) / 4,
         shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
     )
-    means = [refinement.means_of(stage.model, rule) for stage in course.stages]
+    means = [refinement.means_of(stage.model, rule) for stage in plan.stages]
     smooth = all(each.smooth for each in means)
     lattice = smooth and all(isinstance(each, Joint) for each in means)
     coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
     allowed = SMOOTH if smooth else ROUGH
     found = refinement.refine(
         model,
-        lambda rule: _in_chunks(course, history, rule),
+        lambda rule: _in_chunks(plan, history, rule),
         _relative_error,
-        tolerance=min(max(2 / course.N, FINEST), allowed) if smooth else allowed,
+        tolerance=min(max(2 / plan.N, FINEST), allowed) if smooth else allowed,
         rule=replace(rule, level=coarsest if lattice else 0),
     )
     return found, allowed
 
 
-def measure(course: Course, history: History) -> Measured:
+def measure(plan: Plan, history: History) -> Measured:
     """Measure one run. Its rule depends on no other run, and so neither do its numbers."""
-    if course.closed:
-        found = _in_chunks(course, history, None)
-        gaps, floor, rule, shortfall = _gaps(found, [found]), ROUNDING, None, ""
+    if _has_closed_forms(plan):
+        found = _in_chunks(plan, history, None)
+        gaps, floor, rule, warning = _gaps(found, [found]), ROUNDING, None, ""
     else:
-        refined, allowed = _refined(course, history)
+        refined, allowed = _refined(plan, history)
         found, rule = refined.result, refined.rule
         gaps, floor = _gaps(found, refined.controls), 10 * ROUNDING + refined.missed
-        shortfall = (refined.error > allowed) * (
+        warning = (refined.error > allowed) * (
             "the quadrature that measures the simulation did not reach its tolerance: see E_g_error"
         )
     bounds = {f"{name}_error": gap + floor * found.scales[name] for name, gap in gaps.items()}
     resolved = found.values["E_g"] > ROUNDING * found.scales["E_g"]
-    return Measured(found.values | bounds, resolved, rule, shortfall)
+    return Measured(found.values | bounds, resolved, rule, warning)
 
 
-def generalisation_error(course: Course, history: History, rule: Rule | None) -> Array:
+def generalisation_error(plan: Plan, history: History, rule: Rule | None) -> Array:
     """Return E_g at further times of a run that a rule has measured."""
     rule = rule and refinement.widened(rule, history.C, history.overlaps.bias)
-    return _in_chunks(course, history, rule).values["E_g"]
+    return _in_chunks(plan, history, rule).values["E_g"]
 
 
-def check_averages(course: Course) -> None:
+def check_averages(plan: Plan) -> None:
     """Compile the user's functions and refuse any that cannot be averaged, before a run starts."""
-    if not course.closed:
-        refinement.resolving(course.model, _first_rule(course), ROUGH)
+    if not _has_closed_forms(plan):
+        refinement.resolving(plan.model, _first_rule(plan), ROUGH)

@@ -1,0 +1,160 @@
+"""The parts of a learner. Every network learns by the same process:
+
+    draw an input  ->  its fields and its label  ->  the loss's gradient  ->  the optimiser's step
+
+The general methods are written against the interfaces here, and `perceptron.parts` and
+`committee.parts` implement them. An implementation is a NamedTuple with methods, so that kernels
+can take it as an argument.
+
+Sizes: K trained vectors J; F fixed vectors B, of which a label reads M; and n coordinates, in any
+orthonormal basis. The fields of an input xi are x = J xi + bias and y = B xi.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.compiling.jit import CachedType, interface
+from learndyn.numerics.timeline import Rates
+
+
+class Student(NamedTuple):
+    """All that changes during a run."""
+
+    J: Array
+    """(K, n)."""
+    B: Array
+    """(F, n). These vectors change only by drift."""
+    w: Array
+    """(heads, K): the output weights. Tasks have a row each, or share a single one."""
+    bias: Array
+    """(K,)."""
+    estimate: Array
+    """(1,): the noise level, for a rule that estimates it."""
+    overlaps: Array
+    """(K + F, K + F): the products of J and B, kept up to date if a part reads them."""
+
+
+class Gradient(NamedTuple):
+    """The gradient of the loss, summed over a batch, in the shapes of `Student`."""
+
+    J: Array
+    w: Array
+    bias: Array
+
+
+class Example(NamedTuple):
+    """Arrays for the forward and backward pass on one example."""
+
+    x: Array
+    """(K,): the student's fields."""
+    y: Array
+    """(M,): the fields of the teacher of its task."""
+    delta: Array
+    """(K,): d loss/dx. The gradient in J_i is delta_i xi."""
+    w_gradient: Array
+    """(K,): d loss/dw."""
+    outputs: Array
+    """(K,): g(x)."""
+    slopes: Array
+    """(K,): g'(x)."""
+    teacher_outputs: Array
+    """(M,)."""
+    arguments: Array
+    """(3,): the last arguments of the loss function or the rule, for an error message."""
+    loss: Array
+    """(1,)."""
+    loss_slope: Array
+    """(1,): d loss/d output."""
+
+    @classmethod
+    def zeros(cls, K: int, M: int) -> "Example":
+        return cls(*map(np.zeros, (K, M, K, K, K, K, M, 3, 1, 1)))
+
+
+class Averages(NamedTuple):
+    """Averages over one example, whose K + M fields h = (x, y) have the covariance C."""
+
+    D: Array
+    """(K, K + M), defined by <delta h^T> = D C."""
+    W: Array
+    """(K, K): <delta delta^T>."""
+    G: Array
+    """(K,): <d loss/dw>."""
+    B: Array
+    """(K,): <delta>."""
+
+
+class Inputs(NamedTuple):
+    """The distribution of the inputs: a mixture of components, which share one covariance."""
+
+    deviations: Array
+    """(bands,): the standard deviation of a coordinate in each band of the spectrum."""
+    thresholds: Array
+    """(components,): the running sum of the components' probabilities."""
+    tasks: Indices
+    """(components,): the task of each, counted from 0. Its teacher is the M vectors from M task."""
+    means: Array
+    """(components, F): the mean of each is ``means @ B``. With no columns, all means are 0."""
+    student_noise: float = 0.0
+    """With this as b, the student sees sqrt(1 - b^2) xi + b z, for a new Gaussian vector z."""
+    teacher_noise: float = 0.0
+    """The same for the teacher."""
+
+
+@interface
+class Labels(Protocol):
+    """The teacher."""
+
+    def draw_label(
+        self, example: Example, task: int, rates: Rates, key: np.uint64, used: int
+    ) -> tuple[float, int]:
+        """Return the noisy label of the fields ``y``, and the new count of random words."""
+
+
+@interface
+class Loss(Protocol):
+    """What the student descends: a loss, or a learning rule that stands for its gradient."""
+
+    @property
+    def reads_overlaps(self) -> bool:
+        """Whether it needs `Student.overlaps`."""
+
+    def forward(self, student: Student, example: Example, head: int) -> None:
+        """Do the work on the fields ``x`` that does not depend on the label."""
+
+    def backward(
+        self, student: Student, example: Example, head: int, label: float, rates: Rates
+    ) -> None:
+        """Set ``delta`` and ``w_gradient``, after `forward`. A NaN in delta reports a failure."""
+
+
+@interface
+class Optimiser(Protocol):
+    """The step, given the gradient."""
+
+    @property
+    def reads_overlaps(self) -> bool:
+        """Whether it needs `Student.overlaps`."""
+
+    def apply_update(self, student: Student, gradient: Gradient, rates: Rates, batch: int) -> bool:
+        """Take one step of a simulation. Return False if there is none. May change ``gradient``."""
+
+    def precondition(self, averages: Averages, C: Array, u: Array) -> None:
+        """For the theory: turn the averages of the gradient into those of the step's direction.
+
+        ``u`` holds the output weights (w, -v) of the K + M fields.
+        """
+
+
+class _Parts(NamedTuple):
+    inputs: Inputs
+    labels: Labels
+    loss: Loss
+    optimiser: Optimiser
+    drift: float
+
+
+class Parts(_Parts, CachedType):
+    """One stage of a model, in the form that kernels take."""

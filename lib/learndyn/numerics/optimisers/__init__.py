@@ -1,0 +1,1 @@
+"""Each file implements `learner.Optimiser`, for simulations and for the theory."""

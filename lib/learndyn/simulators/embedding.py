@@ -1,0 +1,57 @@
+"""Turning the few coordinates of a `Start` into vectors of N components."""
+
+import math
+
+import numpy as np
+
+from learndyn.exceptions import SolverError
+from learndyn.numerics.arrays import Array
+from learndyn.simulators.plan import Plan
+from learndyn.simulators.training import Start
+
+MAX_ATTEMPTS = 200
+
+
+def _orthonormalised(rows: Array) -> Array:
+    """Gram-Schmidt in place, without BLAS, whose sums depend on its number of threads."""
+    for a, row in enumerate(rows):
+        for _ in range(2 if a else 0):  # the second pass removes the rounding errors of the first
+            row -= np.einsum("b,bj->j", np.einsum("bj,j->b", rows[:a], row), rows[:a])
+        row /= math.sqrt(np.sum(row * row))
+    return rows
+
+
+def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
+    """Draw vectors with random signs and the teacher's share in each band, made orthonormal."""
+    shares, sizes = plan.model.bands.shares, plan.band_sizes
+    magnitudes = np.sqrt(np.repeat(np.divide(shares, sizes), sizes))
+    for _ in range(MAX_ATTEMPTS):
+        raw = magnitudes * random.choice([-1.0, 1.0], (count, plan.N))
+        squares, axes = np.linalg.eigh(np.einsum("aj,bj->ab", raw, raw))
+        if squares[0] > 1e-12 * squares[-1]:
+            return np.einsum("ab,bj->aj", (axes / np.sqrt(squares)) @ axes.T, raw)
+    raise SolverError(
+        f"at N = {plan.N}, the spectrum gives the teacher too few directions for {count} units"
+    )
+
+
+def embed(plan: Plan, start: Start, random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Return J, (K, N), B, (F, N), and the axes of the first band, in a random orientation.
+
+    Each band gets its own orthonormal basis. If some are too small for that, the start has a single
+    band, and its basis runs across them all.
+    """
+    (bands, K, columns), axes = start.J.shape, start.B.shape[2]
+    if bands == len(plan.band_sizes):
+        drawn = [random.standard_normal((columns, size)) for size in plan.band_sizes]
+    else:
+        drawn = [
+            np.vstack([_teacher_axes(plan, axes, random), random.standard_normal((K, plan.N))])
+        ]
+    bases = list(map(_orthonormalised, drawn))
+
+    def vectors(coordinates: Array) -> Array:
+        pairs, used = zip(coordinates, bases, strict=True), coordinates.shape[2]
+        return np.hstack([np.einsum("ia,aj->ij", c, basis[:used], order="C") for c, basis in pairs])
+
+    return vectors(start.J), vectors(start.B), bases[0][:axes]

@@ -1,0 +1,185 @@
+"""The method ``chain``: the exact Markov chain of the overlaps, for fresh Gaussian inputs.
+
+A Gaussian input has no preferred direction within a band, so a few coordinates are enough, and a
+step costs the same at any N. Each band has these columns in J, B and xi:
+
+    axes    span the fixed vectors
+    K       span the rest of the students, as a lower triangle
+    spare   take the part of a step that lies outside both; they are 0 between updates
+
+An input has Gaussian coordinates in the first two groups. Its squared length in all the other
+directions of the band is a chi-square. After an update, rotations empty the spare columns.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.learner import Example, Gradient, Parts, Student
+from learndyn.numerics.random import chi_square, normal
+from learndyn.numerics.timeline import Piece, rates_of
+from learndyn.simulators import step
+from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
+from learndyn.simulators.training import Start, Trainer
+from learndyn.simulators.triangle import align, triangulate
+
+
+class Chain(NamedTuple):
+    """The layout of the columns, the random numbers and the workspace of one run."""
+
+    axes: int
+    width: int
+    """The number of columns of each band."""
+    freedom: Array
+    """(bands,): the number of directions outside the axes and the triangle."""
+    lengths: Array
+    key: np.uint64
+    used: Indices
+    """(1,): the count of random words drawn."""
+    xi: Array
+    """(n,)."""
+    outside: Array
+    """(bands,): the input's squared length in those other directions."""
+    root: Array
+    """(K, K + 1): a triangle L and a spare column, with L L^T = sum delta delta^T over a batch."""
+
+
+@inlined
+def _draw_input(chain: Chain, K: int, deviations: Array, single: bool, used: int) -> int:
+    """Draw xi and, for a ``single`` example, ``outside``. Return the count of random words."""
+    for band, deviation in enumerate(deviations):
+        first = band * chain.width
+        for column in range(np.uint64(first), np.uint64(first + chain.axes + K)):
+            z, used = normal(chain.key, used)
+            chain.xi[column] = deviation * z
+        if single:
+            squared, used = chi_square(chain.key, used, chain.freedom[band])
+            chain.outside[band] = deviation * deviation * squared
+    return used
+
+
+@inlined
+def _rotate_into_spare(chain: Chain, J: Array, K: int) -> None:
+    """Change the basis, so that a single input outside the axes lies along one spare column."""
+    for band, outside in enumerate(chain.outside):
+        first = band * chain.width + chain.axes
+        chain.xi[np.uint64(first + K)] = align(J, K, first, first + K, chain.xi, outside)
+        for column in range(np.uint64(first), np.uint64(first + K)):
+            chain.xi[column] = 0.0
+
+
+@inlined
+def _draw_outside_gradient(chain: Chain, G: Array, K: int, deviations: Array, used: int) -> int:
+    """Set the spare columns of a batch's gradient G, (K, n).
+
+    Outside the known directions, G is ``root`` times a matrix of unit Gaussians. Only the products
+    of that matrix's rows matter, and Bartlett's triangle has the same in at most K columns.
+    """
+    root = chain.root
+    for band, deviation in enumerate(deviations):
+        for c in range(min(K, int(chain.freedom[band]))):
+            column = band * chain.width + chain.axes + K + c
+            squared, used = chi_square(chain.key, used, chain.freedom[band] - c)
+            for i in range(K):
+                G[i, column] = deviation * math.sqrt(squared) * root[i, c]
+            for k in range(c + 1, K):
+                z, used = normal(chain.key, used)
+                for i in range(k, K):
+                    G[i, column] += deviation * z * root[i, k]
+    for i in range(K):
+        for k in range(K):
+            root[i, k] = 0.0
+    return used
+
+
+@inlined
+def _drift(chain: Chain, J: Array, K: int, loss_of_overlap: float, used: int) -> int:
+    """Turn each axis towards its own random direction, outside all the axes. There is one band."""
+    axes, spare = chain.axes, chain.axes + K
+    for a in range(axes):
+        for column in range(axes, spare):
+            chain.xi[column], used = normal(chain.key, used)
+        outside, used = chi_square(chain.key, used, chain.freedom[0] - a)
+        align(J, K, axes, spare + a, chain.xi, outside)
+    c, s = 1 - loss_of_overlap, math.sqrt(loss_of_overlap * (2 - loss_of_overlap))
+    for i in range(K):
+        for a in range(axes):
+            old, new = J[i, a], J[i, spare + a]
+            J[i, a], J[i, spare + a] = c * old + s * new, c * new - s * old
+    triangulate(J, K, axes, chain.width)
+    return used
+
+
+@kernel(_nrt=False)
+def _train(
+    parts: Parts,
+    student: Student,
+    gradient: Gradient,
+    example: Example,
+    chain: Chain,
+    piece: Piece,
+    bounds: Bounds,
+) -> Outcome:
+    J, K, xi, batch, used = student.J, len(student.J), chain.xi, piece.batch, chain.used[0]
+    inputs, deviations = parts.inputs, parts.inputs.deviations
+    for update in range(piece.start, piece.stop):
+        rates = rates_of(piece, update)
+        if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
+            step.refresh_overlaps(student)
+        for number in range(batch):
+            used = _draw_input(chain, K, deviations, batch == 1, used)
+            task, label, used = step.draw_example(
+                inputs, parts.labels, student, example, xi, xi, rates, chain.key, used
+            )
+            if not step.backpropagate(parts, student, gradient, example, task, label, rates):
+                return FAILED, update
+            if batch == 1:
+                _rotate_into_spare(chain, J, K)
+            else:
+                for i in range(K):
+                    chain.root[i, K] = example.delta[i]
+                triangulate(chain.root, K, 0, K + 1)
+            step.add_outer(gradient.J, example.delta, xi, number == 0)
+        if batch > 1:
+            used = _draw_outside_gradient(chain, gradient.J, K, deviations, used)
+        if not step.finish_update(parts, student, gradient, chain.lengths, rates, batch):
+            return FAILED, update
+        for band in range(len(deviations)):
+            triangulate(J, K, band * chain.width + chain.axes, (band + 1) * chain.width)
+        if parts.drift:
+            used = _drift(chain, J, K, parts.drift * rates.dt * batch, used)
+        chain.used[0] = used
+        if step.is_out_of_bounds(J, student.w, bounds, update + 1, batch):
+            return OUT_OF_BOUNDS, update + 1
+    return FINISHED, piece.stop
+
+
+class OverlapTrainer(Trainer):
+    def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
+        (bands, F, axes), K = start.B.shape, start.J.shape[1]
+        width = axes + K + max(1, K * (plan.batch > 1), axes * plan.drifts)
+        J, B = np.zeros((K, bands, width)), np.zeros((F, bands, width))
+        J[..., : axes + K], B[..., :axes] = start.J.swapaxes(0, 1), start.B.swapaxes(0, 1)
+        band = np.arange(bands).repeat(width)
+        super().__init__(plan, start, J.reshape(K, -1), B.reshape(F, -1), band)
+        self.chain = Chain(
+            axes=axes,
+            width=width,
+            freedom=np.array(plan.band_sizes, dtype=float) - K - axes,
+            lengths=self.lengths,
+            key=run.generator(1).integers(2**64, dtype=np.uint64),
+            used=np.zeros(1, dtype=np.int64),
+            xi=np.zeros(bands * width),
+            outside=np.zeros(bands),
+            root=np.zeros((K, K + 1)),
+        )
+        self.max_updates = 1 + 2**24 // (J.size * plan.batch + plan.model.optimiser_cost)
+
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        arrays = self.student, self.gradient, self.example, self.chain
+        return _train(stage.parts, *arrays, piece, bounds)

@@ -1,0 +1,119 @@
+"""The loop of one run, for every simulator: train up to each time, and measure there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.learner import Example, Gradient, Student
+from learndyn.numerics.timeline import Piece, part_of
+from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FAILED, OUT_OF_BOUNDS, Bounds, Outcome
+
+CHUNK = 2**20
+"""About the largest number of array entries that are measured at once."""
+
+
+class Start(NamedTuple):
+    """A run at t = 0, in the fewest coordinates: in each band, ``axes`` that span B, and K more."""
+
+    J: Array
+    """(bands, K, axes + K). The last K columns are a lower triangle."""
+    B: Array
+    """(bands, F, axes)."""
+    M: int
+    w: Array
+    bias: Array
+    estimate: float = 0.0
+
+
+class Trainer(ABC):
+    """A simulator's state in one run. It takes the arguments (plan, run, start)."""
+
+    max_updates: int
+    """The most updates in one call of `advance`, so that Ctrl-C and the progress bar work."""
+
+    def __init__(self, plan: Plan, start: Start, J: Array, B: Array, band: Indices) -> None:
+        K, w, bias = len(J), start.w.copy(), start.bias.copy()
+        overlaps = np.zeros((K + len(B), K + len(B)))
+        overlaps[K:, K:] = np.einsum("jna,jma->nm", start.B, start.B)
+        self.student = Student(J, B, w, bias, np.array([start.estimate], float), overlaps)
+        self.gradient = Gradient(np.zeros(J.shape), np.zeros(w.shape), np.zeros(K))
+        self.example = Example.zeros(K, start.M)
+        self.band = band
+        """(n,): the band of each coordinate."""
+        self.lengths = np.sum(J * J, axis=1) if plan.model.normalise else np.zeros(0)
+        """(K,): the squared lengths that normalised units keep; else empty."""
+        self.snapshots_at_once = max(CHUNK // (J.size + B.size + overlaps.size), 1)
+
+    @abstractmethod
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        """Take the updates of a piece."""
+
+    def snapshot(self) -> Sequence[Array]:
+        """Return a copy of each array of the student."""
+        return [part.copy() for part in self.student]
+
+    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
+        """Return J xi, (len(J), p), the fields y, (M, p), and the labels, (p,), of a fixed set."""
+        raise NotImplementedError
+
+
+class Mark(NamedTuple):
+    """A moment at which the student is measured."""
+
+    update: int
+    t: float
+
+
+class Metrics(ABC):
+    """What is measured of one run, and when that run has failed."""
+
+    marks: Sequence[Mark]
+    bounds: Bounds
+
+    def begin_stage(self, stage: Stage) -> None:  # noqa: B027
+        """Prepare the student for the first update of a stage."""
+
+    @abstractmethod
+    def out_of_bounds(self, update: int) -> None:
+        """Raise an error, or change the student or the bounds so that the run can go on."""
+
+    @abstractmethod
+    def failure(self, stage: Stage, t: float) -> Exception:
+        """Return the error that says why the update at this time failed."""
+
+    @abstractmethod
+    def measure(self, marks: Sequence[Mark], students: Student) -> None:
+        """Measure the student at the next marks, which run along a first axis of its arrays."""
+
+    @abstractmethod
+    def result(self) -> dict[str, Any]:
+        """Return the measurements, after the last mark."""
+
+
+def train(plan: Plan, run: SingleRun, trainer: Trainer, metrics: Metrics) -> dict[str, Any]:
+    """Carry out one run."""
+    pieces, done, piece_stop, last_stage = plan.pieces(), 0, 0, None
+    for first in range(0, len(metrics.marks), trainer.snapshots_at_once):
+        marks, snapshots = metrics.marks[first : first + trainer.snapshots_at_once], []
+        for goal, _ in marks:
+            while done < goal:
+                if done == piece_stop:
+                    stage, piece = next(pieces)
+                    if stage is not last_stage:
+                        metrics.begin_stage(stage)
+                    piece_stop, last_stage = piece.stop, stage
+                part = part_of(piece, done, min(goal, done + trainer.max_updates))
+                status, done = trainer.advance(stage, part, metrics.bounds)
+                if status == FAILED:
+                    raise metrics.failure(stage, done / plan.pace)
+                if status == OUT_OF_BOUNDS:
+                    metrics.out_of_bounds(done)
+                run.report_progress(done / plan.last_update)
+            snapshots.append(trainer.snapshot())
+        metrics.measure(marks, Student(*map(np.array, zip(*snapshots, strict=True))))
+    return metrics.result()

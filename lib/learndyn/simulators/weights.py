@@ -1,0 +1,212 @@
+"""The method ``literal``: the plain update of all K N weights.
+
+It covers every model, and is the reference for the other simulators. Every random number of an
+example follows from that example's number, so a fixed training set is a range of numbers.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from learndyn.numerics.arrays import Array, Indices
+from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student
+from learndyn.numerics.random import SPACING, fill_signs, normals, uniform
+from learndyn.numerics.timeline import Piece, Rates, rates_of
+from learndyn.simulators import step
+from learndyn.simulators.embedding import embed
+from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.plan import Plan, Stage
+from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome, dot
+from learndyn.simulators.training import Start, Trainer
+
+INPUTS, LABELS, ORDER, INPUT_NOISE, DRIFT = range(5)
+"""The streams of random numbers."""
+
+
+class Source(NamedTuple):
+    """Where the examples of one run come from."""
+
+    keys: NDArray[np.uint64]
+    """A key for each stream."""
+    binary: bool
+    stored: Array
+    """(p, N): the Gaussian inputs of a fixed set, which are slow to draw again; else no rows."""
+    band: Indices
+    """(N,): the band of each coordinate; empty for white inputs."""
+    xi: Array
+    """(N,): the input, as the student sees it."""
+    other: Array
+    """(N,): workspace."""
+    indices: Indices
+    """(N,): workspace."""
+
+
+class Drift(NamedTuple):
+    """Drifting fixed vectors are B = U E, where the rows of E are orthonormal."""
+
+    U: Array
+    """(F, axes)."""
+    E: Array
+    """(2 axes, N): the second half is workspace, for the directions into which the first turns."""
+
+
+@inlined
+def _draw(
+    inputs: Inputs,
+    labels: Labels,
+    student: Student,
+    example: Example,
+    source: Source,
+    rates: Rates,
+    number: int,
+) -> tuple[int, float]:
+    """Set the input and the fields of the example with this number. Return its task and label."""
+    xi, teacher_xi, N = source.xi, source.xi, len(source.xi)
+    if len(source.stored):
+        for j in range(N):
+            xi[j] = source.stored[number, j]
+    elif source.binary:
+        fill_signs(source.keys[INPUTS], number, xi)
+    else:
+        normals(source.keys[INPUTS], number * N, xi, source.indices)
+    for j, band in enumerate(source.band):
+        xi[j] *= inputs.deviations[band]
+    if inputs.student_noise or inputs.teacher_noise:
+        teacher_xi, a, b = source.other, inputs.student_noise, inputs.teacher_noise
+        normals(source.keys[INPUT_NOISE], number * N, teacher_xi, source.indices)
+        for j in range(N):
+            clean, z = xi[j], teacher_xi[j]
+            xi[j] = math.sqrt(1 - a * a) * clean + a * z
+            teacher_xi[j] = math.sqrt(1 - b * b) * clean + b * z
+    key, used = source.keys[LABELS], number * SPACING
+    return step.draw_example(inputs, labels, student, example, xi, teacher_xi, rates, key, used)[:2]
+
+
+@inlined
+def _drift(B: Array, drift: Drift, source: Source, loss_of_overlap: float, update: int) -> None:
+    """Turn each row of E towards its own random direction, outside all of them."""
+    U, E, axes, N = drift.U, drift.E, drift.U.shape[1], B.shape[1]
+    for a in range(axes):
+        new = E[axes + a]
+        normals(source.keys[DRIFT], (update * axes + a) * N, new, source.indices)
+        for _ in range(2):  # the second pass removes the rounding errors of the first
+            for b in range(axes + a):
+                overlap = dot(E[b], new)
+                for j in range(N):
+                    new[j] -= overlap * E[b, j]
+        scale = 1 / math.sqrt(dot(new, new))
+        for j in range(N):
+            new[j] *= scale
+    c, s = 1 - loss_of_overlap, math.sqrt(loss_of_overlap * (2 - loss_of_overlap))
+    for a in range(axes):
+        for j in range(N):
+            E[a, j] = c * E[a, j] + s * E[axes + a, j]
+        step.add_outer(B, U[:, a], E[a], a == 0)
+
+
+@kernel(_nrt=False)
+def _train(
+    parts: Parts,
+    student: Student,
+    gradient: Gradient,
+    example: Example,
+    source: Source,
+    drift: Drift,
+    lengths: Array,
+    numbers: Indices,
+    piece: Piece,
+    bounds: Bounds,
+) -> Outcome:
+    """``numbers``, (updates, batch), says which examples each update of the piece takes."""
+    batch = piece.batch
+    for update in range(piece.start, piece.stop):
+        rates = rates_of(piece, update)
+        if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
+            step.refresh_overlaps(student)
+        for place, number in enumerate(numbers[update - piece.start]):
+            task, label = _draw(parts.inputs, parts.labels, student, example, source, rates, number)
+            if not step.backpropagate(parts, student, gradient, example, task, label, rates):
+                return FAILED, update
+            step.add_outer(gradient.J, example.delta, source.xi, place == 0)
+        if not step.finish_update(parts, student, gradient, lengths, rates, batch):
+            return FAILED, update
+        if parts.drift:
+            _drift(student.B, drift, source, parts.drift * rates.dt * batch, update)
+        if step.is_out_of_bounds(student.J, student.w, bounds, update + 1, batch):
+            return OUT_OF_BOUNDS, update + 1
+    return FINISHED, piece.stop
+
+
+@kernel(_nrt=False)
+def _fill_examples(
+    inputs: Inputs,
+    labels: Labels,
+    student: Student,
+    example: Example,
+    source: Source,
+    rates: Rates,
+    first: int,
+    rows: Array,
+) -> None:
+    """Fill a row with x, y and the label, for each example from the number ``first`` on."""
+    K = len(example.x)
+    for i, row in enumerate(rows):
+        row[-1] = _draw(inputs, labels, student, example, source, rates, first + i)[1]
+        for a in range(len(row) - 1):
+            row[a] = example.x[a] if a < K else example.y[a - K]
+
+
+@kernel()
+def _with_replacement(key: np.uint64, numbers: Indices, size: int) -> None:
+    """Replace each number of a step by that of a random example, out of ``size``."""
+    for i, number in enumerate(numbers):
+        numbers[i] = int((1 - uniform(key, number)[0]) * size)
+
+
+class WeightTrainer(Trainer):
+    def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
+        model, N, random = plan.model, plan.N, run.generator(2)
+        self.plan, self.run = plan, run
+        J, B, basis = embed(plan, start, random)
+        super().__init__(plan, start, J, B, np.arange(len(plan.band_sizes)).repeat(plan.band_sizes))
+        self.set_size = round(model.alpha * N) if model.restricted else 0
+        binary = run.options.inputs == "binary"
+        white = all(stage.model.bands.values == (1,) for stage in plan.stages)
+        self.source = Source(
+            keys=random.integers(2**64, size=5, dtype=np.uint64),
+            binary=binary,
+            stored=random.standard_normal((0 if binary else self.set_size, N)),
+            band=self.band[: 0 if white else N],
+            xi=np.empty(N),
+            other=np.empty(N),
+            indices=np.empty(N, dtype=np.int64),
+        )
+        self._drift = Drift(start.B[0].copy(), np.tile(basis, (2 * plan.drifts, 1)))
+        work = (J.size + B.size + 64) * (plan.batch + plan.drifts * len(B))
+        self.max_updates = 1 + 2**25 // (work + model.optimiser_cost)
+
+    def example_numbers(self, piece: Piece) -> Indices:
+        """Return the numbers of the examples that the updates of a piece take, in order."""
+        numbers = np.arange(piece.start * piece.batch, piece.stop * piece.batch)
+        if self.set_size:
+            _with_replacement(self.source.keys[ORDER], numbers, self.set_size)
+        return numbers
+
+    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        numbers = self.example_numbers(piece).reshape(-1, piece.batch)
+        arrays = self.student, self.gradient, self.example, self.source, self._drift, self.lengths
+        return _train(stage.parts, *arrays, numbers, piece, bounds)
+
+    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
+        count, M, parts = len(J), len(self.example.y), self.plan.stages[0].parts
+        student = self.student._replace(J=J, bias=np.zeros(count))
+        rates = Rates(flip=self.plan.timeline.flip.at(0.0))
+        arguments = parts.inputs, parts.labels, student, Example.zeros(count, M), self.source, rates
+        rows, chunk = np.empty((self.set_size, count + M + 1)), 1 + 2**25 // J.size
+        for first in range(0, self.set_size, chunk):
+            self.run.check_cancelled()
+            _fill_examples(*arguments, first, rows[first : first + chunk])
+        return rows.T[:count], rows.T[count:-1], rows.T[-1]
