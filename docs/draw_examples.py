@@ -59,7 +59,9 @@ def main() -> None:
     files = example_files() | {f"config/figures/{name}.yaml": figures[name] for name in figures}
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder)
-        subprocess.run([sys.executable, "-m", "learndyn.cli", "init", "--empty", folder], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "learndyn.cli", "init", "--empty", folder], check=True
+        )
         for path, text in files.items():
             (project / path).parent.mkdir(parents=True, exist_ok=True)
             (project / path).write_text(text, encoding="utf-8")
