@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import xarray as xr
 
 import learndyn as ld
 
@@ -11,7 +12,7 @@ CHANCE = 4
 """The standard errors that count as chance, and that a control must exceed.
 
 A Gaussian goes further once in 16,000 draws, so a new seed fails a test of 100 values about once
-in 150. The tests of distributions in test_draws.py have a p of the same order, 1e-3.
+in 150. The tests of distributions in test_random.py have a p of the same order, 1e-3.
 """
 
 
@@ -40,6 +41,13 @@ def distance(runs, expected, finite_size=0.0):
     error = runs.std("run", ddof=1) / np.sqrt(runs.sizes["run"])
     gap = np.maximum(abs(runs.mean("run", skipna=False) - expected) - finite_size - 1e-12, 0)
     return float((gap / (error + 1e-300)).max(skipna=False))
+
+
+def moments(runs):
+    """The first and second moments of every value that a simulation gives."""
+    values = without_errors(runs).values()
+    flat = np.hstack([each.values.reshape(runs.sizes["run"], -1) for each in values])
+    return xr.DataArray(np.hstack([flat, (flat - flat.mean(0)) ** 2]), dims=("run", "which"))
 
 
 def two_sample_distance(a, b):

@@ -1,4 +1,4 @@
-"""Simulating any network in any world: the chain, the literal method and exact results."""
+"""Simulations with batches, spectra, drift, tasks and any function, against exact results."""
 
 import math
 
@@ -7,71 +7,11 @@ import pytest
 import xarray as xr
 
 import learndyn as ld
-from agreement import CHANCE, distance, two_sample_distance, without_errors
-from learndyn.models.limits import Limits
-from learndyn.runs.registry import lookup
-from learndyn.simulators.committee.chain import Chain
-from learndyn.simulators.committee.training import simulate
+from agreement import CHANCE, distance, without_errors
 
 PAIR = {"K": 2, "M": 2, "perturbation": 0.3}
 LINEAR = {"K": 1, "M": 1, "activation": "linear", "Q0": 0, "label_noise": 0.5}
 METHODS = pytest.mark.parametrize("method", ["chain", "literal"])
-
-
-def with_chain(kind, model, **options):
-    return simulate(kind, model, lookup.simulation(model, options, Limits()).options, 1)
-
-
-def moments(runs):
-    """The first and second moments of each single observable."""
-    values = np.hstack([each.values.reshape(runs.sizes["run"], -1) for each in runs.values()])
-    return xr.DataArray(np.hstack([values, (values - values.mean(0)) ** 2]), dims=("run", "which"))
-
-
-TWO_HEADS = {"count": 2, "similarity": 0.4, "heads": "separate", "v": [[1], [-1.5]]}
-SMALL = {
-    "batch": ({"K": 3, "M": 1, "batch": 3, "eta": 1.5, "gamma": 0.2, "label_noise": 1}, 6),
-    "drift": (PAIR | {"drift": 1.5, "normalise": True, "Q0": 1.5}, 6),
-    "drift of equal tasks": (
-        {"K": 2, "M": 1, "tasks": {"count": 2, "similarity": 1}, "drift": 2, "start": "random"},
-        6,
-    ),
-    "bands and replay": (
-        {"K": 2, "M": 1, "tasks": TWO_HEADS, "task": [0.3, 0.7], "eta_w": 0.5, "eta": 0.6}
-        | {"spectrum": {"values": [1.5, 0.7], "teacher": [1, 2]}, "label_noise": 1.5}
-        | {"phases": [{"from": 0.5, "spectrum.values": [0.5, 1.6]}]},
-        10,
-    ),
-}
-
-
-@pytest.mark.parametrize("name", SMALL)
-def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(name):
-    class Wrong(Chain):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            self.state.freedom[:] += 2
-
-    model, options = ld.Committee(**SMALL[name][0]), {"t": 1, "N": SMALL[name][1], "runs": 1200}
-    literal = moments(ld.simulate(model, **options, seed=1, method="literal", threads=1))
-    fast = ld.simulate(model, **options, threads=1)
-    assert fast.attrs["method"] == "chain"
-    assert two_sample_distance(moments(fast), literal) < CHANCE
-    assert two_sample_distance(moments(with_chain(Wrong, model, **options)), literal) > CHANCE
-
-
-def test_the_fast_path_takes_the_steps_of_the_general_kernel():
-    class General(Chain):
-        def __init__(self, course, run):
-            course.plain = False
-            super().__init__(course, run)
-
-    later = {"from": 2, "v": [1, -1], "eta": {"points": [[2, 1], [4, 0.2]]}, "label_noise": 0}
-    model = ld.Committee(**PAIR, eta_w=0.3, gamma=0.1, gamma_w=0.1, label_noise=0.2, phases=[later])
-    options = {"t": [1, 2, 5], "N": 30, "runs": 2}
-    fast, general = ld.simulate(model, **options), with_chain(General, model, **options)
-    for name in without_errors(fast):
-        np.testing.assert_allclose(fast[name], general[name], rtol=0, atol=1e-12)
 
 
 @METHODS
@@ -136,16 +76,6 @@ def test_phases_may_pass_between_the_local_rate_and_any_other_step(method):
     runs, theory = ld.simulate(model, t, N=200, runs=24, method=method), ld.solve(model, t)
     for name in without_errors(theory):
         assert distance(runs[name], theory[name], 0.5 / 200) < CHANCE
-
-
-@pytest.mark.parametrize("options", [{}, {"method": "literal"}, {"inputs": "binary"}])
-def test_a_run_depends_only_on_its_seed_and_number(options):
-    values = {"tasks": {"count": 2}, "task": [0.5, 0.5], "batch": 2, "drift": 0.1}
-    model = ld.Committee(**PAIR, **values, eta={"points": [[0, 1], [2, 0.5]]})
-    few = ld.simulate(model, [3], N=40, runs=2, threads=1, **options)
-    many = ld.simulate(model, [0.1, 1, 3], N=40, runs=4, threads=2, **options)
-    xr.testing.assert_equal(few, many.sel(t=[3], run=[0, 1]))
-    assert len(np.unique(many.E_g)) == 12
 
 
 def erf(x):

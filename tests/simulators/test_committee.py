@@ -1,4 +1,4 @@
-"""The chain against the literal update, and both against the theory."""
+"""Simulations of a committee with closed forms, against the theory."""
 
 import numpy as np
 import pytest
@@ -6,13 +6,11 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import CHANCE, distance, reference, two_sample_distance
+from agreement import CHANCE, distance, moments, reference, two_sample_distance
 from learndyn.models.activations.erf import sigmoid
 from learndyn.models.limits import Limits
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
-from learndyn.simulators.committee import chain
-from learndyn.simulators.committee.training import simulate
 
 CASES = {case["id"]: case["model"] for case in reference("committee-machine")["cases"]}
 EVERYTHING = CASES["all-terms-K3-M2"]
@@ -22,32 +20,6 @@ RANDOM = ld.Committee(K=2, M=2, eta=1.5, start="random")
 
 def request(model, **options):
     return lookup.simulation(model, options, Limits())
-
-
-def moments(runs):
-    """All first and second moments of each single observable."""
-    flat = [runs[name].values.reshape(runs.sizes["run"], -1) for name in ("E_g", "Q", "R", "w")]
-    values = np.hstack(flat)
-    return xr.DataArray(np.hstack([values, (values - values.mean(0)) ** 2]), dims=("run", "which"))
-
-
-@pytest.mark.parametrize(
-    ("model", "N"),
-    [(ld.Committee(**EVERYTHING | {"gamma": FALLING, "eta": 1.5}), 6), (RANDOM, 8)],
-)
-def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(model, N):
-    class Wrong(chain.Chain):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            self.state = self.state._replace(freedom=self.state.freedom + 1)
-
-    options = {"t": [1, 3], "N": N, "runs": 2000}
-    literal = moments(ld.simulate(model, **options, seed=1, method="literal", threads=1))
-    fast = ld.simulate(model, **options, threads=1)
-    assert fast.attrs["method"] == "chain"
-    assert two_sample_distance(moments(fast), literal) < CHANCE
-    wrong = simulate(Wrong, model, request(model, **options).options, 1)
-    assert two_sample_distance(moments(wrong), literal) > CHANCE
 
 
 @pytest.mark.parametrize(
@@ -91,16 +63,6 @@ def test_a_hundred_thousand_inputs_cross_the_plateau():
     result = ld.simulate(RANDOM, [30, 200], N=100_000)
     assert result.E_g[0, 0].item() == pytest.approx(0.0346, abs=5e-4)
     assert result.E_g[0, 1] < 1e-4
-
-
-@pytest.mark.parametrize("options", [{}, {"method": "literal"}, {"inputs": "binary"}])
-def test_a_run_depends_only_on_its_seed_and_number(options):
-    model = ld.Committee(K=3, M=2, start="random", eta=FALLING, eta_w=0.1, label_noise=0.1)
-    few = ld.simulate(model, [3], N=70, runs=2, threads=1, **options)
-    many = ld.simulate(model, [0.1, 1, 3], N=70, runs=4, threads=2, **options)
-    xr.testing.assert_equal(few, many.sel(t=[3], run=[0, 1]))
-    assert len(np.unique(many.E_g)) == 12
-    assert ld.simulate(model, [3], N=70, seed=1, **options).E_g[0] != few.E_g[0]
 
 
 def test_small_N_takes_the_literal_method_or_is_refused():

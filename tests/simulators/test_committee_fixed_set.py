@@ -103,12 +103,3 @@ def test_a_large_set_acts_like_fresh_examples(values):
     theory = ld.solve(ld.Committee(**fresh), [1, 3])
     for name in ("E_g", "E_tr", "R"):
         assert distance(runs[name], theory[name], 0.5 / 100) < CHANCE
-
-
-@pytest.mark.parametrize("inputs", ["binary", "gaussian"])
-def test_a_run_depends_only_on_its_seed_and_number(inputs):
-    model = ld.Committee(K=3, M=2, alpha=2, start="random", label_noise=0.1)
-    few = ld.simulate(model, [3], N=70, runs=2, threads=1, inputs=inputs)
-    many = ld.simulate(model, [0.1, 1, 3], N=70, runs=4, threads=2, inputs=inputs)
-    xr.testing.assert_equal(few, many.sel(t=[3], run=[0, 1]))
-    assert len(np.unique(many.E_tr)) == 12

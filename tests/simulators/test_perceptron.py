@@ -33,7 +33,7 @@ MODELS = {
 
 
 def assert_agrees(model, t, N, **options):
-    """The harness: four standard errors, beyond a term of order 1/N."""
+    """Allow four standard errors, beyond a term of order 1/N."""
     runs, theory = ld.simulate(model, t, N, runs=48, **options), ld.solve(model, t)
     for name in theory.keys() & {"E_g", "E_p", "R", "Q", "D", "Lambda"}:
         allowance = (1 if name.startswith("E") else 5) * (1 + abs(theory[name])) / N
@@ -47,7 +47,7 @@ def test_the_chain_agrees_with_theory(name):
     assert assert_agrees(ld.Perceptron(**MODELS[name]), t, 4000).attrs["method"] == "chain"
 
 
-def test_the_harness_can_fail():
+def test_a_rate_that_is_5_percent_off_would_show():
     runs = ld.simulate(ld.Perceptron(rule="adatron", eta=1.05), [1, 5, 20], 4000, runs=48)
     assert (
         distance(runs.E_g, ld.solve(ld.Perceptron(rule="adatron"), runs.t).E_g, 2 / 4000) > CHANCE
@@ -96,29 +96,34 @@ def moments(runs):
 
 
 def small(model, method, **options):
-    return moments(ld.simulate(model, [0.5, 3], 8, 3000, method=method, threads=1, **options))
+    return moments(ld.simulate(model, [0.5, 3], 8, 2000, method=method, threads=1, **options))
 
 
 SMALL = {
     "perceptron": {"rule": "perceptron", "gamma": 0.3, "R0": 0.2, "teacher": NOISY},
     "clusters": {"rule": "adatron", "R0": 0.5, "clusters": CLUSTERS, "normalise": True, "eta": 0.5},
     "adaptive": {"rule": ADAPTIVE | {"overlap": "sqrtQ"}, "Q0": 0, "teacher": STEPS},
+    "drift": {"rule": "perceptron", "R0": 0.8, "drift": 0.5},
 }
 
 
 @pytest.mark.parametrize("name", SMALL)
-def test_the_chain_has_the_literal_method_s_law(name):
+def test_the_fast_and_the_general_chain_have_the_distribution_of_literal(name, monkeypatch):
     model = ld.Perceptron(**SMALL[name])
-    assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) < CHANCE
+    literal = small(model, "literal", seed=1)
+    assert two_sample_distance(small(model, "chain"), literal) < CHANCE
+    monkeypatch.setattr(perceptron_chain, "KEYS", ())
+    monkeypatch.delattr(perceptron_chain, "_train")
+    assert two_sample_distance(small(model, "chain"), literal) < CHANCE
 
 
 def test_a_wrong_degree_of_freedom_would_show(monkeypatch):
-    model, right = ld.Perceptron(**SMALL["perceptron"]), perceptron_chain._learn
+    model, right = ld.Perceptron(**SMALL["perceptron"]), perceptron_chain._train
 
-    def wrong(rule, for_kernel, *rest):
-        return right(rule, for_kernel._replace(N=for_kernel.N + 2), *rest)
+    def wrong(parts, run, *rest):
+        return right(parts, run._replace(freedom=run.freedom + 2), *rest)
 
-    monkeypatch.setattr(perceptron_chain, "_learn", wrong)
+    monkeypatch.setattr(perceptron_chain, "_train", wrong)
     assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) > CHANCE
 
 
@@ -129,15 +134,6 @@ def test_input_noise_equals_weight_noise(who):
     assert two_sample_distance(runs, small(ld.Perceptron(**values), "chain")) < CHANCE
     control = ld.Perceptron(**values | {"teacher": {"omega": 0.9}})
     assert two_sample_distance(runs, small(control, "chain")) > CHANCE
-
-
-@pytest.mark.parametrize("method", ["chain", "packed", "literal"])
-def test_a_run_depends_only_on_its_seed_and_number(method):
-    model = ld.Perceptron(rule=ADAPTIVE, R0=0.5, gamma=0.1, teacher=STEPS)
-    options = {"N": 300, "method": method, "inputs": "binary" if method == "packed" else "gaussian"}
-    few = ld.simulate(model, [0, 4], runs=2, threads=1, **options)
-    many = ld.simulate(model, [0, 0.3, 4], runs=4, threads=3, **options)
-    xr.testing.assert_equal(few, many.sel(run=few.run, t=few.t))
 
 
 def test_clustered_runs_start_without_overlap_with_the_axis_and_have_its_density():

@@ -60,10 +60,7 @@ def test_simulation_agrees_with_theory(values, inputs):
 
 
 @pytest.mark.parametrize("method", ["coefficients", "literal"])
-def test_a_run_starts_exactly_and_depends_only_on_its_seed_and_number(method):
+def test_a_run_starts_with_exactly_the_given_overlaps(method):
     model = ld.Perceptron(alpha=1, Q0=2, R0=-0.7, teacher=NOISY)
-    few = ld.simulate(model, [0, 2], 100, 2, 7, method=method, threads=1)
-    many = ld.simulate(model, [0, 0.5, 2], 100, 5, 7, method=method, threads=3)
-    np.testing.assert_allclose([few.Q[:, 0], few.R[:, 0]], [[2, 2], [-0.7, -0.7]], 1e-14)
-    xr.testing.assert_allclose(few, many.sel(run=few.run, t=few.t), rtol=1e-13)
-    assert len({*many.Q[:, 2].values, ld.simulate(model, 2, 100, 1, 8).Q.item()}) == 6
+    runs = ld.simulate(model, 0, 100, 2, method=method)
+    np.testing.assert_allclose([runs.Q[:, 0], runs.R[:, 0]], [[2, 2], [-0.7, -0.7]], 1e-14)

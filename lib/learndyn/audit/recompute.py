@@ -149,7 +149,9 @@ def _compare_arrays(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Re
         )
         return Recomputation("equal", [within, *notes])
     request = fresh["request"]
-    drift = 0 if request["kind"] == "simulation" else lookup.network(request["network"]).drift
+    drift = (
+        0 if request["kind"] == "simulation" else lookup.network(request["network"]).cpu_variation
+    )
     if not (moved := fingerprints.differences(record["sketch"], fresh["sketch"], drift)):
         return Recomputation(
             "equal", [f"within the solver's {drift:g}, relative, on average", *notes]

@@ -4,7 +4,7 @@ Vectors may be written in any orthonormal basis: `weights` has N coordinates, an
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,7 +95,8 @@ def backpropagate(
     rates: Rates,
 ) -> bool:
     """Set ``example.delta``, and add to the gradient in w and the biases. Return False at a NaN."""
-    head, total = np.uint64(min(task, len(student.w) - 1)), 0.0
+    head: Any = np.uint64(min(task, len(student.w) - 1))  # unsigned, for faster indexing
+    total = 0.0
     parts.loss.forward(student, example, head)
     parts.loss.backward(student, example, head, label, rates)
     for i in range(len(example.x)):

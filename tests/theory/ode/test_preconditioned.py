@@ -6,15 +6,11 @@ import xarray as xr
 from scipy import special
 
 import learndyn as ld
-from agreement import CHANCE, distance, two_sample_distance, without_errors
-from learndyn.models.limits import Limits
-from learndyn.numerics.committee.averages import Steering
-from learndyn.numerics.committee.units import Units
+from agreement import CHANCE, distance, without_errors
+from learndyn.numerics.learner import Gradient, Student
+from learndyn.numerics.optimisers.natural_gradient import NaturalGradient
+from learndyn.numerics.timeline import Rates
 from learndyn.runs.api import analyse
-from learndyn.runs.registry import lookup
-from learndyn.simulators.committee.chain import Chain
-from learndyn.simulators.committee.step import Example, Network, steer
-from learndyn.simulators.committee.training import simulate
 
 UNEVEN = {
     "T": [[0.7, 0.2], [0.2, 0.9]],
@@ -41,11 +37,10 @@ def test_a_natural_step_is_the_inverse_of_the_whole_fisher_matrix():
     inputs, p = nodes[grid], (weights / weights.sum())[grid].prod(axis=0)
     gradient = ((w[:, None] * slope(J @ inputs))[:, None] * inputs).reshape(12, -1)
     step = np.linalg.solve((gradient * p) @ gradient.T, np.outer(d, xi).ravel()).reshape(3, 4)
-    moved = J.copy()
-    networks = Network(moved, w), Network(np.eye(1, 4), np.ones(1))
-    example = Example(xi, J @ xi, np.empty(3), d)
-    assert steer(Units("erf"), *networks, Steering(True, False, 0.0), example, 0.9)
-    np.testing.assert_allclose(moved - 0.9 * J, step, rtol=1e-5)
+    student = Student(J.copy(), np.eye(1, 4), w[None], np.zeros(3), np.zeros(1), J @ J.T)
+    plain = Gradient(np.outer(d, xi), np.zeros((1, 3)), np.zeros(3))
+    assert NaturalGradient().apply_update(student, plain, Rates(eta=1.0, gamma=0.1), 1)
+    np.testing.assert_allclose(0.9 * J - student.J, step, rtol=1e-5)
 
 
 def test_natural_gradient_attains_the_cramer_rao_bound_and_plain_descent_does_not():
@@ -58,10 +53,10 @@ def test_natural_gradient_attains_the_cramer_rao_bound_and_plain_descent_does_no
     assert ld.solve(plain, 1e4).E_g.item() / bound[1] > 2
 
 
-def test_natural_gradient_pays_less_for_a_small_seed():
-    def length(seed):
+def test_natural_gradient_is_delayed_less_by_a_small_perturbation():
+    def length(perturbation):
         t = np.arange(0, 200, 0.05)
-        model = ld.Committee(K=2, M=2, natural=True, eta=0.15, perturbation=seed)
+        model = ld.Committee(K=2, M=2, natural=True, eta=0.15, perturbation=perturbation)
         return t[ld.solve(model, t).E_g.values > 0.005][-1]
 
     assert length(1e-6) - length(1e-4) == pytest.approx(22, abs=0.5)
@@ -126,35 +121,6 @@ def test_simulations_meet_the_theory(values, options):
     runs, theory = ld.simulate(model, t, runs=32, **options), ld.solve(model, t)
     for name in without_errors(theory):
         assert distance(runs[name], theory[name], 0.5 / options["N"]) < CHANCE
-
-
-@pytest.mark.parametrize("values", [NATURAL | {"eta": 0.1}, LOCAL | {"activation": "linear"}])
-def test_the_chain_is_the_literal_process_and_a_wrong_freedom_is_not(values):
-    class Wrong(Chain):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            self.state.freedom[:] = 6  # N in the place of N - K - M
-
-    def observed(runs):
-        flat = [runs[name].values.reshape(1500, -1) for name in ("E_g", "Q", "R")]
-        return xr.DataArray(np.hstack(flat), dims=("run", "which"))
-
-    model, options = ld.Committee(**values), {"t": [1, 2], "N": 6, "runs": 1500}
-    literal = observed(ld.simulate(model, **options, seed=1, method="literal", threads=1))
-    fast = ld.simulate(model, **options, threads=1)
-    assert fast.attrs["method"] == "chain"
-    assert two_sample_distance(observed(fast), literal) < CHANCE
-    wrong = simulate(Wrong, model, lookup.simulation(model, options, Limits()).options, 1)
-    assert two_sample_distance(observed(wrong), literal) > CHANCE
-
-
-@pytest.mark.parametrize("values", [NATURAL, LOCAL])
-def test_a_run_depends_only_on_its_seed_and_number(values):
-    model = ld.Committee(**values)
-    few = ld.simulate(model, [3], N=70, runs=2, threads=1)
-    many = ld.simulate(model, [0.1, 1, 3], N=70, runs=4, threads=2)
-    xr.testing.assert_equal(few, many.sel(t=[3], run=[0, 1]))
-    assert len(np.unique(many.E_g)) == 12
 
 
 @pytest.mark.parametrize("values", [{"natural": True, "eta": 0.05}, {"eta": "local"}])

@@ -28,7 +28,7 @@ from learndyn.notices import COMPILING
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
-"""Unless told, a helper would take fastmath from its first caller, and keep it for later ones."""
+"""Without an explicit fastmath, a helper would inherit it from its first caller, and keep it."""
 HELPER = EXACT | {"forceinline": True}
 INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 """For the innermost loops, which allocate nothing and may fuse their arithmetic."""
@@ -39,6 +39,7 @@ _code_of = functools.cache(sources.as_imported)
 
 @functools.cache
 def _announce() -> None:
+    """Tell the user, once, why this process is slow."""
     print(COMPILING, file=sys.stderr, flush=True)
 
 
@@ -63,18 +64,18 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module, self._name = function.__module__, function.__name__
-        self._turns: list[contextlib.ExitStack] = []
+        self._file_locks: list[contextlib.ExitStack] = []
 
     def around(self, compile_: Function) -> Function:
-        """Return numba's method that loads or compiles, made to give up its turn when it ends."""
+        """Wrap numba's method that loads or compiles, to release the file lock when it returns."""
 
-        def taking_turns(*arguments: Any) -> Any:
-            with compiler_lock.global_compiler_lock, contextlib.ExitStack() as turn:
-                self._turns.append(turn)
-                turn.callback(self._turns.pop)
+        def locked(*arguments: Any) -> Any:
+            with compiler_lock.global_compiler_lock, contextlib.ExitStack() as stack:
+                self._file_locks.append(stack)
+                stack.callback(self._file_locks.pop)
                 return compile_(*arguments)
 
-        return cast(Function, taking_turns)
+        return cast(Function, locked)
 
     def _places(self, types: Any, codegen: Any) -> list[Path]:
         """Return the files for one compilation, in order of preference."""
@@ -100,7 +101,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
             places[0].parent.mkdir(parents=True, exist_ok=True)
             lock = places[0].with_name(f"{self._module}.{self._name}.lock")
-            fcntl.flock(self._turns[-1].enter_context(lock.open("a")), fcntl.LOCK_EX)
+            fcntl.flock(self._file_locks[-1].enter_context(lock.open("a")), fcntl.LOCK_EX)
         return _load(places, context)
 
     def save_overload(self, types: Any, result: Any) -> None:
@@ -163,7 +164,7 @@ def vectorised(function: Function) -> Function:
 def interface(protocol: Function) -> Function:
     """Let kernels call the methods of a Protocol on any NamedTuple that implements them.
 
-    A kernel is compiled for each class that it meets, with that class's methods `inlined`. The class
+    A kernel is compiled for each class that it meets, with that class's methods `inlined`. A class
     needs at least one field, since numba cannot call a method of an empty tuple.
     """
 

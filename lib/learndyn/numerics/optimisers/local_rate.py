@@ -31,7 +31,8 @@ class LocalRate(_Fields, CachedType):
         eta = best_rate(self, student.overlaps, student.w[0], ROUNDING)
         if math.isnan(eta):
             return False
-        return self.inner.apply_update(student, gradient, Rates(eta * rates.eta), batch)
+        scaled = Rates(eta * rates.eta, 0.0, 0.0, 0.0, 0.0, rates.flip, rates.dt)
+        return self.inner.apply_update(student, gradient, scaled, batch)
 
     def precondition(self, averages: Averages, C: Array, u: Array) -> None:
         _scale(self, averages, C, u, ACCURACY)

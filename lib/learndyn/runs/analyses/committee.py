@@ -11,7 +11,7 @@ from learndyn.models.options import Options, TimedOptions
 from learndyn.models.perfect_student import perfect_student
 from learndyn.runs.analyses.common import residual_error
 from learndyn.runs.api import analyse
-from learndyn.runs.registry.committee_common import ANY, AT_REST, PLAIN
+from learndyn.runs.registry.committee_keys import ANY, CONSTANT, PLAIN
 from learndyn.runs.registry.entries import Analyses, accurate, keys
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ ANALYSES.add(
     gives="E_g",
     # A fixed point or, where Newton's method cannot confirm one, a state that moves by 1e-6.
     accuracy=accurate("E_g", relative=1e-5, absolute=1e-9),
-    covers=AT_REST,
-    obstacle=_why_no_residual_error,
+    covers=CONSTANT,
+    unsupported_reason=_why_no_residual_error,
 )(residual_error)
 
 
@@ -76,7 +76,7 @@ ANALYSES.add(
     gives="lowest_E_g highest_E_g",
     accuracy=accurate("lowest_E_g highest_E_g", **AT_A_FIXED_POINT),
     covers=COPYABLE,
-    obstacle=_why_no_fixed_points,
+    unsupported_reason=_why_no_fixed_points,
 )
 def fixed_points(model: Committee) -> xr.Dataset:
     """Return the fixed points of the equations of motion, in order of increasing ``E_g``.
@@ -110,7 +110,7 @@ def _why_no_relaxation(model: Committee, options: Options) -> str | None:
     accuracy=accurate("eta_c relative_eta", relative=1e-6)
     | accurate("lambda_1 lambda_2 overlap_rate E_g_rate", **EIGENVALUE),
     covers=COPYABLE,
-    obstacle=_why_no_relaxation,
+    unsupported_reason=_why_no_relaxation,
 )
 def relaxation(model: Committee) -> xr.Dataset:
     """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0.
@@ -144,8 +144,8 @@ def _why_no_plateau(model: Committee, options: Options) -> str | None:
     gives="E_g escape_rate",
     accuracy=accurate("E_g", **AT_A_FIXED_POINT) | accurate("escape_rate", **EIGENVALUE),
     options=PlateauOptions,
-    covers=AT_REST,
-    obstacle=_why_no_plateau,
+    covers=CONSTANT,
+    unsupported_reason=_why_no_plateau,
 )
 def plateau(model: Committee, *, students: str = "auto") -> xr.Dataset:
     """Return the plateau: the fixed point at which no unit has specialised.
@@ -184,8 +184,8 @@ def _why_no_length(model: Committee, options: LengthOptions) -> str | None:
     | accurate("plateau_height", **AT_A_FIXED_POINT)
     | accurate("escape_rate", **EIGENVALUE),
     options=LengthOptions,
-    covers=AT_REST,
-    obstacle=_why_no_length,
+    covers=CONSTANT,
+    unsupported_reason=_why_no_length,
 )
 def plateau_length(
     model: Committee, *, level: float | None = None, horizon: float = 1e5
@@ -224,8 +224,8 @@ def _why_no_law(model: Committee, options: LawOptions) -> str | None:
     # The law's constant has the error of a plateau that may be ten times as long.
     accuracy=accurate("plateau_length", relative=1e-2),
     options=LawOptions,
-    covers=AT_REST,
-    obstacle=_why_no_law,
+    covers=CONSTANT,
+    unsupported_reason=_why_no_law,
 )
 def plateau_law(model: Committee, **options: float) -> xr.Dataset:
     """Return the plateau's length from the logarithmic law that holds for a small perturbation."""
@@ -247,7 +247,7 @@ def _why_no_bound(model: Committee, options: Options) -> str | None:
     accuracy=accurate("E_g", relative=1e-14),
     options=TimedOptions,
     covers=PLAIN | keys("natural batch batch.fraction eta(t) gamma(t) eta_w(t) gamma_w(t)"),
-    obstacle=_why_no_bound,
+    unsupported_reason=_why_no_bound,
 )
 def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
     """Return the Cramer-Rao lower bound on E_g, K sigma^2/(2 t), with sigma the label noise."""

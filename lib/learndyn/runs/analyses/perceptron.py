@@ -20,13 +20,13 @@ from learndyn.runs.registry.perceptron import (
     ANY,
     CLUSTERS,
     DRIFT,
-    FIXED_WORLD,
+    FIXED_SET,
     HEBB,
-    ON_A_SET,
     RATES,
     RESTRICTED,
     RULES,
     START,
+    STEADY_TEACHER,
     TAU,
     Need,
     needs,
@@ -67,7 +67,7 @@ LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[
     gives="lambda_eff lambda_real",
     # Closed forms, or integrals of tau that are good to 1e-10.
     accuracy=accurate("lambda_eff lambda_real", absolute=1e-9),
-    covers=FIXED_WORLD | ON_A_SET | DRIFT,
+    covers=STEADY_TEACHER | FIXED_SET | DRIFT,
 )
 def noise_levels(model: Perceptron) -> xr.Dataset:
     """Return the teacher's ``lambda_real``, the fraction of wrong labels, and ``lambda_eff``.
@@ -89,8 +89,8 @@ class TurningPointOptions(Options):
     # The zero of a slope that is known to 1e-10. A shallow extremum loses some digits.
     accuracy=accurate("t_star E_g", relative=1e-6),
     options=TurningPointOptions,
-    covers=ON_A_SET,
-    obstacle=needs(HEBB),
+    covers=FIXED_SET,
+    unsupported_reason=needs(HEBB),
 )
 def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
     """Return the first turning point of E_g in Hebbian learning.
@@ -136,8 +136,8 @@ def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Co
     # Comparing values locates a minimum only to the square root of their error.
     accuracy=accurate("E_g_min", relative=1e-8) | accurate("t_min", relative=1e-4),
     options=EarlyStoppingOptions,
-    covers=ON_A_SET,
-    obstacle=_why_no_early_stopping,
+    covers=FIXED_SET,
+    unsupported_reason=_why_no_early_stopping,
     cost=_early_stopping_cost,
 )
 def early_stopping(
@@ -166,8 +166,8 @@ def early_stopping(
     # Integrals are good to 1e-11, and cancel near a law's breakdown.
     accuracy=accurate("E_g prefactor", relative=1e-7) | accurate("exponent", relative=1e-15),
     options=TimedOptions,
-    covers=(FIXED_WORLD | CLUSTERS) - TAU,
-    obstacle=needs(("a case with a known power law", lambda m, o: law_of(m))),
+    covers=(STEADY_TEACHER | CLUSTERS) - TAU,
+    unsupported_reason=needs(("a case with a known power law", lambda m, o: law_of(m))),
 )
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
     """Return the power law E_g = ``prefactor`` / t^``exponent`` at late times, and its ``E_g``.
@@ -183,8 +183,8 @@ ANALYSES.add(
     gives="E_g",
     # A zero of d rho/dt. An error below 2e-9 is given as 0.
     accuracy=accurate("E_g", relative=1e-6, absolute=2e-9),
-    covers=(FIXED_WORLD | DRIFT) - keys("eta(t) rule.adaptation_rate"),
-    obstacle=needs(HAS_RESIDUAL_ERROR),
+    covers=(STEADY_TEACHER | DRIFT) - keys("eta(t) rule.adaptation_rate"),
+    unsupported_reason=needs(HAS_RESIDUAL_ERROR),
 )(residual_error)
 
 
@@ -194,7 +194,7 @@ ANALYSES.add(
     # The absolute tolerance of its integrals.
     accuracy=accurate("flip_I_II flip_II_III", absolute=2e-8),
     covers=START | RATES | RULES | keys("normalise teacher.flip"),
-    obstacle=needs(ASSUMES_A_NOISE_LEVEL),
+    unsupported_reason=needs(ASSUMES_A_NOISE_LEVEL),
 )
 def robustness(model: Perceptron) -> xr.Dataset:
     """Return the true noise levels at which the optimal rule fails, given its ``assumed_flip``.
@@ -237,7 +237,7 @@ class FiniteSizeOptions(TimedOptions):
     accuracy=accurate("Q R Q_std R_std", relative=1e-13),
     options=FiniteSizeOptions,
     covers=START | RULES | keys("eta gamma"),
-    obstacle=needs(HEBB, ZERO_START),
+    unsupported_reason=needs(HEBB, ZERO_START),
 )
 def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
     """Return the exact means and deviations of Q and R in Hebbian learning at finite N.
@@ -259,7 +259,7 @@ class OfflineOptions(TimedOptions):
     # A root to 1e-13, of an integral that is exact to rounding.
     accuracy=accurate("E_g", relative=1e-10),
     options=OfflineOptions,
-    covers=FIXED_WORLD - TAU - keys("teacher.wedge"),
+    covers=STEADY_TEACHER - TAU - keys("teacher.wedge"),
 )
 def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
     """Return ``E_g`` of off-line ``bayes`` or ``gibbs`` learning from all t N examples at once."""

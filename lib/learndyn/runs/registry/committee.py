@@ -1,4 +1,4 @@
-"""What can be done with a committee machine."""
+"""The methods of a committee machine."""
 
 from learndyn.models.committee import Committee
 from learndyn.models.committee_options import (
@@ -6,7 +6,13 @@ from learndyn.models.committee_options import (
     CommitteeTheoryOptions,
 )
 from learndyn.models.limits import Cost
-from learndyn.runs.registry.committee_common import FRESH, averaging, fisher_cost
+from learndyn.runs.registry.committee_keys import (
+    CLOSED,
+    CONSTANT,
+    averaging_operations,
+    fisher_cost,
+    in_time,
+)
 from learndyn.runs.registry.committee_simulators import SIMULATORS, check_simulation
 from learndyn.runs.registry.entries import Method, Network
 
@@ -26,7 +32,7 @@ def _quantities(model: Committee) -> tuple[str, ...]:
     )
 
 
-def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
+def _why_no_ode(model: Committee, options: CommitteeTheoryOptions) -> str | None:
     if options.from_run is None:
         if model.start == "random":
             return (
@@ -34,26 +40,26 @@ def _equations_obstacle(model: Committee, options: CommitteeTheoryOptions) -> st
                 "in a figure, theory.from_run"
             )
     elif model.start != "random":
-        return "from_run needs start: random, since every run of an exact start has the same"
+        return "from_run needs start: random, since all runs share an exact start"
     elif min(model.bands.sizes(options.N or 0)) < model.K + model.teachers:
         return "N is less than K + M" + " in a band" * bool(model.spectrum)
     return None
 
 
-def _closed_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
+def _why_no_closed_forms(model: Committee, options: CommitteeTheoryOptions) -> str | None:
     if not all(stage.closed for _, stage in model.stages):
-        return "its closed forms are for erf, linear or ReLU units alone, without biases"
-    return _equations_obstacle(model, options)
+        return "its closed forms need erf, linear or ReLU units, the same in student and teacher"
+    return _why_no_ode(model, options)
 
 
-def _quadrature_obstacle(model: Committee, options: CommitteeTheoryOptions) -> str | None:
+def _why_no_quadrature(model: Committee, options: CommitteeTheoryOptions) -> str | None:
     if any(stage.local for _, stage in model.stages):
         return "it does not cover eta: local"
-    return _equations_obstacle(model, options)
+    return _why_no_ode(model, options)
 
 
 def _cost(model: Committee, options: CommitteeTheoryOptions, average: Cost) -> Cost:
-    """The explicit solver's step is of the order of the fastest time of relaxation."""
+    """Return the cost of a solution, whose steps are about as long as the fastest relaxation."""
     end, stages = options.t[-1], [stage for _, stage in model.stages]
     fastest = max(rate.peak(end) for stage in stages for rate in stage.timeline)
     calls = 2 * end / model.fraction if model.fraction else 1000 + 10 * end * fastest * model.K
@@ -69,7 +75,7 @@ def _cost(model: Committee, options: CommitteeTheoryOptions, average: Cost) -> C
 
 def _closed_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
     fisher = fisher_cost(model)
-    average = Cost(operations=averaging(model) + fisher.operations, memory=fisher.memory)
+    average = Cost(operations=averaging_operations(model) + fisher.operations, memory=fisher.memory)
     return _cost(model, options, average)
 
 
@@ -87,14 +93,14 @@ NETWORK = Network(
         "ode": Method(
             run="theory.ode.learning_curves.run",
             seconds=0.05,
-            covers=FRESH,
-            obstacle=_closed_obstacle,
+            covers=in_time(CLOSED) | {"natural"},
+            unsupported_reason=_why_no_closed_forms,
             cost=_closed_cost,
         ),
         "quadrature": Method(
             run="theory.ode.learning_curves.quadrature",
-            covers=FRESH - {"natural"},
-            obstacle=_quadrature_obstacle,
+            covers=in_time(CONSTANT),
+            unsupported_reason=_why_no_quadrature,
             cost=_quadrature_cost,
         ),
     },
@@ -104,5 +110,5 @@ NETWORK = Network(
     check_simulation=check_simulation,
     theory_options=CommitteeTheoryOptions,
     simulation_options=CommitteeSimulationOptions,
-    drift=1e-5,  # the escape from a plateau magnifies rounding as it does the seed
+    cpu_variation=1e-5,  # the escape from a plateau magnifies rounding errors
 )

@@ -7,7 +7,7 @@ from learndyn.models.committee import Committee
 from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.models.limits import Cost
 from learndyn.models.schedules.steps import stages_until, updates_by
-from learndyn.runs.registry.committee_common import ANY, FRESH, averaging, fisher_cost
+from learndyn.runs.registry.committee_keys import ANY, FRESH, averaging_operations, fisher_cost
 from learndyn.runs.registry.entries import Method
 
 PAIRWISE, JOINT = 1e5, 1e8
@@ -34,7 +34,7 @@ def check_simulation(model: Committee, options: CommitteeSimulationOptions) -> N
     if not batch:
         raise InputError(f"batch.fraction N = {model.fraction * N:g} leaves no example", "N")
     if 2 * model.teachers > N and _drifts(model):
-        cause = f"must be at least 2 {M} = {2 * model.teachers}, to leave the teacher room to drift"
+        cause = f"must be at least 2 {M} = {2 * model.teachers}, so that the teacher can drift"
         raise InputError(cause, "N")
     _check_bands(model, N)
     biased = False
@@ -66,13 +66,13 @@ def _check_bands(model: Committee, N: int) -> None:
         raise InputError(f"{N} {cause} in which the teacher has a share", "N")
 
 
-def _records(model: Committee, options: CommitteeSimulationOptions) -> float:
+def _measurement_count(model: Committee, options: CommitteeSimulationOptions) -> float:
     """Return the number of times that each run is measured."""
-    watched = min(options.t[-1], updates_by(model, options.t[-1], options.N)) + 1
-    return len(options.t) + (watched if options.level else 0)
+    for_level = min(options.t[-1], updates_by(model, options.t[-1], options.N)) + 1
+    return len(options.t) + (for_level if options.level else 0)
 
 
-def _measuring(model: Committee) -> Cost:
+def _measuring_cost(model: Committee) -> Cost:
     """Return the cost of the errors of one student."""
     stages, fields = [stage for _, stage in model.stages], model.K + model.M
     tasks, pairs = model.all_tasks.count, 50 * fields**2
@@ -86,25 +86,29 @@ def _measuring(model: Committee) -> Cost:
 def _training_cost(
     model: Committee, options: CommitteeSimulationOptions, work: float, kept: float
 ) -> Cost:
-    """Return the cost of a method that takes ``work`` for an example, and keeps so many numbers."""
+    """Return a method's cost, given its operations per example and the numbers that it keeps."""
     stages, units = [stage for _, stage in model.stages], model.K + model.teachers
     examples = updates_by(model, options.t[-1], options.N) * model.batch_size(options.N)
-    steps, records, measuring = options.runs * examples, _records(model, options), _measuring(model)
+    steps, times, measuring = (
+        options.runs * examples,
+        _measurement_count(model, options),
+        _measuring_cost(model),
+    )
     if any(stage.steered for stage in stages):
         work = work * (1 + model.K) + fisher_cost(model).operations
-        work += any(stage.local for stage in stages) * averaging(model)
+        work += any(stage.local for stage in stages) * averaging_operations(model)
     state = (units + 1) * units + model.heads * model.K
     return Cost(
         steps=steps,
         operations=steps * (work + 500)
-        + options.runs * records * (measuring.operations + units * kept),
-        memory=32 * kept + 64 * records * state + fisher_cost(model).memory + measuring.memory,
+        + options.runs * times * (measuring.operations + units * kept),
+        memory=32 * kept + 64 * times * state + fisher_cost(model).memory + measuring.memory,
         output=options.runs * len(options.t) * state,
     )
 
 
 def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
-    """Each band has a triangle. A batch refactors it, and drift turns it for each teacher."""
+    """Each band has a K x K triangle, which a batch rotates, and drift once for each teacher."""
     K, bands, units = model.K, len(model.bands.values), model.K + model.teachers
     batch = model.batch_size(options.N)
     work = bands * (4 * K * units + (6 * K**3 / batch if batch > 1 else 0)) + 300 * (bands - 1)
@@ -113,12 +117,11 @@ def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
 
 
 def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
-    """A restricted set keeps its labels and, unless they are binary, its inputs."""
+    """A fixed set of Gaussian inputs is stored. Binary ones are drawn again at each visit."""
     N, teachers = options.N, model.teachers
     drifting = _drifts(model) * 8 * teachers * (teachers + 1) / model.batch_size(N)
     work = (model.K + model.M + drifting) * N
-    copies = 1.5 if drifting or model.spectrum or model.batch != 1 else 1
-    cost = _training_cost(model, options, work, copies * (model.K + teachers) * N)
+    cost = _training_cost(model, options, work, 2 * (model.K + teachers) * N)
     if not model.restricted:
         return cost
     examples = model.alpha * N
@@ -130,7 +133,7 @@ def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost
     )
 
 
-def _chain_obstacle(model: Committee, options: CommitteeSimulationOptions) -> str | None:
+def _why_no_chain(model: Committee, options: CommitteeSimulationOptions) -> str | None:
     M, units = _teachers(model), model.K + model.teachers
     if options.inputs != "gaussian" or units >= options.N:
         return f"it needs Gaussian inputs and N > K + {M} = {units}"
@@ -145,7 +148,7 @@ SIMULATORS = {
     "chain": Method(
         run="simulators.committee.methods.chain",
         covers=FRESH,
-        obstacle=_chain_obstacle,
+        unsupported_reason=_why_no_chain,
         cost=_chain_cost,
     ),
     "literal": Method(run="simulators.committee.methods.literal", covers=ANY, cost=_literal_cost),

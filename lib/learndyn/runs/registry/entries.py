@@ -1,4 +1,4 @@
-"""The shape of a network's entry in the catalogue."""
+"""The classes of the registry's entries."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -31,19 +31,19 @@ class Method:
     run: str
     """Its function, as ``module.function`` within the package. It is imported only when it runs."""
     covers: frozenset[str]
-    """The keys that it heeds, or that have no bearing on it. Any other must be at its default."""
-    obstacle: Callable[[Any, Any], str | None] = lambda model, options: None
-    """Says what it needs of the values of those keys, or returns None if it applies."""
+    """The keys that it uses, or that cannot affect its result. Any other must have its default."""
+    unsupported_reason: Callable[[Any, Any], str | None] = lambda model, options: None
+    """Says why it cannot take these values of the keys that it covers, or returns None."""
     cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
     seconds: float = 0
     """The usual time of one call beyond its ``cost``. It decides how a scan is split into jobs."""
 
     def refusal(self, model: Model, options: Options) -> str | None:
         """Say why the method does not apply, or return None if it does."""
-        beyond = [key for key in model.keys_in_use() if key not in self.covers]
-        outermost = (key for key in beyond if key.rpartition(".")[0] not in beyond)
+        uncovered = [key for key in model.keys_in_use() if key not in self.covers]
+        outermost = (key for key in uncovered if key.rpartition(".")[0] not in uncovered)
         named = " or ".join(re.sub(r"(.+)\(t\)", r"a schedule of \1", key) for key in outermost)
-        return f"it does not cover {named}" if beyond else self.obstacle(model, options)
+        return f"it does not cover {named}" if named else self.unsupported_reason(model, options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ class Analysis(Method):
     gives: str
     """The quantities that a panel can show, with spaces between them."""
     accuracy: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Their errors, beyond any that the result states. One without either cannot be quoted."""
+    """The (relative, absolute) error of each quantity, which adds to any that the result states."""
     options: type[Options] = Options
 
 
@@ -74,7 +74,7 @@ class Analyses(dict[str, Analysis]):
 
 @dataclass(frozen=True)
 class Network:
-    """All that can be done with one kind of model. Methods stand in order of preference."""
+    """The methods for one kind of model. `auto` takes the first that applies."""
 
     model: type[Model]
     solvers: Mapping[str, Method]
@@ -87,5 +87,5 @@ class Network:
     """Raises `InputError` if no simulator could run the model with these options."""
     theory_options: type[TheoryOptions] = TheoryOptions
     simulation_options: type[Options] = SimulationOptions
-    drift: float = 0
+    cpu_variation: float = 0
     """The fraction by which another CPU's rounding can move a value that its solvers give."""

@@ -1,4 +1,4 @@
-"""The user's own simulator, entered as a network that has nothing else."""
+"""The entry for a user's own simulator: a network with one simulator, and no theory."""
 
 from learndyn.models.experiment import Experiment
 from learndyn.models.limits import Cost

@@ -24,11 +24,12 @@ NETWORKS = {
     "perceptron": "learndyn.runs.registry.perceptron",
     "committee": "learndyn.runs.registry.committee",
 }
-"""The module with each one's table. It is loaded by name, to keep it out of the other's keys."""
+"""The module with each network's methods. It is imported by name, so that an edit to one does not
+change the cache keys of the other's runs."""
 _ENTRIES = NETWORKS | {"experiment": "learndyn.runs.registry.experiment"}
 
 SHORT_PLATEAU = 50
-"""The time that the limits allow for in a plateau's length, which is not known beforehand."""
+"""The length assumed for a plateau when a cost is estimated, since the true one is not known."""
 
 _module = functools.cache(importlib.import_module)  # asked for at each point of a scan
 
@@ -39,8 +40,16 @@ def network(name: str) -> Network:
 
 @functools.cache
 def analyses(name: str) -> Mapping[str, Analysis]:
-    own = _module(network(name).analyses).ANALYSES
-    return {**own, SEARCH: search.entry(network(name))} if name in NETWORKS else own
+    """Return a network's analyses by name, including the search for a schedule."""
+    declared = _module(network(name).analyses).ANALYSES
+    return {**declared, SEARCH: search.entry(network(name))} if name in NETWORKS else declared
+
+
+def methods(name: str, kind: str) -> Mapping[str, Method]:
+    """Return a network's methods of one kind: ``theory``, ``simulation`` or ``analysis``."""
+    if kind == "analysis":
+        return analyses(name)
+    return network(name).solvers if kind == "theory" else network(name).simulators
 
 
 def options_of(name: str, kind: str) -> Any:
@@ -50,20 +59,12 @@ def options_of(name: str, kind: str) -> Any:
 
 def method_of(described: Described) -> Method:
     """Return the entry of a request's method."""
-    name, kind = described["network"], described["kind"]
-    entry = network(name)
-    methods = (
-        analyses(name)
-        if kind == "analysis"
-        else entry.solvers
-        if kind == "theory"
-        else entry.simulators
-    )
-    return methods[choose("method", described["method"], methods)]
+    offered = methods(described["network"], described["kind"])
+    return offered[choose("method", described["method"], offered)]
 
 
 def restore(described: Described) -> Request:
-    """Read back the JSON form of a request that has been admitted."""
+    """Read back the JSON form of a request that was checked earlier."""
     name, kind, method = described["network"], described["kind"], method_of(described)
     options = method.options if isinstance(method, Analysis) else options_of(name, kind)
     parts = network(name).model.parse(described["model"]), options.parse(described["options"])
@@ -79,20 +80,20 @@ def _network_of(model: object) -> Network:
 
 
 def check_search(model: Model, limits: Limits) -> None:
-    """Refuse an eta that stands for a schedule which cannot be searched for."""
+    """Refuse ``eta: {best_at: T}`` if the search for that schedule does not cover the model."""
     for number, (phase, stage) in enumerate(unfolded(model) if isinstance(model, Phased) else ()):
         if best_at(stage) and any(key.partition(".")[0] == "eta" for key in phase):
             cause = "best_at cannot stand in a phase, as it sets eta from t = 0"
             raise InputError(cause, "phases", number, "eta")
     if asked := search_for(model):
         method = analyses(model.network)[SEARCH]
-        if obstacle := method.refusal(asked.model, asked.options):
-            raise Conflict(f"best_at does not apply: {obstacle}", "eta")
-        _admitted(asked, method, limits, "eta")
+        if reason := method.refusal(asked.model, asked.options):
+            raise Conflict(f"best_at does not apply: {reason}", "eta")
+        _with_cost(asked, method, limits, "eta")
 
 
 def admitted_searches(request: Request, limits: Limits) -> list[Request]:
-    """Return the searches that a request reads, which the limits count as a whole."""
+    """Return the searches whose schedules a request needs. The limits apply to their total cost."""
     found = [
         analysis(each.model, SEARCH, each.options.describe(), limits) for each in searches(request)
     ]
@@ -102,18 +103,19 @@ def admitted_searches(request: Request, limits: Limits) -> list[Request]:
 
 
 def _pick(
-    methods: Mapping[str, Method], model: Model, options: TheoryOptions | SimulationOptions
+    offered: Mapping[str, Method], model: Model, options: TheoryOptions | SimulationOptions
 ) -> str:
+    """Return the name of the method that the options ask for, or of the first that applies."""
     try:
-        wanted = choose("method", options.method, ["auto", *methods])
+        wanted = choose("method", options.method, ["auto", *offered])
     except InputError as error:
         raise error.under("method") from None
     reasons = []
-    for name in methods if wanted == "auto" else [wanted]:
-        obstacle = methods[name].refusal(model, options)
-        if obstacle is None:
+    for name in offered if wanted == "auto" else [wanted]:
+        reason = offered[name].refusal(model, options)
+        if reason is None:
             return name
-        reasons.append(f"'{name}' does not apply: {obstacle}")
+        reasons.append(f"'{name}' does not apply: {reason}")
     if wanted != "auto":
         raise InputError(reasons[0], "method")
     if isinstance(options, SimulationOptions):
@@ -129,8 +131,8 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     entry = _network_of(model)
     options = options_of(model.network, "theory").parse(values)
     check_search(model, limits)
-    method = _pick(entry.solvers, search.stand_in(model), options)
-    return _admitted(Request("theory", method, model, options), entry.solvers[method], limits)
+    method = _pick(entry.solvers, search.placeholder(model), options)
+    return _with_cost(Request("theory", method, model, options), entry.solvers[method], limits)
 
 
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
@@ -140,17 +142,17 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
     limits.check("runs", options.runs, "runs")
     if model.network == "experiment":
         request = Request("simulation", "experiment", model, options)
-        return _admitted(request, entry.simulators["experiment"], limits)
+        return _with_cost(request, entry.simulators["experiment"], limits)
     if options.inputs is None:
         binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
         options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
     limits.check("steps", options.t[-1] * options.N, "N")
     check_search(model, limits)
-    planned = search.stand_in(model)
+    planned = search.placeholder(model)
     entry.check_simulation(planned, options)
     method = _pick(entry.simulators, planned, options)
     request = Request("simulation", method, model, options)
-    return _admitted(request, entry.simulators[method], limits, "N")
+    return _with_cost(request, entry.simulators[method], limits, "N")
 
 
 def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
@@ -161,9 +163,9 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
     options = offered[name].options.parse(values)
     model = with_eta(model, 1) if name == SEARCH else model
     check_search(model, limits)
-    if obstacle := offered[name].refusal(search.stand_in(model), options):
-        raise InputError(f"'{name}' does not apply: {obstacle}")
-    return _admitted(Request("analysis", name, model, options), offered[name], limits)
+    if reason := offered[name].refusal(search.placeholder(model), options):
+        raise InputError(f"'{name}' does not apply: {reason}")
+    return _with_cost(Request("analysis", name, model, options), offered[name], limits)
 
 
 def _updates(request: Request) -> float:
@@ -176,9 +178,10 @@ def _updates(request: Request) -> float:
     return (min(end, SHORT_PLATEAU) if stops_early else end) / fraction
 
 
-def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Request:
+def _with_cost(request: Request, method: Method, limits: Limits, *key: str) -> Request:
+    """Add the method's function and cost to a request, and refuse a cost past the limits."""
     try:
-        cost = method.cost(search.stand_in(request.model), request.options)
+        cost = method.cost(search.placeholder(request.model), request.options)
     except ArithmeticError:
         raise InputError("its rates and times together leave the range of floating point") from None
     cost = replace(cost, updates=_updates(request), base_seconds=method.seconds)
@@ -187,7 +190,7 @@ def _admitted(request: Request, method: Method, limits: Limits, *key: str) -> Re
 
 
 def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linked: bool) -> Some:
-    """Return the one request for all the points of a grid, which the limits count as a whole.
+    """Return one request for all the points of a grid. The limits apply to their total cost.
 
     If ``linked``, the points may differ in more than the grid's own keys.
     """
@@ -201,7 +204,7 @@ def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linke
 
 
 def _changing(points: Sequence[Request], axes: set[str]) -> dict[str, list[Any]]:
-    """Return each key that changes from point to point, or none if the grid alone says the same."""
+    """Return the values of each key that varies over the points; {} if the axes give them all."""
     described: list[Any] = [point.describe() for point in points]
     columns = {
         f"{part}.{key}": [each[part][key] for each in described]

@@ -1,4 +1,4 @@
-"""What can be done with a perceptron."""
+"""The methods of a perceptron."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,9 +20,9 @@ CLUSTERS = keys("clusters clusters.separation clusters.alignment")
 PLAIN = START | RATES | NOISE | RULES
 """Any rule on fresh, white inputs, from a teacher that stays as it is."""
 FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
-FIXED_WORLD = FRESH - CLUSTERS - keys("teacher.flip(t)")
-ON_A_SET = PLAIN | keys("alpha")
-ANY = FRESH | ON_A_SET
+STEADY_TEACHER = FRESH - CLUSTERS - keys("teacher.flip(t)")
+FIXED_SET = PLAIN | keys("alpha")
+ANY = FRESH | FIXED_SET
 DRIFT = keys("drift")
 NEW_RATES = keys("phases phases.eta phases.gamma")
 PHASES = NEW_RATES | keys("phases.rule phases.teacher phases.drift")
@@ -37,25 +37,25 @@ GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
 
 
 def needs(*wanted: Need) -> Callable[[Perceptron, Any], str | None]:
-    """Return the function that says which of these a model lacks."""
+    """Return an ``unsupported_reason`` that lists those of these needs which a model fails."""
 
-    def obstacle(model: Perceptron, options: Any) -> str | None:
+    def why_not(model: Perceptron, options: Any) -> str | None:
         lacking = [text for text, test in wanted if not test(model, options)]
         return f"it needs {' and '.join(lacking)}" if lacking else None
 
-    return obstacle
+    return why_not
 
 
 def sampling(options: Options) -> list[str]:
-    """Name the options of sampling that are not at their defaults; records spell those out."""
+    """Return those of ``seed`` and ``tolerance`` that differ from their defaults."""
     fields = type(options).model_fields
     return [key for key in ("seed", "tolerance") if getattr(options, key) != fields[key].default]
 
 
 def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], str | None]:
-    """Return the obstacle of a solver that draws no samples, and refuses options for them."""
+    """Like `needs`, for a solver that draws no samples and so refuses a seed or a tolerance."""
 
-    def obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+    def why_not(model: Perceptron, options: TheoryOptions) -> str | None:
         lacking = needs(*wanted)(model, options)
         for key in () if lacking else sampling(options):
             raise InputError(
@@ -65,10 +65,10 @@ def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], st
             )
         return lacking
 
-    return obstacle
+    return why_not
 
 
-def _mean_field_obstacle(model: Perceptron, options: TheoryOptions) -> str | None:
+def _why_no_mean_field(model: Perceptron, options: TheoryOptions) -> str | None:
     lacking = needs(RESTRICTED)(model, options)
     if not lacking and options.y is not None:
         raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
@@ -90,7 +90,9 @@ def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
         if (stage.option("adaptation_rate") or 0) >= options.N:
             raise InputError("must exceed the rule's adaptation_rate", "N")
         if stage.drift >= options.N:
-            raise InputError("must exceed drift, or one step turns the teacher right away", "N")
+            raise InputError(
+                "must exceed drift, or one step turns the teacher past a right angle", "N"
+            )
     if model.clusters and options.inputs == "binary":
         raise InputError("clusters are made of Gaussian inputs: give inputs: gaussian", "inputs")
     if model.clusters and options.N < 3:
@@ -106,19 +108,15 @@ def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
     return budget.cost(model, options.t, options.tolerance, len(options.x or ()))
 
 
-def _explicit_cost(stored: float) -> Callable[[Perceptron, SimulationOptions], Cost]:
-    """Return the cost of a method that keeps ``stored`` bytes for each component of an example."""
-
-    def cost(model: Perceptron, options: SimulationOptions) -> Cost:
-        N, examples = options.N, model.alpha * options.N if model.restricted else 0
-        chain = _chain_cost(model, options)
-        return replace(
-            chain,
-            operations=N * (chain.steps + options.runs * (examples + 1) * (len(options.t) + 1)),
-            memory=examples * (N * stored * (2 if model.clusters else 1) + 250) + 300 * N,
-        )
-
-    return cost
+def _weights_cost(model: Perceptron, options: SimulationOptions) -> Cost:
+    """Return the cost of a simulator of all N weights. It stores a fixed set of Gaussian inputs."""
+    N, examples = options.N, model.alpha * options.N if model.restricted else 0
+    chain = _chain_cost(model, options)
+    return replace(
+        chain,
+        operations=N * (chain.steps + options.runs * (examples + 1) * (len(options.t) + 1)),
+        memory=examples * (8 * N * (options.inputs == "gaussian") + 250) + 300 * N,
+    )
 
 
 def _chain_cost(model: Perceptron, options: SimulationOptions) -> Cost:
@@ -135,57 +133,57 @@ NETWORK = Network(
         "hebbian": Method(
             run="theory.exact.hebbian.run",
             seconds=0.005,
-            covers=ON_A_SET | NEW_RATES,
-            obstacle=_exact("hebbian", HEBB),
+            covers=FIXED_SET | NEW_RATES,
+            unsupported_reason=_exact("hebbian", HEBB),
             cost=_theory_cost,
         ),
         "ode": Method(
             run="theory.polar.learning_curves.run",
             seconds=0.05,
             covers=FRESH | DRIFT | PHASES,
-            obstacle=_exact("ode"),
+            unsupported_reason=_exact("ode"),
             cost=_theory_cost,
         ),
         "mean-field": Method(
             run="theory.mean_field.learning_curves.run",
-            covers=ON_A_SET | PHASES,
-            obstacle=_mean_field_obstacle,
+            covers=FIXED_SET | PHASES,
+            unsupported_reason=_why_no_mean_field,
             cost=_mean_field_cost,
         ),
     },
     simulators={
         "coefficients": Method(
             run="simulators.fast.coefficients.run",
-            covers=ON_A_SET | NEW_RATES,
-            obstacle=needs(HEBB, RESTRICTED, BINARY),
-            cost=_explicit_cost(0),
+            covers=FIXED_SET | NEW_RATES,
+            unsupported_reason=needs(HEBB, RESTRICTED, BINARY),
+            cost=_weights_cost,
         ),
         "chain": Method(
             run="simulators.perceptron.methods.chain",
             covers=FRESH | DRIFT | PHASES,
-            obstacle=needs(GAUSSIAN),
+            unsupported_reason=needs(GAUSSIAN),
             cost=_chain_cost,
         ),
         "packed": Method(
             run="simulators.fast.packed.run",
             covers=(ANY | PHASES) - CLUSTERS,
-            obstacle=needs(BINARY),
-            cost=_explicit_cost(0),
+            unsupported_reason=needs(BINARY),
+            cost=_weights_cost,
         ),
         "literal": Method(
             run="simulators.perceptron.methods.literal",
             covers=ANY | DRIFT | PHASES,
-            cost=_explicit_cost(8),
+            cost=_weights_cost,
         ),
         "noisy-teacher-input": Method(
             run="simulators.perceptron.methods.noisy_teacher_input",
             covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
-            cost=_explicit_cost(32),
+            cost=_weights_cost,
         ),
         "noisy-student-input": Method(
             run="simulators.perceptron.methods.noisy_student_input",
             covers=(ANY | DRIFT | PHASES) - CLUSTERS - TAU,
-            cost=_explicit_cost(32),
+            cost=_weights_cost,
         ),
     },
     analyses="learndyn.runs.analyses.perceptron",

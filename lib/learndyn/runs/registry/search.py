@@ -1,4 +1,4 @@
-"""The search for the best schedule, which any network with equations of motion has."""
+"""The entry for `optimal_schedule`, which every network with an ODE offers."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ from learndyn.runs.registry.entries import Analysis, Network
 from learndyn.runs.searches import SearchOptions
 
 SOLUTIONS = 50
-"""A search costs about this many solutions, for each copy of the state that it follows."""
+"""A search costs about this many solutions, for each perturbed state that its gradient integrates."""
 
 
-def _obstacle(model: Any, options: SearchOptions) -> str | None:
+def _why_no_search(model: Any, options: SearchOptions) -> str | None:
     if model.restricted:
         return "it needs fresh examples, and so alpha = inf"
     if getattr(model, "start", None) == "random":
@@ -26,20 +26,21 @@ def _obstacle(model: Any, options: SearchOptions) -> str | None:
 
 
 def entry(network: Network) -> Analysis:
+    """Return the search for this network, which covers what its ODE solvers do."""
     solvers = [network.solvers[name] for name in ("ode", "quadrature") if name in network.solvers]
 
     def refusals(model: Model, options: SearchOptions) -> list[str | None]:
         return [each.refusal(model, network.theory_options(t=options.horizon)) for each in solvers]
 
-    def obstacle(model: Model, options: SearchOptions) -> str | None:
-        if found := _obstacle(model, options):
+    def why_not(model: Model, options: SearchOptions) -> str | None:
+        if found := _why_no_search(model, options):
             return found
         reasons = refusals(model, options)
         return reasons[-1] if all(reasons) else None
 
     def cost(model: Any, options: SearchOptions) -> Cost:
         """Its steps are explicit, so a wide spectrum counts as a longer time."""
-        widest = max(model.bands.values) if getattr(model, "spectrum", None) else 1
+        widest = max(model.bands.values)
         times = network.theory_options(t=min(options.horizon * max(widest, 1), 1e12))
         one = solvers[refusals(model, options).index(None)].cost(model, times)
         copies = min(options.pieces, one.output * widest) + 2
@@ -51,17 +52,19 @@ def entry(network: Network) -> Analysis:
 
     return Analysis(
         run=f"theory.control.{network.model.network}.run",
-        summary="Return the rate, constant on equal stretches, that makes E_g least at `horizon`.",
+        summary="Return the rate, constant on equal intervals, that minimises E_g at `horizon`.",
         gives="E_g constant_eta constant_E_g",
         options=SearchOptions,
-        covers=solvers[0].covers | {"alpha"},  # for the obstacle to name
-        obstacle=obstacle,
+        covers=frozenset({"alpha"}).union(
+            *(each.covers for each in solvers)
+        ),  # `why_not` has alpha
+        unsupported_reason=why_not,
         cost=cost,
     )
 
 
-def stand_in(model: Model) -> Model:
-    """Return the model by which to choose a method and judge its cost, before any search."""
+def placeholder(model: Model) -> Model:
+    """Replace ``best_at`` by a typical schedule, to choose a method and estimate its cost."""
     if (wanted := best_at(model)) is None:
         return model
     usual = min(wanted.highest, 1)

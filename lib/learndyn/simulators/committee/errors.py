@@ -22,7 +22,7 @@ SMOOTH, ROUGH = 1e-3, 1e-2
 FINEST = 1e-5
 """A smooth rule aims at 2/N, which is how far a simulation is from the theory, down to this."""
 SMALLEST = 1e-6
-"""An error below this part of the terms that cancel in it needs no more digits than they have."""
+"""An E_g below this fraction of the terms that cancel in it is given an absolute tolerance."""
 
 
 class Measured(NamedTuple):
@@ -62,7 +62,10 @@ def _gaps(found: Errors, controls: Sequence[Errors]) -> dict[str, Array]:
 
 
 def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
-    """Errors are drawn on logarithmic axes, so each counts by itself, unless some are negative."""
+    """Return the largest relative difference from the results of the other quadrature rules.
+
+    Errors are drawn on logarithmic axes, so it is relative to each value, unless some are negative.
+    """
     worst = []
     for name, gap in _gaps(found, controls).items():
         values = found.values[name]
@@ -78,11 +81,11 @@ def _first_rule(plan: Plan) -> Rule:
 def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], float]:
     """Return the errors by a rule that is fine enough, and the relative error that is allowed.
 
-    A lattice in all fields is dear, so it starts with a step of about 1.
+    A lattice in all fields is expensive, so it starts with a step of about 1.
     """
     model = plan.model
     rule = refinement.widened(_first_rule(plan), history.C, history.overlaps.bias)
-    # Runs of similar size then share their nodes, and the survey of the activation.
+    # Runs of similar size then share their nodes, and the search for the activation's kinks.
     rule = replace(
         rule,
         spread=2 ** (math.ceil(4 * math.log2(rule.spread)) / 4),
@@ -105,7 +108,7 @@ def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], 
 
 
 def measure(plan: Plan, history: History) -> Measured:
-    """Measure one run. Its rule depends on no other run, and so neither do its numbers."""
+    """Measure one run. The quadrature rule is chosen for it alone, so other runs have no effect."""
     if _has_closed_forms(plan):
         found = _in_chunks(plan, history, None)
         gaps, floor, rule, warning = _gaps(found, [found]), ROUNDING, None, ""
@@ -122,7 +125,7 @@ def measure(plan: Plan, history: History) -> Measured:
 
 
 def generalisation_error(plan: Plan, history: History, rule: Rule | None) -> Array:
-    """Return E_g at further times of a run that a rule has measured."""
+    """Return E_g at further times of a run, with the quadrature rule that `measure` chose."""
     rule = rule and refinement.widened(rule, history.C, history.overlaps.bias)
     return _in_chunks(plan, history, rule).values["E_g"]
 

@@ -96,7 +96,7 @@ class CommitteeMetrics(Metrics):
                 done = sum(len(chunk[0]) for chunk in self._chunks)
                 for n in np.flatnonzero(self._in_result[done : done + len(marks)]):
                     student = Student(*(part[n] for part in students))
-                    self._E_tr.append(self._training_error(plan.stage_at(marks[n].t), student))
+                    self._E_tr.append(self._training_error(plan.stage_at(marks[int(n)].t), student))
         w = students.w if plan.model.separate else students.w[:, 0]
         self._chunks.append((overlaps[:, :K, :K], overlaps[:, :K, K:], w, students.bias, C))
 

@@ -83,11 +83,11 @@ def _train(
     estimate: Array,
     arguments: Array,
     numbers: Indices,
-    taught: Array,
+    labelled: Array,
     piece: Piece,
     bounds: Bounds,
 ) -> Outcome:
-    """Each step takes the example in ``numbers``, whose y and label are a column of ``taught``.
+    """Each step takes the example in ``numbers``, whose y and label are a column of ``labelled``.
 
     Within the loop, the student is scale times J.
     """
@@ -102,7 +102,7 @@ def _train(
         _draw_bits(padded.keys[INPUTS], numbers[i], bits)
         if math.isnan(total):
             total = chosen_sum(J, ones)
-        x, y, label = scale * (2 * chosen_sum(J, bits) - total), taught[0, i], taught[1, i]
+        x, y, label = scale * (2 * chosen_sum(J, bits) - total), labelled[0, i], labelled[1, i]
         rates, h = rates_of(piece, step), snap_to_decimal(rule, x * label, Q)
         f = modulation(rule, estimate, arguments, rates, h, Q, rho, s)
         if math.isnan(f):
@@ -140,28 +140,30 @@ class PackedTrainer(WeightTrainer):
         decays = bool(plan.timeline.gamma)
         self._padded = Padded(J, B, N, keys, float(model.Q0 * model.normalise), decays)
         self.patterns = Patterns(keys[INPUTS], self.set_size, N, run.check_cancelled)
-        self.taught = self._labelled(plan.stages[0], plan.timeline.flip.at(0.0), 0, self.set_size)
+        self.labelled = self._label_examples(
+            plan.stages[0], plan.timeline.flip.at(0.0), 0, self.set_size
+        )
         """(2, p): y and the label of each example of a fixed set."""
         self.max_updates = min(1 + 2**28 // N, 2**14)
         self.snapshots_at_once = LANES * max(self.snapshots_at_once // LANES, 1)
 
-    def _labelled(self, stage: Stage, flip: float, start: int, stop: int) -> Array:
-        taught = np.empty((2, stop - start))
-        _label(stage.parts.labels, self._padded, self.example, Rates(flip=flip), start, taught)
-        return taught
+    def _label_examples(self, stage: Stage, flip: float, start: int, stop: int) -> Array:
+        labelled = np.empty((2, stop - start))
+        _label(stage.parts.labels, self._padded, self.example, Rates(flip=flip), start, labelled)
+        return labelled
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
         numbers = self.example_numbers(piece)
         if self.set_size:
-            taught = self.taught.take(numbers, axis=1)
+            labelled = self.labelled.take(numbers, axis=1)
         else:
-            taught = self._labelled(stage, piece.flip, piece.start, piece.stop)
-        arrays = self.student.estimate, self.example.arguments, numbers, taught
+            labelled = self._label_examples(stage, piece.flip, piece.start, piece.stop)
+        arrays = self.student.estimate, self.example.arguments, numbers, labelled
         return _train(stage.parts, self._padded, *arrays, piece, bounds)
 
     def training_set(self, J: Array) -> tuple[Array, Array, Array]:
         x = [self.patterns.fields(J[first : first + LANES]) for first in range(0, len(J), LANES)]
-        return np.vstack(x), self.taught[:1], self.taught[1]
+        return np.vstack(x), self.labelled[:1], self.labelled[1]
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:

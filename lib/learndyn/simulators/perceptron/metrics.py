@@ -64,7 +64,7 @@ class PerceptronMetrics(Metrics):
     def measure(self, marks: Sequence[Mark], students: Student) -> None:
         J, B, size = students.J[:, 0], students.B, np.abs(students.J).max(axis=(1, 2))
         for n in np.flatnonzero((size != 0) & ~((size > 1e-280) & (size < 1e280))):
-            cause = f"left the range of floating point by t = {marks[n].t:g}"
+            cause = f"left the range of floating point by t = {marks[int(n)].t:g}"
             raise SolverError(f"the student's length {cause}")
         scaled = J / np.where(size, size, 1)[:, None]  # so that no square overflows
         R, D = (np.sum(scaled * B[:, n], axis=1) for n in (0, -1))
@@ -109,7 +109,7 @@ class PerceptronMetrics(Metrics):
 
 
 def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Array]) -> xr.Dataset:
-    """Assemble the logs of all runs. Errors on new inputs follow from each student's overlaps."""
+    """Assemble the measurements of all runs. Errors on new inputs follow from each student's overlaps."""
     t, R = np.array(options.t), runs["R"]
     students = Students(model, t, R, runs["S"], runs["D"], runs["log_unit"])
     undefined = 0 * students.length
@@ -121,7 +121,9 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
     variables |= teacher_levels(model, t)
     variables |= {"run": ("run", np.arange(options.runs)), "t": ("t", t)}
     if options.x is not None:
-        density = runs["density"] if model.restricted else _fresh_density(students, options.x)
+        density = (
+            runs["density"] if model.restricted else _density_on_new_inputs(students, options.x)
+        )
         variables["density"] = ("run", "t", "x"), density + undefined[..., None]
         variables["x"] = "x", np.array(options.x)
         if model.restricted:
@@ -132,7 +134,7 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
             given = (
                 runs["conditional_density"]
                 if model.restricted
-                else _fresh_given(students, options.x, y)
+                else _conditional_density_on_new_inputs(students, options.x, y)
             )
             variables["conditional_density"] = (
                 ("run", "t", "x", "y", "T"),
@@ -142,8 +144,10 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
     return xr.Dataset(variables, attrs={"N": options.N, "inputs": options.inputs})
 
 
-def _fresh_given(students: Students, centres: tuple[float, ...], y: Array) -> Array:
-    """Return the same given the teacher's field, at the centre of its bin, for either label."""
+def _conditional_density_on_new_inputs(
+    students: Students, centres: tuple[float, ...], y: Array
+) -> Array:
+    """Return the density of x on new inputs, given y at the centre of each bin, for each label."""
     clusters, edges = students.model.clusters or NO_CLUSTERS, _edges(centres)[:, None]
     R, S, D = (
         students.scaled(each)[..., None, None] for each in (students.R, students.S, students.D)
@@ -158,7 +162,7 @@ def _fresh_given(students: Students, centres: tuple[float, ...], y: Array) -> Ar
     return np.stack([np.diff(below, axis=-2) / np.diff(edges, axis=0)] * 2, axis=-1)
 
 
-def _fresh_density(students: Students, centres: tuple[float, ...]) -> Array:
+def _density_on_new_inputs(students: Students, centres: tuple[float, ...]) -> Array:
     """Return the mean density in each bin of the Gaussian fields on new inputs."""
     edges, centre = _edges(centres), students.centre[..., None]
     with np.errstate(divide="ignore", invalid="ignore"):

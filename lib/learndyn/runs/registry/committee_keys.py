@@ -1,0 +1,40 @@
+"""The groups of keys that a committee's methods cover, and the costs that they share."""
+
+from learndyn.models.committee import CHANGING, Committee
+from learndyn.models.limits import Cost
+from learndyn.runs.registry.entries import keys
+
+PLAIN = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
+CLOSED = PLAIN | keys(
+    "teacher_activation normalise batch batch.fraction tasks tasks.count tasks.similarity tasks.v "
+    "tasks.heads task drift spectrum spectrum.values spectrum.fractions spectrum.teacher "
+    "spectrum.power spectrum.modes spectrum.teacher_power"
+)
+"""The keys that keep the closed forms of the averages over an example."""
+CONSTANT = CLOSED | keys(
+    "activation.hermite activation.function teacher_activation.hermite teacher_activation.function "
+    "target target.function loss loss.function bias0 teacher_bias eta_bias"
+)
+"""Descent at constant rates, which can have fixed points. Every general method covers these."""
+
+
+def in_time(constant: frozenset[str]) -> frozenset[str]:
+    """Return these keys with their schedules, and the phases that change them."""
+    rates = constant & keys("eta gamma eta_w gamma_w eta_bias")
+    in_phases = constant & {key.partition(".")[0] for key in CHANGING}
+    return constant | {"phases", *(f"{k}(t)" for k in rates), *(f"phases.{k}" for k in in_phases)}
+
+
+FRESH = in_time(CONSTANT) | keys("natural")
+ANY = FRESH | keys("alpha")
+
+
+def averaging_operations(model: Committee) -> float:
+    """Return the operations that the closed-form averages over one example take."""
+    fields = model.K + model.M
+    return model.K * (model.K + 1) * fields * (fields + 1) * model.g.cost
+
+
+def fisher_cost(model: Committee) -> Cost:
+    """Return the cost of a natural-gradient step, which solves for K^2 unknowns."""
+    return Cost(operations=model.K**6, memory=8 * model.K**4) if model.natural else Cost()

@@ -1,0 +1,177 @@
+"""A small model for each method in the registry, and a change of model for each key."""
+
+import math
+
+TIMED = {"t": [0.5, 1]}
+SIMULATED = TIMED | {"N": 200, "runs": 32}
+
+PERCEPTRON = {"rule": "perceptron", "Q0": 0.5, "R0": 0.3}
+HEBB = PERCEPTRON | {"rule": "hebb", "alpha": 1}
+OPTIMAL = PERCEPTRON | {"rule": {"name": "optimal", "assumed_flip": 0.1}}
+NOISY = {"teacher": {"flip": 0.2}}
+COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
+PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
+
+METHODS = {
+    ("perceptron", "theory", "hebbian"): (HEBB, TIMED),
+    ("perceptron", "theory", "ode"): (PERCEPTRON, TIMED),
+    ("perceptron", "theory", "mean-field"): (PERCEPTRON | {"alpha": 1}, TIMED | {"tolerance": 0.03}),
+    ("perceptron", "simulation", "coefficients"): (HEBB, SIMULATED),
+    ("perceptron", "simulation", "chain"): (PERCEPTRON, SIMULATED),
+    ("perceptron", "simulation", "packed"): (PERCEPTRON, SIMULATED | {"inputs": "binary"}),
+    ("perceptron", "simulation", "literal"): (PERCEPTRON, SIMULATED),
+    ("perceptron", "simulation", "noisy-teacher-input"): (PERCEPTRON, SIMULATED),
+    ("perceptron", "simulation", "noisy-student-input"): (PERCEPTRON, SIMULATED),
+    ("perceptron", "analysis", "noise_levels"): (PERCEPTRON, {}),
+    ("perceptron", "analysis", "turning_point"): (HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}, {}),
+    ("perceptron", "analysis", "early_stopping"): (HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}, {"t": 50}),
+    ("perceptron", "analysis", "asymptote"): (PERCEPTRON | {"rule": "hebb"}, TIMED),
+    ("perceptron", "analysis", "residual_error"): (PERCEPTRON | NOISY | {"rule": "adatron"}, {}),
+    ("perceptron", "analysis", "robustness"): (OPTIMAL, {}),
+    ("perceptron", "analysis", "modulation"): (PERCEPTRON, {"u": [-3, -1, 1], "rho": 0.5}),
+    ("perceptron", "analysis", "finite_size"): ({"Q0": 0}, TIMED | {"N": 10}),
+    ("perceptron", "analysis", "offline"): (PERCEPTRON, TIMED),
+    ("perceptron", "analysis", "optimal_schedule"): (PERCEPTRON, {"horizon": 1, "pieces": 2}),
+    ("committee", "theory", "ode"): (COMMITTEE, TIMED),
+    ("committee", "theory", "quadrature"): (COMMITTEE, TIMED | {"tolerance": 0.003}),
+    ("committee", "simulation", "chain"): (COMMITTEE, SIMULATED),
+    ("committee", "simulation", "literal"): (COMMITTEE, SIMULATED),
+    ("committee", "analysis", "residual_error"): (COMMITTEE | {"label_noise": 0.3}, {}),
+    ("committee", "analysis", "fixed_points"): (COMMITTEE | {"label_noise": 0.3}, {}),
+    ("committee", "analysis", "relaxation"): (COMMITTEE, {}),
+    ("committee", "analysis", "plateau"): (PAIR, {}),
+    ("committee", "analysis", "plateau_length"): (COMMITTEE, {"level": 0.05, "horizon": 50}),
+    ("committee", "analysis", "plateau_law"): (PAIR, {}),
+    ("committee", "analysis", "cramer_rao"): (COMMITTEE | {"label_noise": 0.3}, TIMED),
+    ("committee", "analysis", "transfer"): (COMMITTEE, {"x": 0.5}),
+    ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
+}  # fmt: skip
+"""For each (network, kind, name): the keys of a model, and the options."""
+
+
+def margin_rule(h, Q, rho):
+    return 1.0 if h < 0.5 else 0.0
+
+
+def soft_sign(y):
+    return math.tanh(y)
+
+
+def steep(x):
+    return math.tanh(1.5 * x)
+
+
+def doubled_loss(output, label):
+    return (output - label) ** 2
+
+
+STEPS = {"steps": [[0, 0.1], [0.5, 0.4]]}
+FALLING = {"initial": 0.8, "timescale": 0.5}
+CLUSTERS = {"separation": 1, "alignment": 0.6}
+TASKS = {"count": 2}
+BANDS = {"values": [1.5, 0.5]}
+POWER = {"power": 1, "modes": 2}
+
+
+def _within(key, values, **change):
+    return {key: values}, {key: values | change}
+
+
+def _in_phase(before=None, **change):
+    return before or {}, {"phases": [{"from": 0.5} | change]}
+
+
+CHANGES = {
+    "perceptron": {
+        "alpha": ({}, {"alpha": 0.5}),
+        "Q0": ({}, {"Q0": 0.8}),
+        "R0": ({}, {"R0": 0.5}),
+        "eta": ({}, {"eta": 0.4}),
+        "gamma": ({}, {"gamma": 0.3}),
+        "eta(t)": ({}, {"eta": FALLING}),
+        "gamma(t)": ({}, {"gamma": FALLING}),
+        "normalise": ({}, {"normalise": True}),
+        "drift": ({}, {"drift": 0.3}),
+        "rule.name": ({}, {"rule": "cutoff"}),
+        "rule.function": ({}, {"rule": margin_rule}),
+        "rule.width": _within("rule", {"name": "cutoff"}, width=0.3),
+        "rule.overlap": _within("rule", OPTIMAL["rule"], overlap="sqrtQ"),
+        "rule.assumed_flip": _within("rule", OPTIMAL["rule"], assumed_flip=0.3),
+        "rule.adaptation_rate": _within("rule", OPTIMAL["rule"], adaptation_rate=1),
+        "teacher.flip": ({}, {"teacher": {"flip": 0.3}}),
+        "teacher.flip(t)": ({}, {"teacher": {"flip": STEPS}}),
+        "teacher.sigma": ({}, {"teacher": {"sigma": 1}}),
+        "teacher.omega": ({}, {"teacher": {"omega": 0.6}}),
+        "teacher.wedge": ({}, {"teacher": {"wedge": 0.6}}),
+        "teacher.tau.function": ({}, {"teacher": {"tau": soft_sign}}),
+        "clusters.separation": _within("clusters", CLUSTERS, separation=2),
+        "clusters.alignment": _within("clusters", CLUSTERS, alignment=0.2),
+        "phases.eta": _in_phase(eta=2),
+        "phases.gamma": _in_phase(gamma=0.6),
+        "phases.rule": _in_phase(rule="adatron"),
+        "phases.teacher": _in_phase(teacher={"flip": 0.4}),
+        "phases.drift": _in_phase(drift=0.6),
+    },
+    "committee": {
+        "K": ({}, {"K": 3, "Q0": [[0.5, 0, 0], [0, 0.6, 0], [0, 0, 0.4]]}),
+        "M": ({}, {"M": 3}),
+        "alpha": ({}, {"alpha": 0.5}),
+        "T": ({}, {"T": 1.5}),
+        "v": ({}, {"v": 1.3}),
+        "Q0": ({}, {"Q0": 0.8}),
+        "R0": ({}, {"R0": 0.1}),
+        "w0": ({}, {"w0": 0.8}),
+        "bias0": ({}, {"bias0": 0.3}),
+        "teacher_bias": ({}, {"teacher_bias": 0.3}),
+        "perturbation": ({}, {"perturbation": 0.1}),
+        "start": ({"R0": 0, "perturbation": 0}, {"start": "random"}),
+        "label_noise": ({}, {"label_noise": 0.2}),
+        "natural": ({"eta": 0.2}, {"natural": True}),
+        "normalise": ({}, {"normalise": True}),
+        "drift": ({}, {"drift": 0.01}),
+        "batch": ({}, {"batch": 2}),
+        "batch.fraction": ({}, {"batch": {"fraction": 0.5}}),
+        "activation": ({}, {"activation": "relu"}),
+        "activation.hermite": ({}, {"activation": {"hermite": [0, 0.8, 0.1]}}),
+        "activation.function": ({}, {"activation": steep}),
+        "teacher_activation": ({}, {"teacher_activation": "tanh"}),
+        "teacher_activation.hermite": ({}, {"teacher_activation": {"hermite": [0, 0.6, 0.1]}}),
+        "teacher_activation.function": ({}, {"teacher_activation": steep}),
+        "target.function": ({"M": 1}, {"target": steep}),
+        "loss": ({}, {"loss": "logistic"}),
+        "loss.function": ({}, {"loss": doubled_loss}),
+        "task": ({"tasks": TASKS}, {"task": 2}),
+        "tasks.count": _within("tasks", TASKS, count=3),
+        "tasks.similarity": ({"tasks": TASKS, "task": 2}, {"tasks": TASKS | {"similarity": 0.5}}),
+        "tasks.v": _within("tasks", TASKS, v=1.3),
+        "tasks.heads": (
+            {"tasks": TASKS | {"similarity": 0.9}, "task": [0.5, 0.5], "eta_w": 0.5},
+            {"tasks": TASKS | {"similarity": 0.9, "heads": "separate"}},
+        ),
+        "spectrum.values": ({}, {"spectrum": BANDS}),
+        "spectrum.fractions": _within("spectrum", BANDS, fractions=[1, 3]),
+        "spectrum.teacher": _within("spectrum", BANDS, teacher=[1, 3]),
+        "spectrum.power": _within("spectrum", POWER, power=2),
+        "spectrum.modes": _within("spectrum", POWER, modes=4),
+        "spectrum.teacher_power": _within("spectrum", POWER, teacher_power=2),
+        "phases.v": _in_phase(v=1.5),
+        "phases.label_noise": _in_phase(label_noise=0.8),
+        "phases.loss": _in_phase(loss="correlation"),
+        "phases.drift": _in_phase(drift=0.6),
+        "phases.task": _in_phase({"tasks": TASKS}, task=2),
+        "phases.tasks": _in_phase({"tasks": TASKS}, **{"tasks.v": 1.5}),
+        "phases.spectrum": _in_phase({"spectrum": BANDS}, **{"spectrum.values": [1, 2]}),
+    },
+}
+"""For each key: keys that it needs, and then keys that change it."""
+
+for _rate in "eta", "gamma", "eta_w", "gamma_w", "eta_bias":
+    _needs = {"teacher_bias": 0.3} if _rate == "eta_bias" else {}
+    CHANGES["committee"] |= {
+        _rate: (_needs, {_rate: 0.02 if "gamma" in _rate else 0.4}),
+        f"{_rate}(t)": (_needs, {_rate: FALLING}),
+        f"phases.{_rate}": _in_phase(_needs, **{_rate: 1}),
+    }
+
+WITHOUT_EFFECT = {}
+"""The keys that a method accepts although they cannot change its result."""

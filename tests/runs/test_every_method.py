@@ -1,0 +1,178 @@
+"""The checks that every method in the registry must pass."""
+
+import functools
+import warnings
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import learndyn as ld
+from agreement import CHANCE, without_errors
+from learndyn.models.limits import Limits
+from learndyn.models.teacher import Teacher
+from learndyn.runs.execute import execute
+from learndyn.runs.registry import lookup
+from method_cases import CHANGES, METHODS, WITHOUT_EFFECT
+
+ALLOWED = CHANCE + 1
+"""In standard errors. The tests compare some 5,000 values, with errors from 32 runs."""
+
+
+def entry_of(method):
+    network, kind, name = method
+    return lookup.methods(network, kind)[name]
+
+
+def request_for(method, changes=None, model_class=None, **options):
+    (network, kind, name), (values, defaults) = method, METHODS[method]
+    model = (model_class or lookup.network(network).model)(**values | (changes or {}))
+    if kind == "analysis":
+        return lookup.analysis(model, name, defaults | options, Limits())
+    return getattr(lookup, kind)(model, defaults | {"method": name} | options, Limits())
+
+
+def over(cases):
+    return pytest.mark.parametrize("method", cases, ids="-".join)
+
+
+def with_keys(kinds, covered):
+    """Parametrise a test by each method of these kinds, and each key that it covers, or not."""
+    cases = [
+        pytest.param(method, key, id="-".join([*method, key]))
+        for network, changes in CHANGES.items()
+        for key in changes
+        for method in METHODS
+        if method[0] == network and method[1] in kinds
+        if (key in entry_of(method).covers) == covered
+    ]
+    return pytest.mark.parametrize(("method", "key"), cases)
+
+
+def test_there_is_a_case_for_every_method_and_every_key():
+    kinds = "theory", "simulation", "analysis"
+    offered = {
+        (n, k, name) for n in lookup.NETWORKS for k in kinds for name in lookup.methods(n, k)
+    }
+    assert METHODS.keys() == offered
+    for method in METHODS:
+        keys = CHANGES[method[0]].keys()
+        sections = {key.rsplit(".", depth)[0] for key in keys for depth in (1, 2)}
+        assert entry_of(method).covers <= keys | sections
+
+
+class FutureTeacher(Teacher):
+    lapses: float = 0
+
+
+class FuturePerceptron(ld.Perceptron):
+    momentum: float = 0
+    teacher: FutureTeacher = FutureTeacher()
+
+
+class FutureCommittee(ld.Committee):
+    momentum: float = 0
+
+
+@over(METHODS)
+def test_a_new_key_is_refused_by_name_unless_it_is_at_its_default(method):
+    future = FuturePerceptron if method[0] == "perceptron" else FutureCommittee
+    assert request_for(method, {"momentum": 0}, future).method == method[2]
+    with pytest.raises(ValueError, match=f"'{method[2]}' does not apply: .* cover momentum$"):
+        request_for(method, {"momentum": 0.9}, future)
+    if method[0] == "perceptron":
+        with pytest.raises(ValueError, match=r"it does not cover teacher\.lapses$"):
+            request_for(method, {"teacher": {"lapses": 0.1}}, future)
+
+
+def test_auto_picks_no_method_for_a_new_key():
+    with pytest.raises(ValueError, match=r"no simulator covers this model .* cover momentum"):
+        ld.simulate(FuturePerceptron(momentum=0.9), 1, N=10)
+    with pytest.raises(ValueError, match=r"no theory covers this model.* cover momentum"):
+        ld.solve(FutureCommittee(K=1, M=1, momentum=0.9), 1)
+
+
+def test_a_schedule_counts_only_if_it_changes():
+    assert ld.residual_error(ld.Perceptron(rule="adatron", eta={"initial": 1, "power": 0})).E_g == 0
+    clusters = {"separation": 1, "alignment": 0}
+    with pytest.raises(ValueError, match=r"does not cover a schedule of eta or clusters$"):
+        ld.residual_error(ld.Perceptron(eta={"initial": 1}, clusters=clusters))
+
+
+@over(METHODS)
+def test_each_key_that_it_does_not_list_is_refused(method):
+    for key in CHANGES[method[0]].keys() - entry_of(method).covers:
+        needed, change = CHANGES[method[0]][key]
+        with pytest.raises(ValueError, match=r"does not cover|cannot|needs fresh|drawn once"):
+            request_for(method, needed | change)
+
+
+@over(METHODS)
+def test_the_same_request_gives_the_same_numbers(method):
+    xr.testing.assert_identical(execute(request_for(method)), execute(request_for(method)))
+
+
+@over([method for method in METHODS if method[1] == "simulation"])
+def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(method):
+    covers, changes = entry_of(method).covers, CHANGES[method[0]]
+    keys = {"eta(t)", "teacher.omega", "label_noise", "batch", "start", "rule.adaptation_rate"}
+    some = {k: v for key in keys & covers for part in changes[key] for k, v in part.items()}
+    for key in {"alpha", "drift"} & covers:
+        values = some | changes[key][1]
+        few = execute(request_for(method, values, t=[2], runs=2), threads=1)
+        many = execute(request_for(method, values, t=[0.1, 1, 2], runs=4), threads=3)
+        rounding = 1e-13 if method[2] == "coefficients" else 0  # it sums J at each measurement
+        xr.testing.assert_allclose(few, many.sel(t=[2], run=[0, 1]), rtol=rounding, atol=0)
+        other_seed = execute(request_for(method, values, t=[2], runs=2, seed=1))
+        assert len({*many.E_g.values.ravel(), *other_seed.E_g.values.ravel()}) == 14
+
+
+@functools.cache
+def _execute(text):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return execute(_REQUESTS[text])
+
+
+_REQUESTS = {}
+
+
+def result_of(request):
+    """Compute each request once, for all the tests."""
+    _REQUESTS[text := repr((request.method, request.model, request.options))] = request
+    return _execute(text)
+
+
+def differ(first, second):
+    first, second = without_errors(first), without_errors(second)
+    if first.keys() != second.keys() or first.sizes != second.sizes:
+        return True
+    numbers = (name for name in first if first[name].dtype.kind == "f")
+    return not all(np.allclose(first[k], second[k], 1e-4, 1e-6, equal_nan=True) for k in numbers)
+
+
+def assert_agrees_with_literal(result, model):
+    """Allow for the standard errors, a solver's stated error, and a term of order 1/N."""
+    options = METHODS[model.network, "simulation", "literal"][1] | {"method": "literal", "seed": 1}
+    literal = without_errors(result_of(lookup.simulation(model, options, Limits())))
+    for name, runs in literal.items():
+        if "run" in runs.dims:
+            values, variance = result[name], runs.var("run", ddof=1)
+            if "run" in values.dims:
+                values, variance = values.mean("run"), variance + values.var("run", ddof=1)
+            allowed = ALLOWED * np.sqrt(variance / options["runs"]) + result.get(f"{name}_error", 0)
+            allowed += (1 + abs(values)) / options["N"]
+            assert (abs(runs.mean("run") - values) <= allowed).all(), name
+
+
+@with_keys(("theory", "simulation", "analysis"), covered=True)
+def test_each_key_changes_the_result_as_it_does_in_the_literal_simulator(method, key):
+    needed, change = CHANGES[method[0]][key]
+    try:
+        before, after = request_for(method, needed), request_for(method, needed | change)
+    except ValueError:
+        pytest.skip("refused")
+    without_effect = key in WITHOUT_EFFECT.get(method, "").split()
+    assert differ(result_of(before), result_of(after)) != without_effect
+    if method[1] != "analysis":
+        assert_agrees_with_literal(result_of(after), after.model)
