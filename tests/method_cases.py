@@ -6,16 +6,18 @@ TIMED = {"t": [0.5, 1]}
 SIMULATED = TIMED | {"N": 200, "runs": 32}
 
 PERCEPTRON = {"rule": "perceptron", "Q0": 0.5, "R0": 0.3}
-HEBB = PERCEPTRON | {"rule": "hebb", "alpha": 1}
+FIXED_SET = PERCEPTRON | {"alpha": 1}
+HEBB = FIXED_SET | {"rule": "hebb"}
 OPTIMAL = PERCEPTRON | {"rule": {"name": "optimal", "assumed_flip": 0.1}}
 NOISY = {"teacher": {"flip": 0.2}}
+OVERFITTING = HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}
 COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
 PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
 
 METHODS = {
     ("perceptron", "theory", "hebbian"): (HEBB, TIMED),
     ("perceptron", "theory", "ode"): (PERCEPTRON, TIMED),
-    ("perceptron", "theory", "mean-field"): (PERCEPTRON | {"alpha": 1}, TIMED | {"tolerance": 0.03}),
+    ("perceptron", "theory", "mean-field"): (FIXED_SET, TIMED | {"tolerance": 0.03}),
     ("perceptron", "simulation", "coefficients"): (HEBB, SIMULATED),
     ("perceptron", "simulation", "chain"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "packed"): (PERCEPTRON, SIMULATED | {"inputs": "binary"}),
@@ -23,8 +25,8 @@ METHODS = {
     ("perceptron", "simulation", "noisy-teacher-input"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "noisy-student-input"): (PERCEPTRON, SIMULATED),
     ("perceptron", "analysis", "noise_levels"): (PERCEPTRON, {}),
-    ("perceptron", "analysis", "turning_point"): (HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}, {}),
-    ("perceptron", "analysis", "early_stopping"): (HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}, {"t": 50}),
+    ("perceptron", "analysis", "turning_point"): (OVERFITTING, {}),
+    ("perceptron", "analysis", "early_stopping"): (OVERFITTING, {"t": 50}),
     ("perceptron", "analysis", "asymptote"): (PERCEPTRON | {"rule": "hebb"}, TIMED),
     ("perceptron", "analysis", "residual_error"): (PERCEPTRON | NOISY | {"rule": "adatron"}, {}),
     ("perceptron", "analysis", "robustness"): (OPTIMAL, {}),

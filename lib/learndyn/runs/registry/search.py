@@ -9,7 +9,7 @@ from learndyn.runs.registry.entries import Analysis, Network
 from learndyn.runs.searches import SearchOptions
 
 SOLUTIONS = 50
-"""A search costs about this many solutions, for each perturbed state that its gradient integrates."""
+"""A search costs about this many solutions, for each perturbed state in its gradient."""
 
 
 def _why_no_search(model: Any, options: SearchOptions) -> str | None:

@@ -109,7 +109,7 @@ class PerceptronMetrics(Metrics):
 
 
 def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Array]) -> xr.Dataset:
-    """Assemble the measurements of all runs. Errors on new inputs follow from each student's overlaps."""
+    """Assemble the measurements of all runs. Errors on new inputs follow from the overlaps."""
     t, R = np.array(options.t), runs["R"]
     students = Students(model, t, R, runs["S"], runs["D"], runs["log_unit"])
     undefined = 0 * students.length
