@@ -66,7 +66,8 @@ def test_every_public_name_loads_and_is_documented():
 
 def test_planning_loads_no_heavy_library():
     code = (
-        "import sys, learndyn.pipeline.planning.rule_functions, learndyn.pipeline.planning.plan as it\n"
+        "import sys, learndyn.pipeline.planning.rule_functions\n"
+        "import learndyn.pipeline.planning.plan as it\n"
         "for name in 'fig3', 'early_stopping', 'own_rule': it.plan(it.Project(), name)\n"
         "print(*sys.modules)"
     )

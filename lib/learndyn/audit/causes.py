@@ -23,7 +23,8 @@ Item = TypeVar("Item", bound=Curve | CurveRun)
 def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         if old.get("name") != new.get("name"):  # a different rule, whose options differ anyway
-            yield f"{format_key(key)}: {brief(old.get('name', old))} -> {brief(new.get('name', new))}"
+            before, after = old.get("name", old), new.get("name", new)
+            yield f"{format_key(key)}: {brief(before)} -> {brief(after)}"
             return
         for name in sorted(old.keys() | new.keys()):
             yield from _changes(old.get(name), new.get(name), *key, name)

@@ -27,7 +27,7 @@ RECORDS_ONLY = (
 class Audit:
     """``recompute`` repeats a record's runs, and ``show`` prints a tree; either may be None.
 
-    With ``show_records``, a figure's record is shown beside its verdict, unless it is in a manuscript.
+    With ``show_records``, the record of a figure outside a manuscript is shown with its verdict.
     """
 
     def __init__(

@@ -42,8 +42,8 @@ def servers(empty, monkeypatch):
     for name, value in empty.variables().items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "executable", Sandbox.preloaded_python)
-    with pool.ServerPool(empty.root) as pool:
-        yield pool
+    with pool.ServerPool(empty.root) as servers:
+        yield servers
 
 
 def python(servers, code):
@@ -79,7 +79,7 @@ def test_tasks_share_a_server_but_neither_its_state_nor_its_random_numbers(serve
 def test_a_server_is_replaced_once_it_dies_or_a_library_is_installed(
     servers, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(workers, "LIBRARY_FOLDERS", [str(tmp_path)])
+    monkeypatch.setattr(pool, "LIBRARY_FOLDERS", [str(tmp_path)])
     parent = "__import__('os').getppid()"
     first = python(servers, parent)
     os.utime(tmp_path, (0, 0))
