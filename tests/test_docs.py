@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import learndyn as ld
-from learndyn.figures.plots.own import OwnCurve
+from learndyn.figures.plots.panels.own import OwnCurve
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan
 from sandbox import OTHER, REPOSITORY, needs_latex

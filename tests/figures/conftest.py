@@ -2,8 +2,8 @@ import matplotlib.style
 import pytest
 
 from learndyn.exceptions import InputError
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.figure import draw
-from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute

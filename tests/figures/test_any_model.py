@@ -7,8 +7,8 @@ import xarray as xr
 import learndyn as ld
 from learndyn.audit.extract import figure_file
 from learndyn.claims.agreement import examine
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.derived import dataset
-from learndyn.figures.plots.layout import Layout
 
 START = "network: committee\ntime: {stop: 4, points: 3}\nnumbers: {}\n"
 TWO_TASKS = START + (

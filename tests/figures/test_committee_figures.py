@@ -6,8 +6,8 @@ import pytest
 
 import learndyn as ld
 from agreement import CHANCE, reference
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.figure import draw
-from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.cache import storage
 from learndyn.pipeline.planning.plan import plan

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.table import to_csv
+from learndyn.figures.export.table import to_csv
 
 
 def test_data_is_in_the_key_and_the_table_and_takes_no_part_in_a_sweep(empty, planned, drawn):

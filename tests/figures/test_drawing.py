@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import learndyn as ld
-from learndyn.figures.plots.table import to_csv
+from learndyn.figures.export.table import to_csv
 from learndyn.figures.plots.text import literal
 
 START = "model: {alpha: 1, gamma: 0.5}\ntime: {stop: 4, points: 9}\npanels:\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 
-from learndyn.figures.plots.table import to_csv
+from learndyn.figures.export.table import to_csv
 
 TIME = "time: {stop: 4, points: 5}\n"
 LONG = "a rather long sentence about $E_g$ and the way in which it falls as learning goes on"

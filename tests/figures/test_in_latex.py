@@ -16,8 +16,8 @@ from PIL import Image
 from learndyn.audit import manuscript, reading
 from learndyn.audit.command import Audit
 from learndyn.exceptions import InputError
+from learndyn.figures.export.latex import as_latex
 from learndyn.figures.spec.project import Project
-from learndyn.figures.text.latex import as_latex
 from learndyn.pipeline.cache import checksums
 from learndyn.pipeline.cache.records import encode
 from learndyn.pipeline.jobs import formats

@@ -2,7 +2,7 @@
 
 import pytest
 
-from learndyn.figures.text.latex import rounded
+from learndyn.figures.export.latex import rounded
 
 
 @pytest.mark.parametrize(

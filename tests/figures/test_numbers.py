@@ -4,8 +4,8 @@ import pytest
 
 import learndyn as ld
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.quoting import quote
-from learndyn.figures.text.latex import as_latex, rounded
+from learndyn.figures.export.latex import as_latex, rounded
+from learndyn.figures.export.numbers import quote
 
 FIGURE = """
 time: {stop: 4, points: 41, markers: 5}

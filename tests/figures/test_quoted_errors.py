@@ -9,10 +9,10 @@ import pytest
 
 import learndyn as ld
 from learndyn.exceptions import InputError
+from learndyn.figures.export.numbers import quote
+from learndyn.figures.export.rounding import round_number
+from learndyn.figures.export.table import to_csv
 from learndyn.figures.plots.figure import draw
-from learndyn.figures.plots.quoting import quote
-from learndyn.figures.plots.table import to_csv
-from learndyn.figures.text.rounding import round_number
 
 LINEAR = "network: committee\nmodel: {K: 1, M: 1, activation: linear, Q0: 0, %s}\n"
 

@@ -8,8 +8,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 from scipy import integrate
 
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.figure import draw
-from learndyn.figures.plots.layout import Layout
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.cache import storage
 from learndyn.pipeline.jobs import disagreement

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from learndyn.exceptions import Key, format_key
-from learndyn.figures.plots.layout import Curve, CurveRun, Layout, Panel
-from learndyn.figures.text.brief import brief
+from learndyn.figures.export.brief import brief
+from learndyn.figures.layout import Curve, CurveRun, Layout, Panel
 from learndyn.pipeline.cache.records import (
     FigureRecipe,
     FigureRecord,

@@ -9,8 +9,8 @@ from rich.tree import Tree
 
 from learndyn.audit.quoted_numbers import QuotedNumber
 from learndyn.audit.verdicts import OUTCOMES, VERDICTS, BuildForecast, Finding, ManuscriptFinding
+from learndyn.figures.export.brief import brief
 from learndyn.figures.spec.numbers import TEXTS
-from learndyn.figures.text.brief import brief
 from learndyn.models.base import as_list
 from learndyn.pipeline.cache.records import Record, RunRecord, runs_in
 from learndyn.pipeline.jobs import disagreement

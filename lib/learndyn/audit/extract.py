@@ -13,7 +13,7 @@ from learndyn.audit import manuscript
 from learndyn.audit.reading import Unreadable, included, read
 from learndyn.audit.reconstruction import Reconstruction
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Layout
+from learndyn.figures.layout import Layout
 from learndyn.figures.spec.figure import resolve
 from learndyn.figures.spec.style import read_style
 from learndyn.models.base import choose

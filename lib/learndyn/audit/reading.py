@@ -15,7 +15,7 @@ import pypdf
 from PIL import ExifTags, Image
 from pydantic import TypeAdapter
 
-from learndyn.figures.plots.layout import Layout
+from learndyn.figures.layout import Layout
 from learndyn.files import read_or_empty, with_unix_line_ends
 from learndyn.pipeline.cache import checksums, records, storage
 from learndyn.pipeline.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Curve, Layout, Panel
+from learndyn.figures.layout import Curve, Layout, Panel
 from learndyn.figures.spec.figure import OWN, PANELS
 from learndyn.models.base import Frozen, as_number
 from learndyn.models.functions.formula import mentioned

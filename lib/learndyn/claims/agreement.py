@@ -20,7 +20,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from learndyn.claims.markers import SAME, Marker, markers_of
-from learndyn.figures.plots.layout import Layout
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.series import Runs, Series
 
 MARGIN = 0.1
@@ -145,7 +145,7 @@ def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
     """Return a figure's entry for the ledger, without drawing it."""
     layout = Layout(page={}, panels=panels)
     series = {
-        letter: importlib.import_module(f"learndyn.figures.plots.{panel.plot}").tabulate(
+        letter: importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}").tabulate(
             panel, panel.options, runs
         )
         for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False)

@@ -8,7 +8,7 @@ from typing import Any
 from learndyn.claims.evidence import evidence, place
 from learndyn.claims.expected import expected
 from learndyn.exceptions import InputError
-from learndyn.figures.text.escaping import as_markdown
+from learndyn.figures.export.escaping import as_markdown
 
 Entry = Mapping[str, Any]
 

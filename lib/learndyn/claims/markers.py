@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.figures.plots.layout import Layout, Panel
+from learndyn.figures.layout import Layout, Panel
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.numerics.arrays import Array
 

@@ -37,7 +37,7 @@ def test_caption_style_and_plotting_code_redraw_only(built):
     for file, old, new, jobs in [
         (FILE, "Two sizes.", "Two sets.", PLOT),
         ("config/style.mplstyle", "font.size: 9", "font.size: 7", BOTH_PLOTS),
-        ("lib/learndyn/figures/plots/curves.py", '",  "', '" and "', BOTH_PLOTS),
+        ("lib/learndyn/figures/plots/panels/curves.py", '",  "', '" and "', BOTH_PLOTS),
     ]:
         built.edit(file, old, new)
         assert built.build().counts == jobs

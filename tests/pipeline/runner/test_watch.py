@@ -117,7 +117,7 @@ def test_watch_of_drafts_reloads_an_edited_package(empty):
         expect("watching draft/other")
         before = empty.table("draft/other")
         empty.edit("lib/learndyn/theory/exact/hebbian.py", "np.clip(0.5 -", "np.clip(0.6 -")
-        empty.edit("lib/learndyn/figures/plots/table.py", '"value"', '"number"')
+        empty.edit("lib/learndyn/figures/export/table.py", '"value"', '"number"')
         expect("learndyn itself was edited")
         wait_until(lambda: "number" in empty.table("draft/other")[0])
         expect(r"figures/draft/other.png")

@@ -17,7 +17,7 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
-from learndyn.figures.plots.layout import Mark, Panel
+from learndyn.figures.layout import Mark, Panel
 from learndyn.figures.plots.series import Array
 from learndyn.figures.plots.text import literal
 

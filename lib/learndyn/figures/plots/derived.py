@@ -12,9 +12,9 @@ import xarray as xr
 
 from learndyn import usercode
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Curve, CurveRun, Guide, Panel
+from learndyn.figures.layout import Curve, CurveRun, Guide, Panel
 from learndyn.figures.plots.series import Array, Runs, Series, error_of, select, times
-from learndyn.figures.text.symbols import summarised
+from learndyn.figures.symbols import summarised
 from learndyn.models.functions import formula as formulas
 
 ACROSS = 201

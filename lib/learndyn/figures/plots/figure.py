@@ -13,10 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
+from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.figures.plots import axes as finishing
-from learndyn.figures.plots import derived, legend, matrix, styles
-from learndyn.figures.plots.layout import COLUMN_WIDTHS, Layout, Page, Panel
+from learndyn.figures.plots import derived, legend, styles
 from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.panels import matrix
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.figures.plots.text import Wrapper, literal
 
@@ -44,7 +45,7 @@ def _sinks(panel: Panel, each: Series) -> bool:
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
-    kind = importlib.import_module(f"learndyn.figures.plots.{panel.plot}")
+    kind = importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}")
     series = kind.tabulate(panel, panel.options, runs)
     if isinstance(show := panel.options.get("show"), list):
         try:
@@ -106,7 +107,10 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
 
 
 def _draw_panel(axes: Axes, panel: Panel, series: Sequence[Series], lead: str) -> list[Entry]:
-    kind, frame = importlib.import_module(f"learndyn.figures.plots.{panel.plot}"), panel.frame
+    kind, frame = (
+        importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}"),
+        panel.frame,
+    )
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
     finishing.plain_log_ticks(axes)
     entries = kind.draw(axes, panel, panel.options, series)

@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from learndyn.figures.plots.layout import PLACES
+from learndyn.figures.layout import PLACES
 from learndyn.figures.plots.lines import Entry
 
 HANDLE = 10

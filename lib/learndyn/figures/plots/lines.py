@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
-from learndyn.figures.plots.layout import Panel
+from learndyn.figures.layout import Panel
 from learndyn.figures.plots.series import Array, Series
 from learndyn.figures.plots.styles import has_own_shapes
 from learndyn.figures.plots.text import quantity_label

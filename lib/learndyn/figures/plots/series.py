@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from learndyn.figures.plots.layout import Curve, CurveRun
-from learndyn.figures.text.symbols import LEVELS, summarised
+from learndyn.figures.layout import Curve, CurveRun
+from learndyn.figures.symbols import LEVELS, summarised
 
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]

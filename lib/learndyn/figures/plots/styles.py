@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.colors import to_hex
 
-from learndyn.figures.plots.layout import Curve
+from learndyn.figures.layout import Curve
 from learndyn.figures.plots.series import Series
 
 DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))

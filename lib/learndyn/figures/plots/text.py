@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from learndyn.figures.plots.layout import Panel
-from learndyn.figures.text.escaping import MATH
-from learndyn.figures.text.symbols import symbol
+from learndyn.figures.layout import Panel
+from learndyn.figures.symbols import MATH, symbol
 from learndyn.models.functions.formula import NAME
 
 MOST_ENTRIES = 2

@@ -10,7 +10,7 @@ from typing import Any
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.spec import data, labels
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.requests import CurveRequest, Requester
 from learndyn.figures.spec.sections import Path
 

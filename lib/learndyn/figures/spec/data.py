@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Table
+from learndyn.figures.layout import Table
 from learndyn.figures.spec.scope import Expression, Scope
 from learndyn.models.base import ByForm, Text
 from learndyn.models.datafile import columns

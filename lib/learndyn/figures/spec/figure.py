@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.figures.plots.layout import Curve, CurveRun, Frame, Layout, Page, Panel
+from learndyn.figures.layout import Curve, CurveRun, Frame, Layout, Page, Panel
 from learndyn.figures.spec import numbers, resolve_formulas
 from learndyn.figures.spec import panels as kinds
 from learndyn.figures.spec.curves import expand
 from learndyn.figures.spec.numbers import NumberSpec
-from learndyn.figures.spec.panelspec import PanelSpec
+from learndyn.figures.spec.panel import PanelSpec
 from learndyn.figures.spec.quantities import Requests
 from learndyn.figures.spec.requests import CurveRequest, Requester
 from learndyn.figures.spec.sections import Layer, Sections

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from learndyn.figures.plots.layout import Guide
+from learndyn.figures.layout import Guide
 from learndyn.figures.spec.requests import Requester, is_function
 from learndyn.models.base import Frozen, Number, Text
 from learndyn.models.functions.function import Function, check_braces

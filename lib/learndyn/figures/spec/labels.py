@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from learndyn.figures.spec.sections import Path
-from learndyn.figures.text.symbols import PROPER_NAMES, symbol
+from learndyn.figures.symbols import PROPER_NAMES, symbol
 from learndyn.models.base import as_list
 from learndyn.models.dotted import RATES, of_phase
 

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Curve, Panel, Quoted
+from learndyn.figures.layout import Curve, Panel, Quoted
 from learndyn.figures.spec.quantities import Requests
 from learndyn.figures.spec.requests import CurveRequest
-from learndyn.figures.text.symbols import LEVELS, summarised
+from learndyn.figures.symbols import LEVELS, summarised
 from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, unknown
 from learndyn.runs.registry import lookup
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import learndyn
-from learndyn.figures.plots.layout import Mark
+from learndyn.figures.layout import Mark
 from learndyn.figures.spec.data import DataSpec
 from learndyn.figures.spec.figure import OWN, PANELS, FigureFile
 from learndyn.figures.spec.guides import OwnGuide
 from learndyn.figures.spec.numbers import NumberSpec
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.quantities import Derived
 from learndyn.figures.spec.schema import figure_schema, meanings
 from learndyn.figures.spec.scope import parts

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from learndyn.exceptions import Conflict, InputError, Key
-from learndyn.figures.plots.layout import Source
+from learndyn.figures.layout import Source
 from learndyn.figures.spec import batches
 from learndyn.figures.spec.data import with_eigenvalues
 from learndyn.figures.spec.scope import OF_SIMULATION, Scope, check_name

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from learndyn.figures.plots.layout import COLUMN_WIDTHS
+from learndyn.figures.layout import COLUMN_WIDTHS
 from learndyn.figures.spec.figure import OWN, PANELS, FigureFile
 from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import Frozen

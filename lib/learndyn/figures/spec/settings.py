@@ -9,12 +9,12 @@ import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from learndyn.figures.plots.layout import Curve, Panel
+from learndyn.figures.layout import Curve, Panel
 from learndyn.figures.spec import labels
 from learndyn.figures.spec.labels import equation
 from learndyn.figures.spec.quantities import Requests
 from learndyn.figures.spec.requests import CurveRequest
-from learndyn.figures.text.symbols import PROPER_NAMES, symbol
+from learndyn.figures.symbols import PROPER_NAMES, symbol
 from learndyn.models.base import Frozen
 from learndyn.models.dotted import assign
 from learndyn.models.phases import SECTIONS

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panelspec import PanelSpec
+from learndyn.figures.spec.panel import PanelSpec
 from learndyn.figures.spec.requests import CurveRequest, Requester
 from learndyn.models.limits import Limits
 from learndyn.runs.registry import lookup

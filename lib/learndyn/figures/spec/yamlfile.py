@@ -12,7 +12,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from learndyn import sources
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.validation import all_mistakes
+from learndyn.figures.spec.error_recovery import all_mistakes
 from learndyn.models.limits import Limits
 
 STANDARD_TAG = "tag:yaml.org,2002:"

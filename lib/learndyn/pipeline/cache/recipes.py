@@ -101,7 +101,7 @@ def for_searches(request: Described) -> dict[str, RunRecipe]:
 
 
 def _plots(panels: Iterable[Mapping[str, Any]]) -> set[str]:
-    return {f"learndyn.figures.plots.{panel['plot']}" for panel in panels}
+    return {f"learndyn.figures.plots.panels.{panel['plot']}" for panel in panels}
 
 
 def for_figure(

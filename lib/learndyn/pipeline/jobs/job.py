@@ -12,7 +12,7 @@ from typing import Any
 
 from learndyn import paths
 from learndyn.exceptions import InputError, SolverError
-from learndyn.figures.text.brief import brief
+from learndyn.figures.export.brief import brief
 from learndyn.pipeline.cache import recipes, records
 
 

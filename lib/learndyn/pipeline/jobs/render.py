@@ -9,11 +9,11 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from learndyn.claims import agreement
+from learndyn.figures.export.numbers import quote
+from learndyn.figures.export.table import to_csv
+from learndyn.figures.layout import Layout
 from learndyn.figures.plots.figure import draw
-from learndyn.figures.plots.layout import Layout
-from learndyn.figures.plots.quoting import quote
 from learndyn.figures.plots.series import Runs, Series
-from learndyn.figures.plots.table import to_csv
 from learndyn.pipeline.cache import checksums, records
 from learndyn.pipeline.cache.fingerprints import fingerprints
 from learndyn.pipeline.cache.records import FigureRecipe, FigureRecord, RunRecord

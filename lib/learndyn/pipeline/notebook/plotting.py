@@ -12,7 +12,7 @@ from learndyn.exceptions import InputError
 from learndyn.figures.plots.series import estimate
 from learndyn.figures.plots.styles import DASHES, MARKERS
 from learndyn.figures.plots.text import literal
-from learndyn.figures.text.symbols import symbol
+from learndyn.figures.symbols import symbol
 from learndyn.models.base import unknown
 
 

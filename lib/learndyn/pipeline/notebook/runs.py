@@ -8,7 +8,7 @@ from pathlib import Path
 import xarray as xr
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Layout
+from learndyn.figures.layout import Layout
 from learndyn.paths import DRAFTS, in_project, manifest_path, run_path
 from learndyn.pipeline.cache import manifests, storage
 from learndyn.pipeline.cache.records import FigureRecipe

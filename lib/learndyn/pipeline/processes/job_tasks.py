@@ -40,7 +40,8 @@ def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
     if recipe["type"] == "figure":
         if user_functions_of(recipe):
             return (JOB, STORAGE, RENDER), True
-        plots = {f"learndyn.figures.plots.{panel['plot']}" for panel in recipe["layout"]["panels"]}
+        panels = recipe["layout"]["panels"]
+        plots = {f"learndyn.figures.plots.panels.{panel['plot']}" for panel in panels}
         return (JOB, STORAGE, RENDER, *sorted(plots), *COMMON), False
     if recipe["type"] == "claims":  # isolated, because the job checks which methods it imports
         return (JOB, COMPUTE, "learndyn.numerics.compiling.jit"), True

@@ -6,9 +6,10 @@ import re
 
 from PIL import Image
 
+from learndyn.figures.export.escaping import as_markdown
+from learndyn.figures.export.latex_math import as_math
 from learndyn.figures.spec.project import Project
-from learndyn.figures.text.escaping import MATH, as_markdown
-from learndyn.figures.text.latex_math import as_math
+from learndyn.figures.symbols import MATH
 from learndyn.files import read_or_empty
 from learndyn.paths import PUBLISHED, published_path
 from learndyn.pipeline.cache import checksums

@@ -9,9 +9,9 @@ from typing import Any
 
 from learndyn import paths
 from learndyn.exceptions import InputError
+from learndyn.figures.export.latex import as_latex, bare, rounded
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.yamlfile import YamlFile
-from learndyn.figures.text.latex import as_latex, bare, rounded
 from learndyn.files import read_or_empty
 from learndyn.pipeline.cache import checksums
 from learndyn.pipeline.cache.records import FIELD, encode

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 
 from learndyn.claims.evidence import evidence
-from learndyn.figures.text.brief import brief
-from learndyn.figures.text.escaping import as_rst
-from learndyn.figures.text.latex import as_plain
+from learndyn.figures.export.brief import brief
+from learndyn.figures.export.escaping import as_rst
+from learndyn.figures.export.latex import as_plain
 from learndyn.pipeline.planning.plan import FigurePlan
 from learndyn.pipeline.publishing.ledger import FILES
 

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.plots.layout import Guide
+from learndyn.figures.layout import Guide
 from learndyn.figures.spec.guides import own_guides
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec, Summary, check_summary
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
 from learndyn.figures.spec.quantities import Quantities, Requests, Shown
 from learndyn.figures.spec.requests import CurveRequest, Requester
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.curves import View
+    from learndyn.figures.plots.panels.curves import View
 
 
 class InTime(PanelSpec):

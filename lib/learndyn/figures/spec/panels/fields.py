@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.requests import CurveRequest, Requester
 from learndyn.models.base import Count, Frozen, Increasing, Number, Numeric, OneOrMore, Positive
 from learndyn.models.grid import Grid
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.fields import View
+    from learndyn.figures.plots.panels.fields import View
 
 
 class Given(Frozen):

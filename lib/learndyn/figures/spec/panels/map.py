@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from learndyn.exceptions import InputError, Key
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.panels.scan import OneAxis
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
 from learndyn.figures.spec.parameter_grid import Varied, over_grid
 from learndyn.figures.spec.quantities import Quantities, Shown
 from learndyn.figures.spec.requests import CurveRequest, Requester, is_function
@@ -14,7 +14,7 @@ from learndyn.models.base import Frozen, Number, Text
 from learndyn.runs.registry import lookup
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.map import View
+    from learndyn.figures.plots.panels.map import View
 
 
 class Region(Frozen):

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.requests import CurveRequest, Requester
 from learndyn.models.base import OneOrMore, choose
 from learndyn.runs.registry import lookup
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.matrix import View
+    from learndyn.figures.plots.panels.matrix import View
 
 
 class MatrixPanel(PanelSpec):

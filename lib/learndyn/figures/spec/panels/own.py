@@ -9,7 +9,7 @@ from learndyn.figures.spec.quantities import Quantities, Requests
 from learndyn.models.functions.function import Function
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.own import View
+    from learndyn.figures.plots.panels.own import View
 
 
 class OwnPlot(Function):

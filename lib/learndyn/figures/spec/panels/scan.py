@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.plots.layout import Guide
+from learndyn.figures.layout import Guide
 from learndyn.figures.spec.guides import own_guides
-from learndyn.figures.spec.panelspec import CurveSpec, PanelSpec, Summary, check_summary
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
 from learndyn.figures.spec.parameter_grid import GridOrNames, Names, Varied, name_of, over_grid
 from learndyn.figures.spec.quantities import Derived, Quantities, Quantity, Requests, Shown
 from learndyn.figures.spec.requests import CurveRequest, Requester, is_function
 from learndyn.models.base import Number, OneOrMore, choose
 
 if TYPE_CHECKING:
-    from learndyn.figures.plots.scan import View
+    from learndyn.figures.plots.panels.scan import View
 
 OF_MINIMUM = "E_g_min", "t_min"
 OneAxis = Annotated[dict[str, GridOrNames], Field(min_length=1, max_length=1)]

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 
 from learndyn import usercode
 from learndyn.exceptions import InputError
-from learndyn.figures.plots import curves
+from learndyn.figures.layout import Panel, Table
 from learndyn.figures.plots.derived import dataset
-from learndyn.figures.plots.layout import Panel, Table
 from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.panels import curves
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.figures.plots.text import literal
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.plots.layout import Frame, Guide, Line
+from learndyn.figures.layout import Frame, Guide, Line
 from learndyn.figures.spec.data import DataSpec
 from learndyn.figures.spec.quantities import Derived, Requests
 from learndyn.figures.spec.requests import CurveRequest, Requester

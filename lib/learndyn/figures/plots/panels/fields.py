@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+from learndyn.figures.layout import Panel
 from learndyn.figures.plots.derived import each_use
-from learndyn.figures.plots.layout import Panel
 from learndyn.figures.plots.lines import Entry
 from learndyn.figures.plots.series import Runs, Series, along, average, stated_error
-from learndyn.figures.text.symbols import symbol
+from learndyn.figures.symbols import symbol
 
 DEEPEST = 1e-5
 """How far below its peak a density is followed on a log scale; its tails fall without end."""

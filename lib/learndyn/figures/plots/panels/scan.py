@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from learndyn.figures.layout import CurveRun, Panel
 from learndyn.figures.plots.axes import whole_ticks
 from learndyn.figures.plots.derived import dataset, with_given
-from learndyn.figures.plots.layout import CurveRun, Panel
 from learndyn.figures.plots.lines import Entry, draw_lines
 from learndyn.figures.plots.series import (
     Array,
@@ -25,7 +25,7 @@ from learndyn.figures.plots.series import (
 )
 from learndyn.figures.plots.stopping import at_minimum
 from learndyn.figures.plots.text import axis_label
-from learndyn.figures.text.symbols import PROPER_NAMES
+from learndyn.figures.symbols import PROPER_NAMES
 
 
 class View(TypedDict):

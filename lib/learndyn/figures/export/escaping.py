@@ -2,10 +2,6 @@
 
 import re
 
-MATH = re.compile(r"((?<!\\)\$(?=\S)[^$\n]+(?<=[^\s\\])\$(?!\d))")
-"""As in Markdown, math has no space just inside its dollars and no digit just after them, so that
-"$5 or $6" stays as it is."""
-
 
 def as_markdown(text: str) -> str:
     """Return one line in which nothing acts as Markdown, HTML or math."""

@@ -8,14 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
+from learndyn.figures.layout import Panel
 from learndyn.figures.plots.axes import whole_ticks
 from learndyn.figures.plots.derived import each_use
-from learndyn.figures.plots.layout import Panel
 from learndyn.figures.plots.lines import Entry
 from learndyn.figures.plots.series import Array, Runs, Series, select, stated_error
 from learndyn.figures.plots.styles import DASHES
 from learndyn.figures.plots.text import axis_label, literal
-from learndyn.figures.text.symbols import symbol
+from learndyn.figures.symbols import symbol
 
 
 class Region(TypedDict):

@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from learndyn.figures.layout import Panel
 from learndyn.figures.plots.derived import dataset, each_use, with_given
-from learndyn.figures.plots.layout import Panel
 from learndyn.figures.plots.lines import Entry, draw_lines
 from learndyn.figures.plots.series import Runs, Series, along, estimate, stated_error, summarise
 from learndyn.figures.plots.text import axis_label

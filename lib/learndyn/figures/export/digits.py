@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.layout import Quoted
-from learndyn.figures.text.rounding import last_place
+from learndyn.figures.export.rounding import last_place
+from learndyn.figures.layout import Quoted
 
 INTERPOLATION_MARGIN = 2
 """The gap between interpolations only estimates their error, so it counts this many times."""

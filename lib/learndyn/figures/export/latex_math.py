@@ -4,7 +4,7 @@ import itertools
 import re
 import unicodedata
 
-from learndyn.figures.text.symbols import GREEK
+from learndyn.figures.symbols import GREEK
 
 SIGNS = {
     **{"times": "×", "cdot": "·", "pm": "±", "mp": "∓", "leq": "≤", "geq": "≥", "neq": "≠"},  # noqa: RUF001

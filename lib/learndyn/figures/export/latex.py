@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from learndyn.figures.text.escaping import MATH
-from learndyn.figures.text.latex_math import FONTS, SIGNS, UNICODE_MATH, as_math, from_unicode
-from learndyn.figures.text.rounding import round_number
+from learndyn.figures.export.latex_math import FONTS, SIGNS, UNICODE_MATH, as_math, from_unicode
+from learndyn.figures.export.rounding import round_number
+from learndyn.figures.symbols import MATH
 
 IN_TEXT = {
     **{character: f"\\{character}" for character in "%&#_${}"},

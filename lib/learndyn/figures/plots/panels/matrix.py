@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from learndyn.figures.plots.layout import Panel
+from learndyn.figures.layout import Panel
 from learndyn.figures.plots.lines import Entry
 from learndyn.figures.plots.series import Runs, Series, along, estimate, stated_error
 from learndyn.figures.plots.text import literal
-from learndyn.figures.text.symbols import symbol
+from learndyn.figures.symbols import symbol
 
 MOST_NUMBERED = 6
 """Up to this many rows and columns, each cell shows its value, and no colour bar is needed."""

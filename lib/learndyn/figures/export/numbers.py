@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from learndyn.exceptions import InputError
-from learndyn.figures.plots.digits import Reading, check_digits
-from learndyn.figures.plots.layout import Layout, Panel, Quoted
+from learndyn.figures.export.digits import Reading, check_digits
+from learndyn.figures.layout import Layout, Panel, Quoted
 from learndyn.figures.plots.series import Array, Runs, Series
-from learndyn.figures.text.symbols import LEVELS
+from learndyn.figures.symbols import LEVELS
 
 PART = re.compile(rf"(.+)_({'|'.join(LEVELS)}|run\d+)(\[[\d,]+\])?")
 """A quantile or a single run of a simulated quantity, such as ``R_median[1,2]``."""
@@ -41,7 +41,7 @@ def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
         "curve": quoted.curve,
         "summary": "runs",
     }
-    kind = importlib.import_module(f"learndyn.figures.plots.{panel.plot}")
+    kind = importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}")
     return _matching(quoted, kind.tabulate(panel, view, runs))
 
 

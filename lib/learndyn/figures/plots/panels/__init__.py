@@ -1,0 +1,1 @@
+"""One module for each kind of panel, with its options (`View`), `tabulate` and `draw`."""

@@ -1,1 +1,0 @@
-"""How values, names and symbols are written for people."""
