@@ -316,7 +316,7 @@ class Requester:
         with self.blamed("simulation"):
             options = lookup.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")
-            values["t"] = [steps / options.N for steps in dict.fromkeys(options.steps)]
+            values["t"] = list(dict.fromkeys(round(at * options.N) / options.N for at in options.t))
             request = lookup.simulation(model, values, self.limits)
         # Where time is no axis, the picture does not show that a marker has moved.
         batch = round(getattr(model, "fraction", 0) * options.N) or 1
