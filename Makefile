@@ -2,9 +2,9 @@ PYTHON ?= python3
 RUN := .venv/bin/python -m
 READY := .venv/.ready
 
-.PHONY: paper figures setup test test-all test-wheel lint benchmark docs pins
+.PHONY: paper figures setup test test-all test-wheel lint benchmark docs docs-images pins
 
-paper: $(READY)  ## the six figures of the paper
+paper: $(READY)  ## the six figures of Rae, Sollich and Coolen
 	$(RUN) snakemake paper
 
 figures: $(READY)  ## every figure, and the gallery
@@ -33,6 +33,9 @@ benchmark: $(READY)
 
 docs: $(READY)  ## the schema and the reference pages, from the code
 	$(RUN) learndyn.figures.spec.reference
+
+docs-images: $(READY)  ## the pictures of the manual's examples
+	.venv/bin/python docs/draw_examples.py
 
 pins:  ## resolve requirements.txt again; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \

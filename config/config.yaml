@@ -45,7 +45,7 @@ list_titles:
   lectures: The lectures on on-line learning
   beyond: Beyond the two sources
   literature: Other networks, and a changing world
-  examples: What the paper leaves undrawn, and examples of your own code
+  examples: What Rae, Sollich and Coolen do not draw, and examples of your own code
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:
 # limits:

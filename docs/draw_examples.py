@@ -1,4 +1,4 @@
-"""Draw docs/images/ from the figure files that the manual shows: ``make docs``.
+"""Draw docs/images/ from the figure files that the manual shows: ``make docs-images``.
 
 A figure file gets a picture if a link to images/NAME.png follows its code block. Each picture
 stores the text that it was drawn from, so that a test can tell when it is out of date.

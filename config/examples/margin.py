@@ -1,4 +1,4 @@
-"""An example of your own learning rule; see docs/own-rule.md."""
+"""An example of your own learning rule; see docs/own-code.md."""
 
 import math
 

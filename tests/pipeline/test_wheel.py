@@ -45,7 +45,7 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
         environment,
     )
 
-    tutorial = (REPOSITORY / "docs/tutorial.md").read_text("utf-8")
+    tutorial = (REPOSITORY / "docs/start.md").read_text("utf-8")
     text = run("\n".join(re.findall(r"```sh\n(.*?)```", tutorial, re.S)), tmp_path, environment)
     for line in (
         "paper.pdf, page 1, figures/first.pdf: stale",

@@ -4,7 +4,8 @@ import inspect
 import json
 import re
 import typing
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,34 @@ from learndyn.figures.spec.figure import OWN, PANELS, FigureFile
 from learndyn.figures.spec.guides import OwnGuide
 from learndyn.figures.spec.numbers import NumberSpec
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
+from learndyn.figures.spec.panels.fields import Given
 from learndyn.figures.spec.quantities import Derived
 from learndyn.figures.spec.schema import figure_schema, meanings
 from learndyn.figures.spec.scope import parts
 from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import Frozen
 from learndyn.models.experiment import Experiment
+from learndyn.models.functions.function import Function
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.models.options import SimulationOptions, TheoryOptions
-from learndyn.models.spectrum import EigenvalueFile
+from learndyn.models.spectrum import EigenvalueFile, Spectrum
 from learndyn.runs.registry import lookup
+from learndyn.runs.searches import SEARCH
+
+KINDS = {"theory": "Solvers", "simulation": "Simulators", "analysis": "Analyses"}
+
+INTRODUCTION = """\
+Every key of a [figure file](figures.md), with its default. The keys of a model are the same in
+Python. `make docs` generates this page from the code."""
+
+METHODS_NOTE = """\
+A method refuses a model in which a key without a "yes" differs from its default. With a "yes" it
+may still refuse some values, and then says why: `hebbian`, for example, takes `rule` only if that
+is the Hebb rule. [Methods](methods.md) gives these conditions for the solvers and simulators.
+
+`method: auto` tries the methods from left to right. `phases.eta` means a phase that changes `eta`.
+The search for the optimal schedule takes the keys of the solvers `ode` and `quadrature`."""
 
 
 def _default(field: Any) -> str:
@@ -41,59 +59,133 @@ def _default(field: Any) -> str:
     return f"`{value:g}`" if isinstance(value, float) else f"`{value}`"
 
 
-def _inherited(own: type[Frozen], usual: type[Frozen]) -> list[str]:
-    """Return the keys that mean for one network what they do for all."""
-    told = meanings(own)
-    return [key for key, meaning in meanings(usual).items() if told[key] == meaning]
+def _inherited(own: type[Frozen], base: type[Frozen]) -> list[str]:
+    """Return the keys whose meaning is the same in both classes."""
+    own_meanings = meanings(own)
+    return [key for key, meaning in meanings(base).items() if own_meanings[key] == meaning]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |" for line in lines
+    )
+
+
+def _code(names: Iterable[object]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _keys(description: type[Frozen], skip: Collection[str] = ()) -> str:
+    """Return the table of a class's keys, with their defaults and docstrings."""
+    rows, docstrings = [], meanings(description)
+    for key, field in description.model_fields.items():
+        if key not in skip:
+            literals = [
+                p for p in parts(field.annotation) if typing.get_origin(p) is typing.Literal
+            ]
+            values = [value for literal in literals for value in typing.get_args(literal)]
+            meaning = docstrings.get(key, "")
+            if any(f"`{value}`" not in meaning for value in values):
+                meaning += f" One of {_code(values)}."
+            rows.append([f"`{key}`", _default(field), meaning])
+    return _table(["key", "default", "meaning"], rows)
 
 
 def _section(title: str, description: type[Frozen], skip: Collection[str] = ()) -> str:
-    rows = ["| key | default | meaning |", "|---|---|---|"]
-    told = meanings(description)
-    for key, field in description.model_fields.items():
-        if key not in skip:
-            literals = (
-                p for p in parts(field.annotation) if typing.get_origin(p) is typing.Literal
-            )
-            names = [f"`{name}`" for literal in literals for name in typing.get_args(literal)]
-            meaning = told.get(key, "")
-            if any(name not in meaning for name in names):
-                meaning += f" One of {', '.join(names)}."
-            rows.append(f"| `{key}` | {_default(field)} | {meaning.replace('|', '&#124;')} |")
-    return "\n\n".join([title, inspect.cleandoc(description.__doc__ or ""), "\n".join(rows)])
+    return "\n\n".join([title, inspect.getdoc(description) or "", _keys(description, skip)])
 
 
-def _network(name: str) -> Iterator[str]:
-    network, seen = lookup.network(name), set()
-    yield _section(f"## `model` with `network: {name}`", network.model)
-    pending: list[type[Frozen]] = [network.model]
-    for description in pending:
+def _nested(model: type[Frozen]) -> dict[type[Frozen], str]:
+    """Return the classes of the mappings within a model, each with the first key that takes it."""
+    found: dict[type[Frozen], str] = {}
+    pending = [(model, "")]
+    for description, prefix in pending:
         for key, field in description.model_fields.items():
             for part in parts(field.annotation):
-                if inspect.isclass(part) and issubclass(part, Frozen) and part not in seen:
-                    seen.add(part)
-                    pending.append(part)
-                    yield _section(f"### `{key}` as {part.__name__}", part)
-    for kind, usual in ("theory", TheoryOptions), ("simulation", SimulationOptions):
-        if (own := lookup.options_of(name, kind)) is not usual:
-            yield _section(f"### More keys of `{kind}`", own, _inherited(own, usual))
-    solvers, simulators = (
-        ", ".join(f"`{m}`" for m in ms) for ms in (network.solvers, network.simulators)
-    )
-    yield f"### Methods and analyses\n\nSolvers: {solvers}. Simulators: {simulators}."
-    rows = ["| analysis | what it does | gives | options |", "|---|---|---|---|"]
+                if inspect.isclass(part) and issubclass(part, Frozen) and part not in found:
+                    found[part] = prefix + key
+                    pending.append((part, f"{prefix}{key}."))
+    return found
+
+
+def _mapping_section(key: str, description: type[Frozen]) -> str:
+    required = [name for name, field in description.model_fields.items() if field.is_required()]
+    title = f"{key}: {{{', '.join(required)}}}" if required else key
+    return _section(f"### `{title}`", description)
+
+
+def _models() -> Iterator[str]:
+    """Yield each network's keys, and then the schedules and functions, which they share."""
+    nested = {name: _nested(lookup.network(name).model) for name in lookup.NETWORKS}
+    everywhere = {cls: key for found in nested.values() for cls, key in found.items()}
+    functions = [cls for cls in everywhere if issubclass(cls, Function)]
+    shared = [cls for cls in everywhere if all(cls in found for found in nested.values())]
+    for name, found in nested.items():
+        yield f"## The {name}"
+        yield f"The keys of `model` with `network: {name}`. See [Describe a model](models.md)."
+        yield _keys(lookup.network(name).model)
+        for cls, key in found.items():
+            if cls not in functions + shared:
+                yield _mapping_section(key, cls)
+            if cls is Spectrum:
+                yield _mapping_section(f"{key}.values", EigenvalueFile)
+        for kind, base in ("theory", TheoryOptions), ("simulation", SimulationOptions):
+            if (own := lookup.options_of(name, kind)) is not base:
+                yield _section(f"### More keys of `{kind}`", own, _inherited(own, base))
+        yield from (f"### The {name}'s analyses", _analyses(name))
+    yield "## Schedules"
+    yield "Only `eta` takes `best_at`. Every rate and decay takes the other forms, or a function."
+    yield from (_mapping_section(everywhere[cls], cls) for cls in shared if cls not in functions)
+    yield _section("## Functions", Function)
+    uses = ([f"`{everywhere[cls]}`", " ".join(str(cls.__doc__).split())] for cls in functions)
+    yield _table(["under the key", "the function"], uses)
+
+
+def _analyses(name: str) -> str:
+    rows = []
     for key, analysis in lookup.analyses(name).items():
         options = [f"`{k}`: {text}" for k, text in meanings(analysis.options).items() if k != "t"]
-        gives = ", ".join(f"`{each}`" for each in analysis.gives.split())
-        rows.append(f"| `{key}` | {analysis.summary} | {gives} | {' '.join(options)} |")
-    yield "\n".join(rows)
+        gives = _code(analysis.gives.split())
+        rows.append([f"`{key}`", analysis.summary, gives, "<br>".join(options)])
+    return _table(["analysis", "what it does", "quantities for `show`", "options"], rows)
+
+
+def _key_list(keys: Collection[str]) -> str:
+    """List the registry's keys as a user writes them. A listed key stands for those inside it."""
+    outermost = (key for key in sorted(keys) if key.rpartition(".")[0] not in keys)
+    text = re.sub(r"`([\w.]+)\(t\)`", r"`\1` as a schedule", _code(outermost))
+    return re.sub(r"`([\w.]+)\.function`", r"`\1` as a function", text)
+
+
+def coverage(network: str, kind: str) -> str:
+    """Return the table of which method of one kind takes which key.
+
+    Keys share a row if the same methods take them.
+    """
+    methods = {name: each for name, each in lookup.methods(network, kind).items() if name != SEARCH}
+    every_method = (each for k in KINDS for each in lookup.methods(network, k).values())
+    groups = defaultdict(list)
+    for key in sorted(set().union(*(each.covers for each in every_method))):
+        groups[tuple(key in each.covers for each in methods.values())].append(key)
+    rows = [
+        [_key_list(groups[taken]), *("yes" if each else "" for each in taken)]
+        for taken in sorted(groups, key=sum, reverse=True)
+    ]
+    return _table(["key", *(f"`{name}`" for name in methods)], rows)
+
+
+def _methods() -> Iterator[str]:
+    yield "## Which method takes which key"
+    yield METHODS_NOTE
+    for network in lookup.NETWORKS:
+        for kind, title in KINDS.items():
+            yield from (f"### {title} of a {network}", coverage(network, kind))
 
 
 def page() -> str:
     """Return the reference page."""
     sections = [
-        "# Reference for figure files",
-        "Generated from the models by `make docs`. See also [Figure files](figure-files.md).",
         _section("## The figure", FigureFile, Layer.model_fields),
         _section("### An entry of `numbers`", NumberSpec),
         _section("## Sections", Layer),
@@ -105,6 +197,7 @@ def page() -> str:
         _section("## Panels", PanelSpec, Layer.model_fields),
         _section("### `curves`", CurveSpec, Layer.model_fields),
         _section("### `data`", DataSpec),
+        _section("### A curve's `given`", Given),
         _section("### A formula in `show`", Derived),
         _section("### An entry of `marks`", Mark),
         *(
@@ -113,27 +206,39 @@ def page() -> str:
             )
             for k, p in PANELS.items()
         ),
-        *(section for name in lookup.NETWORKS for section in _network(name)),
-        _section("### `spectrum.values` from a file", EigenvalueFile),
-        _section("## `limits` in config/config.yaml", Limits),
+        *_models(),
+        *_methods(),
+        "## Limits",
+        "The keys of `limits` in `config/config.yaml`, and of the argument `limits` in Python.",
+        _keys(Limits),
     ]
-    return "\n\n".join(sections) + "\n"
+    body = "\n\n".join(sections)
+    titles = re.findall(r"(?m)^## (.+)", body)
+    contents = "\n".join(f"- [{title}](#{title.lower().replace(' ', '-')})" for title in titles)
+    return "\n\n".join(["# Reference", INTRODUCTION, contents, body]) + "\n"
 
 
-def _entry(name: str) -> str:
-    thing = getattr(learndyn, name)
-    parameters = inspect.signature(thing).parameters.values() if inspect.isfunction(thing) else None
-    call = inspect.Signature([p.replace(annotation=p.empty) for p in parameters or ()])
-    text = re.sub(r"(?m)^(Args|Raises):$", r"\1:\n", inspect.cleandoc(thing.__doc__))
+def _python_entry(name: str) -> str:
+    """Return the signature and the docstring of a public name, as Markdown."""
+    public = getattr(learndyn, name)
+    if inspect.isfunction(public):
+        parameters = inspect.signature(public).parameters.values()
+        name += str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+    text = re.sub(r"(?m)^(Args|Raises):$", r"\1:\n", inspect.cleandoc(public.__doc__))
     text = re.sub(r"(?m)^    ([*\w]+): ", r"- `\1`: ", text).replace("``", "`")
-    text += "\n\nIts keys are in the [reference](reference.md)." * hasattr(thing, "network")
-    return f"## `{name}{'' if parameters is None else call}`\n\n" + re.sub(r"(?m)^ +", "  ", text)
+    if hasattr(public, "network"):
+        text += f"\n\nIts keys are in the [reference](reference.md#the-{public.network})."
+    return f"## `{name}`\n\n" + re.sub(r"(?m)^ +", "  ", text)
 
 
 def interface() -> str:
     """Return the page of the public names."""
-    note = "All of `import learndyn as ld`, generated from its docstrings by `make docs`."
-    return "\n\n".join(["# The Python interface", note, *map(_entry, learndyn.__all__)]) + "\n"
+    note = (
+        "Every name of `import learndyn as ld`. `make docs` generates this page from their "
+        "docstrings.\n[Describe a model](models.md) defines the symbols, and has examples."
+    )
+    entries = map(_python_entry, learndyn.__all__)
+    return "\n\n".join(["# The Python interface", note, *entries]) + "\n"
 
 
 def files() -> dict[Path, str]:

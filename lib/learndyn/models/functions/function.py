@@ -40,7 +40,7 @@ class Function(Frozen):
     """The names of the arguments that learndyn passes. Each subclass sets them."""
 
     formula: OneLine | None = None
-    """The function as a [formula](own-rule.md#formulas), in place of `file` and `function`."""
+    """The function as a [formula](own-code.md#formulas), in place of `file` and `function`."""
     file: PosixPath | None = None
     """The path from the project's root to the Python file that defines the function."""
     function: Any = None
@@ -48,7 +48,7 @@ class Function(Frozen):
     parameters: Annotated[dict[str, Number], Field(max_length=MAX_PARAMETERS)] = {}  # noqa: RUF012
     """The values of the function's other arguments, by name."""
     inputs: Annotated[tuple[PosixPath, ...], BeforeValidator(as_list)] = ()
-    """Files or folders whose reading by it [cannot be observed](cache.md#your-own-code)."""
+    """Files or folders whose reading by it [cannot be observed](building.md#your-own-code)."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
