@@ -42,8 +42,9 @@ A method refuses a model in which a key without a "yes" differs from its default
 may still refuse some values, and then says why: `hebbian`, for example, takes `rule` only if that
 is the Hebb rule. [Methods](methods.md) gives these conditions for the solvers and simulators.
 
-`method: auto` tries the methods from left to right. `phases.eta` means a phase that changes `eta`.
-The search for the optimal schedule takes the keys of the solvers `ode` and `quadrature`."""
+`eta(t)` means a schedule for `eta`, and `phases.eta` a phase that changes it. A key includes the
+keys inside it, unless they have a row of their own. `method: auto` tries the methods from left to
+right. The search for the optimal schedule takes the keys of the solvers `ode` and `quadrature`."""
 
 
 def _default(field: Any) -> str:
@@ -153,9 +154,9 @@ def _analyses(name: str) -> str:
 
 def _key_list(keys: Collection[str]) -> str:
     """List the registry's keys as a user writes them. A listed key stands for those inside it."""
+    keys = {key.removesuffix(".name") for key in keys}  # `rule: hebb` is short for `rule.name`
     outermost = (key for key in sorted(keys) if key.rpartition(".")[0] not in keys)
-    text = re.sub(r"`([\w.]+)\(t\)`", r"`\1` as a schedule", _code(outermost))
-    return re.sub(r"`([\w.]+)\.function`", r"`\1` as a function", text)
+    return re.sub(r"`([\w.]+)\.function`", r"`\1` as a function", _code(outermost))
 
 
 def coverage(network: str, kind: str) -> str:
