@@ -41,7 +41,7 @@ class CoefficientTrainer(PackedTrainer):
         return FINISHED, piece.stop
 
     def snapshot(self) -> Sequence[Array]:
-        self.student.J[:] += self.patterns.combination(self._c * self.taught[1])
+        self.student.J[:] += self.patterns.combination(self._c * self.labelled[1])
         self._c[:] = 0
         return super().snapshot()
 
