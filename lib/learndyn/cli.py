@@ -14,6 +14,7 @@ import typer
 from rich.console import Console
 
 from learndyn.exceptions import InputError
+from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED, find_root, in_project
 from learndyn.pipeline.filesystem import explain
 from learndyn.pipeline.processes.preloading import prepare
 
@@ -38,7 +39,6 @@ def _show(renderable: Any) -> None:
 
 @contextlib.contextmanager
 def _in_project() -> Iterator[Any]:
-    from learndyn.paths import in_project
     from learndyn.pipeline.runner.configuration import configured
 
     with in_project(Path.cwd()):
@@ -116,7 +116,6 @@ def extract(
 def _published() -> list[Path]:
     """Return the files in figures/, except hidden ones and the user's own without a record."""
     from learndyn.audit.reading import holds_record
-    from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED
     from learndyn.pipeline.publishing import numbers
 
     with _in_project() as project:
@@ -138,7 +137,6 @@ def _published() -> list[Path]:
 def _recomputer(code: list[Path], overrides: list[str]) -> Iterator[Any]:
     from learndyn.audit.recompute import Recomputer
     from learndyn.models.limits import Limits
-    from learndyn.paths import find_root
 
     limits = {}
     if find_root(Path.cwd()):
@@ -179,7 +177,6 @@ def watch(
     ] = None,
 ) -> None:
     """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
-    from learndyn.paths import in_project
     from learndyn.pipeline.runner.watch import Watch
 
     with in_project(Path.cwd()), contextlib.suppress(KeyboardInterrupt):
@@ -205,7 +202,7 @@ def init(
         bool, typer.Option("--empty", help="Start from one small figure and a paper.tex instead.")
     ] = False,
 ) -> None:
-    """Lay out a project, with the shipped figure files. Nothing is overwritten."""
+    """Create a project, with the shipped figure files. Nothing is overwritten."""
     from learndyn.pipeline.scaffold import create_project
 
     created = create_project(folder, empty)
@@ -232,9 +229,8 @@ def gc(
             path.unlink()
             if "jobs" in path.parts and not any(path.parent.iterdir()):
                 path.parent.rmdir()
-    summary = (
-        f"{len(runs)} runs and {len(paths) - len(runs)} plots, logs and recipes ({size:.1f} MB)"
-    )
+    others = len(paths) - len(runs)
+    summary = f"{len(runs)} runs and {others} plots, logs and recipes ({size:.1f} MB)"
     print(f"deleted {summary}" if delete else f"unused: {summary}; --delete removes them")
 
 

@@ -60,12 +60,6 @@ def figure_names() -> list[str]:
     return list(dict.fromkeys(path.stem for path in figure_files()))
 
 
-def published_drafts() -> list[str]:
-    return [
-        DRAFTS + name for name in figure_names() if published_path(DRAFTS + name, "pdf").exists()
-    ]
-
-
 def run_path(kind: str, key: str) -> Path:
     return RESULTS / "runs" / kind / f"{key}.nc"
 
@@ -106,3 +100,7 @@ def recipe_path(key: str) -> Path:
 
 def published_path(name: str, extension: str) -> Path:
     return PUBLISHED / f"{name}.{extension}"
+
+
+def published_paths(name: str) -> list[Path]:
+    return [published_path(name, extension) for extension in FORMATS]

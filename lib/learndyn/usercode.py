@@ -128,6 +128,5 @@ def load(path: Path) -> dict[str, Any]:
 def explain_failure(path: Path, error: BaseException) -> str:
     """Say in one line where a user's file raised an error."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-    return (
-        f"{path}{f', line {lines[-1]},' if lines else ''} failed: {type(error).__name__}: {error}"
-    )
+    place = f"{path}, line {lines[-1]}," if lines else path
+    return f"{place} failed: {type(error).__name__}: {error}"

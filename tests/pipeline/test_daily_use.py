@@ -117,7 +117,7 @@ def test_runs_load_by_their_labels_and_plot_on_given_axes(built):
         ld.plot(theory, "Etr", axes)
 
     built.edit(FILE, "gamma: 0.5", "gamma: 0.4")
-    with pytest.raises(ValueError, match="not built as its file stands"):
+    with pytest.raises(ValueError, match="main is missing or stale"):
         ld.load_runs("main", built.root)
 
 

@@ -5,11 +5,12 @@ Arguments: NAME KEY [EXTENSION], where an extension asks for that EPS or TIFF al
 
 import sys
 
+from learndyn.paths import export_manifest
 from learndyn.pipeline.publishing import published_figures
 
 name, key, *extension = sys.argv[1:]
 if extension:
-    published_figures.publish_export(name, key, *extension)
+    published_figures.copy(name, [export_manifest(name, key, *extension)])
 else:
-    for warning in published_figures.publish(name, key, published_figures.exports_of(name)):
+    for warning in published_figures.publish(name, key):
         print(f"warning: {name}: {warning}", file=sys.stderr)

@@ -1,7 +1,6 @@
 """One call of ``learndyn audit``: judging its files, and collecting the report and exit code."""
 
-import dataclasses
-from collections import Counter
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -36,17 +35,10 @@ class Audit:
         show_records: bool,
         show: Callable[[Any], None] | None,
     ) -> None:
-        self._recompute, self._show_records, self._show = (
-            recompute,
-            show_records,
-            show or (lambda _: None),
-        )
+        self._recompute, self._show_records = recompute, show_records
+        self._show = show or (lambda _: None)
         self._shown: set[str] = set()
-        self._files, self._numbers, self._recomputed = (
-            Counter[str](),
-            Counter[str](),
-            Counter[str](),
-        )
+        self._outcomes: dict[str, list[str]] = {"files": [], "numbers": [], "recomputed": []}
         self.report: dict[str, Any] = {"files": []}
 
     def add(self, path: Path) -> None:
@@ -59,74 +51,67 @@ class Audit:
         if paper.why_lost:
             finding.causes = [f"it holds no learndyn record; {paper.why_lost}"]
         show_record = bool(self._recompute) or self._show_records
-        self._show(self._tree(finding, self._count(finding), show_record))
-        self._without_record(path, paper)
+        self._show_finding(finding, self._add_finding(finding), show_record)
+        self._add_pictures_without_record(path, paper)
 
     def _add_manuscript(self, path: Path, paper: manuscript.Manuscript) -> None:
         """Judge all its figures and numbers, so that the verdict on the whole can come first."""
         figures = [verdicts.audit_included(path, each) for each in paper.pictures if each.record]
-        recomputed = [self._count(each) for each in figures]
+        recomputed = [self._add_finding(each) for each in figures]
         quotes = quoted_numbers.audit(path, paper.quoted)
-        self._numbers.update(each.verdict for each in quotes)
         parts: dict[str, list[str]] = {
             "figures": [each.verdict for each in figures],
             "numbers": [each.verdict for each in quotes],
             "recomputed": [each.outcome for figure in recomputed for each in figure.values()],
         }
-        outcomes = [each for part in parts.values() for each in part]
-        outcomes += ["unreadable"] * bool(paper.why_lost)
-        self._files.update(["unreadable"] * bool(paper.why_lost))
-        verdict = max(outcomes, key=lambda each: EXIT_CODES.get(each, 0))
-        causes = [paper.why_lost] if paper.why_lost else []
+        causes, lost = ([paper.why_lost], ["unreadable"]) if paper.why_lost else ([], [])
+        self._outcomes["numbers"] += parts["numbers"]
+        self._outcomes["files"] += lost
+        verdict = max(itertools.chain(*parts.values(), lost), key=lambda v: EXIT_CODES.get(v, 0))
         entry = {"file": str(path), "verdict": verdict, "causes": causes}
         self.report.setdefault("manuscripts", []).append(entry | {"numbers": [*map(vars, quotes)]})
         self.report["note"] = RECORDS_ONLY
 
-        self._show(display.manuscript_tree(str(path), verdict, causes, _tallies(parts)))
+        self._show(display.verdict_tree(str(path), verdict, causes + _tallies(parts)))
         for finding, results in zip(figures, recomputed, strict=True):
-            self._show(self._tree(finding, results, show_record=bool(self._recompute)))
+            self._show_finding(finding, results, show_record=bool(self._recompute))
         for quote in quotes:
             self._show(display.quote_tree(str(path), quote))
         if not quotes:
             self._show(display.plain(f"{path}: {NO_NUMBERS}"))
-        self._without_record(path, paper)
+        self._add_pictures_without_record(path, paper)
         self._show(display.plain(f"{path}: {RECORDS_ONLY}"))
 
-    def _without_record(self, path: Path, paper: manuscript.Manuscript) -> None:
+    def _add_pictures_without_record(self, path: Path, paper: manuscript.Manuscript) -> None:
         for page, name, _ in (picture for picture in paper.pictures if not picture.record):
             others = self.report.setdefault("without_record", [])
             others.append({"file": str(path), "page": page, "figure": name})
             self._show(display.plain(f"{path}, page {page}, {name}: no record, so not judged"))
 
-    def _count(self, finding: verdicts.Finding) -> Mapping[str, Any]:
+    def _add_finding(self, finding: verdicts.Finding) -> Mapping[str, Any]:
         """Add a finding to the report, and return the outcomes of recomputing it, if asked."""
         recomputed: Mapping[str, Any] = {}
         if self._recompute and finding.record:
             recomputed = self._recompute(finding.record, Path(finding.file))
-        self._files.update([finding.verdict])
-        self._recomputed.update(result.outcome for result in recomputed.values())
-        results = {key: dataclasses.asdict(result) for key, result in recomputed.items()}
-        self.report["files"].append(
-            vars(finding) | ({"recomputed": results} if self._recompute else {})
-        )
+        self._outcomes["files"].append(finding.verdict)
+        self._outcomes["recomputed"] += [result.outcome for result in recomputed.values()]
+        results = {"recomputed": {key: vars(result) for key, result in recomputed.items()}}
+        self.report["files"].append(vars(finding) | (results if self._recompute else {}))
         return recomputed
 
-    def _tree(
+    def _show_finding(
         self, finding: verdicts.Finding, recomputed: Mapping[str, Any], show_record: bool
-    ) -> Any:
+    ) -> None:
         key = finding.record["key"] if finding.record else ""
-        tree = display.finding_tree(finding, recomputed, show_record and key not in self._shown)
+        is_first = key not in self._shown
+        self._show(display.finding_tree(finding, recomputed, show_record and is_first))
         self._shown.add(key)
-        return tree
 
     def summary(self) -> str:
-        counts = {"files": self._files, "numbers": self._numbers, "recomputed": self._recomputed}
-        return "\n".join(_tallies({title: counter.elements() for title, counter in counts.items()}))
+        return "\n".join(_tallies(self._outcomes))
 
     def exit_code(self) -> int:
-        return max(
-            EXIT_CODES.get(name, 0) for name in self._files + self._numbers + self._recomputed
-        )
+        return max(EXIT_CODES.get(name, 0) for name in itertools.chain(*self._outcomes.values()))
 
 
 def _tallies(parts: Mapping[str, Iterable[str]]) -> list[str]:

@@ -9,7 +9,7 @@ from rich.tree import Tree
 
 from learndyn.audit.quoted_numbers import QuotedNumber
 from learndyn.audit.verdicts import OUTCOMES, VERDICTS, BuildForecast, Finding, ManuscriptFinding
-from learndyn.figures.export.brief import brief
+from learndyn.figures.export.brief import brief, printable
 from learndyn.figures.spec.numbers import TEXTS
 from learndyn.models.base import as_list
 from learndyn.pipeline.cache.records import Record, RunRecord, runs_in
@@ -21,13 +21,19 @@ JOBS = {"draw": "plot", "publish": "copy to figures/"}
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Return text without control characters, with which a file could manipulate a terminal."""
-    return Text("".join(c if c.isprintable() else " " for c in text), style)
+    return Text(printable(text), style)
 
 
-def _headline(name: str, state: str) -> Text:
-    word = "record read (no project here to compare with)" if state == "read" else state
-    return Text.assemble(plain(name, "bold"), ": ", plain(word, COLOURS.get(state, "red")))
+def verdict_tree(
+    name: str, verdict: str, lines: Iterable[str], style: str = "bold", remark: str = ""
+) -> Tree:
+    """Return the headline ``name: verdict`` and any remark, with these lines below it."""
+    words = "record read (no project here to compare with)" if verdict == "read" else verdict
+    coloured = plain(words, COLOURS.get(verdict, "red"))
+    tree = Tree(Text.assemble(plain(name, "bold"), ": ", coloured, plain(remark)))
+    for line in lines:
+        tree.add(plain(line, style))
+    return tree
 
 
 def tally(outcomes: Iterable[str]) -> str:
@@ -36,20 +42,10 @@ def tally(outcomes: Iterable[str]) -> str:
     return ", ".join(f"{counts[name]} {name}" for name in (*VERDICTS, *OUTCOMES) if counts[name])
 
 
-def manuscript_tree(name: str, verdict: str, causes: list[str], tallies: list[str]) -> Tree:
-    tree = Tree(_headline(name, verdict))
-    for line in (*causes, *tallies):
-        tree.add(plain(line, "bold"))
-    return tree
-
-
 def quote_tree(manuscript: str, quote: QuotedNumber) -> Tree:
     is_text = quote.name.rpartition(".")[2] in TEXTS
     what = f"text {quote.name}" if is_text else f"number {quote.name} = {quote.quoted}"
-    tree = Tree(_headline(f"{manuscript}, {what}", quote.verdict))
-    for cause in quote.causes:
-        tree.add(plain(cause, "bold"))
-    return tree
+    return verdict_tree(f"{manuscript}, {what}", quote.verdict, quote.causes)
 
 
 def _listed(values: Mapping[str, Any]) -> str:
@@ -114,23 +110,17 @@ def finding_tree(finding: Finding, recomputed: Mapping[str, Any], show_record: b
     if isinstance(finding, ManuscriptFinding):
         recorded_name = record["name"] if record and record["type"] == "figure" else "a figure"
         name = f"{name}, page {finding.page}, {finding.figure or recorded_name}"
-    headline = _headline(name, finding.verdict)
     if finding.verdict == "unreadable":
-        return Tree(headline + plain(f": {finding.causes[0]}"))
-    if recomputed:
-        headline += plain(
-            f"; recomputed: {tally(result.outcome for result in recomputed.values())}"
-        )
-    tree = Tree(headline)
-    for cause in finding.causes:
-        tree.add(plain(cause, "bold"))
+        return verdict_tree(name, finding.verdict, [], remark=f": {finding.causes[0]}")
+    outcomes = tally(result.outcome for result in recomputed.values())
+    remark = f"; recomputed: {outcomes}" if recomputed else ""
+    tree = verdict_tree(name, finding.verdict, finding.causes, remark=remark)
     if record is None:
         return tree
     agreement = record.get("agreement") if record["type"] == "figure" else None
     if agreement and (agreement["verdict"] == "disagree" or show_record):
-        tree.add(
-            plain(disagreement.describe(agreement), "yellow" * (agreement["verdict"] == "disagree"))
-        )
+        colour = "yellow" if agreement["verdict"] == "disagree" else ""
+        tree.add(plain(disagreement.describe(agreement), colour))
     if not show_record:
         return tree
     if record["type"] == "run":
@@ -169,20 +159,12 @@ def finding_tree(finding: Finding, recomputed: Mapping[str, Any], show_record: b
 
 def summary_tree(forecast: BuildForecast) -> Tree:
     """Return a figure's state and its caption, or why it is invalid."""
-    tree = Tree(_headline(forecast.name, forecast.state))
-    for text in (
-        forecast.causes if forecast.state == "invalid" else filter(None, [forecast.caption])
-    ):
-        tree.add(plain(text))
-    return tree
+    lines = forecast.causes if forecast.state == "invalid" else filter(None, [forecast.caption])
+    return verdict_tree(forecast.name, forecast.state, lines, style="")
 
 
 def forecast_tree(forecast: BuildForecast) -> Tree:
     """Return a figure's state, its causes, and the jobs that a build will run."""
-    tree = Tree(_headline(forecast.name, forecast.state))
-    for cause in forecast.causes:
-        tree.add(plain(cause))
-    if forecast.jobs:
-        jobs = (JOBS.get(job) or f"{count} {job}" for job, count in forecast.jobs.items())
-        tree.add(plain(f"will run: {', '.join(jobs)}"))
-    return tree
+    jobs = ", ".join(JOBS.get(job) or f"{count} {job}" for job, count in forecast.jobs.items())
+    lines = [*forecast.causes, f"will run: {jobs}"] if jobs else forecast.causes
+    return verdict_tree(forecast.name, forecast.state, lines, style="")

@@ -13,6 +13,7 @@ from learndyn.audit import manuscript
 from learndyn.audit.reading import Unreadable, included, read
 from learndyn.audit.reconstruction import Reconstruction
 from learndyn.exceptions import InputError
+from learndyn.figures.export.brief import printable
 from learndyn.figures.layout import Layout
 from learndyn.figures.spec.figure import resolve
 from learndyn.figures.spec.style import read_style
@@ -123,5 +124,4 @@ def figure_file(record: FigureRecord) -> str:
         )
         notes += [f"  {key}: {record['style'].get(key, '(not set)')}" for key in keys]
     notes += _mismatch_warnings(buffer.getvalue(), record)
-    plain = ("".join(c if c.isprintable() else " " for c in note) for note in notes)
-    return "".join(f"# {note}\n" for note in plain) + buffer.getvalue()
+    return "".join(f"# {printable(note)}\n" for note in notes) + buffer.getvalue()

@@ -1,11 +1,10 @@
-"""Finding our figures and quoted numbers inside a manuscript.
+"""Finding learndyn's figures and quoted numbers inside a manuscript.
 
 pdfTeX and LuaTeX copy an included PDF's metadata, and so its record, into the form that draws it.
 A very long record is in the form's content instead. The macros of ``numbers.tex`` mark each number
 that they print in the content of the pages.
 """
 
-import io
 import logging
 import re
 from collections.abc import Iterator
@@ -42,27 +41,17 @@ class Manuscript:
     pictures: list[IncludedPicture] = field(default_factory=list)
     quoted: set[tuple[str, str]] = field(default_factory=set)
     why_lost: str | None = None
+    _has_metadata: set[bool] = field(default_factory=set)
 
-
-def _added_by_tex(form: Any, name: str) -> Any:
-    """Return one of TeX's entries of a form. In PDF 2.0 their names have an underscore."""
-    return next((form[key] for key in (f"/PTEX.{name}", f"/PTEX_{name}") if key in form), None)
-
-
-class _Search:
-    def __init__(self, reader: pypdf.PdfReader) -> None:
-        self.manuscript = Manuscript()
-        self._has_metadata: set[bool] = set()
+    def add_pages(self, reader: pypdf.PdfReader) -> None:
         for number, page in enumerate(reader.pages, 1):
             contents = page.get_contents()
             self._collect_numbers(b"" if contents is None else contents.get_data())
-            self.manuscript.pictures += self._pictures(page, number, set())
-        self.manuscript.why_lost = self._why_lost(
-            str(dict(reader.metadata or {}).get("/Producer", ""))
-        )
+            self.pictures += self._pictures(page, number, set())
+        self.why_lost = self._why_lost(str(dict(reader.metadata or {}).get("/Producer", "")))
 
     def _collect_numbers(self, content: bytes) -> None:
-        self.manuscript.quoted |= {(a.decode(), b.decode()) for a, b in QUOTED.findall(content)}
+        self.quoted |= {(a.decode(), b.decode()) for a, b in QUOTED.findall(content)}
 
     def _pictures(self, owner: Any, page: int, seen: set[int]) -> Iterator[IncludedPicture]:
         resources = owner.get("/Resources")
@@ -94,7 +83,7 @@ class _Search:
         for word, cause in DROPS_RECORDS.items():
             if word in producer:
                 return cause
-        is_paper = "TeX" in producer or self.manuscript.quoted
+        is_paper = "TeX" in producer or self.quoted
         if is_paper and self._has_metadata == {False}:
             return (
                 r"none of its drawings has kept its metadata, as after \pdfsuppressptexinfo, "
@@ -103,10 +92,17 @@ class _Search:
         return None
 
 
+def _added_by_tex(form: Any, name: str) -> Any:
+    """Return one of TeX's entries of a form. In PDF 2.0 their names have an underscore."""
+    return next((form[key] for key in (f"/PTEX.{name}", f"/PTEX_{name}") if key in form), None)
+
+
 def search(path: Path) -> Manuscript:
     """Return what a PDF holds, page by page; nothing if it cannot be read."""
     logging.getLogger("pypdf").setLevel(logging.ERROR)
+    manuscript = Manuscript()
     try:
-        return _Search(pypdf.PdfReader(io.BytesIO(path.read_bytes()))).manuscript
+        manuscript.add_pages(pypdf.PdfReader(path))
     except Exception:  # pypdf has many ways to fail on a broken file
         return Manuscript()
+    return manuscript

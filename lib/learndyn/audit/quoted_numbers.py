@@ -8,6 +8,7 @@ from pathlib import Path
 from learndyn import paths
 from learndyn.audit import verdicts
 from learndyn.audit.reading import Unreadable, read
+from learndyn.files import read_or_empty
 from learndyn.pipeline.publishing import numbers
 from learndyn.pipeline.runner.configuration import configured
 
@@ -39,7 +40,7 @@ def _judge(quotes: list[QuotedNumber]) -> None:
     ]
     changes = {figure: _changes(figure) for figure in figures}
     entries = {name: entry for f in figures for name, entry in numbers.entries_of(f).items()}
-    edited = numbers.was_edited()
+    edited = numbers.are_published() and not numbers.is_unedited(read_or_empty(numbers.TEX))
     for quote in quotes:
         for figure in figures:
             quote.causes += changes[figure] * quote.name.startswith(f"{figure}.")

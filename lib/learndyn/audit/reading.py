@@ -36,9 +36,8 @@ class RecordedFile:
 
 def in_comments(data: bytes) -> str | None:
     """Return a record that is spread over the comment lines of PostScript or of a PDF's page."""
-    return (
-        b"".join(re.findall(rb"(?m)^%learndyn:(.*)$", with_unix_line_ends(data))).decode() or None
-    )
+    pieces = re.findall(rb"(?m)^%learndyn:(.*)$", with_unix_line_ends(data))
+    return b"".join(pieces).decode() or None
 
 
 def _from_pdf(data: bytes) -> Any:
@@ -169,7 +168,6 @@ def _table(path: Path) -> RecordedFile:
         except Unreadable:
             continue
         same = digest(read_or_empty(path)) == record.get("table")
-        return RecordedFile(
-            record, None if same else f"it is not the table of the {suffix} beside it"
-        )
+        damage = f"it is not the table of the {suffix} beside it"
+        return RecordedFile(record, None if same else damage)
     raise Unreadable("a table holds no record, and no picture with one lies beside it")

@@ -54,14 +54,9 @@ class Recomputer:
         The ``file`` that holds the record leads to the stored arrays, where there are any.
         """
         runs = record["runs"] if record["type"] == "figure" else {record["key"]: record}
-        searches = {
-            key: search for run in runs.values() for key, search in run.get("runs", {}).items()
-        }
-        outcomes = {
-            key: self._recompute_cached(search, file)[0] for key, search in searches.items()
-        }
-        done = {key: self._recompute_cached(run, file) for key, run in runs.items()}
-        outcomes |= {key: result for key, (result, _) in done.items()}
+        searches = {k: v for run in runs.values() for k, v in run.get("runs", {}).items()}
+        done = {key: self._recompute_cached(run, file) for key, run in (searches | runs).items()}
+        outcomes = {key: result for key, (result, _) in done.items()}
         datasets = {key: dataset for key, (_, dataset) in done.items() if dataset is not None}
         identical = all(outcomes[key].outcome == "identical" for key in runs)
         # A panel of the user's own is code that the record names, so such a plot is not redrawn.
@@ -95,33 +90,31 @@ class Recomputer:
         comparable = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
         unnumbered = comparable.drop_vars(COUNTED_FROM_ONE, errors="ignore")
         same = record["arrays"] in map(storage.arrays_digest, (comparable, unnumbered))
+        stored = storage.from_bytes(storage.to_bytes(comparable, fresh))
         if same and record.get("numbers") == fresh.get("numbers"):
-            result = Recomputation("identical", [])
-        elif "numbers" in fresh:
-            result = self._compare_schedule(
-                request, record, fresh["numbers"]["E_g"]["value"], notes
-            )
+            return Recomputation("identical", []), stored
+        if "numbers" in fresh:
+            outcome, note = self._compare_schedule(request, record, fresh)
         elif resampling.explains_difference(record, fresh):
             evidence = resampling.describe(record, fresh, dataset, file)
-            result = Recomputation("not judged", [*evidence, *notes])
+            return Recomputation("not judged", evidence + notes), stored
         else:
-            result = _compare_arrays(record, fresh, notes)
-        return result, storage.from_bytes(storage.to_bytes(comparable, fresh))
+            outcome, note = _compare_arrays(record, fresh)
+        return Recomputation(outcome, [note, *notes]), stored
 
     def _compare_schedule(
-        self, search: Request, record: RunRecord, least: float, notes: list[str]
-    ) -> Recomputation:
+        self, search: Request, record: RunRecord, fresh: RunRecord
+    ) -> tuple[Outcome, str]:
         """Compare schedules by the E_g that they reach, since rounding moves the rates far more."""
         numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
         model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
         reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
         stated = as_number(numbers.get("E_g", {}).get("value"))
+        least = fresh["numbers"]["E_g"]["value"]
         if np.allclose([stated, least], reached, SCHEDULE_TOLERANCE, 0):
-            return Recomputation(
-                "equal", [f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in E_g", *notes]
-            )
+            return "equal", f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in E_g"
         cause = f"its schedule gives E_g = {reached:.4g}, its record says {stated:.4g}"
-        return Recomputation("different", [f"{cause}, and a search now finds {least:.4g}", *notes])
+        return "different", f"{cause}, and a search now finds {least:.4g}"
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
         """Replace the files that the record names by those that the user passed with --code."""
@@ -142,44 +135,30 @@ class Recomputer:
         ]
 
 
-def _compare_arrays(record: RunRecord, fresh: RunRecord, notes: list[str]) -> Recomputation:
-    if not fingerprints.differences(record["sketch"], fresh["sketch"]):
-        within = (
-            f"within {fingerprints.TOLERANCE:g}, relative (absolute below {fingerprints.FLOOR:g})"
-        )
-        return Recomputation("equal", [within, *notes])
-    request = fresh["request"]
-    drift = (
-        0 if request["kind"] == "simulation" else lookup.network(request["network"]).cpu_variation
-    )
-    if not (moved := fingerprints.differences(record["sketch"], fresh["sketch"], drift)):
-        return Recomputation(
-            "equal", [f"within the solver's {drift:g}, relative, on average", *notes]
-        )
+def _compare_arrays(record: RunRecord, fresh: RunRecord) -> tuple[Outcome, str]:
+    """Judge a run whose bits differ: by rounding, by the solver's drift, then by stated errors."""
+    old, new, request = record["sketch"], fresh["sketch"], fresh["request"]
+    if not fingerprints.differences(old, new):
+        floor = f"absolute below {fingerprints.FLOOR:g}"
+        return "equal", f"within {fingerprints.TOLERANCE:g}, relative ({floor})"
+    is_simulation = request["kind"] == "simulation"
+    drift = 0 if is_simulation else lookup.network(request["network"]).cpu_variation
+    if not (moved := fingerprints.differences(old, new, drift)):
+        return "equal", f"within the solver's {drift:g}, relative, on average"
     # An error estimate is itself rough, so only its variable is compared.
-    moved = [
-        name
-        for name in moved
-        if name.removesuffix("_error") not in fresh["samples"].keys() - {name}
-    ]
-    sampled = [
-        name for name in moved if name in fresh["samples"] and f"{name}_error" in record["sketch"]
-    ]
-    recorded = record.get("samples", {})
-    within_errors = [
-        name
-        for name in sampled
-        if name in recorded and fingerprints.within_errors(recorded[name], fresh["samples"][name])
-    ]
-    if beyond := [name for name in moved if name not in within_errors]:
-        return Recomputation("different", [f"in {', '.join(beyond)}", *notes])
-    return Recomputation("equal", ["within the solver's own stated error", *notes])
+    excused = {f"{name}_error" for name in fresh["samples"]}
+    for name in record.get("samples", {}).keys() & fresh["samples"].keys():
+        if fingerprints.within_errors(record["samples"][name], fresh["samples"][name]):
+            excused.add(name)
+    if beyond := [name for name in moved if name not in excused]:
+        return "different", f"in {', '.join(beyond)}"
+    return "equal", "within the solver's own stated error"
 
 
 def validated_request(described: Described, limits: Limits) -> Request:
     """Return a record's request, after the same checks and limits as a figure file gets."""
 
-    def admit(model: Any, options: Mapping[str, Any]) -> Request:
+    def validate(model: Any, options: Mapping[str, Any]) -> Request:
         if described["kind"] == "analysis":
             return lookup.analysis(model, described["method"], options, limits)
         build = lookup.theory if described["kind"] == "theory" else lookup.simulation
@@ -189,7 +168,7 @@ def validated_request(described: Described, limits: Limits) -> Request:
     model = lookup.network(described["network"]).model.parse(described["model"])
     over = tuple((key, tuple(values)) for key, values in described["over"])
     linked = described.get("linked", {})
-    request = dataclasses.replace(admit(model, described["options"]), over=over, linked=linked)
+    request = dataclasses.replace(validate(model, described["options"]), over=over, linked=linked)
     points = 1
     for key, values in over:
         points *= len(values)
@@ -198,8 +177,8 @@ def validated_request(described: Described, limits: Limits) -> Request:
     limits.check("points", points)
     if any(len(values) != points or "." not in key for key, values in linked.items()):
         raise InputError("its linked values do not match its grid")
-    admitted = [admit(point.model, point.options.describe()) for point in request.points()]
-    return lookup.joined(admitted, over, limits, bool(linked))
+    validated = [validate(point.model, point.options.describe()) for point in request.points()]
+    return lookup.joined(validated, over, limits, bool(linked))
 
 
 def _any_matches(files: Mapping[str, bytes], record: FigureRecord) -> bool:
@@ -232,9 +211,8 @@ def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Recompu
     if fresh["table"] != record["table"]:
         if "sketch" not in record or fingerprints.differences(record["sketch"], fresh["sketch"]):
             return Recomputation("different", ["the plotted numbers differ", *changes])
-        return Recomputation(
-            "equal", [f"the plotted numbers agree within {fingerprints.TOLERANCE:g}", *changes]
-        )
+        note = f"the plotted numbers agree within {fingerprints.TOLERANCE:g}"
+        return Recomputation("equal", [note, *changes])
     if changes:
         return Recomputation("equal", ["the same numbers, drawn by other software", *changes])
     return Recomputation("different", ["the numbers are the same, but the picture is not"])

@@ -316,10 +316,10 @@ def _sections(request: Described, plot: str) -> Keys:
 def _is_automatic(request: Described, left_out: Sequence[str]) -> bool:
     """Tell whether the same method and inputs are chosen if these options are left out."""
     options = {k: v for k, v in request["options"].items() if k not in left_out}
-    admit = lookup.theory if request["kind"] == "theory" else lookup.simulation
+    make_request = lookup.theory if request["kind"] == "theory" else lookup.simulation
     try:
         model = lookup.network(request["network"]).model.parse(request["model"])
-        automatic = admit(model, options, Limits()).describe()
+        automatic = make_request(model, options, Limits()).describe()
     except InputError:
         return False
     inputs = (described["options"].get("inputs") for described in (automatic, request))

@@ -86,9 +86,8 @@ def _judge(path: Path, document: RecordedFile, in_place: bool) -> Finding:
 def _numbers(path: Path) -> Finding:
     """Judge numbers.tex or numbers.json by the figures that they are read from."""
     data, root, changes = read_or_empty(path), root_of(path), list[str]()
-    damage = ["it is not as it was written"] * (
-        not numbers.is_unedited(data, path.with_suffix(".tex"))
-    )
+    is_unedited = numbers.is_unedited(data, path.with_suffix(".tex"))
+    damage = [] if is_unedited else ["it is not as it was written"]
     if root is not None:
         with contextlib.chdir(root):
             project = configured().project()
@@ -101,12 +100,11 @@ def _numbers(path: Path) -> Finding:
 
 
 def _misplaced(path: Path, record: Record) -> list[str]:
+    """Say so if a file has the name of another run or figure than the one in its record."""
     folder = path.parent.resolve()
     if record["type"] == "run":
-        cached = folder.parent == (paths.RESULTS / "runs").resolve()
-        return (
-            [f"it holds the run {record['key']}"] if cached and path.stem != record["key"] else []
-        )
+        renamed = folder.parent == (paths.RESULTS / "runs").resolve() and path.stem != record["key"]
+        return [f"it holds the run {record['key']}"] if renamed else []
     for prefix in ("", paths.DRAFTS):
         published = folder == (paths.PUBLISHED / prefix).resolve()
         if published and path.stem in paths.figure_names() and prefix + path.stem != record["name"]:
@@ -126,38 +124,26 @@ def damaged_runs(kinds: Mapping[str, str]) -> list[str]:
     return messages
 
 
-def _pending_rules(figure: str) -> list[str]:
-    """Describe the user's rules that must run before a figure's key can be known."""
-    return configured().waiting.get(figure.removeprefix(paths.DRAFTS), [])
-
-
 def changes_to(record: Record) -> list[str]:
     """Say what has changed in the project since a record was made."""
     try:
         if record["type"] == "figure":
-            if waiting := _pending_rules(record["name"]):
+            if waiting := configured().pending_rules(record["name"]):
                 return waiting
             return _figure_changes(record, plan(configured().project(), record["name"]))
         now, searches = recipes.for_run(record["request"]), recipes.for_searches(record["request"])
     except InputError as error:
         return [f"it cannot be built now: {line}" for line in str(error).splitlines()]
+    changed_reads = manifests.changes_since(record)
     if key_of(now) == record["key"]:
-        return _changed_reads(record)
-    differences = causes.of_run(record, now, searches)
-    return [*differences, *_changed_reads(record)] or ["its recipe has changed"]
-
-
-def _changed_reads(record: Record) -> list[str]:
-    parts: list[Record] = [record, *runs_in(record)]
-    return sorted({change for part in parts for change in manifests.changes_since(part)})
+        return changed_reads
+    return causes.of_run(record, now, searches) + changed_reads or ["its recipe has changed"]
 
 
 def _figure_changes(record: FigureRecord, now: FigurePlan) -> list[str]:
-    changed_reads = _changed_reads(record)
-    if now.key != record["key"]:
-        runs = {key: run.recipe for key, run in now.runs.items()}
-        return causes.figure(record, now.recipe, runs) + changed_reads
-    return changed_reads
+    runs = {key: run.recipe for key, run in now.runs.items()}
+    differences = [] if now.key == record["key"] else causes.figure(record, now.recipe, runs)
+    return differences + manifests.changes_since(record)
 
 
 @dataclass
@@ -173,7 +159,7 @@ class BuildForecast:
 
 def forecast(project: Project, name: str) -> BuildForecast:
     """Work out a figure's state and the jobs that it needs, and change nothing."""
-    waiting = _pending_rules(name)
+    waiting = configured().pending_rules(name)
     try:
         now = plan(project, name)
     except InputError as error:
@@ -186,10 +172,8 @@ def forecast(project: Project, name: str) -> BuildForecast:
 
 
 def _forecast(name: str, now: FigurePlan) -> BuildForecast:
-    kinds = now.kinds
-    damage = damaged_runs(kinds)
-    runs = {paths.manifest_path(kind, key): kind for key, kind in kinds.items()}
-    jobs = Counter[str](kind for manifest, kind in runs.items() if not manifests.is_valid(manifest))
+    damage = damaged_runs(now.kinds)
+    jobs = Counter[str](manifests.invalid_runs(now.kinds).values())
     if not manifests.is_valid(paths.plot_manifest(name, now.key)):
         jobs["draw"] = 1
     elif is_published(name, now.key):

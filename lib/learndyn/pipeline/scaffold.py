@@ -39,10 +39,9 @@ def create_project(folder: Path, empty: bool = False) -> dict[Path, bool]:
     A project that has figure files gets no examples.
     """
     files = {Path("Snakefile"): SNAKEFILE.encode(), Path(".gitignore"): GITIGNORE.encode()}
-    origins: dict[Path, tuple[str, ...]]
-    origins = {SHIPPED: WITHOUT_EXAMPLES, STARTER: ("**/*",)} if empty else {SHIPPED: WITH_EXAMPLES}
-    if any((folder / FIGURE_FILES).glob("*")):
-        origins = {SHIPPED: WITHOUT_EXAMPLES}
+    origins: dict[Path, tuple[str, ...]] = {SHIPPED: WITHOUT_EXAMPLES}
+    if not any((folder / FIGURE_FILES).glob("*")):
+        origins |= {STARTER: ("**/*",)} if empty else {SHIPPED: WITH_EXAMPLES}
     for root, patterns in origins.items():
         for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
             if source.is_file():

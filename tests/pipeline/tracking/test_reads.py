@@ -60,7 +60,7 @@ def test_the_data_and_dynamic_imports_of_a_learning_rule_are_tracked(empty):
     causes = ["file consts.py changed", "file data/factor.csv changed"]
     for path in empty.root / "figures/main.pdf", *empty.root.glob("results/runs/theory/*"):
         assert (audit(path).verdict, audit(path).causes) == ("stale", causes)
-    with pytest.raises(ValueError, match="not built as its file stands"):
+    with pytest.raises(ValueError, match="main is missing or stale"):
         ld.load_runs("main")
     assert forecast(Project(), "main").jobs == {"theory": 1, **PLOT}
     assert empty.build("figures/main.pdf").counts == {"theory": 1, **PLOT}

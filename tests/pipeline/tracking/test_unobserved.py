@@ -186,7 +186,7 @@ def test_plain_python_depends_on_no_other_file(empty):
 
 
 @pytest.mark.parametrize(
-    ("look", "follows_size"),
+    ("expression", "follows_size"),
     [
         ("os.path.exists('a/flag')", False),
         ("os.path.isfile('a/flag')", False),

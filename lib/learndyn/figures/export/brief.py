@@ -17,3 +17,8 @@ def brief(value: Any) -> str:
         return f"[{', '.join(map(brief, value))}]"
     plain = isinstance(value, str) and value.isprintable() and " " not in value and value
     return value if plain else json.dumps(value, ensure_ascii=False)
+
+
+def printable(text: str) -> str:
+    """Replace control characters, with which a file could manipulate a terminal, by spaces."""
+    return "".join(c if c.isprintable() else " " for c in text)

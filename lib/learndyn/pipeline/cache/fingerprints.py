@@ -75,13 +75,9 @@ def samples(dataset: xr.Dataset) -> dict[str, Sample]:
 
 def within_errors(old: Sample, new: Sample) -> bool:
     """Tell whether two samples of a variable differ by no more than the errors that they state."""
-    if (
-        len({len(part) for sample in (old, new) for part in (sample["values"], sample["errors"])})
-        > 1
-    ):
+    rows = old["values"], new["values"], old["errors"], new["errors"]
+    if len(set(map(len, rows))) > 1:
         return False
-    before, after = (
-        np.array([sample["values"], sample["errors"]], dtype=float) for sample in (old, new)
-    )
-    allowed = np.nan_to_num(np.hypot(before[1], after[1]))
-    return bool(np.isclose(after[0], before[0], TOLERANCE, allowed, equal_nan=True).all())
+    before, after, *errors = np.array(rows, dtype=float)
+    allowed = np.nan_to_num(np.hypot(*errors))
+    return bool(np.isclose(after, before, TOLERANCE, allowed, equal_nan=True).all())

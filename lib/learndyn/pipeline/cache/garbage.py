@@ -5,10 +5,9 @@ import time
 from pathlib import Path
 
 from learndyn.figures.spec.project import Project
-from learndyn.paths import RESULTS, published_drafts
-from learndyn.pipeline.cache.records import key_of
+from learndyn.paths import DRAFTS, RESULTS, figure_names, published_path
 from learndyn.pipeline.planning import blocks
-from learndyn.pipeline.planning.plan import ledger_parts, ledger_recipe, plan
+from learndyn.pipeline.planning.plan import ledger_key, ledger_parts, plan
 
 CACHE_PATTERNS = (
     *("runs/*/*", "figures/**/*", "exports/**/*", "claims/*"),
@@ -24,14 +23,15 @@ def unused(project: Project) -> list[Path]:
     An invalid figure file raises an error, because its needs are then unknown.
     """
     plans = {name: plan(project, name) for name in project.figures()}
-    drafts = [plan(project, name) for name in published_drafts()]
-    used = {key for figure in (*plans.values(), *drafts) for key in (figure.key, *figure.runs)}
-    runs = (run for figure in (*plans.values(), *drafts) for run in figure.runs.values())
-    for run in runs:
+    drafts = (DRAFTS + name for name in figure_names())
+    built = [plan(project, name) for name in drafts if published_path(name, "pdf").exists()]
+    figures = [*plans.values(), *built]
+    used = {key for figure in figures for key in (figure.key, *figure.runs)}
+    for run in (run for figure in figures for run in figure.runs.values()):
         size = blocks.size(run, project.config.limits)
         used |= {*blocks.recipes(run, size or 0), blocks.size_path(run.recipe, 1).parent.name}
     parts = ledger_parts(plans)
-    used |= {*parts, key_of(ledger_recipe(parts))}
+    used |= {*parts, ledger_key(parts)}
     files = []
     for path in sorted(path for pattern in CACHE_PATTERNS for path in RESULTS.glob(pattern)):
         key = re.search(r"[/-]([0-9a-f]{20})(\.[a-z]+$|/)", path.as_posix())

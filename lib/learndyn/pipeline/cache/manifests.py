@@ -66,8 +66,9 @@ def contents(manifest: Path) -> dict[Path, bytes]:
     """Return the files of a result. Raise an error if any differs from what was stored."""
     digests = {Path(name): value for name, value in require(manifest)["files"].items()}
     files = {path: path.read_bytes() if path.is_file() else b"" for path in digests}
-    for path in (path for path, data in files.items() if digest(data) != digests[path]):
-        raise InputError(f"{path} was lost or damaged during the build. Build again")
+    for path, data in files.items():
+        if digest(data) != digests[path]:
+            raise InputError(f"{path} was lost or damaged during the build. Build again")
     return files
 
 
@@ -90,12 +91,14 @@ def changes(read: Mapping[str, str]) -> list[str]:
 
 
 def changes_since(record: records.Record) -> list[str]:
-    """Describe a record's reads that have changed, including those only in its manifest."""
+    """Describe the changed reads of a result and of its runs, by their records and manifests."""
+    found = {change for run in record.get("runs", {}).values() for change in changes_since(run)}
     if record["type"] == "run":
         manifest = load(paths.manifest_path(record["request"]["kind"], record["key"]))
     else:
         manifest = load(paths.plot_manifest(record["name"], record["key"]))
-    return changes((manifest["reads"] if manifest else {}) | record.get("reads", {}))
+    read = (manifest["reads"] if manifest else {}) | record.get("reads", {})
+    return sorted(found.union(changes(read)))
 
 
 def is_valid(manifest: Path) -> bool:
@@ -109,3 +112,8 @@ def is_valid(manifest: Path) -> bool:
         )
     except (OSError, InputError):
         return False
+
+
+def invalid_runs(kinds: Mapping[str, str]) -> dict[str, str]:
+    """Given the kinds of runs by their keys, return those that must be computed."""
+    return {k: kind for k, kind in kinds.items() if not is_valid(paths.manifest_path(kind, k))}

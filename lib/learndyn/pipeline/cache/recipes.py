@@ -69,15 +69,12 @@ def _software(modules: Iterable[str], user_functions: Sequence[Mapping[str, Any]
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    libraries = "python", *reads.libraries_of(code.values())
     return {
         "format": FORMAT,
         "code": {name: source.digest for name, source in code.items()},
-        "libraries": {
-            name: version(name) for name in ["python", *reads.libraries_of(code.values())]
-        },
-        "inputs": _declared(
-            path for function in user_functions for path in function.get("inputs", ())
-        ),
+        "libraries": {name: version(name) for name in libraries},
+        "inputs": _declared(path for each in user_functions for path in each.get("inputs", ())),
     }
 
 
@@ -100,7 +97,7 @@ def for_searches(request: Described) -> dict[str, RunRecipe]:
     }
 
 
-def _plots(panels: Iterable[Mapping[str, Any]]) -> set[str]:
+def plot_modules(panels: Iterable[Mapping[str, Any]]) -> set[str]:
     return {f"learndyn.figures.plots.panels.{panel['plot']}" for panel in panels}
 
 
@@ -113,7 +110,7 @@ def for_figure(
 ) -> FigureRecipe:
     """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
     panels = layout["panels"]
-    software = _software([*_plots(panels), "learndyn.pipeline.jobs.render"], in_files(panels))
+    software = _software([*plot_modules(panels), "learndyn.pipeline.jobs.render"], in_files(panels))
     return FigureRecipe(
         type="figure",
         name=name,
@@ -133,7 +130,7 @@ def for_ledger(
     parts: Iterable[str] = (),
 ) -> LedgerRecipe:
     """Return the recipe of a group of claims, of a figure's agreement, or of the whole ledger."""
-    modules = [f"learndyn.claims.{name if part == 'claims' else part}", *_plots(panels)]
+    modules = [f"learndyn.claims.{name if part == 'claims' else part}", *plot_modules(panels)]
     software = _software(modules + ["learndyn.pipeline.cache.storage"] * bool(kinds))
     return LedgerRecipe(
         type=part, name=name, panels=[*panels], kinds={**(kinds or {})}, parts=[*parts], **software

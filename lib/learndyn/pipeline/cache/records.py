@@ -5,6 +5,7 @@ what the job found. An entry that is not required is absent from records of form
 """
 
 import json
+import string
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
@@ -156,10 +157,7 @@ def header(recipe: Recipe) -> RecordHeader:
 
 
 def recipe_of(record: AnyRecord) -> AnyRecord:
-    return cast(
-        AnyRecord,
-        {name: value for name, value in record.items() if name not in RECORD_ONLY_ENTRIES},
-    )
+    return cast(AnyRecord, {k: v for k, v in record.items() if k not in RECORD_ONLY_ENTRIES})
 
 
 def with_checksum(record: AnyRecord) -> AnyRecord:
@@ -173,6 +171,14 @@ def runs_in(record: Record) -> Iterator[RunRecord]:
     for run in record.get("runs", {}).values():
         yield from runs_in(run)
         yield run
+
+
+def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
+    """Yield each use of a run in a figure, after its panel's letter and before its labels."""
+    for letter, panel in zip(string.ascii_lowercase, recipe["layout"]["panels"], strict=False):
+        for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
+            point = "" if use["at"] is None else f"at {use['at']:g}"
+            yield letter, use, list(filter(None, [curve["name"], use["label"], point]))
 
 
 def user_functions_of(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:

@@ -28,7 +28,7 @@ SHOWN_DPI = 150
 
 @dataclass(frozen=True)
 class BuiltFigure:
-    """A figure as `build` left it."""
+    """The result of `build`: the files of a figure by their format, and its runs."""
 
     name: str
     paths: dict[str, Path]
@@ -79,7 +79,7 @@ def build(
         profile: A profile of Snakemake's, such as ``"profiles/slurm"``, from the project's root.
 
     Raises:
-        ValueError: The figure file is missing, or holds a mistake.
+        ValueError: The figure file is missing, or invalid.
         RuntimeError: A job failed. The earlier figure is left as it was.
     """
     with paths.in_project(Path(project)):
@@ -92,9 +92,8 @@ def build(
     if state.recipe is None:
         raise InputError(str(state.error))
     with paths.in_project(root):
-        cached = manifests.require(paths.plot_manifest(state.name, key_of(state.recipe)))[
-            "warnings"
-        ]
+        manifest = paths.plot_manifest(state.name, key_of(state.recipe))
+        cached = manifests.require(manifest)["warnings"]
         runs = labelled_runs(state.recipe)
     for line in dict.fromkeys([*build_warnings, *(f"{state.name}: {text}" for text in cached)]):
         warnings.warn(line, stacklevel=2)

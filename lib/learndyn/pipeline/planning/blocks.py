@@ -1,5 +1,6 @@
 """Splitting a costly run into blocks: of a simulation's runs, or of the points of a grid."""
 
+import contextlib
 import math
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def size(run: Run, limits: Limits) -> int | None:
     if manifests.is_valid(manifest):  # keep the split: Snakemake reruns a job if its inputs change
         return manifests.require(manifest).get("block_size", 0)
     if request.method == "experiment":
-        return _measured_size(run, limits)
+        with contextlib.suppress(OSError, ValueError):
+            return int(size_path(run.recipe, limits.job_seconds).read_text())
+        return None if request.size > 1 else 0
     seconds = request.cost.seconds + SECONDS_PER_POINT * request.size * bool(request.over)
     jobs = seconds / limits.job_seconds
     if jobs <= 1 or not (request.over or request.kind == "simulation"):
@@ -33,13 +36,6 @@ def size(run: Run, limits: Limits) -> int | None:
         return math.ceil(request.size / math.ceil(jobs))
     # A power of two that does not depend on the number of runs, so that more runs reuse the blocks.
     return 2 ** max(0, math.floor(math.log2(request.size / jobs)))
-
-
-def _measured_size(run: Run, limits: Limits) -> int | None:
-    try:
-        return int(size_path(run.recipe, limits.job_seconds).read_text())
-    except (OSError, ValueError):
-        return None if run.request.size > 1 else 0
 
 
 def size_path(recipe: RunRecipe, job_seconds: float) -> Path:

@@ -6,22 +6,18 @@ import re
 import sys
 
 
-def _has(*options: str) -> bool:
+def has(*options: str) -> bool:
     return any(word.partition("=")[0] in options for word in sys.argv[1:])
 
 
 def has_profile() -> bool:
     """Tell whether another profile applies beside the default one."""
-    return _has("--profile") or bool(os.environ.get("SNAKEMAKE_PROFILE"))
+    return has("--profile") or bool(os.environ.get("SNAKEMAKE_PROFILE"))
 
 
 def has_jobs() -> bool:
     """Tell whether -j is given, alone or after other flags as in -kj4."""
-    return _has("--jobs") or any(re.fullmatch(r"-[a-zA-Z]*j\w*", word) for word in sys.argv[1:])
-
-
-def has_report() -> bool:
-    return _has("--report")
+    return has("--jobs") or any(re.fullmatch(r"-[a-zA-Z]*j\w*", word) for word in sys.argv[1:])
 
 
 def config_keys() -> set[str]:

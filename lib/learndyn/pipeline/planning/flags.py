@@ -66,8 +66,11 @@ def outdated(outputs: Sequence[Path], is_current: bool) -> str:
     return str(flag)
 
 
+def is_in_future(path: Path) -> bool:
+    return path.exists() and path.stat().st_mtime > time.time()
+
+
 def clamp_times_to_now(files: Iterable[Path]) -> None:
     """Reset future modification times to now: Snakemake refuses outputs older than the inputs."""
-    for path in filter(Path.is_file, files):
-        if path.stat().st_mtime > time.time():
-            _set_time(path, time.time())
+    for path in filter(is_in_future, files):
+        _set_time(path, time.time())

@@ -13,7 +13,7 @@ from learndyn.pipeline.cache.records import runs_in
 from learndyn.pipeline.publishing import numbers
 from learndyn.pipeline.tracking import trees
 
-INPUT_DISTRIBUTIONS = "binary", "gaussian"
+DISTRIBUTIONS = "binary", "gaussian"
 """The values of the key ``inputs`` that belong to a simulation, and name no file."""
 
 
@@ -26,9 +26,7 @@ def _named_files(value: Any, key: str = "") -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _named_files(item, key)
-    elif value and (
-        key == "file" or (key == "inputs" and value.lower() not in INPUT_DISTRIBUTIONS)
-    ):
+    elif value and (key == "file" or (key == "inputs" and value.lower() not in DISTRIBUTIONS)):
         yield value
 
 
@@ -37,12 +35,8 @@ def _observed_files(name: str) -> Iterator[str]:
     record: Any = numbers.published_record(name)
     for part in (record, *runs_in(record)):
         for kind, _, path in (read.partition(" ") for read in part.get("reads", ())):
-            is_build_file = trees.BUILD_FILES.fullmatch(path)
-            if (
-                kind == "file"
-                and os.path.isfile(path)
-                and not (is_build_file or os.path.isabs(path))
-            ):
+            is_users = not (trees.BUILD_FILES.fullmatch(path) or os.path.isabs(path))
+            if kind == "file" and is_users and os.path.isfile(path):
                 yield path
 
 
@@ -58,5 +52,5 @@ def files_read(project: Project, name: str) -> list[Path]:
     ]
     if any(entry.suffix == ".py" for entry in named):
         named += map(Path, _observed_files(name))
-    outputs = {paths.published_path(name, extension) for extension in paths.FORMATS}
-    return sorted({file for entry in named for file in (entry, *files_in(entry))} - outputs)
+    files = {file for entry in named for file in (entry, *files_in(entry))}
+    return sorted(files.difference(paths.published_paths(name)))

@@ -65,12 +65,10 @@ def is_overridden(project: Project, figure: FigurePlan) -> bool:
     without_override = copy.copy(project)
     without_override.override = {}
     try:
-        return (
-            plan(without_override, figure.recipe["name"]).recipe["layout"]
-            != figure.recipe["layout"]
-        )
+        original = plan(without_override, figure.recipe["name"])
     except InputError:
         return True
+    return original.recipe["layout"] != figure.recipe["layout"]
 
 
 def ledger_parts(plans: Mapping[str, FigurePlan]) -> dict[str, LedgerRecipe]:
@@ -87,5 +85,5 @@ def ledger_parts(plans: Mapping[str, FigurePlan]) -> dict[str, LedgerRecipe]:
     return {key_of(recipe): recipe for recipe in parts}
 
 
-def ledger_recipe(part_keys: Iterable[str]) -> LedgerRecipe:
-    return recipes.for_ledger("ledger", parts=part_keys)
+def ledger_key(part_keys: Iterable[str]) -> str:
+    return key_of(recipes.for_ledger("ledger", parts=part_keys))

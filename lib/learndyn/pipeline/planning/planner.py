@@ -12,16 +12,10 @@ from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.style import check_style
 from learndyn.paths import DRAFTS, FORMATS
+from learndyn.pipeline.cache import recipes
 from learndyn.pipeline.cache.records import FigureRecipe, LedgerRecipe, key_of
 from learndyn.pipeline.planning import command_line, flags, input_files, job_files, messages
-from learndyn.pipeline.planning.plan import (
-    FigurePlan,
-    Run,
-    is_overridden,
-    ledger_parts,
-    ledger_recipe,
-    plan,
-)
+from learndyn.pipeline.planning.plan import FigurePlan, Run, is_overridden, ledger_parts, plan
 from learndyn.pipeline.processes import job_tasks
 
 
@@ -129,5 +123,5 @@ class Planner:
             manifest = paths.manifest_path("claims", key)
             job_files.write_job(recipe, "claims", manifest, [paths.part_path(key)])
             self.titles[key] = f"{recipe['name']}: checking {recipe['type']}"
-        job_files.write_recipe(ledger_recipe(parts))
+        job_files.write_recipe(recipes.for_ledger("ledger", parts=parts))
         return parts

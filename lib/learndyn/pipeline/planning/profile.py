@@ -24,7 +24,7 @@ def profile_settings() -> dict[str, Any]:
         "rerun-incomplete": True,
         "nolock": True,  # all writes are atomic, so no lock is needed
         "logger": "learndyn",
-        "report-after-run": command_line.has_report(),  # else the report could be stale
+        "report-after-run": command_line.has("--report"),  # else the report could be stale
     }
     # Snakemake lets the default profile overrule any other, and `cores` overrule -j.
     if not command_line.has_profile():

@@ -8,9 +8,9 @@ import json
 import re
 import shlex
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from types import FunctionType
 from typing import Any, ClassVar, ParamSpec, TypeVar
 
 from snakemake.io import ancient
@@ -22,9 +22,8 @@ from learndyn.models.base import unknown
 from learndyn.paths import DRAFTS, EXPORTS, FORMATS
 from learndyn.pipeline import filesystem
 from learndyn.pipeline.cache import manifests
-from learndyn.pipeline.cache.records import key_of
 from learndyn.pipeline.planning import blocks, command_line, flags, job_files, messages, profile
-from learndyn.pipeline.planning.plan import ledger_recipe, plan
+from learndyn.pipeline.planning.plan import ledger_key, plan
 from learndyn.pipeline.planning.planner import Planner
 from learndyn.pipeline.processes.job_socket import JobSocket
 from learndyn.pipeline.publishing import (
@@ -56,6 +55,13 @@ def _exits_on_error(function: Callable[Arguments, Result]) -> Callable[Arguments
     return wrapper
 
 
+def _methods_exit_on_error(cls: type[Result]) -> type[Result]:
+    for name, member in list(vars(cls).items()):
+        if isinstance(member, FunctionType):
+            setattr(cls, name, _exits_on_error(member))
+    return cls
+
+
 def _one_of(names: Iterable[str]) -> str:
     """Return a regular expression that matches any of these names."""
     return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
@@ -65,6 +71,7 @@ def _ancient(files: Iterable[Path]) -> list[str]:
     return [ancient(str(file)) for file in files]
 
 
+@_methods_exit_on_error
 class Build:
     """One invocation of Snakemake. The rules call the methods that take ``wildcards``.
 
@@ -82,7 +89,6 @@ class Build:
     only_inspecting: ClassVar[bool] = False
     """Whether this is the dry run for `learndyn status` and others, which report missing files."""
 
-    @_exits_on_error
     def __init__(self, workflow: Any, checkpoints: Any) -> None:
         gc.freeze()  # or each garbage collection would traverse all of Snakemake's objects
         filesystem.prepare()
@@ -92,9 +98,8 @@ class Build:
         atexit.register(self.close)
         lists = {k: v for k, v in workflow.config.items() if k == "lists"}
         self.list_names = ["draft", *Project(lists).config.lists]
-        self.name_pattern = (
-            f"(?:{DRAFTS})?{_one_of(filter(paths.NAME.fullmatch, paths.figure_names()))}"
-        )
+        names = filter(paths.NAME.fullmatch, paths.figure_names())
+        self.name_pattern = f"(?:{DRAFTS})?{_one_of(names)}"
         here = Path("lib", sources.PACKAGE)
         if here.is_dir() and not here.samefile(sources.ROOT / sources.PACKAGE):
             messages.warn(f"the code in use is in {sources.ROOT}, not ./lib")
@@ -129,15 +134,10 @@ class Build:
             prefix = DRAFTS * self.project.draft
             names = [prefix + name.removeprefix(prefix) for name in self.project.figures(group)]
             collect_errors(functools.partial(check, name) for name in names)
-            return [
-                str(paths.published_path(name, extension))
-                for name in names
-                for extension in FORMATS
-            ]
+            return [str(path) for name in names for path in paths.published_paths(name)]
 
         return targets
 
-    @_exits_on_error
     def figures_of_gallery(self, wildcards: Any) -> list[str]:
         self.planner.refuse_overrides("the gallery")
         return self.figures_in("all")(wildcards)
@@ -149,12 +149,9 @@ class Build:
     def unknown_target_pattern(self) -> str:
         """Matches possible typos of a figure: other paths in figures/, and command-line words."""
         words = filter(paths.NAME.fullmatch, sys.argv[1:])
-        ours = (
-            rf"figures/{self.name_pattern}\.{_one_of([*FORMATS, *EXPORTS])}|{_one_of(self.NUMBERS)}"
-        )
-        return rf"(?!(?:{ours})$)figures/.+|{_one_of(words)}"
+        figures = rf"figures/{self.name_pattern}\.{_one_of([*FORMATS, *EXPORTS])}"
+        return rf"(?!(?:{figures}|{_one_of(self.NUMBERS)})$)figures/.+|{_one_of(words)}"
 
-    @_exits_on_error
     def explain_target(self, wildcards: Any) -> str:
         """Raise an error that lists the figures, if no rule makes the target.
 
@@ -163,9 +160,8 @@ class Build:
         """
         target, project = Path(wildcards.target), self.project
         # A published figure whose figure file was deleted may be stale, so it is refused too.
-        if (
-            target.exists() or self.planner.other_rule_makes(target)
-        ) and not published_figures.was_published(target):
+        is_available = target.exists() or self.planner.other_rule_makes(target)
+        if is_available and not published_figures.was_published(target):
             return f"(no figure of learndyn is {target})"
         figures = [str(paths.published_path(name, "pdf")) for name in project.figures()]
         known = [*figures, *self.NUMBERS, "all", *self.list_names, "claims", "gallery"]
@@ -175,21 +171,15 @@ class Build:
 
     # The files that a figure reads
 
-    @_exits_on_error
     def files_read(self, wildcards: Any) -> list[str]:
         """Mark files dated in the future as ancient, or they would always count as updated."""
         files = self.planner.files(wildcards.name)
-        future_dated = {
-            path for path in files if path.exists() and path.stat().st_mtime > time.time()
-        }
-        return [ancient(str(path)) if path in future_dated else str(path) for path in files]
+        return [ancient(str(path)) if flags.is_in_future(path) else str(path) for path in files]
 
-    @_exits_on_error
     def flag_of_files(self, wildcards: Any) -> list[str]:
         name = wildcards.name
         return _ancient([flags.files_ready(name)] if self.planner.files(name) else [])
 
-    @_exits_on_error
     def flags_of_all_files(self, wildcards: Any) -> list[str]:
         ready = []
         for name in filter(paths.NAME.fullmatch, self.project.figures()):
@@ -198,7 +188,6 @@ class Build:
                     ready.append(str(flags.files_ready(name)))
         return ready
 
-    @_exits_on_error
     def refuse_missing_file(self, wildcards: Any) -> str:
         if self.only_inspecting:
             return "a file is missing"
@@ -217,7 +206,6 @@ class Build:
         """Return a job's title, or its key on a cluster node, where no figure was planned."""
         return self.planner.titles.get(wildcards.key, wildcards.key)
 
-    @_exits_on_error
     def job_seconds(self, wildcards: Any) -> float:
         return self.project.config.limits.job_seconds
 
@@ -225,7 +213,6 @@ class Build:
         kinds = job_files.runs_read_by(wildcards.key)
         return _ancient(paths.run_path(kind, key) for key, kind in kinds.items())
 
-    @_exits_on_error
     def blocks_of_run(self, wildcards: Any) -> list[str]:
         keys = self.planner.blocks_of(wildcards.key)
         return _ancient(paths.manifest_path(blocks.KIND, key) for key in keys)
@@ -237,22 +224,19 @@ class Build:
 
     # Figures
 
-    @_exits_on_error
     def key_of_plot(self, wildcards: Any, output: Any) -> str:
         return self.planner.plan(wildcards.name).key
 
-    @_exits_on_error
     def runs_of_plot(self, wildcards: Any) -> list[str]:
         if wildcards.key != self.planner.plan(wildcards.name).key:
             cause = f"{wildcards.key} is not the key of {wildcards.name} now"
             raise InputError(f"{cause}; ask for figures/{wildcards.name}.pdf")
         return self.runs_read(wildcards)
 
-    @_exits_on_error
     def plot_to_publish(self, wildcards: Any) -> Mapping[str, Any]:
         """Return the inputs of `publish`, which runs unless figures/ holds the cached plot."""
         name, key = wildcards.name, self.planner.plan(wildcards.name).key
-        files = [paths.published_path(name, extension) for extension in FORMATS]
+        files = paths.published_paths(name)
         valid = flags.valid(key, name)
         current = valid.exists() and published_figures.is_published(name, key)
         self._user_files.remember(
@@ -264,7 +248,6 @@ class Build:
             "outdated": flags.outdated(files, current),
         }
 
-    @_exits_on_error
     def export_to_publish(self, wildcards: Any) -> str:
         """Return the flag that runs `publish_export` unless the EPS or TIFF is current."""
         name, extension = wildcards.name, wildcards.extension
@@ -275,7 +258,6 @@ class Build:
         self._user_files.remember([target], lambda data: published_figures.is_unedited(name, data))
         return flags.outdated([target], published_figures.is_exported(name, key, extension))
 
-    @_exits_on_error
     def commands_to_draw_exports(self, wildcards: Any, output: Any) -> str:
         """Return commands that draw the requested EPS or TIFF, or else those in figures/.
 
@@ -297,7 +279,6 @@ class Build:
 
     # Numbers and manuscripts
 
-    @_exits_on_error
     def figures_with_numbers(self, wildcards: Any) -> Mapping[str, Any]:
         """Return the inputs of `write_numbers`, which runs unless the numbers are current."""
         names = numbers.figures(self.project)
@@ -313,7 +294,6 @@ class Build:
             "outdated": flags.outdated(numbers.FILES, numbers.are_current(self.project)),
         }
 
-    @_exits_on_error
     def numbers_if_any(self, wildcards: Any) -> list[str]:
         wanted = numbers.figures(self.project) or numbers.are_published()
         return list(self.NUMBERS) if wanted and not self.project.draft else []
@@ -322,7 +302,6 @@ class Build:
     def manuscripts(self) -> str:
         return _one_of(latexmk.manuscripts())
 
-    @_exits_on_error
     def changes_to_manuscript(self, wildcards: Any) -> str:
         """Return the flag that compiles a paper again if any file that LaTeX read has changed."""
         tex, pdf = (Path(f"{wildcards.manuscript}.{suffix}") for suffix in ("tex", "pdf"))
@@ -336,9 +315,8 @@ class Build:
         return report.Caption(report.describe_ledger)
 
     def ledger_if_reporting(self, wildcards: Any) -> list[str]:
-        return list(self.LEDGER) if command_line.has_report() else []
+        return list(self.LEDGER) if command_line.has("--report") else []
 
-    @_exits_on_error
     def parts_of_ledger(self, wildcards: Any) -> Mapping[str, Any]:
         """Return the inputs of `compile_ledger`, which runs unless the ledger is current."""
         parts, files = self.planner.ledger_parts, list(ledger.FILES.values())
@@ -352,11 +330,8 @@ class Build:
             "outdated": flags.outdated(files, current),
         }
 
-    @_exits_on_error
     def recipe_of_ledger(self, wildcards: Any) -> str:
-        return str(paths.recipe_path(key_of(ledger_recipe(self.planner.ledger_parts))))
+        return str(paths.recipe_path(ledger_key(self.planner.ledger_parts)))
 
-    @_exits_on_error
     def checked_ledger(self, wildcards: Any) -> str:
-        key = key_of(ledger_recipe(self.planner.ledger_parts))
-        return str(paths.part_path(key).with_suffix(".passed"))
+        return str(paths.part_path(ledger_key(self.planner.ledger_parts)).with_suffix(".passed"))

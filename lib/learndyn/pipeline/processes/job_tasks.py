@@ -1,12 +1,13 @@
 """Turning a Snakemake job into a task for a server: its title, and the modules to preload."""
 
 import json
-import string
 from collections.abc import Sequence
 from pathlib import Path
 
+from learndyn.figures.export.brief import printable
 from learndyn.paths import SHIPPED
-from learndyn.pipeline.cache.records import Recipe, user_functions_of
+from learndyn.pipeline.cache.recipes import plot_modules
+from learndyn.pipeline.cache.records import Recipe, run_uses, user_functions_of
 from learndyn.pipeline.planning.plan import FigurePlan
 from learndyn.pipeline.processes.task import Task
 
@@ -20,15 +21,12 @@ COMMON = JOB, "learndyn.pipeline.publishing.published_figures"
 def titles(figure: FigurePlan) -> dict[str, str]:
     """Name each run of a figure by its method, and by the first curve that uses it."""
     by_key: dict[str, str] = {}
-    panels = figure.recipe["layout"]["panels"]
-    for letter, panel in zip(string.ascii_lowercase, panels, strict=False):
-        for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
-            point = "" if use["at"] is None else f"at {use['at']:g}"
-            where = ", ".join(filter(None, [f"panel {letter}", curve["name"], use["label"], point]))
-            for key in *figure.runs[use["run"]].recipe.get("kinds", ()), use["run"]:
-                request = figure.runs[key].request
-                title = f"{figure.recipe['name']}: {request.kind} ({request.method}) for {where}"
-                by_key.setdefault(key, "".join(c if c.isprintable() else " " for c in title))
+    for letter, use, labels in run_uses(figure.recipe):
+        where = ", ".join([f"panel {letter}", *labels])
+        for key in *figure.runs[use["run"]].recipe.get("kinds", ()), use["run"]:
+            request = figure.runs[key].request
+            title = f"{figure.recipe['name']}: {request.kind} ({request.method}) for {where}"
+            by_key.setdefault(key, printable(title))
     return by_key
 
 
@@ -41,7 +39,7 @@ def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
         if user_functions_of(recipe):
             return (JOB, STORAGE, RENDER), True
         panels = recipe["layout"]["panels"]
-        plots = {f"learndyn.figures.plots.panels.{panel['plot']}" for panel in panels}
+        plots = plot_modules(recipe["layout"]["panels"])
         return (JOB, STORAGE, RENDER, *sorted(plots), *COMMON), False
     if recipe["type"] == "claims":  # isolated, because the job checks which methods it imports
         return (JOB, COMPUTE, "learndyn.numerics.compiling.jit"), True

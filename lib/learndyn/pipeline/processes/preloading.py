@@ -6,9 +6,10 @@ import gc
 import importlib
 import os
 import sys
-from collections.abc import Iterable
 
 from learndyn import sources
+
+SNAKEMAKE_MAIN = "learndyn.pipeline.runner.snakemake_main"
 
 
 def prepare() -> None:
@@ -48,13 +49,8 @@ def _set_up_matplotlib() -> None:
     MathTextParser("path").parse("$x$")
 
 
-@functools.cache
-def _set_up_snakemake() -> None:
-    sys.modules["learndyn.pipeline.runner.snakemake_main"].preload()
-
-
 SET_UP = {
-    "learndyn.pipeline.runner.snakemake_main": _set_up_snakemake,
+    SNAKEMAKE_MAIN: functools.cache(lambda: sys.modules[SNAKEMAKE_MAIN].preload()),
     "learndyn.pipeline.cache.storage": _set_up_netcdf,
     "learndyn.numerics.compiling.jit": _set_up_numba,
     "learndyn.pipeline.jobs.render": _set_up_matplotlib,
@@ -63,16 +59,11 @@ SET_UP = {
 
 
 @functools.cache
-def _load(name: str) -> None:
+def load(name: str) -> None:
+    """Import and digest a module of the package, for every later fork."""
     with contextlib.suppress(Exception):  # the task will fail too, and report it
         sources.closure([name])
         importlib.import_module(name)
         for module in SET_UP.keys() & sys.modules.keys():
             SET_UP[module]()
     gc.freeze()  # or garbage collection would make each fork copy the memory
-
-
-def load(modules: Iterable[str]) -> None:
-    """Import and digest modules of the package, for every later fork."""
-    for name in modules:
-        _load(name)

@@ -108,7 +108,8 @@ class Server:
     def _start(self, pipe: Connection, output: int, servers: list[int]) -> None:
         with contextlib.suppress(EOFError, ConnectionError):
             task, names = pipe.recv()
-            preloading.load(task.preload)
+            for module in task.preload:
+                preloading.load(module)
             if not (pid := os.fork()):
                 signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -1,7 +1,6 @@
 """figures/README.md, and the small previews that it shows."""
 
 import io
-import json
 import re
 
 from PIL import Image
@@ -13,8 +12,9 @@ from learndyn.figures.symbols import MATH
 from learndyn.files import read_or_empty
 from learndyn.paths import PUBLISHED, published_path
 from learndyn.pipeline.cache import checksums
-from learndyn.pipeline.cache.records import FIELD, encode
+from learndyn.pipeline.cache.records import encode
 from learndyn.pipeline.publishing import user_files
+from learndyn.pipeline.publishing.numbers import published_record
 from learndyn.sources import digest
 
 PAGE = PUBLISHED / "README.md"
@@ -42,13 +42,11 @@ def _preview(name: str) -> tuple[bytes, str]:
         scale = min(PREVIEW_DPI / image.info["dpi"][0], 1)
         size = round(image.width * scale), round(image.height * scale)
         small = image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
-        layout = json.loads(image.info[FIELD])["layout"]
-    caption = "\n\n".join(
-        filter(None, map(_with_math, [layout["page"]["caption"], layout["settings"]]))
-    )
+    layout = published_record(name)["layout"]
+    paragraphs = map(_with_math, [layout["page"]["caption"], layout["settings"]])
     buffer = io.BytesIO()
     small.quantize(256, Image.Quantize.FASTOCTREE).save(buffer, "png", optimize=True)
-    return buffer.getvalue(), caption
+    return buffer.getvalue(), "\n\n".join(filter(None, paragraphs))
 
 
 def write(project: Project) -> None:
@@ -63,29 +61,21 @@ def write(project: Project) -> None:
         heading = as_markdown(project.config.list_titles.get(group, group))
         lines += ["", f"## {heading}"] if members else []
         for name in members:
-            lines += [
-                "",
-                f"### [{as_markdown(name)}](../{project.figure_file(name).as_posix()})",
-                "",
-                f"![{as_markdown(name)}](previews/{name}.png)",
-            ]
+            title, file = as_markdown(name), project.figure_file(name).as_posix()
+            lines += ["", f"### [{title}](../{file})", "", f"![{title}](previews/{name}.png)"]
             lines += ["", previews[name][1]]
     pictures = {PREVIEWS / f"{name}.png": data for name, (data, _) in previews.items()}
-    # The page ends with the previews' digests, so that the next build can tell them from the
-    # user's.
+    # The page ends with the previews' digests, which distinguish them from the user's files.
     digests = encode({"previews": sorted(map(digest, pictures.values())), "seal": checksums.BLANK})
     page = checksums.fill_in("\n".join([*lines, "", f"<!-- {digests} -->", ""]).encode())
     before = read_or_empty(PAGE)
 
-    def is_preview(data: bytes) -> bool:
-        return f'"{digest(data)}"'.encode() in before
+    def is_unedited(data: bytes) -> bool:
+        is_page = data.startswith(b"# Gallery") and checksums.has_valid_checksum(data)
+        return is_page or f'"{digest(data)}"'.encode() in before
 
     # A new preview is recognised only through the page, so both are written together.
-    user_files.replace(pictures | {PAGE: page}, lambda data: is_preview(data) or _is_page(data))
+    user_files.replace(pictures | {PAGE: page}, is_unedited)
     for path in set(PREVIEWS.glob("*.png")) - pictures.keys():
-        if path.is_file() and is_preview(path.read_bytes()):
+        if path.is_file() and is_unedited(path.read_bytes()):
             path.unlink()
-
-
-def _is_page(data: bytes) -> bool:
-    return data.startswith(b"# Gallery") and checksums.has_valid_checksum(data)

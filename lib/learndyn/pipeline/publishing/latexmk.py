@@ -43,10 +43,6 @@ def _folder(tex: Path) -> Path:
     return RESULTS / "manuscripts" / tex.with_suffix("")
 
 
-def _digests(files: Iterable[str]) -> dict[str, str | None]:
-    return {f: digest(Path(f).read_bytes()) if os.path.isfile(f) else None for f in files}
-
-
 def _manifest(tex: Path) -> Path:
     """Return the file with the digests of the PDF and its sources, after a compile that worked."""
     return _folder(tex) / "learndyn-manifest.json"
@@ -58,7 +54,8 @@ def _recorded(tex: Path) -> dict[str, str | None]:
 
 def _state(files: Iterable[str]) -> dict[str, str | None]:
     """Digest these files, and the names of all .tex files: latexmk omits optional inputs."""
-    return _digests(files) | {"": digest(repr(sorted(manuscripts())).encode())}
+    digests = {f: digest(Path(f).read_bytes()) if os.path.isfile(f) else None for f in files}
+    return digests | {"": digest(repr(sorted(manuscripts())).encode())}
 
 
 def is_current(tex: Path) -> bool:
@@ -67,8 +64,9 @@ def is_current(tex: Path) -> bool:
 
 
 def was_compiled(tex: Path) -> bool:
-    """Tell whether the PDF beside a source is the one that we last compiled."""
-    return _digests([str(tex.with_suffix(".pdf"))]).items() <= _recorded(tex).items()
+    """Tell whether the PDF beside a source is the one that learndyn last compiled."""
+    pdf = tex.with_suffix(".pdf")
+    return digest(pdf.read_bytes()) == _recorded(tex).get(str(pdf))
 
 
 def check_installed(tex: Path) -> None:
@@ -82,15 +80,11 @@ def _run(tex: Path, folder: Path) -> bool:
     """Run latexmk in the manuscript's own folder, and tell whether it succeeded."""
     folder.mkdir(parents=True, exist_ok=True)
     relative = os.path.relpath(folder.resolve(), tex.parent.resolve())
-    folder_options = (
-        f"-outdir={relative}",
-        f"-auxdir={relative}",
-        f"-deps-out={relative}/latexmk.deps",
-    )
+    outputs = f"-outdir={relative}", f"-auxdir={relative}", f"-deps-out={relative}/latexmk.deps"
     settings = [word for name in RC_FILES if (tex.parent / name).is_file() for word in ("-r", name)]
     with (folder / "latexmk.out").open("wb") as output:
         done = subprocess.run(
-            ["latexmk", *OPTIONS, *settings, *folder_options, f"./{tex.name}"],
+            ["latexmk", *OPTIONS, *settings, *outputs, f"./{tex.name}"],
             cwd=tex.parent,
             env=os.environ | {"max_print_line": "1000"},  # or TeX breaks its messages at 79
             stdin=subprocess.DEVNULL,

@@ -112,10 +112,6 @@ def are_published() -> bool:
     return b"\\learndynresult" in read_or_empty(TEX)
 
 
-def was_edited() -> bool:
-    return are_published() and not is_unedited(read_or_empty(TEX))
-
-
 def are_current(project: Project) -> bool:
     return all(read_or_empty(path) == data for path, data in expected(project).items())
 

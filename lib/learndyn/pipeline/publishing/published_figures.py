@@ -6,25 +6,18 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from learndyn import paths
 from learndyn.figures.spec.project import Project
 from learndyn.files import read_or_empty
-from learndyn.paths import (
-    DRAFTS,
-    EXPORTS,
-    FORMATS,
-    PUBLISHED,
-    export_manifest,
-    plot_manifest,
-    published_path,
-)
+from learndyn.paths import EXPORTS, export_manifest, plot_manifest, published_path
 from learndyn.pipeline.cache import checksums, manifests
 from learndyn.pipeline.publishing import numbers, user_files
 from learndyn.sources import digest
 
 
 def _present(name: str) -> dict[str, bytes]:
-    paths = {extension: published_path(name, extension) for extension in FORMATS}
-    return {kind: read_or_empty(path) for kind, path in paths.items() if path.is_file()}
+    """Return the bytes of a figure's files in figures/, by their extensions."""
+    return {p.suffix[1:]: read_or_empty(p) for p in paths.published_paths(name) if p.is_file()}
 
 
 def _digests(manifest: Path) -> dict[str, str]:
@@ -53,8 +46,8 @@ def is_exported(name: str, key: str, extension: str) -> bool:
 
 def was_published(path: Path) -> bool:
     """Tell whether a path in figures/ is a format of a figure that we published there."""
-    name = path.with_suffix("").as_posix().removeprefix(f"{PUBLISHED}/")
-    is_format = path.suffix[1:] in (*FORMATS, *exports_of(name))
+    name = path.with_suffix("").as_posix().removeprefix(f"{paths.PUBLISHED}/")
+    is_format = path.suffix[1:] in (*paths.FORMATS, *exports_of(name))
     pdf, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()
     return is_format and title in pdf and checksums.has_valid_checksum(pdf)
 
@@ -71,25 +64,22 @@ def is_unedited(name: str, data: bytes) -> bool:
     return checksums.has_valid_checksum(data) or digest(data) in _tables(name)
 
 
-def _copy(name: str, manifest_paths: Iterable[Path]) -> None:
+def copy(name: str, manifest_paths: Iterable[Path]) -> None:
+    """Copy the files of these cached results to figures/."""
     cached = (item for path in manifest_paths for item in manifests.contents(path).items())
     files = {published_path(name, path.suffix[1:]): data for path, data in cached}
     user_files.replace(files, lambda data: is_unedited(name, data))
 
 
-def publish(name: str, key: str, exports: Iterable[str] = ()) -> list[str]:
+def publish(name: str, key: str) -> list[str]:
     """Copy all formats together, so that none is left stale, and return the plot's warnings.
 
     For the same reason the numbers for the text are written again, if they are in figures/.
     """
     manifest = plot_manifest(name, key)
-    _copy(name, [manifest, *(export_manifest(name, key, kind) for kind in exports)])
-    if numbers.are_published() and not name.startswith(DRAFTS):
+    copy(name, [manifest, *(export_manifest(name, key, kind) for kind in exports_of(name))])
+    if numbers.are_published() and not name.startswith(paths.DRAFTS):
         project = Project()
         if name in numbers.figures(project) or not numbers.are_current(project):
             numbers.write(project)
     return manifests.require(manifest)["warnings"]
-
-
-def publish_export(name: str, key: str, extension: str) -> None:
-    _copy(name, [export_manifest(name, key, extension)])

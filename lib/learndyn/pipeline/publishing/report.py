@@ -7,6 +7,7 @@ from learndyn.claims.evidence import evidence
 from learndyn.figures.export.brief import brief
 from learndyn.figures.export.escaping import as_rst
 from learndyn.figures.export.latex import as_plain
+from learndyn.pipeline.cache.records import run_uses
 from learndyn.pipeline.planning.plan import FigurePlan
 from learndyn.pipeline.publishing.ledger import FILES
 
@@ -39,16 +40,11 @@ def describe(plan: FigurePlan) -> str:
     """Return the caption and the parameters of every run, as reStructuredText without markup."""
     layout, seen = plan.recipe["layout"], set()
     lines = [as_rst(as_plain(f"{layout['page']['caption']} {layout['settings']}")), ""]
-    for number, panel in enumerate(layout["panels"], start=1):
-        for curve in panel["curves"]:
-            for use in curve["uses"]:
-                if use["run"] not in seen:
-                    seen.add(use["run"])
-                    request = plan.runs[use["run"]].recipe["request"]
-                    where = ", ".join(
-                        filter(None, [f"panel {number}", curve["name"], use["source"]])
-                    )
-                    values = request["model"] | request["options"] | dict(request["over"])
-                    text = f"{where} ({request['method']}): {brief(values)[1:-1]}"
-                    lines.append(f"- {as_rst(text)}")
+    for letter, use, labels in run_uses(plan.recipe):
+        if use["run"] not in seen:
+            seen.add(use["run"])
+            request = plan.runs[use["run"]].recipe["request"]
+            where = ", ".join([f"panel {letter}", *labels, use["source"]])
+            values = request["model"] | request["options"] | dict(request["over"])
+            lines.append("- " + as_rst(f"{where} ({request['method']}): {brief(values)[1:-1]}"))
     return "\n".join(lines)

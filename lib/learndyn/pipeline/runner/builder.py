@@ -11,9 +11,10 @@ from tqdm import tqdm
 from learndyn.exceptions import InputError
 from learndyn.paths import published_path
 from learndyn.pipeline.processes.pool import ServerPool
+from learndyn.pipeline.processes.preloading import SNAKEMAKE_MAIN
 from learndyn.pipeline.processes.task import JobFailed, Task
 from learndyn.pipeline.runner import configuration
-from learndyn.pipeline.runner.configuration import INVOKE, Configuration, snakemake_task
+from learndyn.pipeline.runner.configuration import FIGURE_STATE, snakemake_task
 from learndyn.pipeline.runner.figure_state import FigureState
 
 JOB_LINE = re.compile(r"\[(\d+)/(\d+)\] (.*)")
@@ -35,19 +36,17 @@ class Builder:
         self.servers = servers
         self._flags = ["--profile", os.fspath(profile)] if profile else []
 
-    def configuration(self, all_files: bool = False) -> Configuration:
+    def configuration(self, all_files: bool = False) -> configuration.Configuration:
         return configuration.inspect(self.servers, self._flags, all_files)
 
     def figure_states(
         self,
-        config: Configuration,
+        config: configuration.Configuration,
         selection: Sequence[str],
         draft: bool,
         skip: Collection[str] = (),
     ) -> list[FigureState]:
-        task = snakemake_task(
-            "learndyn.pipeline.runner.figure_state.figure_states", config, selection, draft, skip
-        )
+        task = snakemake_task(f"{FIGURE_STATE}.figure_states", config, selection, draft, skip)
         try:
             return self.servers.run(task, tqdm.write)
         except JobFailed as failure:
@@ -61,7 +60,7 @@ class Builder:
 
     def task(self, figure: str) -> Task:
         arguments = [str(published_path(figure, "pdf")), "--keep-going", *self._flags]
-        return snakemake_task(f"{INVOKE}.build", arguments)._replace(borrows_servers=True)
+        return snakemake_task(f"{SNAKEMAKE_MAIN}.build", arguments)._replace(borrows_servers=True)
 
     def build(self, task: Task, **bar_options: Any) -> BuildResult:
         """Run a build with a progress bar, and show at once what its jobs print."""
@@ -87,6 +86,5 @@ class Builder:
                     return BuildResult(None, warnings)
             except JobFailed as failure:
                 errors.append(str(failure))
-        return BuildResult(
-            "\n".join(errors or ["the build failed", *others[-MAX_ERROR_LINES:]]), warnings
-        )
+        errors = errors or ["the build failed", *others[-MAX_ERROR_LINES:]]
+        return BuildResult("\n".join(errors), warnings)

@@ -9,11 +9,12 @@ from learndyn import sources
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.files import read_or_empty
-from learndyn.paths import PROFILE, SHIPPED, STARTER_SNAKEFILE
+from learndyn.paths import DRAFTS, PROFILE, SHIPPED, STARTER_SNAKEFILE
 from learndyn.pipeline.processes.pool import ServerPool
+from learndyn.pipeline.processes.preloading import SNAKEMAKE_MAIN
 from learndyn.pipeline.processes.task import JobFailed, Task
 
-INVOKE = "learndyn.pipeline.runner.snakemake_main"
+FIGURE_STATE = "learndyn.pipeline.runner.figure_state"
 SNAKEFILES = Path("Snakefile"), Path("workflow/Snakefile")
 
 
@@ -28,15 +29,14 @@ class Configuration(NamedTuple):
     def project(self) -> Project:
         return Project(self.overrides)
 
+    def pending_rules(self, figure: str) -> list[str]:
+        """Describe the user's rules that must run before a figure's key can be known."""
+        return self.waiting.get(figure.removeprefix(DRAFTS), [])
+
 
 def snakemake_task(function: str, *arguments: Any) -> Task:
     """Return a task for the server that has Snakemake loaded."""
-    return Task(
-        function,
-        arguments,
-        preload=(INVOKE, "learndyn.pipeline.runner.figure_state"),
-        isolated=True,
-    )
+    return Task(function, arguments, preload=(SNAKEMAKE_MAIN, FIGURE_STATE), isolated=True)
 
 
 def _is_as_shipped(root: Path) -> bool:
@@ -53,14 +53,13 @@ def inspect(
     servers: ServerPool, flags: Sequence[str] = (), all_files: bool = False
 ) -> Configuration:
     """Read the Snakefile in a dry run. ``all_files`` also finds the inputs of the user's rules."""
-    if not any((servers.root / path).is_file() for path in SNAKEFILES):
-        return Configuration()
-    if not flags and _is_as_shipped(servers.root):
+    has_snakefile = any((servers.root / path).is_file() for path in SNAKEFILES)
+    if not has_snakefile or (not flags and _is_as_shipped(servers.root)):
         return Configuration()
     try:
-        config = servers.run(snakemake_task(f"{INVOKE}.inspect", flags), lambda line: None)
+        config = servers.run(snakemake_task(f"{SNAKEMAKE_MAIN}.inspect", flags), lambda line: None)
         if all_files:
-            forced = snakemake_task(f"{INVOKE}.inspect", [*flags, "--forceall"])
+            forced = snakemake_task(f"{SNAKEMAKE_MAIN}.inspect", [*flags, "--forceall"])
             config = config._replace(files=servers.run(forced, lambda line: None).files)
     except JobFailed as failure:
         raise InputError(str(failure)) from None

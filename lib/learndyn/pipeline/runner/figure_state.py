@@ -59,24 +59,22 @@ def _state(configuration: Configuration, project: Project, name: str) -> FigureS
         named = input_files.files_read(project, name)
     files = [paths.CONFIG, paths.STYLE, *figure_files, *named, *configuration.files]
     state = FigureState(name, files=_absolute_paths(files), named=frozenset(named))
-    if name.removeprefix(paths.DRAFTS) in configuration.waiting:
+    if configuration.pending_rules(name):
         return state._replace(needs_build=True, missing=frozenset([USERS_RULES]))
     try:
         figure = plan(project, name)
     except InputError as error:
         return state._replace(error=str(error))
     plot = paths.plot_manifest(name, figure.key)
-    run_manifests = {key: paths.manifest_path(kind, key) for key, kind in figure.kinds.items()}
+    run_manifests = [paths.manifest_path(kind, key) for key, kind in figure.kinds.items()]
     is_drawn = manifests.is_valid(plot)
     recipes: list[Recipe] = [figure.recipe, *(run.recipe for run in figure.runs.values())]
     preloads = frozenset(map(job_tasks.preload_for, recipes))
     return state._replace(
         recipe=figure.recipe,
         needs_build=not (is_drawn and is_published(name, figure.key)),
-        missing=frozenset(
-            key for key in run_manifests if not (is_drawn or manifests.is_valid(run_manifests[key]))
-        ),
-        files=state.files | _absolute_paths(_user_files(recipes, [plot, *run_manifests.values()])),
+        missing=frozenset(() if is_drawn else manifests.invalid_runs(figure.kinds)),
+        files=state.files | _absolute_paths(_user_files(recipes, [plot, *run_manifests])),
         may_read_any_file=any(isolated for _, isolated in preloads),
         preloads=preloads,
     )
@@ -91,12 +89,8 @@ def _absolute_paths(files: Iterable[Path]) -> frozenset[Path]:
 
 def _user_files(recipes: Sequence[Recipe], manifest_paths: Sequence[Path]) -> Iterator[Path]:
     names = [name for recipe in recipes for name in recipe["inputs"]]
-    names += [
-        name
-        for manifest in map(manifests.load, manifest_paths)
-        if manifest
-        for name in manifest["reads"]
-    ]
+    for manifest in filter(None, map(manifests.load, manifest_paths)):
+        names += manifest["reads"]
     for kind, _, path in (name.partition(" ") for name in names):
         if kind in ("file", "updated", "path", "folder", "entries"):
             yield Path(path)

@@ -110,7 +110,7 @@ def _observed_reads(observer: Observer, outputs: Mapping[str, str]) -> dict[str,
         now = reads.state(name)
         if kind == "variable":
             states[name] = now
-        elif kind == "folder" and _is_written_to(path, outputs):
+        elif kind == "folder" and any(Path(file).is_relative_to(path) for file in outputs):
             states[f"entries {path}"] = reads.entries(path, unobserved.outputs(trees.scan()))
         elif (
             kind == "path"
@@ -127,10 +127,6 @@ def _observed_reads(observer: Observer, outputs: Mapping[str, str]) -> dict[str,
         elif kind != "path" or f"file {path}" not in observer.read_states:
             states[name] = before
     return states
-
-
-def _is_written_to(folder: str, outputs: Mapping[str, str]) -> bool:
-    return any(Path(path).is_relative_to(folder) for path in outputs)
 
 
 def _unobserved_reads(

@@ -32,16 +32,13 @@ def file_digest(file: str) -> str:
     """Digest a file's bytes, with CRLF as LF in text, and Python without its comments."""
     if not (os.path.isfile(file) and os.access(file, os.R_OK)):
         return ABSENT
-    path, now = Path(file).absolute(), stamp(file)
-    return _cached_digest(path, now) if time.time_ns() - now.changed > RECENT_NS else _digest(path)
+    now = stamp(file)
+    is_recent = time.time_ns() - now.changed <= RECENT_NS
+    return (_digest.__wrapped__ if is_recent else _digest)(Path(file).absolute(), now)
 
 
 @functools.cache
-def _cached_digest(path: Path, _: FileStamp) -> str:
-    return _digest(path)
-
-
-def _digest(path: Path) -> str:
+def _digest(path: Path, _: FileStamp) -> str:
     data = path.read_bytes()
     with contextlib.suppress(SyntaxError, ValueError):
         if path.suffix == ".py":

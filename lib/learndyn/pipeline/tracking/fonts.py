@@ -1,4 +1,4 @@
-"""Tracking the system fonts that a figure uses. Bundled fonts go by matplotlib's version."""
+"""Tracking the system fonts that a figure uses. matplotlib's version covers its own."""
 
 import contextlib
 import functools
@@ -80,7 +80,7 @@ def used(figure: Figure) -> dict[str, str]:
             if _files(family):
                 break
         if families not in default_lists and not _files(families[0]):
-            cause = f"the font '{families[0]}' is not installed, so another stands in for it"
+            cause = f"the font '{families[0]}' is not installed, so another is used"
             warnings.warn(f"{cause}. Install it and build again", stacklevel=2)
     return states
 

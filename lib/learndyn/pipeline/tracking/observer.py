@@ -129,14 +129,10 @@ class Observer:
             return
         if not flags & os.O_WRONLY and (not flags & os.O_APPEND or self._seeks):
             stack, in_project = self._user_stack(), not os.path.isabs(path)
-            by_user = stack is not None and not stack.importing
+            by_user, exists = stack is not None and not stack.importing, os.path.exists(path)
             # A library may open the project's file long after it was told to. And `os.open`, which
             # gives no mode, may have meant a missing file in another folder.
-            if (
-                (by_user or in_project)
-                if os.path.exists(path)
-                else (by_user and in_project and mode)
-            ):
+            if (by_user and in_project and mode) or (exists and (by_user or in_project)):
                 self._read(path)
         if flags & (os.O_WRONLY | os.O_RDWR):
             self._save_origin(path)
@@ -157,9 +153,8 @@ class Observer:
             return
         if self.baseline and self.has_unobserved_reads and os.path.isfile(path):
             self.baseline.add([path])
-            if path not in self.written_paths and self.baseline.has_changed(
-                path, digests.stamp(path)
-            ):
+            has_changed = self.baseline.has_changed(path, digests.stamp(path))
+            if has_changed and path not in self.written_paths:
                 self.commands.add(path)  # a command wrote it, or the user just edited it
                 return
         self._save_origin(path)
@@ -195,9 +190,7 @@ class Observer:
         wants_content = gives_size and set(stack.functions[-1:]) <= STAT_FUNCTIONS
         if is_direct and wants_content and os.path.isfile(path):
             if os.path.getsize(path) > trees.MAX_BYTES_READ:
-                self._record_read(
-                    f"tree {path}"
-                )  # too large to digest, so tracked by size and time
+                self._record_read(f"tree {path}")  # too large to digest; its size and time count
             else:
                 self._read(path)
         elif is_direct or not os.path.isabs(path):
@@ -226,10 +219,8 @@ class Observer:
         name, stack = arguments[0], hooks.stack(self._outermost)
         if not stack or any(arguments[4:]):  # a relative import stays within its package
             return
-        is_learndyn, by_learndyn = (
-            name.startswith(f"{sources.PACKAGE}."),
-            sources.PACKAGE in stack.modules,
-        )
+        is_learndyn = name.startswith(f"{sources.PACKAGE}.")
+        by_learndyn = sources.PACKAGE in stack.modules
         if is_learndyn or (loading and not by_learndyn) or stack.modules <= {"importlib"}:
             self.modules.add(name)
         if POOL_MODULES.fullmatch(name):

@@ -74,7 +74,7 @@ def register_folder(path: str) -> None:
 
 
 def origin(path: str) -> str | None:
-    """Return the origin of a file, provided that it is as a job left it."""
+    """Return a file's digest from before any job wrote it, if it is as a job left it."""
     entry = _entry(_entry_file(path))
     return entry.origin if entry and entry.is_unchanged() else None
 

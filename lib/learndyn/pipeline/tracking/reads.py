@@ -43,9 +43,8 @@ def libraries_of(code: Iterable[sources.Source]) -> list[str]:
 
 @functools.cache
 def _libraries(source: sources.Source) -> set[str]:
-    return {
-        name for module in source.imports for name in LIBRARIES.get(module.partition(".")[0], ())
-    }
+    packages = {module.partition(".")[0] for module in source.imports}
+    return {name for package in packages for name in LIBRARIES.get(package, ())}
 
 
 def _path(path: str) -> str:
