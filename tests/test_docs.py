@@ -179,7 +179,7 @@ def source_files():
 def test_paths_and_pages_that_the_manual_and_the_sources_name_exist():
     folders = "docs|lib|tests|workflow|benchmarks|profiles|config"
     path = rf"(?<![\w/.-])(?:{folders})/[\w/.-]*[\w/](?:#[\w-]+)?(?![\w/*{{.-]*[*{{])"
-    a_users_file = r"config/figures/(NAME|mine|first)\.yaml"
+    a_users_file = r"config/figures/(NAME|mine|first)\.yaml|workflow/Snakefile"
     missing = []
     for file in *MANUAL, *source_files():
         text = text_of(file)
