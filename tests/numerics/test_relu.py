@@ -70,7 +70,7 @@ def test_two_independent_pairs_give_a_product():
 
 def test_right_hand_side_is_the_average_of_one_step():
     model = ld.Committee(**EVERYTHING)
-    (Q, R, w, bias), state = Overlaps.first(model), State.first(model)
+    (Q, R, w, bias), state = Overlaps.initial(model), State.first(model)
     flow, random, samples = Flow.full(model, state), np.random.default_rng(0), []
     root = np.linalg.cholesky(np.block([[Q, R], [R.T, np.array(model.T)]]))
     for _ in range(50):

@@ -1,4 +1,4 @@
-"""Which keys of a committee cannot go together, and why."""
+"""Checks for keys of a committee that cannot be combined."""
 
 from typing import Any
 
@@ -20,35 +20,35 @@ def check(model: Any) -> None:
         if model.normalise:
             raise Conflict("a unit of length 0 cannot be normalised", "Q0")
     if model.target:
-        _target(model)
-    _tasks(model)
-    for key in _set(model, "tasks", "drift", "spectrum") if model.restricted else ():
+        _check_target(model)
+    _check_tasks(model)
+    for key in _changed(model, "tasks", "drift", "spectrum") if model.restricted else ():
         raise Conflict("needs fresh examples, and so alpha = inf", key)
     if model.drift and (model.spectrum or model.fraction):
         other = "spectrum" if model.spectrum else "batch fraction"
         raise Conflict(f"cannot be combined with a {other}", "drift")
     if model.local:
-        _local_rate(model)
+        _check_local_rate(model)
     if model.natural:
-        _natural_gradient(model)
-    for key in model.changed_keys() if model.steered else ():
+        _check_natural_gradient(model)
+    for key in model.changed_keys() if model.preconditioned else ():
         if key not in WITH_PRECONDITIONING:
-            raise Conflict(f"is not covered by {_steering(model)}", key)
-    if model.steered and not model.same_units:
-        raise Conflict(f"is not covered by {_steering(model)}", "teacher_activation")
+            raise Conflict(f"is not covered by {_preconditioner(model)}", key)
+    if model.preconditioned and not model.same_units:
+        raise Conflict(f"is not covered by {_preconditioner(model)}", "teacher_activation")
 
 
-def _steering(model: Any) -> str:
+def _preconditioner(model: Any) -> str:
     return "natural gradient" if model.natural else "eta: local"
 
 
-def _set(model: Any, *keys: str) -> list[str]:
+def _changed(model: Any, *keys: str) -> list[str]:
     return [key for key in model.changed_keys() if key in keys]
 
 
-def _target(model: Any) -> None:
+def _check_target(model: Any) -> None:
     cause = "cannot be combined with target: write it into that function"
-    for key in _set(model, "v", "teacher_activation", "teacher_bias"):
+    for key in _changed(model, "v", "teacher_activation", "teacher_bias"):
         raise Conflict(cause, key)
     if model.all_tasks.v is not None:
         raise Conflict(cause, "tasks", "v")
@@ -60,7 +60,7 @@ def _target(model: Any) -> None:
         raise Conflict(cause, "target", "function")
 
 
-def _tasks(model: Any) -> None:
+def _check_tasks(model: Any) -> None:
     count, v = model.all_tasks.count, model.all_tasks.v
     if model.tasks is None and model.task != 1:
         raise Conflict("needs tasks, such as {count: 2}", "task")
@@ -77,7 +77,7 @@ def _tasks(model: Any) -> None:
         raise Conflict(f"times M should be at most {MOST_UNITS}", "tasks", "count")
 
 
-def _local_rate(model: Any) -> None:
+def _check_local_rate(model: Any) -> None:
     if not model.g.pair:
         raise Conflict("must be erf, linear or relu with eta: local", "activation")
     for name in "gamma", "eta_w", "gamma_w":
@@ -86,7 +86,7 @@ def _local_rate(model: Any) -> None:
             raise Conflict(f"must be 0 with eta: local, as {cause}", name)
 
 
-def _natural_gradient(model: Any) -> None:
+def _check_natural_gradient(model: Any) -> None:
     if not model.g.natural:
         name = model.activation if isinstance(model.activation, str) else "these"
         cause = f"the Fisher matrix is not inverted for {name} units"

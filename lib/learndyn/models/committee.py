@@ -38,18 +38,18 @@ from learndyn.models.schedules.forms import Rate, RateForms, Timeline, as_schedu
 from learndyn.models.spectrum import WHITE, Bands, Spectrum
 from learndyn.models.tasks import ONE_TASK, Task, Tasks
 
-Units = Annotated[Count, Field(le=MOST_UNITS)]
+UnitCount = Annotated[Count, Field(le=MOST_UNITS)]
 
 SHAPES = {"Q0": "KK", "R0": "KM", "w0": "K", "T": "MM", "v": "M"}
 SHAPES |= {"bias0": "K", "teacher_bias": "M"}
-CHANGING = {*RATES, "label_noise", "loss", "v", "tasks.v", "drift", "task", "spectrum.values"}
-"""What a phase may change."""
+PHASE_KEYS = {*RATES, "label_noise", "loss", "v", "tasks.v", "drift", "task", "spectrum.values"}
+"""The keys that a phase may change."""
 PLAIN_GRADIENT = frozenset(
     {"K", "M", "activation", "teacher_activation", "target", "loss", "label_noise", "start"}
     | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
     | {"batch", *SHAPES, *RATES}
 )
-"""The keys that the theory's fast paths handle. Any other sends it to the general quadrature."""
+"""The keys that the theory's fast paths handle. Any other needs the general quadrature."""
 
 
 class Batch(Frozen):
@@ -69,20 +69,20 @@ class Committee(Phased):
 
     network = "committee"
 
-    K: Units
+    K: UnitCount
     """The student's units; required unless Q0, R0 or w0 gives their number."""
-    M: Units
+    M: UnitCount
     """The teacher's units; required unless T, R0 or v gives their number."""
     alpha: PositiveOrInf = math.inf
     """The training set's size over N; `inf` means a fresh example at every step."""
     activation: Annotated[ActivationForms, ByForm] = "erf"
     """The function g of a unit; by default erf(x/sqrt 2)."""
     teacher_activation: Annotated[ActivationForms, ByForm] | None = None
-    """That of the teacher's units; by default the student's."""
+    """The activation of the teacher's units; by default the student's."""
     target: Target | None = None
     """Any other clean label, in place of the sum of the teacher's units."""
     loss: Annotated[LossForms, ByForm] = "square"
-    """Of the output S and the label L: (S - L)^2/2, ln(1 + exp(-L S)), -L S, or your function."""
+    """The loss of output S and label L: (S - L)^2/2, ln(1 + exp(-L S)), -L S, or your function."""
     T: Matrix = 1
     """The teacher's overlaps, M x M; a number means a multiple of the identity."""
     v: Vector = 1
@@ -98,7 +98,7 @@ class Committee(Phased):
     teacher_bias: Vector = 0
     """The teacher's M biases; a number sets them all."""
     perturbation: Number = 0
-    """Added to the diagonal of R0, to seed the escape from the plateau."""
+    """Added to the diagonal of R0, to break the symmetry that holds units on the plateau."""
     start: Annotated[Literal["exact", "random"], AnyCase] = "exact"
     """`exact` starts from Q0 and R0; `random` draws independent units of mean square length Q0."""
     eta: Annotated[RateForms | BestAt | Literal["local"], ByForm] = 1
@@ -132,7 +132,7 @@ class Committee(Phased):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        """Read K and M off the matrices."""
+        """Infer K and M from the sizes of the matrices."""
         if not isinstance(values, Mapping):
             return values
         values = {k: item for k, item in values.items() if item is not None or k not in ("K", "M")}
@@ -161,13 +161,13 @@ class Committee(Phased):
         combinations.check(self)
         return self.check_phases()
 
-    def fixed(self, key: str) -> str | None:
+    def why_unchangeable(self, key: str) -> str | None:
         if self.restricted and key in ("v", "label_noise"):
             return "the labels of a restricted set are drawn once"
-        if {key, key.partition(".")[0], ".".join(key.split(".")[:2])} & CHANGING:
+        if {key, key.partition(".")[0], ".".join(key.split(".")[:2])} & PHASE_KEYS:
             return None
         return (
-            f"it fixes the state or the network. A phase may change {', '.join(sorted(CHANGING))}"
+            f"it fixes the state or the network. A phase may change {', '.join(sorted(PHASE_KEYS))}"
         )
 
     def followed_by(self, values: Mapping[str, Any]) -> Self:
@@ -197,7 +197,7 @@ class Committee(Phased):
         return self.tasks or ONE_TASK
 
     @property
-    def chances(self) -> tuple[float, ...]:
+    def task_probabilities(self) -> tuple[float, ...]:
         """The probability that an example belongs to each task."""
         if isinstance(self.task, tuple):
             return tuple(chance / sum(self.task) for chance in self.task)
@@ -206,15 +206,15 @@ class Committee(Phased):
     @property
     def heads(self) -> int:
         """The number of sets of output weights."""
-        return self.all_tasks.count if self.separate else 1
+        return self.all_tasks.count if self.separate_heads else 1
 
     @property
-    def separate(self) -> bool:
+    def separate_heads(self) -> bool:
         return self.all_tasks.heads == "separate"
 
     @property
     def teachers(self) -> int:
-        """The teacher's units in all tasks."""
+        """The number of teacher units, summed over all tasks."""
         return self.M * self.all_tasks.count
 
     def _by_task(self, row: tuple[float, ...], own: int) -> tuple[float, ...]:
@@ -227,13 +227,13 @@ class Committee(Phased):
 
     @property
     def teacher_overlaps(self) -> Rows:
-        """Of the units of all tasks."""
+        """The overlaps T of the teacher units of all tasks, (teachers, teachers)."""
         rows = self.task_overlaps
         return tuple(self._by_task(row, n) for n in range(self.all_tasks.count) for row in rows)
 
     @property
     def teacher_weights(self) -> tuple[float, ...]:
-        """Of the units of all tasks."""
+        """The output weights v of the teacher units of all tasks, (teachers,)."""
         count, v = self.all_tasks.count, self.all_tasks.v
         if v is None:
             return entries(self.v, self.M) * count
@@ -249,7 +249,7 @@ class Committee(Phased):
 
     @property
     def first_R(self) -> Rows:
-        """R0 in full, with the perturbation, for the units of all tasks."""
+        """R at t = 0, (K, teachers), including the perturbation."""
         return tuple(
             self._by_task(tuple(x + self.perturbation * (i == n) for n, x in enumerate(row)), 0)
             for i, row in enumerate(spread(self.R0, self.K, self.M, diagonal=False))
@@ -274,14 +274,14 @@ class Committee(Phased):
         return bool(self.bias0 or self.teacher_bias or self.timeline.eta_bias)
 
     @property
-    def closed(self) -> bool:
+    def has_closed_forms(self) -> bool:
         """Whether the averages over an example have closed forms."""
         known = self.g.pair and self.same_units and self.loss == "square" and not self.biased
         return bool(known) and self.plain_gradient
 
     @property
     def pairwise(self) -> bool:
-        """Whether those averages can be taken two fields at a time."""
+        """Whether the averages over an example can be taken two fields at a time."""
         return self.target is None and self.linear_in_label
 
     @property
@@ -303,11 +303,11 @@ class Committee(Phased):
 
     @property
     def timeline(self) -> Timeline:
-        """The rates before any phase. A local eta stands as 1, for the methods to scale."""
+        """The schedules before any phase. `eta: local` appears as 1, which its optimiser scales."""
         eta = 1.0 if isinstance(self.eta, str) else self.eta
         eta_w, eta_bias = (eta if isinstance(r, str) else r for r in (self.eta_w, self.eta_bias))
         rates = map(as_schedule, (eta, self.gamma, eta_w, self.gamma_w, eta_bias))
-        return Timeline(*rates).during(*self.turn)
+        return Timeline(*rates).during(*self.interval)
 
     @property
     def local(self) -> bool:
@@ -315,14 +315,14 @@ class Committee(Phased):
         return self.eta == "local"
 
     @property
-    def steered(self) -> bool:
+    def preconditioned(self) -> bool:
         """Whether a step depends on the overlaps, as well as on its example."""
         return self.natural or self.local
 
     @property
     def optimiser_cost(self) -> int:
-        steered = any(stage.steered for _, stage in self.stages)
-        return steered * (8 * self.K * (self.K + self.teachers)) ** 2
+        preconditioned = any(stage.preconditioned for _, stage in self.stages)
+        return preconditioned * (8 * self.K * (self.K + self.teachers)) ** 2
 
     @property
     def trains_w(self) -> bool:

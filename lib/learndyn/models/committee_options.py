@@ -24,7 +24,7 @@ class CommitteeTheoryOptions(TheoryOptions):
     seed: Whole = 0
     """With `from_run`, the seed of that run; a figure takes it from `simulation`."""
     match: bool = False
-    """Renumber the student's units after the teacher's that they are nearest at the last time."""
+    """Order the student's units by the teacher unit that each is closest to at the last time."""
 
     @model_validator(mode="after")
     def _check_run(self) -> Self:
@@ -41,7 +41,7 @@ class CommitteeSimulationOptions(SimulationOptions):
     """The options of `simulate` for a committee machine."""
 
     match: bool = False
-    """In each run, renumber the student's units after the teacher's that they end nearest."""
+    """In each run, order the student's units by the teacher unit that each ends closest to."""
     level: Positive | None = None
     """Also give `plateau_length`: when E_g last falls through this level, in each run."""
 

@@ -1,4 +1,4 @@
-"""What every network's description has in common."""
+"""The base classes of models, and how `phases` divides a model into stages."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -13,14 +13,14 @@ class Model(Frozen):
     """A student, its teacher, its examples and its way of learning."""
 
     network: ClassVar[str]
-    """Its name in figure files and in the catalogue."""
+    """The value of `network` in a figure file, and the name in the table of methods."""
 
 
 class Phased(Model):
-    """A model with the key `phases`."""
+    """A model with the key `phases`. A stage is the model in force between two phase changes."""
 
     __slots__ = ("_stages",)  # unlike a private attribute, a slot is neither copied nor compared
-    _turn: tuple[float, float] = (0.0, math.inf)
+    _interval: tuple[float, float] = (0.0, math.inf)
 
     @property
     def restricted(self) -> bool:
@@ -33,7 +33,7 @@ class Phased(Model):
 
     @property
     def fraction(self) -> float:
-        """The size of a batch over N, as N grows."""
+        """The batch size divided by N, in the limit of large N."""
         return 0.0
 
     def batch_size(self, N: int) -> int:
@@ -54,32 +54,29 @@ class Phased(Model):
             if key != "phases" and self.__dict__[key] != field.default:
                 yield key
 
-    def fixed(self, key: str) -> str | None:
+    def why_unchangeable(self, key: str) -> str | None:
         """Say why no phase can change a dotted key, or return None if one can."""
         raise NotImplementedError
 
-    def can_change(self, key: str) -> bool:
-        return not self.fixed(key)
-
     def followed_by(self, values: Mapping[str, Any]) -> Self:
-        """Return the stage with these keys, which takes over this one's student."""
+        """Return the next stage, given its keys. It continues from this stage's student."""
         return self.parse(values)
 
     @property
-    def turn(self) -> tuple[float, float]:
-        """Of a stage: the times between which it is in force."""
-        return self._turn
+    def interval(self) -> tuple[float, float]:
+        """The start and end times of a stage; (0, inf) for a whole model."""
+        return self._interval
 
     def check_phases(self) -> Self:
-        """Refuse any phase that makes no valid model, and spell the others one way."""
+        """Check that every phase gives a valid model, and put the phases in canonical form."""
         self.__dict__["phases"] = tuple(phase for phase, _ in phasing.unfolded(self))
         return self
 
     @property
     def stages(self) -> list[tuple[float, Self]]:
-        """The model in force, without phases, after the time from which it is; the first is 0.
+        """The start time and the model of each stage. These models have no phases.
 
-        A phase that changes nothing makes no stage.
+        A phase that changes nothing starts no new stage.
         """
         if not self.__dict__["phases"]:
             return [(0.0, self)]
@@ -94,11 +91,11 @@ class Phased(Model):
                 found.append((phase["from"], stage))
         ends = [*(since for since, _ in found[1:]), math.inf]
         for (since, stage), until in zip(found, ends, strict=True):
-            stage._turn = since, until
+            stage._interval = since, until
         return found
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """With phases: those of every stage, `phases`, and such as `phases.eta` for each change."""
+        """Yield the keys of every stage, and `phases.KEY` for each key that a phase changes."""
         stages = [stage for _, stage in self.stages]
         found = [key for stage in stages for key in Frozen.keys_in_use(stage, within)]
         if len(stages) > 1:

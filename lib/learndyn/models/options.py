@@ -14,7 +14,7 @@ Tolerance = Annotated[Number, Field(ge=1e-6, le=0.1)]
 
 
 class Options(Frozen):
-    """The options of a run that needs none."""
+    """The base class of options. It has no keys."""
 
 
 class TimedOptions(Options):
@@ -22,6 +22,12 @@ class TimedOptions(Options):
 
     t: Times
     """The times, in steps over N."""
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if getattr(self, "y", None) is not None and getattr(self, "x", None) is None:
+            raise Conflict("the conditional density needs x as well", "y")
+        return self
 
 
 class TheoryOptions(TimedOptions):
@@ -34,15 +40,9 @@ class TheoryOptions(TimedOptions):
     method: Annotated[str, AnyCase] = "auto"
     """The solver; `auto` picks the best that applies."""
     tolerance: Tolerance = TOLERANCE
-    """Of `mean-field`: the error allowed in E_g, E_p and E_tr; ln Q may have five times as much."""
+    """For `mean-field`: the error allowed in E_g, E_p and E_tr; ln Q may have 5 times as much."""
     seed: Whole = 0
-    """Of `mean-field`: fixes its samples."""
-
-    @model_validator(mode="after")
-    def _check_fields(self) -> Self:
-        if self.y is not None and self.x is None:
-            raise Conflict("the conditional density needs x as well", "y")
-        return self
+    """For `mean-field`: the random seed of its samples."""
 
 
 class RunOptions(TimedOptions):
@@ -52,7 +52,7 @@ class RunOptions(TimedOptions):
 
     @property
     def run_numbers(self) -> range:
-        """The numbers that seed the runs. They start at 0, except in a later block."""
+        """The index of each run, which enters its random seed. A block may start above 0."""
         return range(self._first_run, self._first_run + dict(self)["runs"])
 
     def for_block(self, numbers: range) -> Self:
@@ -63,7 +63,7 @@ class RunOptions(TimedOptions):
 
 
 class ExperimentOptions(RunOptions):
-    """What the user's own simulator takes from `simulation`."""
+    """The keys of `simulation` that apply to a simulator written by the user."""
 
     runs: Count = 1
     seed: Whole = 0
@@ -77,13 +77,13 @@ class SimulationOptions(RunOptions):
     runs: Count = 1
     """The number of independent runs, each with its own teacher, start and examples."""
     seed: Whole = 0
-    """Together with its number, this fixes all that is random in a run."""
+    """The random seed. With a run's index, it determines that run's random numbers."""
     inputs: Annotated[Literal["binary", "gaussian"], AnyCase] | None = None
-    """The law of an input component; by default binary on a finite set without clusters."""
+    """The distribution of each input; by default binary on a finite set without clusters."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
     y: Annotated[Numbers, Increasing] | None = None
-    """Those of the teacher's field, in which to measure `conditional_density`."""
+    """The centres of the bins of the teacher's field, in which to measure `conditional_density`."""
     method: Annotated[str, AnyCase] = "auto"
     """The simulator; `auto` picks the fastest that applies, and `literal` updates N weights."""
 
@@ -95,9 +95,3 @@ class SimulationOptions(RunOptions):
             if not widths or not math.isclose(min(widths), max(widths), rel_tol=1e-6):
                 raise InputError("should be the centres of two or more equal bins")
         return x
-
-    @model_validator(mode="after")
-    def _check_fields(self) -> Self:
-        if self.y is not None and self.x is None:
-            raise Conflict("the conditional density needs x as well", "y")
-        return self

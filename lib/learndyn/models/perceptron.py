@@ -26,13 +26,13 @@ class Clusters(Frozen):
 
     @property
     def across(self) -> float:
-        """The part of C across the teacher."""
+        """The length of the part of C that is orthogonal to the teacher."""
         return math.sqrt((1 - self.alignment) * (1 + self.alignment))
 
 
 NO_CLUSTERS = Clusters(separation=0, alignment=0)
-CHANGING = "drift", "eta", "gamma", "rule", "teacher"
-"""What a phase may change."""
+PHASE_KEYS = "drift", "eta", "gamma", "rule", "teacher"
+"""The keys that a phase may change."""
 
 
 class Perceptron(Phased):
@@ -100,21 +100,21 @@ class Perceptron(Phased):
                 "R0",
             )
 
-    def fixed(self, key: str) -> str | None:
+    def why_unchangeable(self, key: str) -> str | None:
         head = key.partition(".")[0]
-        if head not in CHANGING:
-            return f"it fixes the state or the inputs. A phase may change {', '.join(CHANGING)}"
+        if head not in PHASE_KEYS:
+            return f"it fixes the state or the inputs. A phase may change {', '.join(PHASE_KEYS)}"
         if head in ("teacher", "drift") and self.restricted:
             return "the labels of a restricted set are drawn once"
         return None
 
     def followed_by(self, values: Mapping[str, Any]) -> Any:
-        later = _Later.parse(values)
-        if later.blind and not self.blind:
+        later = _LaterStage.parse(values)
+        if later.rho_from_Q and not self.rho_from_Q:
             cause = "cannot begin in a phase, since sqrt(Q) has not followed rho until then"
             raise Conflict(cause, "rule", "overlap")
-        from_nothing = self.blind and self.option("overlap") == later.option("overlap") == "known"
-        return self.parse(values) if from_nothing else later
+        both_known = self.option("overlap") == later.option("overlap") == "known"
+        return self.parse(values) if self.rho_from_Q and both_known else later
 
     def option(self, name: str) -> Any:
         """Return an option of the rule, or None if it has no such option."""
@@ -125,18 +125,18 @@ class Perceptron(Phased):
         """The rates and the output noise, through all phases."""
         if not self.phases:
             eta, gamma, flip = map(as_schedule, (self.eta, self.gamma, self.teacher.flip))
-            return Timeline(eta, gamma, flip=flip).during(*self.turn)
+            return Timeline(eta, gamma, flip=flip).during(*self.interval)
         return Timeline.joined([(since, stage.timeline) for since, stage in self.stages])
 
     @property
     def S0(self) -> float:
-        """The starting length across the teacher, sqrt(Q0 - R0^2)."""
+        """The length of the part of J orthogonal to the teacher at t = 0, sqrt(Q0 - R0^2)."""
         length = math.sqrt(self.Q0)
         return math.sqrt(max(length - abs(self.R0), 0) * (length + abs(self.R0)))
 
     @property
     def lean0(self) -> float:
-        """At the start, the cosine between the parts of J and of C that lie across the teacher."""
+        """The cosine between the parts of J and of C orthogonal to the teacher, at t = 0."""
         if self.clusters is None or self.clusters.across * self.S0 == 0:
             return 0
         lean = -self.clusters.alignment * self.R0 / (self.clusters.across * self.S0)
@@ -153,7 +153,7 @@ class Perceptron(Phased):
         return self.teacher.flip_at(t) if assumed is None else assumed
 
     def keeps_estimate_of(self, before: "Perceptron") -> bool:
-        """Tell whether this stage goes on from the noise level that the last one estimated."""
+        """Tell whether this stage continues from the previous stage's estimate of the noise."""
         alike = self.option("assumed_flip") == before.option("assumed_flip")
         return self.adaptive and before.adaptive and alike
 
@@ -163,22 +163,22 @@ class Perceptron(Phased):
         return not self.adaptive and self.option("assumed_flip") in (None, self.teacher.flip)
 
     @property
-    def blind(self) -> bool:
+    def rho_from_Q(self) -> bool:
         """Whether the rule takes sqrt(Q) for rho, as the optimal rule must from J = 0."""
         return self.rule.name == "optimal" and (self.Q0 == 0 or self.option("overlap") == "sqrtQ")
 
     @property
     def scale_free(self) -> bool:
-        """Whether the student's length has no bearing on its direction."""
-        return self.rule.name in SCALE_FREE and not self.blind
+        """Whether the student's direction evolves independently of its length."""
+        return self.rule.name in SCALE_FREE and not self.rho_from_Q
 
 
-class _Later(Perceptron):
-    """A stage that takes over a student, so that Q0 and R0 have no bearing on its rule."""
+class _LaterStage(Perceptron):
+    """A stage after the first. It continues from a trained student, so it ignores Q0 and R0."""
 
     def _check_start(self) -> None:
         pass
 
     @property
-    def blind(self) -> bool:
+    def rho_from_Q(self) -> bool:
         return self.option("overlap") == "sqrtQ"

@@ -54,8 +54,9 @@ def _next_stage(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) 
     for key, value in sorted(changes.items()):
         head, *rest = key.split(".")
         if head not in values:
-            raise InputError(unknown("key", head, ["from", *filter(model.can_change, values)]), key)
-        if cause := model.fixed(key):
+            changeable = (name for name in values if not model.why_unchangeable(name))
+            raise InputError(unknown("key", head, ["from", *changeable]), key)
+        if cause := model.why_unchangeable(key):
             raise InputError(f"cannot change in a phase: {cause}", key)
         if {"formula", "file", "function", "inputs"} & set(rest):
             raise InputError("a phase must give the whole function, as in {formula: ...}", key)

@@ -32,7 +32,7 @@ def law_of(model: Perceptron) -> str | None:
     if rule == "cutoff" and output_noise_only and eta.constant:
         return "cutoff"
     if rule == "optimal" and eta.constant and eta.at(0) == 1 and not teacher.wedge:
-        if model.blind and not (model.matched and length_is_free and model.R0 == model.Q0):
+        if model.rho_from_Q and not (model.matched and length_is_free and model.R0 == model.Q0):
             return None
         if output_noise_only:
             return "optimal_output_noise"

@@ -30,7 +30,7 @@ class Minimum:
         return np.sum(curves * self.value_weights, axis=-1)
 
     def depth(self, curves: Array) -> Array:
-        """Return the depth below both ends, (..., 2); not from the fit, which can undershoot."""
+        """Return the depth below both ends, (..., 2); from the data, as a fit can undershoot."""
         return curves[..., [0, -1]] - curves[..., [self.nearest]]
 
     def time(self, curves: Array) -> Array:

@@ -1,6 +1,7 @@
-"""Random numbers that compile into a kernel's own loop, where NumPy's cost more than the step.
+"""Random number generators for compiled loops, where NumPy's would cost more than a step.
 
-Each function takes a key and the count of words used so far, and returns a draw and the new count.
+They are counter-based. A word is 64 random bits, determined by a key and a counter. A function
+takes the key and the number of words used so far, and returns a draw and the new number.
 """
 
 import math
@@ -12,9 +13,9 @@ from learndyn.numerics.compiling.jit import helper
 
 LAYERS = 256
 TAIL = 3.6541528853610088
-"""Where the tail starts if 256 layers of equal area are to end at the Gaussian's peak."""
+"""The start of the ziggurat's tail, such that 256 layers of equal area end at the peak."""
 SPACING = 61
-"""Words between numbered draws. The chance that one needs more is below 1e-30."""
+"""The words reserved for each numbered draw. It needs more with a probability below 1e-30."""
 
 
 def _layer_widths() -> Array:
@@ -43,7 +44,7 @@ def word(key: np.uint64, counter: int) -> np.uint64:
 
 @helper
 def words_for(N: int) -> int:
-    """Return the words in a pattern. Word w of pattern mu has the counter mu * this + w."""
+    """Return the number of words in a pattern of N bits. Pattern mu starts at mu times this."""
     return (N + 63) // 64
 
 
@@ -89,10 +90,10 @@ def normal(key: np.uint64, used: int) -> tuple[float, int]:
 
 
 @helper
-def normals(key: np.uint64, first: int, out: Array, room: Indices) -> None:
-    """Fill ``out`` with the unit Gaussians numbered from ``first``. ``room`` is as long as it.
+def normals(key: np.uint64, first: int, out: Array, scratch: Indices) -> None:
+    """Fill ``out`` with the unit Gaussians numbered from ``first``. ``scratch`` is as long.
 
-    Each has its own stretch of words, so the first word of all can be made with vector
+    Each has its own range of words, so the first word of all can be made with vector
     instructions. For 98% of them that is the only one; the rest are listed without a branch.
     """
     words, count = out.view(np.uint64), np.uint64(0)
@@ -100,9 +101,9 @@ def normals(key: np.uint64, first: int, out: Array, room: Indices) -> None:
         words[i] = word(key, (first + i) * SPACING)
     for i in range(len(out)):
         x, layer = _propose(words[i])
-        out[i], room[count] = x, i
+        out[i], scratch[count] = x, i
         count += np.uint64(abs(x) >= WIDTHS[layer + np.uint64(1)])
-    for i in room[:count]:
+    for i in scratch[:count]:
         out[i] = normal(key, (first + i) * SPACING)[0]
 
 

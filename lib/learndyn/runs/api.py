@@ -12,31 +12,31 @@ from learndyn.models.limits import Limits, available_cores
 from learndyn.models.network import Model
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
-from learndyn.runs.searches import SEARCH, question
+from learndyn.runs.searches import SEARCH, search_key
 
 if TYPE_CHECKING:
     import xarray as xr
     from numpy.typing import ArrayLike
 
 
-KEPT = 64
-_found: dict[str, tuple[xr.Dataset, list[warnings.WarningMessage]]] = {}
-"""The latest searches, with their warnings."""
+CACHED_SEARCHES = 64
+_search_cache: dict[str, tuple[xr.Dataset, list[warnings.WarningMessage]]] = {}
+"""The results and warnings of the most recent searches for a schedule."""
 
 
-def _searched(search: Request) -> xr.Dataset:
-    """Search only once, unless the model has a function in Python, which may change unseen."""
+def _cached_search(search: Request) -> xr.Dataset:
+    """Run a search, or reuse its result. A Python function may change, so is never cached."""
     from learndyn.runs.execute import execute
 
-    asked = question(search.model, search.options)
-    if (found := _found.get(asked)) is None:
-        with warnings.catch_warnings(record=True) as said:
+    key = search_key(search.model, search.options)
+    if (found := _search_cache.get(key)) is None:
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            found = execute(search), said
+            found = execute(search), caught
         if not in_files(search.model.describe()):
-            _found[asked] = found
-        for oldest in list(_found)[:-KEPT]:
-            del _found[oldest]
+            _search_cache[key] = found
+        for oldest in list(_search_cache)[:-CACHED_SEARCHES]:
+            del _search_cache[oldest]
     for each in found[1]:
         warnings.warn(each.message, stacklevel=4)
     return found[0].copy(deep=True)
@@ -46,10 +46,11 @@ def _execute(request: Request, limits: Limits, threads: int = 1) -> xr.Dataset:
     from learndyn.runs.execute import execute  # late, since planning a build imports the analyses
 
     if request.method == SEARCH:
-        return _searched(request)
+        return _cached_search(request)
     schedules = {}
     for search in lookup.admitted_searches(request, limits):
-        schedules[question(search.model, search.options)] = _searched(search).eta.values.tolist()
+        key = search_key(search.model, search.options)
+        schedules[key] = _cached_search(search).eta.values.tolist()
     return execute(request, threads, schedules)
 
 
@@ -70,28 +71,28 @@ def solve(
     tolerance: float | None = None,
     seed: int | None = None,
     limits: Mapping[str, float] | None = None,
-    **own: Any,
+    **network_options: Any,
 ) -> xr.Dataset:
     """Solve the theory of a model for N -> infinity.
 
     Args:
-        model: What learns, and from what.
+        model: The student, its teacher and its training.
         t: Increasing times, in steps over N.
         x: Student fields at which to give ``density``.
         y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
         method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
-        tolerance: Of ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.01.
-            Of ``quadrature``: that allowed in each quantity, relative to its largest value. Both
+        tolerance: For ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.01.
+            For ``quadrature``: the error allowed relative to each quantity's largest value. Both
             give their own estimates as ``E_g_error`` and so on, and warn if these are larger.
-        seed: Of ``mean-field``: fixes its samples; by default 0.
+        seed: For ``mean-field``: the random seed of its samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
-        **own: The network's own options; of a committee, ``match``, and ``from_run`` with ``N``.
+        **network_options: For a committee, ``match``, and ``from_run`` with ``N``.
 
     Raises:
         ValueError: The input is invalid, past a limit, or covered by no theory.
         SolverError: The solver could not reach its accuracy.
     """
-    options = {"t": t, "x": x, "y": y, "method": method, **own}
+    options = {"t": t, "x": x, "y": y, "method": method, **network_options}
     sampling = {"tolerance": tolerance, "seed": seed}
     options |= {key: value for key, value in sampling.items() if value is not None}
     bounds = _limits(limits)
@@ -111,23 +112,23 @@ def simulate(
     method: str = "auto",
     threads: int | None = None,
     limits: Mapping[str, float] | None = None,
-    **own: Any,
+    **network_options: Any,
 ) -> xr.Dataset:
     """Train students of N inputs, and measure each after round(t N) steps.
 
     Args:
-        model: What learns, and from what.
+        model: The student, its teacher and its training.
         t: Increasing times, in steps over N.
         N: The number of inputs.
         runs: Independent runs. Run r is the same whatever the number of runs or threads.
-        seed: Fixes all that is random.
+        seed: The random seed.
         x: The centres of the equal bins in which to measure ``density``.
-        y: Those of the teacher's field, for ``conditional_density``; NaN in a bin without examples.
+        y: The same for the teacher's field and ``conditional_density``; an empty bin gives NaN.
         inputs: ``binary`` or ``gaussian``; by default binary on a finite set without clusters.
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
-        **own: The network's own options; of a committee, ``match`` and ``level``.
+        **network_options: For a committee, ``match`` and ``level``.
 
     Raises:
         ValueError: The input is invalid, or past a limit.
@@ -137,13 +138,13 @@ def simulate(
         raise InputError(f"should be a positive integer, not {threads!r}", "threads")
     options = {"t": t, "N": N, "runs": runs, "seed": seed, "x": x, "y": y, "inputs": inputs}
     bounds = _limits(limits)
-    request = lookup.simulation(model, options | {"method": method, **own}, bounds)
+    request = lookup.simulation(model, options | {"method": method, **network_options}, bounds)
     return _execute(request, bounds, bounds.threads(request.cost, threads or available_cores()))
 
 
 def analyse(
     model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
 ) -> xr.Dataset:
-    """Run an analysis from the catalogue; each has a public function that documents it."""
+    """Run an analysis by name; each has a public function that documents it."""
     bounds = _limits(limits)
     return _execute(lookup.analysis(model, name, options, bounds), bounds)

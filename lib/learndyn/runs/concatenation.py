@@ -1,4 +1,4 @@
-"""Joining blocks of a simulation's runs, and the warnings that concern all of them."""
+"""Joining blocks of a simulation's runs, and warning once about problems in any of them."""
 
 import warnings
 from typing import Any
@@ -18,7 +18,7 @@ def concatenated(request: Request, blocks: list[xr.Dataset]) -> xr.Dataset:
         names = (", ".join(map(str, each)) for each in (first, block))
         raise InputError("{} returned {} in run 0, but {} later".format(_source(request), *names))
 
-    def whole(name: Any) -> xr.Variable:
+    def concatenate(name: Any) -> xr.Variable:
         if "run" not in first[name].dims:
             return first.variables[name]
         values = [block.variables[name].values for block in blocks]
@@ -28,7 +28,7 @@ def concatenated(request: Request, blocks: list[xr.Dataset]) -> xr.Dataset:
 
     coordinates = {name: first.coords.variables[name] for name in sorted(first.coords, key=str)}
     coordinates["run"] = xr.Variable("run", np.arange(request.size))
-    result = xr.Dataset({name: whole(name) for name in first}, coordinates, first.attrs)
+    result = xr.Dataset({name: concatenate(name) for name in first}, coordinates, first.attrs)
     result.attrs.pop(EARLIEST, None)
     if found := [block.attrs[EARLIEST] for block in blocks if EARLIEST in block.attrs]:
         warnings.warn(min(found)[-1], stacklevel=2)
@@ -44,8 +44,8 @@ def _warn_of_missing_values(request: Request, result: xr.Dataset) -> None:
     options = dict(request.options)
     if request.method == "experiment":
         for name, values in result.items():
-            if spoilt := np.count_nonzero(~np.isfinite(values.values).all(axis=1)):
-                cause = f"{name} is not finite at some times in {spoilt} of {request.size} runs"
+            if count := np.count_nonzero(~np.isfinite(values.values).all(axis=1)):
+                cause = f"{name} is not finite at some times in {count} of {request.size} runs"
                 warnings.warn(f"{_source(request)}: {cause}, so it has no mean there", stacklevel=3)
     elif options.get("level") and (missing := np.isnan(result.plateau_length.values).sum()):
         warnings.warn(

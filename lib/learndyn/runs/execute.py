@@ -1,4 +1,4 @@
-"""Carrying out a request. Only the one method that it names is imported."""
+"""Executing a request. Only the module of its method is imported."""
 
 import importlib
 import warnings
@@ -16,7 +16,7 @@ from learndyn.models.options import RunOptions
 from learndyn.runs.concatenation import concatenated
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import roundings
-from learndyn.runs.searches import Schedules, settled
+from learndyn.runs.searches import Schedules, with_found_schedule
 
 COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
 """Dimensions whose coordinates are the numbers by which a figure file names units and tasks."""
@@ -25,7 +25,7 @@ COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
 def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
     """Run a request. The dotted keys of ``over`` become the first dimensions of the result.
 
-    ``schedules`` are those of the searches that it reads.
+    ``schedules`` holds the results of the searches that ``eta: {best_at: T}`` needs.
     """
     return joined(request, parts(request, threads, schedules))
 
@@ -44,7 +44,7 @@ def parts(
     function = getattr(importlib.import_module(module), name)
 
     def run(point: Request) -> xr.Dataset:
-        model = settled(point.model, schedules or {})
+        model = with_found_schedule(point.model, schedules or {})
         if request.kind == "analysis":
             return function(model, **dict(point.options))
         if request.kind == "simulation":
@@ -77,7 +77,7 @@ def parts(
 def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
     """Return a request's result from the `parts` of all its blocks, in order."""
     if request.over:
-        result = _stack(results, request)
+        result = _as_grid(results, request)
     else:
         result = concatenated(request, results) if request.kind == "simulation" else results[0]
     counted = (name for name in COUNTED_FROM_ONE if name in result.dims)
@@ -87,7 +87,7 @@ def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
 
 
 def _with_rate(result: xr.Dataset, model: Any) -> xr.Dataset:
-    """Add the rate that a search found, which the request does not show."""
+    """Add the schedule that a search found to the result, as the variable ``eta``."""
     if "eta" in result:
         return result
     t, eta = result.t.values, np.empty(result.E_g.shape)
@@ -97,9 +97,10 @@ def _with_rate(result: xr.Dataset, model: Any) -> xr.Dataset:
 
 
 def _stacked(variables: list[xr.Variable | None]) -> tuple[tuple[Hashable, ...], NDArray[Any]]:
-    """Return the dimensions and values of a variable at all points.
+    """Stack one variable over the points of a grid, and return its dimensions and values.
 
-    NaN stands where a point lacks it, or has fewer units. It repeats along a dimension it lacks.
+    Pad with NaN where a point lacks the variable or has fewer units. Broadcast over any dimension
+    that the variable lacks at a point.
     """
     widest = max((each for each in variables if each is not None), key=lambda each: each.ndim)
     if all(each is not None and each.shape == widest.shape for each in variables):
@@ -116,7 +117,7 @@ def _stacked(variables: list[xr.Variable | None]) -> tuple[tuple[Hashable, ...],
     return widest.dims, result
 
 
-def _stack(results: list[xr.Dataset], request: Request) -> xr.Dataset:
+def _as_grid(results: list[xr.Dataset], request: Request) -> xr.Dataset:
     axes = {key: list(values) for key, values in request.over}
     shape = tuple(map(len, axes.values()))
     stacked, coords = {}, dict[Hashable, xr.Variable]()

@@ -1,4 +1,4 @@
-"""All that is asked of one run."""
+"""A request: everything that determines the result of one run."""
 
 import itertools
 import math
@@ -41,11 +41,11 @@ class Request:
     options: Options
     over: tuple[Axis, ...] = ()
     linked: Mapping[str, list[Any]] = field(default_factory=dict)
-    """Where formulas follow the grid: each key that changes, with its value at every point."""
+    """If keys are formulas of the grid's parameters: each key's value at every point."""
     cost: Cost = field(default=Cost(), compare=False)
-    """The estimate for the whole grid, with which it was admitted."""
+    """The estimated cost of the whole grid, which was checked against the limits."""
     run: str = ""
-    """The function that carries it out, from the catalogue."""
+    """The dotted name of the function that executes it, from the table of methods."""
 
     def describe(self) -> Described:
         """Return the canonical JSON form."""

@@ -1,4 +1,4 @@
-"""What a simulation must round at finite N, and when that is worth a warning."""
+"""Warnings about times and sizes that a simulation must round at finite N."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -8,8 +8,8 @@ from learndyn.models.network import Model
 from learndyn.models.schedules.steps import NOTICEABLE, stages_until
 
 
-def _moved(value: float, N: float) -> float | None:
-    """Return the nearest multiple of 1/N, if that is noticeably far."""
+def _rounded_if_far(value: float, N: float) -> float | None:
+    """Return the nearest multiple of 1/N, or None if it is close to the value."""
     near = round(value * N) / N
     return near if abs(near - value) > NOTICEABLE * value else None
 
@@ -18,12 +18,12 @@ def between_steps(times: tuple[float, ...], N: int, batch: int = 1) -> Iterator[
     """Yield a warning for the first time that lies far from any update."""
     nearest = "step" if batch == 1 else f"batch of {batch}"
     for t in times:
-        if (near := _moved(t, N / batch)) is not None:
+        if (near := _rounded_if_far(t, N / batch)) is not None:
             yield f"t = {t:g} is measured at t = {near:g}, the nearest {nearest} at N = {N}"
             return
 
 
-def _of_spectrum(model: Any, N: int, end: float) -> Iterator[str]:
+def _spectrum_warnings(model: Any, N: int, end: float) -> Iterator[str]:
     for number, (fraction, size) in enumerate(
         zip(model.bands.fractions, model.bands.sizes(N), strict=True), start=1
     ):
@@ -44,8 +44,8 @@ def _of_spectrum(model: Any, N: int, end: float) -> Iterator[str]:
         )
 
 
-def _of_signs(model: Any, N: int) -> Iterator[str]:
-    """A field is nearly Gaussian only if many binary inputs share its variance."""
+def _binary_input_warnings(model: Any, N: int) -> Iterator[str]:
+    """Warn if too few binary inputs contribute to a field for it to be nearly Gaussian."""
     values, fractions, shares = model.bands
     for lengths in fractions, shares:
         parts = [value * length for value, length in zip(values, lengths, strict=True)]
@@ -61,16 +61,16 @@ def _of_signs(model: Any, N: int) -> Iterator[str]:
 
 
 def roundings(model: Model, options: Mapping[str, Any]) -> Iterator[str]:
-    """Yield a warning for each value that a simulation cannot come near."""
+    """Yield a warning for each value that rounding to this N changes noticeably."""
     N, alpha = options.get("N"), getattr(model, "alpha", math.inf)
     if N is None:  # an experiment
         return
     if not (fraction := getattr(model, "fraction", 0)):
         yield from between_steps(options["t"], N, getattr(model, "batch", 1))
-    elif (near := _moved(fraction, N)) is not None:
+    elif (near := _rounded_if_far(fraction, N)) is not None:
         yield f"batch.fraction = {fraction:g} is simulated as {near:g}, a whole batch at N = {N}"
-    if alpha < math.inf and (near := _moved(alpha, N)) is not None:
+    if alpha < math.inf and (near := _rounded_if_far(alpha, N)) is not None:
         yield f"alpha = {alpha:g} is simulated as {near:g}, the nearest whole set at N = {N}"
     if getattr(model, "spectrum", None):
-        yield from _of_spectrum(model, N, options["t"][-1])
-        yield from _of_signs(model, N) if options["inputs"] == "binary" else ()
+        yield from _spectrum_warnings(model, N, options["t"][-1])
+        yield from _binary_input_warnings(model, N) if options["inputs"] == "binary" else ()

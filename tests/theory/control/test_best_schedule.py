@@ -16,7 +16,7 @@ PAIR = {"K": 2, "M": 2, "perturbation": 0.1}
 
 @pytest.fixture(autouse=True)
 def _nothing_remembered(monkeypatch):
-    monkeypatch.setattr(api, "_found", {})
+    monkeypatch.setattr(api, "_search_cache", {})
 
 
 def reached(model, horizon, t, rates):

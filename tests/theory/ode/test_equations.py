@@ -72,7 +72,7 @@ def test_right_hand_side_is_the_average_of_one_step(activation):
         gamma=0.1,
         gamma_w=0.2,
     )
-    Q, R, w, bias = Overlaps.first(model)
+    Q, R, w, bias = Overlaps.initial(model)
     nodes, weights = special.roots_hermitenorm(26)
     grid = np.indices((26,) * 4).reshape(4, -1)
     h = np.linalg.cholesky(np.block([[Q, R], [R.T, np.array(model.T)]])) @ nodes[grid]

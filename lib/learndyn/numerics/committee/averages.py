@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.units import Units, pair, squared_error
+from learndyn.numerics.committee.units import ActivationType, pair, squared_error
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.learner import Averages
 
 ACCURACY = 1e-11
 
 
-class Missed(NamedTuple):
+class Unresolved(NamedTuple):
     """The part of the averages that lies in features too narrow for a quadrature to resolve."""
 
     share: float = 0.0
@@ -36,7 +36,7 @@ class Losses(NamedTuple):
     """The size of the terms that cancel in E_g, to which its error is proportional."""
 
 
-class Means:
+class Averager:
     """A way to average over the examples of one task. ``b`` holds the fields' biases."""
 
     model: Committee
@@ -50,8 +50,8 @@ class Means:
     step: float
     """Of a quadrature."""
 
-    def missed(self) -> Missed:
-        return Missed()
+    def missed(self) -> Unresolved:
+        return Unresolved()
 
     def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
         """W is nearly all the work, and may be 0 unless ``wanted``."""
@@ -64,7 +64,7 @@ class Means:
 
 @kernel()
 def averages(
-    g: Units, C: Array, u: Array, K: int, noise: float, wanted: NDArray[np.bool_] | None
+    g: ActivationType, C: Array, u: Array, K: int, noise: float, wanted: NDArray[np.bool_] | None
 ) -> Averages:
     """Return the closed forms, which are for the square loss and need no B."""
     size = len(u)
@@ -83,7 +83,7 @@ def averages(
 
 
 @kernel()
-def _fill_terms(g: Units, C: Array, u: Array, terms: Array) -> None:
+def _fill_terms(g: ActivationType, C: Array, u: Array, terms: Array) -> None:
     for n in range(len(C)):
         for a in range(u.shape[1]):
             for b in range(a + 1):
@@ -96,13 +96,17 @@ def squared_sum(terms: Array, noise: float) -> Losses:
     return Losses(error, error + noise**2 / 2, np.abs(terms).sum(axis=(-2, -1)))
 
 
-class Closed(Means):
+class ClosedForms(Averager):
     """The closed forms of plain descent."""
 
     exact, tolerance, accuracy, step = True, 1e-13, ACCURACY, 0.0
 
     def __init__(self, model: Committee) -> None:
-        self.model, self.g, self.smooth = model, Units(model.activation), not model.g.kinked
+        self.model, self.g, self.smooth = (
+            model,
+            ActivationType(model.activation),
+            not model.g.kinked,
+        )
 
     def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
         return averages(self.g, C, u, self.model.K, self.model.label_noise, wanted)

@@ -13,7 +13,7 @@ from learndyn.models.functions.function import Function
 from learndyn.numerics.committee.overlaps import Overlaps
 from learndyn.numerics.quadrature import label_shape
 
-SUSPECT, LOST = 1e2, 1e8
+WARNING_GROWTH, DIVERGED_GROWTH = 1e2, 1e8
 
 
 def size(Q: ArrayLike, w: ArrayLike) -> float:
@@ -23,7 +23,7 @@ def size(Q: ArrayLike, w: ArrayLike) -> float:
 
 def usual_size(model: Committee) -> float:
     """Return the size of which the bounds are multiples."""
-    Q, _, w, _ = Overlaps.first(model)
+    Q, _, w, _ = Overlaps.initial(model)
     v = [stage.teacher_weights for _, stage in model.stages]
     own = model.target or isinstance(model.teacher_activation, Function)
     label = label_shape.label_size(model) * np.square(v).max() if own else 0.0
@@ -43,18 +43,18 @@ def _circumstances(model: Committee, factor: float, t: float) -> str:
     return f"the student's squared size had grown {factor:g}-fold at t = {t:.4g}, with {rates}"
 
 
-def suspicion(model: Committee, t: float, who: str) -> str:
-    return f"{who} seems to diverge: {_circumstances(model, SUSPECT, t)}"
+def warning(model: Committee, t: float, who: str) -> str:
+    return f"{who} seems to diverge: {_circumstances(model, WARNING_GROWTH, t)}"
 
 
 def failure(model: Committee, t: float, who: str) -> SolverError:
     advice = "Give eta a number" if _stage(model, t).local else "Lower the rate"
     if model.natural:
         advice += ", or start the units further apart: equal ones make the Fisher matrix singular"
-    return SolverError(f"{who} diverged: {_circumstances(model, LOST, t)}. {advice}")
+    return SolverError(f"{who} diverged: {_circumstances(model, DIVERGED_GROWTH, t)}. {advice}")
 
 
-def no_rate(t: float, who: str) -> SolverError:
+def no_local_rate(t: float, who: str) -> SolverError:
     return SolverError(
         f"{who} has no locally optimal rate at t = {t:.4g}: E_g is not convex in the rate there, "
         "so any larger one seems better. Use another start, or give eta a number"

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Losses, Means
+from learndyn.numerics.committee.averages import Averager, Losses
 from learndyn.numerics.committee.overlaps import Overlaps, of_task
 from learndyn.numerics.committee.parts import optimiser_of
 from learndyn.numerics.optimisers.local_rate import best_rate
-from learndyn.numerics.quadrature.refinement import means_of
+from learndyn.numerics.quadrature.refinement import averager_of
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.numerics.timeline import stages_at
 
@@ -30,17 +30,17 @@ class History(NamedTuple):
         )
 
 
-def _by_task(means: Means, C: Array, state: Overlaps) -> Array:
+def _by_task(means: Averager, C: Array, state: Overlaps) -> Array:
     """Return the three parts of `Losses`, with the shape (3, states, tasks)."""
     tasks = range(means.model.all_tasks.count)
     parts = (of_task(means.model, C, state.w, state.bias, task) for task in tasks)
     return np.stack([means.errors(C, u, b) for C, u, b in parts], axis=-1)
 
 
-def losses_at(means: Means, C: Array, state: Overlaps) -> Losses:
+def losses_at(means: Averager, C: Array, state: Overlaps) -> Losses:
     """Return the losses of a single state."""
     found = _by_task(means, C[None], Overlaps(*(part[None] for part in state)))
-    return Losses(*found[:, 0] @ means.model.chances)
+    return Losses(*found[:, 0] @ means.model.task_probabilities)
 
 
 class Errors(NamedTuple):
@@ -57,7 +57,10 @@ def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
     chances = np.empty(E.shape[1:])
     for stage, within in stages_at(model, history.t):
         _, state, C = history.at(within)
-        E[:, within], chances[within] = _by_task(means_of(stage, rule), C, state), stage.chances
+        E[:, within], chances[within] = (
+            _by_task(averager_of(stage, rule), C, state),
+            stage.task_probabilities,
+        )
     E_g, E_p, terms = np.sum(E * chances, axis=-1)
     noisy = terms + np.abs(E_p - E_g)
     found = Errors(

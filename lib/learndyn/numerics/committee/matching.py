@@ -21,7 +21,7 @@ def matched(model: Committee, history: Overlaps) -> Overlaps:
     parity, last = shape_of(model).parity, model.stages[-1][1]
     useful = np.abs(cosines) if parity else cosines
     if parity < 0 and model.target is None:
-        heads = np.repeat(w[-1].T, model.M, axis=1) if model.separate else w[-1][:, None]
+        heads = np.repeat(w[-1].T, model.M, axis=1) if model.separate_heads else w[-1][:, None]
         useful = cosines * np.sign(heads * last.teacher_weights)
     teachers, students = optimize.linear_sum_assignment(useful.T, maximize=True)
     sign = np.ones(model.K)

@@ -20,10 +20,10 @@ class Overlaps(NamedTuple):
     bias: Array
 
     @classmethod
-    def first(cls, model: Committee) -> "Overlaps":
+    def initial(cls, model: Committee) -> "Overlaps":
         """Return the model's exact start."""
         Q, w = np.array(model.first_Q), np.array(model.first_w)
-        w = np.tile(w, (model.heads, 1)) if model.separate else w
+        w = np.tile(w, (model.heads, 1)) if model.separate_heads else w
         return cls((Q + Q.T) / 2, np.array(model.first_R), w, np.zeros(model.K) + model.bias0)
 
     def scales(self, T: Array) -> "Overlaps":
@@ -40,7 +40,7 @@ class Overlaps(NamedTuple):
     def variables(self, model: Committee, *leading: str) -> dict[str, Any]:
         """Return the entries of a dataset."""
         dims = {"Q": ("student", "other"), "R": ("student", "teacher")}
-        dims["w"] = (*["task"] * model.separate, "student")  # type: ignore[assignment]
+        dims["w"] = (*["task"] * model.separate_heads, "student")  # type: ignore[assignment]
         if any(stage.biased for _, stage in model.stages):
             dims["bias"] = ("student",)  # type: ignore[assignment]
         return {name: ((*leading, *own), getattr(self, name)) for name, own in dims.items()}
@@ -65,7 +65,7 @@ def of_task(model: Committee, C: Array, w: Array, bias: Array, task: int) -> tup
     K, M, count = model.K, model.M, len(C)
     own = np.r_[:K, K + task * M : K + (task + 1) * M]
     u, b = np.empty((2, count, K + M))
-    u[:, :K] = w[:, task] if model.separate else w
+    u[:, :K] = w[:, task] if model.separate_heads else w
     u[:, K:] = np.negative(model.teacher_weights[task * M : (task + 1) * M])
     b[:, :K], b[:, K:] = bias, model.teacher_bias
     return np.ascontiguousarray(C[:, own[:, None], own]), u, b

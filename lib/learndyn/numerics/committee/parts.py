@@ -8,7 +8,7 @@ import numpy as np
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import Layers, layers_of
-from learndyn.numerics.committee.units import Units
+from learndyn.numerics.committee.units import ActivationType
 from learndyn.numerics.compiling.pointers import MODEST, Curve, evaluate
 from learndyn.numerics.learner import Example, Inputs, Optimiser, Parts, Student
 from learndyn.numerics.optimisers.descent import Descent
@@ -75,14 +75,14 @@ def optimiser_of(model: Committee) -> Optimiser:
     optimiser: Optimiser = NaturalGradient() if model.natural else Descent()
     if model.local:
         v = np.array(model.teacher_weights, dtype=float)
-        return LocalRate(optimiser, Units(model.activation), v, float(model.label_noise))
+        return LocalRate(optimiser, ActivationType(model.activation), v, float(model.label_noise))
     return optimiser
 
 
 def parts_of(model: Committee, fast: bool = False) -> Parts:
     """Return the parts of a model without phases. ``fast`` takes erf from a table."""
-    layers, tasks = layers_of(model, fast), np.flatnonzero(model.chances)
-    thresholds = np.cumsum(model.chances)[tasks]
+    layers, tasks = layers_of(model, fast), np.flatnonzero(model.task_probabilities)
+    thresholds = np.cumsum(model.task_probabilities)[tasks]
     inputs = Inputs(
         np.sqrt(model.bands.values), thresholds / thresholds[-1], tasks, np.zeros((len(tasks), 0))
     )

@@ -40,7 +40,7 @@ def _bandwise(values: tuple[float, ...]) -> Array:
 def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
     """Return the start of a run, which is the same for every simulator and for the theory."""
     K, M, bands = model.K, model.teachers, model.bands
-    Q, R, *_ = Overlaps.first(model)
+    Q, R, *_ = Overlaps.initial(model)
     squares, axes = np.linalg.eigh(model.teacher_overlaps)
     spanned = squares > RANK_TOLERANCE * squares[-1]
     lengths, shares = np.sqrt(np.where(spanned, squares, 0)), np.sqrt(_bandwise(bands.shares))

@@ -23,7 +23,7 @@ extending.register_model(_Type)(extending.models.OpaqueModel)
 extending.unbox(_Type)(lambda _, __, c: extending.NativeValue(c.context.get_dummy_value()))
 
 
-class Units:
+class ActivationType:
     """The ``g`` that Python passes to a kernel."""
 
     def __init__(self, activation: Any, *, fast: bool = False) -> None:
@@ -44,7 +44,7 @@ def register(function: FunctionType, innermost: bool) -> None:
 def _part(field: str, innermost: bool) -> Callable[..., Any]:
     """Return the function of (g, ...) with which kernels call a field of g's `Activation`."""
 
-    def call(g: Units, *arguments: Any) -> Any:
+    def call(g: ActivationType, *arguments: Any) -> Any:
         raise TypeError(f"{field} is for compiled code only")
 
     @extending.overload(call, jit_options=INNERMOST if innermost else HELPER, strict=False)  # type: ignore[untyped-decorator]

@@ -11,7 +11,7 @@ import numpy as np
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.averages import ACCURACY, averages
 from learndyn.numerics.committee.overlaps import ROUNDING
-from learndyn.numerics.committee.units import Units, pair
+from learndyn.numerics.committee.units import ActivationType, pair
 from learndyn.numerics.compiling.jit import CachedType, kernel
 from learndyn.numerics.learner import Averages, Gradient, Optimiser, Student
 from learndyn.numerics.timeline import Rates
@@ -19,7 +19,7 @@ from learndyn.numerics.timeline import Rates
 
 class _Fields(NamedTuple):
     inner: Optimiser
-    g: Units
+    g: ActivationType
     v: Array
     """(M,): the teacher's output weights."""
     label_noise: float

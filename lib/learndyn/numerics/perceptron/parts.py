@@ -132,7 +132,7 @@ def parts_of(model: Perceptron, aligned: bool = False) -> Parts:
         constants=rule.constants,
         assumed_flip=math.nan if assumed is None else float(assumed),
         adaptation_rate=float(model.option("adaptation_rate") or 0),
-        rho_from_Q=model.blind,
+        rho_from_Q=model.rho_from_Q,
         exact_ties=model.Q0 == 0,
         mistakes_only=rule.lazy,
     )

@@ -140,7 +140,7 @@ def overlap_in_use(model: Perceptron) -> dict[str, str]:
     Warn if it uses sqrt(Q) by default in a model where the two differ.
     """
     stages = [stage for _, stage in model.stages if stage.rule.name == "optimal"]
-    for stage in (s for s in stages if s.blind and s.option("overlap") == "known"):
+    for stage in (s for s in stages if s.rho_from_Q and s.option("overlap") == "known"):
         plain = stage.eta == 1 and not stage.timeline.gamma
         mismatched = stage.clusters or stage.teacher.wedge or stage.teacher.tau or stage.drift
         if not plain or stage.restricted or mismatched:
@@ -150,5 +150,5 @@ def overlap_in_use(model: Perceptron) -> dict[str, str]:
                 stacklevel=2,
             )
             break
-    forms = dict.fromkeys("sqrtQ" if stage.blind else "known" for stage in stages)
+    forms = dict.fromkeys("sqrtQ" if stage.rho_from_Q else "known" for stage in stages)
     return {"overlap": ", ".join(forms)} if stages else {}

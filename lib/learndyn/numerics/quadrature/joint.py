@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Losses, Missed
+from learndyn.numerics.committee.averages import Losses, Unresolved
 from learndyn.numerics.committee.layers import Layers, too_fast
 from learndyn.numerics.committee.parts import parts_of
 from learndyn.numerics.compiling.jit import kernel
@@ -132,7 +132,7 @@ class Joint(Quadrature):
         z, weights = map(np.hstack, zip(*parts, strict=True))
         return z, weights / len(parts)
 
-    def missed(self) -> Missed:
+    def missed(self) -> Unresolved:
         model, layers, rule = self.model, self.layers, self._rule
         grid, rare = Grid(self.step, self._radius), 1.0
         if not self.smooth:  # n points are sure to meet only what has a probability above 3/n
@@ -144,9 +144,11 @@ class Joint(Quadrature):
         for part in label_shape.label_parts(model, layers):
             if isinstance(part, Surface):
                 rough = part.at(self.step if self.smooth else label_shape.COARSE.step)
-                found.append(Missed(rough.share(part.mean_square, rare), too_narrow(part.target)))
+                found.append(
+                    Unresolved(rough.share(part.mean_square, rare), too_narrow(part.target))
+                )
             elif part is self._line:
-                found.append(Missed(part.panels.blurred, too_narrow(part.section.function)))
+                found.append(Unresolved(part.panels.blurred, too_narrow(part.section.function)))
             else:
                 cut = grid._replace(cuts=part.panels.breaks)
                 found.append(missed_along(part.section, part.mean, part.spread, cut))

@@ -53,7 +53,7 @@ def sobol(K: int, dimensions: int, count: int, scrambling: int) -> tuple[Array, 
 
 @functools.lru_cache(maxsize=16)
 def along(label: Line, width: float, order: int, depth: float) -> tuple[Array, Array]:
-    """Return Gauss's rule for the one field that the label depends on, resolving its features.
+    """Return Gauss's rule for the one field that the label depends on, starting_rule its features.
 
     A panel is left out if its probability is below e^-depth and it adds nothing to <label^2>.
     """

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Losses, Missed, squared_sum
+from learndyn.numerics.committee.averages import Losses, Unresolved, squared_sum
 from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
@@ -82,7 +82,7 @@ class Pairwise(Quadrature):
             *_lines(layers, self.step, radius, rule.rank),
         )
 
-    def missed(self) -> Missed:
+    def missed(self) -> Unresolved:
         grid, teacher = Grid(self.step, self._radius), self.layers.teacher
         found = [self.missed_by_students(self._rule, grid)]
         for unit in () if teacher.degree else label_shape.label_parts(self.model, self.layers):

@@ -9,7 +9,7 @@ import numpy as np
 from learndyn import usercode
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Closed, Means, Missed
+from learndyn.numerics.committee.averages import Averager, ClosedForms, Unresolved
 from learndyn.numerics.committee.layers import Layers, layers_of
 from learndyn.numerics.quadrature import label_shape
 from learndyn.numerics.quadrature.joint import Joint, followed, sampled
@@ -42,11 +42,11 @@ def _in_pairs(model: Committee, layers: Layers) -> bool:
     )
 
 
-def means_of(model: Committee, rule: Rule | None) -> Means:
+def averager_of(model: Committee, rule: Rule | None) -> Averager:
     """Return the averages of a model without phases; with no rule, its closed forms."""
     if rule is None:
-        return Closed(model)
-    kept: dict[tuple[int, Rule], Means] = usercode.once_per_request("quadratures", dict)
+        return ClosedForms(model)
+    kept: dict[tuple[int, Rule], Averager] = usercode.once_per_request("quadratures", dict)
     key = id(model), rule  # the averages hold their model, so no other takes its id
     if (means := kept.get(key)) is None:
         if len(kept) >= MOST_KEPT:
@@ -56,7 +56,7 @@ def means_of(model: Committee, rule: Rule | None) -> Means:
     return means
 
 
-def is_sampled(model: Committee) -> bool:
+def needs_sobol_points(model: Committee) -> bool:
     """Tell whether any phase needs Sobol points."""
     stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
     return any(not _in_pairs(*each) and sampled(*each) for each in stages)
@@ -95,18 +95,18 @@ def widened(rule: Rule, C: Array, bias: Array) -> Rule:
     )
 
 
-def _missed(model: Committee, rule: Rule) -> Missed:
-    found = (means_of(stage, rule).missed() for _, stage in model.stages)
+def _missed(model: Committee, rule: Rule) -> Unresolved:
+    found = (averager_of(stage, rule).missed() for _, stage in model.stages)
     return max(found, key=lambda each: each.share)
 
 
-def resolving(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
+def starting_rule(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
     """Return the rule from which to refine, and the error that narrow features leave in the next.
 
     That next rule is the first to leave no more than ``enough``, or than twice what the finest
     does. If even the finest misses too much, raise the error that names the function.
     """
-    found: list[tuple[Rule, Missed]] = []
+    found: list[tuple[Rule, Unresolved]] = []
     for level in range(rule.level, rule.level + MOST_LEVELS):
         coarse, fine = replace(rule, level=level), replace(rule, level=level + 1)
         if found and not _is_finer(model, fine, coarse, 0.85):
@@ -122,7 +122,7 @@ def resolving(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]
 
 
 def _is_finer(model: Committee, rule: Rule, than: Rule, by: float) -> bool:
-    return any(means_of(m, rule).step < by * means_of(m, than).step for _, m in model.stages)
+    return any(averager_of(m, rule).step < by * averager_of(m, than).step for _, m in model.stages)
 
 
 def gap(result: Array, controls: Sequence[Array]) -> Array:
@@ -169,9 +169,9 @@ def refine(
     rule: Rule | None = None,
 ) -> Refined[Result]:
     """Compute with ever finer rules, until the relative ``error`` is small or none is finer."""
-    sobol, rule = is_sampled(model), rule or first_rule(model)
+    sobol, rule = needs_sobol_points(model), rule or first_rule(model)
     tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
-    rule, unseen = resolving(model, rule, tolerance / 2)
+    rule, unseen = starting_rule(model, rule, tolerance / 2)
     goal = max(tolerance, 2 * unseen)
     result = compute(replace(rule, level=1, part=0) if sobol else rule)
     if _is_finer(model, widen(rule, result), rule, 0.8):  # it was too coarse to judge the next by

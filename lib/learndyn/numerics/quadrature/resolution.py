@@ -9,7 +9,7 @@ from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.models.matrices import RANK_TOLERANCE
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Means, Missed
+from learndyn.numerics.committee.averages import Averager, Unresolved
 from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.compiling.pointers import Named
 from learndyn.numerics.learner import Averages
@@ -69,12 +69,12 @@ def too_narrow(function: Named, place: str = "") -> RuleError:
 
 def missed_along(
     section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
-) -> Missed:
+) -> Unresolved:
     share, place = sections.missed(section, mean, spreads, grid, slopes)
-    return Missed(share, too_narrow(section.function, section.place(place)))
+    return Unresolved(share, too_narrow(section.function, section.place(place)))
 
 
-class Quadrature(Means):
+class Quadrature(Averager):
     """Averages that only real vectors have."""
 
     exact = False
@@ -82,11 +82,11 @@ class Quadrature(Means):
     def __init__(self, model: Committee, layers: Layers) -> None:
         self.model, self.layers = model, layers
 
-    def missed_by_students(self, rule: Rule, grid: Grid) -> Missed:
+    def missed_by_students(self, rule: Rule, grid: Grid) -> Unresolved:
         """Return what a grid misses of the activation, as the units' lengths and biases change."""
         student = self.layers.student
         if student.degree:
-            return Missed()
+            return Unresolved()
         spreads = rule.spread / 4.0 ** np.arange(8)
         spreads = spreads[: 1 + np.count_nonzero(spreads[1:] > rule.shortest / 2)]
         grid = grid._replace(cuts=student.breaks, apart=0.25)

@@ -18,14 +18,14 @@ from learndyn.pipeline.jobs.long_names import long_name
 from learndyn.pipeline.tracking.dependencies import track
 from learndyn.runs import execute
 from learndyn.runs.request import Request
-from learndyn.runs.searches import SEARCH, Schedules, SearchOptions, question
+from learndyn.runs.searches import SEARCH, Schedules, SearchOptions, search_key
 
 
 def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
     schedules = {}
     for search in searches:
         model, options = search["request"]["model"], search["request"]["options"]
-        asked = question(request.model.parse(model), SearchOptions.parse(options))
+        asked = search_key(request.model.parse(model), SearchOptions.parse(options))
         schedules[asked] = search["numbers"]["eta"]["values"]
     return schedules
 

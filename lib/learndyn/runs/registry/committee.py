@@ -20,7 +20,7 @@ from learndyn.runs.registry.entries import Method, Network
 def _quantities(model: Committee) -> tuple[str, ...]:
     students, teachers = range(1, model.K + 1), range(1, model.teachers + 1)
     tasks, stages = range(1, model.all_tasks.count + 1), [stage for _, stage in model.stages]
-    heads = [f"{n}," for n in tasks] if model.separate else [""]
+    heads = [f"{n}," for n in tasks] if model.separate_heads else [""]
     return (
         *("E_g", "E_p", "E_tr"),
         *(f"E_task[{n}]" for n in tasks if model.tasks),
@@ -47,7 +47,7 @@ def _why_no_ode(model: Committee, options: CommitteeTheoryOptions) -> str | None
 
 
 def _why_no_closed_forms(model: Committee, options: CommitteeTheoryOptions) -> str | None:
-    if not all(stage.closed for _, stage in model.stages):
+    if not all(stage.has_closed_forms for _, stage in model.stages):
         return "its closed forms need erf, linear or ReLU units, the same in student and teacher"
     return _why_no_ode(model, options)
 
@@ -63,7 +63,11 @@ def _cost(model: Committee, options: CommitteeTheoryOptions, average: Cost) -> C
     end, stages = options.t[-1], [stage for _, stage in model.stages]
     fastest = max(rate.peak(end) for stage in stages for rate in stage.timeline)
     calls = 2 * end / model.fraction if model.fraction else 1000 + 10 * end * fastest * model.K
-    fields, bands, tasks = model.K + model.teachers, len(model.bands.values), len(model.chances)
+    fields, bands, tasks = (
+        model.K + model.teachers,
+        len(model.bands.values),
+        len(model.task_probabilities),
+    )
     each = 1e5 + tasks * average.operations + 20 * bands * model.K * fields**2
     unknowns = bands * model.K * fields
     return Cost(

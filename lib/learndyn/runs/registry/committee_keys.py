@@ -1,6 +1,6 @@
 """The groups of keys that a committee's methods cover, and the costs that they share."""
 
-from learndyn.models.committee import CHANGING, Committee
+from learndyn.models.committee import PHASE_KEYS, Committee
 from learndyn.models.limits import Cost
 from learndyn.runs.registry.entries import keys
 
@@ -21,7 +21,7 @@ CONSTANT = CLOSED | keys(
 def in_time(constant: frozenset[str]) -> frozenset[str]:
     """Return these keys with their schedules, and the phases that change them."""
     rates = constant & keys("eta gamma eta_w gamma_w eta_bias")
-    in_phases = constant & {key.partition(".")[0] for key in CHANGING}
+    in_phases = constant & {key.partition(".")[0] for key in PHASE_KEYS}
     return constant | {"phases", *(f"{k}(t)" for k in rates), *(f"phases.{k}" for k in in_phases)}
 
 

@@ -76,7 +76,7 @@ def _measuring_cost(model: Committee) -> Cost:
     """Return the cost of the errors of one student."""
     stages, fields = [stage for _, stage in model.stages], model.K + model.M
     tasks, pairs = model.all_tasks.count, 50 * fields**2
-    if all(stage.closed for stage in stages):
+    if all(stage.has_closed_forms for stage in stages):
         return Cost(operations=tasks * pairs)
     if all(stage.pairwise for stage in stages):
         return Cost(operations=tasks * (PAIRWISE * fields + 10 * pairs))
@@ -94,7 +94,7 @@ def _training_cost(
         _measurement_count(model, options),
         _measuring_cost(model),
     )
-    if any(stage.steered for stage in stages):
+    if any(stage.preconditioned for stage in stages):
         work = work * (1 + model.K) + fisher_cost(model).operations
         work += any(stage.local for stage in stages) * averaging_operations(model)
     state = (units + 1) * units + model.heads * model.K

@@ -37,7 +37,7 @@ class Measured(NamedTuple):
 
 
 def _has_closed_forms(plan: Plan) -> bool:
-    return all(stage.model.closed for stage in plan.stages)
+    return all(stage.model.has_closed_forms for stage in plan.stages)
 
 
 def _in_chunks(plan: Plan, history: History, rule: Rule | None) -> Errors:
@@ -92,7 +92,7 @@ def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], 
         shift=math.ceil(4 * rule.shift) / 4,
         shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
     )
-    means = [refinement.means_of(stage.model, rule) for stage in plan.stages]
+    means = [refinement.averager_of(stage.model, rule) for stage in plan.stages]
     smooth = all(each.smooth for each in means)
     lattice = smooth and all(isinstance(each, Joint) for each in means)
     coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
@@ -133,4 +133,4 @@ def generalisation_error(plan: Plan, history: History, rule: Rule | None) -> Arr
 def check_averages(plan: Plan) -> None:
     """Compile the user's functions and refuse any that cannot be averaged, before a run starts."""
     if not _has_closed_forms(plan):
-        refinement.resolving(plan.model, _first_rule(plan), ROUGH)
+        refinement.starting_rule(plan.model, _first_rule(plan), ROUGH)

@@ -41,7 +41,7 @@ def simulate(trainer_type: Any, plan: Plan, threads: int) -> xr.Dataset:
     marks, usual_size = marks_of(plan), divergence.usual_size(model)
     bands_hold_units = min(plan.band_sizes) >= model.K + model.teachers
     start_model = model if bands_hold_units else model.replace(spectrum=None, phases=())
-    *_, w, bias = Overlaps.first(model)
+    *_, w, bias = Overlaps.initial(model)
 
     def one_run(run: SingleRun) -> dict[str, Any]:
         B, A, L = start_of(start_model, plan.N, options.seed, run.number).spanned()
@@ -65,5 +65,5 @@ def simulate(trainer_type: Any, plan: Plan, threads: int) -> xr.Dataset:
     if np.isfinite(runs["large_since"]).any():
         first = int(np.nanargmin(runs["large_since"]))
         t, number = runs["large_since"][first], options.run_numbers[first]
-        result.attrs[EARLIEST] = [t, number, divergence.suspicion(model, t, f"run {number}")]
+        result.attrs[EARLIEST] = [t, number, divergence.warning(model, t, f"run {number}")]
     return result

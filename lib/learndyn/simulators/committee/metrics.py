@@ -58,7 +58,7 @@ class CommitteeMetrics(Metrics):
         self._plan, self._trainer, self._name = plan, trainer, f"run {run_number}"
         self.marks, self._in_result = [mark for mark, _ in marks], np.array([m[1] for m in marks])
         self._usual_size = usual_size
-        self.bounds = Bounds(0.0, usual_size * divergence.SUSPECT, CHECK_EVERY)
+        self.bounds = Bounds(0.0, usual_size * divergence.WARNING_GROWTH, CHECK_EVERY)
         self._large_since = math.nan
         """The time at which the student passed the first bound."""
         self._chunks: list[tuple[Array, ...]] = []
@@ -74,12 +74,12 @@ class CommitteeMetrics(Metrics):
         if not math.isnan(self._large_since):
             raise divergence.failure(self._plan.model, t, self._name)
         self._large_since = t
-        self.bounds = self.bounds._replace(high=self._usual_size * divergence.LOST)
+        self.bounds = self.bounds._replace(high=self._usual_size * divergence.DIVERGED_GROWTH)
 
     def failure(self, stage: Stage, t: float) -> Exception:
         if stage.model.local:
-            return divergence.no_rate(t, self._name)
-        diverging = not self._growth() <= divergence.SUSPECT
+            return divergence.no_local_rate(t, self._name)
+        diverging = not self._growth() <= divergence.WARNING_GROWTH
         with np.errstate(all="ignore"):
             report_nan(stage.model, layers_of(stage.model), self._trainer.example, diverging)
         return divergence.failure(self._plan.model, t, self._name)
@@ -97,7 +97,7 @@ class CommitteeMetrics(Metrics):
                 for n in np.flatnonzero(self._in_result[done : done + len(marks)]):
                     student = Student(*(part[n] for part in students))
                     self._E_tr.append(self._training_error(plan.stage_at(marks[int(n)].t), student))
-        w = students.w if plan.model.separate else students.w[:, 0]
+        w = students.w if plan.model.separate_heads else students.w[:, 0]
         self._chunks.append((overlaps[:, :K, :K], overlaps[:, :K, K:], w, students.bias, C))
 
     def _training_error(self, stage: Stage, student: Student) -> float:
@@ -112,7 +112,7 @@ class CommitteeMetrics(Metrics):
     def result(self) -> dict[str, Any]:
         plan, model, options = self._plan, self._plan.model, dict(self._plan.options)
         growth, end = self._growth(), plan.last_update / plan.pace
-        if not growth <= divergence.LOST:
+        if not growth <= divergence.DIVERGED_GROWTH:
             raise divergence.failure(model, end, self._name)
         *overlaps, C = map(np.concatenate, zip(*self._chunks, strict=True))
         whole = History(np.array([t for _, t in self.marks]), Overlaps(*overlaps), C)
@@ -121,7 +121,7 @@ class CommitteeMetrics(Metrics):
         state = matched(model, history.overlaps) if options["match"] else history.overlaps
         result: dict[str, Any] = measured.variables | state._asdict()
         result["warning"] = measured.warning
-        large = growth > divergence.SUSPECT
+        large = growth > divergence.WARNING_GROWTH
         result["large_since"] = np.fmin(self._large_since, end) if large else math.nan
         if any(stage.model.local for stage in plan.stages):
             result["eta"] = errors.rates(model, history, measured.resolved)

@@ -7,7 +7,7 @@ numbers as the general kernel, and is about twice as fast.
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.units import Units, output, slope
+from learndyn.numerics.committee.units import ActivationType, output, slope
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.learner import Example, Student
 from learndyn.numerics.random import chi_square, normal
@@ -33,7 +33,7 @@ Arguments = tuple[Student, Example, Chain, Array, float, Piece, Bounds]
 
 
 @inlined
-def _train_sizes(g: Units, K: int, M: int, axes: int, arguments: Arguments) -> Outcome:
+def _train_sizes(g: ActivationType, K: int, M: int, axes: int, arguments: Arguments) -> Outcome:
     student, example, chain, v, noise, piece, bounds = arguments
     J, B, w, xi, spare = student.J, student.B, student.w[0], chain.xi, axes + K
     outputs, steps, used = example.outputs, example.delta, chain.used[0]
@@ -72,13 +72,13 @@ def _train_sizes(g: Units, K: int, M: int, axes: int, arguments: Arguments) -> O
 
 
 @kernel(_nrt=False)
-def _train(g: Units, arguments: Arguments) -> Outcome:
+def _train(g: ActivationType, arguments: Arguments) -> Outcome:
     student, _, chain = arguments[:3]
     return _train_sizes(g, len(student.J), len(student.B), chain.axes, arguments)
 
 
 @kernel(_nrt=False)
-def _train_two(g: Units, arguments: Arguments) -> Outcome:
+def _train_two(g: ActivationType, arguments: Arguments) -> Outcome:
     """K = M = 2 as constants, so that the compiler unrolls the loops."""
     return _train_sizes(g, 2, 2, 2, arguments)
 
@@ -89,4 +89,4 @@ class CommitteeChain(OverlapTrainer):
         train = _train_two if model.K == model.M == self.chain.axes == 2 else _train
         teacher = np.array(model.teacher_weights, dtype=float), float(model.label_noise)
         arguments = self.student, self.example, self.chain, *teacher, piece, bounds
-        return train(Units(model.activation, fast=True), arguments)
+        return train(ActivationType(model.activation, fast=True), arguments)

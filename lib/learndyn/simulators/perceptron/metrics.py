@@ -46,7 +46,7 @@ class PerceptronMetrics(Metrics):
     def begin_stage(self, stage: Stage) -> None:
         before, self._stage = self._stage, stage.model
         if stage.model.adaptive and not stage.model.keeps_estimate_of(before):
-            self._trainer.student.estimate[0] = stage.model.assumed_flip(stage.model.turn[0])
+            self._trainer.student.estimate[0] = stage.model.assumed_flip(stage.model.interval[0])
 
     def out_of_bounds(self, update: int) -> None:
         J, t = self._trainer.student.J, (update - 1) / self._plan.N

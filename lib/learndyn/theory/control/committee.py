@@ -10,7 +10,7 @@ from learndyn.models.committee_options import CommitteeTheoryOptions
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
-from learndyn.numerics.quadrature.refinement import first_rule, is_sampled
+from learndyn.numerics.quadrature.refinement import first_rule, needs_sobol_points
 from learndyn.numerics.timeline import Rates, rates_at
 from learndyn.theory.control.integrator import Equations, Leg
 from learndyn.theory.control.search import search
@@ -35,7 +35,7 @@ def _leg(flow: Flow, since: float, until: float, smooth: Timeline) -> Leg:
         return flow.rhs(t, y, rates(since if steady else t, eta))
 
     def scale(y: Array) -> float:
-        if not flow.size(y) <= divergence.LOST * usual:
+        if not flow.size(y) <= divergence.DIVERGED_GROWTH * usual:
             raise divergence.failure(model, until, "the theory")
         return max(flow.error(y), flow.means.accuracy) * (1 if flow.means.exact else ROUGHER)
 
@@ -44,8 +44,15 @@ def _leg(flow: Flow, since: float, until: float, smooth: Timeline) -> Leg:
 
 class _Equations(Equations):
     def __init__(self, model: Committee, horizon: float, level: int) -> None:
-        self._closed, self._horizon = all(stage.closed for _, stage in model.stages), horizon
-        rule = None if self._closed else replace(first_rule(model), level=level + is_sampled(model))
+        self._closed, self._horizon = (
+            all(stage.has_closed_forms for _, stage in model.stages),
+            horizon,
+        )
+        rule = (
+            None
+            if self._closed
+            else replace(first_rule(model), level=level + needs_sobol_points(model))
+        )
         course = [
             each for each in Flow.course(model, State.first(model), rule) if each[0] <= horizon
         ]

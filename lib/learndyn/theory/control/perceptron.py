@@ -38,7 +38,7 @@ class _Equations(Equations):
     def _leg(self, model: Perceptron, since: float, until: float, smooth: Timeline) -> Leg:
         flow = Flow(model)
         flow.since = since
-        divides_by_rho = flow.model.rule.name == "optimal" and not flow.model.blind
+        divides_by_rho = flow.model.rule.name == "optimal" and not flow.model.rho_from_Q
 
         def velocity(t: float, eta: float, y: Array) -> Array:
             if not math.isfinite(y.sum()) or (divides_by_rho and y[0] <= 0):

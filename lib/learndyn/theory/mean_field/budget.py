@@ -107,7 +107,7 @@ def _first_onset(model: Perceptron, eta: float, pace: float) -> float:
     if update > model.S0:  # the time for the updates to outweigh the initial student
         scales.append((model.S0 / update) ** 2)
     if model.rule.name == "optimal":  # it divides by rho
-        scales.append(model.Q0 if model.blind or not model.Q0 else model.R0**2 / model.Q0)
+        scales.append(model.Q0 if model.rho_from_Q or not model.Q0 else model.R0**2 / model.Q0)
     return min(scales)
 
 

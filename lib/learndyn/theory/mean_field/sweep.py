@@ -131,7 +131,7 @@ class Population:
         model, length = self.model, self.length
         Q = length * length
         rho, s = (self.R / length, self.S / length) if length else (0.0, 1.0)
-        if model.blind:
+        if model.rho_from_Q:
             rho, s = min(length, 1.0), math.sqrt(max(1 - Q, 1e-15))
         elif model.rule.name == "optimal" and rho <= 0:
             raise SolverError(f"rho reaches 0 by t = {self.t:.6g}, where the rule is singular")

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Means, averages
-from learndyn.numerics.committee.units import Units
+from learndyn.numerics.committee.averages import Averager, averages
+from learndyn.numerics.committee.units import ActivationType
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.learner import Averages, Optimiser
 from learndyn.numerics.timeline import Rates
@@ -44,7 +44,7 @@ class World(NamedTuple):
             drift=float(model.drift),
             fraction=float(model.fraction),
             bands=np.array(model.bands[:2], dtype=float),
-            chances=np.array(model.chances),
+            chances=np.array(model.task_probabilities),
             lengths=Q.diagonal().copy() if model.normalise else np.zeros(0),
         )
 
@@ -148,7 +148,12 @@ def change(world: World, z: Array, rates: Rates, mean: Averages) -> Array:
 
 
 def averaged(
-    means: Means, optimiser: Optimiser, world: World, C: Array, z: Array, wanted: NDArray[np.bool_]
+    means: Averager,
+    optimiser: Optimiser,
+    world: World,
+    C: Array,
+    z: Array,
+    wanted: NDArray[np.bool_],
 ) -> Averages:
     """Return the averages over all tasks. G has an entry for each weight of each head."""
     total = _nothing(world, len(C))
@@ -165,7 +170,7 @@ def in_closed_form(
     y: Array,
     dy: Array,
     rates: Rates,
-    g: Units,
+    g: ActivationType,
     world: World,
     optimiser: Optimiser,
     wanted: NDArray[np.bool_],

@@ -108,7 +108,7 @@ def best(model: Committee, compute: Callable[[Rule | None], Found], names: str) 
 
     In closed form, only a quantity with a scale of its own gets an error.
     """
-    if not model.closed:
+    if not model.has_closed_forms:
         return by_quadrature(model, compute, names)
     found = compute(None)
     return with_errors(found, [found], list(found.scales))

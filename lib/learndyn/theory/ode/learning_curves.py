@@ -127,10 +127,10 @@ def _follow(
                 for place in range(count, stop, most):
                     yield step.flow, place, path(reached[place : min(place + most, stop)]).T
             count = stop
-            if growth <= divergence.SUSPECT:
+            if growth <= divergence.WARNING_GROWTH:
                 suspicion = ""
             elif not suspicion:
-                suspicion = divergence.suspicion(step.flow.model, step.t, "the theory")
+                suspicion = divergence.warning(step.flow.model, step.t, "the theory")
 
     phase = np.searchsorted([since for since, _ in course], t, side="right") - 1
     values = np.array([flow.world.bands[0] for _, flow in course])

@@ -27,7 +27,7 @@ class State(NamedTuple):
 
     @classmethod
     def first(cls, model: Committee) -> "State":
-        return cls.of(model, Overlaps.first(model))
+        return cls.of(model, Overlaps.initial(model))
 
     @property
     def overlaps(self) -> Overlaps:

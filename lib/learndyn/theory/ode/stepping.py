@@ -17,7 +17,7 @@ from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
-from learndyn.numerics.committee.averages import Closed
+from learndyn.numerics.committee.averages import ClosedForms
 from learndyn.numerics.progress import Progress
 from learndyn.numerics.timeline import first_step
 from learndyn.theory.ode import stiff
@@ -77,7 +77,7 @@ def steps(
     with closing(Progress(end, " time units", "solving")) as progress:
         for step in _both_stages(course, end, precision):
             growth = step.flow.size(step.y) / usual
-            if not growth <= divergence.LOST:
+            if not growth <= divergence.DIVERGED_GROWTH:
                 raise divergence.failure(step.flow.model, step.t, "the theory")
             if growth > 1 and not step.flow.is_real(step.y, 1e-4):
                 raise unreal(step.t)
@@ -98,7 +98,7 @@ def _spans(course: Course, end: float) -> Iterator[tuple[Flow, float]]:
 def _both_stages(course: Course, end: float, precision: Precision) -> Iterator[Step]:
     t, last = 0.0, course[0][1]
     y, implicit = last.start, stiff.suits(course, end)
-    coarseness = (last.means.tolerance * precision.slack / Closed.tolerance) ** 0.25
+    coarseness = (last.means.tolerance * precision.slack / ClosedForms.tolerance) ** 0.25
     relative = np.abs(y) / last.scales(y)
     seed = np.where(relative < MAGNIFIED, y, 0)
     share = 0 if implicit else relative[seed != 0].max(initial=0) / (MAGNIFIED * coarseness)
@@ -223,7 +223,7 @@ def _integrate(flow: Flow, solver: Any, size: int, scale: float) -> Iterator[Ste
 
 def _dead_end(model: Committee, t: float) -> SolverError:
     if model.local:
-        return divergence.no_rate(t, "the theory")
+        return divergence.no_local_rate(t, "the theory")
     if model.natural:
         return SolverError(
             f"at t = {t:.4g} the Fisher matrix is too nearly singular to follow natural gradient. "

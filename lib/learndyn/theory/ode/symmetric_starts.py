@@ -45,7 +45,7 @@ def _cannot_specialise(flow: Flow) -> bool:
     model = flow.model
     if model.target:
         return False
-    weights = np.repeat(np.sign(model.chances), model.M) * model.teacher_weights
+    weights = np.repeat(np.sign(model.task_probabilities), model.M) * model.teacher_weights
     units = (np.multiply(model.teacher_overlaps, weights)).reshape(model.teachers, -1, model.M)
     needed = max(np.linalg.matrix_rank(units[:, task]) for task in range(units.shape[1]))
     generic = flow.state(np.random.default_rng(0).uniform(1, 2, len(flow.start))).overlaps

@@ -11,7 +11,7 @@ import numpy as np
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.committee.layers import shape_of, unit_of
-from learndyn.numerics.committee.units import Units
+from learndyn.numerics.committee.units import ActivationType
 from learndyn.numerics.optimisers.descent import Descent
 from learndyn.numerics.timeline import Rates
 from learndyn.theory.ode import state as places
@@ -75,7 +75,9 @@ def kept(model: Committee, state: State, symmetry: Symmetry) -> Symmetry:
     classes, sign, values = np.where(v, -1, classes), sign.copy(), np.zeros(len(z))
     sign[v], values[v] = (np.sign(weights), np.abs(weights)) if signed else (1, weights)
     classes = _split(classes, values)
-    g = Units("linear" if model.closed and model.g.linear and not model.normalise else "erf")
+    g = ActivationType(
+        "linear" if model.has_closed_forms and model.g.linear and not model.normalise else "erf"
+    )
     world = World.of(model, state.overlaps.Q)._replace(
         noise=0.3,
         drift=0.0,

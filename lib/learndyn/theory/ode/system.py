@@ -7,12 +7,12 @@ import numpy as np
 from learndyn.models.committee import Committee
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Closed, Losses
+from learndyn.numerics.committee.averages import ClosedForms, Losses
 from learndyn.numerics.committee.divergence import size
 from learndyn.numerics.committee.errors import losses_at
 from learndyn.numerics.committee.parts import optimiser_of
 from learndyn.numerics.learner import Averages
-from learndyn.numerics.quadrature.refinement import means_of
+from learndyn.numerics.quadrature.refinement import averager_of
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.numerics.timeline import Rates, rates_at
 from learndyn.theory.ode import equations, symmetry
@@ -40,7 +40,7 @@ class Flow:
         whole: Committee | None = None,
     ) -> None:
         """``whole`` is the model of which this is a phase."""
-        self.model, self.means, self.rule = model, means_of(model, rule), rule
+        self.model, self.means, self.rule = model, averager_of(model, rule), rule
         # A feature that the nodes do not resolve makes the equations ripple by about its share.
         self.means.tolerance = max(self.means.tolerance, min(self.means.missed().share / 10, 1e-4))
         self.world = equations.World.of(model, state.overlaps.Q)
@@ -65,11 +65,13 @@ class Flow:
         self._fixed = np.where(moving, 0, z)
         chosen = np.isin(np.arange(fields**2), self.entries[self.band >= 0] % fields**2)
         chosen = chosen.reshape(fields, fields)[:K, :K]
-        self._wanted = chosen | chosen.T | (np.eye(K, dtype=bool) & model.normalise) | model.steered
+        self._wanted = (
+            chosen | chosen.T | (np.eye(K, dtype=bool) & model.normalise) | model.preconditioned
+        )
         self._optimiser = optimiser_of(model)
         self.start: Array = z[self.entries]
         self._closed: tuple[Any, ...] = ()
-        if isinstance(self.means, Closed):
+        if isinstance(self.means, ClosedForms):
             chart = self._fixed, self._sign, self._index, self.entries
             self._closed = self.means.g, self.world, self._optimiser, self._wanted, chart
 

@@ -75,7 +75,7 @@ class Flow:
         elif abs(log_Q) > 600:
             raise SolverError(f"Q = exp({log_Q:.0f}) is beyond what the rule can be given")
         length, rule_angle = math.exp(log_Q / 2), (rho, s)
-        if model.blind:
+        if model.rho_from_Q:
             rule_angle = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))
         m, chi, across = self.clusters.separation, self.clusters.alignment, self.clusters.across
         fields = FieldDistribution(

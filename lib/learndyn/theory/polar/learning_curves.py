@@ -113,7 +113,7 @@ def _solve(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array
             state[LAMBDA] = flow.model.assumed_flip(since)
         if not nonzero and not smooth.eta:
             continue
-        if flow.model.rule.name == "optimal" and not flow.model.blind and state[W] <= 0:
+        if flow.model.rule.name == "optimal" and not flow.model.rho_from_Q and state[W] <= 0:
             raise SolverError(f"the optimal rule divides by rho, which is <= 0 at t = {since:g}")
         state, nonzero = state if nonzero else first_state(flow, t), True
         within = (t > flow.since) & (t <= until)
@@ -143,7 +143,7 @@ def _solve_interval(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Ar
         since, t = released, t[parallel.shape[1] :]
     # Given the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
     floor = min(1e-5, state[W] / 10)
-    singular = flow.model.rule.name == "optimal" and not flow.model.blind and flow.timeline.eta
+    singular = flow.model.rule.name == "optimal" and not flow.model.rho_from_Q and flow.timeline.eta
     lost = (lambda flow, state: state[W] < floor) if singular else None
     solved, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, fix_angle=False)
     after_loss = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - solved.shape[1], axis=1)
@@ -194,7 +194,7 @@ def _integrate(
     if not taus[-1]:
         return states, None, state
     # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
-    atol = rtol * np.array([1e-2, 1e-29 if model.blind else 1e-2, 1e-4, 1e-2, 100])
+    atol = rtol * np.array([1e-2, 1e-29 if model.rho_from_Q else 1e-2, 1e-4, 1e-2, 100])
     settings = {"rtol": rtol, "atol": atol, "max_step": USER_RULE_STEP if flow.features else 1}
     tau, variables, done = 0.0, np.append(state, 0), 0
     for step in range(MAX_STEPS):

@@ -54,7 +54,7 @@ def _marks(state: Overlaps) -> Array:
 
 
 def _starts(model: Committee) -> Iterator[Overlaps]:
-    first, T = Overlaps.first(model), np.array(model.teacher_overlaps)
+    first, T = Overlaps.initial(model), np.array(model.teacher_overlaps)
     yield first
     if not isinstance(perfect := solution(model), str):
         yield perfect[1]

@@ -43,7 +43,7 @@ def find(model: Committee, students: str, rule: Rule | None) -> State | None:
     Fixed output weights, biases or lengths of unequal size allow no such symmetry. They are first
     set to their mean, and the fixed point is then carried back to their true values.
     """
-    Q, R, w, bias = Overlaps.first(model)
+    Q, R, w, bias = Overlaps.initial(model)
     K, odd = model.K, shape_of(model).parity < 0
     sign = np.where(odd & np.less(model.first_w, 0), -1.0, 1.0)  # (J, w, b) acts as (-J, -w, -b)
     signs = np.outer(sign, sign)

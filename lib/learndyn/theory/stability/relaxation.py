@@ -32,7 +32,7 @@ def run(model: Committee) -> xr.Dataset:
     if isinstance(found := solution(model), str):
         raise InputError(f"'relaxation' does not apply: {found}")
     G, state = found[0], State.of(model, found[1])
-    if not (model.closed or G[state.w != 0].any(axis=1).all()):
+    if not (model.has_closed_forms or G[state.w != 0].any(axis=1).all()):
         value, slope = unit_of(model.activation, "activation").g(np.zeros((1, 1)), True)
         if abs(value.item()) > 1e-12 or abs(slope.item()) < 1e-6:
             cause = "spare units vanish exponentially only if g(0) is 0 and g'(0) is not"

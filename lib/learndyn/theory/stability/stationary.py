@@ -12,7 +12,7 @@ from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
-from learndyn.numerics.quadrature.refinement import has_breaks, is_sampled
+from learndyn.numerics.quadrature.refinement import has_breaks, needs_sobol_points
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.theory.ode.error_estimates import Found
 from learndyn.theory.ode.state import State
@@ -23,11 +23,11 @@ MOST_STEPS = 5000
 
 def need_smooth(model: Committee, analysis: str) -> None:
     """Refuse what only running the user's functions shows to have no Jacobian worth the name."""
-    if model.closed:
+    if model.has_closed_forms:
         return
     if has_breaks(model):
         raise InputError(f"'{analysis}' does not apply: it needs functions without kinks or jumps")
-    if is_sampled(model):
+    if needs_sobol_points(model):
         cause = "with a target or such a loss, it needs K + M <= 4, or 3 with label noise"
         raise InputError(f"'{analysis}' does not apply: {cause}")
 
