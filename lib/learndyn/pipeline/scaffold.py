@@ -44,7 +44,7 @@ def create_project(folder: Path, empty: bool = False) -> dict[Path, bool]:
         origins |= {STARTER: ("**/*",)} if empty else {SHIPPED: WITH_EXAMPLES}
     for root, patterns in origins.items():
         for source in sorted(path for pattern in patterns for path in root.glob(pattern)):
-            if source.is_file():
+            if source.is_file() and source.parent.name != "__pycache__":
                 files[source.relative_to(root)] = source.read_bytes()
     created = {}
     for name, data in files.items():

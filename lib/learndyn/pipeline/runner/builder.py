@@ -14,7 +14,7 @@ from learndyn.pipeline.processes.pool import ServerPool
 from learndyn.pipeline.processes.preloading import SNAKEMAKE_MAIN
 from learndyn.pipeline.processes.task import JobFailed, Task
 from learndyn.pipeline.runner import configuration
-from learndyn.pipeline.runner.configuration import FIGURE_STATE, snakemake_task
+from learndyn.pipeline.runner.configuration import FIGURE_STATE, Configuration, snakemake_task
 from learndyn.pipeline.runner.figure_state import FigureState
 
 JOB_LINE = re.compile(r"\[(\d+)/(\d+)\] (.*)")
@@ -36,12 +36,12 @@ class Builder:
         self.servers = servers
         self._flags = ["--profile", os.fspath(profile)] if profile else []
 
-    def configuration(self, all_files: bool = False) -> configuration.Configuration:
+    def configuration(self, all_files: bool = False) -> Configuration:
         return configuration.inspect(self.servers, self._flags, all_files)
 
     def figure_states(
         self,
-        config: configuration.Configuration,
+        config: Configuration,
         selection: Sequence[str],
         draft: bool,
         skip: Collection[str] = (),
