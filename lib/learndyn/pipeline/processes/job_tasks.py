@@ -38,7 +38,6 @@ def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
     if recipe["type"] == "figure":
         if user_functions_of(recipe):
             return (JOB, STORAGE, RENDER), True
-        panels = recipe["layout"]["panels"]
         plots = plot_modules(recipe["layout"]["panels"])
         return (JOB, STORAGE, RENDER, *sorted(plots), *COMMON), False
     if recipe["type"] == "claims":  # isolated, because the job checks which methods it imports
