@@ -48,8 +48,7 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
     tutorial = (REPOSITORY / "docs/start.md").read_text("utf-8")
     text = run("\n".join(re.findall(r"```sh\n(.*?)```", tutorial, re.S)), tmp_path, environment)
     for line in (
-        "paper.pdf, page 1, figures/first.pdf: stale",
-        "parameters.noise: 0.1 -> 0.2",
+        *re.findall(r"```console\n(.*?)```", tutorial, re.S)[0].splitlines(),
         "paper.pdf, page 1, figures/first.pdf: current",
         "recomputed: 5 identical",
     ):
