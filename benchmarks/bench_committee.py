@@ -10,8 +10,8 @@ import numpy as np
 import baselines
 import learndyn as ld
 from learndyn.numerics.committee.start import start_of
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.system import OdeSystem
 from timing import cpu_seconds, speedup
 
 
@@ -23,8 +23,8 @@ def _arcsines(values: np.ndarray) -> float:
     return total
 
 
-def _random(model: ld.Committee) -> State:
-    return State.first(model)._replace(c=start_of(model, 200, 0, 0).gram())
+def _random(model: ld.Committee) -> OdeState:
+    return OdeState.initial(model)._replace(c=start_of(model, 200, 0, 0).gram())
 
 
 def _chain(K: int) -> str:
@@ -39,9 +39,9 @@ def _chain(K: int) -> str:
 def _right_hand_side() -> str:
     """Compare on overlaps without symmetry. Small arguments are the arcsine's fastest."""
     model = ld.Committee(K=16, M=16, start="random")
-    flow = Flow.full(model, _random(model))
+    ode = OdeSystem.full(model, _random(model))
     values = np.random.default_rng(0).uniform(-0.1, 0.1, 71_808)
-    ours = cpu_seconds(lambda: [flow(0, flow.start) for _ in range(100)], 5)
+    ours = cpu_seconds(lambda: [ode(0, ode.start) for _ in range(100)], 5)
     bare = cpu_seconds(lambda: [_arcsines(values) for _ in range(100)], 5)
     return (
         f"Committee equations, K = M = 16: {ours / bare:.2f} times their 71,808 arcsines "
@@ -57,8 +57,8 @@ def _step(name: str, **values: object) -> str:
 
 def _relu_equations(K: int) -> str:
     model = ld.Committee(K=K, M=K, activation="relu", start="random")
-    flow = Flow.full(model, _random(model))
-    seconds = cpu_seconds(lambda: [flow(0, flow.start) for _ in range(10)])
+    ode = OdeSystem.full(model, _random(model))
+    seconds = cpu_seconds(lambda: [ode(0, ode.start) for _ in range(10)])
     return f"Committee equations, ReLU, K = M = {K}: {100 * seconds:.2g} ms"
 
 

@@ -13,8 +13,8 @@ from learndyn.models.limits import Limits
 from learndyn.numerics.committee.overlaps import Overlaps
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.system import OdeSystem
 
 RELU = {"K": 2, "M": 2, "activation": "relu", "eta": 0.5}
 EVERYTHING = {
@@ -70,8 +70,8 @@ def test_two_independent_pairs_give_a_product():
 
 def test_right_hand_side_is_the_average_of_one_step():
     model = ld.Committee(**EVERYTHING)
-    (Q, R, w, bias), state = Overlaps.initial(model), State.first(model)
-    flow, random, samples = Flow.full(model, state), np.random.default_rng(0), []
+    (Q, R, w, bias), state = Overlaps.initial(model), OdeState.initial(model)
+    ode, random, samples = OdeSystem.full(model, state), np.random.default_rng(0), []
     root = np.linalg.cholesky(np.block([[Q, R], [R.T, np.array(model.T)]]))
     for _ in range(50):
         h = root @ random.standard_normal((5, 40_000))
@@ -80,8 +80,10 @@ def test_right_hand_side_is_the_average_of_one_step():
         drift, spread = (push * delta) @ h.T / 40_000, (push * delta**2) @ push.T / 40_000
         dQ = drift[:, :3] + drift[:, :3].T + spread - 0.2 * Q
         dw = -0.3 * g[:3] @ delta / 40_000 - 0.02 * w
-        samples.append(flow.point(State.of(model, Overlaps(dQ, drift[:, 3:] - 0.1 * R, dw, bias))))
-    gap = np.mean(samples, axis=0) - flow(0, flow.start)
+        samples.append(
+            ode.vector(OdeState.of(model, Overlaps(dQ, drift[:, 3:] - 0.1 * R, dw, bias)))
+        )
+    gap = np.mean(samples, axis=0) - ode(0, ode.start)
     assert np.all(np.abs(gap) < CHANCE * np.std(samples, axis=0) / np.sqrt(50))
 
 

@@ -24,7 +24,7 @@ def test_one_search_serves_theory_and_simulation_and_is_audited(empty, tmp_path,
     empty.figure("main", FIGURE)
     first = empty.build()
     assert first.counts == {"analysis": 1, "theory": 1, "simulation": 1} | REDRAWN
-    assert "sits on its bound" in first.text
+    assert "reaches its bound" in first.text
     assert "disagree" not in first.text
     empty.edit(FILE, "N: 200", "N: 100")
     assert empty.build().counts == {"simulation": 1} | REDRAWN

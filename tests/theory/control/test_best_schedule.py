@@ -8,7 +8,6 @@ import learndyn as ld
 from agreement import CHANCE, distance, reference
 from learndyn.runs import api
 from learndyn.theory.control import integrator, search
-from learndyn.theory.control.descent import Goal
 
 UNIT = {"K": 1, "M": 1, "activation": "linear", "label_noise": 0.5}
 PAIR = {"K": 2, "M": 2, "perturbation": 0.1}
@@ -108,16 +107,16 @@ def test_a_function_in_python_is_searched_afresh():
 def test_it_warns_on_its_bound_each_time_that_it_is_read():
     model = ld.Committee(**UNIT, eta={"best_at": 8, "pieces": 2, "highest": 0.4})
     for _ in range(2):
-        with pytest.warns(UserWarning, match="its bound, highest = 0.4, in 1 of 2 stretches"):
+        with pytest.warns(UserWarning, match="its bound, highest = 0.4, in 1 of 2 intervals"):
             assert ld.solve(model, 0).eta == 0.4
 
 
 @pytest.mark.parametrize(
     ("module", "name", "value", "words"),
     [
-        (search, "ROUNDS", [(Goal(1e3, 1), 0)], "could still lower E_g"),
-        (search, "CONFIRMED", 0, "and the solver's differ"),
-        (integrator, "PATIENCE", 16, "too stiff"),
+        (search, "ROUNDS", [(1e3, 1, 0)], "could still lower E_g"),
+        (search, "AGREEMENT", 0, "and the solver's differ"),
+        (integrator, "MAX_STEPS", 16, "too stiff"),
     ],
 )
 def test_it_warns_if_it_did_not_converge(monkeypatch, module, name, value, words):

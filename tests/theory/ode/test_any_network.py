@@ -121,7 +121,7 @@ def test_the_implicit_solver_meets_the_explicit_one(monkeypatch, keys):
     monkeypatch.setattr(stiff, "solver", lambda *given: used.append(1) or solver(*given))
     explicit = ld.solve(model, [1, 30])
     assert not used
-    monkeypatch.setattr(stiff, "LONG", 0)
+    monkeypatch.setattr(stiff, "MIN_DURATION", 0)
     xr.testing.assert_allclose(ld.solve(model, [1, 30]), explicit, rtol=0, atol=1e-7)
     assert used
 

@@ -7,8 +7,8 @@ from scipy import special
 import learndyn as ld
 from agreement import assert_solves, reference
 from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.system import OdeSystem
 
 CASES = {case["id"]: case for case in reference("committee-machine")["cases"]}
 EQUAL = [[0.5, 0.5], [0.5, 0.5]]
@@ -84,9 +84,9 @@ def test_right_hand_side_is_the_average_of_one_step(activation):
     drift = (push * delta * p) @ h.T
     dQ = drift[:, :2] + drift[:, :2].T + (push * (delta**2 + 0.09) * p) @ push.T - 0.2 * Q
     expected = Overlaps(dQ, drift[:, 2:] - 0.1 * R, -0.3 * g[:2] @ (delta * p) - 0.2 * w, bias)
-    flow = Flow.full(model, State.first(model))
+    ode = OdeSystem.full(model, OdeState.initial(model))
     np.testing.assert_allclose(
-        flow(0, flow.start), flow.point(State.of(model, expected)), atol=2e-7
+        ode(0, ode.start), ode.vector(OdeState.of(model, expected)), atol=2e-7
     )
 
 

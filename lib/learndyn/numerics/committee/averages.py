@@ -1,30 +1,30 @@
 """The averages over one example that the equations need, and their closed forms.
 
-The K + M fields h have the covariance C and the weights u = (w, -v). With Delta the gradient of the
-loss in the output, student i is pushed against the input by delta_i = w_i g'(h_i) Delta.
+The K + M fields h have the covariance C and the weights u = (w, -v). With Delta the derivative of
+the loss in the output, the gradient in J_i is delta_i xi, where delta_i = w_i g'(h_i) Delta.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.units import ActivationType, pair, squared_error
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.learner import Averages
 
 ACCURACY = 1e-11
+"""The relative accuracy of overlaps that are integrated with the closed forms."""
 
 
 class Unresolved(NamedTuple):
-    """The part of the averages that lies in features too narrow for a quadrature to resolve."""
+    """The fraction of the averages that lies in features too narrow for a quadrature to resolve."""
 
     share: float = 0.0
-    refusal: RuleError | None = None
-    """Names the function, for use if the share is too large."""
+    error: RuleError | None = None
+    """The error to raise if the share is too large. It names the function."""
 
 
 class Losses(NamedTuple):
@@ -37,24 +37,25 @@ class Losses(NamedTuple):
 
 
 class Averager:
-    """A way to average over the examples of one task. ``b`` holds the fields' biases."""
+    """Averages over one task's examples. C is (K + M, K + M); u and the biases b, (K + M,)."""
 
     model: Committee
     exact: bool
+    """Whether it uses closed forms."""
     smooth: bool
     """Whether the averages are smooth enough in the overlaps for finite differences."""
     tolerance: float
-    """To which it is worth following the equations."""
+    """The tolerance of a step in time that suits the accuracy of the averages."""
     accuracy: float
-    """Of the overlaps near a stable state, relative to their size."""
+    """The relative accuracy of the overlaps near a stable state."""
     step: float
-    """Of a quadrature."""
+    """The spacing of the nodes of a quadrature."""
 
-    def missed(self) -> Unresolved:
+    def unresolved(self) -> Unresolved:
         return Unresolved()
 
-    def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        """W is nearly all the work, and may be 0 unless ``wanted``."""
+    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+        """Return D, W, G and B. W is nearly all the work, and may be 0 where not ``wanted``."""
         raise NotImplementedError
 
     def errors(self, C: Array, u: Array, b: Array) -> Losses:
@@ -64,12 +65,11 @@ class Averager:
 
 @kernel()
 def averages(
-    g: ActivationType, C: Array, u: Array, K: int, noise: float, wanted: NDArray[np.bool_] | None
+    g: ActivationType, C: Array, u: Array, K: int, noise: float, wanted: Mask | None
 ) -> Averages:
-    """Return the closed forms, which are for the square loss and need no B."""
+    """Return the closed forms for the square loss. They allow no biases, so B is left at 0."""
     size = len(u)
-    D, W, room = np.zeros((K, size)), np.zeros((K, K)), np.zeros(2 * K + size)
-    G, B, work = room[:K], room[K : 2 * K], room[2 * K :]
+    D, W, G, scratch = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.zeros(size)
     for i in range(K):
         for a in range(size):
             I2, J2, H2 = pair(g, C, i, a)
@@ -77,9 +77,9 @@ def averages(
             D[i, a] += u[i] * u[a] * J2
             D[i, i] += u[i] * u[a] * H2
             if i <= a < K and (wanted is None or wanted[i, a]):
-                squared = squared_error(g, C, u, i, a, work) + noise * noise
+                squared = squared_error(g, C, u, i, a, scratch) + noise * noise
                 W[i, a] = W[a, i] = u[i] * u[a] * J2 * squared
-    return Averages(D, W, G, B)
+    return Averages(D, W, G, np.zeros(K))
 
 
 @kernel()
@@ -97,19 +97,16 @@ def squared_sum(terms: Array, noise: float) -> Losses:
 
 
 class ClosedForms(Averager):
-    """The closed forms of plain descent."""
+    """The closed forms of the model's activation, or of another that is named."""
 
     exact, tolerance, accuracy, step = True, 1e-13, ACCURACY, 0.0
 
-    def __init__(self, model: Committee) -> None:
-        self.model, self.g, self.smooth = (
-            model,
-            ActivationType(model.activation),
-            not model.g.kinked,
-        )
+    def __init__(self, model: Committee, activation: str | None = None) -> None:
+        self.model, self.smooth = model, not model.g.kinked
+        self.g = ActivationType(activation or model.activation)
 
-    def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        return averages(self.g, C, u, self.model.K, self.model.label_noise, wanted)
+    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+        return averages(self.g, C, u, self.model.K, noise, wanted)
 
     def errors(self, C: Array, u: Array, b: Array) -> Losses:
         terms = np.empty(C.shape)

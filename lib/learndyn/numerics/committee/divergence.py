@@ -1,7 +1,7 @@
-"""When a student counts as diverging, and what to say then.
+"""Detecting that a student diverges, and the messages that report it.
 
 Its size is the largest w_i^2 max(Q_ii, 1). Linear units blow up exponentially, but erf units only
-as a power of t, so there is a bound for a warning long before the one that ends a run.
+as a power of t, so the growth that gives a warning is far below the one that ends a run.
 """
 
 import numpy as np
@@ -17,25 +17,25 @@ WARNING_GROWTH, DIVERGED_GROWTH = 1e2, 1e8
 
 
 def size(Q: ArrayLike, w: ArrayLike) -> float:
-    """``w`` may have a row for each head."""
+    """Return the largest w_i^2 max(Q_ii, 1), over all heads."""
     return float(np.max(np.square(w) * np.maximum(np.diag(Q), 1)))
 
 
 def usual_size(model: Committee) -> float:
-    """Return the size of which the bounds are multiples."""
+    """Return the size against which growth is measured: that of the start or of the teacher."""
     Q, _, w, _ = Overlaps.initial(model)
     v = [stage.teacher_weights for _, stage in model.stages]
-    own = model.target or isinstance(model.teacher_activation, Function)
-    label = label_shape.label_size(model) * np.square(v).max() if own else 0.0
+    custom = model.target or isinstance(model.teacher_activation, Function)
+    label = label_shape.label_size(model) * np.square(v).max() if custom else 0.0
     return max(size(Q, w), size(model.teacher_overlaps, v), label, 1)
 
 
 def _stage(model: Committee, t: float) -> Committee:
-    """Return the stage that led up to a time."""
+    """Return the stage in force just before t."""
     return [stage for since, stage in model.stages if since < t or not since][-1]
 
 
-def _circumstances(model: Committee, factor: float, t: float) -> str:
+def _description(model: Committee, factor: float, t: float) -> str:
     model = _stage(model, t)
     eta, eta_w = model.timeline.eta.at(t), model.timeline.eta_w.at(t)
     rates = f"eta = {eta:.4g}" + (f" and eta_w = {eta_w:.4g}" if eta_w else "")
@@ -43,19 +43,19 @@ def _circumstances(model: Committee, factor: float, t: float) -> str:
     return f"the student's squared size had grown {factor:g}-fold at t = {t:.4g}, with {rates}"
 
 
-def warning(model: Committee, t: float, who: str) -> str:
-    return f"{who} seems to diverge: {_circumstances(model, WARNING_GROWTH, t)}"
+def warning(model: Committee, t: float, source: str) -> str:
+    return f"{source} seems to diverge: {_description(model, WARNING_GROWTH, t)}"
 
 
-def failure(model: Committee, t: float, who: str) -> SolverError:
+def failure(model: Committee, t: float, source: str) -> SolverError:
     advice = "Give eta a number" if _stage(model, t).local else "Lower the rate"
     if model.natural:
         advice += ", or start the units further apart: equal ones make the Fisher matrix singular"
-    return SolverError(f"{who} diverged: {_circumstances(model, DIVERGED_GROWTH, t)}. {advice}")
+    return SolverError(f"{source} diverged: {_description(model, DIVERGED_GROWTH, t)}. {advice}")
 
 
-def no_local_rate(t: float, who: str) -> SolverError:
+def no_local_rate(t: float, source: str) -> SolverError:
     return SolverError(
-        f"{who} has no locally optimal rate at t = {t:.4g}: E_g is not convex in the rate there, "
-        "so any larger one seems better. Use another start, or give eta a number"
+        f"{source} has no locally optimal rate at t = {t:.4g}: E_g is not convex in the rate "
+        "there, so any larger one seems better. Use another start, or give eta a number"
     )

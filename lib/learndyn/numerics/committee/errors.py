@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.averages import Averager, Losses
 from learndyn.numerics.committee.overlaps import Overlaps, of_task
 from learndyn.numerics.committee.parts import optimiser_of
@@ -17,7 +16,7 @@ from learndyn.numerics.timeline import stages_at
 
 
 class History(NamedTuple):
-    """A student along a first axis of times."""
+    """A student's state at several times, which are the first axis of each array."""
 
     t: Array
     overlaps: Overlaps
@@ -30,17 +29,17 @@ class History(NamedTuple):
         )
 
 
-def _by_task(means: Averager, C: Array, state: Overlaps) -> Array:
+def _by_task(averager: Averager, C: Array, state: Overlaps) -> Array:
     """Return the three parts of `Losses`, with the shape (3, states, tasks)."""
-    tasks = range(means.model.all_tasks.count)
-    parts = (of_task(means.model, C, state.w, state.bias, task) for task in tasks)
-    return np.stack([means.errors(C, u, b) for C, u, b in parts], axis=-1)
+    tasks = range(averager.model.all_tasks.count)
+    parts = (of_task(averager.model, C, state.w, state.bias, task) for task in tasks)
+    return np.stack([averager.errors(C, u, b) for C, u, b in parts], axis=-1)
 
 
-def losses_at(means: Averager, C: Array, state: Overlaps) -> Losses:
+def losses_at(averager: Averager, C: Array, state: Overlaps) -> Losses:
     """Return the losses of a single state."""
-    found = _by_task(means, C[None], Overlaps(*(part[None] for part in state)))
-    return Losses(*found[:, 0] @ means.model.task_probabilities)
+    found = _by_task(averager, C[None], Overlaps(*(part[None] for part in state)))
+    return Losses(*found[:, 0] @ averager.model.task_probabilities)
 
 
 class Errors(NamedTuple):
@@ -48,20 +47,20 @@ class Errors(NamedTuple):
 
     values: dict[str, Array]
     scales: dict[str, Array]
-    """The size of the terms that each is summed from."""
+    """The size of the terms that are summed to give each error."""
 
 
 def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
     """Return the errors of a student that learns from fresh examples, so that E_tr = E_p."""
     E = np.empty((3, len(history.t), model.all_tasks.count))
-    chances = np.empty(E.shape[1:])
+    weights = np.empty(E.shape[1:])
     for stage, within in stages_at(model, history.t):
         _, state, C = history.at(within)
-        E[:, within], chances[within] = (
+        E[:, within], weights[within] = (
             _by_task(averager_of(stage, rule), C, state),
             stage.task_probabilities,
         )
-    E_g, E_p, terms = np.sum(E * chances, axis=-1)
+    E_g, E_p, terms = np.sum(E * weights, axis=-1)
     noisy = terms + np.abs(E_p - E_g)
     found = Errors(
         {"E_g": E_g, "E_p": E_p, "E_tr": E_p.copy()}, {"E_g": terms, "E_p": noisy, "E_tr": noisy}
@@ -76,8 +75,8 @@ def variables(found: dict[str, Array], *dims: str) -> dict[str, Any]:
     return {name: ((*dims, "task")[: values.ndim], values) for name, values in found.items()}
 
 
-def rates(model: Committee, history: History, resolved: NDArray[np.bool_]) -> Array:
-    """Return eta at each time. A local one is NaN where E_g is not ``resolved``, and it with it."""
+def rates(model: Committee, history: History, resolved: Mask) -> Array:
+    """Return eta at each time. The local rate is NaN where E_g is not ``resolved`` from 0."""
     found = np.empty(len(resolved))
     for stage, within in stages_at(model, history.t):
         t, state, C = history.at(within)

@@ -1,11 +1,11 @@
-"""A committee's activations, target and loss, compiled and surveyed."""
+"""A committee's activations, target and loss, compiled, with their parity and breakpoints."""
 
 import functools
 import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,12 @@ from learndyn.numerics.compiling.pointers import Curve, Named, ours, theirs
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.sections import Section
 
-MOST_BREAKS = 16
-"""A quadrature is cut at no more of an activation's breaks."""
-SHORTEST = 1e-8
-"""The least Q at which central differences give a Python function's slope, where that is small."""
+MAX_BREAKS = 16
+"""The most breakpoints of an activation at which a quadrature is split."""
+MIN_Q = 1e-8
+"""Below this Q, central differences cannot give a small slope of a Python function."""
 
-_NONE = np.zeros(1)
+_NO_PARAMETERS = np.zeros(1)
 
 
 @functools.cache
@@ -91,7 +91,7 @@ def _compiled(function: Any) -> Pointer:
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """An activation, with what running it shows."""
+    """A compiled activation and its properties. ``breaks`` holds its kinks and jumps."""
 
     g: Named
     parity: int
@@ -101,7 +101,7 @@ class Unit:
     jumps: bool = False
 
     def radius(self, spread: float, shift: float, power: int, depth: float) -> float:
-        """Return the deviations within which a power of g has all but e^-depth of its average."""
+        """Return the range of z outside which g(shift + spread z)^power has weight e^-depth."""
         x = np.outer([spread, -spread], breaks.RADII) + np.array([[shift], [-shift]])
         self.g(x[None, :, breaks.RADII < 8])
         found = breaks.radius(self.g.unchecked(x[None])[0], power, depth)
@@ -119,7 +119,8 @@ def refuse_poles(section: Section, poles: Array) -> None:
         raise section.function.error(f"has a pole {section.place(pole)}, and so no average")
 
 
-def _surveyed(g: Named) -> Unit:
+def _inspected(g: Named) -> Unit:
+    """Find the properties of a user's activation by evaluating it."""
     section = Section(g)
     g(np.linspace(-8, 8, 8000)[None])
     breaks, x = section.features(0.0, 1.0)
@@ -130,12 +131,12 @@ def _surveyed(g: Named) -> Unit:
     alike = functools.partial(np.allclose, rtol=1e-13, atol=1e-15 * np.abs(right[abs(x) < 1]).max())
     parity = -1 if alike(right, -left) else 1 if alike(right, left) else 0
     linear = parity < 0 and alike(right, x * (right[-1] / x[-1]))
-    nearest = np.sort(breaks[np.argsort(np.abs(breaks), kind="stable")[:MOST_BREAKS]])
+    nearest = np.sort(breaks[np.argsort(np.abs(breaks), kind="stable")[:MAX_BREAKS]])
     return Unit(g, parity, linear, 1 if linear else None, nearest, bool(len(jumps)))
 
 
 def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None) -> Any:
-    """Compile a user's function, and survey it with ``make``, once for each request."""
+    """Compile a user's function, and pass it through ``make``, once for each request."""
 
     def compiled() -> Any:
         return make(theirs(given, key)) if make else theirs(given, key)
@@ -145,25 +146,24 @@ def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None)
 
 def unit_of(activation: Any, key: str, fast: bool = False) -> Unit:
     if isinstance(activation, Function):
-        return _once(activation, key, _surveyed)
-    return _our_unit(activation, key, fast)
+        return _once(activation, key, _inspected)
+    return _built_in_unit(activation, key, fast)
 
 
 @functools.lru_cache(maxsize=64)
-def _our_unit(activation: Any, key: str, fast: bool) -> Unit:
+def _built_in_unit(activation: Any, key: str, fast: bool) -> Unit:
     record = record_of(activation)
     if isinstance(activation, Hermite):
         scaled = [c / math.sqrt(math.factorial(k)) for k, c in enumerate(activation.hermite)]
         powers = np.polynomial.hermite_e.herme2poly(scaled)
         curve = Curve(_compiled(_hermite), np.array([len(powers) - 1, *powers[::-1]]))
     else:
-        curve = Curve(_activation(activation, fast and bool(record.fast)), _NONE)
+        curve = Curve(_activation(activation, fast and bool(record.fast)), _NO_PARAMETERS)
     g = Named(curve, activation if isinstance(activation, str) else "hermite", ("x",), (key,))
     return Unit(g, record.parity, record.linear, record.degree, np.zeros(int(record.kinked)))
 
 
-@dataclass(frozen=True, eq=False)
-class Layers:
+class Layers(NamedTuple):
     """All the functions of a model."""
 
     student: Unit
@@ -184,11 +184,11 @@ def _check_student(model: Committee, student: Unit) -> None:
         if Q <= 0 and kinked:
             cause = f"{student.g.name} has a kink at x = {bias:g}, and no gradient there"
             raise InputError(f"must give each unit a length: {cause}", "Q0")
-        if 0 < Q < SHORTEST and student.g.given.formula is None:
+        if 0 < Q < MIN_Q and student.g.given.formula is None:
             slope = student.g(np.array([[bias]]), True)[1].item()
             if kinked or abs(slope) < 1e-6:
                 cause = f"differences cannot give the slope of {student.g.name} for so short a unit"
-                raise InputError(f"should be {SHORTEST:g} or more: {cause}. Use a formula", "Q0")
+                raise InputError(f"should be {MIN_Q:g} or more: {cause}. Use a formula", "Q0")
 
 
 def layers_of(model: Committee, fast: bool = False) -> Layers:
@@ -197,14 +197,14 @@ def layers_of(model: Committee, fast: bool = False) -> Layers:
     if model.teacher_activation not in (None, model.activation):
         teacher = unit_of(model.teacher_activation, "teacher_activation", fast)
     if isinstance(model.loss, str):
-        curve = Curve(_compiled(LOSSES[model.loss]), _NONE)
+        curve = Curve(_compiled(LOSSES[model.loss]), _NO_PARAMETERS)
         loss = Named(curve, f"the {model.loss} loss", ("output", "label"), ("loss",))
     else:
         loss = _once(model.loss, "loss")
     return Layers(student, teacher, _once(model.target, "target") if model.target else None, loss)
 
 
-def shape_of(model: Committee) -> Any:
-    """Return the student's ``parity``, and whether it is ``linear``; compile only if need be."""
+def properties_of(model: Committee) -> Any:
+    """Return the student activation's ``parity`` and ``linear``, as attributes."""
     own = isinstance(model.activation, Function)
     return unit_of(model.activation, "activation") if own else model.g

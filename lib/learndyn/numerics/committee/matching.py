@@ -1,10 +1,10 @@
-"""Numbering a student's units after the teacher's, so that runs can be averaged."""
+"""Ordering a student's units to match the teacher's, so that runs can be averaged."""
 
 import numpy as np
 from scipy import optimize
 
 from learndyn.models.committee import Committee
-from learndyn.numerics.committee.layers import shape_of
+from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.committee.overlaps import Overlaps
 
 
@@ -18,7 +18,7 @@ def matched(model: Committee, history: Overlaps) -> Overlaps:
     Q, R, w, bias = history
     lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))
     cosines = R[-1] / np.where(lengths > 0, lengths, 1)
-    parity, last = shape_of(model).parity, model.stages[-1][1]
+    parity, last = properties_of(model).parity, model.stages[-1][1]
     useful = np.abs(cosines) if parity else cosines
     if parity < 0 and model.target is None:
         heads = np.repeat(w[-1].T, model.M, axis=1) if model.separate_heads else w[-1][:, None]

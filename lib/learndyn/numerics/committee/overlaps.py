@@ -12,7 +12,7 @@ ROUNDING = 1e-14
 
 
 class Overlaps(NamedTuple):
-    """Q, R, w and the biases, after any leading axes. Separate heads make a row of w each."""
+    """Q, R, w and the biases, after any leading axes. With separate heads, w has a row for each."""
 
     Q: Array
     R: Array
@@ -39,10 +39,10 @@ class Overlaps(NamedTuple):
 
     def variables(self, model: Committee, *leading: str) -> dict[str, Any]:
         """Return the entries of a dataset."""
-        dims = {"Q": ("student", "other"), "R": ("student", "teacher")}
-        dims["w"] = (*["task"] * model.separate_heads, "student")  # type: ignore[assignment]
+        dims = {"Q": ["student", "other"], "R": ["student", "teacher"]}
+        dims["w"] = ["task", "student"] if model.separate_heads else ["student"]
         if any(stage.biased for _, stage in model.stages):
-            dims["bias"] = ("student",)  # type: ignore[assignment]
+            dims["bias"] = ["student"]
         return {name: ((*leading, *own), getattr(self, name)) for name, own in dims.items()}
 
 
@@ -55,13 +55,8 @@ def joined(Q: Array, R: Array, T: Array) -> Array:
     return C
 
 
-def gram(model: Committee, state: Overlaps) -> Array:
-    """Return the overlaps of all units, which on white inputs are their fields' covariance."""
-    return joined(state.Q, state.R, np.array(model.teacher_overlaps))
-
-
 def of_task(model: Committee, C: Array, w: Array, bias: Array, task: int) -> tuple[Array, ...]:
-    """Return C, u = (w, -v) and the biases of the K + M fields of one task, in many states."""
+    """Return C, u = (w, -v) and the biases of one task's K + M fields, for many states."""
     K, M, count = model.K, model.M, len(C)
     own = np.r_[:K, K + task * M : K + (task + 1) * M]
     u, b = np.empty((2, count, K + M))

@@ -1,4 +1,4 @@
-"""The start of a run, in the fewest coordinates that hold it."""
+"""The initial vectors of a run, in the smallest basis that spans them."""
 
 from typing import NamedTuple
 
@@ -14,9 +14,11 @@ class Coordinates(NamedTuple):
     """The units in an orthonormal basis of each band: teachers [U, 0], and students [A, L]."""
 
     U: Array
+    """(bands, M, M), where M counts the teacher units of all tasks."""
     A: Array
+    """(bands, K, M)."""
     L: Array
-    """Lower triangular."""
+    """(bands, K, K), lower triangular."""
 
     def gram(self) -> Array:
         """Return the overlaps of all units, band by band. A and L may have further leading axes."""
@@ -60,7 +62,11 @@ def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
 
 
 def in_bands(model: Committee, state: Overlaps) -> Array:
-    """Share out overlaps: what lies along the teachers as they are, and the rest evenly."""
+    """Divide the overlaps among the bands, (bands, n, n).
+
+    The students' part in the teachers' span is divided as the teachers are, and the rest in
+    proportion to the sizes of the bands.
+    """
     Q, R, T = state.Q, state.R, np.array(model.teacher_overlaps)
     _, fractions, shares = map(_bandwise, model.bands)
     if len(shares) == 1:

@@ -1,6 +1,6 @@
 """An activation with closed forms, in compiled code.
 
-Kernels take it as an argument ``g`` that holds nothing but its type. So each kernel is compiled for
+Kernels take it as an argument ``g`` that has a type but no data. So each kernel is compiled for
 each activation that it meets, with that one's functions inlined and no test of a name.
 """
 
@@ -24,7 +24,7 @@ extending.unbox(_Type)(lambda _, __, c: extending.NativeValue(c.context.get_dumm
 
 
 class ActivationType:
-    """The ``g`` that Python passes to a kernel."""
+    """An argument that tells a kernel, through its numba type, which activation to compile in."""
 
     def __init__(self, activation: Any, *, fast: bool = False) -> None:
         self._numba_type_ = _Type(

@@ -10,31 +10,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.averages import Losses, Unresolved
 from learndyn.numerics.committee.layers import Layers, too_fast
 from learndyn.numerics.committee.parts import parts_of
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.learner import Averages, Example, Parts, Student
 from learndyn.numerics.quadrature import breaks, label_shape, nodes
-from learndyn.numerics.quadrature.label_shape import Line, Surface
+from learndyn.numerics.quadrature.label_shape import MultiFieldLabel, OneFieldLabel
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
-from learndyn.numerics.quadrature.resolution import (
-    Quadrature,
-    Rule,
-    missed_along,
-    regression,
-    too_narrow,
-)
-from learndyn.numerics.quadrature.sections import Grid
+from learndyn.numerics.quadrature.resolution import Quadrature, Rule, regression, unresolved_along
+from learndyn.numerics.quadrature.sections import Grid, too_narrow
 from learndyn.numerics.timeline import Rates
 
-LATTICE_DIMENSIONS, MOST_NODES = 4, 3e6
+LATTICE_DIMENSIONS, MAX_NODES = 4, 3e6
 FIRST_POINTS, LAST_LEVEL = 2**10, 3
-"""Of Sobol points. Each level has four times as many."""
+"""The number of Sobol points at level 1. It grows fourfold per level, up to the last."""
 CHUNK = 8192
 
 
@@ -43,22 +36,19 @@ def _noisy(model: Committee) -> bool:
     return bool(model.label_noise) and not model.linear_in_label
 
 
-def followed(model: Committee, layers: Layers) -> Line | None:
-    """Return the label if it is a rough function of one field, along which nodes can follow it."""
+def rough_label(model: Committee, layers: Layers) -> OneFieldLabel | None:
+    """Return the label if it is a rough function of one field, which then gets its own rule."""
     first, *others = label_shape.label_parts(model, layers)
-    return first if isinstance(first, Line) and not others and first.rough else None
+    return first if isinstance(first, OneFieldLabel) and not others and first.rough else None
 
 
-def sampled(model: Committee, layers: Layers) -> bool:
+def needs_sobol(model: Committee, layers: Layers) -> bool:
     """Tell whether the averages need Sobol points."""
     dimensions = model.K + model.M + _noisy(model)
-    if (
-        not model.plain_gradient
-        or len(layers.student.breaks)
-        or label_shape.loss_breaks(model, layers)
-    ):
+    kinked = len(layers.student.breaks) or label_shape.loss_breaks(model, layers)
+    if kinked or not model.plain_gradient:
         return True
-    if followed(model, layers):
+    if rough_label(model, layers):
         return dimensions >= LATTICE_DIMENSIONS
     rough = any(part.rough for part in label_shape.label_parts(model, layers))
     return rough or dimensions > LATTICE_DIMENSIONS
@@ -96,17 +86,17 @@ class Joint(Quadrature):
 
     def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
         super().__init__(model, layers)
-        self._rule, self._line = rule, followed(model, layers)
+        self._rule, self._line = rule, rough_label(model, layers)
         self._dimensions = dimensions = model.K + model.M + _noisy(model)
-        self._radius = radius = self._reach(rule, dimensions)
-        self.smooth = not sampled(model, layers)
+        self._radius = radius = self._cutoff_radius(rule, dimensions)
+        self.smooth = not needs_sobol(model, layers)
         if self.smooth:
             if layers.student.degree and model.linear_in_label:
                 rule = replace(rule, spread=math.sqrt(label_shape.teacher_covariance(model).max()))
             volume = math.pi ** (dimensions / 2) / math.gamma(dimensions / 2 + 1)
-            most = MOST_NODES / (10 if self._line else 1)
+            most = MAX_NODES / (10 if self._line else 1)
             self.step = rule.step(0.55, max(radius * (volume / most) ** (1 / dimensions), 0.01))
-            self.tolerance = 1e-6 / 10 ** min(rule.rank, 6)
+            self.tolerance = 1e-6 / 10 ** min(rule.effective_level, 6)
         else:
             level = min(rule.level, LAST_LEVEL)
             self._count = FIRST_POINTS * 4 ** max(level - 1, 0)
@@ -118,12 +108,14 @@ class Joint(Quadrature):
         """Rows of z_x, z_y and any label noise; and the weights."""
         K, rule, dimensions = self.model.K, self._rule, self._dimensions
         if self._line and self.smooth:
-            first = nodes.along(self._line, 4 * self.step, 8 + min(rule.rank, 8), rule.depth)
+            first = nodes.along(
+                self._line, 4 * self.step, 8 + min(rule.effective_level, 8), rule.depth
+            )
             return nodes.product(K, first, nodes.lattice(dimensions - 1, self.step, self._radius))
         if self.smooth:
             return nodes.lattice(dimensions, self.step, self._radius)
         parts = []
-        for part in range(SCRAMBLINGS) if rule.part is None else [rule.part]:
+        for part in range(SCRAMBLINGS) if rule.scrambling is None else [rule.scrambling]:
             if self._line:  # a width for each scrambling, so that their spread shows this error too
                 first = nodes.along(self._line, 0.4 + 0.03 * part, 8, 15)
                 parts.append(nodes.sobol_beside(K, first, dimensions, self._count, part))
@@ -132,17 +124,19 @@ class Joint(Quadrature):
         z, weights = map(np.hstack, zip(*parts, strict=True))
         return z, weights / len(parts)
 
-    def missed(self) -> Unresolved:
+    def unresolved(self) -> Unresolved:
         model, layers, rule = self.model, self.layers, self._rule
         grid, rare = Grid(self.step, self._radius), 1.0
         if not self.smooth:  # n points are sure to meet only what has a probability above 3/n
             grid, rare = Grid(16 / self._count, 3.0), 3 / (SCRAMBLINGS * self._count)
-        found = [self.missed_by_students(rule, grid)]
+        found = [self.unresolved_in_student(rule, grid)]
         for section, spread in label_shape.loss_sections(model, layers):
             cuts = () if self.smooth else section.features(0, spread)[0]
-            found.append(missed_along(section, 0, spread, grid._replace(cuts=cuts), rule.slopes))
+            found.append(
+                unresolved_along(section, 0, spread, grid._replace(cuts=cuts), rule.slopes)
+            )
         for part in label_shape.label_parts(model, layers):
-            if isinstance(part, Surface):
+            if isinstance(part, MultiFieldLabel):
                 rough = part.at(self.step if self.smooth else label_shape.COARSE.step)
                 found.append(
                     Unresolved(rough.share(part.mean_square, rare), too_narrow(part.target))
@@ -151,11 +145,11 @@ class Joint(Quadrature):
                 found.append(Unresolved(part.panels.blurred, too_narrow(part.section.function)))
             else:
                 cut = grid._replace(cuts=part.panels.breaks)
-                found.append(missed_along(part.section, part.mean, part.spread, cut))
+                found.append(unresolved_along(part.section, part.mean, part.spread, cut))
         return max(found, key=lambda each: each.share)
 
-    def _reach(self, rule: Rule, dimensions: int) -> float:
-        """Follow rays outwards until each function in turn, and then the step, no longer counts."""
+    def _cutoff_radius(self, rule: Rule, dimensions: int) -> float:
+        """Return the |z| beyond which the activation, the label and the gradient are negligible."""
         model, (K, M) = self.model, (self.model.K, self.model.M)
         rays = np.random.default_rng(0).standard_normal((dimensions, 32))
         rays = np.hstack([np.eye(dimensions)[:, -64:], np.ones((dimensions, 1)), rays])
@@ -164,12 +158,7 @@ class Joint(Quadrature):
         )
         spread = math.sqrt(label_shape.teacher_covariance(model).max())
         x, y = rule.spread * z[:K] + rule.shift, spread * z[K : K + M]
-        student, teacher, target, loss = (
-            self.layers.student,
-            self.layers.teacher,
-            self.layers.target,
-            self.layers.loss,
-        )
+        student, teacher, target, loss = self.layers
         radius = student.radius(rule.spread, rule.shift, 4, rule.depth)
         with np.errstate(all="ignore"):
             if target is None:
@@ -190,11 +179,11 @@ class Joint(Quadrature):
                 radius = max(radius, found)
         return radius
 
-    def _placed(self, root: Array) -> Iterator[tuple[Array, Array]]:
-        """Yield the nodes and their weights, a part at a time, for teachers y = root z_y."""
+    def _node_chunks(self, root: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield the nodes and their weights in chunks, for teachers y = root z_y."""
         (z, weights), K, line = self._nodes, self.model.K, self._line
         if line and (spread := np.linalg.norm(root[line.field])):
-            # Turn z_y so that its first entry is the label's field, at the values of the panels.
+            # Rotate z_y so that its first entry is the label's field, at the values of the panels.
             z, direction = z.copy(), root[line.field] / spread
             if abs(spread / line.spread - 1) > 1e-14:
                 z[K], before = z[K] * (line.spread / spread), z[K].copy()
@@ -211,7 +200,7 @@ class Joint(Quadrature):
         root, _, A = regression(C, K)
         squares, axes = np.linalg.eigh(C[:K, :K] - A @ A.T)
         students = np.hstack([(axes * np.sqrt(np.maximum(squares, 0))) @ axes.T, A])
-        for z, weights in self._placed(root):
+        for z, weights in self._node_chunks(root):
             y = root @ z[K:size]
             if target is None:
                 labels = -u[K:] @ self.layers.teacher.g((y + b[K:, None])[None])[0]
@@ -223,15 +212,17 @@ class Joint(Quadrature):
     def _parts(self) -> Parts:
         return parts_of(self.model, fast=True)
 
-    def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        model, K, size, sigma = self.model, self.model.K, len(u), self.model.label_noise
+    def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+        model, K, size = self.model, self.model.K, len(u)
+        if noise and not (model.label_noise or model.linear_in_label):
+            raise ValueError("these nodes were made for a model without label noise")
         along, W, G, B = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.zeros(K)
         empty, example = np.zeros((0, 0)), Example.zeros(K, model.M)
         student = Student(empty, empty, u[None, :K].copy(), b[:K].copy(), np.zeros(1), C.copy())
         for z, weights, x, labels in self._examples(C, u, b):
             # For a gradient that is linear in the label, two values of the noise are exact.
-            noise = z[-1:] if _noisy(model) else np.array([[-1], [1]] if sigma else [[0]])
-            labels = labels + sigma * noise
+            draws = z[-1:] if _noisy(model) else np.array([[-1], [1]] if noise else [[0]])
+            labels = labels + noise * draws
             gradients = np.empty((2, len(labels), K, len(weights)))
             if _gradients(self._parts, student, example, x, labels, gradients) >= 0:
                 output = u[:K] @ self.layers.student.g(x[None], True)[0]

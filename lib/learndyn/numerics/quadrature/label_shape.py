@@ -1,4 +1,4 @@
-"""What a quadrature must know of a model's label and loss: their size, and where they are rough."""
+"""The size of a model's label and loss, and whether they have kinks, jumps or narrow peaks."""
 
 import functools
 import math
@@ -12,14 +12,14 @@ from learndyn.numerics.committee.layers import Layers, layers_of, refuse_poles
 from learndyn.numerics.compiling.pointers import Named
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.roughness import Roughness, roughness
-from learndyn.numerics.quadrature.sections import Grid, Panels, Section, missed, resolve
+from learndyn.numerics.quadrature.sections import Grid, Panels, Section, resolve, unresolved_share
 
 COARSE = Grid(step=0.2, radius=breaks.FARTHEST)
 """A label that this grid does not resolve counts as rough."""
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class OneFieldLabel:
     """A label that is a function of one of the teacher's fields."""
 
     field: int
@@ -31,16 +31,20 @@ class Line:
     def panels(self) -> Panels:
         return resolve(self.section, self.mean, self.spread)
 
+    @property
+    def has_breaks(self) -> bool:
+        return len(self.panels.breaks) > 0
+
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether it breaks, or has a narrow feature."""
-        breaks = self.panels.breaks
-        refuse_poles(self.section, self.section.kinds(breaks, self.spread)[1])
-        return len(breaks) > 0 or missed(self.section, self.mean, self.spread, COARSE)[0] > 1e-9
+        """Whether it has a kink, a jump or a narrow feature."""
+        section, mean, spread = self.section, self.mean, self.spread
+        refuse_poles(section, section.kinds(self.panels.breaks, spread)[1])
+        return self.has_breaks or unresolved_share(section, mean, spread, COARSE)[0] > 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class MultiFieldLabel:
     """A target that is a function of several fields, y = root z."""
 
     target: Named
@@ -52,15 +56,19 @@ class Surface:
 
     @functools.cached_property
     def mean_square(self) -> float:
-        """An estimate, which leaves out whatever is rare."""
+        """A Monte Carlo estimate, which misses rare values."""
         z = np.random.default_rng(0).standard_normal((self.root.shape[1], 2**15))
         return float(np.mean(self.target(self.root @ z)[0] ** 2))
 
+    @property
+    def has_breaks(self) -> bool:
+        return self.at(COARSE.step).broken
+
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether it breaks, or has narrow features that matter."""
-        if not (found := self.at(COARSE.step)).broken:
-            return found.share(self.mean_square) > 1e-4
+        """Whether it has a kink, a jump, or narrow features of some weight."""
+        if not self.has_breaks:
+            return self.at(COARSE.step).share(self.mean_square) > 1e-4
         point = self.root @ np.random.default_rng(0).standard_normal(self.root.shape[1])
         for n, spread in enumerate(np.hypot.reduce(self.root, axis=1)):
             section = Section(self.target, n, tuple(np.delete(point, n).round(2)))
@@ -69,12 +77,12 @@ class Surface:
 
 
 def teacher_covariance(model: Committee) -> Array:
-    """Return that of the fields of one task's teacher."""
+    """Return the covariance of the fields of one task's teacher, (M, M)."""
     values, _, shares = model.bands
     return np.dot(values, shares) * np.array(model.task_overlaps)
 
 
-def label_parts(model: Committee, layers: Layers) -> list[Line] | list[Surface]:
+def label_parts(model: Committee, layers: Layers) -> list[OneFieldLabel] | list[MultiFieldLabel]:
     """Return the target, or else each of the teacher's units."""
     T = teacher_covariance(model)
     if layers.target is None:
@@ -91,20 +99,22 @@ def label_parts(model: Committee, layers: Layers) -> list[Line] | list[Surface]:
     return [_line(n, section, 0.0, math.sqrt(T[n, n]) or 1e-100)]
 
 
-_line = functools.lru_cache(maxsize=1024)(Line)
+_line = functools.lru_cache(maxsize=1024)(OneFieldLabel)
 
 
 @functools.lru_cache(maxsize=16)
-def _surface(target: Named, T: tuple[tuple[float, ...], ...]) -> Surface:
+def _surface(target: Named, T: tuple[tuple[float, ...], ...]) -> MultiFieldLabel:
     squares, axes = np.linalg.eigh(T)
     root = (axes * np.sqrt(squares.clip(0))) @ axes.T
-    return Surface(target, root[: len(target.arguments)])
+    return MultiFieldLabel(target, root[: len(target.arguments)])
 
 
 def label_size(model: Committee) -> float:
-    """Return the mean square of a target, or the largest of a teacher's unit."""
+    """Return the mean square of a target, or else the largest among the teacher's units."""
     parts = label_parts(model, layers_of(model, fast=True))
-    return max(p.panels.mean_square if isinstance(p, Line) else p.mean_square for p in parts)
+    return max(
+        p.panels.mean_square if isinstance(p, OneFieldLabel) else p.mean_square for p in parts
+    )
 
 
 def loss_sections(model: Committee, layers: Layers) -> list[tuple[Section, float]]:

@@ -14,7 +14,7 @@ NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(8))
 MAX_CUTS = 32
 
 
-class Line(NamedTuple):
+class Rule1D(NamedTuple):
     """A quadrature rule for a unit Gaussian."""
 
     z: Array
@@ -26,7 +26,7 @@ class Line(NamedTuple):
     """sqrt(p) for p = 0, ..., terms, the number of Hermite coefficients that the rule resolves."""
 
 
-class Shape(NamedTuple):
+class Activation(NamedTuple):
     """A compiled activation and its breakpoints."""
 
     curve: Curve
@@ -38,27 +38,29 @@ def _roots(terms: int) -> Array:
 
 
 @functools.lru_cache(maxsize=64)
-def trapezoid(step: float, radius: float, terms: int) -> Line:
+def trapezoid(step: float, radius: float, terms: int) -> Rule1D:
     count, panels = math.ceil(radius / step), math.ceil(radius / step / 4)
     z, edges = step * np.arange(-count, count + 1.0), np.arange(-panels, panels + 1.0)
     weights = np.exp(-z * z / 2)
-    return Line(z, weights / weights.sum(), edges * (radius / panels), _roots(terms))
+    return Rule1D(z, weights / weights.sum(), edges * (radius / panels), _roots(terms))
 
 
 @functools.lru_cache(maxsize=64)
-def gauss_hermite(count: int, terms: int) -> Line:
+def gauss_hermite(count: int, terms: int) -> Rule1D:
     """Return the rule that is exact up to the degree 2 count - 1."""
     z, weights = np.polynomial.hermite_e.hermegauss(count)
-    return Line(z, weights / weights.sum(), np.zeros(0), _roots(terms))
+    return Rule1D(z, weights / weights.sum(), np.zeros(0), _roots(terms))
 
 
 @kernel()
-def workspace_for(line: Line) -> Array:
+def workspace_for(line: Rule1D) -> Array:
     return np.empty((6, max(len(line.z), len(NODES) * (len(line.edges) + MAX_CUTS))))
 
 
 @kernel()
-def set_nodes(line: Line, cuts: Array, mean: float, spread: float, z: Array, weights: Array) -> int:
+def set_nodes(
+    line: Rule1D, cuts: Array, mean: float, spread: float, z: Array, weights: Array
+) -> int:
     """Set a rule for mean + spread z, split at the increasing ``cuts``. Return its length."""
     if len(cuts) == 0:
         for j in range(len(line.z)):
@@ -84,7 +86,13 @@ def set_nodes(line: Line, cuts: Array, mean: float, spread: float, z: Array, wei
 
 @kernel(fastmath={"reassoc", "contract"})
 def hermite_series(
-    g: Shape, line: Line, mean: float, spread: float, e: Array, workspace: Array, by_slope: bool
+    g: Activation,
+    line: Rule1D,
+    mean: float,
+    spread: float,
+    e: Array,
+    workspace: Array,
+    by_slope: bool,
 ) -> float:
     """Set e_p = <g(mean + spread z) He_p(z)>/sqrt(p!), and return <g^2> - sum e_p^2.
 

@@ -12,12 +12,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.compiling.pointers import evaluate
-from learndyn.numerics.quadrature.lines import Line, Shape, hermite_series, set_nodes, workspace_for
+from learndyn.numerics.learner import Averages
+from learndyn.numerics.quadrature.lines import (
+    Activation,
+    Rule1D,
+    hermite_series,
+    set_nodes,
+    workspace_for,
+)
 
 NEGLIGIBLE = 1e-13
 """A series is truncated where its coefficients, or the powers of rho, fall below this fraction."""
@@ -28,21 +34,21 @@ SMALL_SPREAD = 1e-2
 class Plan(NamedTuple):
     """A network's activations, and the quadrature rules with which to average them."""
 
-    student: Shape
-    teacher: Shape
+    student: Activation
+    teacher: Activation
     K: int
     same_activation: bool
     """Whether student and teacher share an activation. If not, <g^2> gets its truncated rest."""
     first: int
     """The index of the first field in Delta: K for the correlation loss, and else 0."""
     noise: float
-    whole: Line
+    whole: Rule1D
     """The rule for the marginal distribution of one field."""
-    diagonal_inner: Line
-    inner: Line
+    diagonal_inner: Rule1D
+    inner: Rule1D
     """The rules for another field given x_i in W_ii, and given x_i and x_k in W_ik."""
-    single: Line
-    outer: Line
+    single: Rule1D
+    outer: Rule1D
     """The rules for x_i in W_ii, and for each of x_i and x_k in W_ik."""
     spacing: float
     """The spacing of the tables of inner coefficients for W_ik; 0 to compute them at each node."""
@@ -87,7 +93,7 @@ def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
 
 
 @kernel()
-def _drop_light_nodes(line: Line, nodes: Array, n: int) -> int:
+def _drop_light_nodes(line: Rule1D, nodes: Array, n: int) -> int:
     """Smoothly drop the nodes whose weight a flat g' makes negligible. Return how many remain."""
     if len(line.edges) == 0:
         return n
@@ -140,7 +146,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
 
 @kernel()
 def _conditional_series(
-    plan: Plan, line: Line, a: int, means: Array, spread: float, e: Array
+    plan: Plan, line: Rule1D, a: int, means: Array, spread: float, e: Array
 ) -> None:
     """Set row j of e to field a's coefficients at mean j, followed by the rest of <g^2>."""
     g = plan.student if a < plan.K else plan.teacher
@@ -267,9 +273,7 @@ def _symmetric_step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k:
 
 
 @kernel()
-def averages(
-    plan: Plan, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]
-) -> tuple[Array, Array, Array, Array]:
+def averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask) -> Averages:
     """Return D (K, n), W (K, K), G and B (K,) of `Averages`. Q must be positive definite."""
     K, roots = plan.K, plan.whole.roots
     D, W, G, B = np.zeros((K, len(u))), np.zeros((K, K)), np.zeros(K), np.zeros(K)
@@ -284,4 +288,4 @@ def averages(
         for k in range(i, K):
             if wanted[i, k]:
                 W[i, k] = W[k, i] = u[i] * u[k] * _symmetric_step_product(plan, C, u, b, i, k)
-    return D, W, G, B
+    return Averages(D, W, G, B)

@@ -6,7 +6,7 @@ import numpy as np
 
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.quadrature.gauss import normal_panels
-from learndyn.numerics.quadrature.label_shape import Line
+from learndyn.numerics.quadrature.label_shape import OneFieldLabel
 
 SCRAMBLINGS = 8
 """The number of independent sets of Sobol points. Fewer would misjudge their scatter."""
@@ -52,7 +52,7 @@ def sobol(K: int, dimensions: int, count: int, scrambling: int) -> tuple[Array, 
 
 
 @functools.lru_cache(maxsize=16)
-def along(label: Line, width: float, order: int, depth: float) -> tuple[Array, Array]:
+def along(label: OneFieldLabel, width: float, order: int, depth: float) -> tuple[Array, Array]:
     """Return Gauss's rule for the one field that the label depends on, starting_rule its features.
 
     A panel is left out if its probability is below e^-depth and it adds nothing to <label^2>.

@@ -1,24 +1,24 @@
-"""The rules with which `mehler` averages a sum of units, under the square or correlation loss."""
+"""The quadrature for a sum of units with the square or correlation loss, through `mehler`."""
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.averages import Losses, Unresolved, squared_sum
 from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
-from learndyn.numerics.quadrature.lines import Line, Shape, gauss_hermite, trapezoid
-from learndyn.numerics.quadrature.resolution import FINER, Quadrature, Rule, missed_along
+from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, trapezoid
+from learndyn.numerics.quadrature.resolution import FINER, Quadrature, Rule, unresolved_along
 from learndyn.numerics.quadrature.sections import Grid
 
 FIRST_STEP, LEAST_STEP = 0.5, 0.06
-STEPPING = 1e-8, 1e-10, 1e-11, 1e-12, 1e-13
-"""The tolerance of a step in time at each level. It falls, so that the gap shows its error too."""
+STEP_TOLERANCES = 1e-8, 1e-10, 1e-11, 1e-12, 1e-13
+"""The tolerance of a step in time at each level. It falls, so that controls test it too."""
 LAST_ROUGH_LEVEL = 3
 """With a kink each level costs four times the last, and the next can take many minutes."""
 
@@ -28,10 +28,8 @@ def is_rough(layers: Layers) -> bool:
     return bool(len(layers.student.breaks) + len(layers.teacher.breaks))
 
 
-def _lines(
-    layers: Layers, step: float, radius: float, rank: int
-) -> tuple[Line, Line, Line, Line, Line, float]:
-    """Return the last parts of a `Plan`."""
+def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any, ...]:
+    """Return the five one-dimensional rules of a `mehler.Plan`, and its table spacing."""
     if layers.student.degree and layers.teacher.degree:
         degree = max(layers.student.degree, layers.teacher.degree)
         one, outer = gauss_hermite(degree + 1, degree + 1), gauss_hermite(2 * degree, 0)
@@ -41,7 +39,7 @@ def _lines(
     whole = trapezoid(math.pi / (math.sqrt(terms) + 4), radius * math.sqrt(2), terms)
     if is_rough(layers):
         # Its error falls as terms^-1.5, and must fall fast enough for a gap to bound what remains.
-        inner = trapezoid(step, radius + 0.5, math.ceil(9 / step / FINER ** max(rank, 0)))
+        inner = trapezoid(step, radius + 0.5, math.ceil(9 / step / FINER ** max(level, 0)))
         single, outer = trapezoid(step / 3, radius, 0), trapezoid(step, radius, 0)
         return whole, inner, inner, single, outer, step / 4
     # These proportions give the parts of the error of W about one size, for tanh. W_ii leaves more
@@ -68,36 +66,38 @@ class Pairwise(Quadrature):
         )
         self.step = rule.step(FIRST_STEP, LEAST_STEP * (2 if is_rough(layers) else 1))
         self._rule, self._radius = rule, radius
-        smooth = STEPPING[min(2 * rule.rank + 1 if student.degree else rule.rank, 4)]
-        self.tolerance = 1e-6 / 3**rule.rank if is_rough(layers) else smooth
+        smooth = STEP_TOLERANCES[
+            min(2 * rule.effective_level + 1 if student.degree else rule.effective_level, 4)
+        ]
+        self.tolerance = 1e-6 / 3**rule.effective_level if is_rough(layers) else smooth
         self.accuracy = 1e-11 if is_rough(layers) else 100 * self.tolerance
         self.smooth = not is_rough(layers)
         self._plan = mehler.Plan(
-            Shape(student.g.curve, student.breaks),
-            Shape(teacher.g.curve, teacher.breaks),
+            Activation(student.g.curve, student.breaks),
+            Activation(teacher.g.curve, teacher.breaks),
             model.K,
             student is teacher,
             0 if model.loss == "square" else model.K,
             model.label_noise,
-            *_lines(layers, self.step, radius, rule.rank),
+            *_rules(layers, self.step, radius, rule.effective_level),
         )
 
-    def missed(self) -> Unresolved:
+    def unresolved(self) -> Unresolved:
         grid, teacher = Grid(self.step, self._radius), self.layers.teacher
-        found = [self.missed_by_students(self._rule, grid)]
+        found = [self.unresolved_in_student(self._rule, grid)]
         for unit in () if teacher.degree else label_shape.label_parts(self.model, self.layers):
-            assert isinstance(unit, label_shape.Line)
+            assert isinstance(unit, label_shape.OneFieldLabel)
             cut = grid._replace(cuts=teacher.breaks)
-            found.append(missed_along(unit.section, unit.mean, unit.spread, cut))
+            found.append(unresolved_along(unit.section, unit.mean, unit.spread, cut))
         return max(found, key=lambda each: each.share)
 
-    def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        found = Averages(*mehler.averages(self._plan, C, u, b, wanted))
+    def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+        found = mehler.averages(self._plan._replace(noise=float(noise)), C, u, b, wanted)
         if math.isnan(found.D.sum() + found.W.sum()):
-            self._blame(C, b)
+            self._raise_for_nan(C, b)
         return found
 
-    def _blame(self, C: Array, b: Array) -> None:
+    def _raise_for_nan(self, C: Array, b: Array) -> None:
         """Raise the error that names a function, if one gives NaN where the nodes lie."""
         for a, mean in enumerate(b):
             unit = self.layers.student if a < self.model.K else self.layers.teacher
@@ -107,7 +107,7 @@ class Pairwise(Quadrature):
         terms, K = np.empty(C.shape), self.model.K
         mehler.fill_terms(self._plan, C, u, b, terms)
         for n in np.flatnonzero(np.isnan(terms).any(axis=(1, 2))):
-            self._blame(C[n], b[n])
+            self._raise_for_nan(C[n], b[n])
         if self.model.loss == "square":
             return squared_sum(terms, self.model.label_noise)
         E_g = 2 * terms[:, :K, K:].sum(axis=(1, 2))

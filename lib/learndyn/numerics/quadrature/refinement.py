@@ -1,4 +1,4 @@
-"""Choosing a model's averages, and refining a quadrature until its result stands still."""
+"""Choosing how to average a model, and refining a quadrature until its result converges."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,33 +12,34 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.averages import Averager, ClosedForms, Unresolved
 from learndyn.numerics.committee.layers import Layers, layers_of
 from learndyn.numerics.quadrature import label_shape
-from learndyn.numerics.quadrature.joint import Joint, followed, sampled
+from learndyn.numerics.quadrature.joint import Joint, needs_sobol, rough_label
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
 from learndyn.numerics.quadrature.pairwise import Pairwise, is_rough
 from learndyn.numerics.quadrature.resolution import Rule
-from learndyn.numerics.quadrature.sections import missed
+from learndyn.numerics.quadrature.sections import unresolved_share
 
 Result = TypeVar("Result")
 
 TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
 MARGIN = 2
 """An error is estimated as this many times the gap to a coarser rule."""
-SAFETY, MOST_MISSED = 2, 0.05
-"""The share of the averages that a rule misses counts this many times. A larger one is refused."""
-MOST_LEVELS = 20
-MOST_KEPT = 48
-"""The quadratures that a request keeps, so that the runs of a simulation share them."""
+SAFETY, MAX_UNRESOLVED = 2, 0.05
+"""An unresolved share times the first is its error. A share above the second is refused."""
+MAX_LEVELS = 20
+MAX_CACHED = 48
+"""The most quadratures that a request caches, so that the runs of a simulation share them."""
 
 
-def _in_pairs(model: Committee, layers: Layers) -> bool:
-    """Tell whether to average two fields at a time. A single rough teacher is better followed."""
+def _uses_pairwise(model: Committee, layers: Layers) -> bool:
+    """Tell whether to average two fields at a time. `Joint` suits one rough teacher better."""
     if not model.pairwise:
         return False
     own = layers.teacher is not layers.student and layers.teacher.g.given is not None
-    line = followed(model, layers) if own else None
+    line = rough_label(model, layers) if own else None
     grid = label_shape.COARSE._replace(cuts=layers.teacher.breaks)
     return not line or (
-        sampled(model, layers) and missed(line.section, line.mean, line.spread, grid)[0] < 1e-6
+        needs_sobol(model, layers)
+        and unresolved_share(line.section, line.mean, line.spread, grid)[0] < 1e-6
     )
 
 
@@ -46,32 +47,29 @@ def averager_of(model: Committee, rule: Rule | None) -> Averager:
     """Return the averages of a model without phases; with no rule, its closed forms."""
     if rule is None:
         return ClosedForms(model)
-    kept: dict[tuple[int, Rule], Averager] = usercode.once_per_request("quadratures", dict)
+    cache: dict[tuple[int, Rule], Averager] = usercode.once_per_request("quadratures", dict)
     key = id(model), rule  # the averages hold their model, so no other takes its id
-    if (means := kept.get(key)) is None:
-        if len(kept) >= MOST_KEPT:
-            kept.clear()
+    if (means := cache.get(key)) is None:
+        if len(cache) >= MAX_CACHED:
+            cache.clear()
         layers = layers_of(model, fast=True)
-        means = kept[key] = (Pairwise if _in_pairs(model, layers) else Joint)(model, layers, rule)
+        means = cache[key] = (Pairwise if _uses_pairwise(model, layers) else Joint)(
+            model, layers, rule
+        )
     return means
 
 
 def needs_sobol_points(model: Committee) -> bool:
     """Tell whether any phase needs Sobol points."""
     stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
-    return any(not _in_pairs(*each) and sampled(*each) for each in stages)
+    return any(not _uses_pairwise(*each) and needs_sobol(*each) for each in stages)
 
 
 def has_breaks(model: Committee) -> bool:
     """Tell whether any function of a model without phases has a kink or a jump."""
     layers = layers_of(model, fast=True)
     parts = label_shape.label_parts(model, layers) if layers.target else []
-    broken = (
-        len(part.panels.breaks)
-        if isinstance(part, label_shape.Line)
-        else part.at(label_shape.COARSE.step).broken
-        for part in parts
-    )
+    broken = (part.has_breaks for part in parts)
     return is_rough(layers) or label_shape.loss_breaks(model, layers) or any(broken)
 
 
@@ -85,7 +83,7 @@ def first_rule(model: Committee) -> Rule:
 
 
 def widened(rule: Rule, C: Array, bias: Array) -> Rule:
-    """Return the rule for these states too."""
+    """Return the rule, extended to cover fields with these covariances and biases."""
     spreads = np.sqrt(np.abs(np.diagonal(C, axis1=-2, axis2=-1)))
     return replace(
         rule,
@@ -95,8 +93,8 @@ def widened(rule: Rule, C: Array, bias: Array) -> Rule:
     )
 
 
-def _missed(model: Committee, rule: Rule) -> Unresolved:
-    found = (averager_of(stage, rule).missed() for _, stage in model.stages)
+def _unresolved(model: Committee, rule: Rule) -> Unresolved:
+    found = (averager_of(stage, rule).unresolved() for _, stage in model.stages)
     return max(found, key=lambda each: each.share)
 
 
@@ -107,16 +105,16 @@ def starting_rule(model: Committee, rule: Rule, enough: float) -> tuple[Rule, fl
     does. If even the finest misses too much, raise the error that names the function.
     """
     found: list[tuple[Rule, Unresolved]] = []
-    for level in range(rule.level, rule.level + MOST_LEVELS):
+    for level in range(rule.level, rule.level + MAX_LEVELS):
         coarse, fine = replace(rule, level=level), replace(rule, level=level + 1)
         if found and not _is_finer(model, fine, coarse, 0.85):
             break
-        found.append((coarse, _missed(model, fine)))
+        found.append((coarse, _unresolved(model, fine)))
         if SAFETY * found[-1][1].share <= enough:
             break
-    least = min((missed for _, missed in found), key=lambda each: each.share)
-    if least.refusal and not least.share <= MOST_MISSED:
-        raise least.refusal
+    least = min((each for _, each in found), key=lambda each: each.share)
+    if least.error and not least.share <= MAX_UNRESOLVED:
+        raise least.error
     allowed = max(2 * least.share, enough / SAFETY)
     return next((rule, SAFETY * each.share) for rule, each in found if each.share <= allowed)
 
@@ -144,19 +142,9 @@ class Refined(NamedTuple, Generic[Result]):
     rule: Rule
     controls: list[Result]
     error: float
-    missed: float
-    """The part of the error that narrow features make, which no gap between rules would show."""
+    unresolved: float
+    """The part of the error due to narrow features, which comparing rules cannot reveal."""
     tolerance: float
-
-    @property
-    def reached(self) -> bool:
-        return self.error <= self.tolerance
-
-    def shortfall(self, what: str) -> str:
-        return (
-            f"the quadrature did not reach the tolerance {self.tolerance:g}: with its finest rule, "
-            f"{what} may be off by {self.error:.2e} of the largest value"
-        )
 
 
 def refine(
@@ -171,9 +159,9 @@ def refine(
     """Compute with ever finer rules, until the relative ``error`` is small or none is finer."""
     sobol, rule = needs_sobol_points(model), rule or first_rule(model)
     tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
-    rule, unseen = starting_rule(model, rule, tolerance / 2)
-    goal = max(tolerance, 2 * unseen)
-    result = compute(replace(rule, level=1, part=0) if sobol else rule)
+    rule, unresolved = starting_rule(model, rule, tolerance / 2)
+    goal = max(tolerance, 2 * unresolved)
+    result = compute(replace(rule, level=1, scrambling=0) if sobol else rule)
     if _is_finer(model, widen(rule, result), rule, 0.8):  # it was too coarse to judge the next by
         rule = widen(rule, result)
         result = compute(rule)
@@ -182,10 +170,14 @@ def refine(
         rule = replace(widen(found.rule, found.result), level=found.rule.level + 1)
         if found.controls and not _is_finer(model, rule, found.rule, 0.85):
             break
-        parts = [compute(replace(rule, part=part)) for part in range(SCRAMBLINGS * sobol)]
+        parts = [compute(replace(rule, scrambling=part)) for part in range(SCRAMBLINGS * sobol)]
         result, controls = compute(rule), parts or [found.result]
-        unseen = SAFETY * _missed(model, rule).share
-        found = Refined(result, rule, controls, error(result, controls) + unseen, unseen, tolerance)
-    if found.missed > SAFETY * MOST_MISSED and (refusal := _missed(model, found.rule).refusal):
-        raise refusal
+        unresolved = SAFETY * _unresolved(model, rule).share
+        found = Refined(
+            result, rule, controls, error(result, controls) + unresolved, unresolved, tolerance
+        )
+    if found.unresolved > SAFETY * MAX_UNRESOLVED and (
+        cause := _unresolved(model, found.rule).error
+    ):
+        raise cause
     return found

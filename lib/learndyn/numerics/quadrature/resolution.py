@@ -1,56 +1,54 @@
-"""How fine a quadrature is, and what its kinds have in common."""
+"""The resolution of a quadrature, and the base class of the pairwise and joint quadratures."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from learndyn.exceptions import RuleError
 from learndyn.models.committee import Committee
 from learndyn.models.matrices import RANK_TOLERANCE
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.averages import Averager, Unresolved
 from learndyn.numerics.committee.layers import Layers
-from learndyn.numerics.compiling.pointers import Named
 from learndyn.numerics.learner import Averages
-from learndyn.numerics.quadrature import sections
-from learndyn.numerics.quadrature.sections import Grid, Section
+from learndyn.numerics.quadrature.sections import Grid, Section, too_narrow, unresolved_share
 
 FINER = 0.7
 """The ratio of the steps of two levels."""
-INSIDE = 1e-12
-"""The least part of its squared length that a student is given outside the others' span."""
+MIN_RESIDUAL = 1e-12
+"""The smallest fraction of a student's squared length outside the other vectors' span."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A resolution. It stays fixed along a curve, so that the equations are smooth."""
+    """The resolution of a quadrature. It is fixed along a curve, to keep the equations smooth."""
 
     level: int
+    """Higher levels have more nodes."""
     spread: float
-    """The largest deviation of a field that it is made for."""
+    """The largest standard deviation of a field that it must resolve."""
     shift: float
     """The largest size of a bias."""
-    part: int | None = None
-    """Which scrambling of Sobol points to take alone. Other kinds take the level below."""
+    scrambling: int | None = None
+    """For a control: use only this set of Sobol points or, with other nodes, the level below."""
     shortest: float = 0.0
-    """The least deviation of a student's field that it is made for."""
+    """The smallest standard deviation of a student's field that it must resolve."""
     slopes: bool = True
     """Whether it is to average the gradient, and not only the loss."""
 
     @property
-    def rank(self) -> int:
-        return self.level - (self.part is not None)
+    def effective_level(self) -> int:
+        return self.level - (self.scrambling is not None)
 
     @property
     def depth(self) -> float:
         """Tails are cut where they have fallen by e^-depth."""
-        return 15 + 4 * max(self.rank, -0.5)
+        return 15 + 4 * max(self.effective_level, -0.5)
 
     def step(self, first: float, least: float) -> float:
         """Return the step in a unit Gaussian, which must shrink as the fields widen."""
-        step = first * FINER**self.rank / max(self.spread, 1)
-        return max(step, least / FINER ** max(1 - self.rank, 0))
+        step = first * FINER**self.effective_level / max(self.spread, 1)
+        return max(step, least / FINER ** max(1 - self.effective_level, 0))
 
 
 def regression(C: Array, K: int) -> tuple[Array, Array, Array]:
@@ -62,28 +60,23 @@ def regression(C: Array, K: int) -> tuple[Array, Array, Array]:
     return root, inverse, C[:K, K:] @ inverse
 
 
-def too_narrow(function: Named, place: str = "") -> RuleError:
-    cause = "has a peak, a step or a tail that is too narrow or too rare for the quadrature"
-    return function.error(f"{cause}{place and ', '}{place}. Make it wider")
-
-
-def missed_along(
+def unresolved_along(
     section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
 ) -> Unresolved:
-    share, place = sections.missed(section, mean, spreads, grid, slopes)
+    share, place = unresolved_share(section, mean, spreads, grid, slopes)
     return Unresolved(share, too_narrow(section.function, section.place(place)))
 
 
 class Quadrature(Averager):
-    """Averages that only real vectors have."""
+    """Averages by quadrature, which needs a positive definite covariance."""
 
     exact = False
 
     def __init__(self, model: Committee, layers: Layers) -> None:
         self.model, self.layers = model, layers
 
-    def missed_by_students(self, rule: Rule, grid: Grid) -> Unresolved:
-        """Return what a grid misses of the activation, as the units' lengths and biases change."""
+    def unresolved_in_student(self, rule: Rule, grid: Grid) -> Unresolved:
+        """Return the worst share of the activation that a grid misses, over lengths and biases."""
         student = self.layers.student
         if student.degree:
             return Unresolved()
@@ -91,19 +84,19 @@ class Quadrature(Averager):
         spreads = spreads[: 1 + np.count_nonzero(spreads[1:] > rule.shortest / 2)]
         grid = grid._replace(cuts=student.breaks, apart=0.25)
         found = (
-            missed_along(Section(student.g), mean, spreads, grid, rule.slopes)
+            unresolved_along(Section(student.g), mean, spreads, grid, rule.slopes)
             for mean in {0.0, rule.shift, -rule.shift}
         )
         return max(found, key=lambda each: each.share)
 
-    def inside(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
+    def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
         """Return the averages where no student lies within the span of the other vectors."""
         raise NotImplementedError
 
-    def at(self, C: Array, u: Array, b: Array, wanted: NDArray[np.bool_]) -> Averages:
-        """Continue them smoothly past the edge of what is real, by extrapolating from within.
+    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+        """Return the averages, extrapolated from larger Q_ii if C is not positive definite.
 
-        A solution lies on that edge, so solvers' trial steps and finite differences cross it.
+        C is singular at a perfect student, so trial steps and finite differences go past that.
         """
         K = self.model.K
         if not np.abs(C).max() < 1e100:
@@ -111,10 +104,14 @@ class Quadrature(Averager):
         A, squares = regression(C, K)[2], np.zeros(len(u))
         squares[:K] = np.maximum(np.abs(C.diagonal()[:K]), np.sum(A * A, axis=1)).clip(1e-100)
         lengths = np.sqrt(np.outer(squares[:K], squares[:K]))
-        shift = max(INSIDE - np.linalg.eigvalsh((C[:K, :K] - A @ A.T) / lengths)[0], 0)
-        factors = (1,) if shift < 3 * INSIDE else (2, -1) if shift < 1e6 * INSIDE else (3, -3, 1)
-        found = [
-            [factor * part for part in self.inside(C + np.diag(n * shift * squares), u, b, wanted)]
-            for n, factor in enumerate(factors, start=1)
-        ]
-        return Averages(*map(sum, zip(*found, strict=True)))  # type: ignore[arg-type]
+        shift = max(MIN_RESIDUAL - np.linalg.eigvalsh((C[:K, :K] - A @ A.T) / lengths)[0], 0)
+        factors = (
+            (1,)
+            if shift < 3 * MIN_RESIDUAL
+            else (2, -1)
+            if shift < 1e6 * MIN_RESIDUAL
+            else (3, -3, 1)
+        )
+        shifted = (C + np.diag(n * shift * squares) for n in range(1, len(factors) + 1))
+        found = [self.at_interior(each, u, b, noise, wanted) for each in shifted]
+        return Averages(*(sum(map(np.multiply, factors, p)) for p in zip(*found, strict=True)))

@@ -1,7 +1,7 @@
 """Finding where a function of several Gaussian fields varies too fast for a quadrature.
 
 The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so no feature
-is missed. A Python function is sampled along `LINES` random lines, so a feature is missed if no
+is missed. A Python function is needs_sobol along `LINES` random lines, so a feature is missed if no
 line crosses it, or if it is thinner than the spacing of the samples.
 """
 
@@ -24,7 +24,7 @@ LINES, SPACING = 256, 2.0**-9
 class Roughness(NamedTuple):
     """The probability of each region of z, and the variation in it that a grid misses; (n,)."""
 
-    chances: Array
+    probabilities: Array
     heights: Array
     broken: bool
     """Whether the function has a kink or a jump."""
@@ -32,12 +32,16 @@ class Roughness(NamedTuple):
     def share(self, mean_square: float, rarer_than: float = 1.0) -> float:
         """Bound the fraction of <f^2> that is missed, on a set of at most this probability."""
         order = np.argsort(-self.heights)
-        chances = np.diff(np.minimum(np.cumsum(self.chances[order]), rarer_than), prepend=0)
-        heights = self.heights[order][chances > 0]
+        probabilities = np.diff(
+            np.minimum(np.cumsum(self.probabilities[order]), rarer_than), prepend=0
+        )
+        heights = self.heights[order][probabilities > 0]
         with np.errstate(all="ignore"):
             heights = heights / np.sqrt(mean_square)
             return float(
-                np.nan_to_num(chances[chances > 0] @ (heights * (heights + 2)), nan=np.inf)
+                np.nan_to_num(
+                    probabilities[probabilities > 0] @ (heights * (heights + 2)), nan=np.inf
+                )
             )
 
 
@@ -62,17 +66,19 @@ def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
         middles, reaches = root @ centre, size @ half
         sides = [Interval(y - d, y + d) for y, d in zip(middles, reaches, strict=True)]
         bounds = enclose(given.parsed, [*sides, *parameters], spacing)
-        chance = special.ndtr(half - np.abs(centre)) - special.ndtr(-half - np.abs(centre))
-        rows = np.vstack([centre, half, chance.prod(axis=0), bounds.rough, bounds.broken])
+        probability = special.ndtr(half - np.abs(centre)) - special.ndtr(-half - np.abs(centre))
+        rows = np.vstack([centre, half, probability.prod(axis=0), bounds.rough, bounds.broken])
         return rows[:, (rows[-2] > 0) & (rows[-3] > 0)]
 
     count = root.shape[1]
     boxes = rough_boxes(np.zeros((count, 1)), np.full((count, 1), breaks.FARTHEST))
     for _ in range(200):
-        half, (chance, height, _) = boxes[count:-3], boxes[-3:]
-        priority = np.sqrt(chance.clip(max=1e-3)) * height * (half.max(axis=0, initial=0) > step)
+        half, (probability, height, _) = boxes[count:-3], boxes[-3:]
+        priority = (
+            np.sqrt(probability.clip(max=1e-3)) * height * (half.max(axis=0, initial=0) > step)
+        )
         chosen = np.argsort(-priority, kind="stable")[: min(np.count_nonzero(priority), 512)]
-        if not len(chosen) or len(chance) > MAX_BOXES:
+        if not len(chosen) or len(probability) > MAX_BOXES:
             break
         centre, half = boxes[:count, chosen], half[:, chosen]
         shift = half / 2 * (np.arange(count)[:, None] == half.argmax(axis=0))
@@ -98,5 +104,5 @@ def _along_lines(function: Named, root: Array, step: float) -> Roughness:
         values = np.nan_to_num(f(s), nan=0, posinf=0, neginf=0).reshape(-1, count)
         heights.append(np.ptp(values - values @ basis @ basis.T, axis=1))
         broken = broken or (number < 16 and bool(breaks.find_breaks(f, -8, 8, 2 * SPACING, 1)))
-    chances = np.diff(special.ndtr(np.append(s[::count], s[-1]))) / LINES
-    return Roughness(np.tile(chances, LINES), np.concatenate(heights), broken)
+    probabilities = np.diff(special.ndtr(np.append(s[::count], s[-1]))) / LINES
+    return Roughness(np.tile(probabilities, LINES), np.concatenate(heights), broken)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
+from learndyn.exceptions import RuleError
 from learndyn.models.functions.features import features
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.pointers import Named
@@ -86,6 +87,11 @@ def too_rough(function: Named) -> Exception:
     return function.error("has too many jumps or oscillations to be integrated")
 
 
+def too_narrow(function: Named, place: str = "") -> RuleError:
+    cause = "has a peak, a step or a tail that is too narrow or too rare for the quadrature"
+    return function.error(f"{cause}{place and ', '}{place}. Make it wider")
+
+
 class Panels(NamedTuple):
     """Intervals of the field, on each of which a polynomial fits a function."""
 
@@ -120,8 +126,10 @@ def resolve(section: Section, mean: float, spread: float, slopes: bool = False) 
         fit = chebyshev.chebval((points - middle[panel]) / inner[panel], series.T[:, panel], False)
         np.maximum.at(error, panel, np.abs(fit - sampled))
         error -= np.ptp(values, axis=1) * rounding / half  # due to rounding of the field itself
-        chance = 2 * half / spread * normal_density((np.clip(mean, starts, ends) - mean) / spread)
-        unresolved = (error * np.sqrt(chance) > allowed) & (half > 2 * rounding)
+        probability = (
+            2 * half / spread * normal_density((np.clip(mean, starts, ends) - mean) / spread)
+        )
+        unresolved = (error * np.sqrt(probability) > allowed) & (half > 2 * rounding)
         all_edges.append(middle[unresolved])
         starts, middle, ends = starts[unresolved], middle[unresolved], ends[unresolved]
         starts, ends = np.sort([[*starts, *middle], [*middle, *ends]])
@@ -144,7 +152,7 @@ class Grid(NamedTuple):
     """The range between two cuts counts as unresolved if they are within this many steps."""
 
 
-def missed(
+def unresolved_share(
     section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
 ) -> tuple[float, float]:
     """Return the relative error of a grid in <f>, <f^2> and <f'^2> at narrow features, and where.

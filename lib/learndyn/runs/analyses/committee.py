@@ -218,7 +218,7 @@ def _why_no_law(model: Committee, options: LawOptions) -> str | None:
 
 
 @ANALYSES.add(
-    run="theory.stability.plateau_law.run",
+    run="theory.stability.plateau_length.law",
     seconds=0.15,
     gives="plateau_length",
     # The law's constant has the error of a plateau that may be ten times as long.

@@ -115,7 +115,7 @@ def measure(plan: Plan, history: History) -> Measured:
     else:
         refined, allowed = _refined(plan, history)
         found, rule = refined.result, refined.rule
-        gaps, floor = _gaps(found, refined.controls), 10 * ROUNDING + refined.missed
+        gaps, floor = _gaps(found, refined.controls), 10 * ROUNDING + refined.unresolved
         warning = (refined.error > allowed) * (
             "the quadrature that measures the simulation did not reach its tolerance: see E_g_error"
         )

@@ -1,7 +1,7 @@
-"""A committee's symmetric flow, for the search for the best schedule."""
+"""The search for a committee's best schedule."""
 
-import functools
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import xarray as xr
 
@@ -11,72 +11,61 @@ from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
 from learndyn.numerics.quadrature.refinement import first_rule, needs_sobol_points
-from learndyn.numerics.timeline import Rates, rates_at
-from learndyn.theory.control.integrator import Equations, Leg
+from learndyn.theory.control.integrator import Problem, Segment
 from learndyn.theory.control.search import search
 from learndyn.theory.ode import learning_curves, stepping
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeParameters, OdeState, rhs
+from learndyn.theory.ode.system import OdeSystem
 
-ROUGHER = 30
-"""By how much a step may err more where the averages are by quadrature, and dear."""
+QUADRATURE_FACTOR = 30
+"""Multiplies the tolerance of a step if the averages need quadrature, which is expensive."""
 
 
-def _leg(flow: Flow, since: float, until: float, smooth: Timeline) -> Leg:
-    model, usual = flow.model, divergence.usual_size(flow.model)
+def _segment(ode: OdeSystem, since: float, until: float, timeline: Timeline) -> Segment:
+    model, averager, base = ode.model, ode.averager, ode.with_timeline(timeline).parameters
     tied = ["eta", *(key for key in ("eta_w", "eta_bias") if getattr(model, key) == "eta")]
-    steady = all(rate.constant for rate in smooth)
+    max_size = divergence.DIVERGED_GROWTH * divergence.usual_size(model)
 
-    @functools.lru_cache(maxsize=8)
-    def rates(t: float, eta: float) -> Rates:
-        return rates_at(smooth, t)._replace(**dict.fromkeys(tied, eta))
+    @lru_cache(maxsize=8)
+    def parameters(t: float, eta: float) -> OdeParameters:
+        return base._replace(values=base.at(t)._replace(**dict.fromkeys(tied, eta)), schedules={})
 
-    def velocity(t: float, eta: float, y: Array) -> Array:
-        return flow.rhs(t, y, rates(since if steady else t, eta))
+    def rhs_with_eta(t: float, eta: float, y: Array) -> Array:
+        return rhs(t, y, parameters(t if base.schedules else since, eta))
 
     def scale(y: Array) -> float:
-        if not flow.size(y) <= divergence.DIVERGED_GROWTH * usual:
+        if not ode.size(y) <= max_size:
             raise divergence.failure(model, until, "the theory")
-        return max(flow.error(y), flow.means.accuracy) * (1 if flow.means.exact else ROUGHER)
+        return max(ode.error(y), averager.accuracy) * (1 if averager.exact else QUADRATURE_FACTOR)
 
-    return Leg(since, until, velocity, scale)
+    return Segment(since, until, rhs_with_eta, scale)
 
 
-class _Equations(Equations):
-    def __init__(self, model: Committee, horizon: float, level: int) -> None:
-        self._closed, self._horizon = (
-            all(stage.has_closed_forms for _, stage in model.stages),
-            horizon,
-        )
-        rule = (
-            None
-            if self._closed
-            else replace(first_rule(model), level=level + needs_sobol_points(model))
-        )
-        course = [
-            each for each in Flow.course(model, State.first(model), rule) if each[0] <= horizon
-        ]
-        self.start, self.batch, self._last = course[0][1].start, model.fraction, course[-1][1]
-        self.accuracy = 0.0 if self._closed else 0.01
-        self._floor = 50 * stepping.tolerance(course, horizon)
-        self.floor = 2 * self._floor * float(course[0][1].losses(self.start).terms)
-        self.legs = legs = []
-        for (since, flow), (stop, then) in zip(course, [*course[1:], (horizon, None)], strict=True):
-            legs += [_leg(flow, *span) for span in flow.model.timeline.spans(stop, since)]
-            if then:
-                legs[-1] = legs[-1]._replace(leave=functools.partial(then.carried, flow))
-
-    def error(self, y: Array) -> float:
-        return self._last.error(y)
-
-    def is_resolved(self, y: Array) -> bool:
-        return self._last.error(y, self._floor) > 0
-
-    def solve(self, model: Committee) -> xr.Dataset:
-        solver = learning_curves.run if self._closed else learning_curves.quadrature
-        return solver(model, CommitteeTheoryOptions(t=self._horizon))
+def _problem(model: Committee, horizon: float, level: int) -> Problem:
+    closed = all(stage.has_closed_forms for _, stage in model.stages)
+    rule = None if closed else replace(first_rule(model), level=level + needs_sobol_points(model))
+    odes = OdeSystem.stages(model, OdeState.initial(model), rule)
+    odes, segments = [ode for ode in odes if ode.model.interval[0] <= horizon], []
+    for ode, following in zip(odes, [*odes[1:], None], strict=True):
+        since, until = ode.model.interval
+        spans = ode.model.timeline.spans(min(until, horizon), since)
+        segments += [_segment(ode, *span) for span in spans]
+        if following:
+            segments[-1] = segments[-1]._replace(to_next=partial(following.converted, ode))
+    floor = 50 * stepping.tolerance(odes, horizon)
+    solver = learning_curves.run if closed else learning_curves.quadrature
+    return Problem(
+        segments,
+        odes[0].start,
+        error=odes[-1].error,
+        is_resolved=lambda y: odes[-1].error(y, floor) > 0,
+        solve=partial(solver, options=CommitteeTheoryOptions(t=horizon)),
+        floor=2 * floor * float(odes[0].losses(odes[0].start).terms),
+        batch=model.fraction,
+        accuracy=0.0 if closed else 0.01,
+    )
 
 
 def run(model: Committee, horizon: float, pieces: int, highest: float) -> xr.Dataset:
     """Return the best schedule, and the best constant rate."""
-    return search(model, functools.partial(_Equations, model, horizon), horizon, pieces, highest)
+    return search(model, partial(_problem, model, horizon), horizon, pieces, highest)

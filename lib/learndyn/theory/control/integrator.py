@@ -1,8 +1,7 @@
-"""A network's equations up to a horizon, followed under rates that are constant on stretches."""
+"""Integrating a network's equations up to a horizon, with a piecewise constant learning rate."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,127 +13,116 @@ from learndyn.models.schedules.best_at import starts
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.timeline import first_step
 
-PATIENCE = 20_000
-"""The most steps up to the horizon. A stretch has its share of them, and at least a tenth."""
+MAX_STEPS = 20_000
+"""The most steps up to the horizon. Each piece gets an equal share, and at least a tenth."""
 
 
-class Leg(NamedTuple):
-    """A span of time within which the equations are smooth."""
+class Segment(NamedTuple):
+    """An interval of time in which no parameter other than eta jumps."""
 
     since: float
     until: float
-    velocity: Callable[[float, float, Array], Array]
-    """Of t, eta and the state."""
+    rhs: Callable[[float, float, Array], Array]
+    """Gives dy/dt from t, eta and y."""
     scale: Callable[[Array], float]
-    """The change of a state that would matter to its error. Raises `SolverError` if it is lost."""
-    leave: Callable[[Array], Array] | None = None
-    """Gives the state in the terms of what follows, where those differ."""
+    """Gives the change of y that would matter to E_g. Raises `SolverError` if y has diverged."""
+    to_next: Callable[[Array], Array] | None = None
+    """Converts y to the variables of the next segment, if those differ."""
 
 
-class Equations:
-    """What the search needs of a network. The legs lead from t = 0 to the horizon."""
+class Problem(NamedTuple):
+    """What the search needs to know about a network."""
 
-    legs: Sequence[Leg]
+    segments: Sequence[Segment]
+    """These cover the time from 0 to the horizon."""
     start: Array
-    batch = 0.0
-    """The time that an update takes, if the equations are a map."""
-    floor = 0.0
-    """What the solver gives for an E_g that it cannot resolve, or less."""
-    accuracy = 0.0
-    """By what fraction E_g may differ from the solver's, however short the steps."""
-
-    def error(self, y: Array) -> float:
-        """Return E_g at the horizon. It is smooth, even where it passes below its floor."""
-        raise NotImplementedError
-
-    def is_resolved(self, y: Array) -> bool:
-        """Tell whether that is above its floor."""
-        raise NotImplementedError
-
-    def solve(self, model: Any) -> xr.Dataset:
-        """Return what the network's own solver gives at the horizon."""
-        raise NotImplementedError
+    error: Callable[[Array], float]
+    """Gives E_g from y at the horizon. It is smooth, even below the floor."""
+    is_resolved: Callable[[Array], bool]
+    """Tells whether that E_g is above its floor."""
+    solve: Callable[[Any], xr.Dataset]
+    """Solves a model up to the horizon with the network's usual solver."""
+    floor: float
+    """The E_g below which that solver cannot distinguish it from 0."""
+    batch: float = 0.0
+    """The time that one update takes, if the equations are a map."""
+    accuracy: float = 0.0
+    """The relative difference of ``error`` from ``solve`` that remains with very short steps."""
 
 
-class Lost(Exception):
-    """The equations cannot be followed under some rates."""
+class IntegrationFailed(Exception):
+    """The equations cannot be integrated with some rates."""
 
 
-class Course:
-    """Follows several states at once. They share their steps, so their differences are smooth."""
+class Integrator:
+    """Integrates several states with shared steps, so that their differences are smooth."""
 
-    def __init__(self, equations: Equations, pieces: int, tolerance: float) -> None:
-        self.equations, self.pieces, self.tolerance = equations, pieces, tolerance
-        horizon = equations.legs[-1].until
-        self._ends = list(itertools.pairwise([*starts(horizon, pieces), horizon]))
+    def __init__(self, problem: Problem, pieces: int, tolerance: float) -> None:
+        self.problem, self.pieces, self.tolerance = problem, pieces, tolerance
+        self.horizon = problem.segments[-1].until
+        self._edges = [*starts(self.horizon, pieces), self.horizon]
         self.too_stiff = math.inf
-        """The least rate at which it has run out of steps."""
+        """The lowest rate at which it has run out of steps."""
         self._step: float | None = None
 
-    def across(self, piece: int, states: Array, rates: Array) -> Array:
-        """Carry each row of ``states`` across a stretch, at its own rate."""
+    def advance(self, piece: int, states: Array, rates: Array) -> Array:
+        """Integrate each row of ``states`` over one piece of the schedule, at its own rate."""
         if piece == 0:
             self._step = None
+        method = self._iterate if self.problem.batch else self._integrate
         try:
-            with np.errstate(all="ignore"):
-                for leg, since, until in self._parts(piece):
-                    follow = self._updated if self.equations.batch else self._integrated
-                    states = follow(leg, since, until, states, rates.tolist())
-                    if leg.leave and until == leg.until:
-                        states = np.array([leg.leave(y) for y in states])
+            for segment in self.problem.segments:
+                since = max(segment.since, self._edges[piece])
+                if since < (until := min(segment.until, self._edges[piece + 1])):
+                    with np.errstate(all="ignore"):
+                        states = method(segment, since, until, states, rates.tolist())
+                    if segment.to_next and until == segment.until:
+                        states = np.array([segment.to_next(y) for y in states])
         except RuleError:
             raise
         except (SolverError, ArithmeticError, np.linalg.LinAlgError) as error:
-            raise Lost(str(error)) from None
+            raise IntegrationFailed(str(error)) from None
         return states
 
-    def ends(self, schedules: Array) -> Array:
-        """Return the state at the horizon under each row of rates."""
-        states = np.tile(self.equations.start, (len(schedules), 1))
+    def final_states(self, schedules: Array) -> Array:
+        """Return y at the horizon for each row of ``schedules``, (count, pieces)."""
+        states = np.tile(self.problem.start, (len(schedules), 1))
         for piece in range(self.pieces):
-            states = self.across(piece, states, schedules[:, piece])
+            states = self.advance(piece, states, schedules[:, piece])
         return states
 
-    def _parts(self, piece: int) -> Iterator[tuple[Leg, float, float]]:
-        first, last = self._ends[piece]
-        for leg in self.equations.legs:
-            if leg.since < last and leg.until > first:
-                yield leg, max(leg.since, first), min(leg.until, last)
-
-    def _updated(
-        self, leg: Leg, since: float, until: float, states: Array, rates: list[float]
+    def _iterate(
+        self, segment: Segment, since: float, until: float, states: Array, rates: list[float]
     ) -> Array:
-        batch, horizon = self.equations.batch, self._ends[-1][1]
+        batch = self.problem.batch
         first, last = (first_step(t, 0, 1 / batch) for t in (since, until))
-        for n in range(first, min(last, round(horizon / batch))):
+        for n in range(first, min(last, round(self.horizon / batch))):
             rows = zip(rates, states, strict=True)
-            states = np.array([y + batch * leg.velocity(batch * n, eta, y) for eta, y in rows])
-            leg.scale(states[0])
+            states = np.array([y + batch * segment.rhs(batch * n, eta, y) for eta, y in rows])
+            segment.scale(states[0])  # raises an error on divergence
         return states
 
-    def _integrated(
-        self, leg: Leg, since: float, until: float, states: Array, rates: list[float]
+    def _integrate(
+        self, segment: Segment, since: float, until: float, states: Array, rates: list[float]
     ) -> Array:
-        """Time counts from ``since``, so that a singular start may take the shortest of steps."""
+        """The solver's time starts at 0, so that a singular start can take very short steps."""
 
-        def velocity(t: float, flat: Array) -> Array:
+        def rhs(t: float, flat: Array) -> Array:
             rows = zip(rates, flat.reshape(states.shape), strict=True)
-            return np.concatenate([leg.velocity(since + t, eta, y) for eta, y in rows])
+            return np.concatenate([segment.rhs(since + t, eta, y) for eta, y in rows])
 
-        def allowed(flat: Array) -> float:
-            return max(self.tolerance * leg.scale(flat[: states.shape[1]]), 1e-14)
+        def atol(flat: Array) -> float:
+            return max(self.tolerance * segment.scale(flat[: states.shape[1]]), 1e-14)
 
         span, flat = until - since, states.ravel()
         first = self._step and min(self._step, span)
-        solver = integrate.DOP853(
-            velocity, 0, flat, span, rtol=1e-13, atol=allowed(flat), first_step=first
-        )
+        solver = integrate.DOP853(rhs, 0, flat, span, rtol=1e-13, atol=atol(flat), first_step=first)
         self._step = 0
-        for _ in range(PATIENCE // min(self.pieces, 10)):
+        for _ in range(MAX_STEPS // min(self.pieces, 10)):
             if math.isnan(solver.h_abs) or solver.step() or not np.isfinite(solver.y).all():
                 raise SolverError(f"the equations cannot be followed past t = {since + solver.t:g}")
             self._step = max(self._step, 1.5 * solver.step_size)
-            solver.atol = allowed(solver.y)
+            solver.atol = atol(solver.y)
             if solver.status == "finished":
                 return solver.y.reshape(states.shape)
         self.too_stiff = min(self.too_stiff, rates[0])

@@ -1,197 +1,294 @@
-"""The right-hand side, for every committee: how z changes, given the averages over an example.
+"""The committee's ordinary differential equations: `rhs`, its state and its parameters.
 
-In band j the students' mean step is A_j = -eta lambda_j D - gamma [1, 0] times all units. So their
-rows of c_j change by A_j c_j, their columns by its transpose, and q_j by eta^2 lambda_j f_j W too.
+Sizes: K student units; M teacher units in each task; n = K + M x tasks vectors in all, students
+first. A band is a subspace of the inputs in which their covariance has a single eigenvalue.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learndyn.models.committee import Committee
-from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averager, averages
+from learndyn.numerics.arrays import Array, Indices, Mask
+from learndyn.numerics.committee.averages import Averager, ClosedForms, averages
+from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.committee.start import in_bands
 from learndyn.numerics.committee.units import ActivationType
-from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.compiling.jit import CachedType, helper, kernel
 from learndyn.numerics.learner import Averages, Optimiser
-from learndyn.numerics.timeline import Rates
 
 
-class World(NamedTuple):
-    """What the equations need of a model, besides its functions and its rates."""
+class OdeState(NamedTuple):
+    """The order parameters. All three arrays may have further leading axes."""
 
-    K: int
-    M: int
-    heads: int
-    noise: float
-    drift: float
-    fraction: float
-    bands: Array
-    """Rows of the eigenvalues and of the fractions."""
-    chances: Array
-    lengths: Array
-    """The Q_ii that normalised units keep; else empty."""
+    c: Array
+    """(bands, n, n): the overlaps of all vectors within each band."""
+    w: Array
+    """(heads, K): the output weights. Outside kernels, a shared head has the shape (K,)."""
+    bias: Array
+    """(K,)."""
 
     @classmethod
-    def of(cls, model: Committee, Q: Array) -> "World":
+    def of(cls, model: Committee, overlaps: Overlaps) -> "OdeState":
+        return cls(in_bands(model, overlaps), overlaps.w, overlaps.bias)
+
+    @classmethod
+    def initial(cls, model: Committee) -> "OdeState":
+        return cls.of(model, Overlaps.initial(model))
+
+    @property
+    def overlaps(self) -> Overlaps:
+        K, total = self.bias.shape[-1], self.c.sum(axis=-3)
+        return Overlaps(total[..., :K, :K], total[..., :K, K:], self.w, self.bias)
+
+    def covariance(self, eigenvalues: Array) -> Array:
+        """Return the covariance of the fields, C = sum_j lambda_j c_j."""
+        return np.einsum("...j,...jab->...ab", eigenvalues, self.c)
+
+    def flat(self) -> Array:
+        return np.concatenate([part.ravel() for part in self])
+
+
+class _Layout(NamedTuple):
+    shape: tuple[int, int, int, int]
+    """bands, n, heads and K."""
+    constant: Array
+    sign: Array
+    source: Indices
+    entries: Indices
+
+
+class Layout(_Layout, CachedType):
+    """How the solver's vector y represents an `OdeState`, whose `flat` form is z.
+
+    y has one number for each set of entries of z that change and are equal up to their sign. So
+    z = constant + sign * y[source], and y = z[entries].
+    """
+
+
+class Coefficients(NamedTuple):
+    """The numbers in the equations at one time. Most are the keys of `Committee`."""
+
+    eigenvalues: Array
+    """(bands,): lambda_j."""
+    band_fractions: Array
+    """(bands,): f_j, the fraction of the N directions that lie in band j."""
+    task_probabilities: Array
+    """(tasks,)."""
+    v: Array
+    """(tasks, M)."""
+    teacher_bias: Array
+    """(M,)."""
+    normalised_Q: Array
+    """(K,): the Q_ii to which units are rescaled. Empty without `normalise`."""
+    label_noise: float
+    drift: float
+    batch_fraction: float
+    eta: float = 0.0
+    gamma: float = 0.0
+    eta_w: float = 0.0
+    gamma_w: float = 0.0
+    eta_bias: float = 0.0
+
+    @classmethod
+    def of(cls, model: Committee, Q: Array) -> "Coefficients":
+        """Return those of a stage whose students start with the overlaps Q. All rates are 0."""
         return cls(
-            K=model.K,
-            M=model.M,
-            heads=model.heads,
-            noise=float(model.label_noise),
+            eigenvalues=np.array(model.bands.values, dtype=float),
+            band_fractions=np.array(model.bands.fractions, dtype=float),
+            task_probabilities=np.array(model.task_probabilities),
+            v=np.array(model.teacher_weights, dtype=float).reshape(-1, model.M),
+            teacher_bias=np.zeros(model.M) + model.teacher_bias,
+            normalised_Q=Q.diagonal().copy() if model.normalise else np.zeros(0),
+            label_noise=float(model.label_noise),
             drift=float(model.drift),
-            fraction=float(model.fraction),
-            bands=np.array(model.bands[:2], dtype=float),
-            chances=np.array(model.task_probabilities),
-            lengths=Q.diagonal().copy() if model.normalise else np.zeros(0),
+            batch_fraction=float(model.fraction),
         )
 
 
-@kernel()
-def covariance(world: World, z: Array) -> Array:
-    size = world.K + world.M * len(world.chances)
-    C = np.zeros(size * size)
-    for j in range(world.bands.shape[1]):
-        for a in range(len(C)):
-            C[a] += world.bands[0, j] * z[j * len(C) + a]
-    return C.reshape(size, size)
+class OdeParameters(NamedTuple):
+    """Everything that `rhs` needs besides the time and the state."""
+
+    values: Coefficients
+    schedules: Mapping[str, Callable[[float], Any]]
+    """Functions of t, each of which overrides the field of ``values`` with its name."""
+    layout: Layout
+    averager: Averager
+    optimiser: Optimiser
+    wanted: Mask
+    """(K, K): the entries of W that are needed. The others may be left at 0."""
+
+    def at(self, t: float) -> Coefficients:
+        if not self.schedules:
+            return self.values
+        return self.values._replace(**{name: f(t) for name, f in self.schedules.items()})
 
 
-@kernel()
-def _of_task(world: World, C: Array, z: Array, task: int) -> tuple[Array, Array, Array]:
-    """Return the covariance, the weights (w, -v) and the biases of one task's K + M fields."""
-    K, M = world.K, world.M
-    w_start = world.bands.shape[1] * C.size + task % world.heads * K
-    bias_start = world.bands.shape[1] * C.size + world.heads * K
-    v_start, teacher_bias_start = bias_start + K + task * M, len(z) - M
-    task_C, u, bias = np.empty((K + M, K + M)), np.empty(K + M), np.empty(K + M)
-    for a in range(K + M):
-        for b in range(K + M):
-            task_C[a, b] = C[a if a < K else a + task * M, b if b < K else b + task * M]
-    for i in range(K):
-        u[i], bias[i] = z[w_start + i], z[bias_start + i]
-    for n in range(M):
-        u[K + n], bias[K + n] = z[v_start + n], z[teacher_bias_start + n]
-    return task_C, u, bias
+def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
+    """Return dy/dt for the vector y = ``state``, which `Layout` maps to c, w and the biases.
+
+    The fields have the covariance C = sum_j lambda_j c_j, (n, n). From it come the `Averages` of
+    the optimiser's step over all tasks: D (K, n), W (K, K), G (heads, K) and B (K,). Let
+    A_j, (n, n), have the rows -eta lambda_j D - gamma [1, 0] for the students, and 0 below. Then
+
+        dc_j/dt = A_j c_j + c_j A_j^T + beta A_j c_j A_j^T + eta^2 lambda_j f_j [[W, 0], [0, 0]]
+        dw/dt = -eta_w G - gamma_w w,        dbias/dt = -eta_bias B
+
+    Drift adds -drift R to dR/dt, and `normalise` rescales the students. With a batch fraction
+    beta > 0 the equations are a map, and one update adds beta dy/dt to y.
+    """
+    p, (_, _, layout, averager, optimiser, wanted) = parameters.at(t), parameters
+    if isinstance(averager, ClosedForms):
+        result = np.empty(len(state))
+        _rhs_in_closed_form(state, p, layout, averager.g, optimiser, wanted, result)
+        return result
+    full = expand(state, layout)
+    return derivative(full, p, mean_step(full, covariance(full, p), p, parameters), layout)
 
 
-@kernel()
-def _nothing(world: World, size: int) -> Averages:
-    K = world.K
-    return Averages(np.zeros((K, size)), np.zeros((K, K)), np.zeros(world.heads * K), np.zeros(K))
-
-
-@kernel()
-def _add(world: World, total: Averages, part: Averages, task: int) -> None:
-    """Add the averages of one task, times its probability."""
-    K, M, chance = world.K, world.M, world.chances[task]
-    for i in range(K):
-        total.G[task % world.heads * K + i] += chance * part.G[i]
-        total.B[i] += chance * part.B[i]
-        for a in range(K + M):
-            total.D[i, a if a < K else a + task * M] += chance * part.D[i, a]
-        for k in range(K):
-            total.W[i, k] += chance * part.W[i, k]
-
-
-@kernel()
-def _keep_lengths(world: World, c: Array, dc: Array, eta: float) -> None:
-    """Rescale each student. Between batches that is exact; a flow also mends any error in Q_ii."""
-    beta, size = world.fraction, c.shape[1]
-    k = np.zeros(size)
-    for i in range(world.K):
-        Q = dQ = 0.0
-        for j in range(len(c)):
-            Q, dQ = Q + c[j, i, i], dQ + dc[j, i, i]
-        if beta:
-            k[i] = (1 - math.sqrt(world.lengths[i] / (Q + beta * dQ))) / beta
-        else:
-            k[i] = (dQ + eta * (Q - world.lengths[i])) / (2 * Q)
-    for j in range(len(c)):
-        for a in range(size):
-            for b in range(size):
-                shrink = k[a] + k[b] - beta * k[a] * k[b]
-                dc[j, a, b] -= shrink * (c[j, a, b] + beta * dc[j, a, b])
-
-
-@kernel()
-def change(world: World, z: Array, rates: Rates, mean: Averages) -> Array:
-    """Return dz/dt; with a batch fraction, the change in one update over that fraction."""
-    (K, size), count, result = mean.D.shape, world.bands.shape[1], np.zeros(len(z))
-    w = count * size * size
-    c, dc = z[:w].reshape(count, size, size), result[:w].reshape(count, size, size)
-    A, Ac = np.empty((K, size)), np.empty((K, size))
-    for j in range(count):
-        eta = rates.eta * world.bands[0, j]
-        for i in range(K):
-            for b in range(size):
-                A[i, b], Ac[i, b] = -eta * mean.D[i, b] - rates.gamma * (b == i), 0.0
-            for a in range(size):
-                for b in range(size):
-                    Ac[i, b] += A[i, a] * c[j, a, b]
-            for k in range(i + 1):
-                dq = Ac[k, i] + Ac[i, k] + eta * rates.eta * world.bands[1, j] * mean.W[i, k]
-                for a in range(size if world.fraction else 0):
-                    dq += world.fraction * Ac[i, a] * A[k, a]
-                dc[j, i, k] = dc[j, k, i] = dq
-            for n in range(K, size):
-                dc[j, i, n] = dc[j, n, i] = Ac[i, n] - world.drift * c[j, i, n]
-    if len(world.lengths):
-        _keep_lengths(world, c, dc, rates.eta)
-    for i in range(len(mean.G)):
-        result[w + i] = -rates.eta_w * mean.G[i] - rates.gamma_w * z[w + i]
-    for i in range(K):
-        result[w + len(mean.G) + i] = -rates.eta_bias * mean.B[i]
-    return result
-
-
-def averaged(
-    means: Averager,
-    optimiser: Optimiser,
-    world: World,
-    C: Array,
-    z: Array,
-    wanted: NDArray[np.bool_],
-) -> Averages:
-    """Return the averages over all tasks. G has an entry for each weight of each head."""
-    total = _nothing(world, len(C))
-    for task in np.flatnonzero(world.chances).tolist():
-        task_C, u, bias = _of_task(world, C, z, task)
-        part = means.at(task_C, u, bias, wanted)
-        optimiser.precondition(part, task_C, u)
-        _add(world, total, part, task)
+def mean_step(state: OdeState, C: Array, p: Coefficients, parameters: OdeParameters) -> Averages:
+    """Return D, W, G and B, averaged over the tasks, for fields with the covariance C."""
+    total = _zero_averages(state)
+    for task in np.flatnonzero(p.task_probabilities).tolist():
+        task_C, u, bias = _task_fields(state, C, p, task)
+        part = parameters.averager.at(task_C, u, bias, p.label_noise, parameters.wanted)
+        parameters.optimiser.precondition(part, task_C, u)
+        _add_task(total, part, p, task)
     return total
 
 
 @kernel()
-def in_closed_form(
+def _rhs_in_closed_form(
     y: Array,
-    dy: Array,
-    rates: Rates,
+    p: Coefficients,
+    layout: Layout,
     g: ActivationType,
-    world: World,
     optimiser: Optimiser,
-    wanted: NDArray[np.bool_],
-    chart: tuple[Array, Array, NDArray[np.int64], NDArray[np.int64]],
+    wanted: Mask,
+    result: Array,
 ) -> None:
-    """Set dy to some entries of the `change` at the `averaged` closed forms, all in one call.
-
-    For a small network, a return to Python between these steps would cost more than they do.
-    """
-    fixed, sign, index, entries = chart
-    z = np.empty(len(fixed))
-    for a in range(len(z)):
-        z[a] = fixed[a] + sign[a] * y[index[a]]
-    C = covariance(world, z)
-    total = _nothing(world, len(C))
-    for task in range(len(world.chances)):
-        if world.chances[task]:
-            task_C, u, _ = _of_task(world, C, z, task)
-            part = averages(g, task_C, u, world.K, world.noise, wanted)
+    """Do all of `rhs` in one compiled call. In a small network, calls cost more than the sums."""
+    state = expand(y, layout)
+    C, total = covariance(state, p), _zero_averages(state)
+    for task in range(len(p.v)):
+        if p.task_probabilities[task]:
+            task_C, u, _ = _task_fields(state, C, p, task)
+            part = averages(g, task_C, u, len(state.bias), p.label_noise, wanted)
             optimiser.precondition(part, task_C, u)
-            _add(world, total, part, task)
-    dz = change(world, z, rates, total)
-    for a in range(len(dy)):
-        dy[a] = dz[entries[a]]
+            _add_task(total, part, p, task)
+    for a, value in enumerate(derivative(state, p, total, layout)):
+        result[a] = value
+
+
+@helper
+def _unflatten(z: Array, layout: Layout) -> OdeState:
+    """Return views of z, as the inverse of `OdeState.flat`."""
+    bands, n, heads, K = layout.shape
+    c, rest = z[: bands * n * n], z[bands * n * n :]
+    return OdeState(c.reshape(bands, n, n), rest[:-K].reshape(heads, K), rest[-K:])
+
+
+@kernel()
+def expand(y: Array, layout: Layout) -> OdeState:
+    z = np.empty(len(layout.constant))
+    for a in range(len(z)):
+        z[a] = layout.constant[a] + layout.sign[a] * y[layout.source[a]]
+    return _unflatten(z, layout)
+
+
+@kernel()
+def covariance(state: OdeState, p: Coefficients) -> Array:
+    C = np.zeros(state.c.shape[1:])
+    for j in range(len(state.c)):
+        for a in range(len(C)):
+            for b in range(len(C)):
+                C[a, b] += p.eigenvalues[j] * state.c[j, a, b]
+    return C
+
+
+@kernel()
+def _task_fields(state: OdeState, C: Array, p: Coefficients, task: int) -> tuple[Array, ...]:
+    """Return the covariance, the weights u = (w, -v) and the biases of a task's K + M fields."""
+    K, M = len(state.bias), len(p.teacher_bias)
+    task_C, u, bias = np.empty((K + M, K + M)), np.empty(K + M), np.empty(K + M)
+    for a in range(K + M):
+        u[a] = state.w[task % len(state.w), a] if a < K else -p.v[task, a - K]
+        bias[a] = state.bias[a] if a < K else p.teacher_bias[a - K]
+        for b in range(K + M):
+            task_C[a, b] = C[a if a < K else a + task * M, b if b < K else b + task * M]
+    return task_C, u, bias
+
+
+@kernel()
+def _zero_averages(state: OdeState) -> Averages:
+    K, n = len(state.bias), state.c.shape[1]
+    return Averages(np.zeros((K, n)), np.zeros((K, K)), np.zeros(state.w.shape), np.zeros(K))
+
+
+@kernel()
+def _add_task(total: Averages, part: Averages, p: Coefficients, task: int) -> None:
+    """Add the averages of one task, times its probability."""
+    K, M, probability = len(total.B), len(p.teacher_bias), p.task_probabilities[task]
+    for i in range(K):
+        total.G[task % len(total.G), i] += probability * part.G[i]
+        total.B[i] += probability * part.B[i]
+        for a in range(K + M):
+            total.D[i, a if a < K else a + task * M] += probability * part.D[i, a]
+        for k in range(K):
+            total.W[i, k] += probability * part.W[i, k]
+
+
+@kernel()
+def derivative(state: OdeState, p: Coefficients, mean: Averages, layout: Layout) -> Array:
+    """Return dy/dt by the equations in `rhs`, given the averages."""
+    (K, n), c, dz = mean.D.shape, state.c, np.zeros(len(layout.constant))
+    dc, dw, dbias = _unflatten(dz, layout)
+    A, Ac = np.empty((K, n)), np.empty((K, n))
+    for j in range(len(c)):
+        eta = p.eta * p.eigenvalues[j]
+        for i in range(K):
+            for b in range(n):
+                A[i, b], Ac[i, b] = -eta * mean.D[i, b] - p.gamma * (b == i), 0.0
+            for a in range(n):
+                for b in range(n):
+                    Ac[i, b] += A[i, a] * c[j, a, b]
+            for k in range(i + 1):
+                dq = Ac[k, i] + Ac[i, k] + eta * p.eta * p.band_fractions[j] * mean.W[i, k]
+                for a in range(n if p.batch_fraction else 0):
+                    dq += p.batch_fraction * Ac[i, a] * A[k, a]
+                dc[j, i, k] = dc[j, k, i] = dq
+            for m in range(K, n):
+                dc[j, i, m] = dc[j, m, i] = Ac[i, m] - p.drift * c[j, i, m]
+    if len(p.normalised_Q):
+        _normalise(c, dc, p)
+    for i in range(K):
+        dbias[i] = -p.eta_bias * mean.B[i]
+        for head in range(len(dw)):
+            dw[head, i] = -p.eta_w * mean.G[head, i] - p.gamma_w * state.w[head, i]
+    return dz.take(layout.entries)
+
+
+@kernel()
+def _normalise(c: Array, dc: Array, p: Coefficients) -> None:
+    """Add to dc the effect of rescaling student i by 1 - beta k_i after each update.
+
+    For beta > 0, k_i restores Q_ii exactly. For beta = 0 it cancels dQ_ii/dt, and also damps any
+    numerical error in Q_ii at the rate eta.
+    """
+    beta, n = p.batch_fraction, c.shape[1]
+    k = np.zeros(n)
+    for i, target in enumerate(p.normalised_Q):
+        Q = dQ = 0.0
+        for j in range(len(c)):
+            Q, dQ = Q + c[j, i, i], dQ + dc[j, i, i]
+        if beta:
+            k[i] = (1 - math.sqrt(target / (Q + beta * dQ))) / beta
+        else:
+            k[i] = (dQ + p.eta * (Q - target)) / (2 * Q)
+    for j in range(len(c)):
+        for a in range(n):
+            for b in range(n):
+                shrink = k[a] + k[b] - beta * k[a] * k[b]
+                dc[j, a, b] -= shrink * (c[j, a, b] + beta * dc[j, a, b])

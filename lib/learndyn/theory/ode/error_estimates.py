@@ -1,4 +1,4 @@
-"""Stating the error of a result of the theory, and refining a quadrature until that is small."""
+"""Estimating the error of a result by comparing it with controls: less accurate results."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -13,35 +13,37 @@ from learndyn.numerics.quadrature import refinement
 from learndyn.numerics.quadrature.resolution import Rule
 
 
-class Found(NamedTuple):
-    """A result, and the states that its rule had to average."""
+class Result(NamedTuple):
+    """The variables that a method computed, and what is needed to estimate their errors."""
 
     data: xr.Dataset
     C: Array
     bias: Array
-    caution: str = ""
-    """A warning, to be given if this is the result."""
+    """With C, the states that were visited. A finer quadrature rule must cover them."""
+    warning: str = ""
+    """Shown only if this becomes the final result."""
     floor: float = 0.0
-    """The least error of a quantity, relative to its scale."""
+    """The smallest error to report for a variable, relative to its scale."""
     scales: Mapping[str, Array] = {}
-    """The natural size of a quantity's entries; by default its largest value."""
+    """The natural size of a variable's entries; by default its largest value."""
 
 
 def _largest(values: Array) -> float:
     return float(np.abs(values[np.isfinite(values)]).max(initial=0))
 
 
-def _scale(result: Found, name: str) -> Array | float:
+def _scale(result: Result, name: str) -> Array | float:
     return result.scales.get(name, _largest(result.data[name].values))
 
 
-def _gaps(result: Found, controls: Sequence[Found], names: Sequence[str]) -> dict[str, Array]:
+def _gaps(result: Result, controls: Sequence[Result], names: Sequence[str]) -> dict[str, Array]:
+    """Return the error that the controls suggest for each named variable that the result has."""
     gaps = {}
     for name in (name for name in names if name in result.data):
-        own = result.data[name].values
-        gap = refinement.gap(own, [control.data[name].values for control in controls])
+        values = result.data[name].values
+        gap = refinement.gap(values, [control.data[name].values for control in controls])
         if "t" in result.data[name].dims:  # two curves may cross, so the adjacent times count too
-            size = np.abs(own).max(axis=tuple(range(1, own.ndim)), keepdims=True)
+            size = np.abs(values).max(axis=tuple(range(1, values.ndim)), keepdims=True)
             with np.errstate(all="ignore"):
                 earlier = gap[:-1] * np.minimum(size[1:] / size[:-1], 1)
                 later = gap[1:] * np.minimum(size[:-1] / size[1:], 1)
@@ -51,64 +53,63 @@ def _gaps(result: Found, controls: Sequence[Found], names: Sequence[str]) -> dic
     return gaps
 
 
-def relative_error(result: Found, controls: Sequence[Found], names: Sequence[str]) -> float:
-    """Return the worst error of these quantities, each relative to its largest value."""
+def relative_error(result: Result, controls: Sequence[Result], names: Sequence[str]) -> float:
+    """Return the worst error of these variables, each relative to its largest value."""
     worst = 0.0
     for name, gap in _gaps(result, controls, names).items():
         scale, largest = _scale(result, name), _largest(result.data[name].values)
-        if (beyond := np.nanmax(gap - result.floor * scale, initial=0)) > 0:
-            if largest < beyond:  # it may be 0 throughout, as R is for an even target
+        if (excess := np.nanmax(gap - result.floor * scale, initial=0)) > 0:
+            if largest < excess:  # it may be 0 throughout, as R is for an even target
                 largest = _largest(np.array(scale))
-            worst = max(worst, beyond / (largest or beyond))
+            worst = max(worst, excess / (largest or excess))
     return worst + result.floor
 
 
 def with_errors(
-    result: Found, controls: Sequence[Found], names: Sequence[str], missed: float = 0.0
+    result: Result, controls: Sequence[Result], names: Sequence[str], unresolved: float = 0.0
 ) -> xr.Dataset:
-    """Give the result's warning, and add ``NAME_error``: the gap to coarser results, and the floor.
+    """Show the result's warning, and return its data with ``NAME_error`` for each name.
 
-    ``missed`` is a further relative error, which the gap cannot show.
+    ``unresolved`` is a further relative error, which the controls share and so cannot reveal.
     """
-    data = exactly(result)
-    return data.assign(
-        {
-            f"{name}_error": (data[name].dims, gap + (result.floor + missed) * _scale(result, name))
-            for name, gap in _gaps(result, controls, names).items()
-        }
-    )
-
-
-def by_quadrature(
-    model: Committee, compute: Callable[[Rule], Found], names: str, tolerance: float | None = None
-) -> xr.Dataset:
-    """Refine until the named variables stand still, and add ``NAME_error`` for each."""
-    refined = refinement.refine(
-        model,
-        compute,
-        lambda result, controls: relative_error(result, controls, names.split()),
-        tolerance=tolerance,
-        widen=lambda rule, found: refinement.widened(rule, found.C, found.bias),
-    )
-    data = with_errors(refined.result, refined.controls, names.split(), refined.missed)
-    if not refined.reached:
-        warnings.warn(refined.shortfall("a result"), stacklevel=3)
+    if result.warning:
+        warnings.warn(result.warning, stacklevel=3)
+    data, floor = result.data.copy(), result.floor + unresolved
+    for name, gap in _gaps(result, controls, names).items():
+        data[f"{name}_error"] = data[name].dims, gap + floor * _scale(result, name)
     return data
 
 
-def exactly(found: Found) -> xr.Dataset:
-    """Return a result's data, after its warning."""
-    if found.caution:
-        warnings.warn(found.caution, stacklevel=3)
-    return found.data
+def by_quadrature(
+    model: Committee,
+    compute: Callable[[Rule], Result],
+    names: Sequence[str],
+    tolerance: float | None = None,
+) -> xr.Dataset:
+    """Refine the rule until the named variables converge, and add ``NAME_error`` for each."""
+    refined = refinement.refine(
+        model,
+        compute,
+        lambda result, controls: relative_error(result, controls, names),
+        tolerance=tolerance,
+        widen=lambda rule, result: refinement.widened(rule, result.C, result.bias),
+    )
+    data = with_errors(refined.result, refined.controls, names, refined.unresolved)
+    if not refined.error <= refined.tolerance:
+        warnings.warn(
+            f"the quadrature did not reach the tolerance {refined.tolerance:g}: with its finest "
+            f"rule, a result may be off by {refined.error:.2e} of the largest value",
+            stacklevel=3,
+        )
+    return data
 
 
-def best(model: Committee, compute: Callable[[Rule | None], Found], names: str) -> xr.Dataset:
-    """Use the closed forms if there are any, and else quadrature.
+def evaluate(model: Committee, compute: Callable[[Rule | None], Result], names: str) -> xr.Dataset:
+    """Compute with the closed forms if the model has them, and else by quadrature.
 
-    In closed form, only a quantity with a scale of its own gets an error.
+    ``names`` is separated by spaces. In closed form, only the variables in ``scales`` get an error.
     """
     if not model.has_closed_forms:
-        return by_quadrature(model, compute, names)
-    found = compute(None)
-    return with_errors(found, [found], list(found.scales))
+        return by_quadrature(model, compute, names.split())
+    result = compute(None)
+    return with_errors(result, [result], list(result.scales))

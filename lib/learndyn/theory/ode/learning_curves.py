@@ -1,4 +1,4 @@
-"""Learning curves, from the equations for Q, R, w and the biases."""
+"""The committee's learning curves, from the equations for Q, R, w and the biases."""
 
 import itertools
 import warnings
@@ -19,127 +19,126 @@ from learndyn.numerics.committee.start import start_of
 from learndyn.numerics.quadrature.refinement import first_rule
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.theory.ode import error_estimates, stepping, symmetric_starts
-from learndyn.theory.ode.error_estimates import Found
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.stepping import Course, Precision
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.error_estimates import Result
+from learndyn.theory.ode.system import OdeSystem
 
-ERRORS, OVERLAPS = ["E_g", "E_p", "E_tr", "E_task"], ["Q", "R", "w", "bias"]
-VISIBLE = 4e-3
-"""The default tolerance of the closed forms, past which a curve is not to be published."""
-MOST_SLACK = 100.0
-"""A tolerance loosens the steps of the closed forms by up to this, or tiny seeds would be lost."""
+VARIABLES = "E_g", "E_p", "E_tr", "E_task", "Q", "R", "w", "bias"
+DEFAULT_TOLERANCE = 4e-3
+"""For the closed forms: a larger relative error would be visible in a figure."""
+MAX_FACTOR = 100.0
+"""The most by which `tolerance` loosens a step. More would lose tiny perturbations."""
 FLOOR = 5
-"""A result is never taken to be better than this many tolerances of a step."""
-MOST_AT_ONCE = 1 << 20
-"""Numbers of the bands' overlaps that are held before they are summed."""
+"""The smallest error that is reported, in units of the tolerance of one step."""
+CHUNK = 1 << 20
+"""The most entries of c that are held at once, before they are summed over the bands."""
 
 
 def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
-    """Return the errors and the student at each time, and the error of each, in closed form."""
-    course, t = Flow.course(model, _start(model, options)), np.union1d(0, options.t)
-    _warn(symmetric_starts.foreseen(course))
-    allowed = options.tolerance or VISIBLE
-    for slack in sorted({min((options.tolerance or 0) / 1e-8, MOST_SLACK) or 1.0, 1.0})[::-1]:
-        found, control = (
-            _found(model, course, *_follow(model, course, t, precision), options.match, slack)
-            for precision in (Precision(slack), Precision(slack).coarser())
+    """Return the errors and the overlaps at each time, with error estimates, by closed forms."""
+    odes, t = OdeSystem.stages(model, _start(model, options)), np.union1d(0, options.t)
+    if message := symmetric_starts.symmetry_warning(odes):
+        warnings.warn(message, stacklevel=2)
+    allowed = options.tolerance or DEFAULT_TOLERANCE
+    for factor in sorted({min((options.tolerance or 0) / 1e-8, MAX_FACTOR) or 1.0, 1.0})[::-1]:
+        result, control = (
+            _result(model, odes, *_solve(odes, t, factor, control), options.match, factor)
+            for control in (False, True)
         )
-        error = error_estimates.relative_error(found, [control], ERRORS + OVERLAPS)
-        if error <= allowed:
+        if (error := error_estimates.relative_error(result, [control], VARIABLES)) <= allowed:
             break
-    result = error_estimates.with_errors(found, [control], [*ERRORS, *OVERLAPS, "eta"])
+    data = error_estimates.with_errors(result, [control], [*VARIABLES, "eta"])
     if error > allowed:
-        _warn(
+        warnings.warn(
             f"rounding errors decide the curve: they may move it by {error:.2g} of its largest "
-            f"value, and the tolerance is {allowed:g}. Use a larger perturbation"
+            f"value, and the tolerance is {allowed:g}. Use a larger perturbation",
+            stacklevel=2,
         )
-    return result.sel(t=list(options.t))
+    return data.sel(t=list(options.t))
 
 
 def quadrature(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
-    """Return the same by quadrature."""
+    """Return the same variables as `run`, with the averages taken by quadrature."""
     start, t = _start(model, options), np.union1d(0, options.t)  # errors are relative to t = 0 too
-    foreseen = symmetric_starts.foreseen(Flow.course(model, start, first_rule(model)))
-    _warn(foreseen)
+    warned = symmetric_starts.symmetry_warning(OdeSystem.stages(model, start, first_rule(model)))
+    if warned:
+        warnings.warn(warned, stacklevel=2)
 
-    def compute(rule: Rule) -> Found:
-        course = Flow.course(model, start, rule)
-        history, caution = _follow(model, course, t, stepping.FINEST)
-        caution = caution or ("" if foreseen else symmetric_starts.seen(model, history))
-        return _found(model, course, history, caution, options.match)
+    def compute(rule: Rule) -> Result:
+        odes = OdeSystem.stages(model, start, rule)
+        history, warning = _solve(odes, t)
+        if not (warning or warned):
+            warning = symmetric_starts.zero_overlap_warning(model, history)
+        return _result(model, odes, history, warning, options.match)
 
-    names = " ".join(ERRORS + OVERLAPS)
-    return error_estimates.by_quadrature(model, compute, names, options.tolerance).sel(
-        t=list(options.t)
-    )
-
-
-def _warn(message: str) -> None:
-    if message:
-        warnings.warn(message, stacklevel=3)
+    data = error_estimates.by_quadrature(model, compute, VARIABLES, options.tolerance)
+    return data.sel(t=list(options.t))
 
 
-def _start(model: Committee, options: CommitteeTheoryOptions) -> State:
-    state = State.first(model)
+def _start(model: Committee, options: CommitteeTheoryOptions) -> OdeState:
+    state = OdeState.initial(model)
     if options.from_run is None or options.N is None:
         return state
     return state._replace(c=start_of(model, options.N, options.seed, options.from_run).gram())
 
 
-def _found(
-    model: Committee, course: Course, history: History, caution: str, match: bool, slack: float = 1
-) -> Found:
+def _result(
+    model: Committee,
+    odes: list[OdeSystem],
+    history: History,
+    warning: str,
+    match: bool,
+    factor: float = 1,
+) -> Result:
     """Return the variables of one solution, with the scale of each."""
-    values, scales = errors.errors(model, history, course[0][1].rule)
+    values, scales = errors.errors(model, history, odes[0].rule)
     ordered = matched(model, history.overlaps) if match else history.overlaps
     variables = errors.variables(values, "t") | ordered.variables(model, "t")
     scales |= ordered.scales(np.array(model.teacher_overlaps))._asdict()
-    floor = FLOOR * slack * stepping.tolerance(course, history.t[-1])
-    if any(flow.model.local for _, flow in course):
-        # That rate is a ratio of two numbers of the order of E_g. It is set to 0 once E_g is lost,
-        # which leaves the overlaps short of the solution by the root of that.
+    floor = FLOOR * factor * stepping.tolerance(odes, history.t[-1])
+    if any(ode.model.local for ode in odes):
+        # The local rate is a ratio of two numbers of the order of E_g. It is set to 0 once E_g is
+        # below its floor, so the overlaps stop about sqrt(floor) away from the solution.
         floor, resolved = max(floor, ACCURACY), values["E_g"] > ACCURACY * scales["E_g"]
         variables["eta"] = "t", (eta := errors.rates(model, history, resolved))
         scales["eta"] = eta * scales["E_g"] / np.where(resolved, values["E_g"], 1)
         for name in "Q", "R":
             scales[name][~resolved] *= 10 / floor**0.5
     data = xr.Dataset(variables, coords={"t": history.t})
-    return Found(data, history.C, history.overlaps.bias, caution, floor, scales)
+    return Result(data, history.C, history.overlaps.bias, warning, floor, scales)
 
 
-def _follow(
-    model: Committee, course: Course, t: Array, precision: Precision
+def _solve(
+    odes: list[OdeSystem], t: Array, factor: float = 1.0, control: bool = False
 ) -> tuple[History, str]:
-    """Return the student at each time, and a warning if it ends suspiciously large."""
-    first, beta, suspicion = course[0][1], model.fraction, ""
-    reached = beta * np.round(t / beta) if beta else t
-    most = max(MOST_AT_ONCE // first.state(first.start).c.size, 1)
+    """Return the student at each time, and a warning if it seems to be diverging at the end."""
+    first, beta, warning = odes[0], odes[0].model.fraction, ""
+    times = beta * np.round(t / beta) if beta else t
+    chunk = max(CHUNK // first.state(first.start).c.size, 1)
 
-    def points() -> Iterator[tuple[Flow, int, Array]]:
-        """Yield y at a few times, with its flow and the place of the first."""
-        nonlocal suspicion
-        if count := int(reached.searchsorted(0, side="right")):
-            yield first, 0, np.tile(first.start, (count, 1))
-        for step, growth in stepping.steps(course, reached[-1], precision):
-            if count < (stop := int(reached.searchsorted(step.t, side="right"))):
-                path = step.path()
-                for place in range(count, stop, most):
-                    yield step.flow, place, path(reached[place : min(place + most, stop)]).T
-            count = stop
+    def solutions() -> Iterator[tuple[OdeSystem, int, Array]]:
+        """Yield y, (times, entries), for a few times each, after its system and its index in t."""
+        nonlocal warning
+        if done := int(times.searchsorted(0, side="right")):
+            yield first, 0, np.tile(first.start, (done, 1))
+        for step, growth in stepping.steps(odes, times[-1], factor, control):
+            stop = int(times.searchsorted(step.t, side="right"))
+            for index in range(done, stop, chunk):
+                yield step.ode, index, step.interpolate(times[index : min(index + chunk, stop)]).T
+            done = stop
             if growth <= divergence.WARNING_GROWTH:
-                suspicion = ""
-            elif not suspicion:
-                suspicion = divergence.warning(step.flow.model, step.t, "the theory")
+                warning = ""
+            elif not warning:
+                warning = divergence.warning(step.ode.model, step.t, "the theory")
 
-    phase = np.searchsorted([since for since, _ in course], t, side="right") - 1
-    values = np.array([flow.world.bands[0] for _, flow in course])
-    parts, done = [], 0
-    for (flow, _), group in itertools.groupby(points(), lambda each: (each[0], each[1] // most)):
-        y = np.concatenate([y for _, _, y in group])
-        state, done = flow.state(y), done + len(y)
-        if not flow.is_real(y, 1e-4):
-            raise stepping.unreal(t[done - 1])
-        parts.append((*state.overlaps, state.covariance(values[phase[done - len(y) : done]])))
+    stage = np.searchsorted([ode.model.interval[0] for ode in odes], t, side="right") - 1
+    eigenvalues, parts, done = np.array([ode.eigenvalues for ode in odes]), [], 0
+    for _, group in itertools.groupby(solutions(), lambda s: (id(s[0].layout), s[1] // chunk)):
+        (ode, *_), _, rows = zip(*group, strict=True)
+        y = np.concatenate(rows)
+        state, done = ode.state(y), done + len(y)
+        if not ode.is_physical(y, 1e-4):
+            raise stepping.unphysical(t[done - 1])
+        parts.append((*state.overlaps, state.covariance(eigenvalues[stage[done - len(y) : done]])))
     *overlaps, C = map(np.concatenate, zip(*parts, strict=True))
-    return History(t, Overlaps(*overlaps), C), suspicion
+    return History(t, Overlaps(*overlaps), C), warning

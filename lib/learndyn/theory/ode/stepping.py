@@ -1,13 +1,15 @@
-"""Following the flow accurately enough for a seed of 1e-12.
+"""Integrating the equations accurately enough to follow a perturbation of 1e-12.
 
 The method is explicit, since implicit ones damp a growing mode that lies below their tolerance.
-Such a seed also loses most of its digits once the overlaps are of order 1. So at first two runs
-are made, one without it and one with it magnified, and the true run is interpolated between them.
+So small a perturbation also loses most of its digits once the overlaps are of order 1. At first,
+therefore, two solutions are computed: one without it, and one with it magnified. While they differ
+little, the true solution is a linear interpolation between them.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,195 +23,180 @@ from learndyn.numerics.committee.averages import ClosedForms
 from learndyn.numerics.progress import Progress
 from learndyn.numerics.timeline import first_step
 from learndyn.theory.ode import stiff
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.system import OdeSystem
 
-PATIENCE = 10_000
-"""The most steps for each unit of time."""
-MAGNIFIED, LINEAR = 1e-9, 1e-5
-"""A smaller seed is magnified to the first, until it has grown to the second. Both are relative
-to the units' lengths, and grow with the tolerance, so that a coarser run shows their effect too."""
-SHORT = 1e-6
-QUIET = 1e-4
-"""A step that moves no overlap by more is as long as stability allows."""
-
-Course = list[tuple[float, Flow]]
-Path = Callable[[Any], Array]
+MAX_STEPS_PER_TIME = 10_000
+MAGNIFIED, MAX_LINEAR = 1e-9, 1e-5
+"""A smaller perturbation is magnified to the first, until it has grown to the second. Both are
+relative to the units' lengths. They grow with the tolerance, so a control tests them too."""
+SHORT_UNIT = 1e-6
+SMALL_CHANGE = 1e-4
+"""If a step changes no overlap by more than this, its length is limited only by stability."""
+CONTROL_FACTOR = 30
+"""The ratio of the tolerances of a control and of the solution whose error it bounds."""
 
 
 class Step(NamedTuple):
-    """One step of the solver. It is only valid until the next is taken."""
+    """One step of the solver, from the time ``start`` to ``t``. It is valid until the next."""
 
-    flow: Flow
+    ode: OdeSystem
     start: float
     t: float
     y: Array
-    path: Callable[[], Path]
-    """Makes the function that gives y at times within the step."""
+    interpolate: Callable[[Any], Array]
+    """Gives y at a time within the step, or (entries, times) at an array of times."""
 
 
-class Precision(NamedTuple):
-    """How closely to follow the equations."""
-
-    slack: float = 1.0
-    """The factor on the tolerance of a step."""
-    control: bool = False
-    """Whether to start a rounding error away, to see if that matters."""
-
-    def coarser(self) -> "Precision":
-        """Return that of a second run, whose gap to the first bounds the error of the first."""
-        return Precision(30 * self.slack, True)
-
-
-FINEST = Precision()
-
-
-def tolerance(course: Course, end: float) -> float:
-    """Return the error that a step may make without slack, relative to the size of an overlap."""
-    own = max(flow.means.tolerance for _, flow in course)
-    return max(own, stiff.TOLERANCE * stiff.suits(course, end))
+def tolerance(odes: list[OdeSystem], end: float) -> float:
+    """Return the default error allowed in a step, relative to the size of an overlap."""
+    needed = max(ode.averager.tolerance for ode in odes)
+    return max(needed, stiff.TOLERANCE * stiff.is_suitable(odes, end))
 
 
 def steps(
-    course: Course, end: float, precision: Precision = FINEST
+    odes: list[OdeSystem], end: float, factor: float = 1.0, control: bool = False
 ) -> Iterator[tuple[Step, float]]:
-    """Yield each step, and the student's size after it as a multiple of the usual."""
-    usual = max(divergence.usual_size(flow.model) for _, flow in course)
+    """Yield each step through all stages, and the student's size after it, over its usual size.
+
+    ``factor`` multiplies the tolerance. A ``control`` is less accurate still, and starts a rounding
+    error away, so that its difference from the first solution bounds the error of that.
+    """
+    usual = max(divergence.usual_size(ode.model) for ode in odes)
     with closing(Progress(end, " time units", "solving")) as progress:
-        for step in _both_stages(course, end, precision):
-            growth = step.flow.size(step.y) / usual
+        for step in _all_steps(odes, end, factor * (CONTROL_FACTOR if control else 1), control):
+            growth = step.ode.size(step.y) / usual
             if not growth <= divergence.DIVERGED_GROWTH:
-                raise divergence.failure(step.flow.model, step.t, "the theory")
-            if growth > 1 and not step.flow.is_real(step.y, 1e-4):
-                raise unreal(step.t)
+                raise divergence.failure(step.ode.model, step.t, "the theory")
+            if growth > 1 and not step.ode.is_physical(step.y, 1e-4):
+                raise unphysical(step.t)
             progress.add(min(step.t, end) - step.start)
             yield step, growth
 
 
-def _spans(course: Course, end: float) -> Iterator[tuple[Flow, float]]:
-    """Yield the flow of each stretch without a jump, with its rates set, and that stretch's end."""
-    for (since, flow), stop in zip(course, [*(t for t, _ in course[1:]), end], strict=True):
-        beta = flow.model.fraction
-        for _, until, smooth in flow.model.timeline.spans(min(stop, end)):
+def _smooth_intervals(odes: list[OdeSystem], end: float) -> Iterator[tuple[OdeSystem, float]]:
+    """Yield the system and the end time of each interval in which no parameter jumps."""
+    for ode in odes:
+        beta, (since, stop) = ode.model.fraction, ode.model.interval
+        for _, until, timeline in ode.model.timeline.spans(min(stop, end)):
             if until > since:
-                flow.timeline = smooth
-                yield flow, beta * first_step(until, 0, 1 / beta) if beta else until
+                last = beta * first_step(until, 0, 1 / beta) if beta else until
+                yield ode.with_timeline(timeline), last
 
 
-def _both_stages(course: Course, end: float, precision: Precision) -> Iterator[Step]:
-    t, last = 0.0, course[0][1]
-    y, implicit = last.start, stiff.suits(course, end)
-    coarseness = (last.means.tolerance * precision.slack / ClosedForms.tolerance) ** 0.25
-    relative = np.abs(y) / last.scales(y)
-    seed = np.where(relative < MAGNIFIED, y, 0)
-    share = 0 if implicit else relative[seed != 0].max(initial=0) / (MAGNIFIED * coarseness)
-    runs = np.array([y - seed, y - seed + seed / share] if share else [y])
+def _all_steps(odes: list[OdeSystem], end: float, factor: float, control: bool) -> Iterator[Step]:
+    """Yield the steps: of the pair of solutions while a perturbation is tiny, and then of one."""
+    t, previous = 0.0, odes[0]
+    y, implicit = previous.start, stiff.is_suitable(odes, end)
+    coarseness = (previous.averager.tolerance * factor / ClosedForms.tolerance) ** 0.25
+    relative = np.abs(y) / previous.scales(y)
+    tiny = np.where(relative < MAGNIFIED, y, 0)
+    weight = 0 if implicit else relative[tiny != 0].max(initial=0) / (MAGNIFIED * coarseness)
+    rows = np.array([y - tiny, y - tiny + tiny / weight] if weight else [y])
 
-    def between(pair: Array) -> Array:
+    def mixed(pair: Array) -> Array:
         without, magnified = np.split(pair, 2)
-        return without + share * (magnified - without)
+        return without + weight * (magnified - without)
 
-    def through(path: Path) -> Path:
-        return lambda t: between(path(t))
-
-    for flow, until in _spans(course, end):
-        runs, last = flow.carried(last, runs), flow
-        if len(runs) == 2 and t < until:
-            for step in _advance(flow, t, runs, until, precision, implicit):
-                t, runs = step.t, step.y.reshape(2, -1)
-                yield step._replace(y=between(step.y), path=lambda step=step: through(step.path()))  # type: ignore[misc]
-                if np.any(np.abs(runs[1] - runs[0]) > LINEAR * coarseness * flow.scales(runs[0])):
-                    runs = between(step.y)[None]
+    for ode, until in _smooth_intervals(odes, end):
+        rows, previous = ode.converted(previous, rows), ode
+        if len(rows) == 2 and t < until:
+            for step in _advance(ode, t, rows, until, factor, control, implicit):
+                t, rows, y = step.t, step.y.reshape(2, -1), mixed(step.y)
+                yield Step(ode, step.start, t, y, lambda t: mixed(step.interpolate(t)))  # noqa: B023
+                limit = MAX_LINEAR * coarseness * ode.scales(rows[0])
+                if np.any(np.abs(rows[1] - rows[0]) > limit):
+                    rows = y[None]
                     break
         if t < until:
-            for step in _advance(flow, t, runs, until, precision, implicit):
+            for step in _advance(ode, t, rows, until, factor, control, implicit):
                 yield step
-            t, runs = step.t, step.y[None]
+            t, rows = step.t, step.y[None]
 
 
 def _advance(
-    flow: Flow, t: float, runs: Array, end: float, precision: Precision, implicit: bool
+    ode: OdeSystem, t: float, rows: Array, end: float, factor: float, control: bool, implicit: bool
 ) -> Iterator[Step]:
-    """Follow one run, or two as one vector.
+    """Integrate the one or two states in ``rows`` as a single vector, from t to ``end``.
 
-    The absolute tolerances are relative to the units' lengths. So the solver starts again whenever
-    these have changed much, and a student of length 1e-15 is followed as closely as one of 1.
+    The absolute tolerances are relative to the units' lengths, and the solver restarts whenever
+    those have changed much. So a student of length 1e-15 is solved as accurately as one of 1.
     """
 
     def both(t: float, pair: Array) -> Array:
-        return np.concatenate([flow(t, y) for y in pair.reshape(2, -1)])
+        return np.concatenate([ode(t, y) for y in pair.reshape(2, -1)])
 
-    f, y, count = flow if len(runs) == 1 else both, runs.ravel(), runs.shape[1]
-    if precision.control:
-        pattern = np.cos(2.4 * np.arange(len(y)))  # moves no two overlaps alike
-        sizes = np.tile(flow.scales(runs[0]), len(runs))
+    f, y, count = ode if len(rows) == 1 else both, rows.ravel(), rows.shape[1]
+    if control:
+        pattern = np.cos(2.4 * np.arange(len(y)))  # differs between any two overlaps
+        sizes = np.tile(ode.scales(rows[0]), len(rows))
         y = y + 2e-15 * pattern * np.where(sizes == 1, np.abs(y), np.maximum(np.abs(y), sizes))
-    if flow.model.fraction:
-        yield from _updates(flow, f, t, y, end)
+    if beta := ode.model.fraction:
+        for n in range(round(t / beta), round(end / beta)):
+            with np.errstate(all="ignore"):
+                before, y = y, y + beta * f(beta * n, y)
+            times = beta * n, beta * (n + 1)
+            yield Step(ode, *times, y, partial(_straight_line, *times, before, y))
         return
-    rtol = max(flow.means.tolerance, stiff.TOLERANCE * implicit) * precision.slack
-    fastest = max(rate.at(t) for rate in flow.timeline) * flow.world.bands[0].max()
-    first = (1e-3 if flow.means.exact else 0.1) / (1 + fastest)
-    method = integrate.DOP853 if flow.means.exact or flow.means.smooth else integrate.RK45
+    averager, p = ode.averager, ode.parameters.at(t)
+    rtol = max(averager.tolerance, stiff.TOLERANCE * implicit) * factor
+    fastest = max(p.eta, p.gamma, p.eta_w, p.gamma_w, p.eta_bias) * ode.eigenvalues.max()
+    first = (1e-3 if averager.exact else 0.1) / (1 + fastest)
+    method = integrate.DOP853 if averager.exact or averager.smooth else integrate.RK45
     while t < end:
         first, now = min(first, end - t), y[:count]
-        scales = sizes = flow.scales(now)
-        if sizes.min() < SHORT:  # it may grow by many decades within the first step
-            scales = sizes = np.fmax(sizes, flow.scales(now + first * flow(t + first / 2, now)))
+        scales = sizes = ode.scales(now)
+        if sizes.min() < SHORT_UNIT:  # it may grow by many decades within the first step
+            scales = sizes = np.fmax(sizes, ode.scales(now + first * ode(t + first / 2, now)))
         if scales.min() < 1e-2:
-            scales = np.fmax(scales, _rounding(flow, t, now) / (rtol * (1 + fastest)))
+            scales = np.fmax(scales, _rounding_noise(ode, t, now) / (rtol * (1 + fastest)))
         if implicit:
-            solver = stiff.solver(flow, t, y, end, rtol, scales)
+            solver = stiff.solver(ode, t, y, end, rtol, scales)
         else:
-            atol = rtol * np.tile(scales, len(runs))
+            atol = rtol * np.tile(scales, len(rows))
             solver = method(f, t, y, end, rtol=rtol, atol=atol, first_step=first)
-        for number, step in enumerate(_integrate(flow, solver, len(y), scales.max())):
+        for number, step in enumerate(_solver_steps(ode, solver, len(y), scales.max())):
             yield step
-            if number % 8 == 0 and np.abs(np.log(flow.scales(step.y[:count]) / sizes)).max() > 5:
+            if number % 8 == 0 and np.abs(np.log(ode.scales(step.y[:count]) / sizes)).max() > 5:
                 break
         t, y, first = step.t, step.y, step.t - step.start
 
 
-def _rounding(flow: Flow, t: float, y: Array) -> Array:
+def _rounding_noise(ode: OdeSystem, t: float, y: Array) -> Array:
     """Return the rounding noise in each derivative, which limits the accuracy of a short unit."""
     patterns = np.cos(np.outer([1.1, 2.4, 3.7], np.arange(1, len(y) + 1)))
-    return np.ptp([flow(t, y * (1 + 4e-15 * pattern)) for pattern in patterns], axis=0)
+    return np.ptp([ode(t, y * (1 + 4e-15 * pattern)) for pattern in patterns], axis=0)
 
 
-def _updates(
-    flow: Flow, f: Callable[[float, Array], Array], t: float, y: Array, end: float
-) -> Iterator[Step]:
-    """Take batches that are a fraction of N. Their paths are straight."""
-    beta = flow.model.fraction
-    for n in range(round(t / beta), round(end / beta)):
-
-        def line(t: Any, start: float = beta * n, before: Array = y) -> Array:
-            part = (np.asarray(t) - start) / (beta * (n + 1) - start)  # noqa: B023
-            return np.multiply.outer(before, 1 - part) + np.multiply.outer(y, part)  # noqa: B023
-
-        with np.errstate(all="ignore"):
-            y = y + beta * f(beta * n, y)
-        yield Step(flow, beta * n, beta * (n + 1), y, lambda line=line: line)  # type: ignore[misc]
+def _straight_line(start: float, end: float, before: Array, after: Array, t: Any) -> Array:
+    part = (np.asarray(t) - start) / (end - start)
+    return np.multiply.outer(before, 1 - part) + np.multiply.outer(after, part)
 
 
-def _integrate(flow: Flow, solver: Any, size: int, scale: float) -> Iterator[Step]:
-    def path() -> Path:
-        refined = flow.means.exact and isinstance(solver, integrate.DOP853)
-        if not refined or np.abs(solver.y - y).max() > QUIET * scale:
-            dense = solver.dense_output()
-            return lambda t: dense(t)[:size]
+def _solver_steps(ode: OdeSystem, solver: Any, size: int, scale: float) -> Iterator[Step]:
+    """Run a SciPy solver, and yield the first ``size`` unknowns after each step."""
+
+    def dense_output() -> Any:
+        precise = ode.averager.exact and isinstance(solver, integrate.DOP853)
+        if not precise or np.abs(solver.y - y).max() > SMALL_CHANGE * scale:
+            return solver.dense_output()
         # Interpolating so long a step errs by 100 tolerances, which would show in the tail of E_g.
         span, part = (solver.t_old, solver.t), solver.step_size / 3
         options = {"rtol": solver.rtol, "atol": solver.atol, "first_step": part, "max_step": part}
         with np.errstate(all="ignore"):
             again = integrate.solve_ivp(solver.fun, span, y, "DOP853", dense_output=True, **options)
         if not again.success:
-            raise _dead_end(flow.model, again.t[-1])
+            raise _step_failure(ode.model, again.t[-1])
         return again.sol
 
-    count, pace = 0, PATIENCE * math.ceil(flow.world.bands[0].max())
+    def interpolate(t: Any) -> Array:
+        nonlocal dense
+        dense = dense or dense_output()
+        return dense(t)[:size]
+
+    count, allowed = 0, MAX_STEPS_PER_TIME * math.ceil(ode.eigenvalues.max())
     while solver.status == "running":
-        count, y = count + 1, solver.y
-        if count > pace * (1 + solver.t):
+        count, y, dense = count + 1, solver.y, None
+        if count > allowed * (1 + solver.t):
             raise SolverError(
                 f"the equations change too fast to follow: {count} steps reach only "
                 f"t = {solver.t:.3g}. The run may be diverging; lower the rates or the noise"
@@ -217,11 +204,11 @@ def _integrate(flow: Flow, solver: Any, size: int, scale: float) -> Iterator[Ste
         with np.errstate(all="ignore"):  # a trial step may overshoot, and is then repeated
             solver.step()
         if solver.status == "failed":
-            raise _dead_end(flow.model, solver.t)
-        yield Step(flow, solver.t_old, solver.t, solver.y[:size], path)
+            raise _step_failure(ode.model, solver.t)
+        yield Step(ode, solver.t_old, solver.t, solver.y[:size], interpolate)
 
 
-def _dead_end(model: Committee, t: float) -> SolverError:
+def _step_failure(model: Committee, t: float) -> SolverError:
     if model.local:
         return divergence.no_local_rate(t, "the theory")
     if model.natural:
@@ -229,12 +216,12 @@ def _dead_end(model: Committee, t: float) -> SolverError:
             f"at t = {t:.4g} the Fisher matrix is too nearly singular to follow natural gradient. "
             "Lower the rate, or start the units further apart"
         )
-    return unreal(t)
+    return unphysical(t)
 
 
-def unreal(t: float) -> SolverError:
+def unphysical(t: float) -> SolverError:
     return SolverError(
-        f"by t = {t:.4g} the equations reached overlaps that no vectors have. Equal students do "
-        "this if their seed is lost in rounding, or misses the mode of escape: use a larger "
-        "perturbation, or a less symmetric Q0"
+        f"by t = {t:.4g} the equations reached overlaps that no vectors have. This happens to "
+        "equal student units if the perturbation is lost in rounding, or has no part along the "
+        "unstable mode: use a larger perturbation, or a less symmetric Q0"
     )

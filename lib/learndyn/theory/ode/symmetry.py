@@ -1,7 +1,10 @@
-"""Which entries of z the equations keep equal, up to their sign.
+"""Finding the order parameters that the equations keep equal, up to their sign.
 
-Following one number for each such class keeps a symmetry exactly. Otherwise rounding, or the error
-of a quadrature, would break it, and end a plateau at a time of its own choosing.
+Solving for one number in each such class preserves a symmetry exactly. Otherwise rounding or
+quadrature error would break it, and end a plateau at an arbitrary time.
+
+The classes cover the flat state z, followed by the teacher's -v and biases, since a symmetry
+permutes those too.
 """
 
 from typing import NamedTuple
@@ -10,34 +13,41 @@ import numpy as np
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.committee.layers import shape_of, unit_of
-from learndyn.numerics.committee.units import ActivationType
+from learndyn.numerics.committee.averages import ClosedForms
+from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.optimisers.descent import Descent
-from learndyn.numerics.timeline import Rates
-from learndyn.theory.ode import state as places
-from learndyn.theory.ode.equations import World, in_closed_form
-from learndyn.theory.ode.state import State
+from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
+
+Q, R, W, BIAS, T, V, TEACHER_BIAS = range(7)
+"""The kinds of entry."""
 
 
 class Symmetry(NamedTuple):
-    """The class of each entry of z, and its sign, which is 0 for one that stays 0."""
+    """The class of each entry, and its sign, which is 0 for an entry that stays 0."""
 
     classes: Indices
     sign: Array
     signed: bool = False
-    """Whether entries of opposite sign can be of one class, as if units could be reversed."""
+    """Whether entries of opposite sign can share a class, because units can be negated."""
 
 
-def none(model: Committee, state: State) -> Symmetry:
-    """Return only the symmetry of each band's matrix."""
-    classes = np.arange(len(places.flat(model, state)))
+def _kinds(model: Committee, state: OdeState) -> Indices:
+    teacher = np.arange(state.c.shape[1]) >= model.K
+    c = np.choose(teacher[:, None].astype(int) + teacher, [Q, R, T]).ravel()
+    rest = np.repeat([W, BIAS, V, TEACHER_BIAS], [state.w.size, model.K, model.teachers, model.M])
+    return np.append(np.tile(c, len(state.c)), rest)
+
+
+def trivial(model: Committee, state: OdeState) -> Symmetry:
+    """Return only the equalities c_jab = c_jba."""
+    classes = np.arange(len(_kinds(model, state)))
     c = classes[: state.c.size].reshape(state.c.shape)
     c[...] = np.minimum(c, c.swapaxes(1, 2))
     return Symmetry(classes, np.ones(len(classes)))
 
 
 def _split(classes: Indices, values: Array, tolerance: float = 0) -> Indices:
-    """Divide each class where its sorted values leave a gap."""
+    """Split each class wherever its sorted values differ by more than the tolerance."""
     order = np.lexsort((values, classes))
     gaps = (np.diff(classes[order]) != 0) | (np.diff(values[order]) > tolerance)
     result = np.empty_like(classes)
@@ -45,64 +55,87 @@ def _split(classes: Indices, values: Array, tolerance: float = 0) -> Indices:
     return result
 
 
-def reversible(model: Committee) -> bool:
-    """Tell whether the model has all the symmetries of erf units under the square loss."""
-    if model.target or model.loss != "square" or model.biased or shape_of(model).parity >= 0:
+def _has_sign_symmetry(model: Committee) -> bool:
+    """Tell whether the model has the sign symmetries of erf units under the square loss."""
+    if model.target or model.loss != "square" or model.biased or properties_of(model).parity >= 0:
         return False
     return model.same_units or unit_of(model.teacher_activation, "teacher_activation").parity < 0
 
 
-def at_start(model: Committee, state: State) -> Symmetry:
-    """Return the equalities that hold in a state, of the kinds that every phase could keep."""
-    z, (block, band) = places.flat(model, state), places.blocks(model, len(state.c))
-    classes = _split(block, band.astype(float))
-    if all(reversible(stage) for _, stage in model.stages):
-        return Symmetry(_split(classes, np.abs(z)), np.sign(z), True)
-    return Symmetry(_split(classes, z), np.ones(len(z)))
+def of_state(model: Committee, state: OdeState) -> Symmetry:
+    """Group the entries of one kind and one band that have equal values in this state."""
+    teacher = np.negative(model.teacher_weights), np.zeros(model.M) + model.teacher_bias
+    values = np.concatenate([state.flat(), *teacher])
+    band = np.minimum(np.arange(len(values)) // state.c[0].size, len(state.c))
+    classes = _split(_kinds(model, state), band.astype(float))
+    if all(_has_sign_symmetry(stage) for _, stage in model.stages):
+        return Symmetry(_split(classes, np.abs(values)), np.sign(values), True)
+    return Symmetry(_split(classes, values), np.ones(len(values)))
 
 
-def kept(model: Committee, state: State, symmetry: Symmetry) -> Symmetry:
-    """Part the classes until their entries move together at a random point, in a simpler model.
+def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry:
+    """Split the classes until all entries of each have the same derivative at a random point.
 
-    There erf units under plain descent and the square loss stand in for any others, which share
-    their symmetries; a bias acts through its unit's weight; and a target weighs each field anew.
-    Of the state, only the shapes count.
+    The derivative is that of a cheaper model with the same symmetries: erf units, plain descent and
+    the square loss. In it, a bias is added to its unit's output weight, and a target is replaced by
+    teacher units with distinct weights. Only the shapes of ``state`` are used.
     """
-    (classes, sign, signed), bands = symmetry, len(state.c)
-    z, (block, _) = places.flat(model, state), places.blocks(model, bands)
-    w, bias, v, c = (block == b for b in (places.W, places.BIAS, places.V, places.TEACHER_BIAS))
-    weights = np.tile(np.arange(model.M), model.all_tasks.count) if model.target else z[v]
-    classes, sign, values = np.where(v, -1, classes), sign.copy(), np.zeros(len(z))
-    sign[v], values[v] = (np.sign(weights), np.abs(weights)) if signed else (1, weights)
+    (classes, sign, signed), kinds, size = symmetry, _kinds(model, state), len(state.flat())
+    w, bias, v, teacher_bias = (kinds == kind for kind in (W, BIAS, V, TEACHER_BIAS))
+    (bands, n, _), tasks = state.c.shape, model.all_tasks.count
+    u = np.tile(np.arange(model.M), tasks) if model.target else np.negative(model.teacher_weights)
+    classes, sign, values = np.where(v, -1, classes), sign.copy(), np.zeros(len(kinds))
+    sign[v], values[v] = (np.sign(u), np.abs(u)) if signed else (1, u)
     classes = _split(classes, values)
-    g = ActivationType(
-        "linear" if model.has_closed_forms and model.g.linear and not model.normalise else "erf"
-    )
-    world = World.of(model, state.overlaps.Q)._replace(
-        noise=0.3,
+    linear = model.has_closed_forms and model.g.linear and not model.normalise
+    averager, wanted = ClosedForms(model, "linear" if linear else "erf"), np.ones((n, n), bool)
+    every = np.arange(size)
+    identity = Layout((bands, n, model.heads, model.K), np.zeros(size), np.ones(size), every, every)
+    generic = Coefficients.of(model, state.overlaps.Q)._replace(
+        eigenvalues=np.full(bands, 1 / bands),
+        band_fractions=np.ones(bands),
+        normalised_Q=np.zeros(0),
+        label_noise=0.3,
         drift=0.0,
-        fraction=0.4 * bool(model.fraction),
-        bands=np.array([[1 / bands] * bands, [1.0] * bands]),
-        lengths=np.zeros(0),
+        batch_fraction=0.4 * bool(model.fraction),
+        eta=0.7,
+        gamma=0.1,
+        eta_w=0.5,
     )
-    reach = np.where(w | bias | v | c, 1, 0.9 / state.c.shape[1])  # keeps 1 + C positive
-    random, everything = np.random.default_rng(0), np.ones((model.K, model.K), dtype=bool)
-    rates = Rates(eta=0.7, gamma=0.1, eta_w=0.5, gamma_w=0.0)
+    scale = np.where(w | bias | v | teacher_bias, 1, 0.9 / n)  # keeps 1 + C positive definite
+    random, change = np.random.default_rng(0), np.zeros(len(kinds))
     while True:
-        point = sign * reach * random.uniform(0.3, 1, len(z))[classes]
+        point = sign * scale * random.uniform(0.3, 1, len(kinds))[classes]
         if model.biased:
             point[w] += np.tile(point[bias], model.heads)
-            point[v] += np.tile(point[c], model.all_tasks.count)
-        push, each = np.empty(len(point)), np.arange(len(point))
-        chart = np.zeros(len(point)), np.ones(len(point)), each, each
-        in_closed_form(point, push, rates, g, world, Descent(), everything, chart)
+            point[v] += np.tile(point[teacher_bias], tasks)
+        p = generic._replace(v=-point[v].reshape(tasks, -1))
+        parameters = OdeParameters(p, {}, identity, averager, Descent(), wanted)
+        change[:size] = rhs(0, point[:size], parameters)
         if model.timeline.eta_bias:
-            push[bias] = (push[w] * point[w]).reshape(-1, model.K).sum(axis=0)
-        push[w] *= model.trains_w
-        tolerance = 1e-12 * max(np.abs(push).max(), 1)
-        freed = (sign == 0) & (np.abs(push) > tolerance)
-        sign = np.where(freed, np.sign(push), sign)
-        finer = _split(classes, sign * push, tolerance)
-        if finer.max() == classes.max() and not freed.any():
+            change[bias] = (change[w] * point[w]).reshape(-1, model.K).sum(axis=0)
+        change[w] *= model.trains_w
+        tolerance = 1e-12 * max(np.abs(change).max(), 1)
+        leaves_zero = (sign == 0) & (np.abs(change) > tolerance)
+        sign = np.where(leaves_zero, np.sign(change), sign)
+        finer = _split(classes, sign * change, tolerance)
+        if finer.max() == classes.max() and not leaves_zero.any():
             return Symmetry(classes, sign, signed)
         classes = finer
+
+
+def layout(model: Committee, state: OdeState, symmetry: Symmetry) -> Layout:
+    """Return a layout with one number for each class that can change in some stage of a model."""
+    z, (bands, n, _), stages = state.flat(), state.c.shape, [stage for _, stage in model.stages]
+    kinds, classes, signs = (a[: len(z)] for a in (_kinds(model, state), *symmetry[:2]))
+    changes = (kinds == Q) | (kinds == R)
+    changes |= (kinds == W) & any(stage.trains_w for stage in stages)
+    changes |= (kinds == BIAS) & any(stage.timeline.eta_bias for stage in stages)
+    if model.normalise and bands == 1:
+        changes[np.arange(model.K) * (n + 1)] = False  # the diagonal of Q
+    changes &= signs != 0
+    _, first, index = np.unique(classes[changes], return_index=True, return_inverse=True)
+    entries = np.flatnonzero(changes)[first]
+    source, sign = np.zeros(len(z), dtype=np.int64), np.zeros(len(z))
+    source[changes], sign[changes] = index, signs[changes] * signs[entries][index]
+    return Layout((bands, n, model.heads, model.K), np.where(changes, 0, z), sign, source, entries)

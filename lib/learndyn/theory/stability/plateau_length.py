@@ -1,27 +1,36 @@
 """The length of the plateau: the last time at which E_g falls through a level below it."""
 
+import json
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 from scipy import optimize
 
+from learndyn import usercode
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.layers import shape_of
+from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.stepping import FINEST, Precision, steps, unreal
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.stepping import Step, steps, unphysical
+from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability import plateau
-from learndyn.theory.stability.stationary import about, need_smooth, polish, portrait, spectrum
+from learndyn.theory.stability.stationary import (
+    growth_rates,
+    newton,
+    require_smooth,
+    result_at,
+    stability,
+)
 
 AGREEMENT = 1e-3
-"""The relative doubt in a length that is still accepted."""
+"""The largest relative difference between the lengths from two integrations."""
+REFERENCE_PERTURBATION = 1e-9
+"""The one perturbation at which `law` solves the equations, to find its constant."""
 
 
 class _Escape(NamedTuple):
@@ -33,79 +42,102 @@ class _Escape(NamedTuple):
 
 def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
     """Return ``plateau_length`` and its ``outcome``, with the plateau that the start leads to."""
-    need_smooth(model, "plateau_length")
+    require_smooth(model, "plateau_length")
 
-    def compute(rule: Rule | None) -> error_estimates.Found:
+    def compute(rule: Rule | None) -> error_estimates.Result:
         height, rate = _plateau(model, level, rule)
         goal = level or height / 2
         if goal >= height:
             cause = f"should lie below the plateau, which is at E_g = {height:.6g}"
             raise InputError(cause, "level")
-        flow = Flow.symmetric(model, State.first(model), rule)
-        escape = _escape(flow, goal, horizon, FINEST)
+        ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
+        escape = _escape(ode, goal, horizon)
         if rule is None:  # else a coarser rule is the control
-            _confirm(escape, _escape(flow, goal, horizon, FINEST.coarser()))
+            _check_against_control(escape, _escape(ode, goal, horizon, control=True))
         numbers = {"plateau_height": height, "escape_rate": rate, "level": goal}
         data = xr.Dataset({"plateau_length": escape.length, "outcome": escape.outcome, **numbers})
-        caution = "" if escape.outcome == "ends" else _explain(escape, height, rate, goal, horizon)
-        return about(flow, escape.y, data, caution)
+        warning = "" if escape.outcome == "ends" else _explain(escape, height, rate, goal, horizon)
+        return result_at(ode, escape.y, data, warning)
 
-    return error_estimates.best(model, compute, "plateau_length plateau_height escape_rate")
+    return error_estimates.evaluate(model, compute, "plateau_length plateau_height escape_rate")
+
+
+def law(model: Committee, level: float | None, horizon: float, N: int | None) -> xr.Dataset:
+    """Return ``plateau_length`` = constant - ln|X|/escape rate, for a small perturbation X.
+
+    For a random start, X is the geometric mean of the size of a Gaussian overlap R_in.
+    """
+    X = model.perturbation
+    if model.start == "random" and N is not None:
+        squares = np.diag(model.first_Q).mean() * np.diag(model.teacher_overlaps).mean()
+        X = math.exp(-np.euler_gamma / 2) / math.sqrt(2) * math.sqrt(squares / N)
+    changes = {"start": "exact", "perturbation": math.copysign(REFERENCE_PERTURBATION, X)}
+    reference = Committee.parse(model.describe() | changes)
+    key = json.dumps(reference.describe(), default=id), level, horizon
+    result = usercode.once_per_request(key, lambda: run(reference, level, horizon))
+    length, rate = result.plateau_length.item(), result.escape_rate.item()
+    if not (X and rate > 0 and math.isfinite(length)):
+        raise SolverError("the law needs a perturbation, and an unstable plateau that ends")
+    return xr.Dataset({"plateau_length": length + math.log(REFERENCE_PERTURBATION / abs(X)) / rate})
 
 
 def _plateau(model: Committee, level: float | None, rule: Rule | None) -> tuple[float, float]:
-    """Return its height and its escape rate. With a level there need be none, and both are NaN."""
-    several = model.K > 1 and not shape_of(model).linear
+    """Return the plateau's height and escape rate; both NaN if there is only a given level."""
+    several = model.K > 1 and not properties_of(model).linear
     if not (several or level):
         raise InputError("is required, since a single or linear unit has no plateau", "level")
     state = plateau.find(model, "auto", rule) if several else None
-    found = state and portrait(model, state, rule)
+    found = state and stability(model, state, rule)
     if found is not None and found.data.E_g > found.floor * found.scales["E_g"]:
         return found.data.E_g.item(), found.data.escape_rate.item()
     if level:
         return math.nan, math.nan
     if found is None:
-        raise plateau.missing(model)
+        raise plateau.not_found(model)
     raise SolverError("there is no plateau: E_g reaches 0 without any unit specialising")
 
 
-def _confirm(escape: _Escape, control: _Escape) -> None:
-    doubt = abs(escape.length - control.length) if escape.outcome == "ends" else 0.0
-    if escape.outcome != control.outcome or doubt > AGREEMENT * escape.length:
+def _check_against_control(escape: _Escape, control: _Escape) -> None:
+    difference = abs(escape.length - control.length) if escape.outcome == "ends" else 0.0
+    if escape.outcome != control.outcome or difference > AGREEMENT * escape.length:
         raise SolverError(
             f"rounding errors decide when this plateau ends: two integrations give "
             f"{escape.length:.6g} and {control.length:.6g}. Use a larger perturbation"
         )
 
 
-def _rests(flow: Flow, y: Array) -> bool:
-    if np.abs(flow(0, y)).max() >= 1e3 * flow.means.tolerance:
+def _has_converged(ode: OdeSystem, y: Array) -> bool:
+    if np.abs(ode(0, y)).max() >= 1e3 * ode.averager.tolerance:
         return False
-    stable = spectrum(flow, flow.jacobian(y))[0] <= 0
-    return stable and (flow.means.exact or polish(flow, y, 1e-4) is not None)
+    stable = growth_rates(ode, ode.jacobian(y))[0] <= 0
+    return stable and (ode.averager.exact or newton(ode, y, 1e-4) is not None)
 
 
-def _escape(flow: Flow, level: float, horizon: float, precision: Precision) -> _Escape:
-    def crossing(path: Callable[[float], Array], start: float, stop: float) -> float:
-        return optimize.brentq(lambda t: flow.error(path(t)) - level, start, stop)
+def _escape(ode: OdeSystem, level: float, horizon: float, control: bool = False) -> _Escape:
+    """Integrate until E_g stays below the level, the student converges, or the horizon."""
 
-    transient = 50 / flow.model.timeline.eta.at(0)  # E_g may dip on its way to the plateau
-    fell, E_g, at_rest, y = math.nan, flow.error(flow.start), False, flow.start
-    for count, (step, _) in enumerate(steps([(0.0, flow)], horizon, precision), 1):
-        before, E_g, y = E_g, flow.error(step.y), step.y
+    def excess(t: float, step: Step) -> float:
+        return ode.error(step.interpolate(t)) - level
+
+    transient = 50 / ode.model.timeline.eta.at(0)  # E_g may dip on its way to the plateau
+    fell, E_g, converged, y = math.nan, ode.error(ode.start), False, ode.start
+    for count, (step, _) in enumerate(steps([ode], horizon, control=control), 1):
+        before, E_g, y = E_g, ode.error(step.y), step.y
         if E_g > level:
             fell = math.nan
         elif before > level:
-            if not flow.is_real(y, 1e-4):
-                raise unreal(step.t)
-            fell = crossing(step.path(), step.start, step.t)
+            if not ode.is_physical(y, 1e-4):
+                raise unphysical(step.t)
+            fell = optimize.brentq(excess, step.start, step.t, args=(step,))
         if step.t > 2 * fell + transient or (fell > 0 and E_g < level / 100):
             break
-        if at_rest := count % (200 if flow.means.exact else 20) == 0 and _rests(flow, y):
+        if converged := count % (200 if ode.averager.exact else 20) == 0 and _has_converged(ode, y):
             break
     if E_g <= level:
         return _Escape("skipped" if math.isnan(fell) else "ends", fell, E_g, y)
-    return _Escape("never", math.inf, E_g, y) if at_rest else _Escape("undecided", math.nan, E_g, y)
+    return (
+        _Escape("never", math.inf, E_g, y) if converged else _Escape("undecided", math.nan, E_g, y)
+    )
 
 
 def _explain(escape: _Escape, height: float, rate: float, level: float, horizon: float) -> str:

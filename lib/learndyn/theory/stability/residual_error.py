@@ -11,102 +11,97 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
 from learndyn.numerics.quadrature.resolution import Rule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
-from learndyn.theory.stability.stationary import (
-    MOST_STEPS,
-    about,
-    at_rest,
-    is_undisturbed,
-    polish,
-    spectrum,
-)
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.system import OdeSystem
+from learndyn.theory.stability import stationary
+from learndyn.theory.stability.stationary import MAX_STEPS, growth_rates, is_noiseless, newton
 
-LONGEST = 1e10
-"""The time for which to wait, in units of 1/eta."""
+MAX_TIME = 1e10
+"""The longest time to integrate, in units of 1/eta."""
 
 
 def run(model: Committee) -> xr.Dataset:
     """Return ``E_g``; or NaN, with a warning."""
 
-    def compute(rule: Rule | None) -> error_estimates.Found:
-        flow = Flow.symmetric(model, State.first(model), rule)
+    def compute(rule: Rule | None) -> error_estimates.Result:
+        ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
         with np.errstate(all="ignore"):
-            y = _rest(flow)
-        cause = y if isinstance(y, str) else _instability(flow, y)
+            y = _final_state(ode)
+        cause = y if isinstance(y, str) else _instability(ode, y)
         if isinstance(y, str) or cause:
-            caution = f"there is no residual error at eta = {model.timeline.eta.at(0):g}: {cause}"
-            found = about(flow, flow.start, xr.Dataset({"E_g": math.nan}), caution)
+            warning = f"there is no residual error at eta = {model.timeline.eta.at(0):g}: {cause}"
+            found = stationary.result_at(ode, ode.start, xr.Dataset({"E_g": math.nan}), warning)
             return found._replace(scales={"E_g": np.array(math.nan)})
-        return at_rest(flow, y, _floor(flow))
+        return stationary.fixed_point_result(ode, y, _floor(ode))
 
-    return error_estimates.best(model, compute, "E_g")
-
-
-def _floor(flow: Flow) -> float:
-    return 1e-11 if flow.means.exact else 1e-9
+    return error_estimates.evaluate(model, compute, "E_g")
 
 
-def _fastest_growth(flow: Flow, y: Array) -> float:
-    """Return 0 where a kink leaves no Jacobian, as at the edge of what is real."""
-    jacobian = flow.jacobian(y)
-    return spectrum(flow, jacobian)[0] if np.isfinite(jacobian).all() else 0.0
+def _floor(ode: OdeSystem) -> float:
+    return 1e-11 if ode.averager.exact else 1e-9
 
 
-def _is_perfect(flow: Flow, y: Array) -> bool:
-    model = flow.model
-    return is_undisturbed(model) and model.loss == "square" and not flow.error(y, _floor(flow))
+def _fastest_growth(ode: OdeSystem, y: Array) -> float:
+    """Return the largest growth rate; 0 if a kink leaves no Jacobian, as when c is singular."""
+    jacobian = ode.jacobian(y)
+    return growth_rates(ode, jacobian)[0] if np.isfinite(jacobian).all() else 0.0
 
 
-def _instability(flow: Flow, y: Array) -> str:
-    if _fastest_growth(flow, y) > 0 and flow.model.fraction:
+def _is_perfect(ode: OdeSystem, y: Array) -> bool:
+    model = ode.model
+    return is_noiseless(model) and model.loss == "square" and not ode.error(y, _floor(ode))
+
+
+def _instability(ode: OdeSystem, y: Array) -> str:
+    """Return the reason why a real network would leave this state, or else an empty string."""
+    if _fastest_growth(ode, y) > 0 and ode.model.fraction:
         return "the batches overshoot the fixed point, and never come to rest"
-    full = Flow.full(flow.model, flow.state(y), flow.rule)
-    started_there = _is_perfect(flow, flow.start)
-    if (started_there or not _is_perfect(flow, y)) and _fastest_growth(full, full.start) > 0:
+    full = OdeSystem.full(ode.model, ode.state(y), ode.rule)
+    started_there = _is_perfect(ode, ode.start)
+    if (started_there or not _is_perfect(ode, y)) and _fastest_growth(full, full.start) > 0:
         return (
             f"the start's symmetry holds the student at an unstable state, with E_g = "
-            f"{flow.error(y):.4g}. Set a perturbation, or start the units less alike"
+            f"{ode.error(y):.4g}. Set a perturbation, or start the units less alike"
         )
     return ""
 
 
-def _creeping(flow: Flow, t: float, y: Array) -> str:
+def _not_converged(ode: OdeSystem, t: float, y: Array) -> str:
     return (
-        f"the student still moves at t = {t:.2g}, with E_g = {flow.error(y):.4g}, as spare units "
+        f"the student still moves at t = {t:.2g}, with E_g = {ode.error(y):.4g}, as spare units "
         "that cancel one another do for ever. Solve up to the time that matters to you"
     )
 
 
-def _rest(flow: Flow) -> Array | str:
-    """Return the point of rest, or say why there is none.
+def _final_state(ode: OdeSystem) -> Array | str:
+    """Return the state to which the equations converge, or the reason why there is none.
 
     The solver is implicit, so its step is kept short enough for any growing mode not to be damped.
     """
-    model, y = flow.model, flow.start
+    model, y = ode.model, ode.start
     bound, timescale = 1e5 * divergence.usual_size(model), 1 / model.timeline.eta.at(0)
-    for _ in range(MOST_STEPS if model.fraction else 0):  # until the map is as good as a flow
-        step = model.fraction * flow(0, y)
+    for _ in range(MAX_STEPS if model.fraction else 0):  # until the map is as good as an ODE
+        step = model.fraction * ode(0, y)
         y = y + step
-        if not (flow.size(y) < bound and np.abs(step).max() > 1e-4):
+        if not (ode.size(y) < bound and np.abs(step).max() > 1e-4):
             break
-    tolerance = max(flow.means.tolerance, 1e-9)
+    tolerance = max(ode.averager.tolerance, 1e-9)
     t, count, before, stuck = 0.0, 0, y, False
-    while flow.size(y) < bound:
-        if _is_perfect(flow, y):
+    while ode.size(y) < bound:
+        if _is_perfect(ode, y):
             return y
-        rate = _fastest_growth(flow, y)
-        fixed = polish(flow, y, 1e-4)
-        if fixed is not None and (_fastest_growth(flow, fixed) <= 0 or not flow(0, y).any()):
+        rate = _fastest_growth(ode, y)
+        fixed = newton(ode, y, 1e-4)
+        if fixed is not None and (_fastest_growth(ode, fixed) <= 0 or not ode(0, y).any()):
             return fixed
-        if t > LONGEST * timescale and np.allclose(y, before, 1e3 * tolerance, 1e3 * tolerance):
+        if t > MAX_TIME * timescale and np.allclose(y, before, 1e3 * tolerance, 1e3 * tolerance):
             return y
-        if stuck or t > LONGEST * timescale:
-            return y if stuck and fixed is not None else _creeping(flow, t, y)
-        longest = 0.3 / rate if rate > 0 else math.inf
-        end = t + min(max(t, 10 * timescale), 30 * longest)
-        solver = integrate.LSODA(flow, t, y, end, rtol=tolerance, atol=tolerance, max_step=longest)
-        while solver.status == "running" and flow.size(solver.y) < bound and count < MOST_STEPS:
+        if stuck or t > MAX_TIME * timescale:
+            return y if stuck and fixed is not None else _not_converged(ode, t, y)
+        max_step = 0.3 / rate if rate > 0 else math.inf
+        end = t + min(max(t, 10 * timescale), 30 * max_step)
+        solver = integrate.LSODA(ode, t, y, end, rtol=tolerance, atol=tolerance, max_step=max_step)
+        while solver.status == "running" and ode.size(solver.y) < bound and count < MAX_STEPS:
             solver.step()
             count += 1
         t, y, before, stuck = solver.t, solver.y, y, solver.status != "finished"

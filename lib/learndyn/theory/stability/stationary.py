@@ -14,15 +14,15 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
 from learndyn.numerics.quadrature.refinement import has_breaks, needs_sobol_points
 from learndyn.numerics.quadrature.resolution import Rule
-from learndyn.theory.ode.error_estimates import Found
-from learndyn.theory.ode.state import State
-from learndyn.theory.ode.system import Flow
+from learndyn.theory.ode.equations import OdeState
+from learndyn.theory.ode.error_estimates import Result
+from learndyn.theory.ode.system import OdeSystem
 
-MOST_STEPS = 5000
+MAX_STEPS = 5000
 
 
-def need_smooth(model: Committee, analysis: str) -> None:
-    """Refuse what only running the user's functions shows to have no Jacobian worth the name."""
+def require_smooth(model: Committee, analysis: str) -> None:
+    """Refuse a model whose functions, once evaluated, turn out to give no accurate Jacobian."""
     if model.has_closed_forms:
         return
     if has_breaks(model):
@@ -32,97 +32,103 @@ def need_smooth(model: Committee, analysis: str) -> None:
         raise InputError(f"'{analysis}' does not apply: {cause}")
 
 
-def neutral(flow: Flow) -> float:
-    """Eigenvalues below this fraction of the largest cannot be told from 0."""
-    return 1e-8 if flow.means.exact else 1e-6
+def zero_threshold(ode: OdeSystem) -> float:
+    """Return the fraction of the largest eigenvalue below which another counts as 0."""
+    return 1e-8 if ode.averager.exact else 1e-6
 
 
-def polish(flow: Flow, y: Array, reach: float) -> Array | None:
-    """Return the fixed point that Newton's method finds within ``reach``, if real vectors have it.
+def newton(ode: OdeSystem, y: Array, distance: float) -> Array | None:
+    """Return the fixed point that Newton's method finds within ``distance``, if it is physical.
 
     Least squares lets it work on a line of fixed points too.
     """
-    origin, scale, blur = y, np.maximum(np.abs(y), 1), neutral(flow)
+    origin, scale, threshold = y, np.maximum(np.abs(y), 1), zero_threshold(ode)
     for _ in range(30):
-        jacobian, speed = flow.jacobian(y), flow(0, y)
-        if not (np.isfinite(jacobian).all() and np.isfinite(speed).all()):
+        jacobian, velocity = ode.jacobian(y), ode(0, y)
+        if not (np.isfinite(jacobian).all() and np.isfinite(velocity).all()):
             return None
-        step = np.linalg.lstsq(jacobian, speed, rcond=blur / 10)[0]
+        step = np.linalg.lstsq(jacobian, velocity, rcond=threshold / 10)[0]
         y = y - step
-        if np.max(np.abs(y - origin) / scale) > reach:
+        if np.max(np.abs(y - origin) / scale) > distance:
             return None
-        if np.max(np.abs(step) / scale) < blur / 10:
-            still = np.abs(flow(0, y)).max() <= 1e-4 * blur * np.abs(jacobian).max() * scale.max()
-            return y if still and flow.is_real(y, 1e-9) else None
+        if np.max(np.abs(step) / scale) < threshold / 10:
+            is_fixed = (
+                np.abs(ode(0, y)).max() <= 1e-4 * threshold * np.abs(jacobian).max() * scale.max()
+            )
+            return y if is_fixed and ode.is_physical(y, 1e-9) else None
     return None
 
 
-def settle(model: Committee, state: State, rule: Rule | None) -> State | None:
-    """Return where the flow from a state comes to rest, keeping its symmetry; None if it does not.
+def converge(model: Committee, state: OdeState, rule: Rule | None) -> OdeState | None:
+    """Integrate from a state to a fixed point, keeping its symmetry. Return None if there is none.
 
-    The symmetry is what makes a saddle, such as a plateau, attract.
+    Within the symmetric subspace, a saddle such as a plateau is attracting.
     """
-    flow, bound = Flow.symmetric(model, state, rule), 1e5 * divergence.usual_size(model)
+    ode, bound = OdeSystem.stages(model, state, rule)[0], 1e5 * divergence.usual_size(model)
     timescale = 1 / model.timeline.eta.at(0)
-    tolerance = max(flow.means.tolerance, 1e-8)
+    tolerance = max(ode.averager.tolerance, 1e-8)
     end = 1e12 * timescale
-    solver = integrate.LSODA(flow, 0, flow.start, end, rtol=tolerance, atol=tolerance / 100)
+    solver = integrate.LSODA(ode, 0, ode.start, end, rtol=tolerance, atol=tolerance / 100)
     next_try = 0.0
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         if solver.t >= next_try:
-            if (y := polish(flow, solver.y, 1e-4)) is not None:
-                return flow.state(y)
+            if (y := newton(ode, solver.y, 1e-4)) is not None:
+                return ode.state(y)
             next_try = max(3 * solver.t, 30 * timescale)
-        if solver.status != "running" or not flow.size(solver.y) < bound:
+        if solver.status != "running" or not ode.size(solver.y) < bound:
             break
         solver.step()
     return None
 
 
-def growth(flow: Flow, eigenvalues: NDArray[Any]) -> Array:
-    """Return the rates at which modes grow. A batch multiplies one by 1 + fraction x eigenvalue."""
-    if not (beta := flow.model.fraction):
+def real_rates(ode: OdeSystem, eigenvalues: NDArray[Any]) -> Array:
+    """Return each mode's growth rate. An update multiplies a mode by 1 + fraction x eigenvalue."""
+    if not (beta := ode.model.fraction):
         return eigenvalues.real
     return np.log(np.maximum(np.abs(1 + beta * eigenvalues), 1e-300)) / beta
 
 
-def spectrum(flow: Flow, jacobian: Array) -> Array:
-    """Return the rates of growth, largest first, with those lost in error as 0."""
+def growth_rates(ode: OdeSystem, jacobian: Array) -> Array:
+    """Return the growth rates, largest first. Those within the Jacobian's error of 0 are 0."""
     eigenvalues = np.linalg.eigvals(jacobian)
-    rates = np.sort(growth(flow, eigenvalues))[::-1]
-    return np.where(np.abs(rates) > neutral(flow) * np.abs(eigenvalues.real).max(), rates, 0.0)
+    rates = np.sort(real_rates(ode, eigenvalues))[::-1]
+    return np.where(
+        np.abs(rates) > zero_threshold(ode) * np.abs(eigenvalues.real).max(), rates, 0.0
+    )
 
 
-def about(flow: Flow, y: Array, data: xr.Dataset, caution: str = "") -> Found:
-    """Return a result that concerns the state at y."""
-    state = flow.state(y)
-    return Found(data, state.covariance(flow.world.bands[0]), state.bias, caution)
+def result_at(ode: OdeSystem, y: Array, data: xr.Dataset, warning: str = "") -> Result:
+    """Return ``data`` as a result that was computed at the state y."""
+    state = ode.state(y)
+    return Result(data, state.covariance(ode.eigenvalues), state.bias, warning)
 
 
-def at_rest(flow: Flow, y: Array, accuracy: float, others: Mapping[str, Any] = {}) -> Found:
+def fixed_point_result(
+    ode: OdeSystem, y: Array, accuracy: float, others: Mapping[str, Any] = {}
+) -> Result:
     """Return E_g of a fixed point whose overlaps have this accuracy, with other variables.
 
-    It is exactly 0 only if it is lost in that, and nothing keeps the student from being perfect.
+    E_g is set to 0 if it is below that accuracy, and the model has no noise, drift or decay.
     """
-    terms = flow.losses(y)[2]
-    E_g = flow.error(y, accuracy * is_undisturbed(flow.model))
-    found = about(flow, y, xr.Dataset({"E_g": E_g, **others}))
+    terms = ode.losses(y)[2]
+    E_g = ode.error(y, accuracy * is_noiseless(ode.model))
+    found = result_at(ode, y, xr.Dataset({"E_g": E_g, **others}))
     return found._replace(floor=accuracy, scales={"E_g": terms})
 
 
-def is_undisturbed(model: Committee) -> bool:
+def is_noiseless(model: Committee) -> bool:
+    """Tell whether the model has no label noise, drift or weight decay."""
     return not (model.label_noise or model.drift or model.timeline.gamma or model.timeline.gamma_w)
 
 
-def portrait(model: Committee, state: State, rule: Rule | None) -> Found:
-    """Describe a fixed point, and its stability against every change of the order parameters."""
-    flow = Flow.full(model, state, rule)
-    rates = spectrum(flow, flow.jacobian(flow.start))
-    stability = {
+def stability(model: Committee, state: OdeState, rule: Rule | None) -> Result:
+    """Return the overlaps and E_g of a fixed point, and its growth rates in all directions."""
+    ode = OdeSystem.full(model, state, rule)
+    rates = growth_rates(ode, ode.jacobian(ode.start))
+    variables = {
         "eigenvalues": ("mode", rates),
         "escape_rate": rates[0],
         "unstable_modes": np.count_nonzero(rates > 0),
+        **state.overlaps.variables(model),
     }
-    return at_rest(
-        flow, flow.start, flow.means.accuracy, stability | state.overlaps.variables(model)
-    )
+    return fixed_point_result(ode, ode.start, ode.averager.accuracy, variables)

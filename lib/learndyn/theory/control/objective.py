@@ -1,0 +1,149 @@
+"""ln E_g at the horizon as a function of a schedule: its gradient, and its local minimisation.
+
+The variables are levels u, one for each piece, with eta = unit sinh(u). So large rates vary by
+factors, and a rate can still reach 0.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+
+from learndyn.numerics.arrays import Array
+from learndyn.theory.control.integrator import IntegrationFailed, Integrator, Problem
+
+STATE_STEP, LEVEL_STEP = 1e-7, 2e-5
+"""The steps of one-sided differences across one piece."""
+CENTRAL_STEP = 1e-3
+"""The step in a level of central differences across the whole time."""
+FIRST_CHANGE = 0.3
+"""The largest change of a level in the first trial step of a minimisation."""
+
+Method = Callable[[Array], tuple[float, Array]]
+"""Gives ln E_g and its gradient from the levels."""
+
+
+class BelowFloor(Exception):
+    """The rates in the argument seem to take E_g below what can be resolved."""
+
+
+class Point(NamedTuple):
+    log_error: float
+    levels: Array
+    gradient: Array
+    slope: float
+    """The steepest fall of ln E_g, within the bounds, for a root mean square change of 1."""
+
+
+def log_errors(problem: Problem, states: Array, rates: Array) -> Array:
+    """Return ln E_g of final states. ``rates`` led to the first, and the others lie near it."""
+    errors = np.array([problem.error(y) for y in states])
+    if not np.isfinite(errors).all():
+        raise IntegrationFailed("E_g is not finite")
+    if errors.min() <= 0 or not problem.is_resolved(states[0]):
+        raise BelowFloor(rates)
+    return np.log(errors)
+
+
+class Objective:
+    def __init__(self, integrator: Integrator, unit: float, highest: float) -> None:
+        self.integrator, self.problem, self.unit = integrator, integrator.problem, unit
+        self.max_level = float(self.levels(np.array(highest)))
+
+    def rates(self, levels: Array) -> Array:
+        return self.unit * np.sinh(levels)
+
+    def levels(self, rates: Array) -> Array:
+        return np.arcsinh(rates / self.unit)
+
+    def minimise(self, levels: Array, slope: float, trials: int) -> Point:
+        """Run L-BFGS-B to this slope or for about this many trials, and return the best point."""
+        if len(self.problem.start) < self.integrator.pieces:
+            point = self._evaluate(self._adjoint, levels)
+            if self._is_gradient_right(point, slope):
+                point = self._lbfgs(self._adjoint, point, slope, trials)
+                if self._is_gradient_right(point, slope):
+                    return point
+            levels = point.levels
+        return self._lbfgs(self._direct, self._evaluate(self._direct, levels), slope, trials)
+
+    def _adjoint(self, levels: Array) -> tuple[float, Array]:
+        """Find the Jacobian of each piece in its level and its first state, and chain them."""
+        y, error, jacobians = self.problem.start, self.problem.error, []
+        rates, raised = self.rates(levels), self.rates(levels + LEVEL_STEP)
+        for piece in range(len(levels)):
+            h = STATE_STEP * np.maximum(np.abs(y), 1)
+            moved = y + np.diag(h)[: len(y) if piece else 0]
+            each = np.array([raised[piece], *[rates[piece]] * (1 + len(moved))])
+            ends = self.integrator.advance(piece, np.vstack([y, y, moved]), each)
+            y = ends[1]
+            jacobians.append(((ends[0] - y) / LEVEL_STEP, (ends[2:] - y) / h[: len(moved), None]))
+        value, gradient = log_errors(self.problem, y[None], rates)[0], np.empty(len(levels))
+        steps = np.diag(10 * STATE_STEP * np.maximum(np.abs(y), 1))
+        adjoint = np.array([(error(y + h) - error(y - h)) / (2 * h.sum()) for h in steps])
+        for piece, (by_level, by_state) in reversed(list(enumerate(jacobians))):
+            gradient[piece], adjoint = by_level @ adjoint, by_state @ adjoint
+        return value, gradient / math.exp(value)
+
+    def _direct(self, levels: Array) -> tuple[float, Array]:
+        """Take a central difference in each level, integrating each up to the horizon.
+
+        This costs less than `_adjoint` if the state is large. It also stays accurate when a tiny
+        perturbation grows, or when the equations are not smooth in the state.
+        """
+        states, rates = self.problem.start[None], self.rates(levels)
+        varied = self.rates(levels[:, None] + [CENTRAL_STEP, -CENTRAL_STEP])
+        for piece in range(len(levels)):
+            each = np.append(np.full(len(states), rates[piece]), varied[piece])
+            states = self.integrator.advance(piece, np.vstack([states, states[[0, 0]]]), each)
+        values = log_errors(self.problem, states, rates)
+        return values[0], (values[1::2] - values[2::2]) / (2 * CENTRAL_STEP)
+
+    def _is_gradient_right(self, point: Point, tolerance: float) -> bool:
+        """Check the gradient against a finite difference along the signs of its entries."""
+        direction = np.where(point.gradient < 0, -1.0, 1.0)
+        schedules = self.rates(point.levels + CENTRAL_STEP * np.array([direction, -direction]))
+        states = self.integrator.final_states(schedules)
+        above, below = log_errors(self.problem, states, self.rates(point.levels))
+        slope = point.gradient @ direction
+        return bool(abs((above - below) / (2 * CENTRAL_STEP) - slope) <= tolerance + 0.02 * slope)
+
+    def _evaluate(self, method: Method, levels: Array) -> Point:
+        value, gradient = method(levels)
+        if not np.isfinite(gradient).all():
+            raise IntegrationFailed("the gradient of E_g is not finite")
+        free = np.where(gradient > 0, levels > 0, levels < self.max_level)
+        slope = math.sqrt(len(levels) * np.sum(gradient[free] ** 2))
+        return Point(value, levels.copy(), gradient, slope)
+
+    def _lbfgs(self, method: Method, start: Point, slope: float, trials: int) -> Point:
+        if start.slope <= slope:
+            return start
+        best, last, factor = start, start, FIRST_CHANGE / np.abs(start.gradient).max()
+
+        def scaled(levels: Array) -> tuple[float, Array]:
+            nonlocal best, last
+            if not np.array_equal(levels, last.levels):
+                try:
+                    last = self._evaluate(method, levels)
+                except IntegrationFailed:  # a high value makes the line search step back
+                    return factor * (best.log_error - start.log_error + 1), np.zeros(len(levels))
+            best = min(best, last, key=lambda point: point.log_error)
+            return factor * (last.log_error - start.log_error), factor * last.gradient
+
+        def stop_if_flat(_: Array) -> None:
+            if best.slope <= slope:
+                raise StopIteration
+
+        optimize.minimize(
+            scaled,
+            start.levels,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=optimize.Bounds(0, self.max_level),
+            callback=stop_if_flat,
+            options={"maxcor": 40, "maxfun": trials, "maxls": 8, "ftol": 0, "gtol": 0},
+        )
+        return best
