@@ -1,6 +1,7 @@
 """The exceptions that are shown to users as plain messages."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 Key = tuple[str | int, ...]
@@ -40,6 +41,15 @@ class InputError(ValueError):
     def report(self) -> str:
         """Return the message for a terminal, with "error: " before each line."""
         return "\n".join(f"error: {line}" for line in str(self).splitlines())
+
+
+@contextmanager
+def errors_under(*parents: str | int) -> Iterator[None]:
+    """Put these parent keys before the key of any `InputError` that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise error.under(*parents) from None
 
 
 def collect_errors(attempts: Iterable[Callable[[], object]]) -> None:

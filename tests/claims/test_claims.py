@@ -6,10 +6,10 @@ import re
 from collections import Counter
 
 import pytest
+from learndyn.claims.expected import GROUPS
 
 from learndyn.claims import agreement
 from learndyn.claims.claim import Claims, control, judge, near
-from learndyn.claims.expected import GROUPS
 from learndyn.claims.ledger import compose, surprises
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan

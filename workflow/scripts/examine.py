@@ -17,12 +17,12 @@ recipe = job.load_recipe(Path(sys.argv[1]))
 if recipe["type"] == "claims":
     before = set(sys.modules)
     claims = importlib.import_module(f"learndyn.claims.{recipe['name']}").CLAIMS.examine()
-    # Methods are loaded by name, which a cache key cannot follow. So a group of claims must import
-    # the methods that it uses.
+    # Methods are loaded by name, which a cache key cannot follow. So claims/groups.py must list
+    # the methods that each group uses.
     for name in sorted(sys.modules.keys() - before - recipe["code"].keys()):
         is_method = name.startswith(tuple(f"learndyn.{package}." for package in METHOD_PACKAGES))
         if is_method and not hasattr(sys.modules[name], "__path__"):
-            raise InputError(f"claims/{recipe['name']}.py uses {name}, so it must import it")
+            raise InputError(f"claims/groups.py lacks a method of {recipe['name']}, in {name}")
     ledger.store_part(recipe, claims=claims)
 else:
     from learndyn.claims import agreement

@@ -1,1 +1,1 @@
-"""The sources' statements as executable checks, and the ledger that reports them."""
+"""Executable checks of the sources' statements, and of each figure's simulation against theory."""

@@ -1,26 +1,27 @@
-"""Whether a figure's simulation is shown to agree with its theory, in the numbers that it plots.
+"""Testing whether a figure's simulation agrees with its theory, at the points that it plots.
 
-Two tests are made at every marker, both by Student's t:
+The gap is the difference between the two at a marker. Two tests use Student's t:
 
-- A gap is shown if it exceeds what finite N, the stated errors and chance can explain. The chance
-  of a false alarm is FALSE_ALARM for the whole figure. One such gap gives ``disagree``.
-- The gap is bounded from above, by adding the stated errors and a confidence interval to it. If
-  every bound is within MARGIN of its value, the verdict is ``agree``. All markers must pass, so
-  their number needs no correction: this is an intersection-union test of equivalence.
+1. The gap is significant if it exceeds what finite N, the numerical errors and chance explain, at
+the level FALSE_ALARM for the whole figure. One such gap gives ``disagree``.
+
+2. The gap is bounded from above, by adding the numerical errors and a confidence interval to it. If
+every bound is within MARGIN of its value, the verdict is ``agree``. All markers must pass, so their
+number needs no correction: this is an intersection-union test of equivalence.
 
 Otherwise the verdict is ``inconclusive``.
 """
 
 import bisect
 import functools
-import importlib
 import math
 import string
 from collections.abc import Mapping
 from typing import Any
 
-from learndyn.claims.markers import SAME, Marker, markers_of
+from learndyn.claims.markers import ROUNDING, Marker, markers_of
 from learndyn.figures.layout import Layout
+from learndyn.figures.plots.panels import module_of
 from learndyn.figures.plots.series import Runs, Series
 
 MARGIN = 0.1
@@ -28,68 +29,73 @@ FALSE_AGREEMENT = 0.01
 """The chance that a gap exceeds its bound."""
 FALSE_ALARM = 0.01
 FINITE_SIZE = 5
-"""A gap of this many times 1/N of the value is no disagreement. It still counts in the bound."""
+"""A relative gap below this number over N is no disagreement. It still counts in the bound."""
 FEWEST_RUNS = 4
-"""Fewer say too little about their scatter to bound a gap, though they can show a gross one."""
+"""Fewer runs estimate their variance too poorly to bound a gap, but can still show a large one."""
 MOST_RUNS = 10**9
 
 
 @functools.cache
 def _quantile(runs: int, chance: float) -> float:
-    """Return the number of standard errors that a mean of so many runs exceeds by this chance."""
+    """Return the t value that a mean of ``runs`` values exceeds with probability ``chance``."""
     from scipy import special  # slow to load, and a figure without markers does without
 
     return -float(special.stdtrit(runs - 1, chance))
 
 
-def _distance(marker: Marker) -> float:
+def _z_score(marker: Marker) -> float:
     """Return the unexplained gap in standard errors, or 0 if that cannot be told."""
-    allowed = marker.reading + FINITE_SIZE * abs(marker.theory) / marker.N
+    allowed = marker.interpolation + FINITE_SIZE * abs(marker.theory) / marker.N
     gap = abs(marker.simulation - marker.theory) - allowed
-    distance = gap / math.hypot(marker.scatter, 0 if math.isnan(marker.stated) else marker.stated)
+    distance = gap / math.hypot(
+        marker.noise, 0 if math.isnan(marker.method_error) else marker.method_error
+    )
     return distance if 0 < distance < math.inf else 0.0
 
 
-def _share(gap: float, marker: Marker) -> float:
-    """Return a gap as a share of the marker's value; inf if it is unknown."""
+def _relative(gap: float, marker: Marker) -> float:
+    """Return a gap as a fraction of the marker's scale; inf if it is unknown."""
     if gap == 0:
         return 0.0
-    return gap / marker.size if marker.size and math.isfinite(gap) else math.inf
+    return gap / marker.scale if marker.scale and math.isfinite(gap) else math.inf
 
 
 def _bound(marker: Marker) -> float:
-    """Return the share of the value within which the gap is shown to be."""
+    """Return the upper confidence limit of the gap, as a fraction of the marker's scale."""
     if marker.runs < FEWEST_RUNS:
         return math.inf
     chance = _quantile(marker.runs, FALSE_AGREEMENT) * marker.stderr
     gap = abs(marker.simulation - marker.theory)
-    return _share(gap + marker.stated + marker.reading + chance, marker)
+    return _relative(gap + marker.method_error + marker.interpolation + chance, marker)
 
 
 def _runs_needed(marker: Marker, alarm: float) -> int | None:
-    """Return the runs at which any gap would be either shown or bounded, if more would help."""
+    """Return how many runs would decide one of the two tests; None if more would not help."""
     if marker.runs == 1:
         return FEWEST_RUNS
-    room = MARGIN - _share(marker.stated + marker.reading, marker)
-    deviation = _share(marker.stderr * math.sqrt(marker.runs), marker)
+    allowed = MARGIN - _relative(marker.method_error + marker.interpolation, marker)
+    deviation = _relative(marker.stderr * math.sqrt(marker.runs), marker)
 
     def decides(runs: int) -> bool:
         errors = _quantile(runs, FALSE_AGREEMENT) + _quantile(runs, alarm)
-        return errors * deviation / math.sqrt(runs) <= room
+        return errors * deviation / math.sqrt(runs) <= allowed
 
     needed = bisect.bisect_left(range(MOST_RUNS), True, lo=FEWEST_RUNS, key=decides)
     return needed if marker.runs < needed < MOST_RUNS else None
 
 
-def _obstacle(marker: Marker) -> str:
+def _why_undecidable(marker: Marker) -> str:
     """Say why more runs would not decide a marker."""
     if not math.isfinite(marker.simulation):
         return "the simulation has no finite value there"
-    if not marker.size or _share(marker.stderr, marker) > 1:
-        return "the theory is too near 0 there for a share of it to be measured"
-    if _share(marker.stated, marker) > MARGIN / 10 and not marker.stated < marker.reading:
+    if not marker.scale or _relative(marker.stderr, marker) > 1:
+        return "the theory is too near 0 there to measure a relative gap"
+    if (
+        _relative(marker.method_error, marker) > MARGIN / 10
+        and not marker.method_error < marker.interpolation
+    ):
         return "the stated error of the method is too large; lower its tolerance"
-    if _share(marker.reading, marker) > MARGIN / 10:
+    if _relative(marker.interpolation, marker) > MARGIN / 10:
         return "the line has too few points around it; raise the grid's points"
     return f"N = {marker.N} is too small to tell the gap from a finite-size effect; raise N"
 
@@ -98,16 +104,16 @@ def _entry(marker: Marker) -> dict[str, Any]:
     """Return what the record keeps of the marker that decides the verdict."""
     names = "panel", "curve", "quantity", "x", "theory", "runs", "simulation_run", "theory_run"
     simulation = marker.simulation if math.isfinite(marker.simulation) else None
-    found = {"simulation": simulation, "standard_errors": _distance(marker)}
+    found = {"simulation": simulation, "standard_errors": _z_score(marker)}
     return {name: getattr(marker, name) for name in names} | found
 
 
 def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
     """Name the marker that is furthest from a decision, and what would decide it."""
     needs = [(_runs_needed(marker, alarm), marker) for marker in markers]
-    if stuck := [marker for needed, marker in needs if needed is None]:
-        worst = max(stuck, key=_bound)
-        return _entry(worst) | {"reason": _obstacle(worst)}
+    if undecidable := [marker for needed, marker in needs if needed is None]:
+        worst = max(undecidable, key=_bound)
+        return _entry(worst) | {"reason": _why_undecidable(worst)}
     needed, worst = max(needs, key=lambda pair: pair[0] or 0)
     return _entry(worst) | {"runs_needed": needed}
 
@@ -119,20 +125,20 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
     if not tested:
         return {"verdict": "not checked", "reason": "no line has markers of two or more runs"}
     alarm = FALSE_ALARM / (2 * len(tested))
-    if shown := [each for each in tested if _distance(each) > _quantile(each.runs, alarm)]:
-        worst = max(shown, key=_distance)
+    if shown := [each for each in tested if _z_score(each) > _quantile(each.runs, alarm)]:
+        worst = max(shown, key=_z_score)
         counts = {"markers": len(tested), "threshold": _quantile(worst.runs, alarm)}
         return {"verdict": "disagree", **counts, **_entry(worst)}
     visible = [marker for marker in markers if marker.needs_bound]
-    if not any(marker.stderr > SAME * marker.size or _bound(marker) > MARGIN for marker in visible):
-        return {
-            "verdict": "not checked",
-            "reason": "the runs differ at none of the visible markers",
-        }
+    if not any(
+        marker.stderr > ROUNDING * marker.scale or _bound(marker) > MARGIN for marker in visible
+    ):
+        reason = "the runs differ at none of the visible markers"
+        return {"verdict": "not checked", "reason": reason}
     worst = max(visible, key=_bound)
     summary = {
         "markers": len(visible),
-        "near_zero": sum(marker.size > abs(marker.theory) for marker in visible),
+        "near_zero": sum(marker.scale > abs(marker.theory) for marker in visible),
         "margin": MARGIN,
         "bound": _bound(worst) if _bound(worst) < math.inf else None,
     }
@@ -144,10 +150,6 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
 def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
     """Return a figure's entry for the ledger, without drawing it."""
     layout = Layout(page={}, panels=panels)
-    series = {
-        letter: importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}").tabulate(
-            panel, panel.options, runs
-        )
-        for letter, panel in zip(string.ascii_lowercase, layout.panels, strict=False)
-    }
+    lettered = zip(string.ascii_lowercase, layout.panels, strict=False)
+    series = {key: module_of(panel).tabulate(panel, panel.options, runs) for key, panel in lettered}
     return judge(layout, series, runs)

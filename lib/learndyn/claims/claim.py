@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-CHANCE, CHANCE_OF_MANY = 4, 4.5
-"""The standard errors that count as chance, for a few values and for the largest of some twenty.
-With 32 runs, either is passed by luck about once in 500 seeds."""
+MAX_Z, MAX_Z_OF_MANY = 4, 4.5
+"""The largest z-score that is put down to chance: of a few values, and of about twenty.
+With 32 runs, about one seed in 500 exceeds either."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,13 @@ def near(what: str, source: Any, computed: Any, tolerance: float) -> Check:
 def between(what: str, computed: Any, low: float = -math.inf, high: float = math.inf) -> Check:
     """Check that numbers lie strictly within the bounds that a qualitative statement implies."""
     passed = bool(np.all((low < np.asarray(computed)) & (np.asarray(computed) < high)))
-    ends = [
-        f"{word} {end:g}" for word, end in (("above", low), ("below", high)) if math.isfinite(end)
-    ]
+    bounds = {"above": low, "below": high}
+    ends = [f"{word} {end:g}" for word, end in bounds.items() if math.isfinite(end)]
     return Check(what, " and ".join(ends), _text(computed), passed)
 
 
 def control(check: Check) -> Check:
-    """Mark a check as our correction of the source: without one that passes, none is blamed."""
+    """Mark a check as our correction. A source is called wrong only if such a check passes."""
     return replace(check, control=True)
 
 
@@ -55,8 +54,8 @@ def exponent(t: Any, values: Any) -> float:
     return float(np.log(values[-1] / values[-2]) / np.log(t[-1] / t[-2]))
 
 
-def in_standard_errors(samples: Any, expected: Any) -> Any:
-    """Return how far the mean over the first axis is from a value."""
+def z_score(samples: Any, expected: Any) -> Any:
+    """Return the distance of the mean over the first axis from a value, in standard errors."""
     samples = np.asarray(samples)
     error = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
     return (samples.mean(axis=0) - np.asarray(expected)) / error
@@ -68,7 +67,7 @@ Checks = Iterator[Check]
 class Claims:
     """The claims of one module. Use an instance as a decorator, with an id and a statement.
 
-    Unless the ``calibration`` of their solvers passes, none of them is checked.
+    ``calibration`` checks their solvers against known values. If it fails, no claim is judged.
     """
 
     def __init__(self, calibration: Callable[[], Checks]) -> None:
@@ -83,9 +82,9 @@ class Claims:
         found = judge(self._calibration)
         missed = [check["what"] for check in found["checks"] if not check["passed"]]
         cause = f"a solver misses known values: {'; '.join(missed)}" if missed else found["reason"]
-        unfit = judge(lambda: iter(())) | {"reason": cause}
+        unchecked = judge(lambda: iter(())) | {"reason": cause}
         return [
-            {"id": name, "statement": text, **(unfit if cause else judge(checks))}
+            {"id": name, "statement": text, **(unchecked if cause else judge(checks))}
             for name, text, checks in self._claims
         ]
 
@@ -108,20 +107,12 @@ def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
         reason = reason or "no computation decides it"
     elif not (all(passed) or any(check.control for check in checks)):
         reason = reason or "we compute something else, but no correction confirms that"
-    verdict = (
-        "not checked"
-        if reason
-        else "holds"
-        if all(passed)
-        else "partly"
-        if any(passed)
-        else "erratum"
-    )
+    verdict = "holds" if all(passed) else "partly" if any(passed) else "erratum"
     stated = [check for check in checks if not check.control]
     return {
         "source_value": "; ".join(f"{check.what}: {check.source}" for check in stated),
         "computed_value": "; ".join(f"{check.what}: {check.computed}" for check in stated),
-        "verdict": verdict,
+        "verdict": "not checked" if reason else verdict,
         "reason": reason,
         "checks": [asdict(check) for check in checks],
     }

@@ -1,6 +1,5 @@
 """What the lectures say of gradient descent in a linear unit and a soft committee machine."""
 
-import itertools
 import math
 import warnings
 from typing import Any
@@ -8,27 +7,19 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from learndyn.claims import calibration
 from learndyn.claims.claim import (
-    CHANCE,
-    CHANCE_OF_MANY,
+    MAX_Z,
+    MAX_Z_OF_MANY,
     Checks,
     Claims,
     between,
     control,
-    in_standard_errors,
     near,
+    z_score,
 )
 from learndyn.models.committee import Committee
 from learndyn.runs.analyses import committee as analyses
 from learndyn.runs.api import simulate, solve
-from learndyn.runs.registry import committee
-from learndyn.simulators.committee import methods
-from learndyn.theory.ode import learning_curves
-from learndyn.theory.stability import fixed_points, plateau, plateau_length, relaxation
-
-USES = committee, methods, fixed_points, learning_curves, plateau, plateau_length, relaxation
-claim = CLAIMS = Claims(calibration.committee)
 
 IDENTICAL = [[0.5, 0.5], [0.5, 0.5]]
 GENERIC = {"R0": [[0.02, 0.005], [0.0, 0.01]]}
@@ -45,10 +36,10 @@ def _rate(values: Any, span: float) -> float:
 
 
 def _against_simulation(model: Committee, *names: str) -> float:
-    """Return the largest gap between the equations and literal descent, in standard errors."""
+    """Return the largest gap between the ODE and the simulator ``literal``, in standard errors."""
     t = [1, 3]
     runs, theory = simulate(model, t, N=500, runs=32, method="literal", threads=1), solve(model, t)
-    return max(np.abs(in_standard_errors(runs[name], theory[name])).max() for name in names)
+    return max(np.abs(z_score(runs[name], theory[name])).max() for name in names)
 
 
 def _random_students(K: int, M: int, N: int) -> tuple[Any, Any, Any]:
@@ -62,6 +53,17 @@ def _rank(function: Any, point: Any) -> int:
     steps = 1e-6 * np.eye(len(point))
     jacobian = [(function(point + step) - function(point - step)) / 2e-6 for step in steps]
     return int(np.linalg.matrix_rank(np.array(jacobian), tol=1e-7))
+
+
+def _calibration() -> Checks:
+    """Check the solver against independently computed values."""
+    found = solve(Committee(eta=1.5, **GENERIC), [5, 60]).E_g
+    yield near("the committee's equations", [0.045425816, 0.020165983], found, 1e-6)
+    found = solve(Committee(eta_w=1, w0=[0.8, 0.6], **GENERIC), [5, 50]).E_g
+    yield near("those with trained output weights", [0.03579618, 0.016180648], found, 1e-6)
+
+
+claim = CLAIMS = Claims(_calibration)
 
 
 @claim("G1", "A linear unit has dE_g/dt = (eta^2 - 2 eta) E_g: fastest at eta = 1, critical at 2.")
@@ -78,20 +80,20 @@ def _() -> Checks:
     xi = np.random.default_rng(1).standard_normal((6, 400_000))
     student, teacher = (special.erf(W @ xi / math.sqrt(2)).sum(axis=0) for W in (J, B))
     E_g = solve(Committee(Q0=(J @ J.T + (J @ J.T).T) / 2, R0=J @ B.T), 0).E_g.item()
-    gap = in_standard_errors((student - teacher) ** 2 / 2, E_g)
-    yield near("gap to sampled inputs, in standard errors", 0, gap, CHANCE)
+    gap = z_score((student - teacher) ** 2 / 2, E_g)
+    yield near("gap to sampled inputs, in standard errors", 0, gap, MAX_Z)
 
 
 @claim("G3", "R and Q follow equations made of the averages of a step, and of its square.")
 def _() -> Checks:
     gap = _against_simulation(_model(**GENERIC), "R", "Q", "E_g")
-    yield near("largest gap to simulation, in standard errors", 0, gap, CHANCE_OF_MANY)
+    yield near("largest gap to simulation, in standard errors", 0, gap, MAX_Z_OF_MANY)
 
 
 @claim("G4", "The output weights can learn at the same rate, eta/N, as the first layer.")
 def _() -> Checks:
     gap = _against_simulation(_model(eta=1, eta_w=1, w0=[0.8, 0.6], **GENERIC), "R", "Q", "w")
-    yield near("largest gap to simulation, in standard errors", 0, gap, CHANCE_OF_MANY)
+    yield near("largest gap to simulation, in standard errors", 0, gap, MAX_Z_OF_MANY)
 
 
 @claim("G5", "With trained output weights the student has K N + N parameters.")
@@ -115,9 +117,8 @@ def _() -> Checks:
 
     def order_parameters(point: Any) -> Any:
         students = point[K:].reshape(K, N)
-        return np.concatenate(
-            [point[:K], (students @ students.T).ravel(), (students @ B.T).ravel()]
-        )
+        Q, R = students @ students.T, students @ B.T
+        return np.concatenate([point[:K], Q.ravel(), R.ravel()])
 
     found = _rank(order_parameters, np.append(w, J))
     yield near("independent ones at K = 3, M = 2", K * (K - 1) // 2 + K * M + K, found, 0)
@@ -130,12 +131,8 @@ def _() -> Checks:
         last = solve(model, t).isel(t=0)
         return max(np.abs(each.values - each.values[::-1, ::-1]).max() for each in (last.R, last.Q))
 
-    yield near(
-        "asymmetry at t = 50, from a symmetric start",
-        0,
-        asymmetry(_model(perturbation=0.01), 50),
-        1e-9,
-    )
+    symmetric = _model(perturbation=0.01)
+    yield near("asymmetry at t = 50, from a symmetric start", 0, asymmetry(symmetric, 50), 1e-9)
     yield near("at t = 200, from an asymmetric one", 0, asymmetry(_model(**GENERIC), 200), 1e-5)
 
 
@@ -143,15 +140,10 @@ def _() -> Checks:
 def _() -> Checks:
     eta_c = analyses.relaxation(_model()).eta_c.item()
     below = solve(_model(eta=0.7 * eta_c, **GENERIC), [120, 150, 180]).E_g.values
-    yield near(
-        "late rate over an earlier one, at 0.7 eta_c",
-        1,
-        _rate(below[1:], 1) / _rate(below[:2], 1),
-        0.03,
-    )
-    yield between(
-        "E_g at t = 2000, at 1.05 eta_c", solve(_model(eta=1.05 * eta_c, **GENERIC), 2000).E_g, 1e-3
-    )
+    ratio = _rate(below[1:], 1) / _rate(below[:2], 1)
+    yield near("late rate over an earlier one, at 0.7 eta_c", 1, ratio, 0.03)
+    above = solve(_model(eta=1.05 * eta_c, **GENERIC), 2000).E_g
+    yield between("E_g at t = 2000, at 1.05 eta_c", above, 1e-3)
 
 
 @claim("G9", "The approach to the solution goes at the largest eigenvalue of the linearised flow.")
@@ -159,18 +151,15 @@ def _() -> Checks:
     model = _model(eta=0.5, **GENERIC)
     slowest, tail = analyses.relaxation(model).overlap_rate.item(), solve(model, [450, 480])
     yield near("rate of the overlaps, at eta = 0.5", slowest, _rate(1 - tail.R[:, 0, 0], 30), 1e-3)
-    yield near("rate of E_g", slowest, _rate(tail.E_g, 30), 1e-3)
-    corrected = analyses.relaxation(model).E_g_rate.item()
-    yield control(
-        near("the larger of 2 lambda_1 and lambda_2", corrected, _rate(tail.E_g, 30), 1e-3)
-    )
+    found, corrected = _rate(tail.E_g, 30), analyses.relaxation(model).E_g_rate.item()
+    yield near("rate of E_g", slowest, found, 1e-3)
+    yield control(near("the larger of 2 lambda_1 and lambda_2", corrected, found, 1e-3))
 
 
 @claim("G10", "With trained output weights the slowest eigenvalue is linear in eta, and slower.")
 def _() -> Checks:
-    slopes = [
-        analyses.relaxation(_model(eta=eta, eta_w=eta)).lambda_1.item() / eta for eta in (0.5, 1, 2)
-    ]
+    models = {eta: _model(eta=eta, eta_w=eta) for eta in (0.5, 1, 2)}
+    slopes = [analyses.relaxation(model).lambda_1.item() / eta for eta, model in models.items()]
     yield near("lambda_1/eta at eta = 1 and 2, against 0.5", slopes[0], slopes[1:], 1e-7)
     fixed = analyses.relaxation(_model(eta=1)).lambda_1.item()
     yield between("slope with fixed weights over this one", fixed / slopes[1], 1)
@@ -220,17 +209,13 @@ def _() -> Checks:
     "From R_12 = X_R = -R_21, lengths differ by the escape time times ln of the ratio of X_R.",
 )
 def _() -> Checks:
-    def steps(sign: int, seeds: list[float]) -> list[float]:
-        """Return the differences in length, over what the formula predicts."""
-        found = [analyses.plateau_length(_model(R0=[[0, X], [sign * X, 0]])) for X in seeds]
-        return [
-            ((b.plateau_length - a.plateau_length) * a.escape_rate).item() / math.log(X / Y)
-            for (a, X), (b, Y) in itertools.pairwise(zip(found, seeds, strict=True))
-        ]
+    def ratio(sign: int) -> float:
+        """Return the difference in length, over what the formula predicts."""
+        a, b = (analyses.plateau_length(_model(R0=[[0, X], [sign * X, 0]])) for X in (1e-3, 1e-4))
+        return ((b.plateau_length - a.plateau_length) * a.escape_rate).item() / math.log(10)
 
-    seeds = [1e-3, 1e-4]
-    yield near("difference over the formula's, for X_R = 1e-3 and 1e-4", 1, steps(-1, seeds), 0.05)
-    yield control(near("the same with R_21 = +X_R", 1, steps(1, seeds), 0.05))
+    yield near("difference over the formula's, for X_R = 1e-3 and 1e-4", 1, ratio(-1), 0.05)
+    yield control(near("the same with R_21 = +X_R", 1, ratio(1), 0.05))
 
 
 @claim("G15", "From a random start the plateau's length grows as ln N.")
@@ -244,12 +229,8 @@ def _() -> Checks:
     slopes = (lengths[1] - lengths[0]) / math.log(sizes[1] / sizes[0])
     error = slopes.std(ddof=1) / math.sqrt(len(slopes))
     predicted = 1 / (2 * analyses.plateau(_model()).escape_rate.item())
-    yield near(
-        "simulated slope against 1/(2 lambda_esc), to 4 standard errors",
-        predicted,
-        slopes.mean(),
-        4 * error,
-    )
+    what = "simulated slope against 1/(2 lambda_esc), to 4 standard errors"
+    yield near(what, predicted, slopes.mean(), 4 * error)
 
 
 @claim("G16", "From a random start, perfect learning in a given time is an effect of finite N.")

@@ -1,4 +1,4 @@
-"""Each marker of a simulation, beside the value of its theory at the same place."""
+"""Pairing each marker of a simulation with the value of its theory at the same place."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,10 +11,10 @@ from learndyn.figures.plots.series import Runs, Series
 from learndyn.numerics.arrays import Array
 
 NEAR_ZERO = 0.1
-"""On a linear axis, a value counts as at least this share of the largest on its curve."""
-STRETCHES = 10
-"""A histogram is bounded in this many stretches of equal mass, as its tails hold few examples."""
-SAME = 1e-14
+"""On a linear axis, a marker's scale is at least this fraction of its curve's largest value."""
+BIN_GROUPS = 10
+"""A histogram is compared in this many groups of bins of equal mass, as its tails are noisy."""
+ROUNDING = 1e-14
 """A standard error up to this is only rounding: all runs gave the same."""
 
 
@@ -34,19 +34,19 @@ class Marker:
     runs: int
     stderr: float
     """NaN for a single run."""
-    scatter: float
-    """The standard error, or more where the runs are too coarse to show it, as in an empty bin."""
-    stated: float
+    noise: float
+    """The standard error, or a larger estimate where the runs understate it, as in an empty bin."""
+    method_error: float
     """The sum of the errors that the solver and the simulator state."""
-    reading: float
-    """The error of reading the line between its points."""
-    size: float
-    """The value of which the gap is measured as a share; near 0 it exceeds the theory's."""
+    interpolation: float
+    """The error of interpolating the theory between its points."""
+    scale: float
+    """The value to which the gap is relative: the theory's, or more where that is near 0."""
     needs_bound: bool
     """False for a histogram's single bins, and where the axes hide both marker and line."""
 
 
-def _read_line(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
+def _interpolate(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
     """Return the theory at x, or its mean over bins there, and the error of that; NaN outside."""
     if np.array_equal(line.x, x) and not bins:
         return line.value, np.zeros(len(x))
@@ -72,15 +72,15 @@ def _neighbours(line: Series, values: Array, x: Array) -> tuple[Array, Array]:
     return values.take(before, mode="clip"), values.take(after, mode="clip")
 
 
-def _stated(line: Series, marks: Series) -> Array:
+def _method_error(line: Series, marks: Series) -> Array:
     total = np.zeros(len(marks.x)) if marks.error is None else marks.error
     if line.error is None:
         return total
     return total + np.fmax(*_neighbours(line, line.error, marks.x))
 
 
-def _scatter(marks: Series, stderr: Array, theory: Array, N: Array) -> Array:
-    scatter = np.where(stderr <= SAME, 1 / N, stderr)
+def _noise(marks: Series, stderr: Array, theory: Array, N: Array) -> Array:
+    scatter = np.where(stderr <= ROUNDING, 1 / N, stderr)
     if marks.quantity == "conditional_density" and (marks.value > 0).any():
         # A bin in the tails holds too few examples to show its own Poisson scatter.
         per_count = np.nansum(stderr**2) / np.nansum(marks.value)
@@ -88,13 +88,15 @@ def _scatter(marks: Series, stderr: Array, theory: Array, N: Array) -> Array:
     return scatter
 
 
-def _sizes(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) -> Array:
-    """Return what each gap is a share of. The entries of a matrix count as one curve."""
+def _scales(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) -> Array:
+    """Return each marker's `Marker.scale`. The entries of a matrix count as one curve."""
     if panel.frame.yscale == "log":
         return np.abs(theory)
     matrix = line.quantity.partition("[")[0]
-    kin = [s for s in lines if (s.number, s.quantity.partition("[")[0]) == (line.number, matrix)]
-    values = np.concatenate([each.value[~_outside(panel, each.x, each.value)] for each in kin])
+    entries = [
+        s for s in lines if (s.number, s.quantity.partition("[")[0]) == (line.number, matrix)
+    ]
+    values = np.concatenate([each.value[~_outside(panel, each.x, each.value)] for each in entries])
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     return np.maximum(np.abs(theory), NEAR_ZERO * largest)
 
@@ -109,21 +111,21 @@ def _outside(panel: Panel, x: Array, *values: Array) -> np.ndarray:
     return outside
 
 
-def _stretches(bins: Mapping[int, Marker], samples: Array) -> Iterator[Marker]:
-    """Yield a histogram's mean over each stretch of bins that has a tenth of the mass."""
+def _grouped_bins(bins: Mapping[int, Marker], samples: Array) -> Iterator[Marker]:
+    """Yield one marker for each group of adjacent bins. ``samples`` has shape (runs, bins)."""
     places, mass = np.array(list(bins)), np.abs([each.theory for each in bins.values()])
-    stretch = np.floor(STRETCHES * (np.cumsum(mass) - mass / 2) / (mass.sum() or 1))
-    stretch = np.minimum(stretch, STRETCHES - 1)
-    for number in np.unique(stretch):
-        own = places[stretch == number]
+    group = np.floor(BIN_GROUPS * (np.cumsum(mass) - mass / 2) / (mass.sum() or 1))
+    group = np.minimum(group, BIN_GROUPS - 1)
+    for number in np.unique(group):
+        own = places[group == number]
         first, by_run = bins[own[0]], samples[:, own].mean(axis=1)
         means: dict[str, Any] = {
             name: float(np.mean([getattr(bins[i], name) for i in own]))
-            for name in ("x", "simulation", "theory", "stated", "reading")
+            for name in ("x", "simulation", "theory", "method_error", "interpolation")
         }
         stderr = float(by_run.std(ddof=1) / np.sqrt(first.runs))
-        scatter = stderr if stderr > SAME else 1 / first.N
-        yield replace(first, **means, stderr=stderr, scatter=scatter, size=abs(means["theory"]))
+        scatter = stderr if stderr > ROUNDING else 1 / first.N
+        yield replace(first, **means, stderr=stderr, noise=scatter, scale=abs(means["theory"]))
 
 
 def _of_series(
@@ -137,11 +139,11 @@ def _of_series(
     keys = keys if len(keys) == len(marks.x) else keys[:1] * len(marks.x)
     N = np.array([runs[key].attrs["N"] for key in keys])
     stderr = np.full(len(N), np.nan) if marks.stderr is None else marks.stderr
-    theory, reading = _read_line(line, marks.x, bins=panel.plot == "fields")
+    theory, interpolation = _interpolate(line, marks.x, bins=panel.plot == "fields")
     if marks.quantity == "eta":  # one that is the same in all runs is a schedule, and may jump
         jump = np.abs(np.subtract(*_neighbours(line, line.value, marks.x)))
-        reading = reading + (stderr <= SAME) * jump
-    stated, hidden = _stated(line, marks), _outside(panel, marks.x, marks.value, theory)
+        interpolation = interpolation + (stderr <= ROUNDING) * jump
+    stated, hidden = _method_error(line, marks), _outside(panel, marks.x, marks.value, theory)
     if panel.frame.yscale == "log":  # which leaves out what cannot be told from 0
         hidden |= ~(marks.resolved > 0) & (theory <= np.maximum(marks.value, 0) + stated)
     columns = {
@@ -150,10 +152,10 @@ def _of_series(
         "theory": theory,
         "N": N,
         "stderr": stderr,
-        "scatter": _scatter(marks, stderr, theory, N),
-        "stated": stated,
-        "reading": reading,
-        "size": _sizes(panel, line, theory, lines),
+        "noise": _noise(marks, stderr, theory, N),
+        "method_error": stated,
+        "interpolation": interpolation,
+        "scale": _scales(panel, line, theory, lines),
         "needs_bound": ~hidden,
     }
     found = {
@@ -172,18 +174,20 @@ def _of_series(
         yield from found.values()
     else:
         yield from (replace(each, needs_bound=False) for each in found.values())
-        yield from _stretches({i: m for i, m in found.items() if m.needs_bound}, marks.samples)
+        yield from _grouped_bins({i: m for i, m in found.items() if m.needs_bound}, marks.samples)
 
 
 def markers_of(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> Iterator[Marker]:
     """Yield each marker of a figure at which the theory of its curve has a value."""
     panels = dict(zip(series, layout.panels, strict=True))
     for letter, panel in panels.items():
-        beside = series[letter]
+        candidates = series[letter]
         if panel.plot == "matrix":  # its theory has axes of its own
-            twins = [k for k, p in panels.items() if (p.plot, p.curves) == ("matrix", panel.curves)]
-            beside = [each for twin in twins for each in series[twin]]
-        lines = [each for each in beside if each.use.source == "theory"]
+            same_curves = [
+                k for k, p in panels.items() if (p.plot, p.curves) == ("matrix", panel.curves)
+            ]
+            candidates = [each for twin in same_curves for each in series[twin]]
+        lines = [each for each in candidates if each.use.source == "theory"]
         for marks in series[letter]:
             if marks.use.source == "simulation":
                 yield from _of_series(letter, panel, marks, lines, runs)

@@ -1,1 +1,1 @@
-"""From a figure file to a picture. Nothing here knows of the cache or of Snakemake."""
+"""Figures: spec/ reads YAML into a layout, plots/ draws it, and export/ writes CSV and LaTeX."""

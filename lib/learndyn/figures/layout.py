@@ -1,17 +1,9 @@
-"""A figure with every override applied: all that drawing needs to know."""
+"""A figure's layout: all that drawing needs, with overrides applied. Its record stores it."""
 
 import contextlib
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    JsonValue,
-    PlainValidator,
-    TypeAdapter,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, JsonValue, PlainValidator, TypeAdapter, model_validator
 
 from learndyn.exceptions import InputError
 from learndyn.models.base import AnyCase, Count, Frozen, Number, Text, as_list, choose
@@ -23,6 +15,7 @@ Line = Annotated[Literal["solid", "dashed", "dotted", "dashdot"], AnyCase]
 Scale = Annotated[Literal["linear", "log"], AnyCase]
 Bounds = tuple[Number | None, Number | None]
 Millimetres = Annotated[Number, Field(ge=20, le=1000)]
+Width = Annotated[Millimetres, BeforeValidator(lambda v: COLUMN_WIDTHS.get(str(v).lower(), v))]
 PLACES = (
     *("upper right", "lower right", "upper left", "lower left", "center right", "center left"),
     *("upper center", "lower center", "center"),
@@ -35,7 +28,7 @@ def _legend(*words: str) -> Any:
     truth = TypeAdapter(bool)
 
     def read(value: Any) -> Any:
-        with contextlib.suppress(ValidationError):
+        with contextlib.suppress(ValueError):
             return truth.validate_python(value)
         word = " ".join(str(value).lower().replace("centre", "center").split())
         word = choose("legend", word, [*words, "true", "false"])
@@ -48,9 +41,9 @@ class Mark(Frozen):
     """A line across a panel at `x` or at `y`, or a text at both."""
 
     x: Number | None = None
-    """Its place on the abscissa."""
+    """Its position on the x axis."""
     y: Number | None = None
-    """Its place on the ordinate."""
+    """Its position on the y axis."""
     label: Text = ""
     """The text, or the name beside the line."""
 
@@ -69,17 +62,17 @@ class Frame(Frozen):
     title: Text = ""
     """Text above the panel, after its letter."""
     xlabel: Text | None = None
-    """The label of the abscissa; by default its symbol."""
+    """The label of the x axis; by default its symbol."""
     ylabel: Text | None = None
-    """The label of the ordinate; by default the symbols shown."""
+    """The label of the y axis; by default the symbols shown."""
     xlim: Bounds = (None, None)
-    """The range of the abscissa; `null` leaves an end free."""
+    """The range of the x axis; `null` leaves an end free."""
     ylim: Bounds = (None, None)
-    """The range of the ordinate; `null` leaves an end free."""
+    """The range of the y axis; `null` leaves an end free."""
     xscale: Scale = "linear"
-    """The scale of the abscissa."""
+    """The scale of the x axis."""
     yscale: Scale = "linear"
-    """The scale of the ordinate."""
+    """The scale of the y axis."""
     legend: Annotated[bool | str, _legend("shared", "best", "right", *PLACES)] = True
     """`true` finds a clear place; or `false`, `shared`, or a place such as `upper left`."""
     marks: Annotated[tuple[Mark, ...], BeforeValidator(as_list)] = ()
@@ -87,10 +80,8 @@ class Frame(Frozen):
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:
-        for key, bounds, scale in (
-            ("xlim", self.xlim, self.xscale),
-            ("ylim", self.ylim, self.yscale),
-        ):
+        for key in "xlim", "ylim":
+            bounds, scale = getattr(self, key), getattr(self, f"{key[0]}scale")
             ends = [end for end in bounds if end is not None]
             if len(ends) == 2 and ends[0] >= ends[1]:
                 raise InputError("should be [low, high]", key)
@@ -107,10 +98,7 @@ class Page(Frozen):
 
     caption: Text = ""
     """What the figure shows. It goes into the file's metadata and the gallery, not the picture."""
-    width: (
-        Annotated[Millimetres, BeforeValidator(lambda v: COLUMN_WIDTHS.get(str(v).lower(), v))]
-        | None
-    ) = None
+    width: Width | None = None
     """Millimetres, or a journal's `single` (86) or `double` (178) column; by default what fits."""
     height: Millimetres | None = None
     """Millimetres; by default it follows from the width."""
@@ -123,16 +111,16 @@ class Page(Frozen):
 
 
 class CurveRun(Frozen):
-    """One run, as part of a curve."""
+    """One use of a run by a curve. ``run`` is the cache key; it is empty for data or a formula."""
 
     run: str
     source: Source
     label: str = ""
-    """Of a guide."""
+    """The label, if the run is a guide."""
     at: float | None = None
     """The value of the scanned parameter, where the run is a single point."""
     constants: dict[str, Any] = {}  # noqa: RUF012
-    """The other names in the panel's formulas; over a grid, each has a list of values."""
+    """The parameters that the panel's formulas use; over a grid, a list of values for each."""
     accuracy: dict[str, tuple[float, float]] = {}  # noqa: RUF012
     """Of an analysis: the relative and the absolute error that it declares for each quantity."""
 
@@ -150,13 +138,13 @@ class Table(Frozen):
 
 
 class Guide(Frozen):
-    """A guide that is the user's function of the abscissa."""
+    """A guide that is the user's function of x."""
 
     label: str
     of: dict[str, JsonValue]
     """The function."""
     variable: str
-    """What a formula calls the abscissa."""
+    """What a formula calls x."""
     x: tuple[float, ...]
     """Where to compute it; if empty, across the panel."""
     constants: dict[str, Any]
@@ -177,14 +165,68 @@ class Curve(Frozen):
     data: Table | None = None
     guides: tuple[Guide, ...] = ()
     parameters: dict[str, Any] = {}  # noqa: RUF012
-    """This and the rest are not drawn, but say how the runs came about."""
+    """This field and those below are not drawn. They record how the file gave the model."""
     links: tuple[tuple[tuple[str | int, ...], str], ...] = ()
-    """Each formula, after its key."""
+    """Each (key, formula)."""
     varied: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     """The path and digest of each file whose numbers stand in the model."""
     written: tuple[tuple[str, str], ...] = ()
-    """In JSON, `time` or a model's key, if it holds such a file, or a varied list with formulas."""
+    """(key, JSON as written) for each key with such a file, or with a varied list of formulas."""
+
+
+Formulas = list[tuple[str, str, list[str]]]
+"""The name, the text and the arguments of each quantity that is a formula."""
+
+
+class CurvesView(TypedDict):
+    """A record of format 1 has only ``show`` and ``difference``."""
+
+    show: list[str]
+    derived: Formulas
+    abscissa: str
+    difference: bool
+    summary: str
+
+
+class OwnView(CurvesView):
+    file: str
+    function: str
+    parameters: dict[str, float]
+
+
+class ScanView(TypedDict):
+    show: list[str]
+    names: list[str]
+    """If the varied key takes names, those at 1, 2, and so on."""
+    derived: Formulas
+    summary: str
+    abscissa: str
+    parametric: bool
+    power: float
+    time_power: float
+    dots: bool
+    at_minimum: bool
+
+
+class MapView(TypedDict):
+    show: str
+    derived: Formulas
+    boundaries: list[list[str]]
+    regions: list[dict[str, Any]]
+    across: str
+    up: str
+
+
+class MatrixView(TypedDict):
+    curve: int
+    source: str
+    matrix: str
+
+
+class FieldsView(TypedDict):
+    t: float
+    aligned: bool
 
 
 class Panel(Frozen):
@@ -193,12 +235,12 @@ class Panel(Frozen):
     plot: str
     frame: Frame
     options: dict[str, JsonValue]
-    """What is particular to its kind: the `View` of that module in plots/."""
+    """The options of its kind: one of the views above."""
     curves: tuple[Curve, ...]
 
     @property
     def derived(self) -> dict[str, tuple[str, list[str]]]:
-        """The quantities that are formulas, each with its text and the names in that."""
+        """The quantities that are formulas, each with its text and its arguments."""
         listed: Any = self.options.get("derived") or ()
         return {name: (text, used) for name, text, used in listed}
 
@@ -223,4 +265,4 @@ class Layout(Frozen):
     settings: str = ""
     """The models and sizes, in a sentence."""
     warnings: tuple[str, ...] = ()
-    """Of where the figure cannot be quite what its file asks for."""
+    """Where the figure differs from what its file asks for, such as rounded times."""

@@ -1,6 +1,7 @@
 """How quantities and parameters are written in a plot."""
 
 import re
+import unicodedata
 
 MATH = re.compile(r"((?<!\\)\$(?=\S)[^$\n]+(?<=[^\s\\])\$(?!\d))")
 """As in Markdown, math has no space just inside its dollars and no digit just after them, so that
@@ -20,19 +21,14 @@ SYMBOLS = {
     "E_g_min": r"E_\mathrm{g}^\mathrm{min}",
     "t_min": r"t_\mathrm{min}",
     "t_star": "t^*",
-    "Lambda": r"\Lambda",
-    "rho": r"\rho",
     "rule.assumed_flip": r"\Lambda",
     "rule.adaptation_rate": r"\kappa",
     "rule.width": "b",
     "clusters.separation": "m",
     "clusters.alignment": r"\chi",
-    "alpha": r"\alpha",
-    "eta": r"\eta",
     "constant_eta": r"\eta_\mathrm{const}",
     "constant_E_g": r"E_\mathrm{g}^\mathrm{const}",
     "eta.initial": r"\eta_0",
-    "gamma": r"\gamma",
     "gamma.initial": r"\gamma_0",
     "eta_w": r"\eta_w",
     "gamma_w": r"\gamma_w",
@@ -60,11 +56,10 @@ SYMBOLS = {
     "R0": "R_0",
     "teacher.flip": r"\lambda",
     "teacher.sigma": r"\Sigma",
-    "teacher.omega": r"\omega",
     "teacher.wedge": "d",
 }
 INDEXED = {"E_task": r"E_\mathrm{{g}}^{{({})}}"}
-"""Symbols whose index is no subscript."""
+"""Symbols whose index is not a subscript."""
 WORDS = {
     "tasks.count": "tasks",
     "tasks.similarity": "task similarity",
@@ -82,47 +77,12 @@ PROPER_NAMES = {
     "relu": "ReLU",
     "gelu": "GELU",
 }
-GREEK = dict(
-    zip(
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "iota",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "rho",
-            "sigma",
-            "tau",
-            "upsilon",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ],
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        strict=True,
-    )
-)
+GREEK = {
+    name.capitalize() if letter.isupper() else name: letter
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+    for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
+}
+"""The Greek letters that have a LaTeX command, by its name."""
 _LETTER = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z])(?:_?(\d+)|_([A-Za-z]{{1,3}}))?_?")
 """A name that is a letter, perhaps with a subscript: ``kappa``, ``tau2``, ``eta_max``."""
 
@@ -162,10 +122,6 @@ def symbol(name: str) -> str:
         return name.rpartition(".")[2].replace("_", " ") if is_key else name
     if bracket:
         numbers = indices.rstrip("]").split(",")
-        joint = "," if any(len(number) > 1 for number in numbers) else ""
-        math = (
-            f"{{{math}}}_{{{joint.join(numbers)}}}"
-            if "_" in math
-            else f"{math}_{{{joint.join(numbers)}}}"
-        )
+        below = ("," if any(len(number) > 1 for number in numbers) else "").join(numbers)
+        math = f"{{{math}}}_{{{below}}}" if "_" in math else f"{math}_{{{below}}}"
     return f"${math}$"

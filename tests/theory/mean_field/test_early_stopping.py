@@ -7,8 +7,7 @@ import xarray as xr
 import learndyn as ld
 from agreement import CHANCE, distance
 from learndyn.figures.layout import Layout
-from learndyn.figures.plots.panels.scan import tabulate
-from learndyn.figures.plots.stopping import at_minimum
+from learndyn.figures.plots.panels.scan import at_minimum, tabulate
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute

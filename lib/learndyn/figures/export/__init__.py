@@ -1,1 +1,1 @@
-"""A drawn figure in the formats that journals ask for."""
+"""A figure's numbers and text for other programs: CSV, LaTeX, Markdown and PostScript."""

@@ -1,4 +1,4 @@
-"""Values in a line of text."""
+"""Writing a value on one line, for messages."""
 
 import json
 from typing import Any

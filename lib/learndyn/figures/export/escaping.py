@@ -1,4 +1,4 @@
-"""Keeping users' text as text in the markup of galleries, ledgers and reports."""
+"""Escaping the user's text for Markdown and reStructuredText."""
 
 import re
 

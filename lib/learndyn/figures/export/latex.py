@@ -44,7 +44,7 @@ def as_latex(text: str) -> str:
 
 
 def as_plain(text: str) -> str:
-    """Return text whose math is spelt in Unicode, for a page that cannot set it."""
+    """Return text with its math written in Unicode, for a page that cannot typeset it."""
 
     def spelt(found: re.Match[str]) -> str:
         inner = re.sub(rf"\\(?:{'|'.join(FONTS)})\{{([^{{}}]*)\}}", r"\1", found[0][1:-1])
@@ -58,16 +58,16 @@ def as_plain(text: str) -> str:
 def rounded(value: float, stderr: float | None, digits: int, error: float | None = None) -> str:
     """Return a number as math. A zero that is known only to within ``error`` shows that bound."""
     if value == 0 and stderr is None and error:
-        stderr, digits = error, 1
-    text, spread, power = round_number(value, stderr, digits)
+        stderr, digits, error = error, 1, None
+    text, spread, power = round_number(value, stderr, digits, error)
     text += "" if spread is None else rf" \pm {spread}"
     if power:
         text = rf"{text if spread is None else f'({text})'} \times 10^{{{power}}}"
     return rf"\ensuremath{{{text}}}"
 
 
-def bare(value: float, stderr: float | None, digits: int) -> tuple[str, str]:
+def bare(value: float, stderr: float | None, digits: int, error: float | None) -> tuple[str, str]:
     """Return a rounded value and its standard error as ``1.23e-7``; without one, that is empty."""
-    text, spread, power = round_number(value, stderr, digits)
+    text, spread, power = round_number(value, stderr, digits, error)
     exponent = f"e{power}" if power else ""
     return text + exponent, "" if spread is None else spread + exponent

@@ -1,33 +1,90 @@
-"""Reading the numbers for the text off a figure's series, each with its errors."""
+"""The numbers that a paper quotes: reading them from the series, and checking their digits."""
 
-import importlib
 import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from learndyn.exceptions import InputError
-from learndyn.figures.export.digits import Reading, check_digits
+from learndyn.exceptions import InputError, errors_under
+from learndyn.figures.export.rounding import last_place
 from learndyn.figures.layout import Layout, Panel, Quoted
+from learndyn.figures.plots.panels import module_of
 from learndyn.figures.plots.series import Array, Runs, Series
 from learndyn.figures.symbols import LEVELS
 
 PART = re.compile(rf"(.+)_({'|'.join(LEVELS)}|run\d+)(\[[\d,]+\])?")
 """A quantile or a single run of a simulated quantity, such as ``R_median[1,2]``."""
 ROUNDING = 1e-13
-"""Runs whose standard error is below this share of their mean gave the same value."""
+"""A standard error below this fraction of the mean is only rounding, and is set to 0."""
+INTERPOLATION_MARGIN = 2
+"""A safety factor on the error of interpolation, which is only an estimate."""
+WITH_TOLERANCE = ("mean-field", "quadrature", "early_stopping")
+"""The methods whose error the key ``tolerance`` lowers."""
+
+
+class Reading(NamedTuple):
+    """A value of a series, and all that is known of its errors."""
+
+    value: float
+    stderr: float | None
+    stated: float | None
+    """The error that its method states, if it states one."""
+    interpolation: float = 0.0
+
+    @property
+    def error(self) -> float | None:
+        """The bound on the numerical error, without the standard error; None if it is unknown."""
+        if self.stated is None:
+            return None
+        total = self.stated + INTERPOLATION_MARGIN * self.interpolation
+        return total if math.isfinite(total) else None
+
+
+def _supported(value: float, error: float, most: int) -> int:
+    """Return the most digits, up to ``most``, whose last is right to half a unit."""
+    counts = range(1, most + 1)
+    return max((n for n in counts if error <= 0.5 * 10.0 ** last_place(value, n)), default=0)
+
+
+def _check_digits(quoted: Quoted, reading: Reading, method: str, is_one_run: bool) -> None:
+    """Raise `InputError`, with what to set, unless every digit that would be printed is right."""
+    if quoted.source == "simulation":
+        if reading.stderr is None and not is_one_run:
+            raise InputError(
+                f"a single run has no standard error, so no digit of {quoted.quantity} is assured. "
+                "Set simulation.runs to 2 or more, or quote that run itself, as in quantity: "
+                "E_g_run0"
+            )
+        if reading.stderr or reading.stated is None:  # it is printed with its standard error
+            return
+    error = reading.error
+    if error is None and math.isfinite(reading.interpolation):
+        cause = f"'{method}' states no error for {quoted.quantity} there"
+        raise InputError(f"{cause}, so none of its digits is assured", "quantity")
+    if error is not None and reading.value == reading.interpolation == 0:  # printed as 0 +- error
+        return
+    error = math.inf if error is None else error
+    digits = _supported(reading.value, error, quoted.digits) if reading.value else 0
+    if digits == quoted.digits:
+        return
+    found = f"{quoted.quantity} is {reading.value:.{quoted.digits}g} to within {error:.1e}"
+    remedies = [f"set digits: {digits}"] * bool(digits)
+    if INTERPOLATION_MARGIN * reading.interpolation > (reading.stated or 0):
+        cause = f"the line has no point at {quoted.at[0]:g}, and too few around it"
+        remedy = ", or ".join([*remedies, "raise the grid's points"])
+        raise InputError(f"{cause} for {quoted.digits} digits ({found}): {remedy}", "at")
+    remedies += ["set a smaller tolerance"] * (method in WITH_TOLERANCE)
+    remedy = ", or ".join(remedies) or "quote a value that is further from 0"
+    supports = f"only {digits} of {quoted.digits} digits" if digits else "no digit"
+    raise InputError(f"'{method}' supports {supports}, since {found}: {remedy}", "digits")
 
 
 def _matching(quoted: Quoted, series: Sequence[Series]) -> list[Series]:
-    return [
-        each
-        for each in series
-        if each.number in (quoted.curve, -1)
-        and (each.use.source, each.quantity) == (quoted.source, quoted.quantity)
-    ]
+    own = [each for each in series if each.number in (quoted.curve, -1)]
+    return [s for s in own if (s.use.source, s.quantity) == (quoted.source, quoted.quantity)]
 
 
 def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
@@ -41,8 +98,7 @@ def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
         "curve": quoted.curve,
         "summary": "runs",
     }
-    kind = importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}")
-    return _matching(quoted, kind.tabulate(panel, view, runs))
+    return _matching(quoted, module_of(panel).tabulate(panel, view, runs))
 
 
 def _part(whole: Series, part: str) -> Series:
@@ -59,9 +115,7 @@ def _part(whole: Series, part: str) -> Series:
     return replace(whole, value=value, stderr=None if whole.stderr is None else (high - low) / 2)
 
 
-def _series(
-    quoted: Quoted, panel: Panel, drawn: Sequence[Series], runs: Runs
-) -> tuple[Series, bool]:
+def _series(quoted: Quoted, panel: Panel, drawn: list[Series], runs: Runs) -> tuple[Series, bool]:
     """Return the series to read, and whether it is one run that was asked for by its number."""
     found = _matching(quoted, drawn) or _tabulated(quoted, panel, runs)
     if not found and (named := PART.fullmatch(quoted.quantity)):
@@ -75,10 +129,10 @@ def _series(
     return found[0], False
 
 
-def _between(x: Array, values: Array, errors: Array | None, at: float) -> Reading:
-    """Read a line by a cubic through the nearest points.
+def _interpolate(x: Array, values: Array, errors: Array | None, at: float) -> Reading:
+    """Interpolate a line with a cubic through the four nearest points.
 
-    The error of that is its largest gap to any other parabola or cubic through points on both
+    The error is its largest difference from any other parabola or cubic through points on both
     sides. The nearest four points alone would not do: around a kink they can lie on one parabola.
     """
     order = np.argsort(x)
@@ -96,10 +150,14 @@ def _between(x: Array, values: Array, errors: Array | None, at: float) -> Readin
 
     nearest = window(after - 2, 4)
     others = [window(after - before, size) for size in (3, 4) for before in range(1, size)]
-    value, *rivals = (float(np.dot(weights(each), values[each])) for each in (nearest, *others))
-    doubt = max((abs(each - value) for each in rivals if math.isfinite(each)), default=math.inf)
+    value, *alternatives = (
+        float(np.dot(weights(each), values[each])) for each in (nearest, *others)
+    )
+    spread = max(
+        (abs(each - value) for each in alternatives if math.isfinite(each)), default=math.inf
+    )
     stated = None if errors is None else float(np.abs(weights(nearest)) @ errors[order][nearest])
-    return Reading(value, None, stated, doubt)
+    return Reading(value, None, stated, spread)
 
 
 def _finite(values: Array | None, i: int) -> float | None:
@@ -108,15 +166,14 @@ def _finite(values: Array | None, i: int) -> float | None:
 
 def _read(quoted: Quoted, each: Series) -> Reading:
     places = [each.x] if each.y is None else [each.x, each.y][-len(quoted.at) :]
-    errors = (
-        np.zeros(len(each.x)) if each.use.source == "guide" and not each.use.run else each.error
-    )
+    is_formula = each.use.source == "guide" and not each.use.run
+    errors = np.zeros(len(each.x)) if is_formula else each.error
     here = np.ones(len(each.x), bool)
     for at, along in zip(quoted.at, places, strict=False):
         here &= np.isclose(along, at, rtol=1e-9, atol=0)
     if not here.any():
         if quoted.source in ("theory", "guide") and len(places) == 1:
-            return _between(places[0], each.value, errors, quoted.at[0])
+            return _interpolate(places[0], each.value, errors, quoted.at[0])
         i = np.argmin(sum(np.abs(along - at) for at, along in zip(quoted.at, places, strict=True)))
         nearest = ", ".join(f"{along[i]:.12g}" for along in places)
         raise InputError(f"the {quoted.source} has no point there; the nearest is {nearest}", "at")
@@ -131,7 +188,7 @@ def _read(quoted: Quoted, each: Series) -> Reading:
 
 
 def quote(
-    layout: Layout, series: Mapping[str, Sequence[Series]], runs: Runs, check: bool = True
+    layout: Layout, series: Mapping[str, list[Series]], runs: Runs, check: bool = True
 ) -> dict[str, Any]:
     """Return each number with its errors and digits, and the figure's two texts.
 
@@ -141,20 +198,14 @@ def quote(
     found["settings"] = {"text": layout.settings}
     for name, quoted in (layout.numbers or {}).items():
         drawn = list(series.values())[quoted.panel]
-        try:
+        with errors_under("numbers", name):
             each, is_one_run = _series(quoted, layout.panels[quoted.panel], drawn, runs)
             reading = _read(quoted, each)
             if not math.isfinite(reading.value):
                 raise InputError(f"{quoted.quantity} has no finite value there")
             if check and quoted.source != "data":
                 method = runs[each.use.run].attrs.get("method", "") if each.use.run else "guide"
-                check_digits(quoted, reading, method, is_one_run)
-        except InputError as failure:
-            raise failure.under("numbers", name) from None
-        found[name] = {
-            "value": reading.value,
-            "stderr": reading.stderr,
-            "error": reading.error,
-            "digits": quoted.digits,
-        }
+                _check_digits(quoted, reading, method, is_one_run)
+        errors = {"stderr": reading.stderr, "error": reading.error}
+        found[name] = {"value": reading.value, **errors, "digits": quoted.digits}
     return found

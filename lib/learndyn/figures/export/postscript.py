@@ -22,9 +22,9 @@ def _on_white(patch: Patch) -> tuple[float, float, float]:
 
 
 def _rasterise(axes: Axes) -> None:
-    """Draw the bands and bars of some axes and their twins as one opaque image under the lines."""
-    twins = [each for each in axes.figure.axes if each.bbox.bounds == axes.bbox.bounds] or [axes]
-    bottom = min(twins, key=Artist.get_zorder)
+    """Draw the bands and bars of overlaid axes as one opaque image under the lines."""
+    overlaid = [each for each in axes.figure.axes if each.bbox.bounds == axes.bbox.bounds] or [axes]
+    bottom = min(overlaid, key=Artist.get_zorder)
     bands = [each for each in (*axes.patches, *axes.collections) if _is_translucent(each)]
     if not bands:
         return

@@ -1,32 +1,24 @@
 """Rounding a number and its standard error to the digits that are printed."""
 
 from decimal import Decimal
-from typing import NamedTuple
-
-
-class Rounded(NamedTuple):
-    """Decimal strings for the value and its standard error, both in units of 10**power."""
-
-    value: str
-    stderr: str | None
-    power: int
 
 
 def _exponent(number: float, digits: int) -> int:
-    """Return the power of ten of a number's first digit, once it is rounded to so many."""
+    """Return the power of ten of a number's first digit, once it is rounded to ``digits``."""
     return int(f"{number:.{digits - 1}e}".partition("e")[2])
 
 
 def last_place(value: float, digits: int) -> int:
-    """Return the power of ten of a number's last digit, once it is rounded to so many."""
+    """Return the power of ten of a number's last digit, once it is rounded to ``digits``."""
     return _exponent(value, digits) - digits + 1
 
 
 def round_number(
     value: float, stderr: float | None, digits: int, error: float | None = None
-) -> Rounded:
+) -> tuple[str, str | None, int]:
     """Round to significant digits or, if there is a standard error, to the first digit of that.
 
+    Return the value and its standard error in units of 10**power, and then that power.
     The ``error`` that a simulator states for its measurements is added to a standard error.
     An exact zero is ``0``. A power of ten is used for very small or large numbers, and wherever
     trailing zeros would otherwise look like significant digits.
@@ -44,4 +36,4 @@ def round_number(
             return "0"
         return f"{Decimal(number).scaleb(-power):z.{max(power - last, 0)}f}"
 
-    return Rounded(written(value), None if stderr is None else written(stderr), power)
+    return written(value), None if stderr is None else written(stderr), power

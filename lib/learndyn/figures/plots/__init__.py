@@ -1,1 +1,1 @@
-"""Drawing: one file per kind of panel. Reads datasets and computes no physics."""
+"""Drawing a layout with matplotlib. It reads the datasets of runs, and computes no physics."""

@@ -1,4 +1,4 @@
-"""Finishing a pair of axes: ticks, marks, and limits shared with its neighbours."""
+"""The ticks and marks of a pair of axes, and limits that it shares with its neighbours."""
 
 import functools
 import math
@@ -21,7 +21,7 @@ from learndyn.figures.layout import Mark, Panel
 from learndyn.figures.plots.series import Array
 from learndyn.figures.plots.text import literal
 
-SHORT = 2
+FEW_DECADES = 2
 """A log axis of fewer decades may hold just one power of ten, and so gets ticks between them."""
 STEPS = [1, 2, 5, 10]
 
@@ -33,7 +33,7 @@ def _decades(low: float, high: float) -> float:
 class _LogTicks(LogLocator):
     def tick_values(self, vmin: float, vmax: float) -> Any:
         low, high = sorted((vmin, vmax))
-        if _decades(low, high) >= SHORT:
+        if _decades(low, high) >= FEW_DECADES:
             return super().tick_values(vmin, vmax)
         for subs in (1, 3), (1, 2, 5):
             ticks = np.outer(10.0 ** (math.floor(math.log10(low)) + np.arange(4)), subs).ravel()
@@ -43,11 +43,11 @@ class _LogTicks(LogLocator):
         return ticks[ticks > 0]
 
 
-class _LogNumbers(LogFormatterSciNotation):
+class _LogLabels(LogFormatterSciNotation):
     def __call__(self, x: float, pos: int | None = None) -> str:
         assert self.axis
         low, high = sorted(self.axis.get_view_interval())
-        if _decades(low, high) >= SHORT:
+        if _decades(low, high) >= FEW_DECADES:
             return super().__call__(x, pos)
         if low > 1e-4 and high < 1e5:
             return f"{x:.10g}"
@@ -60,12 +60,12 @@ def plain_log_ticks(axes: Axes) -> None:
     for axis in axes.xaxis, axes.yaxis:
         if axis.get_scale() == "log":
             axis.set_major_locator(_LogTicks())
-            axis.set_major_formatter(_LogNumbers())
+            axis.set_major_formatter(_LogLabels())
             axis.set_minor_formatter(NullFormatter())
 
 
-def fold_powers(axes: Axes) -> None:
-    """Move a common power of ten from the corner, where it would push the title, to the label."""
+def move_power_to_label(axes: Axes) -> None:
+    """Move a common power of ten from above the axes, where the title is, into the label."""
     for axis in axes.xaxis, axes.yaxis:
         formatter = axis.get_major_formatter()
         if type(formatter) is ScalarFormatter and axis.get_label_text():
@@ -80,14 +80,14 @@ def _in_units(unit: float, value: float, place: int) -> str:
     return f"{round(value / unit, 9) + 0:g}".replace("-", "\N{MINUS SIGN}")
 
 
-def whole_ticks(axis: Axis, values: Array) -> None:
-    """Keep to whole numbers along a parameter that takes no others."""
+def integer_ticks(axis: Axis, values: Array) -> None:
+    """Put ticks only at integers, if all the values are integers."""
     if axis.get_scale() == "linear" and values.size and (values % 1 == 0).all():
         axis.set_major_locator(MaxNLocator("auto", steps=STEPS, integer=True, min_n_ticks=1))
 
 
 def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:
-    """Draw marks. Limits that are free grow to hold them."""
+    """Draw marks, and extend any automatic limits to include them."""
     line: dict[str, Any] = {"color": "0.4", "linewidth": 0.6, "linestyle": (0, (3, 2))}
     text: dict[str, Any] = {"color": "0.2", "size": "small", "textcoords": "offset points"}
     if on_colour:
@@ -120,7 +120,7 @@ def check_marks(axes: Axes, marks: Sequence[Mark], letter: str) -> None:
 
 
 def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[list[int]]:
-    """Cut a row or a column into neighbours that can share the axis of this name."""
+    """Split a row or a column into groups of neighbours that can share the axis ``name``."""
     groups: list[list[int]] = []
     for i in line:
         frames = [panels[j].frame for j in (*(groups[-1] if groups else ()), i)]
@@ -137,7 +137,7 @@ def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[lis
 def share(
     all_axes: Sequence[Axes], panels: Sequence[Panel], columns: int, which: str
 ) -> Mapping[Axes, bool]:
-    """Give neighbours one range, with numbers at the outer edge. Say whose top is still free."""
+    """Give neighbours one range. Return, for axes that share y, whether their top is automatic."""
     count = len(panels)
     lines = {
         "y": [range(first, min(first + columns, count)) for first in range(0, count, columns)],
@@ -149,13 +149,9 @@ def share(
             members, shared = [all_axes[i] for i in group], True
             now = [getattr(axes, f"get_{name}lim")() for axes in members]
             stated = [getattr(panels[i].frame, f"{name}lim") for i in group]
-            low, high = (
-                next(
-                    (each[end] for each in stated if each[end] is not None),
-                    widest(e[end] for e in now),
-                )
-                for end, widest in enumerate((min, max))
-            )
+            lows, highs = ([lim[end] for lim in stated if lim[end] is not None] for end in (0, 1))
+            low = lows[0] if lows else min(each[0] for each in now)
+            high = highs[0] if highs else max(each[1] for each in now)
             outer, *inner = members
             getattr(outer, f"set_{name}lim")(low, high)
             for axes in inner:
@@ -164,7 +160,7 @@ def share(
                 label, first = (getattr(each, f"{name}axis").label for each in (axes, outer))
                 label.set_visible(label.get_text() != first.get_text())
             if name == "y":
-                free_tops |= dict.fromkeys(members, all(each[1] is None for each in stated))
+                free_tops |= dict.fromkeys(members, not highs)
     if not shared:
         cause = "no two neighbours have the same scale and limits, so nothing is shared"
         warnings.warn(f"share: {cause}", stacklevel=2)

@@ -1,4 +1,4 @@
-"""The numbers of a panel that come from formulas and data, and not straight from a run."""
+"""The values of a panel that come from formulas and data files, rather than directly from runs."""
 
 import math
 import warnings
@@ -17,7 +17,7 @@ from learndyn.figures.plots.series import Array, Runs, Series, error_of, select,
 from learndyn.figures.symbols import summarised
 from learndyn.models.functions import formula as formulas
 
-ACROSS = 201
+GUIDE_POINTS = 201
 """The points of a guide that has no grid."""
 
 
@@ -35,10 +35,10 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Array:
     return np.reshape(found, arrays[0].shape if arrays else ())
 
 
-def _carried(
+def _propagated_error(
     text: str, values: Mapping[str, xr.DataArray], errors: Mapping[str, xr.DataArray]
 ) -> Array:
-    """Return the sum of what each argument's stated error does to a formula."""
+    """Return a formula's error: the sum of its changes as each argument moves by its error."""
     value = evaluate(text, values)
     total = np.zeros(value.shape)
     for name, error in errors.items():
@@ -48,9 +48,9 @@ def _carried(
 
 
 def _argument_errors(run: xr.Dataset, names: Sequence[str]) -> dict[str, xr.DataArray] | None:
-    """Return the stated errors of a formula's arguments; None if they do not bound its own.
+    """Return the error estimates of a formula's arguments; None if one that is needed is missing.
 
-    Times and parameters are exact, and so is what a simulation measures unless it states an error.
+    Times and parameters are exact, and so is a simulation's measurement unless it states an error.
     """
     errors = {name: error_of(run, name) for name in names if select(run, name) is not None}
     known = {name: error for name, error in errors.items() if error is not None}
@@ -70,7 +70,7 @@ def _with_accuracy(run: xr.Dataset, use: CurveRun) -> xr.Dataset:
 
 
 def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
-    """Return a run, with each of the panel's formulas whose quantities it has."""
+    """Return a run's dataset, extended by each of the panel's formulas whose arguments it has."""
     run, added = _with_accuracy(runs[use.run], use), {}
     for name, (text, needed) in panel.derived.items():
         found = [each for n in needed if (each := _argument(run, use, n)) is not None]
@@ -79,19 +79,18 @@ def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
             value = arrays[0].copy(data=evaluate(text, dict(zip(needed, arrays, strict=True))))
             added[name] = value.transpose("run", *_grid(run), ..., missing_dims="ignore")
             if (errors := _argument_errors(run, needed)) is not None:
-                moved = _carried(text, dict(zip(needed, arrays, strict=True)), errors)
-                added[summarised(name, "error")] = value.copy(data=moved).transpose(
-                    *added[name].dims
-                )
-            lost = value.isnull() & ~np.isnan(arrays).any(axis=0)
-            if "run" in value.dims and (lost.any("run") & ~lost.all("run")).any():
+                propagated = _propagated_error(text, dict(zip(needed, arrays, strict=True)), errors)
+                error = value.copy(data=propagated)
+                added[summarised(name, "error")] = error.transpose(*added[name].dims)
+            undefined = value.isnull() & ~np.isnan(arrays).any(axis=0)
+            if "run" in value.dims and (undefined.any("run") & ~undefined.all("run")).any():
                 cause = "is undefined in some runs at some times, and so has no mean there"
                 warnings.warn(f"the formula {text} {cause}", stacklevel=2)
     return run.assign(added) if added else run
 
 
-def each_use(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
-    """Yield each run of a panel, after its curve and that curve's number."""
+def curve_runs(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
+    """Yield (curve, its index, its use of a run, the dataset) for each run of a panel."""
     for number, curve in enumerate(panel.curves):
         for use in curve.uses:
             yield curve, number, use, dataset(panel, use, runs)
@@ -112,71 +111,58 @@ def _argument(run: xr.Dataset, use: CurveRun, name: str) -> xr.DataArray | None:
     return None if found is None else found.reset_coords(drop=True).drop_attrs()
 
 
-def _values(guide: Guide, x: Array) -> Array:
+def _guide_values(guide: Guide, x: Array) -> Array:
     if guide.of["formula"] is not None:
         return evaluate(str(guide.of["formula"]), {guide.variable: x, **guide.constants})
     file = Path(str(guide.of["file"]))
     given = {name: np.broadcast_to(value, x.shape) for name, value in guide.constants.items()}
+    rows = [{name: values[i].item() for name, values in given.items()} for i in range(len(x))]
     try:
         with usercode.importing_beside(file):
             function = usercode.run(file)[str(guide.of["function"])]
-            return np.array(
-                [
-                    float(function(x[i].item(), **{n: v[i].item() for n, v in given.items()}))
-                    for i in range(len(x))
-                ]
-            )
+            return np.array([float(function(x[i].item(), **row)) for i, row in enumerate(rows)])
     except (Exception, SystemExit) as error:
         raise InputError(usercode.explain_failure(file, error)) from None
 
 
-def _across(series: Sequence[Series], log: bool) -> Array:
+def _x_range(series: Sequence[Series], log: bool) -> Array:
     x = np.concatenate([each.x for each in series])
     x = x[np.isfinite(x) & ((x > 0) | (not log))]
-    if not x.size:
-        return x
-    return (np.geomspace if log else np.linspace)(x.min(), x.max(), ACROSS)
+    spaced = np.geomspace if log else np.linspace
+    return spaced(x.min(), x.max(), GUIDE_POINTS) if x.size else x
 
 
-def with_given(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
-    """Add the data and the user's guides. A guide that several curves share comes once."""
+def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
+    """Add the data and the user's guides. A guide that several curves share is added once."""
     data = []
     for number, curve in enumerate(panel.curves):
         if table := curve.data:
             x, y, use = np.array(table.x), np.array(table.y), CurveRun(run="", source="data")
             errors = None if table.stderr is None else np.array(table.stderr)
             data.append(Series(curve, number, use, quantity, x, y, errors))
+    plotted = sorted([*computed, *data], key=lambda each: each.number)
     guides: list[tuple[Guide, Series]] = []
     for number, curve in enumerate(panel.curves):
         for guide in curve.guides:
-            if twins := [i for i, (other, _) in enumerate(guides) if other == guide]:
-                nobody = Curve(label="", name="", line=None, uses=())
-                guides[twins[0]] = guide, replace(guides[twins[0]][1], curve=nobody, number=-1)
+            if equal := [i for i, (other, _) in enumerate(guides) if other == guide]:
+                no_curve = Curve(label="", name="", line=None, uses=())
+                guides[equal[0]] = guide, replace(guides[equal[0]][1], curve=no_curve, number=-1)
                 continue
-            x = (
-                np.array(guide.x)
-                if guide.x
-                else _across([*computed, *data], panel.frame.xscale == "log")
-            )
+            x = np.array(guide.x) if guide.x else _x_range(plotted, panel.frame.xscale == "log")
             use = CurveRun(run="", source="guide", label=guide.label)
-            guides.append((guide, Series(curve, number, use, quantity, x, _values(guide, x))))
-    return sorted([*computed, *data], key=lambda each: each.number) + [
-        series for _, series in guides
-    ]
+            guides.append((guide, Series(curve, number, use, quantity, x, _guide_values(guide, x))))
+    return plotted + [series for _, series in guides]
 
 
 def check_experiments(
     panel: Panel, show: Sequence[str], series: Sequence[Series], runs: Runs
 ) -> None:
-    """Refuse what planning could not: a name that no experiment turned out to give."""
+    """Refuse a quantity that an experiment did not return, which is known only once it has run."""
     for number, curve in enumerate(panel.curves):
         for run in (runs[use.run] for use in curve.uses):
             if run.attrs.get("method") == "experiment":
                 drawn = [s for s in series if (s.number, s.use.source) == (number, "simulation")]
                 lacking = [name for name in show if all(s.quantity != name for s in series)]
                 if lacking or not drawn:
-                    gives = ", ".join(map(str, run.data_vars))
-                    cause = (
-                        f"asks for {', '.join(lacking or show)}, but the experiment gives {gives}"
-                    )
-                    raise InputError(cause, "show")
+                    asked, gives = ", ".join(lacking or show), ", ".join(map(str, run.data_vars))
+                    raise InputError(f"asks for {asked}, but the experiment gives {gives}", "show")

@@ -1,6 +1,5 @@
-"""A whole figure. A kind of panel is a module here, with ``View``, ``tabulate`` and ``draw``."""
+"""Drawing a whole figure: its size, its panels, their labels and their legends."""
 
-import importlib
 import math
 import string
 import warnings
@@ -14,27 +13,27 @@ from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
-from learndyn.figures.plots import axes as finishing
+from learndyn.figures.plots import axes as axis_tools
 from learndyn.figures.plots import derived, legend, styles
-from learndyn.figures.plots.lines import Entry
-from learndyn.figures.plots.panels import matrix
+from learndyn.figures.plots.lines import LegendEntry
+from learndyn.figures.plots.panels import matrix, module_of
 from learndyn.figures.plots.series import Runs, Series
-from learndyn.figures.plots.text import Wrapper, literal
+from learndyn.figures.plots.text import literal, wrap
 
 INCH = 25.4
-LINE = 0.45
-"""The millimetres of a line of text, for each point of its size."""
+LINE_HEIGHT = 0.45
+"""The height of a line of text in millimetres, per point of font size."""
 MARGIN = 14
 """The millimetres of a panel's width or height that its ticks and labels take."""
-SMALLEST = 0.4
-"""The least share of its panel's width and height to which a pair of axes may be squeezed."""
+MIN_AXES_FRACTION = 0.4
+"""Warn if a pair of axes takes less than this fraction of its panel's width or height."""
 
 
 def _legend_of(panel: Panel, page: Page) -> bool | str:
     return page.legend if panel.frame.legend is True else panel.frame.legend
 
 
-def _sinks(panel: Panel, each: Series) -> bool:
+def _has_negative_loss(panel: Panel, each: Series) -> bool:
     """Tell whether a loss on a log scale falls below 0, by more than rounding or its error."""
     if panel.plot not in ("curves", "scan") or panel.frame.yscale != "log":
         return False
@@ -45,8 +44,7 @@ def _sinks(panel: Panel, each: Series) -> bool:
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
-    kind = importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}")
-    series = kind.tabulate(panel, panel.options, runs)
+    series = module_of(panel).tabulate(panel, panel.options, runs)
     if isinstance(show := panel.options.get("show"), list):
         try:
             derived.check_experiments(panel, [str(name) for name in show], series, runs)
@@ -57,7 +55,7 @@ def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
             what = "a guide" if each.use.source == "guide" else each.quantity
             curve = f" of '{each.curve.name}'" if each.curve.name else ""
             warnings.warn(f"panel {letter}: {what}{curve} is nowhere finite", stacklevel=2)
-        elif _sinks(panel, each):
+        elif _has_negative_loss(panel, each):
             cause = "is negative in places, which a log scale leaves out"
             warnings.warn(f"panel {letter}: {each.quantity} {cause}", stacklevel=2)
     return series
@@ -72,58 +70,57 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     height = page.height or rows * max(0.74 * width / columns, 52)
     figure = Figure(figsize=(width / INCH, height / INCH), layout="constrained")
     FigureCanvasAgg(figure)
-    wrap, cell = Wrapper(figure), (width / columns, height / rows)
+    cell = width / columns, height / rows
 
     panels = dict(zip(string.ascii_lowercase, layout.panels, strict=False))
     numbers = {letter: _tabulate(letter, panel, runs) for letter, panel in panels.items()}
-    lined = {
-        k: numbers[k] for k, panel in panels.items() if panel.plot not in ("map", "matrix", "own")
-    }
-    styles.assign(lined, [k for k in lined if _legend_of(panels[k], page) == "shared"])
+    with_lines = {k: numbers[k] for k in panels if panels[k].plot in ("curves", "scan", "fields")}
+    styles.assign(with_lines, [k for k in with_lines if _legend_of(panels[k], page) == "shared"])
     matrix.share_scale([s for k in panels if panels[k].plot == "matrix" for s in numbers[k]])
     all_axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     own, shared = [], []
     for i, (axes, (letter, panel)) in enumerate(zip(all_axes, panels.items(), strict=True)):
         entries = _draw_panel(axes, panel, numbers[letter], f"({letter})  " * (count > 1))
-        _wrap_labels(axes, wrap, cell)
+        _wrap_labels(axes, cell)
         if "t" in panel.options and i + 1 < count and panel.curves == layout.panels[i + 1].curves:
-            entries = []  # moments of one panel share the legend of the last
+            entries = []  # the axes of one panel of fields share the legend of the last
         place = _legend_of(panel, page)
         room = (width if place == "shared" else cell[0]) - MARGIN - legend.HANDLE
-        entries = [(handle, wrap(label, legend.font(), room)) for handle, label in entries]
+        entries = [
+            (handle, wrap(label, legend.font(), room, figure.dpi)) for handle, label in entries
+        ]
         if place == "shared":
             shared += entries
         elif entries and place:
-            own.append(legend.Wanted(axes, entries, place, panel.frame.ylim[1] is None))
+            own.append(legend.PanelLegend(axes, entries, place, panel.frame.ylim[1] is None))
     if page.share:
-        free = finishing.share(all_axes, layout.panels, columns, page.share)
+        free = axis_tools.share(all_axes, layout.panels, columns, page.share)
         own = [each._replace(may_grow=free.get(each.axes, each.may_grow)) for each in own]
     legend.place_all(figure, own, shared, may_grow=page.height is None)
     figure.set_layout_engine(None)  # every format gets the same geometry
     for axes, (letter, panel) in zip(all_axes, panels.items(), strict=True):
-        finishing.check_marks(axes, panel.frame.marks, letter)
+        axis_tools.check_marks(axes, panel.frame.marks, letter)
         _check_fit(figure, axes, letter, cell)
     return figure, numbers
 
 
-def _draw_panel(axes: Axes, panel: Panel, series: Sequence[Series], lead: str) -> list[Entry]:
-    kind, frame = (
-        importlib.import_module(f"learndyn.figures.plots.panels.{panel.plot}"),
-        panel.frame,
-    )
+def _draw_panel(
+    axes: Axes, panel: Panel, series: Sequence[Series], prefix: str
+) -> list[LegendEntry]:
+    frame = panel.frame
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
-    finishing.plain_log_ticks(axes)
-    entries = kind.draw(axes, panel, panel.options, series)
-    finishing.draw_marks(axes, frame.marks, on_colour=panel.plot in ("map", "matrix"))
+    axis_tools.plain_log_ticks(axes)
+    entries = module_of(panel).draw(axes, panel, panel.options, series)
+    axis_tools.draw_marks(axes, frame.marks, on_colour=panel.plot in ("map", "matrix"))
     for bounds, set_limits in (frame.xlim, axes.set_xlim), (frame.ylim, axes.set_ylim):
         if bounds != (None, None):
             set_limits(*bounds)
     for text, set_label in (frame.xlabel, axes.set_xlabel), (frame.ylabel, axes.set_ylabel):
         if text is not None:
             set_label(literal(text))
-    finishing.fold_powers(axes)
+    axis_tools.move_power_to_label(axes)
     title = ", ".join(filter(None, [literal(frame.title), axes.get_title("left")]))
-    axes.set_title(lead + title, loc="left")
+    axes.set_title(prefix + title, loc="left")
     return [(handle, literal(label)) for handle, label in entries if label]
 
 
@@ -131,27 +128,29 @@ def _labels(axes: Axes) -> list[Text]:
     return [axes._left_title, axes.xaxis.label, axes.yaxis.label]  # type: ignore[attr-defined]
 
 
-def _wrap_labels(axes: Axes, wrap: Wrapper, cell: tuple[float, float]) -> None:
-    """Each further line along one side leaves less room along the other."""
+def _wrap_labels(axes: Axes, cell: tuple[float, float]) -> None:
+    """Wrap the title and the labels. Repeat, since wrapping one leaves less room for the others."""
     labels = _labels(axes)
     whole = [each.get_text() for each in labels]
     for _ in range(3):
-        title, x, y = (e.get_text().count("\n") * float(e.get_fontsize()) * LINE for e in labels)
+        title, x, y = (
+            e.get_text().count("\n") * float(e.get_fontsize()) * LINE_HEIGHT for e in labels
+        )
         across, up = cell[0] - MARGIN - y, cell[1] - MARGIN - title - x
         for label, text, room in zip(labels, whole, (across, across, up), strict=True):
-            label.set_text(wrap(text, label.get_fontproperties(), room))
+            label.set_text(wrap(text, label.get_fontproperties(), room, axes.figure.dpi))
 
 
 def _check_fit(figure: Figure, axes: Axes, letter: str, cell: tuple[float, float]) -> None:
     """Warn of text that could not be wrapped to fit."""
     page, frame = figure.bbox.padded(1), axes.get_window_extent()
-    texts = _labels(axes)
-    texts += [
-        each for key in (axes.get_legend(), *figure.legends) if key for each in key.get_texts()
-    ]
-    cure = "Shorten the text, or raise the figure's width or height"
+    legends = filter(None, (axes.get_legend(), *figure.legends))
+    texts = _labels(axes) + [text for each in legends for text in each.get_texts()]
+    advice = "Shorten the text, or raise the figure's width or height"
     for text in (each for each in texts if each.get_visible() and each.get_text()):
         if page.count_contains(text.get_window_extent().corners()) < 4:
-            warnings.warn(f"'{text.get_text()[:40]}' runs off the page. {cure}", stacklevel=2)
-    if min(frame.width / cell[0], frame.height / cell[1]) * INCH / figure.dpi < SMALLEST:
-        warnings.warn(f"panel {letter}: its text leaves the axes little room. {cure}", stacklevel=2)
+            warnings.warn(f"'{text.get_text()[:40]}' runs off the page. {advice}", stacklevel=2)
+    if min(frame.width / cell[0], frame.height / cell[1]) * INCH / figure.dpi < MIN_AXES_FRACTION:
+        warnings.warn(
+            f"panel {letter}: its text leaves the axes little room. {advice}", stacklevel=2
+        )

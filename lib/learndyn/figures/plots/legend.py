@@ -18,19 +18,19 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
 from learndyn.figures.layout import PLACES
-from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.lines import LegendEntry
 
 HANDLE = 10
-"""The millimetres that an entry takes beside its text."""
+"""The width in millimetres of an entry's line or marker, with its padding."""
 HEADROOM = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
-"""Fractions by which a free upper limit may rise to make room."""
+"""Fractions by which an automatic upper limit may be raised to make room for the legend."""
 
 
-class Wanted(NamedTuple):
-    """A panel's own legend. Its ``place`` is True if any clear one will do."""
+class PanelLegend(NamedTuple):
+    """A panel's own legend. ``place`` is True for any free place; ``may_grow`` allows headroom."""
 
     axes: Axes
-    entries: list[Entry]
+    entries: list[LegendEntry]
     place: bool | str
     may_grow: bool
 
@@ -61,11 +61,11 @@ def _covers(axes: Axes, box: Bbox) -> bool:
     )
 
 
-def _legend(axes: Axes, entries: Sequence[Entry], **options: object) -> Legend:
+def _legend(axes: Axes, entries: Sequence[LegendEntry], **options: object) -> Legend:
     return axes.legend(*zip(*entries, strict=True), **options)
 
 
-def _place_inside(axes: Axes, entries: Sequence[Entry], may_grow: bool) -> bool:
+def _place_inside(axes: Axes, entries: Sequence[LegendEntry], may_grow: bool) -> bool:
     """Put the legend in the first clear place; return False, with no legend, if there is none."""
     if axes.images or any(isinstance(each, QuadMesh) for each in axes.collections):
         return False
@@ -81,9 +81,8 @@ def _place_inside(axes: Axes, entries: Sequence[Entry], may_grow: bool) -> bool:
             legends[columns, place] = box.padded(margin)
         legend.remove()
     for headroom in HEADROOM if may_grow else HEADROOM[:1]:
-        axes.set_ylim(
-            bottom, scale.inverted().transform(np.array([high + headroom * (high - low)]))[0]
-        )
+        raised = scale.inverted().transform(np.array([high + headroom * (high - low)]))
+        axes.set_ylim(bottom, raised[0])
         for (columns, place), box in legends.items():
             if not _covers(axes, box):
                 _legend(axes, entries, loc=place, ncols=columns).set_in_layout(False)
@@ -92,7 +91,7 @@ def _place_inside(axes: Axes, entries: Sequence[Entry], may_grow: bool) -> bool:
     return False
 
 
-def _place_below(axes: Axes, entries: Sequence[Entry]) -> float:
+def _place_below(axes: Axes, entries: Sequence[LegendEntry]) -> float:
     """Put the legend under the axes, in as many columns as fit; return its height in inches."""
     frame = axes.get_window_extent()
     drop = (frame.y0 - axes.xaxis.label.get_window_extent().y0) / axes.figure.dpi * 72
@@ -104,46 +103,40 @@ def _place_below(axes: Axes, entries: Sequence[Entry]) -> float:
     return legend.get_window_extent().height / axes.figure.dpi
 
 
-def _merged(entries: Sequence[Entry]) -> list[Entry]:
+def _merged(entries: Sequence[LegendEntry]) -> list[LegendEntry]:
     """Return each entry once. A line and a marker of one label and colour become one."""
-    kept: list[Entry] = []
+    kept: list[LegendEntry] = []
     for handle, label in entries:
         for other in (each for each, text in kept if text == label):
             if not (isinstance(handle, Line2D) and isinstance(other, Line2D)):
                 break
             lines = {str(each.get_linestyle()) for each in (handle, other)} - {"None"}
             markers = {str(each.get_marker()) for each in (handle, other)} - {"none", "None"}
-            if to_hex(handle.get_color()) == to_hex(other.get_color()) and len(lines) < 2 > len(
-                markers
-            ):
-                marked = (
-                    other.get_marker()
-                    if str(other.get_marker()) in markers
-                    else handle.get_marker()
-                )
+            same_colour = to_hex(handle.get_color()) == to_hex(other.get_color())
+            if same_colour and len(lines) < 2 and len(markers) < 2:
+                marker = (other if str(other.get_marker()) in markers else handle).get_marker()
                 if other.get_linestyle() == "None":
                     other.update_from(handle)
-                other.set_marker(marked)
+                other.set_marker(marker)
                 break
         else:
             kept.append((handle, label))
     return kept
 
 
-def _place_shared(figure: Figure, entries: Sequence[Entry]) -> float:
+def _place_shared(figure: Figure, entries: Sequence[LegendEntry]) -> float:
     """Put one legend under all panels, in as few rows as fit; return its height in inches."""
+    handles, labels = zip(*entries, strict=True)
     for rows in range(1, len(entries) + 1):
         columns = -(-len(entries) // rows)
-        legend = figure.legend(
-            *zip(*entries, strict=True), loc="outside lower center", ncols=columns
-        )
+        legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns)
         if legend.get_window_extent().width <= 0.98 * figure.bbox.width or columns == 1:
             break
         legend.remove()
     return legend.get_window_extent().height / figure.dpi + 0.08
 
 
-def _check_placed(own: Sequence[Wanted]) -> None:
+def _check_placed(own: Sequence[PanelLegend]) -> None:
     for each in (each for each in own if each.place is not True):
         if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
             cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
@@ -151,9 +144,12 @@ def _check_placed(own: Sequence[Wanted]) -> None:
 
 
 def place_all(
-    figure: Figure, own: Sequence[Wanted], shared: Sequence[Entry], may_grow: bool
+    figure: Figure, own: Sequence[PanelLegend], shared: Sequence[LegendEntry], may_grow: bool
 ) -> None:
-    """Place each legend inside if it can be. One that cannot moves the axes, so start again."""
+    """Place each legend inside its axes if it fits, and else below them.
+
+    A legend below moves the axes, so the others are then placed again.
+    """
     if shared:
         needed = _place_shared(figure, _merged(shared))
         figure.set_figheight(figure.get_figheight() + needed * may_grow)
@@ -165,19 +161,17 @@ def place_all(
     below: dict[int, float] = {}
     while True:
         figure.draw_without_rendering()
-        crowded = [
-            each for each in free if not _place_inside(each.axes, each.entries, each.may_grow)
-        ]
-        if linked:  # room for one legend has moved the data under another
-            crowded = [each for each in free if not _place_inside(each.axes, each.entries, False)]
-        if not crowded:
+        without_room = [e for e in free if not _place_inside(e.axes, e.entries, e.may_grow)]
+        if linked:  # headroom on a shared axis may have moved data under another legend
+            without_room = [e for e in free if not _place_inside(e.axes, e.entries, False)]
+        if not without_room:
             figure.draw_without_rendering()
             _check_placed(own)
             return
         for each in free:
             each.axes.set_ylim(tops[each.axes])
-        free = [each for each in free if each not in crowded]
-        for each in crowded:
+        free = [each for each in free if each not in without_room]
+        for each in without_room:
             needed, spec = _place_below(each.axes, each.entries), each.axes.get_subplotspec()
             row = spec.rowspan.start if spec else 0
             if may_grow and needed > below.get(row, 0):

@@ -17,7 +17,7 @@ Runs = Mapping[str, xr.Dataset]
 Estimate = tuple[xr.DataArray, xr.DataArray | None]
 
 THINNEST_BAND = 1e-4
-"""An error below this share of a line's height would be hidden by the line, and is not drawn."""
+"""An error below this fraction of a line's height is hidden by the line, and is not drawn."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Series:
 
     curve: Curve
     number: int
-    """The curve's place in its panel; -1 for a guide that belongs to several."""
+    """The curve's index in its panel; -1 for a guide that belongs to several curves."""
     use: CurveRun
     quantity: str
     x: Array
@@ -39,14 +39,14 @@ class Series:
     shows_error: bool = False
     """Whether the table holds that error. Of a theory, it is then drawn as a band too."""
     samples: Array | None = None
-    """Of a simulated density, a row of values for each run."""
+    """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)
     """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
-    look: dict[str, Any] = field(default_factory=dict)
-    """Its style, once that is chosen for the whole figure."""
+    style: dict[str, Any] = field(default_factory=dict)
+    """Its matplotlib keywords, which `styles.assign` fills in for the whole figure."""
 
     def with_parts(self) -> Iterator["Series"]:
-        """Yield each series that the table holds of this one."""
+        """Yield this series, and then its parts and its error, as the CSV lists them."""
         yield self
         error = {"error": self.error} if self.shows_error and self.error is not None else {}
         for part, value in {**self.parts, **error}.items():
@@ -55,13 +55,13 @@ class Series:
 
     @property
     def resolved(self) -> Array:
-        """The values, with NaN for each that its stated error does not tell from 0."""
+        """The values, with NaN where the error is too large to distinguish a value from 0."""
         if self.error is None:
             return self.value
         return np.where(self.error >= np.abs(self.value), np.nan, self.value)
 
     def on_scale(self, log: bool) -> "Series":
-        """Decide whether the stated error is large enough to show on this kind of scale."""
+        """Return a copy with `shows_error` set if the error is visible on a linear or log scale."""
         if self.error is None:
             return self
         size = np.abs(self.value)
@@ -99,8 +99,8 @@ def average(values: xr.DataArray) -> Estimate:
         return values.mean("run", skipna=False), error
 
 
-def _spread(values: xr.DataArray) -> Estimate:
-    """Return the deviation over runs, and its standard error from the fourth moment."""
+def _standard_deviation(values: xr.DataArray) -> Estimate:
+    """Return the standard deviation over runs, and its standard error from the fourth moment."""
     runs = values.sizes["run"]
     deviation = values.std("run", ddof=1, skipna=False)
     fourth = ((values - values.mean("run", skipna=False)) ** 4).mean("run", skipna=False)
@@ -121,7 +121,7 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
     values = select(dataset, quantity.replace("_std", "", 1))
     if values is None or values.sizes.get("run", 1) < 2:
         return None
-    return _spread(values)
+    return _standard_deviation(values)
 
 
 def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
@@ -138,7 +138,7 @@ def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
 
 
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
-    """Return the `Series.parts` of a quantity whose points lie in these datasets in turn."""
+    """Return the `Series.parts` of a quantity, joined over the datasets of its points."""
     found = [select(dataset, quantity) for dataset in datasets]
     known = [each for each in found if each is not None]
     if summary == "mean" or not known or any("run" not in each.dims for each in known):
@@ -149,10 +149,8 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
         with np.errstate(invalid="ignore"):
             levels = np.hstack([np.quantile(each, [*LEVELS.values()], axis=0) for each in runs])
         return dict(zip(LEVELS, levels, strict=True))
-    most = max(map(len, runs))
-    padded = [
-        np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in runs
-    ]
+    rows = max(map(len, runs))
+    padded = [np.pad(e, [(0, rows - len(e)), (0, 0)], constant_values=np.nan) for e in runs]
     return {f"run{number}": row for number, row in enumerate(np.hstack(padded))}
 
 
@@ -163,6 +161,6 @@ def times(dataset: xr.Dataset) -> xr.DataArray | None:
     return dataset.get("time")
 
 
-def along(values: ArrayLike | None, x: ArrayLike) -> Array | None:
+def broadcast_like(values: ArrayLike | None, x: ArrayLike) -> Array | None:
     """Return values with the shape of x; a constant is repeated."""
     return None if values is None else np.broadcast_to(np.asarray(values, float), np.shape(x))

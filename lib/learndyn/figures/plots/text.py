@@ -1,12 +1,10 @@
-"""Users' text in a plot."""
+"""Labels in a plot: escaping the user's text, naming quantities, and wrapping lines."""
 
 import re
 import warnings
 from collections.abc import Sequence
 
-from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
@@ -15,16 +13,15 @@ from learndyn.figures.symbols import MATH, symbol
 from learndyn.models.functions.formula import NAME
 
 MOST_ENTRIES = 2
-"""An axis names more entries of one matrix by a single symbol with indices."""
+"""With more entries of one matrix than this, an axis is labelled with generic indices."""
 
 
 def _parses(math: str) -> bool:
     try:
         MathTextParser("path").parse(math)
     except (ValueError, RecursionError):
-        warnings.warn(
-            f"{math} is not math that matplotlib knows; it is drawn as text", stacklevel=2
-        )
+        cause = f"{math} is not math that matplotlib knows; it is drawn as text"
+        warnings.warn(cause, stacklevel=2)
         return False
     return True
 
@@ -60,31 +57,24 @@ def axis_label(panel: Panel, quantities: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-class Wrapper:
-    """Breaks text into lines at its spaces, but never within math."""
+def _millimetres(line: str, font: FontProperties, dpi: float) -> float:
+    is_math = bool(MATH.search(line))
+    line = line if is_math else line.replace(r"\$", "$")
+    renderer = RendererAgg(1, 1, dpi)  # type: ignore[no-untyped-call]
+    return renderer.get_text_width_height_descent(line, font, is_math)[0] / dpi * 25.4
 
-    def __init__(self, figure: Figure) -> None:
-        self._renderer: RendererBase = RendererAgg(1, 1, figure.dpi)  # type: ignore[no-untyped-call]
-        self._dpi = figure.dpi
 
-    def _millimetres(self, line: str, font: FontProperties) -> float:
-        is_math = bool(MATH.search(line))
-        line = line if is_math else line.replace(r"\$", "$")
-        width = self._renderer.get_text_width_height_descent(line, font, is_math)[0]
-        return width / self._dpi * 25.4
-
-    def __call__(self, text: str, font: FontProperties, room: float) -> str:
-        if "\n" in text:
-            return "\n".join(self(line, font, room) for line in text.split("\n"))
-        if (
-            len(text) * font.get_size_in_points() * 0.25 < room
-            or self._millimetres(text, font) <= room
-        ):
-            return text
-        lines = [""]
-        for word in re.findall(rf" *(?:(?:{MATH.pattern[1:-1]})|\S)+", text):
-            if lines[-1] and self._millimetres(lines[-1] + word, font) > room:
-                lines.append(word.lstrip())
-            else:
-                lines[-1] += word
-        return "\n".join(lines)
+def wrap(text: str, font: FontProperties, width: float, dpi: float) -> str:
+    """Break text at spaces outside math, so that its lines fit a width in millimetres."""
+    if "\n" in text:
+        return "\n".join(wrap(line, font, width, dpi) for line in text.split("\n"))
+    is_short = len(text) * font.get_size_in_points() * 0.25 < width
+    if is_short or _millimetres(text, font, dpi) <= width:
+        return text
+    lines = [""]
+    for word in re.findall(rf" *(?:(?:{MATH.pattern[1:-1]})|\S)+", text):
+        if lines[-1] and _millimetres(lines[-1] + word, font, dpi) > width:
+            lines.append(word.lstrip())
+        else:
+            lines[-1] += word
+    return "\n".join(lines)

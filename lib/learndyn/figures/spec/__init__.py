@@ -1,1 +1,1 @@
-"""From the YAML of a project and its figures to layouts and requests."""
+"""Reading the YAML of a project and its figures, to give layouts and the requests for runs."""

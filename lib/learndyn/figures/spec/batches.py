@@ -1,21 +1,21 @@
-"""A whole batch at a figure's N, which the theory for N -> infinity would take as negligible."""
+"""Converting an integer batch to a fraction of N, where the theory cannot neglect its size."""
 
 from typing import Any
 
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.schedules.best_at import best_at, with_eta
 
-SMALL = 0.002
+NEGLIGIBLE = 0.002
 """The largest `relative_size` at which a batch is taken as a series of single examples."""
 
 
 def relative_size(model: Any, N: float, end: float) -> float:
-    """Return batch/N, times the factor by which the fastest mode exceeds a rate of 1.
+    """Return batch/N, times the rate of the fastest mode if that exceeds 1.
 
-    This is about the fraction by which the batch changes a rate of learning. A stable eta is
-    bounded by the mean eigenvalue, so the spectrum counts even where eta is small.
+    This is roughly the relative change that batching makes to the speed of learning. A stable eta
+    is bounded by the inverse mean eigenvalue, so the spectrum counts even where eta is small.
     """
-    model = with_eta(model, wanted.highest) if (wanted := best_at(model)) else model
+    model = with_eta(model, search.highest) if (search := best_at(model)) else model
     factor = 1.0
     for _, stage in model.stages:
         values, fractions, _ = stage.bands
@@ -27,7 +27,7 @@ def relative_size(model: Any, N: float, end: float) -> float:
 
 def as_fraction(model: Any, N: float, end: float) -> Any:
     """Return the model with batch/N as its batch's fraction, unless that is negligible."""
-    if relative_size(model, N, end) <= SMALL:
+    if relative_size(model, N, end) <= NEGLIGIBLE:
         return model
     try:
         return model.replace(batch={"fraction": model.batch / N})

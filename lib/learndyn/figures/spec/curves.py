@@ -1,4 +1,4 @@
-"""From the entries of a panel's ``curves`` and its ``sweep`` to single curves."""
+"""Expanding the entries of a panel's ``curves``, and its ``sweep``, into single curves."""
 
 import contextlib
 import itertools
@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from learndyn.exceptions import InputError, Key
+from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.spec import data, labels
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import Path
 
-DRAFT = {"runs": 3, "N": 500}
-"""The most that a draft simulates. A size that sets curves apart stays, as labels name it."""
+DRAFT_LIMITS = {"runs": 3, "N": 500}
+"""The largest simulation in a draft. A key is kept if the panel compares several values of it."""
 COMPUTED = ("theory", "simulation", "analysis", "experiment")
 DIGITS = range(6, 18)
-"""A label takes the fewest of these that tell its number from the others."""
-UNREACHED = (
+"""A label uses the fewest of these significant digits that distinguish it from the others."""
+UNUSED_KEY_WARNING = (
     "a swept or varied key does not reach the experiment, which gives the same at each value. Pass "
     "it on with a formula in experiment.parameters, or give the other curves a sweep of their own"
 )
@@ -28,76 +28,75 @@ Changes = Sequence[tuple[Path, Any]]
 
 
 @dataclass
-class Expanded:
-    """One curve: its requests, and all else that its layout holds."""
+class ExpandedCurve:
+    """One curve: its requests, and the other fields of its `layout.Curve`."""
 
     requests: list[CurveRequest]
     fields: dict[str, Any]
     warnings: Sequence[str] = ()
 
 
-def expand(panel: PanelSpec, shared: Requester, draft: bool) -> list[Expanded]:
+def expand(panel: PanelSpec, shared: RequestBuilder, draft: bool) -> list[ExpandedCurve]:
     """Return each curve at each point of the sweep."""
-    shared = replace(shared, carried=panel.mentions())
-    found = [each for i in range(len(panel.curves)) for each in _entry(panel, i, shared, draft)]
+    shared = replace(shared, show_names=panel.formula_names())
+    found = [
+        each for i in range(len(panel.curves)) for each in _expand_entry(panel, i, shared, draft)
+    ]
 
     def named(pretty: bool, digits: int) -> list[str]:
         return [_name(panel, i, point, pretty, digits) for i, point, _ in found]
 
     most = len(set(named(True, DIGITS[-1])))
     digits = next(each for each in DIGITS if len(set(named(True, each))) == most)
-    for (*_, curve), label, name in zip(
-        found, named(True, digits), named(False, max(digits, 12)), strict=True
-    ):
+    legend_labels, csv_names = named(True, digits), named(False, max(digits, 12))
+    for (*_, curve), label, name in zip(found, legend_labels, csv_names, strict=True):
         curve.fields |= {"label": label, "name": name}
     return [curve for *_, curve in found]
 
 
-def _entry(
-    panel: PanelSpec, i: int, shared: Requester, draft: bool
-) -> Iterator[tuple[int, Changes, Expanded]]:
+def _expand_entry(
+    panel: PanelSpec, i: int, shared: RequestBuilder, draft: bool
+) -> Iterator[tuple[int, Changes, ExpandedCurve]]:
     curve = panel.curves[i]
     where = (*shared.where, "curves", i) if "curves" in panel.model_fields_set else shared.where
-    entry, fields = (
-        shared.under(curve, where),
-        curve.model_dump(include={"line", "color", "marker"}),
-    )
+    entry = shared.with_layer(curve, where)
+    fields = curve.model_dump(include={"line", "color", "marker"})
     if curve.data:
-        yield i, [], _measured(panel, curve, entry, fields)
+        yield i, [], _data_curve(panel, curve, entry, fields)
         return
-    apart = {path for each in panel.curves for path, _, _ in each.changes()}
-    apart |= {
-        entry.path_of(key) for each in panel.curves for key in (*each.sweep, *panel.varied(each))
-    }
+    compared = {path for each in panel.curves for path, _, _ in each.changes()}
+    for each in panel.curves:
+        compared.update(map(entry.path_of, (*each.sweep, *panel.varied(each))))
     experiments = []
-    for point in itertools.product(*_sweep(panel, curve, entry, shared.where)):
-        requester = entry
+    for point in itertools.product(*_swept_values(panel, curve, entry, shared.where)):
+        builder = entry
         for path, value, key in point:
-            requester = requester.set(path, value, key)
-        if draft and requester.simulated:
-            kept = apart | {path for path, _, _ in point}
-            requester = _shrunk(requester, kept | _kept_for_batch(requester, apart))
-        requests = panel.requests(requester, curve)
+            builder = builder.set(path, value, key)
+        if draft and builder.simulated:
+            kept = compared | {path for path, _, _ in point}
+            builder = _for_draft(builder, kept | _kept_for_batch(builder, compared))
+        requests = panel.requests(builder, curve)
         if all(request.source == "guide" for request in requests):
             raise InputError("has neither theory nor simulation to draw", *where)
         for request in (each for each in requests if each.method == "experiment"):
             if (request.model, request.options) in experiments:
-                requests[0] = replace(requests[0], warnings=(*requests[0].warnings, UNREACHED))
+                requests[0] = replace(
+                    requests[0], warnings=(*requests[0].warnings, UNUSED_KEY_WARNING)
+                )
             experiments.append((request.model, request.options))
-        own = (
-            fields
-            | {"guides": panel.own_guides(requester, curve)}
-            | _origin(panel, curve, requester, requests)
-        )
-        yield i, [(path, value) for path, value, _ in point], Expanded(requests, own)
+        guides = panel.own_guides(builder, curve)
+        own = fields | {"guides": guides} | _provenance(panel, curve, builder, requests)
+        yield i, [(path, value) for path, value, _ in point], ExpandedCurve(requests, own)
 
 
-def _origin(
-    panel: PanelSpec, curve: CurveSpec, requester: Requester, requests: Sequence[CurveRequest]
+def _provenance(
+    panel: PanelSpec, curve: CurveSpec, builder: RequestBuilder, requests: Sequence[CurveRequest]
 ) -> dict[str, Any]:
-    """Return what the requests do not show of a curve, as they hold only resolved numbers."""
-    varied = [".".join(requester.path_of(key)) for key in panel.varied(curve)]
-    first = panel.first_point(requester, curve)
+    """Return the formulas and files behind a curve, since its requests hold only their values."""
+    varied = [".".join(builder.path_of(key)) for key in panel.varied(curve)]
+    first = builder
+    for axis in panel.axes(builder, curve):
+        first = axis.applied(first, axis.values()[0])
     (parameters, links), files, written = first.formulas(), dict[str, str](), []
     listed = [
         path[1]
@@ -118,30 +117,30 @@ def _origin(
     return found | {"parameters": parameters, "links": links, "varied": varied}
 
 
-def _measured(
-    panel: PanelSpec, curve: CurveSpec, entry: Requester, fields: Mapping[str, Any]
-) -> Expanded:
-    """A curve of data takes no part in a sweep, and leaves inherited guides to other curves."""
+def _data_curve(
+    panel: PanelSpec, curve: CurveSpec, entry: RequestBuilder, fields: Mapping[str, Any]
+) -> ExpandedCurve:
+    """Read a curve of data. It is not swept, and inherits guides only in a panel of data alone."""
     assert curve.data
     if not panel.takes_data:
         raise InputError("can be drawn only against time or in a scan", *entry.where, "data")
     for key in (*COMPUTED, "sweep", "vary"):
         if getattr(curve, key, None):
             raise InputError("cannot share a curve with data: give it its own", *entry.where, key)
-    try:
+    with errors_under(*entry.where, "data"):
         table, warnings = data.read(curve.data, entry.limits, entry.scope)
-    except InputError as error:
-        raise error.under(*entry.where, "data") from None
-    guided = "guides" in curve.model_fields_set or (panel.only_data and curve is panel.curves[0])
-    for section in (*COMPUTED, *["guides"] * (not guided)):
+    has_guides = "guides" in curve.model_fields_set or (
+        panel.only_data and curve is panel.curves[0]
+    )
+    for section in (*COMPUTED, *["guides"] * (not has_guides)):
         entry = entry.set((section,), None, entry.where)
-    requests = panel.requests(entry, curve) if entry.has_analysed_guides else []
+    requests = panel.requests(entry, curve) if entry.has_analysis_guides else []
     guides = panel.own_guides(entry, curve)
-    return Expanded(requests, {**fields, "data": table, "guides": guides}, warnings)
+    return ExpandedCurve(requests, {**fields, "data": table, "guides": guides}, warnings)
 
 
 def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -> str:
-    """Name a curve after what sets it apart: with math for the legend if ``pretty``."""
+    """Name a curve after the keys that it changes; with math for the legend if ``pretty``."""
     curve = panel.curves[i]
     stated = curve.label if pretty or curve.name is None else curve.name
     if stated is not None or (len(panel.curves) == 1 and not getattr(curve, "given", None)):
@@ -152,39 +151,37 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
         parts = [curve.data.label("y") if one_file else PurePosixPath(curve.data.file).stem]
     else:
         own = [(path, value) for path, value, _ in curve.changes() if value is not ...]
-        telling = [each for each in own if each[0][0] in labels.TELLING]
-        telling = telling or [each for each in own if each[0][0] != "guides"]
+        naming = [each for each in own if each[0][0] in labels.NAMING_SECTIONS]
+        naming = naming or [each for each in own if each[0][0] != "guides"]
         if given := getattr(curve, "given", None):
-            telling += [(("given", key), getattr(given, key)) for key in ("y", "T")]
-        parts = labels.describe(telling, pretty, digits) or [f"curve {i + 1}"]
+            naming += [(("given", key), getattr(given, key)) for key in ("y", "T")]
+        parts = labels.describe(naming, pretty, digits) or [f"curve {i + 1}"]
     return ", ".join(filter(None, parts + labels.describe(point, pretty, digits)))
 
 
-def _kept_for_batch(requester: Requester, varied: Collection[Path]) -> set[Path]:
-    """A draft keeps N if the batch is a whole number, since batch/N decides what is learnt."""
-    batch = requester.sections["model"].get("batch", 1)
+def _kept_for_batch(builder: RequestBuilder, varied: Collection[Path]) -> set[Path]:
+    """A draft keeps N if the batch is an integer above 1, since the result depends on batch/N."""
+    batch = builder.sections["model"].get("batch", 1)
     whole = str(batch) != "1" and not (isinstance(batch, Mapping) and "fraction" in batch)
     return {("simulation", "N")} if whole or ("model", "batch") in varied else set()
 
 
-def _shrunk(requester: Requester, kept: Collection[Path]) -> Requester:
-    for key, most in DRAFT.items():
-        with contextlib.suppress(
-            KeyError, TypeError, ValueError
-        ):  # it is checked, and named, later
-            size, used = requester.number_of(requester.sections["simulation"][key])
-            followed = (requester.given("theory") or {}).get("from_run") or 0
+def _for_draft(builder: RequestBuilder, kept: Collection[Path]) -> RequestBuilder:
+    for key, most in DRAFT_LIMITS.items():
+        with contextlib.suppress(KeyError, TypeError, ValueError):  # reported when it is requested
+            size, used = builder.resolve_value(builder.sections["simulation"][key])
+            followed = (builder.resolved("theory") or {}).get("from_run") or 0
             most = max(most, 1 + int(float(followed))) if key == "runs" else most
             if not {("simulation", key), *used} & set(kept) and float(size) > most:
-                requester = requester.set(("simulation", key), most, requester.where)
-                requester = replace(requester, full_N=float(size)) if key == "N" else requester
-    return requester
+                builder = builder.set(("simulation", key), most, builder.where)
+                builder = replace(builder, full_N=float(size)) if key == "N" else builder
+    return builder
 
 
-def _sweep(
-    panel: PanelSpec, curve: CurveSpec, entry: Requester, panel_key: Key
+def _swept_values(
+    panel: PanelSpec, curve: CurveSpec, entry: RequestBuilder, panel_key: Key
 ) -> list[list[tuple[Path, Any, Key]]]:
-    """Return each swept key's values. Keys are sorted, so their order in the file is free."""
+    """Return (path, value, place in the file) for each value of each swept key, sorted by key."""
     taken = {path for path, _, _ in curve.changes() if path != ("experiment",)}
     taken |= set(map(entry.path_of, panel.varied(curve)))
     axes = []

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from learndyn.exceptions import InputError
+from learndyn.exceptions import InputError, errors_under
 from learndyn.figures.layout import Table
 from learndyn.figures.spec.scope import Expression, Scope
 from learndyn.models.base import ByForm, Text
@@ -37,7 +37,7 @@ class DataSpec(DataFile):
     """
 
     x: Column
-    """The abscissa."""
+    """The positions on the x axis."""
     y: Column
     """The values, which are drawn as the first of `show`."""
     stderr: Column | None = None
@@ -55,16 +55,14 @@ def _check_relative(spec: DataFile) -> None:
 
 
 def _as_name(text: str) -> str:
-    """Write each place as a name that a formula can hold, and that has the same length."""
+    """Rewrite ``$1`` as ``_1``, which is a valid name of the same length."""
     return PLACE.sub(r"_\1", text)
 
 
 def _parsed(key: str, text: str) -> formulas.Formula:
     names = formulas.mentioned(_as_name(text)) - {*formulas.RESERVED, *keyword.kwlist}
-    try:
+    with errors_under(key, "formula"):
         formula = formulas.parse(_as_name(text), tuple(sorted(names)))
-    except InputError as error:
-        raise error.under(key, "formula") from None
     if not names:
         raise InputError("uses no column", key, "formula")
     return formula
@@ -75,7 +73,7 @@ def _columns_of(formula: formulas.Formula) -> list[str]:
 
 
 def _wanted(given: Mapping[str, str | ColumnFormula], scope: Scope) -> Wanted:
-    """A name that the figure defines too is a column only if the file has it."""
+    """List the columns to read. A name that is also a parameter is optional as a column."""
     required, optional = [], []
     for key, column in given.items():
         names = [column] if isinstance(column, str) else _columns_of(_parsed(key, column.formula))
@@ -85,7 +83,7 @@ def _wanted(given: Mapping[str, str | ColumnFormula], scope: Scope) -> Wanted:
 
 
 def _with_constants(key: str, text: str, found: Any, scope: Scope) -> str:
-    """Return a formula with numbers for the figure's names, so that the record holds them."""
+    """Return a formula with the figure's parameters replaced by their values, for the record."""
 
     def replaced(match: re.Match[str]) -> str:
         if match[0] in found or match[0] not in scope.names:
@@ -100,7 +98,7 @@ def _with_constants(key: str, text: str, found: Any, scope: Scope) -> str:
 
 
 def read(spec: DataSpec, limits: Limits, scope: Scope) -> tuple[Table, list[str]]:
-    """Return the points of a curve, and a warning that counts the rows without one."""
+    """Return the points of a curve, and a warning if rows with missing values were left out."""
     import numpy as np
 
     _check_relative(spec)
@@ -133,14 +131,12 @@ def read(spec: DataSpec, limits: Limits, scope: Scope) -> tuple[Table, list[str]
 
 
 def with_eigenvalues(value: Any, limits: Limits, files: dict[str, str], *key: str | int) -> Any:
-    """Return the keys of a model with numbers for its files, whose digests go into ``files``."""
+    """Replace files of eigenvalues in a model by their numbers; put the digests in ``files``."""
     if ".".join(map(str, key)).endswith("spectrum.values") and names_a_file(value):
-        try:
+        with errors_under(*key):
             spec = EigenvalueFile.parse(value)
             _check_relative(spec)
             values, files[spec.file] = spec.read(limits.check)
-        except InputError as error:
-            raise error.under(*key) from None
         return values
     if key[:1] not in ((), ("spectrum",), ("phases",)):
         return value

@@ -1,8 +1,8 @@
-"""Finding all of a file's mistakes at once.
+"""Finding all the errors in a file at once.
 
-Reading stops at the first. So each is mended in a copy of the data, by its obvious fix or else by
-leaving the value out, and the copy is read again. What merely follows from leaving a value out is
-mended too, but not reported.
+Parsing stops at the first error. So each error is repaired in a copy of the data, by its obvious
+fix or else by removing the value, and the copy is parsed again. An error that may only be the
+result of such a removal is repaired too, but not reported.
 """
 
 import copy
@@ -12,24 +12,24 @@ from typing import Any
 from learndyn.exceptions import Conflict, InputError, Key
 from learndyn.models.base import Unknown
 
-ROUNDS = 60
-STAND_INS = {"N": "1000", "stop": "1", "K": "2", "M": "2", "network": "committee"}
-"""Values with which to read on where a required one is lacking."""
-FAR_REACHING = {"model", "network", "analysis", "sweep"}
-"""Without a value under one of these, a method or a quantity elsewhere may cease to apply."""
+MAX_ERRORS = 60
+PLACEHOLDERS = {"N": "1000", "stop": "1", "K": "2", "M": "2", "network": "committee"}
+"""Values to insert for a missing required key, so that parsing can continue."""
+GLOBAL_KEYS = {"model", "network", "analysis", "sweep"}
+"""Removing a value under one of these keys can cause errors anywhere else in the file."""
 
 
-class _Draft:
-    """A file's data as mended so far, which remembers where each part stood in the file."""
+class _Repaired:
+    """A file's data with the repairs so far, and the original keys of the parts that moved."""
 
     def __init__(self, data: Any) -> None:
         self.data = copy.deepcopy(data)
-        self._first: dict[int, dict[Any, Any]] = {}
-        self._edited: list[Any] = []  # keeps the ids in use
+        self._original_keys: dict[int, dict[Any, Any]] = {}
+        self._edited: list[Any] = []  # keeps them alive, so that their ids are not reused
 
     def _walk(self, key: Key) -> tuple[list[tuple[Any, Any]], Key]:
-        """Return each container and place on the way to a key, and the part that is not there."""
-        trail, node = [], self.data
+        """Return each (container, index) on the way to a key, and the key's missing part."""
+        steps, node = [], self.data
         found: list[tuple[Any, int]]
         while key and isinstance(node, dict | list):
             joined = {".".join(map(str, key[:n])): n for n in range(2, len(key) + 1)}
@@ -37,26 +37,26 @@ class _Draft:
             found = [(p, n) for p, n in ({key[0]: 1} | joined).items() if p in places]
             if not found:
                 break
-            trail.append((node, found[0][0]))
+            steps.append((node, found[0][0]))
             node, key = node[found[0][0]], key[found[0][1] :]
-        return trail, key
+        return steps, key
 
     def _origins(self, container: Any) -> dict[Any, Any]:
         self._edited.append(container)
-        return self._first.setdefault(id(container), {})
+        return self._original_keys.setdefault(id(container), {})
 
     def as_written(self, key: Key) -> Key:
-        trail, rest = self._walk(key)
-        return (*(self._origins(node).get(place, place) for node, place in trail), *rest)
+        steps, rest = self._walk(key)
+        return (*(self._origins(node).get(place, place) for node, place in steps), *rest)
 
     def correct(self, error: InputError) -> bool:
         """Make the obvious fix, if there is one."""
-        cause, (trail, _) = error.cause, self._walk(error.key)
+        cause, (steps, _) = error.cause, self._walk(error.key)
         if error.key == ("network",) and isinstance(error, Conflict):
             return self.supply(error.key)
         if not (isinstance(cause, Unknown) and cause.meant):
             return False
-        for node, place in reversed(trail):
+        for node, place in reversed(steps):
             parts = str(place).split(".")
             new = ".".join(cause.meant if part == cause.name else part for part in parts)
             if node[place] == cause.name:
@@ -69,20 +69,20 @@ class _Draft:
         return False
 
     def supply(self, key: Key) -> bool:
-        trail, rest = self._walk(key)
-        node = trail[-1][0][trail[-1][1]] if trail else self.data
-        if not (rest and rest[-1] in STAND_INS and isinstance(node, dict)):
+        steps, rest = self._walk(key)
+        node = steps[-1][0][steps[-1][1]] if steps else self.data
+        if not (rest and rest[-1] in PLACEHOLDERS and isinstance(node, dict)):
             return False
         for part in rest[:-1]:
             node = node.setdefault(part, {})
-        node[rest[-1]] = STAND_INS[str(rest[-1])]
+        node[rest[-1]] = PLACEHOLDERS[str(rest[-1])]
         return True
 
     def leave_out(self, key: Key) -> bool:
-        trail, _ = self._walk(key)
-        if not trail:
+        steps, _ = self._walk(key)
+        if not steps:
             return False
-        node, place = trail[-1]
+        node, place = steps[-1]
         origins = self._origins(node)
         del node[place]
         for later in range(place, len(node)) if isinstance(node, list) else ():
@@ -90,7 +90,7 @@ class _Draft:
         return True
 
 
-def _follows(error: InputError, guess: Key) -> bool:
+def _may_follow_from(error: InputError, guess: Key) -> bool:
     """Tell whether an error may only be due to what was guessed for another key."""
     if guess[: len(error.key)] == error.key:
         return True
@@ -100,28 +100,25 @@ def _follows(error: InputError, guess: Key) -> bool:
         {word for part in key if isinstance(part, str) for word in part.split(".")}
         for key in (error.key, guess)
     )
-    related = words & guessed - {"panels", "curves"} or (
-        guessed & FAR_REACHING and "time" not in words
-    )
+    shared = words & guessed - {"panels", "curves"}
+    related = shared or (guessed & GLOBAL_KEYS and "time" not in words)
     return bool(related) and not error.invalid_alone
 
 
-def all_mistakes(
-    data: Any, first: InputError, read: Callable[[Any], object]
-) -> Iterator[InputError]:
-    """Yield the error that reading some data gave, and those that lie behind it."""
-    draft, error, guesses = _Draft(data), first, list[Key]()
-    for _ in range(ROUNDS):
-        written = error.at(*draft.as_written(error.key))
-        if not any(_follows(written, guess) for guess in guesses):
+def all_errors(data: Any, first: InputError, read: Callable[[Any], object]) -> Iterator[InputError]:
+    """Yield the ``first`` error that ``read`` raised on the data, and all further ones."""
+    repaired, error, guesses = _Repaired(data), first, list[Key]()
+    for _ in range(MAX_ERRORS):
+        written = error.at(*repaired.as_written(error.key))
+        if not any(_may_follow_from(written, guess) for guess in guesses):
             yield written
-        if not draft.correct(error):
-            lacking = isinstance(error, Conflict) and draft.supply(error.key)
-            if not (lacking or draft.leave_out(error.key)):
+        if not repaired.correct(error):
+            lacking = isinstance(error, Conflict) and repaired.supply(error.key)
+            if not (lacking or repaired.leave_out(error.key)):
                 return
             guesses.append(written.key)
         try:
-            read(draft.data)
+            read(repaired.data)
             return
         except InputError as following:
             error = following

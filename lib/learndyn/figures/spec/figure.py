@@ -1,22 +1,21 @@
 """A figure file, and its resolution into a layout and the requests for its runs."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from learndyn.exceptions import Conflict, InputError
+from learndyn.exceptions import Conflict, InputError, errors_under
 from learndyn.figures.layout import Curve, CurveRun, Frame, Layout, Page, Panel
 from learndyn.figures.spec import numbers, resolve_formulas
-from learndyn.figures.spec import panels as kinds
 from learndyn.figures.spec.curves import expand
 from learndyn.figures.spec.numbers import NumberSpec
 from learndyn.figures.spec.panel import PanelSpec
+from learndyn.figures.spec.panels import curves, fields, matrix, own, scan
+from learndyn.figures.spec.panels.map import MapPanel
 from learndyn.figures.spec.quantities import Requests
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import Layer, Sections
 from learndyn.figures.spec.settings import sentence
 from learndyn.figures.spec.size_limits import Sizes
@@ -27,14 +26,18 @@ from learndyn.runs.registry.lookup import NETWORKS, analyses, network
 from learndyn.runs.request import Request
 
 PANELS: dict[str, type[PanelSpec]] = {
-    module.name: importlib.import_module(f"{kinds.__name__}.{module.name}").PANEL
-    for module in pkgutil.iter_modules(kinds.__path__)
+    "curves": curves.CurvesPanel,
+    "fields": fields.FieldsPanel,
+    "map": MapPanel,
+    "matrix": matrix.MatrixPanel,
+    "own": own.OwnPanel,
+    "scan": scan.ScanPanel,
 }
-
 OWN = "own"
 """The kind of a panel whose ``plot`` is the user's function."""
 MAX_AXES = 26
 """One for each letter."""
+KnownNetwork = BeforeValidator(lambda name: choose("network", name, NETWORKS))
 
 
 def _panel(values: Any) -> PanelSpec:
@@ -43,17 +46,13 @@ def _panel(values: Any) -> PanelSpec:
         raise InputError(f"needs the key 'plot', with one of: {', '.join(named)}")
     if isinstance(values["plot"], Mapping):
         return PANELS[OWN].parse(values)
-    try:
+    with errors_under("plot"):
         kind = choose("kind of panel", values["plot"], named)
-    except InputError as error:
-        raise error.under("plot") from None
     return PANELS[kind].parse({**values, "plot": kind})
 
 
 class _Network(Frozen):
-    network: Annotated[str, BeforeValidator(lambda v: choose("network", v, NETWORKS))] = (
-        "perceptron"
-    )
+    network: Annotated[str, KnownNetwork] = "perceptron"
     """The kind of model."""
 
 
@@ -73,25 +72,23 @@ def resolve(
     override: Mapping[str, Any] | None = None,
     draft: bool = False,
 ) -> Layout:
-    """Read and check a figure file. ``key_of`` is told each request, and gives its cache key.
+    """Read and check a figure file. ``key_of`` receives each request, and returns its cache key.
 
-    ``override`` acts like an edit of the file's own sections, so a panel's overrides still win.
+    ``override`` acts like an edit of the file's top-level sections, so a panel can override it.
     """
 
-    def read(data: Any, skimming: bool) -> Layout:
+    def read(data: Any, errors_only: bool) -> Layout:
         named = {"network": data["network"]} if isinstance(data, dict) and "network" in data else {}
         used = resolve_formulas.mentioned(data) | resolve_formulas.mentioned(override)
-        kind, layer = (
-            _Network.parse(named).network,
-            resolve_formulas.for_figure(override or {}, used, data),
-        )
-        top = Requester(kind, limits, Sections(), skimming=skimming, mentioned=frozenset(used))
+        kind = _Network.parse(named).network
+        layer = resolve_formulas.override_layer(override or {}, used, data)
+        top = RequestBuilder(kind, limits, Sections(), (), errors_only, frozenset(used))
         if not named:
             _check_network(data)
-        figure = FigureFile.parse(resolve_formulas.settled(data, top, layer))
-        top = top.under(figure, ())
-        top = top.under(layer, ("--config",)) if layer else top
-        return _layout(figure, top, (lambda request: "") if skimming else key_of, draft)
+        figure = FigureFile.parse(resolve_formulas.resolved(data, top, layer))
+        top = top.with_layer(figure, ())
+        top = top.with_layer(layer, ("--config",)) if layer else top
+        return _layout(figure, top, (lambda request: "") if errors_only else key_of, draft)
 
     return YamlFile(path, limits).read(read)
 
@@ -109,34 +106,36 @@ def _model_keys(data: Any) -> set[str]:
 
 
 def _check_network(data: Any) -> None:
-    """Name the network that a model's keys belong to, in a file that names none."""
-    usual = _Network().network
-    keys = _model_keys(data) - network(usual).model.model_fields.keys()
+    """If a file names no network, but its model has keys of another one, say which to add."""
+    default = _Network().network
+    keys = _model_keys(data) - network(default).model.model_fields.keys()
     for other in NETWORKS if keys else ():
-        if theirs := sorted(keys & network(other).model.model_fields.keys()):
-            cause = f"the model has {', '.join(theirs)}, which a {usual} has not"
+        if unknown_keys := sorted(keys & network(other).model.model_fields.keys()):
+            cause = f"the model has {', '.join(unknown_keys)}, which a {default} has not"
             raise Conflict(f"is required: {cause}. Add network: {other}", "network")
 
 
-def _use(request: CurveRequest, key: str) -> CurveRun:
-    fields = ("source", "label", "at", "constants")
+def _curve_run(request: CurveRequest, key: str) -> CurveRun:
+    shared = {name: getattr(request, name) for name in ("source", "label", "at", "constants")}
     analysed = request.kind == "analysis"
     accuracy = analyses(request.model.network)[request.method].accuracy if analysed else {}
-    return CurveRun(run=key, accuracy=accuracy, **{name: getattr(request, name) for name in fields})
+    return CurveRun(run=key, accuracy=accuracy, **shared)
 
 
 def _layout(
-    figure: FigureFile, top: Requester, key_of: Callable[[Request], str], draft: bool
+    figure: FigureFile, top: RequestBuilder, key_of: Callable[[Request], str], draft: bool
 ) -> Layout:
     sizes, panels, warnings = Sizes(top.limits), list[Panel](), list[str]()
     of_panels: list[Requests] = []
-    sizes.foresee(figure.panels, top)
+    sizes.add_estimates(figure.panels, top)
     for i, spec in enumerate(figure.panels):
-        where, curves, requests = ("panels", i), [], []
-        for each in expand(spec, top.under(spec, where), draft):
+        where, drawn, requests = ("panels", i), [], []
+        for each in expand(spec, top.with_layer(spec, where), draft):
             sizes.add("curves", max(sum(r.at is not None for r in each.requests) - 1, 0), where)
-            curves.append(Curve(**each.fields, uses=[_use(r, key_of(r)) for r in each.requests]))
-            sizes.add("data_rows", len(curves[-1].data.x) if curves[-1].data else 0, where)
+            drawn.append(
+                Curve(**each.fields, uses=[_curve_run(r, key_of(r)) for r in each.requests])
+            )
+            sizes.add("data_rows", len(drawn[-1].data.x) if drawn[-1].data else 0, where)
             requests.append(each.requests)
             warnings += [warning for request in each.requests for warning in request.warnings]
             warnings += each.warnings
@@ -144,7 +143,7 @@ def _layout(
         for view in spec.views(requests, where):
             sizes.add_view(view, requests, where)
             plot = spec.plot if isinstance(spec.plot, str) else OWN
-            panels.append(Panel(plot=plot, frame=frame, options=view, curves=curves))
+            panels.append(Panel(plot=plot, frame=frame, options=view, curves=drawn))
             of_panels.append(requests)
             if len(panels) > MAX_AXES:
                 raise InputError(f"a figure holds {MAX_AXES} panels at most: split it", *where)

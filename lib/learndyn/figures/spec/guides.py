@@ -1,16 +1,16 @@
-"""Guides that are a function of the user's, and so need no run."""
+"""Guides that are the user's formula or function, and so need no run."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from learndyn.figures.layout import Guide
-from learndyn.figures.spec.requests import Requester, is_function
-from learndyn.models.base import Frozen, Number, Text
+from learndyn.figures.spec.requests import RequestBuilder, SingleKeys, is_function
+from learndyn.models.base import Text
 from learndyn.models.functions.function import Function, check_braces
 
 
 class OwnGuide(Function):
-    """A guide that is a formula, or your function of the abscissa."""
+    """A guide that is a formula, or your function of the position on the x axis."""
 
     takes = ("x",)
 
@@ -18,15 +18,13 @@ class OwnGuide(Function):
     """Its name in the legend."""
 
 
-class _Own(Frozen):
-    parameters: dict[str, Number]
+def own_guides(
+    points: Sequence[RequestBuilder], variable: str, x: Sequence[float] = ()
+) -> list[Guide]:
+    """Return a curve's guides that are functions of ``variable``, the name of the x axis.
 
-
-def own_guides(points: Sequence[Requester], variable: str, x: Sequence[float] = ()) -> list[Guide]:
-    """Return the guides of a curve, as functions of the abscissa ``variable``.
-
-    ``points`` holds the curve at each x or, if x changes nothing in it, just once. Without x, the
-    guide spans whatever its panel draws.
+    ``points`` has one builder for each x, or a single one if no key depends on x. If ``x`` is
+    empty, the guide is drawn across the whole panel.
     """
     found = []
     for i, values in enumerate(points[0].sections["guides"] or ()):
@@ -36,29 +34,29 @@ def own_guides(points: Sequence[Requester], variable: str, x: Sequence[float] = 
             function = each[0][0].describe()
             label, function["parameters"] = function.pop("label"), {}
             same = {n: v[0] for n, v in constants.items() if v.count(v[0]) == len(v)}
-            found.append(
-                Guide(label=label, of=function, variable=variable, x=x, constants=constants | same)
-            )
+            constants |= same
+            guide = Guide(label=label, of=function, variable=variable, x=x, constants=constants)
+            found.append(guide)
     return found
 
 
 def _guide(
-    point: Requester, values: Mapping[str, Any], variable: str, i: int
+    point: RequestBuilder, values: Mapping[str, Any], variable: str, i: int
 ) -> tuple[OwnGuide, dict[str, float]]:
-    with point.blamed():
+    with point.locate_errors():
         check_braces(values, "guides", i)
         given = {key: point.scope.resolved(item, "guides", i, key) for key, item in values.items()}
     text = given.get("formula")
-    with point.blamed("guides", i):
+    with point.locate_errors("guides", i):
         if text is None:
             guide = OwnGuide.parse(given)
             return guide, guide.parameters
-        # Its names are checked here, since the abscissa has the panel's name for it.
+        # The formula is checked below, since the name of its variable depends on the panel.
         guide = OwnGuide.parse(given | {"formula": "0", "parameters": {}})
-        numbers = _Own(parameters=given.get("parameters") or {}).parameters
+        numbers = SingleKeys(parameters=given.get("parameters") or {}).parameters
     text = " ".join(str(text).split())
-    timed = {"t": point.moments()[-1]} if variable != "t" and point.sections["time"] else {}
-    with point.blamed():
+    timed = {"t": point.listed_times()[-1]} if variable != "t" and point.sections["time"] else {}
+    with point.locate_errors():
         used = point.scope.formula(text, (variable, *numbers, *timed), "guides", i).used
         known = timed | numbers
         constants = {

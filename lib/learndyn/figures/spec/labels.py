@@ -1,4 +1,4 @@
-"""Naming a curve after the values that set it apart."""
+"""Naming a curve after the values that distinguish it from the others."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,9 @@ from learndyn.figures.symbols import PROPER_NAMES, symbol
 from learndyn.models.base import as_list
 from learndyn.models.dotted import RATES, of_phase
 
-TELLING = ("model", "analysis", "parameters", "experiment")
+NAMING_SECTIONS = ("model", "analysis", "parameters", "experiment")
 """The sections that name a curve, if it changes any of them."""
-NAMED = {
+TEMPLATES = {
     "rule": "{}",
     "activation": "{}",
     "teacher_activation": "{} teacher",
@@ -52,9 +52,7 @@ def _value(value: Any, pretty: bool, digits: int) -> str:
         amount = float(text.replace(".inf", "inf")) or 0.0
     except ValueError:
         return PROPER_NAMES.get(text, text) if pretty else text
-    if not pretty:
-        return f"{amount:.{digits}g}"
-    return f"${number(amount, digits)}$"
+    return f"${number(amount, digits)}$" if pretty else f"{amount:.{digits}g}"
 
 
 def equation(key: str, value: str, pretty: bool = True) -> str:
@@ -70,9 +68,9 @@ def _polynomial(coefficients: Any, digits: int) -> str:
 
 
 def _schedule(value: Mapping[str, Any], digits: int) -> str:
-    form, joint = ("steps", "from") if "steps" in value else ("points", "at")
+    form, preposition = ("steps", "from") if "steps" in value else ("points", "at")
     pairs = [[_value(each, True, digits) for each in pair] for pair in value[form]]
-    parts = [f"{level} {joint} {equation('t', since)}" for since, level in pairs]
+    parts = [f"{level} {preposition} {equation('t', since)}" for since, level in pairs]
     parts[2:-1] = ["..."] if len(parts) > 4 else parts[2:-1]
     return (" and " if form == "steps" else " to ").join(parts)
 
@@ -89,12 +87,12 @@ def _phases(phases: Any, pretty: bool, digits: int) -> list[str]:
     return found or ["no phases"]
 
 
-def _whole(key: str, value: Any, digits: int) -> str | None:
-    """Return a legend's words for a value in one of the forms that its keys alone do not tell."""
+def _special_phrase(key: str, value: Any, digits: int) -> str | None:
+    """Return one phrase for a polynomial, a schedule or a file; None for any other value."""
     if not isinstance(value, Mapping):
         return None
     if "hermite" in value:
-        return NAMED[key].format(_polynomial(value["hermite"], digits))
+        return TEMPLATES[key].format(_polynomial(value["hermite"], digits))
     if value.keys() & {"steps", "points"} and key not in ("time", "analysis"):
         return equation(key, _schedule(value, digits))
     if "best_at" in value:
@@ -117,20 +115,15 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
     if key.endswith((".hermite", ".steps", ".points")) and pretty and isinstance(value, list):
         key, _, form = key.rpartition(".")
         value = {form: value}
-    if pretty and (whole := _whole(key, value, digits)):
-        said = "hermite", "steps", "points", "best_at", "file", "column"
-        rest = {k: v for k, v in value.items() if k not in said and "best_at" in value}
-        return [whole, *(_phrases(key, rest, pretty, digits) if rest else ())]
+    if pretty and (special := _special_phrase(key, value, digits)):
+        described = "hermite", "steps", "points", "best_at", "file", "column"
+        rest = {k: v for k, v in value.items() if k not in described and "best_at" in value}
+        return [special, *(_phrases(key, rest, pretty, digits) if rest else ())]
     if isinstance(value, Mapping) and value and (key == "rule" or value.keys() != {"formula"}):
         inner = sorted(value, key=lambda name: (name not in ("name", "function", "formula"), name))
-        inner = [
-            name for name in inner if name != "inputs" and (name != "file" or "column" in value)
-        ]
-        return [
-            phrase
-            for name in inner
-            for phrase in _phrases(f"{key}.{name}", value[name], pretty, digits)
-        ]
+        omitted = {"inputs"} if "column" in value else {"inputs", "file"}
+        parts = [(f"{key}.{name}", value[name]) for name in inner if name not in omitted]
+        return [phrase for part in parts for phrase in _phrases(*part, pretty, digits)]
     if value is None or value == {}:
         return ["clean teacher" if key == "teacher" else f"no {key}"]
     key = key.removesuffix(".name")
@@ -138,17 +131,16 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
     if last in ("function", "formula"):
         if pretty and owner in RATES:
             return [equation(owner, str(value))]
-        return [NAMED.get(owner, "{}").format(value) if pretty else str(value)]
+        return [TEMPLATES.get(owner, "{}").format(value) if pretty else str(value)]
     text = str(value) if last in ("file", "column") else _value(value, pretty, digits)
     if pretty and key == "task" and isinstance(value, list):
         return [f"tasks mixed as {text}"]
-    return [NAMED[key].format(text) if pretty and key in NAMED else equation(key, text, pretty)]
+    return [
+        TEMPLATES[key].format(text) if pretty and key in TEMPLATES else equation(key, text, pretty)
+    ]
 
 
 def describe(changes: Sequence[tuple[Path, Any]], pretty: bool, digits: int = 6) -> list[str]:
     """Return a phrase for each value: with math for a legend if ``pretty``, else plain."""
-    return [
-        phrase
-        for path, value in changes
-        for phrase in _phrases(".".join(path[1:]) or path[0], value, pretty, digits)
-    ]
+    keyed = [(".".join(path[1:]) or path[0], value) for path, value in changes]
+    return [phrase for key, value in keyed for phrase in _phrases(key, value, pretty, digits)]

@@ -1,4 +1,4 @@
-"""The values that a figure gives to the text, checked before anything is computed."""
+"""Checking a figure's ``numbers``, the values that a paper quotes, before anything is computed."""
 
 import math
 import re
@@ -8,17 +8,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from learndyn.exceptions import InputError
+from learndyn.exceptions import InputError, errors_under
 from learndyn.figures.layout import Curve, Panel, Quoted
 from learndyn.figures.spec.quantities import Requests
 from learndyn.figures.spec.requests import CurveRequest
 from learndyn.figures.symbols import LEVELS, summarised
 from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, unknown
-from learndyn.runs.registry import lookup
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
 TEXTS = ("caption", "settings")
-"""What every figure with numbers gives besides."""
+"""The entries that every figure with numbers has as well."""
 
 
 class NumberSpec(Frozen):
@@ -31,7 +30,7 @@ class NumberSpec(Frozen):
     quantity: Text | None = None
     """Any quantity of that curve; needed if the panel shows several."""
     at: Numbers | None = None
-    """The place on the abscissa, or `[x, y]` in a map; needed if there are several."""
+    """The position on the x axis, or `[x, y]` in a map; needed if there are several."""
     source: Annotated[Literal["theory", "simulation", "data", "guide"], AnyCase] | None = None
     """By default the first of these that the curve has."""
     digits: Annotated[Count, Field(le=15)] = 3
@@ -39,19 +38,19 @@ class NumberSpec(Frozen):
     A value with a standard error ends at that error's first digit instead."""
 
 
-def _squeezed(text: str) -> str:
+def _normalised(text: str) -> str:
     return "".join(text.split()).casefold()
 
 
-def _place(key: str, given: str | None, names: Sequence[Sequence[str]]) -> int:
-    """Return the item that has a name, or else stands at a place."""
+def _index_of(key: str, given: str | None, names: Sequence[Sequence[str]]) -> int:
+    """Return the index of the item that has the given name, or else that position from 1."""
     listed = [each[0] or str(i) for i, each in enumerate(names, start=1)]
     if given is None:
         if len(names) > 1:
             raise InputError(f"is required, since there are several: {', '.join(listed)}", key)
         return 0
     found = [i for i, each in enumerate(names) if given in each] or [
-        i for i, each in enumerate(names) if _squeezed(given) in map(_squeezed, each)
+        i for i, each in enumerate(names) if _normalised(given) in map(_normalised, each)
     ]
     if len(found) > 1:
         places = " or ".join(str(i + 1) for i in found)
@@ -66,12 +65,8 @@ def _quantity(
 ) -> str:
     shown = panel.options.get("show", [])
     if panel.plot == "fields":
-        kind = (
-            "aligned_"
-            if panel.options["aligned"]
-            else "conditional_" * bool(curve.uses[0].constants)
-        )
-        shown = f"{kind}density"
+        prefix = "conditional_" * bool(curve.uses[0].constants)
+        shown = "aligned_density" if panel.options["aligned"] else f"{prefix}density"
     drawn = [str(each) for each in (shown if isinstance(shown, list) else [shown])]
     if spec.quantity is None and (len(drawn) == 1 or source == "data"):
         return drawn[0]
@@ -81,21 +76,17 @@ def _quantity(
         parts = [*LEVELS, *(f"run{r}" for r in range(runs))] if "summary" in panel.options else []
         known += [summarised(name, part) for name in drawn for part in parts]
     if panel.plot != "fields":
-        known += [
-            name for request in requests for name in (*lookup.quantities(request), *request.later)
-        ]
+        known += [name for request in requests for name in request.quantities]
     if spec.quantity is None:
         raise InputError(f"is required: one of {', '.join(dict.fromkeys(known))}", "quantity")
     if spec.quantity in known or any(request.method == "experiment" for request in requests):
         return spec.quantity
-    try:
+    with errors_under("quantity"):
         return choose("quantity", spec.quantity.replace(" ", ""), dict.fromkeys(known))
-    except InputError as error:
-        raise error.under("quantity") from None
 
 
 def _time(at: float, request: CurveRequest) -> float:
-    """Return the time at which a run has the value: a marker may have moved to a whole step."""
+    """Return the time to read. A simulation's times have been rounded to whole steps."""
     times = getattr(request.options, "t", (at,))
     nearest = min(times, key=lambda t: abs(t - at))
     if request.source != "simulation":
@@ -103,20 +94,18 @@ def _time(at: float, request: CurveRequest) -> float:
             raise InputError(f"lies outside the times, {times[0]:g} to {times[-1]:g}", "at")
         return at
     if not math.isclose(nearest, at, abs_tol=0.5 / getattr(request.options, "N", math.inf)):
-        cause = (
-            f"a simulation is measured only at its markers, and the nearest is at {nearest:.12g}"
-        )
-        raise InputError(f"{cause}; see time.markers", "at")
+        cause = "a simulation is measured only at its markers, and the nearest is at"
+        raise InputError(f"{cause} {nearest:.12g}; see time.markers", "at")
     return nearest
 
 
 def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Requests]) -> Quoted:
-    i = _place("panel", spec.panel, string.ascii_lowercase[: len(panels)])
+    i = _index_of("panel", spec.panel, string.ascii_lowercase[: len(panels)])
     panel = panels[i]
     if panel.plot == "matrix" and spec.curve is None:
         number = int(str(panel.options["curve"]))
     else:
-        number = _place("curve", spec.curve, [(c.name, c.label) for c in panel.curves])
+        number = _index_of("curve", spec.curve, [(c.name, c.label) for c in panel.curves])
     curve = panel.curves[number]
     has = {use.source for use in curve.uses} | ({"data"} if curve.data else set())
     has |= {"guide"} if curve.guides else set()
@@ -130,9 +119,8 @@ def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Reques
         raise InputError("should be one number, or [x, y] in a map", "at")
     if at and panel.plot in ("curves", "own") and source in ("theory", "simulation"):
         at = (_time(at[0], own[0]),)
-    return Quoted(
-        panel=i, curve=number, source=source, quantity=quantity, at=at, digits=spec.digits
-    )
+    digits = spec.digits
+    return Quoted(panel=i, curve=number, source=source, quantity=quantity, at=at, digits=digits)
 
 
 def resolve(
@@ -141,11 +129,9 @@ def resolve(
     """Find each number's panel, curve and source. ``requests`` are those of each panel."""
     found = {}
     for name, spec in specs.items():
-        try:
+        with errors_under("numbers", name):
             if name in TEXTS or not NAME.fullmatch(name):
                 cause = "takes letters, digits and _ . + -, and is neither caption nor settings"
                 raise InputError(f"a number's name {cause}")
             found[name] = _quoted(spec, panels, requests)
-        except InputError as error:
-            raise error.under("numbers", name) from None
     return found

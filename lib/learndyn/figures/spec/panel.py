@@ -9,12 +9,14 @@ from pydantic import BeforeValidator, Field
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import Frame, Guide, Line
 from learndyn.figures.spec.data import DataSpec
+from learndyn.figures.spec.parameter_grid import VariedKey
 from learndyn.figures.spec.quantities import Derived, Requests
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import Layer
 from learndyn.figures.spec.style import any_backend
 from learndyn.models.base import AnyCase, OneOrMore, Text, choose, unknown
 from learndyn.models.functions import formula as formulas
+from learndyn.models.grid import Grid
 
 Sweep = dict[str, Annotated[tuple[Any, ...], OneOrMore]]
 Summary = Annotated[Literal["mean", "median", "runs"], AnyCase]
@@ -61,6 +63,8 @@ class PanelSpec(Layer, Frame):
     """The keys of every panel."""
 
     takes_data: ClassVar[bool] = False
+    grid_keys: ClassVar[tuple[str, ...]] = ()
+    """Its keys that each hold one varied key and its grid, such as ``vary``."""
 
     plot: str
     """The kind of panel."""
@@ -73,29 +77,36 @@ class PanelSpec(Layer, Frame):
     def only_data(self) -> bool:
         return all(curve.data for curve in self.curves)
 
-    def mentions(self) -> frozenset[str]:
+    def formula_names(self) -> frozenset[str]:
         """Return the names in the formulas of its quantities."""
         named = *getattr(self, "show", ()), getattr(self, "against", None)
-        texts = (each.text for each in named if isinstance(each, Derived))
+        texts = (each.formula for each in named if isinstance(each, Derived))
         return frozenset().union(*map(formulas.mentioned, texts))
 
-    def varied(self, curve: Any) -> list[str]:
+    def data_label(self, key: str) -> str | None:
+        """In a panel of data alone, return the name of the first curve's ``x`` or ``y``."""
+        return table.label(key) if self.only_data and (table := self.curves[0].data) else None
+
+    def grids(self, curve: CurveSpec) -> list[tuple[str, str, Grid]]:
+        """Return (one of `grid_keys`, the key that it varies, its grid) for a curve."""
+        given = {name: getattr(curve, name, None) or getattr(self, name) for name in self.grid_keys}
+        return [(name, *item) for name, axis in given.items() for item in (axis or {}).items()]
+
+    def varied(self, curve: CurveSpec) -> list[str]:
         """Return the keys that change along a curve."""
-        return []
+        return [key for _, key, _ in self.grids(curve)]
 
-    def first_point(self, requester: Requester, curve: Any) -> Requester:
-        """Return a curve with its varied keys at their first values."""
-        return requester
+    def axes(self, builder: RequestBuilder, curve: CurveSpec) -> list[VariedKey]:
+        """Return those keys with their grids and their places in the file."""
+        where = builder.where if getattr(curve, "vary", None) else builder.where[:2]
+        grids = self.grids(curve)
+        return [VariedKey(key, grid, (*where, name, key), builder) for name, key, grid in grids]
 
-    def own_guides(self, requester: Requester, curve: Any) -> list[Guide]:
+    def own_guides(self, builder: RequestBuilder, curve: Any) -> list[Guide]:
         """Return the guides of a curve that are the user's functions."""
         return []
 
-    def cells(self, curve: Any) -> int:
-        """Return the points of parameters at which one curve is computed, if it has a grid."""
-        return 0
-
-    def requests(self, requester: Requester, curve: Any) -> list[CurveRequest]:
+    def requests(self, builder: RequestBuilder, curve: Any) -> list[CurveRequest]:
         """Return the runs that one curve needs."""
         raise NotImplementedError
 
@@ -104,10 +115,17 @@ class PanelSpec(Layer, Frame):
         raise NotImplementedError
 
 
+def require_theory_or_simulation(builder: RequestBuilder, what: str) -> None:
+    """Refuse the sections that a panel of ``what`` cannot draw."""
+    for section in ("analysis", "guides", "experiment"):
+        if builder.sections[section]:
+            raise InputError(f"must be null in a panel of {what}", *builder.where, section)
+
+
 def check_summary(summary: str, show: Sequence[str], curves: Requests, where: Key) -> None:
-    """Refuse a summary of runs where a panel has no value of each run."""
+    """Refuse a median or single runs of a quantity that only a whole ensemble has."""
     simulated = [r for requests in curves for r in requests if r.source == "simulation"]
-    ours = any(request.method != "experiment" for request in simulated)
-    for name in show if summary != "mean" and ours else ():
+    built_in = any(request.method != "experiment" for request in simulated)
+    for name in show if summary != "mean" and built_in else ():
         if "_std" in name or name in ("E_g_min", "t_min"):
             raise InputError(f"must be mean, as single runs have no {name}", *where, "summary")

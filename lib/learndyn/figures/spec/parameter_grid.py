@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pydantic import PlainValidator
+from pydantic import Field, PlainValidator
 
-from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.exceptions import InputError, Key, errors_under
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import SECTIONS, Path
 from learndyn.models.base import as_number
 from learndyn.models.grid import Grid
@@ -20,10 +20,11 @@ from learndyn.runs.registry import lookup
 PARTS = {"model": "model", "analysis": "options", "simulation": "options"}
 """The part of a request that a section's keys go into."""
 MOST_COMPARED = 20
+"""On a larger grid, only the quantities of the first, middle and last points are compared."""
 
 
 class Names(Grid):
-    """Words in the place of a grid's numbers. They stand at 1, 2, and so on."""
+    """A grid of names instead of numbers. They are drawn at 1, 2, and so on."""
 
     names: tuple[str, ...]
 
@@ -45,6 +46,7 @@ def _grid_or_names(value: Any) -> Grid:
 
 
 GridOrNames = Annotated[Grid, PlainValidator(_grid_or_names, json_schema_input_type=Grid)]
+OneAxis = Annotated[dict[str, GridOrNames], Field(min_length=1, max_length=1)]
 
 
 def name_of(key: str) -> str:
@@ -54,13 +56,13 @@ def name_of(key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Varied:
+class VariedKey:
     """One key of a ``vary``, its grid, its place in the file, and the curve that it belongs to."""
 
     key: str
     grid: Grid
     where: Key
-    curve: Requester
+    curve: RequestBuilder
 
     @functools.cached_property
     def path(self) -> Path:
@@ -68,7 +70,7 @@ class Varied:
 
     @property
     def axis(self) -> str:
-        """The key as a request has it; for names, the parameter that counts them."""
+        """The key as a request spells it; for a grid of names, a parameter that numbers them."""
         if isinstance(self.grid, Names):
             return ".".join(["parameters", *self.path[1:]])
         return ".".join([PARTS.get(self.path[0], self.path[0]), *self.path[1:]])
@@ -85,78 +87,72 @@ class Varied:
         return tuple(dict.fromkeys(float(round(value)) for value in values)) if is_N else values
 
     @functools.cached_property
-    def _whole(self) -> bool:
+    def _is_integer(self) -> bool:
         return all(value.is_integer() for value in map(float, self.grid.spread(simulated=True)))
 
-    def applied(self, requester: Requester, value: float) -> Requester:
+    def applied(self, builder: RequestBuilder, value: float) -> RequestBuilder:
         if isinstance(self.grid, Names):
-            return requester.set(self.path, self.grid.names[int(value) - 1], self.where)
+            return builder.set(self.path, self.grid.names[int(value) - 1], self.where)
         if self.path[0] != "experiment":
-            return requester.set(self.path, value, self.where)
-        if requester.sections["experiment"] is None:
-            return requester
-        return requester.set(self.path, int(value) if self._whole else value, self.where)
+            return builder.set(self.path, value, self.where)
+        if builder.sections["experiment"] is None:
+            return builder
+        return builder.set(self.path, int(value) if self._is_integer else value, self.where)
 
 
-class _Mixed(InputError):
-    """The points of a grid would get different solvers."""
-
-    methods: tuple[str, ...] = ()
+class _MixedSolvers(Exception):
+    """The points of a grid would get different solvers, which are its two arguments."""
 
 
-def over_grid(requester: Requester, axes: Sequence[Varied]) -> list[CurveRequest]:
-    """Request the line and the guides, each as one run over the grid, checking every point.
+def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
+    """Request the theory and each guide as one run over the grid, and check every point.
 
-    A line has one solver: where its points would get two, the one that covers them all.
+    A line has one solver. If ``auto`` would pick two along it, use the one that covers all points.
     """
     try:
-        return _over_grid(requester, axes)
-    except _Mixed as mixed:
-        for method in mixed.methods:
+        return _over_grid(builder, axes)
+    except _MixedSolvers as mixed:
+        for method in mixed.args:
             with contextlib.suppress(InputError):
-                return _over_grid(requester.set(("theory", "method"), method, axes[0].where), axes)
-        raise InputError(mixed.cause, *mixed.key) from None
+                return _over_grid(builder.set(("theory", "method"), method, axes[0].where), axes)
+        cause = "the points need different solvers, and neither {} nor {} covers them all"
+        message = f"{cause.format(*mixed.args)}: set theory.method"
+        raise InputError(message, *axes[0].where) from None
 
 
-def _later(points: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return the quantities that the first point lacks, as it may a bias or a unit."""
+def _later_quantities(points: Sequence[CurveRequest]) -> tuple[str, ...]:
+    """Return the quantities that only later points have, such as those of an added unit."""
     sampled = points if len(points) <= MOST_COMPARED else (points[len(points) // 2], points[-1])
     found = dict.fromkeys(name for point in sampled for name in lookup.quantities(point))
     first = set(lookup.quantities(points[0]))
     return tuple(name for name in found if name not in first)
 
 
-def _over_grid(requester: Requester, axes: Sequence[Varied]) -> list[CurveRequest]:
-    grids, limits = [axis.values() for axis in axes], requester.limits
+def _over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
+    grids, limits = [axis.values() for axis in axes], builder.limits
     limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
-    timed = bool(requester.sections["time"])
+    timed = bool(builder.sections["time"])
     linked = any(isinstance(axis.grid, Names) for axis in axes)
-    following = requester.sections.has_formulas
-    t = requester.moments()[-1:] if timed and not following else None
+    has_formulas = builder.sections.has_formulas
+    t = builder.listed_times()[-1:] if timed and not has_formulas else None
     points: list[list[CurveRequest]] = []
-    for values in itertools.product(*map(requester.visited, grids)):
-        point = requester
+    for values in itertools.product(*map(builder.points_to_check, grids)):
+        point = builder
         for axis, value in zip(axes, values, strict=True):
             point = axis.applied(point, value)
-        t = point.moments()[-1:] if timed and following else t
-        points.append(point.line(t) + point.guides(t))
-        linked = linked or (following and bool(point.scope.touched))
-        linked = linked or bool(points[-1] and point.whole_batch)
+        t = point.listed_times()[-1:] if timed and has_formulas else t
+        points.append(point.theory_requests(t) + point.guide_requests(t))
+        linked = linked or (has_formulas and bool(point.scope.touched))
+        linked = linked or bool(points[-1] and point.integer_batch)
         if len({tuple(each.method for each in points[i]) for i in (0, -1)}) > 1:
-            methods = points[-1][0].method, points[0][0].method
-            cause = "the points need different solvers, and neither {} nor {} covers them all"
-            error = _Mixed(f"{cause.format(*methods)}: set theory.method", *axes[0].where)
-            error.methods = methods
-            raise error
+            raise _MixedSolvers(points[-1][0].method, points[0][0].method)
     over = tuple((axis.axis, grid) for axis, grid in zip(axes, grids, strict=True))
-    try:
+    with errors_under(*axes[0].where):
         return [
             replace(
                 lookup.joined(same, over, limits, linked),
                 constants={name: [p.constants[name] for p in same] for name in same[0].constants},
-                later=_later(same),
+                later_quantities=_later_quantities(same),
             )
             for same in zip(*points, strict=True)
         ]
-    except InputError as error:
-        raise error.under(*axes[0].where) from None

@@ -36,7 +36,7 @@ RESERVED = (
     "explain_target",
 )
 COMMON_WORDS = {"parameters", "experiment"}
-"""Sections whose names, or near misses of them, may well be keys of the user's own."""
+"""Sections whose names are so common that a similar key is probably the user's own."""
 
 
 class Config(Frozen):
@@ -73,33 +73,33 @@ class _Overrides(Layer):
     limits: dict[str, Any] = {}  # noqa: RUF012
 
 
-def _ours(values: Any, suspect: Collection[str] = ()) -> Any:
-    """Drop the keys that are the user's own, but keep near misses of ours, to be refused.
+def _learndyn_keys(values: Any, typed: Collection[str] = ()) -> Any:
+    """Drop the user's own keys, but keep likely misspellings of learndyn's, so they are refused.
 
-    So is a ``suspect`` key that would mean something within one of our sections.
+    Also keep a ``typed`` key that belongs inside a section, such as ``N`` for ``simulation.N``.
     """
     if not isinstance(values, Mapping):
         return values
     inner: list[type[Frozen]]
-    inner = [SimulationOptions, *(network(name).model for name in NETWORKS)] if suspect else []
-    misplaced = {key for each in inner for key in each.model_fields if key in suspect}
-    ours = _Overrides.model_fields.keys() - COMMON_WORDS
+    inner = [SimulationOptions, *(network(name).model for name in NETWORKS)] if typed else []
+    misplaced = {key for each in inner for key in each.model_fields if key in typed}
+    known = _Overrides.model_fields.keys() - COMMON_WORDS
     return {
         key: value
         for key, value in values.items()
         if key in misplaced
-        or nearest(str(key).partition(".")[0], ours, 0.75)
+        or nearest(str(key).partition(".")[0], known, 0.75)
         or str(key).startswith("parameters.")
         or (key == "parameters" and isinstance(value, Mapping))
     }
 
 
-def _as_in_a_file(value: Any) -> Any:
-    """Return every scalar as text, but for null, as `YamlFile` does."""
+def _as_text(value: Any) -> Any:
+    """Convert every scalar except null to text, as `YamlFile` does."""
     if isinstance(value, Mapping):
-        return {str(key): _as_in_a_file(item) for key, item in value.items()}
+        return {str(key): _as_text(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_in_a_file(item) for item in value]
+        return [_as_text(item) for item in value]
     return None if value is None or str(value).lower() in ("null", "~") else str(value)
 
 
@@ -108,21 +108,21 @@ class Project:
 
     Args:
         overrides: Snakemake's ``config``, which may also hold keys of the user's own.
-        origin: What to blame for a mistake there.
-        suspect: Those of its keys that were typed for this build, and are in no file.
+        origin: Where they came from, for error messages.
+        typed: Those of its keys that were typed on the command line, and are in no file.
     """
 
     def __init__(
         self,
         overrides: Mapping[str, Any] | None = None,
         origin: str = "--config",
-        suspect: Collection[str] = (),
+        typed: Collection[str] = (),
     ) -> None:
         self._file = YamlFile(CONFIG, Limits())
-        self.config = self._file.read(lambda data, _: Config.parse(_ours(data)))
+        self.config = self._file.read(lambda data, _: Config.parse(_learndyn_keys(data)))
         values = self.config.describe()
         try:
-            given = _Overrides.expand(_as_in_a_file(_ours(overrides or {}, suspect)))
+            given = _Overrides.expand(_as_text(_learndyn_keys(overrides or {}, typed)))
             asked = _Overrides.parse({k: v for k, v in given.items() if v or k not in values})
             for key in given.keys() & values.keys():
                 values[key] = values[key] | getattr(asked, key)
@@ -130,7 +130,7 @@ class Project:
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
         self.given = given
-        """The overrides that are ours, from which another process gets the same project."""
+        """The overrides that concern learndyn, from which another process gets the same project."""
         self.draft = asked.draft
         self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
 
@@ -139,7 +139,7 @@ class Project:
         names = figure_names()
         if group in ("all", "draft"):
             return [DRAFTS * (group == "draft") + name for name in names]
-        with self._file.blamed():
+        with self._file.locate_errors():
             for i, name in enumerate(self.config.lists[group]):
                 if name not in names:
                     raise InputError(unknown("figure", name, names), "lists", group, i)

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from learndyn.exceptions import InputError
+from learndyn.exceptions import InputError, errors_under
 from learndyn.figures.spec.requests import CurveRequest
 from learndyn.figures.spec.scope import Expression
 from learndyn.models.base import OneOrMore, Text, choose
 from learndyn.models.functions import formula as formulas
-from learndyn.runs.registry import lookup
+from learndyn.models.functions.function import OneLine
 
 SYMMETRIC = ("Q", "Q_std")
 """Matrices whose name stands for the entries on and above the diagonal."""
@@ -21,18 +21,14 @@ Requests = Sequence[Sequence[CurveRequest]]
 class Derived(Expression):
     """A quantity that is computed from others, in each run before any mean is taken."""
 
-    formula: str
+    formula: OneLine
     """Arithmetic on quantities, `t`, `parameters`, the model's numeric keys and `N`."""
     label: Text = ""
     """Its name on the axis, in the legend and in the CSV; by default the formula."""
 
     @property
-    def text(self) -> str:
-        return " ".join(self.formula.split())
-
-    @property
     def name(self) -> str:
-        return self.label or self.text
+        return self.label or self.formula
 
 
 def _quantity(value: Any) -> str | Derived:
@@ -51,78 +47,69 @@ def _entries(name: str, known: Collection[str]) -> list[str]:
     return entries
 
 
-def _offer(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return a run's quantities. In a scan, those of its other points count too."""
-    if request.at is None:
-        return (*lookup.quantities(request), *request.later)
+def _available(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[str, ...]:
+    """Return a run's quantities. In a scan, those of its first and last points count too."""
     points = [each for each in curve if each.at is not None]
-    ends = request, points[0], points[-1]
-    return tuple(dict.fromkeys(name for each in ends for name in lookup.quantities(each)))
+    related = [request] if request.at is None else [request, points[0], points[-1]]
+    return tuple(dict.fromkeys(name for each in related for name in each.quantities))
 
 
-class Shown:
-    """What the runs of a panel offer. ``derived`` gathers the formulas, as a view holds them."""
+class QuantityNames:
+    """Checks names against the quantities of a panel's runs. ``derived`` collects the formulas."""
 
     def __init__(self, curves: Requests) -> None:
         requests = [request for each in curves for request in each]
-        self._offers = [
-            (r, _offer(r, own)) for own in curves for r in own if r.method != "experiment"
+        self._runs = [
+            (r, _available(r, own)) for own in curves for r in own if r.method != "experiment"
         ]
         self._known = dict.fromkeys(
-            name for request, offer in self._offers if request.source != "guide" for name in offer
+            name for request, names in self._runs if request.source != "guide" for name in names
         )
-        self._open = len(self._offers) < len(requests) or not self._known
-        """Whether any name may be right, as it is for data, and for an experiment until it runs."""
+        self._any_name = len(self._runs) < len(requests) or not self._known
+        """Whether to accept any name: data has no fixed names, nor has an experiment until run."""
         self._constants = {name: None for request in requests for name in request.constants}
-        self._parameters = {name for request in requests for name in request.parameters}
+        in_scope = (item for request in requests for item in request.in_scope.items())
+        self._parameters = {name for name, path in in_scope if path[0] == "parameters"}
         self._in_scope = {name: None for request in requests[:1] for name in request.in_scope}
         self._timed = any(hasattr(request.options, "t") for request in requests)
         self._needs: dict[str, set[str]] = {}
         self.derived: list[Any] = []
 
-    def spelt(self, names: Sequence[str | Derived], *key: str | int) -> list[str]:
+    def resolve(self, names: Sequence[str | Derived], *key: str | int) -> list[str]:
         """Spell quantities as datasets do, and check that every run has at least one of them.
 
         The name of a vector or matrix stands for its entries.
         """
-        spelt = []
+        resolved = []
         for i, name in enumerate(names):
-            try:
-                spelt += self._named(name) if isinstance(name, str) else [self._derived(name)]
-            except InputError as error:
-                raise error.under(*key, i) from None
-        if len(set(spelt)) < len(spelt):
+            with errors_under(*key, i):
+                resolved += self._named(name) if isinstance(name, str) else [self._derived(name)]
+        if len(set(resolved)) < len(resolved):
             raise InputError("names a quantity twice", *key)
-        for request, offered in self._offers:
-            if not any(self._needs.get(name, {name}) <= set(offered) for name in spelt):
-                cause = f"'{request.method}' gives none of these, only {', '.join(offered)}"
+        for request, names in self._runs:
+            if not any(self._needs.get(name, {name}) <= set(names) for name in resolved):
+                cause = f"'{request.method}' gives none of these, only {', '.join(names)}"
                 raise InputError(cause, *key)
-        return spelt
+        return resolved
 
     def _named(self, name: str) -> list[str]:
         try:
-            return _entries(name, self._known) or [
-                choose("quantity", name.replace(" ", ""), self._known)
-            ]
+            entries = _entries(name, self._known)
+            return entries or [choose("quantity", name.replace(" ", ""), self._known)]
         except InputError:
-            if self._open and "[" not in name:
+            if self._any_name and "[" not in name:
                 return [name.strip()]
             raise
 
     def _derived(self, derived: Derived) -> str:
         quantities = [name for name in self._known if "_std" not in name]
-        if self._open:
-            quantities += sorted(
-                name
-                for name in formulas.mentioned(derived.text)
-                if name.isidentifier() and name not in (*self._constants, *formulas.RESERVED, "t")
-            )
+        if self._any_name:
+            names_used = formulas.mentioned(derived.formula) - {*self._constants, "t"}
+            quantities += sorted(filter(str.isidentifier, names_used - {*formulas.RESERVED}))
         others = [*["t"] * self._timed, *self._constants]
         names = [*quantities, *others, *self._in_scope]
-        try:
-            used = formulas.parse(derived.text, tuple(dict.fromkeys(names))).used
-        except InputError as error:
-            raise error.under("formula") from None
+        with errors_under("formula"):
+            used = formulas.parse(derived.formula, tuple(dict.fromkeys(names))).used
         for name in sorted(used - {*quantities, *others}):
             raise InputError(f"uses {name}, which is not a single number here", "formula")
         for name in sorted(used & set(quantities) & self._parameters):
@@ -134,5 +121,5 @@ class Shown:
         if derived.name in self._needs:
             raise InputError(f"two formulas have the name {derived.name}", "label")
         self._needs[derived.name] = used & set(quantities)
-        self.derived.append([derived.name, derived.text, sorted(used)])
+        self.derived.append([derived.name, derived.formula, sorted(used)])
         return derived.name

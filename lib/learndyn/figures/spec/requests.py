@@ -1,4 +1,4 @@
-"""From one curve's merged sections to the requests for its runs."""
+"""Turning one curve's merged sections into the requests for its runs."""
 
 import contextlib
 import functools
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from learndyn.exceptions import Conflict, InputError, Key
+from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.layout import Source
 from learndyn.figures.spec import batches
 from learndyn.figures.spec.data import with_eigenvalues
@@ -25,55 +25,51 @@ from learndyn.runs.rounding import between_steps
 
 @dataclass(frozen=True, kw_only=True)
 class CurveRequest(Request):
-    """A request, with the part that its result plays in a curve."""
+    """A request, with what its curve needs to know about the result."""
 
     source: Source
     label: str = ""
     at: float | None = None
     warnings: tuple[str, ...] = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
-    """What the formulas of ``show`` take from the scope; over a grid, a list for each name."""
+    """The parameters that formulas in ``show`` use; over a grid, a list of values for each."""
     in_scope: Mapping[str, Key] = field(default_factory=dict)
-    """All that they could have taken."""
-    later: tuple[str, ...] = ()
+    """All the names that those formulas may use, each with its key."""
+    later_quantities: tuple[str, ...] = ()
     """Over a grid, the quantities of its points that the first one lacks."""
 
     @property
-    def parameters(self) -> list[str]:
-        return [name for name, path in self.in_scope.items() if path[0] == "parameters"]
+    def quantities(self) -> tuple[str, ...]:
+        return (*lookup.quantities(self), *self.later_quantities)
 
 
 def is_function(guide: Mapping[str, Any]) -> bool:
-    """Tell a guide that the user's function gives from one that is an analysis."""
+    """Tell whether a guide is the user's formula or function, rather than an analysis."""
     return "name" not in guide and bool(guide.keys() & {"formula", "file", "function"})
 
 
-class _Guide(Frozen):
+class SingleKeys(Frozen):
+    """Validates one of these keys apart from the section that holds it."""
+
     label: Text = ""
-
-
-class _Size(Frozen):
-    N: Count
-
-
-class _Parameters(Frozen):
-    parameters: dict[str, Number]
+    N: Count = 1
+    parameters: dict[str, Number] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
-class Requester:
-    """Makes requests from the sections in force at one place in a file, and blames its keys."""
+class RequestBuilder:
+    """Builds requests from the sections that apply at ``where``: a figure, a panel or a curve."""
 
     network: str
     limits: Limits
     sections: Sections
     where: Key = ()
-    skimming: bool = False
-    """Whether the file is only being searched for mistakes."""
-    mentioned: frozenset[str] = frozenset()
+    errors_only: bool = False
+    """Whether the file is read only to find more errors, so that grids can be shortened."""
+    formula_names: frozenset[str] = frozenset()
     """The names in all the file's formulas."""
-    carried: frozenset[str] = frozenset()
-    """Those in the formulas of the panel's ``show``."""
+    show_names: frozenset[str] = frozenset()
+    """The names in the formulas of the panel's ``show``."""
     full_N: float | None = None
     """The N of the real figure, where a draft has lowered it."""
 
@@ -81,37 +77,37 @@ class Requester:
     def scope(self) -> Scope:
         return Scope(self.network, self.sections, self.full_N)
 
-    def given(self, section: str) -> Any:
-        """Return a section with numbers for its formulas and its files."""
+    def resolved(self, section: str) -> Any:
+        """Return a section, with its formulas and files replaced by numbers."""
         values = self.sections[section]
         if self.sections.has_formulas:
-            with self.blamed():
+            with self.locate_errors():
                 values = self.scope.resolved(values, section)
         if section == "model" and values.keys() & {"spectrum", "phases"}:
-            with self.blamed(section):
+            with self.locate_errors(section):
                 return with_eigenvalues(values, self.limits, {})
         return values
 
-    def number_of(self, value: Any, *where: str | int) -> tuple[Any, Collection[Key]]:
-        """Resolve a value that stands outside the sections, and give the keys that it used."""
+    def resolve_value(self, value: Any, *where: str | int) -> tuple[Any, Collection[Key]]:
+        """Evaluate the formulas in a value outside the sections; also return the keys they use."""
         scope = Scope(self.network, self.sections, self.full_N)
-        with replace(self, where=()).blamed():
+        with self.sections.locate_errors():
             return scope.resolved(value, *where), scope.touched
 
     def formulas(self) -> tuple[dict[str, float], list[tuple[Key, str]]]:
-        """Return the parameters that formulas use, and each formula after its place."""
+        """Return the values of the parameters that formulas use, and each (key, formula)."""
         for section in SECTIONS if self.sections.has_formulas else ():
-            with contextlib.suppress(Conflict):  # of a section that this curve has no use for
-                self.given(section)
+            with contextlib.suppress(Conflict):  # in a section that this curve does not use
+                self.resolved(section)
         values = {}
-        for name in sorted(self.mentioned & set(self.sections["parameters"] or ())):
-            with contextlib.suppress(Conflict), self.blamed():
+        for name in sorted(self.formula_names & set(self.sections["parameters"] or ())):
+            with contextlib.suppress(Conflict), self.locate_errors():
                 values[name] = self.scope.value(name)
         links = self.scope.links.items() if self.sections.has_formulas else ()
         return values, sorted((e for e in links if e[0][0] in SECTIONS), key=str)
 
     def path_of(self, key: str) -> Path:
-        """Return the place that a key of ``sweep`` or ``vary`` names, with its section."""
+        """Return the full path of a key of ``sweep`` or ``vary``, starting with its section."""
         parts = tuple(key.split("."))
         if parts[0] in SECTIONS:
             return parts
@@ -120,7 +116,7 @@ class Requester:
         return ("simulation" if key in OF_SIMULATION else "model", *parts)
 
     def checked_path(self, key: str, where: Key) -> Path:
-        """Also refuse a parameter that is mistyped, or that would change nothing."""
+        """Return `path_of`, but refuse a parameter that is mistyped or that no formula uses."""
         path, declared = self.path_of(key), list(self.sections["parameters"] or ())
         keys = lookup.network(self.network).model.model_fields
         if path[0] == "parameters" and len(path) > 1:
@@ -136,41 +132,39 @@ class Requester:
         return path
 
     def _check_use(self, name: str, *where: str | int) -> None:
-        if name not in self.mentioned:
-            meant = nearest(name, self.mentioned)
+        if name not in self.formula_names:
+            meant = nearest(name, self.formula_names)
             hint = f"; did you mean '{meant}'?" if meant else ", so it would change nothing"
             raise InputError(f"no formula uses this parameter{hint}", *where)
 
     def _check_parameters(self, layer: Layer) -> None:
         for name in layer.parameters or ():
-            try:
+            with errors_under(*self.where, "parameters"):
                 check_name(name, self.network)
-            except InputError as error:
-                raise error.under(*self.where, "parameters") from None
             if self.where:
                 self._check_use(name, *self.where, "parameters", name)
         if layer.parameters:
             with contextlib.suppress(Conflict):
-                given = self.given("parameters")
-                with self.blamed():
-                    _Parameters(parameters=given)
+                given = self.resolved("parameters")
+                with self.locate_errors():
+                    SingleKeys(parameters=given)
 
-    def _as(self, source: Source, request: Request, **more: Any) -> CurveRequest:
-        if self.carried:
+    def _for_curve(self, source: Source, request: Request, **more: Any) -> CurveRequest:
+        if self.show_names:
             more |= {"in_scope": self.scope.names, "constants": {}}
-            for name in sorted(self.carried & self.scope.names.keys()):
+            for name in sorted(self.show_names & self.scope.names.keys()):
                 if name not in lookup.quantities(request):
-                    with replace(self, where=()).blamed():
+                    with self.sections.locate_errors():
                         more["constants"][name] = self.scope.value(name, *self.where[:2], "show")
         return CurveRequest(**vars(request), source=source, **more)
 
-    def visited(self, grid: tuple[float, ...]) -> tuple[float, ...]:
+    def points_to_check(self, grid: tuple[float, ...]) -> tuple[float, ...]:
         """Return the points of a grid that are to be checked and requested."""
-        return (grid[0], grid[-1]) if self.skimming else grid
+        return (grid[0], grid[-1]) if self.errors_only else grid
 
-    def under(self, layer: Layer, where: Key) -> "Requester":
-        """Lay a panel or curve on top. Its values are checked even if nothing comes to use them."""
-        result = replace(self, sections=self.sections.under(layer, where), where=where)
+    def with_layer(self, layer: Layer, where: Key) -> "RequestBuilder":
+        """Apply the overrides of a panel or a curve, and check them even if they go unused."""
+        result = replace(self, sections=self.sections.with_layer(layer, where), where=where)
         result._check_parameters(layer)
         checked: dict[str, tuple[type[Frozen], dict[str, Any]]] = {
             "model": (lookup.network(self.network).model, {}),
@@ -179,31 +173,31 @@ class Requester:
             "simulation": (lookup.options_of(self.network, "simulation"), {"t": 0}),
             "experiment": (Experiment, {}),
         }
-        for section, (description, filler) in checked.items():
+        for section, (description, placeholder) in checked.items():
             if result.sections[section] is not None and section in layer.model_fields_set:
                 with contextlib.suppress(Conflict):
-                    values = result.given(section)
-                    with result.blamed(section), result._lenient(section):
-                        if filler and "t" in values:
+                    values = result.resolved(section)
+                    with result.locate_errors(section), result._ignore_formula_errors(section):
+                        if placeholder and "t" in values:
                             raise InputError("the times belong in the section 'time'", "t")
-                        description.parse(values | filler)
+                        description.parse(values | placeholder)
         return result
 
     @contextlib.contextmanager
-    def _lenient(self, section: str) -> Iterator[None]:
-        """Excuse a formula's value, since a layer below may still change what it depends on."""
+    def _ignore_formula_errors(self, section: str) -> Iterator[None]:
+        """Ignore an invalid result of a formula, since a later layer may change its arguments."""
         try:
             yield
         except InputError as error:
             if (section, *error.key) not in self.scope.links:
                 raise
 
-    def set(self, path: Path, value: Any, where: Key) -> "Requester":
+    def set(self, path: Path, value: Any, where: Key) -> "RequestBuilder":
         """Change one value, as a sweep does."""
         return replace(self, sections=self.sections.set(path, value, where))
 
-    def blamed(self, *section: str | int) -> contextlib.AbstractContextManager[None]:
-        return self.sections.blamed(*section, otherwise=self.where)
+    def locate_errors(self, *section: str | int) -> contextlib.AbstractContextManager[None]:
+        return self.sections.locate_errors(*section, otherwise=self.where)
 
     @property
     def simulated(self) -> bool:
@@ -211,53 +205,50 @@ class Requester:
 
     @functools.cached_property
     def _written_model(self) -> Model:
-        values = self.given("model")
-        with self.blamed("model"):
+        values = self.resolved("model")
+        with self.locate_errors("model"):
             return lookup.network(self.network).model.parse(values)
 
     @functools.cached_property
-    def whole_batch(self) -> tuple[int, int] | None:
-        """The batch and N, if the theory is asked about a whole batch at a given N."""
+    def integer_batch(self) -> tuple[int, int] | None:
+        """(batch, N), if a theory or an analysis is needed for an integer batch at a given N."""
         batch = getattr(self._written_model, "batch", 1)
         theories = (self.sections[name] is not None for name in ("theory", "analysis"))
-        asked = any(theories) or self.has_analysed_guides or best_at(self._written_model)
+        asked = any(theories) or self.has_analysis_guides or best_at(self._written_model)
         if not (asked and isinstance(batch, int) and batch > 1):
             return None
         for section in "simulation", "theory", "analysis":
             if (self.sections[section] or {}).get("N") is not None:
-                given = self.given(section)["N"]
-                with self.blamed(section):
-                    return batch, _Size(N=given).N
+                given = self.resolved(section)["N"]
+                with self.locate_errors(section):
+                    return batch, SingleKeys(N=given).N
         return None
 
     @functools.cached_property
-    def _model(self) -> Model:
+    def model(self) -> Model:
+        """The model of all the curve's runs. A large integer batch becomes a fraction of N."""
         model = self._written_model
-        end = self.moments()[-1] if self.whole_batch and self.sections["time"] else 0
-        with self.blamed("model"):
-            if self.whole_batch:
-                model = batches.as_fraction(model, self.whole_batch[1], end)
+        end = self.listed_times()[-1] if self.integer_batch and self.sections["time"] else 0
+        with self.locate_errors("model"):
+            if self.integer_batch:
+                model = batches.as_fraction(model, self.integer_batch[1], end)
             lookup.check_search(model, self.limits)
         return model
 
-    def model(self) -> Model:
-        """Return the model of all the curve's runs. A large whole batch becomes a fraction of N."""
-        return self._model
-
     @contextlib.contextmanager
     def _explaining_batch(self) -> Iterator[None]:
-        """Say where a batch fraction came from, if an error is about one that no key states."""
+        """Explain a ``batch.fraction`` in an error message, if the user did not write it."""
         try:
             yield
         except InputError as error:
-            if self.whole_batch and "batch.fraction" in error.cause:
-                cause = f"{error.cause} ({batches.explanation(*self.whole_batch)})"
+            if self.integer_batch and "batch.fraction" in error.cause:
+                cause = f"{error.cause} ({batches.explanation(*self.integer_batch)})"
                 raise type(error)(cause, *error.key) from None
             raise
 
     def grid(self) -> Grid:
-        values = self.given("time")
-        with self.blamed("time"):
+        values = self.resolved("time")
+        with self.locate_errors("time"):
             grid = Grid.parse(values or {})
             self.limits.check("points", grid.size(), "values" if grid.values else "points")
             self.limits.check("points", grid.size(simulated=True), "markers")
@@ -266,102 +257,108 @@ class Requester:
         return grid
 
     def _times(self, simulated: bool = False) -> tuple[float, ...]:
-        """Return the points of an axis of time, moved to the ends of batches that take time."""
-        times, step = self.grid().spread(simulated), getattr(self.model(), "fraction", 0)
+        """Return the times of a curve, rounded to whole batches if these are a fraction of N."""
+        times, step = self.grid().spread(simulated), getattr(self.model, "fraction", 0)
         if step <= 1e-9 * times[-1]:
             return times
         return tuple(dict.fromkeys(float(f"{round(t / step) * step:.12g}") for t in times))
 
-    def moments(self) -> tuple[float, ...]:
+    def listed_times(self) -> tuple[float, ...]:
         """Return the listed times, or else the end of the range."""
         grid = self.grid()
         return grid.values or grid.spread()[-1:]
 
-    def line(self, t: Sequence[float] | None = None, **defaults: Any) -> list[CurveRequest]:
+    def theory_requests(
+        self, t: Sequence[float] | None = None, **defaults: Any
+    ) -> list[CurveRequest]:
         """Request the analysis if there is one, or else the theory unless it is switched off."""
         if self.sections["analysis"] is not None:
-            return [self._as("theory", self._analysis(self.given("analysis"), t, "analysis"))]
+            return [
+                self._for_curve("theory", self._analysis(self.resolved("analysis"), t, "analysis"))
+            ]
         modelless = self.sections["experiment"] is not None and not self.sections["model"]
         if self.sections["theory"] is None or modelless:
             return []
-        model, times, own = self.model(), t or self._times(), self.given("theory")
-        defaults |= self._followed_run()
-        with self.blamed("theory"), self._explaining_batch():
+        model, times, own = self.model, t or self._times(), self.resolved("theory")
+        defaults |= self._from_run_options()
+        with self.locate_errors("theory"), self._explaining_batch():
             request = lookup.theory(model, defaults | own | {"t": times}, self.limits)
-        return [self._as("theory", request)]
+        return [self._for_curve("theory", request)]
 
-    def _followed_run(self) -> dict[str, Any]:
-        """Return what a theory that starts from a simulated run takes over from the simulation."""
+    def _from_run_options(self) -> dict[str, Any]:
+        """Return the simulation's options that a theory with ``from_run`` must share."""
         if self.sections["theory"].get("from_run") is None or not self.simulated:
             return {}
-        values, theory = self.given("simulation") | {"t": 0}, self.given("theory")
-        with self.blamed("simulation"):
+        values, theory = self.resolved("simulation") | {"t": 0}, self.resolved("theory")
+        with self.locate_errors("simulation"):
             simulation = lookup.options_of(self.network, "simulation").parse(values)
         shared = {key: getattr(simulation, key) for key in ("N", "seed", "match")}
-        with self.blamed("theory"):
+        with self.locate_errors("theory"):
             values = shared | theory | {"t": 0}
             if lookup.options_of(self.network, "theory").parse(values).from_run >= simulation.runs:
                 cause = f"should be less than the {simulation.runs} runs, which count from 0"
                 raise InputError(cause, "from_run")
         return shared
 
-    def markers(self, t: Sequence[float] | None = None, **defaults: Any) -> list[CurveRequest]:
-        """Request any simulation. Times move to the nearest step, where they are measured."""
+    def simulation_requests(
+        self, t: Sequence[float] | None = None, **defaults: Any
+    ) -> list[CurveRequest]:
+        """Request the simulation or experiment, if any. Times are rounded to whole steps."""
         if not self.simulated:
             return []
         if self.sections["experiment"] is not None:
             return [self._experiment(t or self.grid().spread(simulated=True))]
-        model, times = self.model(), t or self._times(simulated=True)
-        values = defaults | self.given("simulation")
-        with self.blamed("simulation"):
+        model, times = self.model, t or self._times(simulated=True)
+        values = defaults | self.resolved("simulation")
+        with self.locate_errors("simulation"):
             options = lookup.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")
             values["t"] = list(dict.fromkeys(round(at * options.N) / options.N for at in options.t))
             request = lookup.simulation(model, values, self.limits)
-        # Where time is no axis, the picture does not show that a marker has moved.
+        # Warn of rounded times only where time is not an axis, as the plot cannot show them.
         batch = round(getattr(model, "fraction", 0) * options.N) or 1
         moved = between_steps(tuple(times), options.N, batch) if t else ()
-        return [self._as("simulation", request, warnings=tuple(moved))]
+        return [self._for_curve("simulation", request, warnings=tuple(moved))]
 
     def _experiment(self, t: Sequence[float]) -> CurveRequest:
-        values, options = self.given("experiment"), self.given("simulation")
-        with self.blamed("experiment"):
+        values, options = self.resolved("experiment"), self.resolved("simulation")
+        with self.locate_errors("experiment"):
             experiment = Experiment.parse(values)
-        with self.blamed("simulation"):
+        with self.locate_errors("simulation"):
             own = {key: options[key] for key in ("runs", "seed") if key in options}
             request = lookup.simulation(experiment, own | {"t": t}, self.limits)
-        return self._as("simulation", request)
+        return self._for_curve("simulation", request)
 
     @property
-    def has_analysed_guides(self) -> bool:
+    def has_analysis_guides(self) -> bool:
         return not all(map(is_function, self.sections["guides"] or ()))
 
-    def guides(self, t: Sequence[float] | None = None) -> list[CurveRequest]:
+    def guide_requests(self, t: Sequence[float] | None = None) -> list[CurveRequest]:
         """Request the guides that are analyses."""
         requests = []
         for i, guide in enumerate(self.sections["guides"] or ()):
             if is_function(guide):
                 continue
-            with self.blamed():
+            with self.locate_errors():
                 values = self.scope.resolved(guide, "guides", i)
-            with self.blamed("guides", i):
-                label = _Guide(label=values.pop("label", "")).label
+            with self.locate_errors("guides", i):
+                label = SingleKeys(label=values.pop("label", "")).label
             request = self._analysis(values, t, "guides", i)
-            requests.append(self._as("guide", request, label=label))
+            requests.append(self._for_curve("guide", request, label=label))
         return requests
 
     def _analysis(
         self, values: Mapping[str, Any], t: Sequence[float] | None, *section: str | int
     ) -> Request:
-        """An analysis that needs times takes them from ``time``, and N from ``simulation``."""
-        model, options = self.model(), dict(values)
+        """Request an analysis. If it needs them, it gets ``time`` and the simulation's N."""
+        model, options = self.model, dict(values)
         analyses = lookup.analyses(self.network)
-        with self.blamed(*section):
+        with self.locate_errors(*section):
             name = choose("analysis", options.pop("name", None), analyses)
         needs = analyses[name].options.model_fields
         if "t" in needs:
             options["t"] = t or self.grid().spread()
         if "N" in needs and "N" in (self.sections["simulation"] or {}):
-            options.setdefault("N", self.given("simulation")["N"])
-        with self.blamed(*section), self._explaining_batch():
+            options.setdefault("N", self.resolved("simulation")["N"])
+        with self.locate_errors(*section), self._explaining_batch():
             return lookup.analysis(model, name, options, self.limits)

@@ -1,15 +1,15 @@
-"""Formulas outside the sections, as in ``xlim`` or a grid, and the use made of parameters."""
+"""Evaluating the formulas outside the sections, such as those in ``xlim`` or in a grid."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.requests import Requester
+from learndyn.exceptions import InputError, Key, errors_under
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import as_list, nearest, unknown
 from learndyn.models.functions import formula as formulas
 
-AS_THEY_ARE = ("show", "against", "sweep", "panels", "curves", "data")
+RESOLVED_LATER = ("show", "against", "sweep", "panels", "curves", "data")
 """Keys whose formulas are resolved for each curve, or that hold further layers."""
 GRIDS = ("vary", "across", "up")
 
@@ -19,36 +19,36 @@ def _in_layer(key: str) -> bool:
 
 
 def _layer(data: Mapping[str, Any], where: Key) -> Layer:
-    try:
+    with errors_under(*where):
         return Layer.parse({key: value for key, value in data.items() if _in_layer(key)})
-    except InputError as error:
-        raise error.under(*where) from None
 
 
-def _changing(data: Mapping[str, Any], requester: Requester, where: Key) -> Iterator[Key]:
+def _varying_keys(data: Mapping[str, Any], builder: RequestBuilder, where: Key) -> Iterator[Key]:
     """Yield the keys that differ from curve to curve, or from point to point, within a panel."""
     for grid in (data.get(key) for key in ("sweep", *GRIDS)):
-        yield from map(requester.path_of, grid if isinstance(grid, Mapping) else ())
+        yield from map(builder.path_of, grid if isinstance(grid, Mapping) else ())
     for i, curve in enumerate(as_list(data.get("curves"))):
         if isinstance(curve, Mapping):
             yield from (path for path, _, _ in _layer(curve, (*where, "curves", i)).changes())
-            yield from _changing({**curve, "curves": None}, requester, where)
+            yield from _varying_keys({**curve, "curves": None}, builder, where)
 
 
-def settled(data: Any, above: Requester, override: Layer | None = None, where: Key = ()) -> Any:
+def resolved(
+    data: Any, above: RequestBuilder, override: Layer | None = None, where: Key = ()
+) -> Any:
     """Return a figure, a panel or a curve with numbers for the formulas outside its sections."""
     if not (isinstance(data, Mapping) and formulas.within(data)):
         return data
-    requester = above.under(_layer(data, where), where)
-    requester = requester.under(override, ("--config",)) if override else requester
+    builder = above.with_layer(_layer(data, where), where)
+    builder = builder.with_layer(override, ("--config",)) if override else builder
     result = dict(data)
     for key, value in data.items():
         if key in ("panels", "curves") and value:
             items = enumerate(as_list(value))
-            result[key] = [settled(item, requester, None, (*where, key, i)) for i, item in items]
-        elif not (_in_layer(key) or key in AS_THEY_ARE) and formulas.within(value):
-            result[key], used = requester.number_of(value, *where, key)
-            for path in _changing(data, requester, where):
+            result[key] = [resolved(item, builder, None, (*where, key, i)) for i, item in items]
+        elif not (_in_layer(key) or key in RESOLVED_LATER) and formulas.within(value):
+            result[key], used = builder.resolve_value(value, *where, key)
+            for path in _varying_keys(data, builder, where):
                 for name in (each for each in used if each[: len(path)] == path != ("simulation",)):
                     cause = f"needs one value, but {'.'.join(map(str, name))} changes in this panel"
                     raise InputError(cause, *where, key)
@@ -63,19 +63,16 @@ def mentioned(data: Any) -> set[str]:
     return set().union(*map(mentioned, data)) if isinstance(data, list) else set()
 
 
-def for_figure(override: Mapping[str, Any], used: set[str], data: Any) -> Layer | None:
+def override_layer(override: Mapping[str, Any], used: set[str], data: Any) -> Layer | None:
     """Return the command line's overrides, without the parameters that belong to other figures."""
     try:
         layer = Layer.parse(override)
         declared = list(_layer(data, ()).parameters or ()) if isinstance(data, Mapping) else []
     except InputError:
-        return None  # the file's own mistake, which is named when it is read
+        return None  # an error in the file itself, which is reported when the file is parsed
     for name in (layer.parameters or {}).keys() - used - {*declared}:
         if nearest(name, declared, 0.7):
             raise InputError(unknown("parameter", name, declared), "--config", "parameters", name)
     kept = {name: value for name, value in (layer.parameters or {}).items() if name in used}
-    if not override:
-        return None
-    return layer.model_construct(
-        layer.model_fields_set, **dict(layer) | {"parameters": kept or None}
-    )
+    values = dict(layer) | {"parameters": kept or None}
+    return layer.model_construct(layer.model_fields_set, **values) if override else None

@@ -29,9 +29,8 @@ def meanings(description: type[Frozen]) -> dict[str, str]:
             body = ast.parse(inspect.getsource(cls)).body[0].body  # type: ignore[attr-defined]
             for field, below in itertools.pairwise(body):
                 if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
-                    found[ast.unparse(field.target)] = " ".join(
-                        ast.literal_eval(below.value).split()
-                    )
+                    text = ast.literal_eval(below.value)
+                    found[ast.unparse(field.target)] = " ".join(text.split())
     return found
 
 
@@ -87,7 +86,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def _special(cls: type[Frozen]) -> dict[str, Schema]:
-    """Return schemas that replace a key's own; one with a type is accepted as well as its own."""
+    """Return hand-written schemas by key. One with a type extends the generated schema."""
     special: dict[str, Schema] = {
         "alpha": {"type": "string", "const": "inf"},
         "network": {"enum": list(lookup.NETWORKS)},
@@ -97,9 +96,7 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
         del special["plot"]
     if issubclass(cls, Layer):
         networks = [lookup.network(name) for name in lookup.NETWORKS]
-        names = {
-            "enum": sorted({name for each in lookup.NETWORKS for name in lookup.analyses(each)})
-        }
+        names = {"enum": sorted(set().union(*map(lookup.analyses, lookup.NETWORKS)))}
         analysis = _either(names, {"type": "object", "properties": {"name": names}})
         special |= {
             "model": _either(*(_ref(each.model) for each in networks)),
@@ -116,18 +113,10 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
 
 
 def figure_schema() -> Schema:
-    """Return the schema."""
+    """Return the JSON schema of a figure file."""
     models = [lookup.network(name).model for name in lookup.NETWORKS]
-    parts: list[Any] = [
-        FigureFile,
-        *PANELS.values(),
-        *models,
-        Grid,
-        Experiment,
-        *_options("theory"),
-        *_options("simulation"),
-    ]
-    _, schema = models_json_schema(
-        [(part, "validation") for part in parts], schema_generator=_Generator
-    )
+    options = [*_options("theory"), *_options("simulation")]
+    parts: list[Any] = [FigureFile, *PANELS.values(), *models, Grid, Experiment, *options]
+    modes: list[Any] = [(part, "validation") for part in parts]
+    _, schema = models_json_schema(modes, schema_generator=_Generator)
     return {"$schema": _Generator.schema_dialect, **_ref(FigureFile), **schema}

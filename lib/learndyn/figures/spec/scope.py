@@ -8,7 +8,7 @@ import typing
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from learndyn.exceptions import Conflict, InputError, Key
+from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.spec.sections import SECTIONS, Path, Sections
 from learndyn.models.base import Frozen, as_number
 from learndyn.models.dotted import SHORTHAND
@@ -18,7 +18,7 @@ from learndyn.runs.registry import lookup
 
 OF_SIMULATION = ("N", "runs", "seed", "inputs")
 """The keys of `simulation` that may be named without it."""
-TAKEN = {*OF_SIMULATION, *SECTIONS, *formulas.RESERVED, "t", "formula", "file", "function"}
+RESERVED_NAMES = {*OF_SIMULATION, *SECTIONS, *formulas.RESERVED, "t", "formula", "file", "function"}
 
 
 class Expression(Frozen):
@@ -55,8 +55,8 @@ def _keys(description: type[Frozen], *within: str) -> tuple[tuple[Path, Any], ..
     return tuple(dict.fromkeys(found))
 
 
-def _in_model(key: Key) -> Path:
-    """Return the key that a place sets, whether it stands in a phase or in a list."""
+def _model_path(key: Key) -> Path:
+    """Return the model's key that a path sets, without list indices or the enclosing phase."""
     names = [part for name in key if isinstance(name, str) for part in name.split(".")]
     return tuple(names[:1] + names[2:] if names[:2] == ["model", "phases"] else names)
 
@@ -67,11 +67,11 @@ def check_name(name: str, network: str) -> None:
         raise InputError("a parameter's name has only the letters a to z, digits and _", name)
     if name in lookup.network(network).model.model_fields:
         raise InputError("is a key of the model; a parameter needs a name of its own", name)
-    if name in TAKEN or keyword.iskeyword(name):
+    if name in RESERVED_NAMES or keyword.iskeyword(name):
         raise InputError("this name is taken in a formula: use another", name)
 
 
-def _at(values: Any, path: Key) -> Any:
+def _value_at(values: Any, path: Key) -> Any:
     for i, name in enumerate(path):
         if isinstance(values, Mapping) and "formula" not in values:
             values = values.get(name)
@@ -80,14 +80,14 @@ def _at(values: Any, path: Key) -> Any:
     return values
 
 
-def _plain(number: float) -> float:
+def _as_int_if_whole(number: float) -> float:
     """Return a whole number as an integer, even if rounding has missed it, as in 0.1*30."""
     whole = abs(number) < 2**53 and math.isclose(number, round(number), rel_tol=1e-14)
     return round(number) if whole else number
 
 
 class Scope:
-    """The names at one place in a file. Its errors are keyed by section.
+    """Evaluates formulas at one place in a file. The keys of its errors start with the section.
 
     Args:
         full_N: What ``N`` stands for in a draft, whose simulation has a smaller one.
@@ -97,16 +97,16 @@ class Scope:
         self._model, self._sections = lookup.network(network).model, sections
         self._keys = _keys(self._model, "model")
         self._known = {"N": full_N} if full_N else {}
-        self._open: list[str] = []
+        self._evaluating: list[str] = []
         self.touched: set[Key] = set()
         """The keys whose values a formula has used."""
         self.links: dict[Key, str] = {}
-        """The formulas that were resolved, by their places."""
+        """The formulas evaluated so far, by their keys."""
 
     @functools.cached_property
     def names(self) -> dict[str, Key]:
-        """The place of each name."""
-        own = _at(self._sections.values, ("model", "rule", "parameters"))
+        """The key of each name that a formula may use."""
+        own = _value_at(self._sections.values, ("model", "rule", "parameters"))
         paths: list[tuple[str, ...]]
         paths = [("parameters", name) for name in self._sections["parameters"] or ()]
         paths += [path for path, kind in self._keys if kind is float]
@@ -114,38 +114,37 @@ class Scope:
             paths += [("model", "rule", "parameters", name) for name in own]
         return {".".join(path[1:]): path for path in paths} | {"N": ("simulation", "N")}
 
-    def value(self, name: str, *asker: str | int) -> float:
-        """Return what a name stands for. ``asker`` is the place of the formula that uses it."""
+    def value(self, name: str, *used_at: str | int) -> float:
+        """Return the value of a name. ``used_at`` is the key of the formula that uses it."""
         path = self.names[name]
         self.touched.add(path)
-        if name in self._open:
-            circle = " -> ".join([*self._open[self._open.index(name) :], name])
-            raise Conflict(f"the formulas go round in a circle: {circle}", *asker)
+        if name in self._evaluating:
+            circle = " -> ".join([*self._evaluating[self._evaluating.index(name) :], name])
+            raise Conflict(f"the formulas go round in a circle: {circle}", *used_at)
         if name not in self._known:
-            self._open.append(name)
+            self._evaluating.append(name)
             try:
-                self._known[name] = self._look_up(name, path, asker)
+                self._known[name] = self._look_up(name, path, used_at)
             finally:
-                self._open.pop()
+                self._evaluating.pop()
         return self._known[name]
 
-    def _look_up(self, name: str, path: Key, asker: Key) -> float:
-        given = _at(self._sections.values, path)
+    def _look_up(self, name: str, path: Key, used_at: Key) -> float:
+        given = _value_at(self._sections.values, path)
         if name == "N" and given is None:
-            lacking = (
-                "simulation has no N" if self._sections["simulation"] else "nothing is simulated"
-            )
-            raise Conflict(f"uses N, but {lacking} here; make it one of the parameters", *asker)
+            simulated = self._sections["simulation"]
+            lacking = "simulation has no N" if simulated else "nothing is simulated"
+            raise Conflict(f"uses N, but {lacking} here; make it one of the parameters", *used_at)
         if isinstance(given, Mapping) and "formula" in given:
             given = self.resolved(given, *path)
         try:
-            return as_number(self._implied(path) if given is None else given)
+            return as_number(self._default(path) if given is None else given)
         except InputError as error:
             if path[0] != "model":
                 raise error.at(*path) from None
-            raise Conflict(f"uses {name}, which is not a single number here", *asker) from None
+            raise Conflict(f"uses {name}, which is not a single number here", *used_at) from None
 
-    def _implied(self, path: Key) -> Any:
+    def _default(self, path: Key) -> Any:
         """Return the default of a model's key, or what its other keys imply."""
         plain = {k: v for k, v in self._sections["model"].items() if not formulas.within(v)}
         default = self._model.model_fields[str(path[1])].default
@@ -155,17 +154,17 @@ class Scope:
             default = self._model.parse(plain).describe()[str(path[1])]
             if path[1] in self._sections["model"].keys() - plain.keys():
                 default = None
-        return _at({"model": {path[1]: default}}, path)
+        return _value_at({"model": {path[1]: default}}, path)
 
     def formula(self, text: str, own: tuple[str, ...], *key: str | int) -> formulas.Formula:
-        """Check a formula in which the ``own`` names come before ours."""
+        """Parse a formula that may use its ``own`` arguments, as well as the names in scope."""
         try:
             return formulas.parse(text, tuple(dict.fromkeys([*own, *self.names])))
         except InputError as error:
             raise Conflict(error.cause, *key, "formula") from None
 
     def resolved(self, value: Any, *key: str | int) -> Any:
-        """Return the value at a key, with numbers for its formulas."""
+        """Return the value at a key, with its formulas replaced by numbers."""
         if isinstance(value, list | tuple):
             return [self.resolved(item, *key, i) for i, item in enumerate(value)]
         if not isinstance(value, Mapping):
@@ -176,14 +175,14 @@ class Scope:
         found = {name: self.resolved(item, *key, name) for name, item in value.items()}
         if function is None:
             return found
-        return self._bound(found, function.takes_in(str(value["formula"])), key)
+        return self._with_parameters(found, function.takes_in(str(value["formula"])), key)
 
     def _function_at(self, key: Key, text: str) -> type[Function] | None:
-        """Return the kind of function that a formula is here, or None if it stands for a number.
+        """Return the class of function that a formula at this key is; None if it is a number.
 
-        Where either may stand, as at a rate, it is a function only if it uses an argument.
+        Where both are allowed, as for a rate, it is a function only if it uses an argument.
         """
-        place = _in_model(key)
+        place = _model_path(key)
         kinds = [kind for path, kind in self._keys if path == place]
         function = next((kind for kind in kinds if kind is not float), None)
         if function and float in kinds and formulas.mentioned(text).isdisjoint(function.takes):
@@ -191,10 +190,8 @@ class Scope:
         return function
 
     def _number(self, value: Mapping[str, Any], key: Key) -> float:
-        try:
+        with errors_under(*key):
             text = Expression.parse(value).formula
-        except InputError as error:
-            raise error.under(*key) from None
         formula = self.formula(text, (), *key)
         values = {name: self.value(name, *key, "formula") for name in sorted(formula.used)}
         number = formula.value(values)
@@ -202,10 +199,12 @@ class Scope:
             given = ", ".join(f"{name} = {each:g}" for name, each in values.items())
             raise Conflict(f"has no finite value{f' at {given}' * bool(given)}", *key, "formula")
         self.links[key] = text
-        return _plain(number)
+        return _as_int_if_whole(number)
 
-    def _bound(self, function: dict[str, Any], takes: tuple[str, ...], key: Key) -> dict[str, Any]:
-        """Make the names that a function's formula takes from us into its own parameters."""
+    def _with_parameters(
+        self, function: dict[str, Any], takes: tuple[str, ...], key: Key
+    ) -> dict[str, Any]:
+        """Copy the names that a function's formula uses from the scope to its parameters."""
         own, text = function.get("parameters") or {}, " ".join(str(function["formula"]).split())
         if not isinstance(own, Mapping):
             return function

@@ -1,4 +1,4 @@
-"""The sections that a figure, its panels and their curves lay over one another."""
+"""The sections of a figure file, and how panels and curves override them."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,9 +15,9 @@ from learndyn.models.grid import RANGE_KEYS
 
 SECTIONS = ("model", "time", "theory", "simulation", "analysis", "parameters", "experiment")
 ALWAYS_ON = ("model", "time", "parameters")
-"""The sections that null leaves as they are."""
-WHOLE = {"analysis": "name", "experiment": "function"}
-"""With this key, a section replaces the one above it."""
+"""The sections that null does not switch off."""
+REPLACING_KEYS = {"analysis": "name", "experiment": "function"}
+"""A section that has this key replaces the inherited one, instead of being merged into it."""
 
 Path = tuple[str, ...]
 Named = Annotated[
@@ -62,12 +62,12 @@ class Layer(Frozen):
         return values
 
     def changes(self) -> Iterator[tuple[Path, Any, Key]]:
-        """Yield what this layer sets, its value, and its key; a whole comes before its leaves."""
+        """Yield (path, value, key in the file) for each override; a parent before its children."""
         for section in SECTIONS:
             values = getattr(self, section)
             if section not in self.model_fields_set or (values is None and section in ALWAYS_ON):
                 continue
-            if values is None or WHOLE.get(section) in values:
+            if values is None or REPLACING_KEYS.get(section) in values:
                 yield (section,), values, (section,)
             elif not values:
                 yield (section,), ..., (section,)
@@ -80,7 +80,7 @@ class Layer(Frozen):
 
 @dataclass(frozen=True)
 class Sections:
-    """The layers merged so far, with a note of where in the file each value was written."""
+    """The layers merged so far. ``origins`` pairs each path with its key in the file."""
 
     values: Mapping[str, Any] = field(default_factory=lambda: {"model": {}, "theory": {}})
     origins: tuple[tuple[Key, Key], ...] = ()
@@ -89,8 +89,8 @@ class Sections:
     def __getitem__(self, section: str) -> Any:
         return self.values.get(section)
 
-    def under(self, layer: Layer, where: Key) -> "Sections":
-        """Return these sections with a layer on top."""
+    def with_layer(self, layer: Layer, where: Key) -> "Sections":
+        """Return these sections with a layer's overrides applied."""
         sections = self
         if layer.experiment and self["simulation"] is None:
             sections = sections.set(("simulation",), {}, (*where, "simulation"))
@@ -121,8 +121,8 @@ class Sections:
         return Sections(values, (*self.origins, (place, where)), found)
 
     @contextmanager
-    def blamed(self, *section: str | int, otherwise: Key = ()) -> Iterator[None]:
-        """Re-key an error in a merged section to the place where the value was written."""
+    def locate_errors(self, *section: str | int, otherwise: Key = ()) -> Iterator[None]:
+        """Give an error in a merged section the key at which the value stands in the file."""
         try:
             yield
         except InputError as error:

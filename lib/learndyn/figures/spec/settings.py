@@ -1,7 +1,7 @@
-"""A figure's models and sizes in a sentence, so that no caption has to repeat a number.
+"""A sentence that gives a figure's models and sizes, so that captions need not repeat them.
 
-It says first what all curves share, then what each panel's do, then each curve's own. A key that it
-does not name is at its default, or on an axis.
+It gives what all curves share, then what the curves of each panel share, then the rest. A key that
+it omits has its default value, or is on an axis.
 """
 
 import json
@@ -25,21 +25,21 @@ ALWAYS = {
 }
 """The keys that are named even at their defaults."""
 SIZES = ("N", "runs", "inputs")
-"""These speak of simulations alone, so a curve without one does not contradict them."""
-UNSAID = ("t", "x", "y", "method", "seed")
-"""Options that the picture shows, or that the record alone need hold."""
-WHOLE = {"timescale", "steps", "points", "best_at", "hermite"}
-"""The keys of the forms that one phrase gives."""
+"""Keys of simulations only. A curve without a simulation does not count as differing in them."""
+OMITTED = ("t", "x", "y", "method", "seed")
+"""Options that the plot shows, or that matter only to the record."""
+SINGLE_PHRASE = {"timescale", "steps", "points", "best_at", "hermite"}
+"""A mapping with one of these keys is described in one phrase, and not key by key."""
 
 Phrases = dict[str, str | None]
 """The words for each key's value; None for a key that changes along the curve."""
 
 
-class Title(str):
-    """A function's formula or name, which keeps its letters as they are."""
+class FunctionName(str):
+    """A function's formula or name, whose letter case is kept."""
 
 
-def _said(key: str, value: Any) -> str:
+def _phrase(key: str, value: Any) -> str:
     if key == "runs":
         return f"{value} run{'s' * (value != 1)}"
     if key in ("inputs", "activation", "rule") and isinstance(value, str):
@@ -49,7 +49,7 @@ def _said(key: str, value: Any) -> str:
         return equation(key, f"${a}/(1 + t{f'/{b}' * (b != '1')}){f'^{{{c}}}' * (c != '1')}$")
     if key == "activation" and isinstance(value, Mapping):
         return f"{labels.describe([(('model', key), value)], True)[0]} units"
-    if isinstance(value, Title) and key != "teacher.tau":
+    if isinstance(value, FunctionName) and key != "teacher.tau":
         return labels.describe([(("model", key, "formula"), value)], True)[0]
     if isinstance(value, bool):
         return symbol(key) if value else f"{symbol(key)} off"
@@ -59,17 +59,15 @@ def _said(key: str, value: Any) -> str:
 
 
 def _leaves(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield dotted keys. A schedule stays whole, and a function's own key holds its name."""
+    """Yield (dotted key, value). A schedule is not split, and a function's value is its name."""
     for name, value in values.items():
         key = within + name
-        if not isinstance(value, Mapping) or value.keys() & WHOLE:
+        if not isinstance(value, Mapping) or value.keys() & SINGLE_PHRASE:
             yield key, value
             continue
         if title := value.get("name") or value.get("function") or value.get("formula"):
-            yield (
-                key,
-                title if "name" in value else Title(f"{title}{'()' * bool(value['function'])}"),
-            )
+            function = FunctionName(f"{title}{'()' * bool(value.get('function'))}")
+            yield key, title if "name" in value else function
         own = value.get("parameters", value)
         inner = f"{key}.{'parameters.' * ('parameters' in value)}"
         yield from _leaves({k: v for k, v in own.items() if k != "name"}, inner)
@@ -84,23 +82,21 @@ def _of_run(request: CurveRequest, wanted: set[str]) -> Phrases:
     found: Phrases
     if request.method == "experiment":
         found = {"experiment": f"{model['function']}() of {model['file']}"}
-        found |= {f"experiment.{k}": _said(k, v) for k, v in model["parameters"].items()}
+        found |= {f"experiment.{k}": _phrase(k, v) for k, v in model["parameters"].items()}
     else:
         values = {k: v for k, v in _leaves(model) if v not in (None, []) and v is not False}
-        keys = [
-            *ALWAYS[request.model.network],
-            *(k for k in values if k in wanted or ".parameters." in k),
-        ]
+        changed = [key for key in values if key in wanted or ".parameters." in key]
+        keys = [*ALWAYS[request.model.network], *changed]
         keys.sort(key="phases".__eq__)  # after what they change
-        found = {key: _said(key, values[key]) for key in keys}
+        found = {key: _phrase(key, values[key]) for key in keys}
     named = [*SIZES] if request.source == "simulation" else []
     if request.source != "guide":
-        named += sorted(_in_use(request.options) - {*UNSAID})
-    return found | {key: _said(key, options[key]) for key in named if key in options}
+        named += sorted(_in_use(request.options) - {*OMITTED})
+    return found | {key: _phrase(key, options[key]) for key in named if key in options}
 
 
 def _written(curve: Curve, first: CurveRequest) -> dict[str, Any]:
-    """Return the keys of the model that are better said as they were written than by numbers."""
+    """Return the model's keys that are described as the file has them, and not by their values."""
     found = {key: json.loads(text) for key, text in curve.written}
     for key in curve.varied:
         if key.startswith("model.phases."):
@@ -112,26 +108,23 @@ def _written(curve: Curve, first: CurveRequest) -> dict[str, Any]:
 def _of_curve(
     panel: Panel, curve: Curve, requests: Sequence[CurveRequest], wanted: set[str]
 ) -> Phrases:
-    ours = any(request.method != "experiment" for request in requests)
-    found: Phrases = {name: _said(name, v) for name, v in curve.parameters.items() if ours}
+    built_in = any(request.method != "experiment" for request in requests)
+    found: Phrases = {name: _phrase(name, v) for name, v in curve.parameters.items() if built_in}
     for request in requests:
         for key, phrase in _of_run(request, wanted).items():
             if found.setdefault(key, phrase) != phrase and curve.varied:
                 found[key] = None
-    written = _written(curve, requests[0]) if ours else {}
+    written = _written(curve, requests[0]) if built_in else {}
     for name, value in written.items():
         own = value.items() if name in SECTIONS else [("", value)]
-        found |= {
-            key: _said(key, item)
-            for part, item in own
-            if (key := f"{name}.{part}".rstrip(".")) in found
-        }
+        keyed = {f"{name}.{part}".rstrip("."): item for part, item in own}
+        found |= {key: _phrase(key, item) for key, item in keyed.items() if key in found}
     if not curve.varied:
         return found
     timed = [r for r in requests if r.source == "simulation"] or requests
     ends = {t[-1] for r in timed if (t := getattr(r.options, "t", None))}
     if len(ends) == 1 and not any("options.t" in request.linked for request in requests):
-        found["t"] = f"{'up to' if panel.options.get('at_minimum') else 'at'} {_said('t', *ends)}"
+        found["t"] = f"{'up to' if panel.options.get('at_minimum') else 'at'} {_phrase('t', *ends)}"
     for path, text in curve.links:
         key = ".".join(map(str, path[path[0] != "experiment" :])).replace("t.parameters.", "t.")
         if path[0] == "model" and path[1] in written:
@@ -151,7 +144,7 @@ def _of_curve(
 
 
 def _common(curves: Iterable[Phrases]) -> Phrases:
-    """Return the phrases that no curve contradicts."""
+    """Return the phrases that are the same for all curves."""
     curves = [each for each in curves if each]
     found: Phrases = {}
     for key in dict.fromkeys(key for each in curves for key in each):
@@ -170,41 +163,38 @@ def _listed(phrases: Phrases) -> str:
 
 
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
-    """Describe labelled curves of one panel, but for what has been said."""
+    """Describe the (label, phrases) of one panel's curves, without the phrases in ``said``."""
     shared = _without(_common(phrases for _, phrases in curves), said)
     own = {label: _listed(_without(phrases, said | shared)) for label, phrases in curves}
     parts = [_listed(shared)]
     for label, text in own.items():
-        told = {each.removesuffix(" rule").removesuffix(" units") for each in text.split(", ")}
-        name = ", ".join(each for each in label.split(", ") if each not in told)
+        repeated = {each.removesuffix(" rule").removesuffix(" units") for each in text.split(", ")}
+        name = ", ".join(each for each in label.split(", ") if each not in repeated)
         parts += [f"{name}: " * bool(name) + text] if text else []
     sides = [part.partition(" = ") for part in parts[1:]]
     if len(sides) > 1 and all(a == sides[0][0] and b and " " not in c for a, b, c in sides):
         *first, last = (f"{'$' * (c.count('$') % 2)}{c}" for _, _, c in sides)
-        values = f"{', '.join(first)} or {last}"
-        parts[1:] = [
-            f"{sides[0][0]}{'$' * (sides[0][0].count('$') % 2)} = {values}".replace("$ = $", " = ")
-        ]
+        key = sides[0][0] + "$" * (sides[0][0].count("$") % 2)
+        parts[1:] = [f"{key} = {', '.join(first)} or {last}".replace("$ = $", " = ")]
     return parts
 
 
 def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
-    ours, theirs = [], []
+    """Describe a figure's settings. ``requests`` has those of each curve of each panel."""
+    built_in, of_experiments = [], []
     for panel, of_curves in zip(panels, requests, strict=True):
         wanted = {key for each in of_curves for request in each for key in _in_use(request.model)}
-        curves = [
-            (
-                curve.label or f"curve {i}" * (len(of_curves) > 1),
-                _of_curve(panel, curve, own, wanted),
-            )
-            for i, (curve, own) in enumerate(zip(panel.curves, of_curves, strict=True), start=1)
-            if own
-        ]
-        ours.append([each for each in curves if "experiment" not in each[1]])
-        theirs.append([each for each in curves if "experiment" in each[1]])
-    said = _common(phrases for curves in ours for _, phrases in curves)
+        curves = []
+        for i, (curve, runs) in enumerate(zip(panel.curves, of_curves, strict=True), start=1):
+            label = curve.label or f"curve {i}" * (len(of_curves) > 1)
+            curves += [(label, _of_curve(panel, curve, runs, wanted))] if runs else []
+        built_in.append([each for each in curves if "experiment" not in each[1]])
+        of_experiments.append([each for each in curves if "experiment" in each[1]])
+    said = _common(phrases for curves in built_in for _, phrases in curves)
     texts: dict[str, list[str]] = {}
-    for letter, curves, experiments in zip(string.ascii_lowercase, ours, theirs, strict=False):
+    for letter, curves, experiments in zip(
+        string.ascii_lowercase, built_in, of_experiments, strict=False
+    ):
         own = _of_curves(experiments, {})
         if len(experiments) == 1 and experiments[0][0]:
             own[0] = f"{experiments[0][0]}: {own[0]}"

@@ -1,4 +1,4 @@
-"""Holding a whole figure to the limits, as its panels are added up."""
+"""Checking the total size of a figure against the limits, panel by panel."""
 
 import contextlib
 import math
@@ -9,7 +9,8 @@ from typing import Any
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.spec.panel import PanelSpec
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.figures.spec.quantities import Requests
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.models.limits import Limits
 from learndyn.runs.registry import lookup
 
@@ -24,46 +25,39 @@ class Sizes:
         self._totals[name] += amount
         self._limits.check(name, self._totals[name], *where)
 
-    def foresee(self, panels: Sequence[PanelSpec], top: Requester) -> None:
-        """Count what the file states outright, since requesting all of it could take minutes."""
+    def add_estimates(self, panels: Sequence[PanelSpec], top: RequestBuilder) -> None:
+        """Count curves and cells from the file alone, as making their requests could be slow."""
         least_rows = 0
         for i, panel in enumerate(panels):
             for curve in panel.curves:
                 count = math.prod(map(len, (panel.sweep | curve.sweep).values()))
                 count = 1 if curve.data else count
                 self.add("curves", count, ("panels",))
-                self.add("cells", count * panel.cells(curve), ("panels", i))
+                if sizes := [grid.size() for *_, grid in panel.grids(curve)]:
+                    self.add("cells", count * math.prod(sizes), ("panels", i))
                 if panel.plot == "curves" and not curve.data:
-                    with contextlib.suppress(InputError):  # it is named later, with its place
-                        sections = top.sections.under(panel, ()).under(curve, ())
-                        times = (
-                            replace(top, sections=sections).grid().size(sections["theory"] is None)
-                        )
+                    with contextlib.suppress(InputError):  # reported later, with its line
+                        sections = top.sections.with_layer(panel, ()).with_layer(curve, ())
+                        grid = replace(top, sections=sections).grid()
+                        times = grid.size(simulated=sections["theory"] is None)
                         least_rows += count * times * len(getattr(panel, "show", ()))
                     self._limits.check("rows", least_rows, "panels", i)
 
-    def add_view(
-        self, view: Mapping[str, Any], curves: Sequence[Sequence[CurveRequest]], where: Key
-    ) -> None:
+    def add_view(self, view: Mapping[str, Any], curves: Requests, where: Key) -> None:
         """Count what one pair of axes draws."""
         if "matrix" in view:
             names = lookup.quantities(curves[view["curve"]][0])
             self.add("cells", sum(name.startswith(f"{view['matrix']}[") for name in names), where)
         elif isinstance(view.get("show"), list):
-            points = sum(
-                _points(request) * (1 + (view.get("summary") == "runs") * _runs(request))
-                for requests in curves
-                for request in requests
-            )
+            each_run = view.get("summary") == "runs"
+            points = sum(_points(request, each_run) for requests in curves for request in requests)
             self.add("lines", len(view["show"]) * len(curves), (*where, "show"))
             self.add("rows", len(view["show"]) * points, (*where, "show"))
 
 
-def _runs(request: CurveRequest) -> int:
-    return getattr(request.options, "runs", 0)
-
-
-def _points(request: CurveRequest) -> int:
+def _points(request: CurveRequest, each_run: bool) -> int:
+    """Return the values that are drawn of one quantity: its mean, and perhaps each run."""
+    lines = 1 + each_run * getattr(request.options, "runs", 0)
     if request.over:
-        return math.prod(len(values) for _, values in request.over)
-    return len(getattr(request.options, "t", "1")) if request.at is None else 1
+        return lines * math.prod(len(values) for _, values in request.over)
+    return lines * (len(getattr(request.options, "t", "1")) if request.at is None else 1)

@@ -23,9 +23,7 @@ def read_style(path: Path) -> dict[str, str]:
     settings: dict[str, str] = {}
 
     def take(number: int, line: str) -> None:
-        key, colon, value = (
-            part.strip() for part in _BEFORE_COMMENT.findall(line)[0].partition(":")
-        )
+        key, colon, value = map(str.strip, _BEFORE_COMMENT.findall(line)[0].partition(":"))
         if key in settings or (key and not colon):
             cause = "repeated key" if colon else "should be 'key: value'"
             raise InputError(f"{path}, line {number}: {key}: {cause}")
@@ -47,7 +45,7 @@ def any_backend() -> Iterator[None]:
 
 
 def check_style(path: Path, settings: dict[str, str]) -> None:
-    """Have matplotlib check the settings. This is slow, so it waits until a plot is due."""
+    """Have matplotlib check the settings. This is slow, so it is done only before drawing."""
     with any_backend():
         import matplotlib
 

@@ -1,4 +1,4 @@
-"""Reading a YAML file within limits, and pointing at its lines."""
+"""Reading a YAML file within limits, and giving errors their line numbers."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from learndyn import sources
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.error_recovery import all_mistakes
+from learndyn.figures.spec.error_recovery import all_errors
 from learndyn.models.limits import Limits
 
 STANDARD_TAG = "tag:yaml.org,2002:"
@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 class YamlFile:
-    """A file's data. Every scalar but null stays text, for the model that knows its type.
+    """A file's data. Every scalar except null stays text until a field of known type parses it.
 
     So the label ``1.10`` keeps its zero, and a number means the same in quotes or out of them.
     """
@@ -30,7 +30,7 @@ class YamlFile:
         self.path, self.limits = path, limits
         self.lines: dict[Key, int] = {}
         self._values, self._repeated = 0, list[InputError]()
-        with self.blamed():
+        with self.locate_errors():
             root = self._compose()
             self.data = None if root is None else self._build(root, (), 1)
 
@@ -38,33 +38,33 @@ class YamlFile:
         keys = (error.key[:end] for end in range(len(error.key), 0, -1))
         return next((self.lines[key] for key in keys if key in self.lines), 0)
 
-    def _placed(self, error: InputError) -> str:
+    def _message(self, error: InputError) -> str:
         line = self._line(error)
         return f"{self.path}{f', line {line}' if line else ''}: {error}"
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locate_errors(self) -> Iterator[None]:
         """Add this file's name, and the line of the key, to any `InputError`."""
         try:
             yield
         except InputError as error:
-            raise InputError(self._placed(error)) from None
+            raise InputError(self._message(error)) from None
 
     def read(self, reader: Callable[[Any, bool], Result]) -> Result:
-        """Return what ``reader`` makes of the data, or raise one error with all its mistakes.
+        """Return what ``reader`` makes of the data, or raise one error with all its problems.
 
-        Its second argument tells whether it is only being asked to find more of them.
+        The second argument of ``reader`` is true when it is called only to find more errors.
         """
         errors = list(self._repeated)
         try:
             result = reader(self.data, False)
         except InputError as error:
-            errors += all_mistakes(self.data, error, lambda data: reader(data, True))
+            errors += all_errors(self.data, error, lambda data: reader(data, True))
         if errors:
             errors.sort(key=self._line)
-            # An alias repeats a mistake under other keys, but on the same line.
+            # An alias repeats an error under other keys, but on the same line.
             distinct = {(self._line(e), e.key[-1:], e.cause): e for e in reversed(errors)}
-            lines = [self._placed(each) for each in errors if each in distinct.values()]
+            lines = [self._message(each) for each in errors if each in distinct.values()]
             raise InputError("\n".join(lines))
         return result
 
@@ -82,9 +82,8 @@ class YamlFile:
         except YAMLError as error:
             raise InputError(f"is not valid YAML: {_explain(error)}") from None
         except AssertionError:  # how ruamel.yaml refuses a version
-            raise InputError(
-                "asks for a YAML other than 1.1 or 1.2: delete its %YAML line"
-            ) from None
+            cause = "asks for a YAML other than 1.1 or 1.2: delete its %YAML line"
+            raise InputError(cause) from None
 
     def _build(self, node: Node, key: Key, depth: int) -> Any:
         self._values += 1
@@ -108,9 +107,8 @@ class YamlFile:
             here = (*key, name.value)
             first, self.lines[here] = self.lines.get(here), name.start_mark.line + 1
             if name.value in own:
-                self._repeated.append(
-                    InputError(f"repeated key, first given on line {first}", *here)
-                )
+                cause = f"repeated key, first given on line {first}"
+                self._repeated.append(InputError(cause, *here))
             own[name.value] = self._build(value, here, depth + 1)
         merged = own.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:

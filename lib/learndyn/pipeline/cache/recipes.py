@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from learndyn import sources
+from learndyn.claims import groups
 from learndyn.exceptions import InputError
 from learndyn.models.functions.function import in_files
 from learndyn.pipeline.cache.records import (
@@ -130,7 +131,8 @@ def for_ledger(
     parts: Iterable[str] = (),
 ) -> LedgerRecipe:
     """Return the recipe of a group of claims, of a figure's agreement, or of the whole ledger."""
-    modules = [f"learndyn.claims.{name if part == 'claims' else part}", *plot_modules(panels)]
+    own = groups.modules(name) if part == "claims" else [f"learndyn.claims.{part}"]
+    modules = [*own, *plot_modules(panels)]
     software = _software(modules + ["learndyn.pipeline.cache.storage"] * bool(kinds))
     return LedgerRecipe(
         type=part, name=name, panels=[*panels], kinds={**(kinds or {})}, parts=[*parts], **software

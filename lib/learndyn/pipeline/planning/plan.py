@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from learndyn.claims.expected import GROUPS
+from learndyn.claims.groups import GROUPS
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.figure import resolve
 from learndyn.figures.spec.project import Project

@@ -60,7 +60,8 @@ def _forms(entry: Mapping[str, Any]) -> tuple[str, str, str]:
     """Return an entry's LaTeX, and for a number also its bare value and standard error."""
     if "text" in entry:
         return as_latex(entry["text"]), "", ""
-    return rounded(**entry), *bare(entry["value"], entry["stderr"], entry["digits"])
+    error = entry.get("error")  # older records have none
+    return rounded(**entry), *bare(entry["value"], entry["stderr"], entry["digits"], error)
 
 
 def as_quoted(entry: Mapping[str, Any]) -> str:

@@ -1,28 +1,23 @@
 """Quantities against time."""
 
 from collections.abc import Sequence
-from typing import TypedDict
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from learndyn.figures.layout import Panel
-from learndyn.figures.plots.derived import dataset, each_use, with_given
-from learndyn.figures.plots.lines import Entry, draw_lines
-from learndyn.figures.plots.series import Runs, Series, along, estimate, stated_error, summarise
+from learndyn.figures.layout import CurvesView, Panel
+from learndyn.figures.plots.derived import curve_runs, dataset, with_data_and_guides
+from learndyn.figures.plots.lines import LegendEntry, draw_lines
+from learndyn.figures.plots.series import (
+    Runs,
+    Series,
+    broadcast_like,
+    estimate,
+    stated_error,
+    summarise,
+)
 from learndyn.figures.plots.text import axis_label
-
-
-class View(TypedDict):
-    """A record of format 1 has only ``show`` and ``difference``."""
-
-    show: list[str]
-    derived: list[tuple[str, str, list[str]]]
-    """The name, the formula and the arguments of each quantity that is a formula."""
-    abscissa: str
-    difference: bool
-    summary: str
 
 
 def _total_error(terms: Sequence[xr.Dataset], quantity: str) -> xr.DataArray | None:
@@ -34,9 +29,9 @@ def _total_error(terms: Sequence[xr.Dataset], quantity: str) -> xr.DataArray | N
     return sum(known[1:], known[0])
 
 
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:
     """Return each quantity in time. A guide with a ``t_star`` is a single point."""
-    uses = list(each_use(panel, runs))
+    uses = list(curve_runs(panel, runs))
     times = [run.t.values for *_, run in uses if "t" in run.coords]
     times = times or [np.array(curve.data.x) for curve in panel.curves if curve.data]
     span = np.unique(np.concatenate(times or [[0.0, 1.0]]))
@@ -54,26 +49,22 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
         for quantity in view["show"]:
             if (found := estimate(run, quantity)) is None:
                 continue
-            value, stderr = np.broadcast_to(found[0].values, t.shape), along(found[1], t)
+            value, stderr = np.broadcast_to(found[0].values, t.shape), broadcast_like(found[1], t)
             parts = summarise([run], quantity, view.get("summary", "mean"))
-            error = along(_total_error(terms, quantity), t)
+            error = broadcast_like(_total_error(terms, quantity), t)
             each = Series(curve, number, use, quantity, t, value, stderr, error=error, parts=parts)
             series.append(each.on_scale(panel.frame.yscale == "log"))
-    return with_given(panel, view["show"][0], series)
+    return with_data_and_guides(panel, view["show"][0], series)
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: CurvesView, series: list[Series]) -> list[LegendEntry]:
     entries, names = draw_lines(axes, panel, series), axis_label(panel, view["show"])
     if view["difference"]:
         axes.axhline(0, color="0.6", linewidth=0.5, zorder=0, gid="background")
-        names = [
-            rf"$\Delta {name[1:]}"
-            if name[0] == "$" and name.count("$") == 2 and not view.get("derived")
-            else f"change in {name}"
-            for name in names
-        ]
-        entries = [
-            (handle, f"{text} \N{MINUS SIGN} {panel.curves[0].label}") for handle, text in entries
-        ]
+        for i, name in enumerate(names):
+            is_symbol = name[0] == "$" and name.count("$") == 2 and not view.get("derived")
+            names[i] = rf"$\Delta {name[1:]}" if is_symbol else f"change in {name}"
+        first = panel.curves[0].label
+        entries = [(handle, f"{text} \N{MINUS SIGN} {first}") for handle, text in entries]
     axes.set(xlabel=axis_label(panel, [view.get("abscissa", "t")])[0], ylabel=",  ".join(names))
     return entries

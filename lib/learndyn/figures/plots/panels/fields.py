@@ -1,48 +1,43 @@
 """The density of the student's field."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from learndyn.figures.layout import Panel
-from learndyn.figures.plots.derived import each_use
-from learndyn.figures.plots.lines import Entry
-from learndyn.figures.plots.series import Runs, Series, along, average, stated_error
+from learndyn.figures.layout import FieldsView, Panel
+from learndyn.figures.plots.derived import curve_runs
+from learndyn.figures.plots.lines import LegendEntry
+from learndyn.figures.plots.series import Runs, Series, average, broadcast_like, stated_error
 from learndyn.figures.symbols import symbol
 
-DEEPEST = 1e-5
-"""How far below its peak a density is followed on a log scale; its tails fall without end."""
+LOG_RANGE = 1e-5
+"""On a log scale, a density is drawn down to this fraction of its peak."""
 
 
-class View(TypedDict):
-    t: float
-    aligned: bool
-
-
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+def tabulate(panel: Panel, view: FieldsView, runs: Runs) -> list[Series]:
     """Return each density at the panel's time."""
     series = []
-    for curve, number, use, run in each_use(panel, runs):
+    for curve, number, use, run in curve_runs(panel, runs):
         name, where = "aligned_density" if view.get("aligned") else "density", {"t": view["t"]}
         if use.constants:
             name, where = "conditional_density", where | {k: use.constants[k] for k in "yT"}
         x, chosen = run.x.values, run.sel(where)
         mean, stderr = average(chosen[name])
-        error = along(stated_error(chosen, name), x)
-        each = Series(curve, number, use, name, x, mean.values, along(stderr, x), error=error)
+        error = broadcast_like(stated_error(chosen, name), x)
+        each = Series(
+            curve, number, use, name, x, mean.values, broadcast_like(stderr, x), error=error
+        )
         series.append(replace(each, samples=chosen[name].values) if "run" in run.dims else each)
     return series
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
-    entries: dict[str, Entry] = {}
+def draw(axes: Axes, panel: Panel, view: FieldsView, series: list[Series]) -> list[LegendEntry]:
+    entries: dict[str, LegendEntry] = {}
     for each in sorted(series, key=lambda each: each.use.source):
-        style, label = each.look, each.curve.label or each.use.source
+        style, label = each.style, each.curve.label or each.use.source
         if each.use.source == "simulation":
             width = each.x[1] - each.x[0]
             face, edge = to_rgba(style["color"], 0.15), to_rgba(style["color"], 0.6)
@@ -61,7 +56,7 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
     highest = max(np.nanmax(each.value, initial=0) for each in series)
     if axes.get_yscale() == "linear":
         axes.set_ylim(0, None)
-    elif axes.get_ylim()[0] < highest * DEEPEST:
-        axes.set_ylim(highest * DEEPEST, 2 * highest)
+    elif axes.get_ylim()[0] < highest * LOG_RANGE:
+        axes.set_ylim(highest * LOG_RANGE, 2 * highest)
     axes.set_title(f"$t = {view['t']:g}$", loc="left")
     return list(entries.values())

@@ -1,44 +1,26 @@
 """A quantity over a plane of two parameters."""
 
-from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from learndyn.figures.layout import Panel
-from learndyn.figures.plots.axes import whole_ticks
-from learndyn.figures.plots.derived import each_use
-from learndyn.figures.plots.lines import Entry
+from learndyn.figures.layout import MapView, Panel
+from learndyn.figures.plots.axes import integer_ticks
+from learndyn.figures.plots.derived import curve_runs
+from learndyn.figures.plots.lines import LegendEntry
 from learndyn.figures.plots.series import Array, Runs, Series, select, stated_error
 from learndyn.figures.plots.styles import DASHES
 from learndyn.figures.plots.text import axis_label, literal
 from learndyn.figures.symbols import symbol
 
 
-class Region(TypedDict):
-    label: str
-    x: float
-    y: float
-
-
-class View(TypedDict):
-    show: str
-    derived: list[tuple[str, str, list[str]]]
-    boundaries: list[list[str]]
-    regions: list[Region]
-    across: str
-    up: str
-
-
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
-    """Return the colours, and then the boundaries, whose value is their place across."""
-    series = []
-    for (curve, number, use, run), names in zip(
-        each_use(panel, runs), [[view["show"]], *view["boundaries"]], strict=True
-    ):
+def tabulate(panel: Panel, view: MapView, runs: Runs) -> list[Series]:
+    """Return the series of the colours, and then of each boundary, whose value is its x."""
+    series, shown = [], [[view["show"]], *view["boundaries"]]
+    for (curve, number, use, run), names in zip(curve_runs(panel, runs), shown, strict=True):
         for name in names:
             values = select(run, name)
             if values is None:
@@ -62,7 +44,7 @@ def _edges(centres: Array, scale: str) -> Array:
     return np.concatenate([centres[:1] - half[0], centres[:-1] + half, centres[-1:] + half[-1]])
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: MapView, series: list[Series]) -> list[LegendEntry]:
     colours, *boundaries = series
     x, y = np.unique(colours.x), np.unique(np.asarray(colours.y))
     values = colours.value.reshape(len(y), len(x))
@@ -72,11 +54,11 @@ def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     axes.set_xlabel(symbol(view["across"].partition(".")[2]))
     axes.set_ylabel(symbol(view["up"].partition(".")[2]))
-    whole_ticks(axes.xaxis, x)
-    whole_ticks(axes.yaxis, y)
+    integer_ticks(axes.xaxis, x)
+    integer_ticks(axes.yaxis, y)
 
     halo = [withStroke(linewidth=2.4, foreground="white")]
-    entries: list[Entry] = []
+    entries: list[LegendEntry] = []
     for i, each in enumerate(boundaries):
         dashes: Any = DASHES[i % len(DASHES)]
         axes.plot(each.x, np.asarray(each.y), color="black", linestyle=dashes, path_effects=halo)

@@ -1,15 +1,14 @@
 """A matrix as a heat map."""
 
 from collections.abc import Sequence
-from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from learndyn.figures.layout import Panel
-from learndyn.figures.plots.lines import Entry
-from learndyn.figures.plots.series import Runs, Series, along, estimate, stated_error
+from learndyn.figures.layout import MatrixView, Panel
+from learndyn.figures.plots.lines import LegendEntry
+from learndyn.figures.plots.series import Runs, Series, broadcast_like, estimate, stated_error
 from learndyn.figures.plots.text import literal
 from learndyn.figures.symbols import symbol
 
@@ -17,13 +16,7 @@ MOST_NUMBERED = 6
 """Up to this many rows and columns, each cell shows its value, and no colour bar is needed."""
 
 
-class View(TypedDict):
-    curve: int
-    source: str
-    matrix: str
-
-
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+def tabulate(panel: Panel, view: MatrixView, runs: Runs) -> list[Series]:
     """Return each entry at the last time, row by row."""
     number, name = view["curve"], view["matrix"]
     curve = panel.curves[number]
@@ -33,33 +26,35 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
     for row, column in np.ndindex(last[name.removesuffix("_std")].shape[-2:]):
         entry = f"{name}[{row + 1},{column + 1}]"
         if (found := estimate(last, entry)) is not None:
-            value, stderr = found[0].values, along(found[1], t)
-            error = along(stated_error(last, entry), t)
+            value, stderr = found[0].values, broadcast_like(found[1], t)
+            error = broadcast_like(stated_error(last, entry), t)
             series.append(Series(curve, number, use, entry, t, value, stderr, error=error))
     return series
 
 
 def share_scale(series: Sequence[Series]) -> None:
     """Give all the matrices of a figure one scale of colours."""
-    reach = float(f"{max((abs(each.value[0]) for each in series), default=0):.2g}") or 1
+    limit = float(f"{max((abs(each.value[0]) for each in series), default=0):.2g}") or 1
     for each in series:
-        each.look["reach"] = reach
+        each.style["limit"] = limit
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: MatrixView, series: list[Series]) -> list[LegendEntry]:
     last = series[-1]
     rows, columns = map(int, last.quantity.partition("[")[2].rstrip("]").split(","))
     values = np.reshape([each.value for each in series], (rows, columns))
-    reach = last.look["reach"]
+    limit = last.style["limit"]
     edges = np.arange(columns + 1) + 0.5, np.arange(rows + 1) + 0.5
-    mesh = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=-reach, vmax=reach)
+    mesh = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=-limit, vmax=limit)
     if max(rows, columns) > MOST_NUMBERED:
         axes.figure.colorbar(mesh, ax=axes)
     for (row, column), value in np.ndenumerate(values):
         if max(rows, columns) <= MOST_NUMBERED:
             text = f"{round(value, 2) + 0:.2f}".replace("-", "\N{MINUS SIGN}")
-            ink = "white" if abs(value) > 0.6 * reach else "black"
-            axes.text(column + 1, row + 1, text, color=ink, ha="center", va="center", size="small")
+            colour = "white" if abs(value) > 0.6 * limit else "black"
+            axes.text(
+                column + 1, row + 1, text, color=colour, ha="center", va="center", size="small"
+            )
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(MOST_NUMBERED + 1, integer=True, min_n_ticks=1))
     axes.tick_params(length=0)

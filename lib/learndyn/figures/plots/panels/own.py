@@ -1,6 +1,5 @@
 """A panel that the user's own function draws."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,18 +8,12 @@ from matplotlib.axes import Axes
 
 from learndyn import usercode
 from learndyn.exceptions import InputError
-from learndyn.figures.layout import Panel, Table
+from learndyn.figures.layout import OwnView, Panel, Table
 from learndyn.figures.plots.derived import dataset
-from learndyn.figures.plots.lines import Entry
+from learndyn.figures.plots.lines import LegendEntry
 from learndyn.figures.plots.panels import curves
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.figures.plots.text import literal
-
-
-class View(curves.View):
-    file: str
-    function: str
-    parameters: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -47,28 +40,20 @@ def _data(table: Table | None) -> xr.Dataset | None:
     return xr.Dataset({name: ("row", list(each)) for name, each in columns.items() if each})
 
 
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+def tabulate(panel: Panel, view: OwnView, runs: Runs) -> list[Series]:
     series = _WithRuns(curves.tabulate(panel, view, runs))
     series.runs = runs
     return series
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: OwnView, series: list[Series]) -> list[LegendEntry]:
     """Call the function on copies of the runs. Unless it makes a legend, one is placed for it."""
     runs, given = getattr(series, "runs", {}), []
     for curve in panel.curves:
-        theory, simulation, guides = (
-            [
-                dataset(panel, use, runs).copy(deep=True)
-                for use in curve.uses
-                if use.source == source
-            ]
-            for source in ("theory", "simulation", "guide")
-        )
-        found = (each[0] if each else None for each in (theory, simulation))
-        given.append(
-            OwnCurve(literal(curve.label), next(found), next(found), guides, _data(curve.data))
-        )
+        copies = [(use.source, dataset(panel, use, runs).copy(deep=True)) for use in curve.uses]
+        theory, simulation = map(dict(copies).get, ("theory", "simulation"))
+        guides = [run for source, run in copies if source == "guide"]
+        given.append(OwnCurve(literal(curve.label), theory, simulation, guides, _data(curve.data)))
     file = Path(view["file"])
     try:
         with usercode.importing_beside(file):

@@ -1,19 +1,18 @@
 """Quantities against a parameter."""
 
 import math
-from collections.abc import Sequence
+import warnings
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypedDict
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from learndyn.figures.layout import CurveRun, Panel
-from learndyn.figures.plots.axes import whole_ticks
-from learndyn.figures.plots.derived import dataset, with_given
-from learndyn.figures.plots.lines import Entry, draw_lines
+from learndyn.figures.layout import CurveRun, Panel, ScanView
+from learndyn.figures.plots.axes import integer_ticks
+from learndyn.figures.plots.derived import dataset, with_data_and_guides
+from learndyn.figures.plots.lines import LegendEntry, draw_lines
 from learndyn.figures.plots.series import (
     Array,
     Runs,
@@ -23,26 +22,12 @@ from learndyn.figures.plots.series import (
     summarise,
     times,
 )
-from learndyn.figures.plots.stopping import at_minimum
 from learndyn.figures.plots.text import axis_label
 from learndyn.figures.symbols import PROPER_NAMES
+from learndyn.numerics.minimum import locate
 
 
-class View(TypedDict):
-    show: list[str]
-    names: list[str]
-    """The words that stand at 1, 2, and so on, where those are varied."""
-    derived: list[tuple[str, str, list[str]]]
-    summary: str
-    abscissa: str
-    parametric: bool
-    power: float
-    time_power: float
-    dots: bool
-    at_minimum: bool
-
-
-def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
+def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
     """Return each quantity along the parameter; a simulation has one run for each point."""
     series = []
     for number, curve in enumerate(panel.curves):
@@ -54,18 +39,40 @@ def tabulate(panel: Panel, view: View, runs: Runs) -> list[Series]:
                 names = (f"'{curve.name or 'the curve'}' at {use.at:g}" for use in uses)
                 datasets = list(map(at_minimum, datasets, names))
             x = _abscissa(view, uses, datasets)
+            factors = [_factor(run, view["time_power"]) for run in datasets]
             for quantity in view["show"]:
-                found = _gather(datasets, quantity, view["time_power"])
-                if found is not None and x is not None:
+                value, stderr = _estimates(datasets, quantity, factors)
+                if value is not None and x is not None:
                     parts = summarise(datasets, quantity, view.get("summary", "mean"))
-                    factors = [_factor(each, view["time_power"]) for each in datasets]
                     parts = {name: np.hstack(factors) * part for name, part in parts.items()}
-                    each = Series(curve, number, uses[0], quantity, x, *found, parts=parts)
-                    each = replace(each, error=_errors(datasets, quantity, factors))
-                    series.append(each.on_scale(panel.frame.yscale == "log"))
-    series = with_given(panel, view["show"][0], series)
+                    error = _join([stated_error(run, quantity) for run in datasets], factors, 0)
+                    each = Series(curve, number, uses[0], quantity, x, value, stderr, error=error)
+                    series.append(replace(each, parts=parts).on_scale(panel.frame.yscale == "log"))
+    series = with_data_and_guides(panel, view["show"][0], series)
     with np.errstate(divide="ignore", invalid="ignore"):
         return [replace(each, x=each.x ** view["power"]) for each in series]
+
+
+def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
+    """Return ``E_g_min`` and ``t_min`` by run, such that their means are those of the mean curve.
+
+    The minimum of each single run would be biased downwards by its noise.
+    """
+    curves = runs.E_g.dropna("t")
+    t, E_g = curves.t.values, curves.values
+    minimum = locate(t, E_g.mean(axis=0))
+    if minimum is not None:
+        lowest, depth = minimum.value(E_g), minimum.depth(E_g)
+        noise = depth.std(axis=0) / np.sqrt(max(len(depth) - 1, 1))
+        if (depth.mean(axis=0) > 2 * noise + 1e-12).all():
+            return xr.Dataset({"E_g_min": ("run", lowest), "t_min": ("run", minimum.time(E_g))})
+    warnings.warn(
+        f"the simulated E_g of {name} has no clear minimum, and is left out. If there is one, it "
+        "needs more runs, a later time.stop, or more time.markers around it",
+        stacklevel=2,
+    )
+    missing = "run", np.full(len(E_g), np.nan)
+    return xr.Dataset({"E_g_min": missing, "t_min": missing})
 
 
 def _factor(run: xr.Dataset, time_power: float) -> Array:
@@ -73,44 +80,27 @@ def _factor(run: xr.Dataset, time_power: float) -> Array:
     return t.values.ravel() ** time_power if time_power and t is not None else np.ones(1)
 
 
-def _abscissa(view: View, uses: Sequence[CurveRun], datasets: Sequence[xr.Dataset]) -> Array | None:
+def _abscissa(view: ScanView, uses: list[CurveRun], datasets: list[xr.Dataset]) -> Array | None:
     if view["parametric"]:
-        found = _gather(datasets, view["abscissa"], 0)
-        return None if found is None else found[0]
+        return _estimates(datasets, view["abscissa"], [np.ones(1)] * len(datasets))[0]
     if uses[0].at is not None:
         return np.array([use.at for use in uses], dtype=float)
     (axis,) = (name for name in datasets[0].coords if "." in str(name))
     return datasets[0][axis].values
 
 
-def _gather(
-    datasets: Sequence[xr.Dataset], quantity: str, time_power: float
-) -> tuple[Array, Array | None] | None:
-    """Return a quantity along a scan, with NaN at the points that lack it."""
-    values, errors, estimates = [], [], [estimate(run, quantity) for run in datasets]
-    if all(each is None for each in estimates):
+def _join(points: list[xr.DataArray | None], factors: list[Array], missing: float) -> Array | None:
+    """Scale and concatenate the points of a scan; return None if all of them are missing."""
+    if all(each is None for each in points):
         return None
-    for run, found in zip(datasets, estimates, strict=True):
-        mean, error = found or (xr.DataArray(np.nan), None)
-        factor = _factor(run, time_power)
-        values.append(factor * mean.values.ravel())
-        errors += [] if error is None else [factor * error.values.ravel()]
-    return np.concatenate(values), np.concatenate(errors) if errors else None
+    values = (missing if each is None else each.values.ravel() for each in points)
+    return np.concatenate([factor * each for factor, each in zip(factors, values, strict=True)])
 
 
-def _errors(
-    datasets: Sequence[xr.Dataset], quantity: str, factors: Sequence[Array]
-) -> Array | None:
-    """Return the stated errors along a scan. Some points of a simulation may need none."""
-    errors = [stated_error(run, quantity) for run in datasets]
-    if all(each is None for each in errors):
-        return None
-    return np.concatenate(
-        [
-            factor * (0 if error is None else error.values.ravel())
-            for factor, error in zip(factors, errors, strict=True)
-        ]
-    )
+def _estimates(runs: list[xr.Dataset], quantity: str, factors: list[Array]) -> list[Array | None]:
+    """Return a quantity and its standard error along a scan, with NaN where a point lacks it."""
+    found = [estimate(run, quantity) or (None, None) for run in runs]
+    return [_join([each[i] for each in found], factors, np.nan) for i in (0, 1)]
 
 
 def _raised(name: str, power: float) -> str:
@@ -119,12 +109,12 @@ def _raised(name: str, power: float) -> str:
     return name if power == 1 else f"{name}$^{{{exponent}}}$".replace("$$", "")
 
 
-def draw(axes: Axes, panel: Panel, view: View, series: Sequence[Series]) -> list[Entry]:
+def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list[LegendEntry]:
     power = view["time_power"]
     factor = f" {_raised('$t$', power)}" if power else ""
     names = ",  ".join(name + factor for name in axis_label(panel, view["show"]))
     axes.set(xlabel=_raised(axis_label(panel, [view["abscissa"]])[0], view["power"]), ylabel=names)
-    whole_ticks(axes.xaxis, np.concatenate([[], *(each.x for each in series)]))
+    integer_ticks(axes.xaxis, np.concatenate([[], *(each.x for each in series)]))
     if (words := view.get("names")) and not view["parametric"]:
         axes.set_xticks(range(1, len(words) + 1), [PROPER_NAMES.get(w, w) for w in words])
         axes.set_xlim(0.5, len(words) + 0.5)

@@ -1,1 +1,1 @@
-"""One file per kind of panel, whose ``PANEL`` gives its keys and the runs that it asks for."""
+"""One module for each kind of panel: its keys, the runs that it requests, and its views."""

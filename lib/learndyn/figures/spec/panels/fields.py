@@ -1,19 +1,17 @@
 """The density of the student's field."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panel import CurveSpec, PanelSpec
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.figures.layout import FieldsView
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec, require_theory_or_simulation
+from learndyn.figures.spec.quantities import Requests
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.models.base import Count, Frozen, Increasing, Number, Numeric, OneOrMore, Positive
 from learndyn.models.grid import Grid
-
-if TYPE_CHECKING:
-    from learndyn.figures.plots.panels.fields import View
 
 
 class Given(Frozen):
@@ -49,29 +47,25 @@ class FieldsPanel(PanelSpec):
     curves: Annotated[tuple[FieldsCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have `given: {y, T, width}`, for the density among those examples."""
 
-    def requests(self, requester: Requester, curve: FieldsCurve) -> list[CurveRequest]:
-        if requester.network != "perceptron":
-            raise InputError(
-                "only a perceptron has one field to draw", *requester.where[:2], "plot"
-            )
-        for section in ("analysis", "guides", "experiment"):
-            if requester.sections[section]:
-                raise InputError("must be null in a panel of fields", *requester.where, section)
-        requester.limits.check("points", self.bins, *requester.where[:2], "bins")
+    def requests(self, builder: RequestBuilder, curve: FieldsCurve) -> list[CurveRequest]:
+        if builder.network != "perceptron":
+            raise InputError("only a perceptron has one field to draw", *builder.where[:2], "plot")
+        require_theory_or_simulation(builder, "fields")
+        builder.limits.check("points", self.bins, *builder.where[:2], "bins")
         low, high = self.range
         half = (high - low) / self.bins / 2
         line = Grid(start=low, stop=high, points=401).spread()
         centres = Grid(start=low + half, stop=high - half, points=self.bins).spread()
-        t = requester.moments()
-        if self.aligned and (curve.given or not getattr(requester.model(), "restricted", False)):
-            raise InputError("needs a finite alpha, and no given", *requester.where[:2], "aligned")
+        t = builder.listed_times()
+        if self.aligned and (curve.given or not getattr(builder.model, "restricted", False)):
+            raise InputError("needs a finite alpha, and no given", *builder.where[:2], "aligned")
         if not (given := curve.given):
-            return requester.line(t, x=line) + requester.markers(t, x=centres)
-        found = requester.line(t, x=line, y=given.y)
-        found += requester.markers(t, x=centres, y=(given.y, given.y + given.width))
+            return builder.theory_requests(t, x=line) + builder.simulation_requests(t, x=centres)
+        found = builder.theory_requests(t, x=line, y=given.y)
+        found += builder.simulation_requests(t, x=centres, y=(given.y, given.y + given.width))
         return [replace(each, constants=given.describe()) for each in found]
 
-    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
+    def views(self, curves: Requests, where: Key) -> list[FieldsView]:
         options = [request.options.describe() for requests in curves for request in requests]
         if any(each["x"] is None for each in options):
             raise InputError("x cannot be null in a panel of fields", *where)
@@ -79,6 +73,3 @@ class FieldsPanel(PanelSpec):
             cause = "all curves need the same times, and each must be a whole number of steps, t N"
             raise InputError(cause, *where)
         return [{"t": t, "aligned": self.aligned} for t in options[0]["t"]]
-
-
-PANEL = FieldsPanel

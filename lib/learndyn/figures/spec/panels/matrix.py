@@ -1,16 +1,13 @@
 """Matrices as heat maps."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panel import CurveSpec, PanelSpec
-from learndyn.figures.spec.requests import CurveRequest, Requester
+from learndyn.exceptions import InputError, Key, errors_under
+from learndyn.figures.layout import MatrixView
+from learndyn.figures.spec.panel import CurveSpec, PanelSpec, require_theory_or_simulation
+from learndyn.figures.spec.quantities import Requests
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.models.base import OneOrMore, choose
-from learndyn.runs.registry import lookup
-
-if TYPE_CHECKING:
-    from learndyn.figures.plots.panels.matrix import View
 
 
 class MatrixPanel(PanelSpec):
@@ -22,17 +19,15 @@ class MatrixPanel(PanelSpec):
     show: Annotated[tuple[str, ...], OneOrMore] = ("R",)
     """The matrices to draw."""
 
-    def requests(self, requester: Requester, curve: CurveSpec) -> list[CurveRequest]:
-        for section in ("analysis", "guides", "experiment"):
-            if requester.sections[section]:
-                raise InputError("must be null in a panel of matrices", *requester.where, section)
+    def requests(self, builder: RequestBuilder, curve: CurveSpec) -> list[CurveRequest]:
+        require_theory_or_simulation(builder, "matrices")
         for key in ("xscale", "yscale"):
             if getattr(self, key) != "linear":
-                raise InputError("must be linear for a matrix", *requester.where[:2], key)
+                raise InputError("must be linear for a matrix", *builder.where[:2], key)
         # At all the times, so that the runs are shared with a panel of curves.
-        return requester.line() + requester.markers()
+        return builder.theory_requests() + builder.simulation_requests()
 
-    def views(self, curves: Sequence[Sequence[CurveRequest]], where: Key) -> "list[View]":
+    def views(self, curves: Requests, where: Key) -> list[MatrixView]:
         key = (*where, "show")
         return [
             {"curve": number, "source": request.source, "matrix": _matrix(name, request, key)}
@@ -43,12 +38,6 @@ class MatrixPanel(PanelSpec):
 
 
 def _matrix(name: str, request: CurveRequest, key: Key) -> str:
-    offered = lookup.quantities(request)
-    known = [each.removesuffix("[1,1]") for each in offered if each.endswith("[1,1]")]
-    try:
+    known = [each.removesuffix("[1,1]") for each in request.quantities if each.endswith("[1,1]")]
+    with errors_under(*key):
         return choose("matrix", name, known)
-    except InputError as error:
-        raise error.under(*key) from None
-
-
-PANEL = MatrixPanel

@@ -1,15 +1,13 @@
 """A panel that the user's own function draws."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.spec.panels.curves import InTime
+from learndyn.figures.layout import OwnView
+from learndyn.figures.spec.panels.curves import TimePanel
 from learndyn.figures.spec.quantities import Quantities, Requests
 from learndyn.models.functions.function import Function
-
-if TYPE_CHECKING:
-    from learndyn.figures.plots.panels.own import View
 
 
 class OwnPlot(Function):
@@ -24,7 +22,7 @@ class OwnPlot(Function):
         return values
 
 
-class OwnPanel(InTime):
+class OwnPanel(TimePanel):
     """With `plot: {file, function}`, your own function draws the runs of a `curves` panel."""
 
     plot: OwnPlot  # type: ignore[assignment]
@@ -32,8 +30,5 @@ class OwnPanel(InTime):
     show: Quantities = ("E_g",)
     """The quantities, against time, that go into the CSV."""
 
-    def views(self, curves: Requests, where: Key) -> "list[View]":
-        return [cast("View", {**self.view(curves, where), **self.plot.describe()})]
-
-
-PANEL = OwnPanel
+    def views(self, curves: Requests, where: Key) -> list[OwnView]:
+        return [cast(OwnView, {**self.view(curves, where), **self.plot.describe()})]

@@ -2,24 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
-
-from pydantic import Field
+from typing import Annotated
 
 from learndyn.exceptions import InputError, Key
-from learndyn.figures.layout import Guide
+from learndyn.figures.layout import Guide, ScanView
 from learndyn.figures.spec.guides import own_guides
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
-from learndyn.figures.spec.parameter_grid import GridOrNames, Names, Varied, name_of, over_grid
-from learndyn.figures.spec.quantities import Derived, Quantities, Quantity, Requests, Shown
-from learndyn.figures.spec.requests import CurveRequest, Requester, is_function
+from learndyn.figures.spec.parameter_grid import Names, OneAxis, name_of, over_grid
+from learndyn.figures.spec.quantities import Derived, Quantities, Quantity, QuantityNames, Requests
+from learndyn.figures.spec.requests import CurveRequest, RequestBuilder, is_function
 from learndyn.models.base import Number, OneOrMore, choose
 
-if TYPE_CHECKING:
-    from learndyn.figures.plots.panels.scan import View
-
 OF_MINIMUM = "E_g_min", "t_min"
-OneAxis = Annotated[dict[str, GridOrNames], Field(min_length=1, max_length=1)]
 
 
 class ScanCurve(CurveSpec):
@@ -37,15 +31,16 @@ class ScanPanel(PanelSpec):
     """
 
     takes_data = True
+    grid_keys = ("vary",)
 
     show: Quantities = ("E_g",)
     """The quantities to draw: names, or `{formula, label}`."""
     vary: OneAxis | None = None
     """One dotted key and its grid, as in `{alpha: {start: 0.1, stop: 10}}`; or a list of names."""
     against: Quantity | None = None
-    """A quantity to put on the abscissa, in place of the parameter."""
+    """A quantity to put on the x axis, in place of the parameter."""
     power: Number = 1
-    """Raise the abscissa to this power: -1 draws against 1/N."""
+    """Raise the values on the x axis to this power: -1 draws against 1/N."""
     time_power: Number = 0
     """Multiply the quantities by t to this power, to show the prefactor of a power law."""
     dots: bool = False
@@ -64,70 +59,55 @@ class ScanPanel(PanelSpec):
         return isinstance(name, str) and name.strip().lower() in map(str.lower, OF_MINIMUM)
 
     def _shown(
-        self, shown: Shown, names: Sequence[str | Derived], curves: Requests, *key: str | int
+        self,
+        shown: QuantityNames,
+        names: Sequence[str | Derived],
+        curves: Requests,
+        *key: str | int,
     ) -> list[str]:
         if not self.at_minimum:
-            return shown.spelt(names, *key)
-        lines = [
-            [request for request in requests if request.source != "simulation"]
-            for requests in curves
-        ]
+            return shown.resolve(names, *key)
         if not all(map(self._of_minimum, names)):
             raise InputError("E_g_min and t_min cannot share a panel with other quantities", *key)
+        lines = [[each for each in own if each.source != "simulation"] for own in curves]
         if any(request.kind == "theory" for requests in lines for request in requests):
             raise InputError("needs analysis: early_stopping, or theory: null", *key)
         if any(request.source == "theory" for requests in lines for request in requests):
-            return Shown(lines).spelt(names, *key)
+            return QuantityNames(lines).resolve(names, *key)
         return [choose("quantity", name, OF_MINIMUM) for name in names]
 
-    def cells(self, curve: ScanCurve) -> int:
-        return sum(grid.size() for grid in (curve.vary or self.vary or {}).values())
-
-    def varied(self, curve: ScanCurve) -> list[str]:
-        return list(curve.vary or self.vary or ())
-
-    def _axis(self, requester: Requester, curve: ScanCurve) -> Varied:
-        where = (*(requester.where if curve.vary else requester.where[:2]), "vary")
-        vary = curve.vary or self.vary
-        if vary is None:
-            raise InputError("is required", *where)
-        ((key, grid),) = vary.items()
-        return Varied(key, grid, (*where, key), requester)
-
-    def first_point(self, requester: Requester, curve: ScanCurve) -> Requester:
-        varied = self._axis(requester, curve)
-        return varied.applied(requester, varied.values()[0])
-
-    def requests(self, requester: Requester, curve: ScanCurve) -> list[CurveRequest]:
-        varied = self._axis(requester, curve)
-        requests = over_grid(requester, [varied])
-        if requester.simulated:
-            requester.limits.check("curves", varied.grid.size(simulated=True), *varied.where)
-            for value in requester.visited(varied.values(simulated=True)):
-                point = varied.applied(requester, value)
-                t = None if self.at_minimum else point.moments()[-1:]
-                requests += [replace(request, at=value) for request in point.markers(t)]
+    def requests(self, builder: RequestBuilder, curve: ScanCurve) -> list[CurveRequest]:
+        if not self.varied(curve):
+            raise InputError("is required", *builder.where[:2], "vary")
+        (varied,) = self.axes(builder, curve)
+        requests = over_grid(builder, [varied])
+        if builder.simulated:
+            builder.limits.check("curves", varied.grid.size(simulated=True), *varied.where)
+            for value in builder.points_to_check(varied.values(simulated=True)):
+                point = varied.applied(builder, value)
+                t = None if self.at_minimum else point.listed_times()[-1:]
+                requests += [replace(request, at=value) for request in point.simulation_requests(t)]
         return requests
 
-    def own_guides(self, requester: Requester, curve: ScanCurve) -> list[Guide]:
-        if not any(map(is_function, requester.sections["guides"] or ())):
+    def own_guides(self, builder: RequestBuilder, curve: ScanCurve) -> list[Guide]:
+        if not any(map(is_function, builder.sections["guides"] or ())):
             return []
         if not self.varied(curve):
-            return own_guides([requester], "x")
-        varied = self._axis(requester, curve)
-        x = requester.visited(varied.values())
-        points = [varied.applied(requester, value) for value in x]
+            return own_guides([builder], "x")
+        (varied,) = self.axes(builder, curve)
+        x = builder.points_to_check(varied.values())
+        points = [varied.applied(builder, value) for value in x]
         if not self.against:
             return own_guides(points, name_of(varied.key), x)
         guides = own_guides(points, "x")
         if any(isinstance(each, list) for guide in guides for each in guide.constants.values()):
             cause = "with against, a guide is a formula of x, and cannot follow the varied key"
-            raise InputError(cause, *requester.where[:2], "against")
+            raise InputError(cause, *builder.where[:2], "against")
         return guides
 
-    def views(self, curves: Requests, where: Key) -> "list[View]":
+    def views(self, curves: Requests, where: Key) -> list[ScanView]:
         names = {name_of(key) for curve in self.curves for key in self.varied(curve)}
-        shown, table = Shown(curves), self.curves[0].data if self.only_data else None
+        shown = QuantityNames(curves)
         if self.against:
             abscissa, *others = self._shown(shown, [self.against], curves, *where, "against")
             if others:
@@ -135,33 +115,31 @@ class ScanPanel(PanelSpec):
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
-            abscissa = min(names, default=table.label("x") if table else "x")
-        named = [table.label("y")] if table and "show" not in self.model_fields_set else self.show
-        show = self._shown(shown, named, curves, *where, "show")
+            abscissa = min(names, default=self.data_label("x") or "x")
+        column = "show" not in self.model_fields_set and self.data_label("y")
+        show = self._shown(shown, [column] if column else self.show, curves, *where, "show")
         check_summary(self.summary, show, curves, where)
         timed = all(hasattr(request.options, "t") for requests in curves for request in requests)
         if self.time_power and (self.at_minimum or not timed):
             raise InputError("an analysis here does not depend on time", *where, "time_power")
-        grids = (grid for each in self.curves for grid in (each.vary or self.vary or {}).values())
-        words, *unlike = {grid.names if isinstance(grid, Names) else () for grid in grids} or {()}
-        if unlike:
+        grids = (grid for each in self.curves for *_, grid in self.grids(each))
+        words, *different = {grid.names if isinstance(grid, Names) else () for grid in grids} or {
+            ()
+        }
+        if different:
             raise InputError("should list the same names for every curve", *where, "vary")
         if words and not self.against and (self.power != 1 or self.xscale != "linear"):
             raise InputError("an axis of names takes no power and no log scale", *where, "vary")
-        return [
-            {
-                "show": show,
-                "names": list(words),
-                "derived": shown.derived,
-                "summary": self.summary,
-                "abscissa": abscissa,
-                "parametric": bool(self.against),
-                "power": self.power,
-                "time_power": self.time_power,
-                "dots": self.dots or bool(words),
-                "at_minimum": self.at_minimum,
-            }
-        ]
-
-
-PANEL = ScanPanel
+        view = ScanView(
+            show=show,
+            names=list(words),
+            derived=shown.derived,
+            summary=self.summary,
+            abscissa=abscissa,
+            parametric=bool(self.against),
+            power=self.power,
+            time_power=self.time_power,
+            dots=self.dots or bool(words),
+            at_minimum=self.at_minimum,
+        )
+        return [view]

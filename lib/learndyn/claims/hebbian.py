@@ -1,44 +1,29 @@
-"""What Rae, Sollich and Coolen say of the errors. Numbers in brackets are their equations."""
+"""What Rae, Sollich and Coolen say of Hebbian learning. Their equations are cited as (22)."""
 
 import math
 from typing import Any
 
 import numpy as np
-from scipy import integrate, optimize, special
+from scipy import integrate, optimize, special, stats
 
-from learndyn.claims import calibration
-from learndyn.claims.claim import (
-    CHANCE,
-    Checks,
-    Claims,
-    between,
-    control,
-    exponent,
-    in_standard_errors,
-    near,
-)
+from learndyn.claims.claim import MAX_Z, Checks, Claims, between, control, exponent, near, z_score
 from learndyn.models.perceptron import Perceptron
 from learndyn.runs.analyses.perceptron import noise_levels, turning_point
 from learndyn.runs.api import simulate, solve
-from learndyn.runs.registry import perceptron
-from learndyn.simulators.fast import coefficients
-from learndyn.theory.exact import hebbian
-from learndyn.theory.exact import noise_levels as levels_method
-from learndyn.theory.exact import turning_point as turning_method
 
-USES = perceptron, coefficients, hebbian, levels_method, turning_method
-claim = CLAIMS = Claims(calibration.hebbian)
-
-WEIGHT_NOISE = {"sigma": 4 / 3}
+ALPHA = GAMMA = 0.5
+OUTPUT_NOISE, WEIGHT_NOISE = TEACHERS = {"flip": 0.2}, {"sigma": 4 / 3}
+FIELDS = np.array([0, 1, 2.5, 5])
+ROOT_2_OVER_PI = math.sqrt(2 / math.pi)
 FIGURE_3 = [(0.5, 0.2), (4, 0.2), (1, 0), (1, 0.25)]
 
 
 def _model(**values: Any) -> Perceptron:
     """Return the setting of figure 2, with some values changed."""
-    return Perceptron(**{"alpha": 0.5, "gamma": 0.5, "teacher": {"flip": 0.2}} | values)
+    return Perceptron(**{"alpha": ALPHA, "gamma": GAMMA, "teacher": OUTPUT_NOISE} | values)
 
 
-def _turn(model: Perceptron, gamma: float) -> int:
+def _extremum(model: Perceptron, gamma: float) -> int:
     """Return 1 if the solved E_g has a minimum, -1 if a maximum, and 0 if neither."""
     steps = np.diff(solve(model, np.geomspace(1e-5, 16, 36) / gamma).E_g)
     signs = np.sign(steps[np.abs(steps) > 1e-13])
@@ -54,23 +39,70 @@ def _mispredicted(teacher: dict[str, float], rho: float, general: bool = False) 
         cos, sin = math.cos(angle), math.sin(angle)
         model = Perceptron(alpha=alpha, eta=eta, gamma=gamma, R0=cos, teacher=teacher)
         bounds = (gamma + 2 / alpha) * cos / rho, 2 * rho * sin * sin / cos
-        said = 0 if cos <= 0 else int(eta < min(bounds)) - int(eta > max(bounds))
+        predicted = 0 if cos <= 0 else int(eta < min(bounds)) - int(eta > max(bounds))
         if general:
             A, Z = 2 * rho * sin * sin - eta * cos, (gamma + 2 / alpha) * cos - eta * rho
-            said = int(np.sign(A)) * (A * Z > 0)
-        right = said == _turn(model, gamma)
-        if right and said:
+            predicted = int(np.sign(A)) * (A * Z > 0)
+        right = predicted == _extremum(model, gamma)
+        if right and predicted:
             top = -2 * gamma * rho * sin * sin / eta - 2 * cos / alpha + eta * rho
             t_star = math.log(top / (eta * rho - (2 / alpha + gamma) * cos)) / gamma
-            before, at, after = said * solve(model, t_star * np.array([0.999, 1, 1.001])).E_g.values
+            before, at, after = (
+                predicted * solve(model, t_star * np.array([0.999, 1, 1.001])).E_g.values
+            )
             right = before > at < after
         misses += not right
     return misses
 
 
+def _appendix_gap(teacher: dict[str, float], factor: float, t: float = 4) -> float:
+    """Return the largest gap between the solver and the appendix, with this factor in (40)."""
+    solved = solve(_model(teacher=teacher), t, FIELDS).squeeze()
+    Q, R = solved.Q.item(), solved.R.item() / math.hypot(1, teacher.get("sigma", 0))
+    contrast = 1 - 2 * teacher.get("flip", 0)
+
+    def integrand(k: float) -> Any:
+        area = integrate.fixed_quad(lambda s: np.exp(-1j * k * np.exp(-GAMMA * s)) - 1, 0, t, n=40)
+        chi = area[0] / ALPHA
+        G = contrast * factor * k * R * special.hyp1f1(0.5, 1.5, (k * R) ** 2 / 2)
+        weight = math.exp(chi.real - Q * k * k / 2) / math.pi
+        cos, sin = math.cos(chi.imag), math.sin(chi.imag)
+        return weight * np.append(np.cos(k * FIELDS) * (cos + G * sin), -(G * cos - sin) / k)
+
+    *density, E_tr = integrate.quad_vec(integrand, 0, 4, epsabs=1e-13, epsrel=1e-13)[0]
+    return float(np.abs(np.append(solved.density, solved.E_tr) - [*density, 0.5 + E_tr]).max())
+
+
+def _calibration() -> Checks:
+    """Check the solver against independently computed values."""
+    found = solve(Perceptron(alpha=0.5, gamma=0.5, teacher={"flip": 0.2}), 1, 2.5).squeeze()
+    computed = [found[name].item() for name in ("Q", "E_g", "E_tr", "E_p", "density")]
+    known = [2.380471773, 0.4214829605, 0.1779621261, 0.4528897763, 0.1022571921]
+    yield near("the exact Hebbian solution", known, computed, 1e-8)
+
+
+claim = CLAIMS = Claims(_calibration)
+
+
+@claim("H1", "The function G(L) of (40) is L 1F1(1/2; 3/2; L^2/2) divided by sqrt(pi).")
+def _() -> Checks:
+    mean = 2 * integrate.quad(lambda z: math.sin(z) * stats.norm.pdf(z), 0, 12)[0]
+    factor = math.exp(1 / 2) * mean / special.hyp1f1(0.5, 1.5, 0.5)
+    yield near("the factor at L = 1", 1 / math.sqrt(math.pi), factor, 1e-8)
+    yield control(near("the factor is sqrt(2/pi)", ROOT_2_OVER_PI, factor, 1e-8))
+
+
+@claim(
+    "H2", "The appendix's (41), (44), (46) and (47) equal the main results, given G's definition."
+)
+def _() -> Checks:
+    gaps = [_appendix_gap(teacher, ROOT_2_OVER_PI) for teacher in TEACHERS]
+    yield near("largest gap in P(x) and E_tr, for each noise", 0, gaps, 1e-11)
+
+
 @claim("H3", "E_g turns at the time (22), under the conditions (23), and only from a good start.")
 def _() -> Checks:
-    c = math.sqrt(2 / math.pi)
+    c = ROOT_2_OVER_PI
     yield near("misses in 50 settings, output noise", 0, _mispredicted({"flip": 0.2}, 0.6 * c), 0)
     wedge = {"wedge": 2.0}, c * (2 * math.exp(-2) - 1)
     yield near("misses in 50 settings, a wedge with <y T> < 0", 0, _mispredicted(*wedge), 0)
@@ -81,7 +113,7 @@ def _() -> Checks:
 def _() -> Checks:
     def minima(E_g0: float) -> int:
         models = (_model(eta=eta, R0=math.cos(math.pi * E_g0)) for eta in (1e-2, 1e-3, 1e-4))
-        return sum(_turn(model, 0.5) == 1 for model in models)
+        return sum(_extremum(model, 0.5) == 1 for model in models)
 
     yield near("small rates out of 3 with a minimum, from E_g = 0", 3, minima(0), 0)
     yield near("the same from E_g = 0.1, 0.3, 0.45", 3, list(map(minima, (0.1, 0.3, 0.45))), 0)
@@ -95,6 +127,17 @@ def _() -> Checks:
     gap = abs(solve(_model(), t) - solve(_model(teacher=WEIGHT_NOISE), t)).max()
     yield near("largest gap in E_g", 0, gap.E_g, 1e-12)
     yield between("largest gap in E_tr", gap.E_tr, 3e-5, 3e-4)
+
+
+@claim("H6", "In figures 2 and 4 the density of the fields turns from one peak into two.")
+def _() -> Checks:
+    def onset(teacher: dict[str, float]) -> float:
+        def dip(t: float) -> float:
+            return np.diff(solve(_model(teacher=teacher), t, [0, 1e-3]).density).item()
+
+        return optimize.brentq(dip, 0.1, 20, xtol=1e-6)
+
+    yield between("time at which the peak splits, for each noise", list(map(onset, TEACHERS)), 0, 4)
 
 
 @claim("H7", "At a finite time the best weight decay can be positive.")
@@ -130,12 +173,8 @@ def _() -> Checks:
         return tau * special.erf(slope * y) * math.exp(-y * y / 2) / math.sqrt(2 * math.pi)
 
     yield near("E_p at t = 2", (1 - integrate.quad(agreement, -12, 12)[0]) / 2, at.E_p, 1e-9)
-    yield near(
-        "late E_tr at alpha = inf, gamma = 0",
-        0.2,
-        solve(_model(alpha="inf", gamma=0), 1e10).E_tr,
-        1e-5,
-    )
+    late = solve(_model(alpha="inf", gamma=0), 1e10)
+    yield near("late E_tr at alpha = inf, gamma = 0", 0.2, late.E_tr, 1e-5)
 
 
 @claim("H10", "Without decay E_g nears its limit as 1/t.")
@@ -157,18 +196,38 @@ def _() -> Checks:
     yield between("time of the minimum, for eta = 10/(1 + t)^2", t[0], 0, 40)
     yield between("rise of E_g from then to t = 40", np.diff(solve(model, t).E_g), 0.01)
     rises = np.diff(simulate(model, t, N=1000, runs=16, threads=1).E_g)
-    yield between("simulated rise, in standard errors", in_standard_errors(rises, 0), CHANCE)
+    yield between("simulated rise, in standard errors", z_score(rises, 0), MAX_Z)
 
 
 @claim("H13", "With decay the late errors do not depend on the start.")
 def _() -> Checks:
     gaps = []
     for alpha, flip in FIGURE_3:
-        first, second = (
-            solve(_model(alpha=alpha, teacher={"flip": flip}, R0=R0), 60) for R0 in (0, 1)
-        )
+        model = _model(alpha=alpha, teacher={"flip": flip})
+        first, second = (solve(model.replace(R0=R0), 60) for R0 in (0, 1))
         gaps += [abs(first[name] - second[name]).item() for name in ("E_g", "E_tr")]
     yield near("largest gap between the starts of figure 3 at t = 60", 0, max(gaps), 1e-10)
+
+
+@claim("H14", "The fields are Gaussian if t << alpha, or if alpha gamma >> 1.")
+def _() -> Checks:
+    def shape(gamma: float, t: float) -> tuple[float, float]:
+        solved = solve(_model(gamma=gamma), t, np.linspace(-8, 8, 3201)).squeeze()
+        x, density = solved.x, solved.density
+        gaussian = stats.norm.pdf(x, scale=math.sqrt(solved.Q.item()))
+        second, fourth = ((density * x**power).integrate("x").item() for power in (2, 4))
+        return abs(density - gaussian).integrate("x").item() / 2, fourth / second**2
+
+    early, fast = shape(GAMMA, 0.01), shape(100, 1)
+    yield between("total variation from a Gaussian, at t/alpha = 0.02", early[0], 0, 0.1)
+    yield between("the same at alpha gamma = 50", fast[0], 0, 0.1)
+    yield near("kurtosis at alpha gamma = 50", 3, fast[1], 1)
+    # An example's own visits add the cumulants eta^n/(n alpha gamma) to its aligned field.
+    k1, k2, k3, k4 = (1 / (n * ALPHA * 100) for n in (1, 2, 3, 4))
+    variance = 1 / 200 + 1 / (100**2 * ALPHA) + k2
+    fourth = k4 + 4 * k3 * k1 + 3 * variance**2 + 6 * variance * k1**2 + k1**4
+    kurtosis = fourth / (variance + k1**2) ** 2
+    yield control(near("that of the rare examples just visited", kurtosis, fast[1], 0.5))
 
 
 @claim("H15", "Weight noise spoils more labels than output noise of the same effective level.")
