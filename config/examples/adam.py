@@ -23,7 +23,7 @@ def train(
     perturbation: float = 0.2,
     label_noise: float = 0.0,
 ) -> dict[str, list[float]]:
-    """Teach K erf units by K orthonormal ones, from the start that ld.Committee has.
+    """Train K erf units on a teacher of K orthonormal ones, starting as ld.Committee does.
 
     At each step, every weight moves by about rate/N.
     """

@@ -12,7 +12,7 @@ caption: >-
 network: perceptron
 model: {eta: 0.5, gamma: 0, Q0: 1, R0: 0.6, teacher: {flip: 0.2}}
 time: {start: 0.05, stop: 14, spacing: log, markers: 50}
-simulation: {N: 2000, runs: 96, seed: {formula: 10*alpha}}  # so that the points are independent
+simulation: {N: 2000, runs: 96, seed: {formula: 10*alpha}}  # a separate seed for each point
 legend: shared
 panels:
   - plot: curves

@@ -6,7 +6,7 @@ caption: >-
   decay forgets the random start, but also the early examples. One that falls in time ends as well
   as none. Lines: theory. Markers: means over simulated runs, with standard errors.
 network: perceptron
-parameters: {decay: 1}  # the paper's gamma'
+parameters: {decay: 1}  # gamma' of Rae, Sollich and Coolen
 model: {rule: hebb, alpha: 1, eta: 1, gamma: {formula: eta*decay/alpha}, teacher: {flip: 0.2}}
 simulation: {N: 1000, runs: 32, seed: 0}
 time: {stop: {formula: 12/gamma}}

@@ -8,7 +8,7 @@ caption: >-
 network: perceptron
 model: {rule: hebb, eta: 1, Q0: 0}
 time: {values: [1]}
-simulation: {runs: 10000, seed: {formula: N}}  # so that the points are independent
+simulation: {runs: 10000, seed: {formula: N}}  # a separate seed for each point
 analysis: finite_size
 panels:
   - plot: scan

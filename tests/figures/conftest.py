@@ -1,10 +1,17 @@
+import functools
+
 import matplotlib.style
 import pytest
 
 from learndyn.exceptions import InputError
+from learndyn.figures.export.numbers import quote
 from learndyn.figures.layout import Layout
 from learndyn.figures.plots.figure import draw
+from learndyn.figures.plots.panels import module_of
 from learndyn.figures.spec.project import Project
+from learndyn.figures.spec.style import read_style
+from learndyn.paths import STYLE
+from learndyn.pipeline.cache import storage
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
 
@@ -31,14 +38,44 @@ def refused(planned):
 
 
 @pytest.fixture
-def drawn(planned):
-    """Return a figure and its series. Its layout and runs stay behind as attributes."""
+def computed(planned):
+    """Return a figure's layout, and its runs as the cache would give them back."""
+
+    def compute(text):
+        found = planned(text)
+        stored = {k: storage.to_bytes(execute(run.request), {}) for k, run in found.runs.items()}
+        runs = {key: storage.from_bytes(data) for key, data in stored.items()}
+        return Layout.parse(found.recipe["layout"]), runs
+
+    return compute
+
+
+@pytest.fixture
+def drawn(computed):
+    """Return a figure and its series. The function keeps the last runs in its attribute `runs`."""
 
     def draw_text(text):
-        found = planned(text)
-        draw_text.layout = Layout.parse(found.recipe["layout"])
-        draw_text.runs = {key: execute(run.request) for key, run in found.runs.items()}
-        with matplotlib.style.context(["default", found.recipe["style"]]):
-            return draw(draw_text.layout, draw_text.runs)
+        layout, draw_text.runs = computed(text)
+        with matplotlib.style.context(["default", read_style(STYLE)]):
+            return draw(layout, draw_text.runs)
 
     return draw_text
+
+
+@pytest.fixture
+def quoted(computed):
+    """Return a figure's numbers without drawing it. An ``error`` replaces every stated error."""
+    compute_once = functools.cache(computed)
+
+    def read(text, error=None, check=True):
+        layout, runs = compute_once(text)
+        if error is not None:
+            runs = {key: with_error(run, error) for key, run in runs.items()}
+        series = [module_of(panel).tabulate(panel, panel.options, runs) for panel in layout.panels]
+        return quote(layout, dict(enumerate(series)), runs, check)
+
+    def with_error(run, error):
+        names = [name for name in run.data_vars if not name.endswith("_error")]
+        return run.assign({f"{name}_error": 0 * run[name] + error for name in names})
+
+    return read

@@ -15,14 +15,6 @@ def place(entry: Entry) -> str:
     return f"{where}: {entry['quantity']} at {entry['x']:g} is {values}"
 
 
-def _bound(entry: Entry) -> str:
-    percent = f"{math.ceil(1000 * entry['bound']) / 10:g}%"
-    text = f"the gap is at most {percent} of the value at all {entry['markers']} markers"
-    if count := entry["near_zero"]:
-        return f"{text} (at {count} near 0, of a tenth of the curve's largest value)"
-    return text
-
-
 def evidence(entry: Entry) -> str:
     """Say how large the gap is shown to be, or what would show it."""
     if entry["verdict"] == "not checked":
@@ -30,7 +22,10 @@ def evidence(entry: Entry) -> str:
     if entry["verdict"] == "disagree":
         return f"the gap is {entry['standard_errors']:.1f} standard errors"
     if entry["verdict"] == "agree":
-        return _bound(entry)
+        percent, count = f"{math.ceil(1000 * entry['bound']) / 10:g}%", entry["near_zero"]
+        near_zero = f" (at {count} near 0, of a tenth of the curve's largest value)" * bool(count)
+        where = f"at all {entry['markers']} markers{near_zero}"
+        return f"the gap is at most {percent} of the value {where}"
     unshown = f"the gap is not shown to be within {entry['margin']:.0%} of the value"
     if "runs_needed" in entry:
         return f"{unshown}; about {entry['runs_needed']} runs would decide, not {entry['runs']}"

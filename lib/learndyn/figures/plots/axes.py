@@ -7,15 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import (
-    LogFormatterSciNotation,
-    LogLocator,
-    MaxNLocator,
-    NullFormatter,
-    ScalarFormatter,
-)
 
 from learndyn.figures.layout import Mark, Panel
 from learndyn.figures.plots.series import Array
@@ -30,7 +24,7 @@ def _decades(low: float, high: float) -> float:
     return abs(math.log10(high / low)) if min(low, high) > 0 else math.inf
 
 
-class _LogTicks(LogLocator):
+class _LogTicks(ticker.LogLocator):
     def tick_values(self, vmin: float, vmax: float) -> Any:
         low, high = sorted((vmin, vmax))
         if _decades(low, high) >= FEW_DECADES:
@@ -39,11 +33,11 @@ class _LogTicks(LogLocator):
             ticks = np.outer(10.0 ** (math.floor(math.log10(low)) + np.arange(4)), subs).ravel()
             if np.count_nonzero((ticks >= low) & (ticks <= high)) >= 3:
                 return ticks
-        ticks = np.array(MaxNLocator(5, steps=STEPS).tick_values(low, high))
+        ticks = np.array(ticker.MaxNLocator(5, steps=STEPS).tick_values(low, high))
         return ticks[ticks > 0]
 
 
-class _LogLabels(LogFormatterSciNotation):
+class _LogLabels(ticker.LogFormatterSciNotation):
     def __call__(self, x: float, pos: int | None = None) -> str:
         assert self.axis
         low, high = sorted(self.axis.get_view_interval())
@@ -59,16 +53,15 @@ class _LogLabels(LogFormatterSciNotation):
 def plain_log_ticks(axes: Axes) -> None:
     for axis in axes.xaxis, axes.yaxis:
         if axis.get_scale() == "log":
-            axis.set_major_locator(_LogTicks())
-            axis.set_major_formatter(_LogLabels())
-            axis.set_minor_formatter(NullFormatter())
+            axis.set(major_locator=_LogTicks(), major_formatter=_LogLabels())
+            axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def move_power_to_label(axes: Axes) -> None:
     """Move a common power of ten from above the axes, where the title is, into the label."""
     for axis in axes.xaxis, axes.yaxis:
         formatter = axis.get_major_formatter()
-        if type(formatter) is ScalarFormatter and axis.get_label_text():
+        if type(formatter) is ticker.ScalarFormatter and axis.get_label_text():
             formatter.set_locs(list(axis.get_majorticklocs()))
             if formatter.get_offset() and not formatter.get_useOffset():
                 power = math.floor(math.log10(np.abs(axis.get_view_interval()).max()))
@@ -83,7 +76,7 @@ def _in_units(unit: float, value: float, place: int) -> str:
 def integer_ticks(axis: Axis, values: Array) -> None:
     """Put ticks only at integers, if all the values are integers."""
     if axis.get_scale() == "linear" and values.size and (values % 1 == 0).all():
-        axis.set_major_locator(MaxNLocator("auto", steps=STEPS, integer=True, min_n_ticks=1))
+        axis.set_major_locator(ticker.MaxNLocator("auto", steps=STEPS, integer=True, min_n_ticks=1))
 
 
 def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:

@@ -13,9 +13,11 @@ import xarray as xr
 from learndyn import usercode
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import Curve, CurveRun, Guide, Panel
-from learndyn.figures.plots.series import Array, Runs, Series, error_of, select, times
+from learndyn.figures.plots.series import Array, Runs, Series, error_of, select
 from learndyn.figures.symbols import summarised
 from learndyn.models.functions import formula as formulas
+
+Arguments = dict[str, xr.DataArray]
 
 GUIDE_POINTS = 201
 """The points of a guide that has no grid."""
@@ -25,19 +27,15 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Array:
     """Return a formula at each element. It is NaN where it, or any value, is undefined."""
     formula = formulas.parse(text, tuple(values))
     arrays = np.broadcast_arrays(*(np.asarray(each, float) for each in values.values()), 0.0)[:-1]
-    rows = zip(*(each.ravel().tolist() for each in arrays), strict=True) if arrays else [()]
-    found = [
-        math.nan
-        if any(map(math.isnan, row))
-        else formula.value(dict(zip(values, row, strict=True)))
-        for row in rows
-    ]
-    return np.reshape(found, arrays[0].shape if arrays else ())
+    found = np.full(arrays[0].shape if arrays else (), math.nan)
+    for index in np.ndindex(found.shape):
+        row = {name: each[index].item() for name, each in zip(values, arrays, strict=True)}
+        if not any(map(math.isnan, row.values())):
+            found[index] = formula.value(row)
+    return found
 
 
-def _propagated_error(
-    text: str, values: Mapping[str, xr.DataArray], errors: Mapping[str, xr.DataArray]
-) -> Array:
+def _propagated_error(text: str, values: Arguments, errors: Arguments) -> Array:
     """Return a formula's error: the sum of its changes as each argument moves by its error."""
     value = evaluate(text, values)
     total = np.zeros(value.shape)
@@ -47,7 +45,7 @@ def _propagated_error(
     return total
 
 
-def _argument_errors(run: xr.Dataset, names: Sequence[str]) -> dict[str, xr.DataArray] | None:
+def _argument_errors(run: xr.Dataset, names: Sequence[str]) -> Arguments | None:
     """Return the error estimates of a formula's arguments; None if one that is needed is missing.
 
     Times and parameters are exact, and so is a simulation's measurement unless it states an error.
@@ -76,11 +74,11 @@ def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
         found = [each for n in needed if (each := _argument(run, use, n)) is not None]
         if len(found) == len(needed):
             arrays = xr.broadcast(*found)
-            value = arrays[0].copy(data=evaluate(text, dict(zip(needed, arrays, strict=True))))
+            arguments = dict(zip(needed, arrays, strict=True))
+            value = arrays[0].copy(data=evaluate(text, arguments))
             added[name] = value.transpose("run", *_grid(run), ..., missing_dims="ignore")
             if (errors := _argument_errors(run, needed)) is not None:
-                propagated = _propagated_error(text, dict(zip(needed, arrays, strict=True)), errors)
-                error = value.copy(data=propagated)
+                error = value.copy(data=_propagated_error(text, arguments, errors))
                 added[summarised(name, "error")] = error.transpose(*added[name].dims)
             undefined = value.isnull() & ~np.isnan(arrays).any(axis=0)
             if "run" in value.dims and (undefined.any("run") & ~undefined.all("run")).any():
@@ -94,6 +92,11 @@ def curve_runs(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun,
     for number, curve in enumerate(panel.curves):
         for use in curve.uses:
             yield curve, number, use, dataset(panel, use, runs)
+
+
+def times(run: xr.Dataset) -> xr.DataArray | None:
+    """Return a run's times; in a scan whose time is a formula, each point has its own."""
+    return run.t if "t" in run.coords else run.get("time")
 
 
 def _grid(run: xr.Dataset) -> list[str]:
@@ -152,17 +155,3 @@ def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]
             use = CurveRun(run="", source="guide", label=guide.label)
             guides.append((guide, Series(curve, number, use, quantity, x, _guide_values(guide, x))))
     return plotted + [series for _, series in guides]
-
-
-def check_experiments(
-    panel: Panel, show: Sequence[str], series: Sequence[Series], runs: Runs
-) -> None:
-    """Refuse a quantity that an experiment did not return, which is known only once it has run."""
-    for number, curve in enumerate(panel.curves):
-        for run in (runs[use.run] for use in curve.uses):
-            if run.attrs.get("method") == "experiment":
-                drawn = [s for s in series if (s.number, s.use.source) == (number, "simulation")]
-                lacking = [name for name in show if all(s.quantity != name for s in series)]
-                if lacking or not drawn:
-                    asked, gives = ", ".join(lacking or show), ", ".join(map(str, run.data_vars))
-                    raise InputError(f"asks for {asked}, but the experiment gives {gives}", "show")

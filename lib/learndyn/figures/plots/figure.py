@@ -3,7 +3,7 @@
 import math
 import string
 import warnings
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.figures.plots import axes as axis_tools
-from learndyn.figures.plots import derived, legend, styles
+from learndyn.figures.plots import legend, styles
 from learndyn.figures.plots.lines import LegendEntry
 from learndyn.figures.plots.panels import matrix, module_of
 from learndyn.figures.plots.series import Runs, Series
@@ -43,13 +43,23 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
     return is_loss and bool((highest < -1e-9).any())
 
 
+def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Runs) -> None:
+    """Refuse a quantity that an experiment did not return, which is known only once it has run."""
+    show: Any = panel.options.get("show")
+    for number, curve in enumerate(panel.curves):
+        for run in (runs[use.run] for use in curve.uses):
+            if run.attrs.get("method") == "experiment":
+                drawn = [s for s in series if (s.number, s.use.source) == (number, "simulation")]
+                lacking = [name for name in show if all(s.quantity != name for s in series)]
+                if lacking or not drawn:
+                    asked, gives = ", ".join(lacking or show), ", ".join(map(str, run.data_vars))
+                    cause = f"asks for {asked}, but the experiment gives {gives}"
+                    raise InputError(f"panel {letter}: show: {cause}")
+
+
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
     series = module_of(panel).tabulate(panel, panel.options, runs)
-    if isinstance(show := panel.options.get("show"), list):
-        try:
-            derived.check_experiments(panel, [str(name) for name in show], series, runs)
-        except InputError as error:
-            raise InputError(f"panel {letter}: {error}") from None
+    _check_experiments(letter, panel, series, runs)
     for each in series:
         if (each.use.source != "guide" or not each.use.run) and not np.isfinite(each.value).any():
             what = "a guide" if each.use.source == "guide" else each.quantity
@@ -86,9 +96,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
             entries = []  # the axes of one panel of fields share the legend of the last
         place = _legend_of(panel, page)
         room = (width if place == "shared" else cell[0]) - MARGIN - legend.HANDLE
-        entries = [
-            (handle, wrap(label, legend.font(), room, figure.dpi)) for handle, label in entries
-        ]
+        entries = [(key, wrap(text, legend.font(), room, figure.dpi)) for key, text in entries]
         if place == "shared":
             shared += entries
         elif entries and place:
@@ -104,9 +112,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     return figure, numbers
 
 
-def _draw_panel(
-    axes: Axes, panel: Panel, series: Sequence[Series], prefix: str
-) -> list[LegendEntry]:
+def _draw_panel(axes: Axes, panel: Panel, series: list[Series], prefix: str) -> list[LegendEntry]:
     frame = panel.frame
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
     axis_tools.plain_log_ticks(axes)
@@ -133,9 +139,8 @@ def _wrap_labels(axes: Axes, cell: tuple[float, float]) -> None:
     labels = _labels(axes)
     whole = [each.get_text() for each in labels]
     for _ in range(3):
-        title, x, y = (
-            e.get_text().count("\n") * float(e.get_fontsize()) * LINE_HEIGHT for e in labels
-        )
+        extra_lines = (e.get_text().count("\n") * float(e.get_fontsize()) for e in labels)
+        title, x, y = (points * LINE_HEIGHT for points in extra_lines)
         across, up = cell[0] - MARGIN - y, cell[1] - MARGIN - title - x
         for label, text, room in zip(labels, whole, (across, across, up), strict=True):
             label.set_text(wrap(text, label.get_fontproperties(), room, axes.figure.dpi))
@@ -151,6 +156,5 @@ def _check_fit(figure: Figure, axes: Axes, letter: str, cell: tuple[float, float
         if page.count_contains(text.get_window_extent().corners()) < 4:
             warnings.warn(f"'{text.get_text()[:40]}' runs off the page. {advice}", stacklevel=2)
     if min(frame.width / cell[0], frame.height / cell[1]) * INCH / figure.dpi < MIN_AXES_FRACTION:
-        warnings.warn(
-            f"panel {letter}: its text leaves the axes little room. {advice}", stacklevel=2
-        )
+        cause = "its text leaves the axes little room"
+        warnings.warn(f"panel {letter}: {cause}. {advice}", stacklevel=2)

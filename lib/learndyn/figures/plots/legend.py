@@ -136,13 +136,6 @@ def _place_shared(figure: Figure, entries: Sequence[LegendEntry]) -> float:
     return legend.get_window_extent().height / figure.dpi + 0.08
 
 
-def _check_placed(own: Sequence[PanelLegend]) -> None:
-    for each in (each for each in own if each.place is not True):
-        if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
-            cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
-            warnings.warn(cause, stacklevel=2)
-
-
 def place_all(
     figure: Figure, own: Sequence[PanelLegend], shared: Sequence[LegendEntry], may_grow: bool
 ) -> None:
@@ -153,7 +146,8 @@ def place_all(
     if shared:
         needed = _place_shared(figure, _merged(shared))
         figure.set_figheight(figure.get_figheight() + needed * may_grow)
-    for each in (each for each in own if each.place is not True):
+    fixed = [each for each in own if each.place is not True]
+    for each in fixed:
         _legend(each.axes, each.entries, loc=each.place).set_in_layout(False)
     free = [each for each in own if each.place is True]
     tops = {each.axes: each.axes.get_ylim() for each in free}
@@ -165,9 +159,7 @@ def place_all(
         if linked:  # headroom on a shared axis may have moved data under another legend
             without_room = [e for e in free if not _place_inside(e.axes, e.entries, False)]
         if not without_room:
-            figure.draw_without_rendering()
-            _check_placed(own)
-            return
+            break
         for each in free:
             each.axes.set_ylim(tops[each.axes])
         free = [each for each in free if each not in without_room]
@@ -177,3 +169,8 @@ def place_all(
             if may_grow and needed > below.get(row, 0):
                 figure.set_figheight(figure.get_figheight() + needed - below.get(row, 0))
                 below[row] = needed
+    figure.draw_without_rendering()
+    for each in fixed:
+        if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
+            cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
+            warnings.warn(cause, stacklevel=2)

@@ -38,10 +38,6 @@ def _drawn(axes: Axes, each: Series) -> Array:
     return _visible(axes, each.x, each.resolved if axes.get_yscale() == "log" else each.value)
 
 
-def _lighter(colour: Any) -> tuple[float, ...]:
-    return tuple(0.3 + 0.7 * part for part in to_rgb(colour))
-
-
 def _alternate_markers(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
     """Where series overlap, show their markers alternately. Return a mask by each series' id."""
     marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
@@ -82,7 +78,8 @@ def _draw_markers(axes: Axes, each: Series, visible: list[bool]) -> None:
         axes.fill_between(each.x, low, each.parts["q75"], **band)
         axes.plot(each.x, parts["median"], **style)
     elif parts:
-        thin: dict[str, Any] = each.style | THIN | {"color": _lighter(each.style["color"])}
+        lighter = tuple(0.3 + 0.7 * part for part in to_rgb(each.style["color"]))
+        thin: dict[str, Any] = each.style | THIN | {"color": lighter}
         thin |= {"marker": "."} if len(each.x) == 1 else {}
         axes.plot(each.x, np.transpose(list(parts.values())), **thin)
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from learndyn.figures.layout import Curve, CurveRun
 from learndyn.figures.symbols import LEVELS, summarised
@@ -89,7 +89,7 @@ def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     return dataset[name][(..., *entry)].reset_coords(drop=True)
 
 
-def average(values: xr.DataArray) -> Estimate:
+def _average(values: xr.DataArray) -> Estimate:
     """Return the mean over runs and its standard error, which a single run does not have."""
     if "run" not in values.dims:
         return values, None
@@ -117,7 +117,7 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
     if "run" not in dataset.dims:
         return None if values is None else (values, None)
     if values is not None:
-        return average(values) if "run" in values.dims else None
+        return _average(values) if "run" in values.dims else None
     values = select(dataset, quantity.replace("_std", "", 1))
     if values is None or values.sizes.get("run", 1) < 2:
         return None
@@ -134,7 +134,7 @@ def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
 def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     """Return the stated error of what `estimate` gives, and so of a simulation's mean."""
     error = error_of(dataset, quantity)
-    return None if error is None else average(error)[0]
+    return None if error is None else _average(error)[0]
 
 
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
@@ -154,13 +154,12 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
     return {f"run{number}": row for number, row in enumerate(np.hstack(padded))}
 
 
-def times(dataset: xr.Dataset) -> xr.DataArray | None:
-    """Return a run's times; in a scan whose time is a formula, each point has its own."""
-    if "t" in dataset.coords:
-        return dataset.t
-    return dataset.get("time")
-
-
-def broadcast_like(values: ArrayLike | None, x: ArrayLike) -> Array | None:
-    """Return values with the shape of x; a constant is repeated."""
-    return None if values is None else np.broadcast_to(np.asarray(values, float), np.shape(x))
+def read(
+    curve: Curve, number: int, use: CurveRun, run: xr.Dataset, quantity: str, x: Array
+) -> Series | None:
+    """Return a quantity along x, with its errors; None if the run lacks it. A constant repeats."""
+    if (found := estimate(run, quantity)) is None:
+        return None
+    arrays: Any = *found, stated_error(run, quantity)
+    value, stderr, error = (e if e is None else np.full(x.shape, e, float) for e in arrays)
+    return Series(curve, number, use, quantity, x, value, stderr, error=error)

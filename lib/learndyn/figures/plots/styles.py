@@ -73,10 +73,8 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
     labels = [name for series in main.values() for name in {s.curve.label for s in series}]
     quantities = {k: list(dict.fromkeys(s.quantity for s in series)) for k, series in main.items()}
     explicit: dict[str, dict[str, Any]] = {}
-    for each in itertools.chain(*main.values()):
-        explicit[each.curve.label] = _explicit_style(each.curve) | explicit.get(
-            each.curve.label, {}
-        )
+    for curve in (each.curve for each in itertools.chain(*main.values())):
+        explicit[curve.label] = _explicit_style(curve) | explicit.get(curve.label, {})
     explicit[""] = {}
     factors = {k: _factors(series) if len(quantities[k]) == 1 else {} for k, series in main.items()}
 
@@ -108,9 +106,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
     shaped_by = {k: shown if len(shown) > 1 else second_keys[k] for k, shown in quantities.items()}
     shapes = _indices(grouped(shaped_by), {})
     guides = {k: [s for s in series if s.use.source == "guide"] for k, series in panels.items()}
-    guide_dashes = _indices(
-        grouped({k: [s.use.label for s in each] for k, each in guides.items()}), {}
-    )
+    dashes = _indices(grouped({k: [s.use.label for s in each] for k, each in guides.items()}), {})
     for letter in panels:
         several = len(quantities[letter]) > 1
         for each in main[letter]:
@@ -129,7 +125,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
             beside = [s for s in main[letter] if s.number == each.number]
             beside = [s for s in beside if s.quantity == each.quantity] or beside
             each.style["color"] = beside[0].style["color"] if beside else "0.25"
-            each.style["linestyle"] = GUIDE_DASHES[guide_dashes[each.use.label] % len(GUIDE_DASHES)]
+            each.style["linestyle"] = GUIDE_DASHES[dashes[each.use.label] % len(GUIDE_DASHES)]
         _warn_of_equal_styles(letter, main[letter])
 
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
@@ -60,7 +61,7 @@ def axis_label(panel: Panel, quantities: Sequence[str]) -> list[str]:
 def _millimetres(line: str, font: FontProperties, dpi: float) -> float:
     is_math = bool(MATH.search(line))
     line = line if is_math else line.replace(r"\$", "$")
-    renderer = RendererAgg(1, 1, dpi)  # type: ignore[no-untyped-call]
+    renderer: RendererBase = RendererAgg(1, 1, dpi)  # type: ignore[no-untyped-call]
     return renderer.get_text_width_height_descent(line, font, is_math)[0] / dpi * 25.4
 
 

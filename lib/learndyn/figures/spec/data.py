@@ -54,15 +54,11 @@ def _check_relative(spec: DataFile) -> None:
         raise InputError(f"give {spec.file} as a path from the project's root", "file")
 
 
-def _as_name(text: str) -> str:
-    """Rewrite ``$1`` as ``_1``, which is a valid name of the same length."""
-    return PLACE.sub(r"_\1", text)
-
-
 def _parsed(key: str, text: str) -> formulas.Formula:
-    names = formulas.mentioned(_as_name(text)) - {*formulas.RESERVED, *keyword.kwlist}
+    text = PLACE.sub(r"_\1", text)  # $1 becomes _1, a valid name of the same length
+    names = formulas.mentioned(text) - {*formulas.RESERVED, *keyword.kwlist}
     with errors_under(key, "formula"):
-        formula = formulas.parse(_as_name(text), tuple(sorted(names)))
+        formula = formulas.parse(text, tuple(sorted(names)))
     if not names:
         raise InputError("uses no column", key, "formula")
     return formula

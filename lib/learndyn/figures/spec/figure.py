@@ -132,9 +132,8 @@ def _layout(
         where, drawn, requests = ("panels", i), [], []
         for each in expand(spec, top.with_layer(spec, where), draft):
             sizes.add("curves", max(sum(r.at is not None for r in each.requests) - 1, 0), where)
-            drawn.append(
-                Curve(**each.fields, uses=[_curve_run(r, key_of(r)) for r in each.requests])
-            )
+            uses = [_curve_run(request, key_of(request)) for request in each.requests]
+            drawn.append(Curve(**each.fields, uses=uses))
             sizes.add("data_rows", len(drawn[-1].data.x) if drawn[-1].data else 0, where)
             requests.append(each.requests)
             warnings += [warning for request in each.requests for warning in request.warnings]

@@ -30,7 +30,7 @@ def own_guides(
     for i, values in enumerate(points[0].sections["guides"] or ()):
         if is_function(values):
             each = [_guide(point, values, variable, i) for point in points]
-            constants = {name: [c[name] for _, c in each] for name in each[0][1]}
+            constants: dict[str, Any] = {name: [c[name] for _, c in each] for name in each[0][1]}
             function = each[0][0].describe()
             label, function["parameters"] = function.pop("label"), {}
             same = {n: v[0] for n, v in constants.items() if v.count(v[0]) == len(v)}

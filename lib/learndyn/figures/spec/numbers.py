@@ -49,9 +49,8 @@ def _index_of(key: str, given: str | None, names: Sequence[Sequence[str]]) -> in
         if len(names) > 1:
             raise InputError(f"is required, since there are several: {', '.join(listed)}", key)
         return 0
-    found = [i for i, each in enumerate(names) if given in each] or [
-        i for i, each in enumerate(names) if _normalised(given) in map(_normalised, each)
-    ]
+    exact = [i for i, each in enumerate(names) if given in each]
+    found = exact or [i for i, e in enumerate(names) if _normalised(given) in map(_normalised, e)]
     if len(found) > 1:
         places = " or ".join(str(i + 1) for i in found)
         raise InputError(f"{len(found)} curves have this label: give its place, {places}", key)

@@ -90,7 +90,7 @@ class PanelSpec(Layer, Frame):
     def grids(self, curve: CurveSpec) -> list[tuple[str, str, Grid]]:
         """Return (one of `grid_keys`, the key that it varies, its grid) for a curve."""
         given = {name: getattr(curve, name, None) or getattr(self, name) for name in self.grid_keys}
-        return [(name, *item) for name, axis in given.items() for item in (axis or {}).items()]
+        return [(name, key, axis[key]) for name, axis in given.items() for key in axis or ()]
 
     def varied(self, curve: CurveSpec) -> list[str]:
         """Return the keys that change along a curve."""

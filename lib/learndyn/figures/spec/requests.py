@@ -22,6 +22,9 @@ from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import between_steps
 
+Times = Sequence[float] | None
+"""The times to request; None for those of the section ``time``."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class CurveRequest(Request):
@@ -119,15 +122,12 @@ class RequestBuilder:
         """Return `path_of`, but refuse a parameter that is mistyped or that no formula uses."""
         path, declared = self.path_of(key), list(self.sections["parameters"] or ())
         keys = lookup.network(self.network).model.model_fields
+        is_unknown = path == ("model", key) and key not in keys
         if path[0] == "parameters" and len(path) > 1:
             if ".".join(path[1:]) not in declared:
                 raise InputError(unknown("parameter", ".".join(path[1:]), declared), *where)
             self._check_use(path[1], *where)
-        elif (
-            path == ("model", key)
-            and key not in keys
-            and nearest(key, [*declared, *keys]) in declared
-        ):
+        elif is_unknown and nearest(key, [*declared, *keys]) in declared:
             raise InputError(unknown("parameter", key, declared), *where)
         return path
 
@@ -176,21 +176,20 @@ class RequestBuilder:
         for section, (description, placeholder) in checked.items():
             if result.sections[section] is not None and section in layer.model_fields_set:
                 with contextlib.suppress(Conflict):
-                    values = result.resolved(section)
-                    with result.locate_errors(section), result._ignore_formula_errors(section):
-                        if placeholder and "t" in values:
-                            raise InputError("the times belong in the section 'time'", "t")
-                        description.parse(values | placeholder)
+                    result._check_section(section, description, placeholder)
         return result
 
-    @contextlib.contextmanager
-    def _ignore_formula_errors(self, section: str) -> Iterator[None]:
-        """Ignore an invalid result of a formula, since a later layer may change its arguments."""
-        try:
-            yield
-        except InputError as error:
-            if (section, *error.key) not in self.scope.links:
-                raise
+    def _check_section(self, section: str, description: type[Frozen], t: dict[str, Any]) -> None:
+        values = self.resolved(section)
+        with self.locate_errors(section):
+            if t and "t" in values:
+                raise InputError("the times belong in the section 'time'", "t")
+            try:
+                description.parse(values | t)
+            except InputError as error:
+                # A later layer may still change the arguments of a formula, and so its result.
+                if (section, *error.key) not in self.scope.links:
+                    raise
 
     def set(self, path: Path, value: Any, where: Key) -> "RequestBuilder":
         """Change one value, as a sweep does."""
@@ -268,14 +267,10 @@ class RequestBuilder:
         grid = self.grid()
         return grid.values or grid.spread()[-1:]
 
-    def theory_requests(
-        self, t: Sequence[float] | None = None, **defaults: Any
-    ) -> list[CurveRequest]:
+    def theory_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
         """Request the analysis if there is one, or else the theory unless it is switched off."""
         if self.sections["analysis"] is not None:
-            return [
-                self._for_curve("theory", self._analysis(self.resolved("analysis"), t, "analysis"))
-            ]
+            return [self._analysis("theory", self.resolved("analysis"), t, "analysis")]
         modelless = self.sections["experiment"] is not None and not self.sections["model"]
         if self.sections["theory"] is None or modelless:
             return []
@@ -300,9 +295,7 @@ class RequestBuilder:
                 raise InputError(cause, "from_run")
         return shared
 
-    def simulation_requests(
-        self, t: Sequence[float] | None = None, **defaults: Any
-    ) -> list[CurveRequest]:
+    def simulation_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
         """Request the simulation or experiment, if any. Times are rounded to whole steps."""
         if not self.simulated:
             return []
@@ -333,7 +326,7 @@ class RequestBuilder:
     def has_analysis_guides(self) -> bool:
         return not all(map(is_function, self.sections["guides"] or ()))
 
-    def guide_requests(self, t: Sequence[float] | None = None) -> list[CurveRequest]:
+    def guide_requests(self, t: Times = None) -> list[CurveRequest]:
         """Request the guides that are analyses."""
         requests = []
         for i, guide in enumerate(self.sections["guides"] or ()):
@@ -343,13 +336,12 @@ class RequestBuilder:
                 values = self.scope.resolved(guide, "guides", i)
             with self.locate_errors("guides", i):
                 label = SingleKeys(label=values.pop("label", "")).label
-            request = self._analysis(values, t, "guides", i)
-            requests.append(self._for_curve("guide", request, label=label))
+            requests.append(replace(self._analysis("guide", values, t, "guides", i), label=label))
         return requests
 
     def _analysis(
-        self, values: Mapping[str, Any], t: Sequence[float] | None, *section: str | int
-    ) -> Request:
+        self, source: Source, values: Mapping[str, Any], t: Times, *section: str | int
+    ) -> CurveRequest:
         """Request an analysis. If it needs them, it gets ``time`` and the simulation's N."""
         model, options = self.model, dict(values)
         analyses = lookup.analyses(self.network)
@@ -361,4 +353,5 @@ class RequestBuilder:
         if "N" in needs and "N" in (self.sections["simulation"] or {}):
             options.setdefault("N", self.resolved("simulation")["N"])
         with self.locate_errors(*section), self._explaining_batch():
-            return lookup.analysis(model, name, options, self.limits)
+            request = lookup.analysis(model, name, options, self.limits)
+        return self._for_curve(source, request)

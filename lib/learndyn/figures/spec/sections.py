@@ -20,9 +20,9 @@ REPLACING_KEYS = {"analysis": "name", "experiment": "function"}
 """A section that has this key replaces the inherited one, instead of being merged into it."""
 
 Path = tuple[str, ...]
-Named = Annotated[
-    dict[str, Any], BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)
-]
+NameAlone = BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)
+ValuesAlone = BeforeValidator(lambda v: {"values": v} if isinstance(v, list) else v)
+Named = Annotated[dict[str, Any], NameAlone]
 
 
 class Layer(Frozen):
@@ -30,10 +30,7 @@ class Layer(Frozen):
 
     model: dict[str, Any] | None = None
     """The network's parameters."""
-    time: Annotated[
-        dict[str, Any] | None,
-        BeforeValidator(lambda v: {"values": v} if isinstance(v, list) else v),
-    ] = None
+    time: Annotated[dict[str, Any] | None, ValuesAlone] = None
     """The times, in steps over N."""
     theory: dict[str, Any] | None = None
     """The options of `solve`. The theory is drawn unless this is `null`."""

@@ -181,20 +181,19 @@ def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str
 
 def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
     """Describe a figure's settings. ``requests`` has those of each curve of each panel."""
-    built_in, of_experiments = [], []
+    of_panels = []
     for panel, of_curves in zip(panels, requests, strict=True):
         wanted = {key for each in of_curves for request in each for key in _in_use(request.model)}
         curves = []
         for i, (curve, runs) in enumerate(zip(panel.curves, of_curves, strict=True), start=1):
             label = curve.label or f"curve {i}" * (len(of_curves) > 1)
             curves += [(label, _of_curve(panel, curve, runs, wanted))] if runs else []
-        built_in.append([each for each in curves if "experiment" not in each[1]])
-        of_experiments.append([each for each in curves if "experiment" in each[1]])
-    said = _common(phrases for curves in built_in for _, phrases in curves)
+        of_panels.append(curves)
+    said = _common(each for curves in of_panels for _, each in curves if "experiment" not in each)
     texts: dict[str, list[str]] = {}
-    for letter, curves, experiments in zip(
-        string.ascii_lowercase, built_in, of_experiments, strict=False
-    ):
+    for letter, described in zip(string.ascii_lowercase, of_panels, strict=False):
+        curves = [each for each in described if "experiment" not in each[1]]
+        experiments = [each for each in described if "experiment" in each[1]]
         own = _of_curves(experiments, {})
         if len(experiments) == 1 and experiments[0][0]:
             own[0] = f"{experiments[0][0]}: {own[0]}"

@@ -20,17 +20,16 @@ def read_style(path: Path) -> dict[str, str]:
         lines = sources.read(path).decode("utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read as UTF-8 text: {error}") from None
-    settings: dict[str, str] = {}
-
-    def take(number: int, line: str) -> None:
+    settings, errors = dict[str, str](), []
+    for number, line in enumerate(lines, start=1):
         key, colon, value = map(str.strip, _BEFORE_COMMENT.findall(line)[0].partition(":"))
         if key in settings or (key and not colon):
             cause = "repeated key" if colon else "should be 'key: value'"
-            raise InputError(f"{path}, line {number}: {key}: {cause}")
-        if key:
+            errors.append(f"{path}, line {number}: {key}: {cause}")
+        elif key:
             settings[key] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
-
-    collect_errors(functools.partial(take, *each) for each in enumerate(lines, start=1))
+    if errors:
+        raise InputError("\n".join(errors))
     return settings
 
 

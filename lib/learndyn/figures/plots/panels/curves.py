@@ -1,6 +1,7 @@
 """Quantities against time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -9,24 +10,17 @@ from matplotlib.axes import Axes
 from learndyn.figures.layout import CurvesView, Panel
 from learndyn.figures.plots.derived import curve_runs, dataset, with_data_and_guides
 from learndyn.figures.plots.lines import LegendEntry, draw_lines
-from learndyn.figures.plots.series import (
-    Runs,
-    Series,
-    broadcast_like,
-    estimate,
-    stated_error,
-    summarise,
-)
+from learndyn.figures.plots.series import Array, Runs, Series, read, stated_error, summarise
 from learndyn.figures.plots.text import axis_label
 
 
-def _total_error(terms: Sequence[xr.Dataset], quantity: str) -> xr.DataArray | None:
+def _total_error(terms: Sequence[xr.Dataset], quantity: str, t: Array) -> Array | None:
     """Add up the stated errors of a difference's terms, at the times that both have."""
     errors = [stated_error(term, quantity) for term in terms]
     known = [each for each in errors if each is not None]
     if not known or (len(known) < len(terms) and "run" not in terms[0].dims):
         return None
-    return sum(known[1:], known[0])
+    return np.full(t.shape, sum(known[1:], known[0]), float)
 
 
 def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:
@@ -47,13 +41,10 @@ def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:
         t = run.t.values if "t" in run.coords else span
         t = run.t_star.values.reshape(1) if "t_star" in run and "run" not in run.dims else t
         for quantity in view["show"]:
-            if (found := estimate(run, quantity)) is None:
-                continue
-            value, stderr = np.broadcast_to(found[0].values, t.shape), broadcast_like(found[1], t)
-            parts = summarise([run], quantity, view.get("summary", "mean"))
-            error = broadcast_like(_total_error(terms, quantity), t)
-            each = Series(curve, number, use, quantity, t, value, stderr, error=error, parts=parts)
-            series.append(each.on_scale(panel.frame.yscale == "log"))
+            if each := read(curve, number, use, run, quantity, t):
+                parts = summarise([run], quantity, view.get("summary", "mean"))
+                each = replace(each, error=_total_error(terms, quantity, t), parts=parts)
+                series.append(each.on_scale(panel.frame.yscale == "log"))
     return with_data_and_guides(panel, view["show"][0], series)
 
 

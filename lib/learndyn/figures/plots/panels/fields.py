@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from learndyn.figures.layout import FieldsView, Panel
 from learndyn.figures.plots.derived import curve_runs
 from learndyn.figures.plots.lines import LegendEntry
-from learndyn.figures.plots.series import Runs, Series, average, broadcast_like, stated_error
+from learndyn.figures.plots.series import Runs, Series, read
 from learndyn.figures.symbols import symbol
 
 LOG_RANGE = 1e-5
@@ -24,13 +24,9 @@ def tabulate(panel: Panel, view: FieldsView, runs: Runs) -> list[Series]:
         name, where = "aligned_density" if view.get("aligned") else "density", {"t": view["t"]}
         if use.constants:
             name, where = "conditional_density", where | {k: use.constants[k] for k in "yT"}
-        x, chosen = run.x.values, run.sel(where)
-        mean, stderr = average(chosen[name])
-        error = broadcast_like(stated_error(chosen, name), x)
-        each = Series(
-            curve, number, use, name, x, mean.values, broadcast_like(stderr, x), error=error
-        )
-        series.append(replace(each, samples=chosen[name].values) if "run" in run.dims else each)
+        chosen = run.sel(where)
+        if each := read(curve, number, use, chosen, name, run.x.values):
+            series.append(replace(each, samples=chosen[name].values) if "run" in run.dims else each)
     return series
 
 

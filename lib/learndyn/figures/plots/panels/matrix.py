@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from learndyn.figures.layout import MatrixView, Panel
 from learndyn.figures.plots.lines import LegendEntry
-from learndyn.figures.plots.series import Runs, Series, broadcast_like, estimate, stated_error
+from learndyn.figures.plots.series import Runs, Series, read
 from learndyn.figures.plots.text import literal
 from learndyn.figures.symbols import symbol
 
@@ -22,14 +22,9 @@ def tabulate(panel: Panel, view: MatrixView, runs: Runs) -> list[Series]:
     curve = panel.curves[number]
     (use,) = (each for each in curve.uses if each.source == view["source"])
     last = runs[use.run].isel(t=[-1])
-    t, series = last.t.values, []
-    for row, column in np.ndindex(last[name.removesuffix("_std")].shape[-2:]):
-        entry = f"{name}[{row + 1},{column + 1}]"
-        if (found := estimate(last, entry)) is not None:
-            value, stderr = found[0].values, broadcast_like(found[1], t)
-            error = broadcast_like(stated_error(last, entry), t)
-            series.append(Series(curve, number, use, entry, t, value, stderr, error=error))
-    return series
+    indices = np.ndindex(last[name.removesuffix("_std")].shape[-2:])
+    entries = (f"{name}[{row + 1},{column + 1}]" for row, column in indices)
+    return [s for entry in entries if (s := read(curve, number, use, last, entry, last.t.values))]
 
 
 def share_scale(series: Sequence[Series]) -> None:
@@ -48,13 +43,11 @@ def draw(axes: Axes, panel: Panel, view: MatrixView, series: list[Series]) -> li
     mesh = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=-limit, vmax=limit)
     if max(rows, columns) > MOST_NUMBERED:
         axes.figure.colorbar(mesh, ax=axes)
-    for (row, column), value in np.ndenumerate(values):
-        if max(rows, columns) <= MOST_NUMBERED:
+    else:
+        for (row, column), value in np.ndenumerate(values):
             text = f"{round(value, 2) + 0:.2f}".replace("-", "\N{MINUS SIGN}")
-            colour = "white" if abs(value) > 0.6 * limit else "black"
-            axes.text(
-                column + 1, row + 1, text, color=colour, ha="center", va="center", size="small"
-            )
+            label = axes.text(column + 1, row + 1, text, ha="center", va="center", size="small")
+            label.set_color("white" if abs(value) > 0.6 * limit else "black")
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(MOST_NUMBERED + 1, integer=True, min_n_ticks=1))
     axes.tick_params(length=0)

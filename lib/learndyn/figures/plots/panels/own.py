@@ -33,9 +33,7 @@ class _WithRuns(list[Series]):
     runs: Runs
 
 
-def _data(table: Table | None) -> xr.Dataset | None:
-    if table is None:
-        return None
+def _data(table: Table) -> xr.Dataset:
     columns = {name: getattr(table, name) for name in ("x", "y", "stderr")}
     return xr.Dataset({name: ("row", list(each)) for name, each in columns.items() if each})
 
@@ -51,9 +49,10 @@ def draw(axes: Axes, panel: Panel, view: OwnView, series: list[Series]) -> list[
     runs, given = getattr(series, "runs", {}), []
     for curve in panel.curves:
         copies = [(use.source, dataset(panel, use, runs).copy(deep=True)) for use in curve.uses]
-        theory, simulation = map(dict(copies).get, ("theory", "simulation"))
+        theory, simulation = dict(copies).get("theory"), dict(copies).get("simulation")
         guides = [run for source, run in copies if source == "guide"]
-        given.append(OwnCurve(literal(curve.label), theory, simulation, guides, _data(curve.data)))
+        data = _data(curve.data) if curve.data else None
+        given.append(OwnCurve(literal(curve.label), theory, simulation, guides, data))
     file = Path(view["file"])
     try:
         with usercode.importing_beside(file):

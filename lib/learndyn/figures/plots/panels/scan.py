@@ -11,17 +11,9 @@ from matplotlib.axes import Axes
 
 from learndyn.figures.layout import CurveRun, Panel, ScanView
 from learndyn.figures.plots.axes import integer_ticks
-from learndyn.figures.plots.derived import dataset, with_data_and_guides
+from learndyn.figures.plots.derived import dataset, times, with_data_and_guides
 from learndyn.figures.plots.lines import LegendEntry, draw_lines
-from learndyn.figures.plots.series import (
-    Array,
-    Runs,
-    Series,
-    estimate,
-    stated_error,
-    summarise,
-    times,
-)
+from learndyn.figures.plots.series import Array, Runs, Series, estimate, stated_error, summarise
 from learndyn.figures.plots.text import axis_label
 from learndyn.figures.symbols import PROPER_NAMES
 from learndyn.numerics.minimum import locate

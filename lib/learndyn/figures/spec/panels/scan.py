@@ -14,6 +14,11 @@ from learndyn.figures.spec.requests import CurveRequest, RequestBuilder, is_func
 from learndyn.models.base import Number, OneOrMore, choose
 
 OF_MINIMUM = "E_g_min", "t_min"
+Named = Sequence[str | Derived]
+
+
+def _of_minimum(name: str | Derived) -> bool:
+    return isinstance(name, str) and name.strip().lower() in map(str.lower, OF_MINIMUM)
 
 
 class ScanCurve(CurveSpec):
@@ -52,22 +57,12 @@ class ScanPanel(PanelSpec):
 
     @property
     def at_minimum(self) -> bool:
-        return any(self._of_minimum(name) for name in self.show)
+        return any(map(_of_minimum, self.show))
 
-    @staticmethod
-    def _of_minimum(name: str | Derived) -> bool:
-        return isinstance(name, str) and name.strip().lower() in map(str.lower, OF_MINIMUM)
-
-    def _shown(
-        self,
-        shown: QuantityNames,
-        names: Sequence[str | Derived],
-        curves: Requests,
-        *key: str | int,
-    ) -> list[str]:
+    def _shown(self, shown: QuantityNames, names: Named, curves: Requests, key: Key) -> list[str]:
         if not self.at_minimum:
             return shown.resolve(names, *key)
-        if not all(map(self._of_minimum, names)):
+        if not all(map(_of_minimum, names)):
             raise InputError("E_g_min and t_min cannot share a panel with other quantities", *key)
         lines = [[each for each in own if each.source != "simulation"] for own in curves]
         if any(request.kind == "theory" for requests in lines for request in requests):
@@ -109,7 +104,7 @@ class ScanPanel(PanelSpec):
         names = {name_of(key) for curve in self.curves for key in self.varied(curve)}
         shown = QuantityNames(curves)
         if self.against:
-            abscissa, *others = self._shown(shown, [self.against], curves, *where, "against")
+            abscissa, *others = self._shown(shown, [self.against], curves, (*where, "against"))
             if others:
                 raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
         elif len(names) > 1 and self.xlabel is None:
@@ -117,15 +112,14 @@ class ScanPanel(PanelSpec):
         else:
             abscissa = min(names, default=self.data_label("x") or "x")
         column = "show" not in self.model_fields_set and self.data_label("y")
-        show = self._shown(shown, [column] if column else self.show, curves, *where, "show")
+        show = self._shown(shown, [column] if column else self.show, curves, (*where, "show"))
         check_summary(self.summary, show, curves, where)
         timed = all(hasattr(request.options, "t") for requests in curves for request in requests)
         if self.time_power and (self.at_minimum or not timed):
             raise InputError("an analysis here does not depend on time", *where, "time_power")
         grids = (grid for each in self.curves for *_, grid in self.grids(each))
-        words, *different = {grid.names if isinstance(grid, Names) else () for grid in grids} or {
-            ()
-        }
+        listed = {grid.names if isinstance(grid, Names) else () for grid in grids}
+        words, *different = listed or {()}
         if different:
             raise InputError("should list the same names for every curve", *where, "vary")
         if words and not self.against and (self.power != 1 or self.xscale != "linear"):

@@ -47,7 +47,7 @@ def test_an_experiment_has_the_seeds_of_any_run(empty, drawn):
     assert drawn(text)[1]["a"][1].value.tolist() == old.value.tolist()
 
 
-def test_an_experiment_is_scanned_and_says_when_a_sweep_misses_it(empty, drawn, planned):
+def test_an_experiment_is_scanned_and_an_unused_swept_key_is_warned_of(empty, drawn, planned):
     empty.write("e.py", WALK)
     scan = (
         "panels: [{plot: scan, show: {formula: x/t}, vary: {experiment.parameters.drift: [1, 3]}}]"
@@ -69,7 +69,7 @@ def test_an_experiment_is_scanned_and_says_when_a_sweep_misses_it(empty, drawn, 
         ("return {'loss': t}", "asks for E_g, but the experiment gives loss"),
     ],
 )
-def test_an_experiment_that_fails(empty, drawn, body, words):
+def test_a_failing_experiment_is_reported_with_its_line_and_cause(empty, drawn, body, words):
     empty.write("e.py", f"\ndef walk(t, rng):\n    {body}\n")
     with pytest.raises(InputError, match=words):
         drawn(OWN % "" + "panels: [{plot: curves}]")

@@ -30,7 +30,7 @@ def eigenvalues(found):
         ("2.5\n1e-4\n", {"column": "$1"}),
     ],
 )
-def test_files_as_people_save_them(empty, planned, text, keys):
+def test_common_formats_of_the_file_are_read(empty, planned, text, keys):
     empty.write("e.csv", text)
     given = {"file": "e.csv", "column": "value", **keys}
     assert eigenvalues(planned(FIGURE % given)) == (2.5, 1e-4)
@@ -50,7 +50,7 @@ def test_files_as_people_save_them(empty, planned, text, keys):
         ("j,value\n1,\n", "e.csv has no numbers"),
     ],
 )
-def test_a_file_that_cannot_be_read_as_it_stands(empty, refused, text, words):
+def test_a_bad_file_is_refused_with_its_cause(empty, refused, text, words):
     if text:
         empty.write("e.csv", text)
     message = refused(FIGURE % FILE)
@@ -69,7 +69,7 @@ def test_an_eigenvalue_that_rounding_made_negative_is_zero(empty, planned):
         ld.Committee(K=1, M=1, spectrum={"values": [1e-20, -1e-20]})
 
 
-def test_a_bare_path_is_told_the_form(refused):
+def test_a_bare_path_is_refused_with_the_right_syntax(refused):
     assert "write {file: e.csv, column: ...}" in refused(FIGURE % "e.csv")
 
 
@@ -95,7 +95,7 @@ def test_a_phase_may_read_a_file_and_the_extracted_figure_names_it(empty, planne
     assert planned(text).runs.keys() == found.runs.keys()
 
 
-def test_an_edit_rebuilds_and_the_lone_figure_recomputes(empty, tmp_path):
+def test_an_edit_rebuilds_and_the_pdf_recomputes_without_the_file(empty, tmp_path):
     empty.write("e.csv", "value\n1\n2\n")
     empty.figure("main", FIGURE % FILE)
     empty.build("figures/main.pdf")

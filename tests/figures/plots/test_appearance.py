@@ -1,10 +1,14 @@
-"""Legends, styles, marks and summaries, and the figures that users make by accident."""
+"""Legends, styles, labels, ticks, marks and summaries."""
+
+import csv
+import io
 
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 
 from learndyn.figures.export.table import to_csv
+from learndyn.figures.plots.text import literal
 
 TIME = "time: {stop: 4, points: 5}\n"
 LONG = "a rather long sentence about $E_g$ and the way in which it falls as learning goes on"
@@ -41,7 +45,7 @@ panels:
     assert figure.axes[2].get_legend()._loc == 3
 
 
-def test_two_factors_get_two_channels_and_equal_markers_take_turns(drawn):
+def test_a_double_sweep_uses_colour_and_dashes_and_equal_markers_alternate(drawn):
     figure, _ = drawn("""
 time: {stop: 1e-3, markers: 11}
 simulation: {N: 10000}
@@ -65,7 +69,7 @@ def test_a_guide_keeps_its_dashes_from_panel_to_panel(drawn):
     assert first != second == again
 
 
-def test_nothing_is_hidden_in_silence(drawn):
+def test_a_guide_out_of_range_extends_the_axis_and_a_covered_curve_is_warned_of(drawn):
     guides = "guides: [{formula: 2 + t/4}, {formula: 0.3/t^9}]"
     (axes,) = drawn(TIME + f"panels: [{{plot: curves, {guides}}}]")[0].axes
     assert 3 < axes.get_ylim()[1] < 4
@@ -116,21 +120,6 @@ def test_neighbours_with_the_same_scale_share_an_axis(drawn):
     assert [bool(ticks(axes.yaxis)) for axes in (first, second, third)] == [True, False, True]
 
 
-@pytest.mark.parametrize(
-    ("keys", "words"),
-    [
-        ("curves: [{color: blu}]", "did you mean 'blue'"),
-        ("curves: [{marker: circle}]", "unknown marker 'circle'"),
-        ("legend: top", "unknown legend 'top'"),
-        ("marks: [{label: where}]", "needs x or y"),
-        ("yscale: log, marks: [{y: 0}]", "must be positive"),
-        ("simulation: {N: 9, runs: 2}, show: Q_std, theory: null, summary: runs", "must be mean"),
-    ],
-)
-def test_mistakes(refused, keys, words):
-    assert words in refused(f"{TIME}panels: [{{plot: curves, {keys}}}]")
-
-
 def test_many_curves_of_two_quantities_differ_or_are_warned_of(drawn):
     text = TIME + "panels: [{plot: curves, show: [E_g, Q], sweep: {eta: %s}}]"
     assert len(set(looks(drawn(text % list(range(1, 9)))[0].axes[0]))) == 16
@@ -175,7 +164,7 @@ panels: [{{plot: curves, show: [Q]}}, {{plot: scan, vary: {{K: [1, 2, 3]}}}}]
     assert [float(each) for each in figure.axes[1].get_xticks() if 1 <= each <= 3] == [1, 2, 3]
 
 
-def test_labels_and_ticks_that_a_reader_can_use(drawn):
+def test_labels_have_enough_digits_and_short_log_axes_have_plain_ticks(drawn):
     figure, _ = drawn(f"""{TIME}panels:
   - {{plot: curves, sweep: {{R0: [0.9999991, 0.9999994]}}}}
   - plot: curves
@@ -190,3 +179,49 @@ def test_labels_and_ticks_that_a_reader_can_use(drawn):
     assert texts(second.get_legend()) == [r"$\kappa = 0.5$"]
     assert ticks(second.yaxis) == ["0.2", "0.3", "0.4", "0.5"]
     assert 1e-8 < third.get_ylim()[0] < 1e-3
+
+
+START = "model: {alpha: 1, gamma: 0.5}\ntime: {stop: 4, points: 9}\npanels:\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$\alpha = 2$, 50%", r"$\alpha = 2$, 50%"),
+        ("$5 or $6", r"\$5 or \$6"),
+        ("$5-$6", r"\$5-\$6"),
+        ("a lone $ and $x$", r"a lone \$ and $x$"),
+    ],
+)
+def test_only_well_formed_math_is_math(text, expected):
+    assert literal(text) == expected
+
+
+def test_labels_stay_text(drawn):
+    labels = ["=1+1", "_under", "1.10", r"$\nosuch$", "{{ 7*7 }} <b>, 5%"]
+    curves = "".join(
+        f"      - {{label: '{x}', model: {{eta: {i + 1}}}}}\n" for i, x in enumerate(labels)
+    )
+    with pytest.warns(UserWarning, match="drawn as text"):
+        figure, series = drawn(
+            START + "  - plot: curves\n    curves:\n" + curves.replace("'1.10'", "1.10")
+        )
+    shown = [
+        text.get_text().replace(r"\$", "$") for text in figure.axes[0].get_legend().get_texts()
+    ]
+    assert shown == labels
+    rows = csv.DictReader(io.StringIO(to_csv(series).decode()))
+    assert list(dict.fromkeys(row["curve"] for row in rows)) == ["'=1+1", *labels[1:]]
+
+
+@pytest.mark.parametrize("limits", ["", "    ylim: [0.1, 0.5]\n"])
+def test_the_legend_is_clear_of_the_data(drawn, limits):
+    sweep = "    sweep: {alpha: [0.1, 0.3, 1, 3, 10, 30]}\n    show: [E_g, E_tr]\n"
+    figure, _ = drawn(START + "  - plot: curves\n" + sweep + limits)
+    axes = figure.axes[0]
+    box = axes.get_legend().get_window_extent()
+    inside = box.overlaps(axes.get_window_extent())
+    paths = [line.get_transform().transform_path(line.get_path()) for line in axes.lines]
+    assert not (inside and any(path.intersects_bbox(box, filled=False) for path in paths))
+    assert figure.bbox.contains(*box.p0)
+    assert figure.bbox.contains(*box.p1)

@@ -1,11 +1,9 @@
-"""Numbers for the text, the sentence of settings, and both as LaTeX."""
+"""The numbers that a paper quotes, and the sentence of settings."""
 
 import pytest
 
 import learndyn as ld
 from learndyn.exceptions import InputError
-from learndyn.figures.export.latex import as_latex, rounded
-from learndyn.figures.export.numbers import quote
 
 FIGURE = """
 time: {stop: 4, points: 41, markers: 5}
@@ -16,15 +14,6 @@ panels:
   - {plot: map, across: {eta: [1, 3]}, up: {Q0: [1, 2]}, simulation: null}
 numbers:
 """
-
-
-@pytest.fixture
-def quoted(drawn):
-    def read(text):
-        series = drawn(text)[1]
-        return quote(drawn.layout, series, drawn.runs)
-
-    return read
 
 
 def test_any_quantity_of_any_panel(quoted):
@@ -85,13 +74,13 @@ def test_mistakes_are_found_before_any_run(refused, keys, words):
         ("digits: 2", "is required, as the value changes"),
     ],
 )
-def test_no_number_is_guessed(quoted, keys, words):
+def test_a_number_that_the_line_does_not_determine_is_refused(quoted, keys, words):
     text = "model: {eta: 9}\ntime: {stop: 4, points: 5}\npanels: [{plot: curves}]\n"
     with pytest.raises(InputError, match=f"numbers.x.at: .*{words}"):
         quoted(f"{text}numbers: {{x: {{{keys}}}}}")
 
 
-def test_the_settings_claim_nothing_of_a_curve_that_lacks_it(planned):
+def test_the_settings_give_shared_values_first_and_then_each_panel_s(planned):
     found = planned("""
 model: {alpha: 2}
 time: {stop: 1}
@@ -104,35 +93,3 @@ panels:
         r"Hebb rule, $Q_0 = 1$, $R_0 = 0$, $\alpha = 2$, $N = 500$, 8 runs, binary inputs. "
         r"(a) $\eta = 1$; $\gamma = 0$ or $0.5$. (b) $\eta = 2/(1 + t/3)$, $\Sigma = 1$."
     )
-
-
-@pytest.mark.parametrize(
-    ("value", "stderr", "digits", "expected"),
-    [
-        (0.11, None, 3, "0.110"),
-        (0.09996, None, 3, "0.100"),
-        (-12.34, 0.56, 3, r"-12.3 \pm 0.6"),
-        (0.123456, 2e-5, 3, r"0.12346 \pm 0.00002"),
-        (1234.5, None, 3, r"1.23 \times 10^{3}"),
-        (1.234e-7, 4e-9, 3, r"(1.23 \pm 0.04) \times 10^{-7}"),
-        (3e8, None, 2, r"3.0 \times 10^{8}"),
-        (0, 0, 3, r"0 \pm 0"),
-    ],
-)
-def test_rounding(value, stderr, digits, expected):
-    assert rounded(value, stderr, digits) == rf"\ensuremath{{{expected}}}"
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (r"50% & a_b, $\eta_0^2$", r"50\% \& a\_b, \ensuremath{\eta_0^2}"),
-        (r"\input{x}", r"\textbackslash{}input\{x\}"),
-        (r"$\input{x}$", r"\$\textbackslash{}input\{x\}\$"),
-        ("$^^5cinput$", r"\$\textasciicircum{}\textasciicircum{}5cinput\$"),
-        ("$a}{b$, $5 or $6", r"\$a\}\{b\$, \$5 or \$6"),
-        ("$x%y$\n\nλ", r"\$x\%y\$  \ensuremath{\lambda}"),
-    ],
-)
-def test_text_stays_text_in_latex(text, expected):
-    assert as_latex(text) == expected

@@ -90,7 +90,7 @@ def test_imports_of_every_form_are_followed(tmp_path):
     assert sources.analyse(path, "x.y.module").imports == {"a.b", "x.y.c", "x.d.e", "g"}
 
 
-def test_a_remembered_digest_survives_neither_an_edit_nor_damage(tmp_path, monkeypatch):
+def test_a_cached_digest_is_not_used_after_an_edit_or_damage(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "ROOT", tmp_path)
     path = tmp_path / "learndyn/mine.py"
     path.parent.mkdir()

@@ -1,59 +1,11 @@
-"""Figures drawn in this process, so that their parts can be inspected."""
-
-import csv
-import io
+"""Each kind of panel puts the right values in the right places."""
 
 import numpy as np
 import pytest
 
 import learndyn as ld
-from learndyn.figures.export.table import to_csv
-from learndyn.figures.plots.text import literal
 
 START = "model: {alpha: 1, gamma: 0.5}\ntime: {stop: 4, points: 9}\npanels:\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (r"$\alpha = 2$, 50%", r"$\alpha = 2$, 50%"),
-        ("$5 or $6", r"\$5 or \$6"),
-        ("$5-$6", r"\$5-\$6"),
-        ("a lone $ and $x$", r"a lone \$ and $x$"),
-    ],
-)
-def test_only_well_formed_math_is_math(text, expected):
-    assert literal(text) == expected
-
-
-def test_labels_stay_text(drawn):
-    labels = ["=1+1", "_under", "1.10", r"$\nosuch$", "{{ 7*7 }} <b>, 5%"]
-    curves = "".join(
-        f"      - {{label: '{x}', model: {{eta: {i + 1}}}}}\n" for i, x in enumerate(labels)
-    )
-    with pytest.warns(UserWarning, match="drawn as text"):
-        figure, series = drawn(
-            START + "  - plot: curves\n    curves:\n" + curves.replace("'1.10'", "1.10")
-        )
-    shown = [
-        text.get_text().replace(r"\$", "$") for text in figure.axes[0].get_legend().get_texts()
-    ]
-    assert shown == labels
-    rows = csv.DictReader(io.StringIO(to_csv(series).decode()))
-    assert list(dict.fromkeys(row["curve"] for row in rows)) == ["'=1+1", *labels[1:]]
-
-
-@pytest.mark.parametrize("limits", ["", "    ylim: [0.1, 0.5]\n"])
-def test_the_legend_is_clear_of_the_data(drawn, limits):
-    sweep = "    sweep: {alpha: [0.1, 0.3, 1, 3, 10, 30]}\n    show: [E_g, E_tr]\n"
-    figure, _ = drawn(START + "  - plot: curves\n" + sweep + limits)
-    axes = figure.axes[0]
-    box = axes.get_legend().get_window_extent()
-    inside = box.overlaps(axes.get_window_extent())
-    paths = [line.get_transform().transform_path(line.get_path()) for line in axes.lines]
-    assert not (inside and any(path.intersects_bbox(box, filled=False) for path in paths))
-    assert figure.bbox.contains(*box.p0)
-    assert figure.bbox.contains(*box.p1)
 
 
 def test_a_difference_is_later_minus_first(drawn):
@@ -110,3 +62,11 @@ panels:
         0.5,
     )
     np.testing.assert_allclose([second.x, second.y], [[0.255, 0.3], [0.01, 0.1]])
+
+
+def test_a_map_s_cells_are_even_on_log_axes(drawn):
+    grid = "{start: 0.01, stop: 100, points: 5, spacing: log}"
+    panel = f"plot: map, across: {{alpha: {grid}}}, up: {{eta: {grid}}}, xscale: log, yscale: log"
+    figure, _ = drawn(f"time: [1]\npanels: [{{{panel}}}]")
+    corners = np.log10(figure.axes[0].collections[0].get_coordinates())
+    np.testing.assert_allclose([corners[0, :, 0], corners[:, 0, 1]], [np.arange(-2.5, 3)] * 2)

@@ -1,4 +1,4 @@
-"""The verdict on a figure's simulation against its theory, on real simulations."""
+"""The verdict on whether a figure's simulation agrees with its theory."""
 
 import json
 from collections import Counter
@@ -6,12 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from learndyn.audit import reading
 from learndyn.claims.agreement import MARGIN, examine
 from learndyn.claims.ledger import compose
+from learndyn.figures.layout import Layout
+from learndyn.figures.plots.derived import dataset
+from learndyn.figures.spec.project import Project
 from learndyn.pipeline.jobs.disagreement import describe
+from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
+from sandbox import MAIN
 
 HEBB = "model: {R0: 0.2}\ntime: {stop: 4, markers: %d}\nsimulation: {N: %d, runs: %d}\n"
 DECAY = """
@@ -21,6 +27,15 @@ time: {stop: 20, markers: 5}
 simulation: {N: %d, runs: 16}
 panels: [{plot: curves, %s}]
 """
+
+
+@pytest.fixture
+def planned(empty):
+    def plan_text(text):
+        empty.figure("main", text)
+        return plan(Project(), "main")
+
+    return plan_text
 
 
 @pytest.fixture
@@ -87,7 +102,7 @@ def test_the_runs_that_an_inconclusive_verdict_asks_for_decide_it(judged):
     assert (enough["verdict"], enough["bound"] <= MARGIN) == ("agree", True)
 
 
-def test_nothing_but_evidence_gives_agreement(judged):
+def test_unknown_errors_few_runs_and_divergence_never_give_agreement(judged):
     judge = judged(HEBB % (5, 10000, 16) + "panels: [{plot: curves, sweep: {eta: [1, 2]}}]")
     assert judge()["verdict"] == "agree"
 
@@ -168,3 +183,52 @@ def test_the_ledger_gives_the_evidence(judged):
     rows = compose(parts)["md"].decode().splitlines()[-4:]
     words = "| agree | the gap is at most", "runs would decide", "**disagree**", "| not checked |"
     assert all(word in row for word, row in zip(words, rows, strict=True)), rows
+
+
+@pytest.mark.parametrize(
+    "panel", ["plot: curves", "plot: fields", "{plot: scan, vary: {eta: [1, 2]}}"]
+)
+def test_agreement_flags_a_theory_that_is_a_little_wrong(judged, panel):
+    start = MAIN.partition("panels")[0].replace("N: 100, runs: 2", "N: 1000, runs: 64")
+    judge = judged(f"{start}model.alpha: 1\npanels:\n  - {panel}\n")
+    assert judge()["verdict"] == "agree"
+    factor = 1.1 if "fields" in panel else 1.02
+    assert judge(theory=lambda run: run * factor)["verdict"] == "disagree"
+
+
+COMMITTEE = "network: committee\ntime: {stop: 4, points: 3}\nnumbers: {}\n"
+
+
+def synthetic(planned, show, error):
+    """Return a panel with a theory at 1, and a simulation ten standard errors above it."""
+    text = "model: {K: 1, M: 1}\nsimulation: {N: 1e6, runs: 16}\n"
+    found = planned(COMMITTEE + text + f"panels: [{{plot: curves, show: {show}}}]")
+    t, runs = {"t": [0.0, 2.0, 4.0]}, {}
+    scatter = 0.01 * np.sqrt(15) * np.tile([[1.0], [-1.0]], (8, 3))
+    for key, run in found.runs.items():
+        if run.request.kind == "theory":
+            runs[key] = xr.Dataset({"E_g": ("t", np.ones(3)), "E_g_error": ("t", error)}, t)
+        else:
+            runs[key] = xr.Dataset({"E_g": (("run", "t"), 1.1 + scatter)}, t, {"N": 10**6})
+    return found.recipe["layout"], runs
+
+
+@pytest.mark.parametrize("show", ["E_g", "{formula: 3*E_g, label: $3E$}"])
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        ([0.05] * 3, "inconclusive"),
+        ([0.001] * 3, "disagree"),
+        ([0.05, np.nan, 0.05], "disagree"),
+    ],
+)
+def test_a_gap_within_the_stated_error_is_no_disagreement(planned, show, error, verdict):
+    layout, runs = synthetic(planned, show, error)
+    assert examine(layout["panels"], runs)["verdict"] == verdict
+
+
+def test_a_formula_carries_the_stated_error(planned):
+    layout, runs = synthetic(planned, "{formula: -E_g**2, label: square}", [0.1, 0.0, 0.5])
+    (panel,) = Layout.parse(layout).panels
+    theory = dataset(panel, panel.curves[0].uses[0], runs)
+    np.testing.assert_allclose(theory.square_error, [0.21, 0, 1.25])

@@ -1,4 +1,4 @@
-"""The ledger and the report."""
+"""The verdicts on the sources' claims, the ledger that lists them, and the report."""
 
 import importlib
 import json
@@ -6,15 +6,11 @@ import re
 from collections import Counter
 
 import pytest
-from learndyn.claims.expected import GROUPS
 
-from learndyn.claims import agreement
 from learndyn.claims.claim import Claims, control, judge, near
+from learndyn.claims.groups import GROUPS
 from learndyn.claims.ledger import compose, surprises
-from learndyn.figures.spec.project import Project
-from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
-from sandbox import MAIN
 
 CAPTION = """{{ 7*7 }} <script>alert(1)</script> 5% of $x *not bold* `a`_ "it's" """
 
@@ -25,7 +21,7 @@ def ledger(project):
 
 def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     built.copy_package()
-    assert built.build("claims").counts == {"examine": 6}
+    assert built.build("claims").counts == {"examine": 4}
     first = ledger(built)
     verdicts = {claim["id"]: claim["verdict"] for claim in first["claims"]}
     assert Counter(name[0] for name in verdicts) == {"H": 15, "C": 22, "G": 16}
@@ -47,7 +43,7 @@ def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     built.edit(*flow)
     broken = built.attempt("claims")
     assert broken.status != 0
-    assert broken.counts == {"examine": 2}
+    assert broken.counts == {"examine": 1}
     assert "C8 is 'not checked', not 'holds': a solver misses known values" in broken.text
     assert "** (expected: holds)" in (built.root / "results/claims.md").read_text()
     assert {c["verdict"] for c in ledger(built)["claims"] if c["id"][0] == "C"} == {"not checked"}
@@ -102,19 +98,3 @@ def test_a_new_claim_is_listed_and_must_hold():
     }
     (said,) = surprises(json.loads(compose([part])["json"]))
     assert said == "H16 is 'not checked', not 'holds': the computation failed: it gave NaN"
-
-
-@pytest.mark.parametrize(
-    "panel", ["plot: curves", "plot: fields", "{plot: scan, vary: {eta: [1, 2]}}"]
-)
-def test_agreement_flags_a_theory_that_is_a_little_wrong(empty, panel):
-    start = MAIN.partition("panels")[0].replace("N: 100, runs: 2", "N: 1000, runs: 64")
-    empty.figure("main", f"{start}model.alpha: 1\npanels:\n  - {panel}\n")
-    found = plan(Project(), "main")
-    panels, runs = found.recipe["layout"]["panels"], {}
-    for key, run in found.runs.items():
-        runs[key] = execute(run.request)
-    assert agreement.examine(panels, runs)["verdict"] == "agree"
-    factor = 1.1 if "fields" in panel else 1.02
-    wrong = {key: run if "run" in run.dims else run * factor for key, run in runs.items()}
-    assert agreement.examine(panels, wrong)["verdict"] == "disagree"

@@ -1,4 +1,4 @@
-"""A whole batch at the N that a figure gives, and the limit on the theory's updates."""
+"""An integer batch as a fraction of the figure's N, and the limit on the theory's updates."""
 
 import numpy as np
 import pytest
@@ -26,7 +26,7 @@ def exact(beta, eta=0.5, t=2):
     return 0.5 * ((1 - eta * beta) ** 2 + eta**2 * beta) ** round(t / beta)
 
 
-def test_the_theory_takes_a_whole_batch_as_a_fraction_of_N(planned):
+def test_the_theory_takes_an_integer_batch_as_a_fraction_of_N(planned):
     spectrum = {"power": 1.5, "modes": 200, "teacher_power": 0.5}
     text = LINEAR % (f"batch: 40, spectrum: {spectrum}", 200, "plot: curves, time: [0.2]")
     found = planned(text.replace("eta: 0.5", "eta: 0.115"))
@@ -68,7 +68,7 @@ def test_only_a_batch_that_is_small_for_the_spectrum_and_the_rates_is_neglected(
     assert fraction("spectrum: {power: 1.5, modes: 200}") == fraction("gamma: 100") == 2e-4
 
 
-def test_what_no_fraction_covers_is_refused_but_can_be_simulated(planned, refused):
+def test_a_batch_without_a_theory_is_refused_but_can_be_simulated(planned, refused):
     drifting = LINEAR % ("batch: 40, drift: 0.1", 200, "plot: curves%s")
     assert "model.batch: a batch of 40 is not small at N = 200" in refused(drifting % "")
     assert request_of(planned(drifting % ", theory: null"), "simulation").model.batch == 40

@@ -1,35 +1,14 @@
-"""Committee machines in figure files, drawn in this process."""
+"""Panels of committee machines."""
 
-import matplotlib.style
 import numpy as np
 import pytest
 
 import learndyn as ld
 from agreement import CHANCE, reference
-from learndyn.figures.layout import Layout
-from learndyn.figures.plots.figure import draw
-from learndyn.figures.spec.project import Project
-from learndyn.pipeline.cache import storage
-from learndyn.pipeline.planning.plan import plan
-from learndyn.runs.execute import execute
 from sandbox import REPOSITORY
 
 START = "network: Committee\nmodel: {K: 3, M: 2, perturbation: 0.1}\ntime: {stop: 4, points: 5}\n"
 RANDOM = START.replace("perturbation: 0.1", "start: random")
-
-
-@pytest.fixture
-def drawn(empty):
-    def draw_text(text):
-        empty.figure("main", text)
-        found, runs = plan(Project(), "main"), {}
-        for key, run in found.runs.items():
-            dataset = execute(run.request)
-            runs[key] = storage.from_bytes(storage.to_bytes(dataset, {}))
-        with matplotlib.style.context(["default", found.recipe["style"]]):
-            return draw(Layout.parse(found.recipe["layout"]), runs)
-
-    return draw_text
 
 
 def test_the_figure_of_plateau_lengths_holds_the_reference_values(drawn):
@@ -115,7 +94,58 @@ def test_simulated_lengths_follow_the_predicted_slope(drawn):
         (START + "panels: [{plot: curves, model: {T: [[1]]}}]", r"line 4: panels\[1\].model.T: "),
     ],
 )
-def test_mistakes_in_a_figure_file_name_their_key(empty, text, message):
-    empty.figure("main", text)
+def test_errors_in_a_figure_file_name_their_key(planned, text, message):
     with pytest.raises(ValueError, match=message):
-        plan(Project(), "main")
+        planned(text)
+
+
+COMMITTEE = "network: committee\ntime: {stop: 4, points: 3}\nnumbers: {}\n"
+TWO_TASKS = COMMITTEE + (
+    "model: {K: 2, M: 1, w0: [1, 0.5], eta_w: 1, tasks: {count: 2, heads: separate}, "
+    "phases: [{from: 1, task: 2}, {from: 3, eta: {initial: 2, timescale: 5}}]}\n"
+)
+
+
+def values_of(series):
+    return {each.quantity: each.value for each in series["a"]}
+
+
+def test_entries_are_those_of_their_task_and_unit(drawn):
+    panel = "plot: curves, show: [E_task, 'w[2,1]', 'R[1,2]', bias], model.eta_bias: 1"
+    shown = values_of(drawn(TWO_TASKS + f"panels: [{{{panel}, model.teacher_bias: 0.5}}]")[1])
+    (run,) = drawn.runs.values()
+    assert list(shown) == ["E_task[1]", "E_task[2]", "w[2,1]", "R[1,2]", "bias[1]", "bias[2]"]
+    np.testing.assert_array_equal(shown["E_task[2]"][1:], run.E_g[1:])
+    np.testing.assert_array_equal(shown["E_task[1]"][0], run.E_g[0])
+    np.testing.assert_array_equal(shown["w[2,1]"], run.w.isel(task=1, student=0))
+    np.testing.assert_array_equal(shown["R[1,2]"], run.R.isel(student=0, teacher=1))
+    np.testing.assert_array_equal(shown["bias[2]"], run.bias.isel(student=1))
+
+
+ONE_UNIT = {"K": 1, "M": 1, "perturbation": 0.1}
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "show"),
+    [("teacher_bias", [0, 0.5], "bias[1]"), ("K", [1, 2], "Q[2,2]")],
+)
+def test_a_scan_s_points_may_differ_in_solver_and_size(drawn, key, values, show):
+    panel = f"plot: scan, vary: {{{key}: {values}}}, show: [E_g, '{show}']"
+    shown = values_of(drawn(COMMITTEE + f"model: {ONE_UNIT}\npanels: [{{{panel}}}]")[1])
+    alone = [ld.solve(ld.Committee(**ONE_UNIT | {key: value}), [4]) for value in values]
+    np.testing.assert_allclose(shown["E_g"], [each.E_g.item() for each in alone], rtol=1e-3)
+    assert np.isnan(shown[show]).tolist() == [True, False]
+
+
+def test_a_negative_loss_on_a_log_scale_is_warned_of(drawn):
+    model = "model: {K: 1, M: 1, activation: linear, loss: correlation, R0: -0.2}\n"
+    with pytest.warns(UserWarning, match="E_g is negative in places"):
+        drawn(COMMITTEE + model + "panels: [{plot: curves, yscale: log}]")
+    assert values_of(drawn(COMMITTEE + model + "panels: [{plot: curves}]")[1])["E_g"][-1] < 0
+
+
+def test_a_simulated_scan_has_no_error_bar_where_a_point_lacks_the_quantity(drawn):
+    panel = "plot: scan, vary: {K: [1, 2]}, show: [E_g, 'Q[2,2]']"
+    start = f"{COMMITTEE}model: {ONE_UNIT}\ntheory: null\nsimulation: {{N: 50, runs: 3}}\n"
+    _, entry = drawn(start + f"panels: [{{{panel}}}]")[1]["a"]
+    assert np.isnan(entry.value).tolist() == np.isnan(entry.stderr).tolist() == [True, False]

@@ -1,4 +1,4 @@
-"""A figure file, worked back from a record, asks for the same figure."""
+"""The figure file that is extracted from a record asks for the same figure."""
 
 import shutil
 
@@ -50,7 +50,7 @@ def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
     assert ("#   d.csv" in text) == (name == "linked")
 
 
-def test_a_figure_of_the_first_release(empty):
+def test_a_record_of_format_1_gives_a_file_with_the_same_runs(empty):
     (path,) = (REPOSITORY / "tests/audit/release/format1").rglob("*.pdf")
     record = record_in(path, None)
     empty.figure("again", figure_file(record))

@@ -1,4 +1,4 @@
-"""A quoted number has only the digits that its method supports."""
+"""A quoted number has only the digits that its error allows."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ import pytest
 
 import learndyn as ld
 from learndyn.exceptions import InputError
-from learndyn.figures.export.numbers import quote
+from learndyn.figures.export.latex import bare, rounded
 from learndyn.figures.export.rounding import round_number
 from learndyn.figures.export.table import to_csv
 from learndyn.figures.plots.figure import draw
@@ -18,17 +18,11 @@ LINEAR = "network: committee\nmodel: {K: 1, M: 1, activation: linear, Q0: 0, %s}
 
 
 @pytest.fixture
-def quoted(drawn):
-    """Return the number x of a figure. With an ``error``, every method states that for all."""
+def quoted(quoted):
+    """Add one number to a figure, and return it."""
 
-    def read(text, number, error=None, check=True):
-        series = drawn(f"{text}\nnumbers: {{x: {{{number}}}}}")[1]
-        if error is not None:
-            for run in drawn.runs.values():
-                names = [name for name in run.data_vars if not name.endswith("_error")]
-                run.update({f"{name}_error": 0 * run[name] + error for name in names})
-            series = draw(drawn.layout, drawn.runs)[1]
-        return quote(drawn.layout, series, drawn.runs, check)["x"]
+    def read(text, keys, error=None, check=True):
+        return quoted(f"{text}\nnumbers: {{x: {{{keys}}}}}", error, check)["x"]
 
     return read
 
@@ -126,35 +120,23 @@ def test_a_simulator_s_own_error_is_added_to_the_standard_error(quoted):
     found = quoted(text, "", 0.02)
     assert found["stderr"] < 0.005
     assert round_number(**found)[1:] == ("0.02", 0)
-    assert len(round_number(**found).value) == len("0.25")
-
-
-@pytest.mark.parametrize(
-    ("value", "stderr", "expected"),
-    [
-        (0.12345, 0.02, ("0.12", "0.02", 0)),
-        (0.12345, 0.096, ("0.1", "0.1", 0)),
-        (-0.003, 0.02, ("0.00", "0.02", 0)),
-        (4321, 260, ("4.3", "0.3", 3)),
-        (9.97e-8, 2e-9, ("1.00", "0.02", -7)),
-    ],
-)
-def test_a_mean_ends_at_the_first_digit_of_its_standard_error(value, stderr, expected):
-    assert round_number(value, stderr, 5) == expected
+    assert len(round_number(**found)[0]) == len("0.25")
+    assert r"\pm 0.02}" in rounded(**found)
+    assert bare(**found)[1] == "0.02"
 
 
 @pytest.mark.parametrize(("error", "shown"), [(1e-9, False), (0.01, True)])
-def test_only_a_visible_error_is_a_band_and_in_the_table(drawn, error, shown):
-    drawn("time: {stop: 4}\npanels: [{plot: curves}]")
-    runs = {key: run.assign(E_g_error=0 * run.E_g + error) for key, run in drawn.runs.items()}
-    figure, series = draw(drawn.layout, runs)
+def test_only_a_visible_error_is_a_band_and_in_the_table(computed, error, shown):
+    layout, runs = computed("time: {stop: 4}\npanels: [{plot: curves}]")
+    runs = {key: run.assign(E_g_error=0 * run.E_g + error) for key, run in runs.items()}
+    figure, series = draw(layout, runs)
     names = {row["quantity"] for row in csv.DictReader(io.StringIO(to_csv(series).decode()))}
     assert (bool(figure.axes[0].collections), "E_g_error" in names) == (shown, shown)
 
 
-def test_a_log_scale_leaves_out_what_is_lost_in_its_error(drawn):
+def test_a_log_scale_omits_values_below_their_error(computed):
     sizes = "time: {stop: 20, points: 5, markers: 5}\nsimulation: {N: 500, runs: 4}\n"
-    drawn(LINEAR % "eta: 1" + sizes + "panels: [{plot: curves, yscale: log}]")
-    runs = {key: run.assign(E_g_error=0 * run.E_g + 1e-6) for key, run in drawn.runs.items()}
-    heights = [line.get_ydata() for line in draw(drawn.layout, runs)[0].axes[0].lines]
+    layout, runs = computed(LINEAR % "eta: 1" + sizes + "panels: [{plot: curves, yscale: log}]")
+    runs = {key: run.assign(E_g_error=0 * run.E_g + 1e-6) for key, run in runs.items()}
+    heights = [line.get_ydata() for line in draw(layout, runs)[0].axes[0].lines]
     assert [np.isfinite(np.array(each, float)).sum() for each in heights] == [3, 3]

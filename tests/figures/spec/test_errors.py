@@ -1,4 +1,6 @@
-"""Reading figure files: overrides, harmless variations, and refusals."""
+"""A bad figure file gets all its errors at once, each with its line and its cause."""
+
+import re
 
 import pytest
 
@@ -6,100 +8,125 @@ from learndyn.audit.recompute import validated_request
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.style import check_style, read_style
+from learndyn.models.limits import Limits
 from learndyn.pipeline.planning.plan import plan
-from sandbox import MAIN, REPOSITORY
+from sandbox import MAIN
 
 
 @pytest.fixture
-def planned(empty):
-    def plan_of(text, **overrides):
-        empty.figure("main", text)
-        return plan(Project(overrides), "main")
+def mistakes(refused):
+    def found(text):
+        lines = refused(text).splitlines()
+        assert all(line.startswith("config/figures/main.yaml") for line in lines)
+        return lines
 
-    return plan_of
-
-
-def models(found):
-    return [run.request.model for run in found.runs.values() if run.request.kind == "theory"]
+    return found
 
 
-def test_every_shipped_figure_is_listed_and_its_records_can_be_recomputed(monkeypatch):
-    monkeypatch.chdir(REPOSITORY)
-    project = Project()
-    assert project.figures("paper") == [f"fig{i}" for i in range(1, 7)]
-    listed = {name for group in project.config.lists for name in project.figures(group)}
-    assert listed == set(project.figures())
-    for name in project.figures():
-        found = plan(project, name)
-        assert found.recipe["layout"]["page"]["caption"]
-        for run in found.runs.values():
-            described = run.recipe["request"]
-            assert validated_request(described, project.config.limits).describe() == described, name
+TYPOS = {
+    ("caption", "captoin"): "line 1: captoin: unknown key 'captoin'; did you mean 'caption'?",
+    ("model:", "modle:"): "line 3: modle: unknown key 'modle'; did you mean 'model'?",
+    ("gamma", "gama"): ".gama: unknown key 'gama'; did you mean 'gamma'?",
+    ("hebb", "heb"): "unknown rule 'heb'; did you mean 'hebb'?",
+    ("0.2}", "1.2}"): ".teacher.flip: should be less than or equal to 1",
+    ("stop: 2", "stop: soon"): "line 4: time.stop: should be a number",
+    ("N: 100", "N: many"): "line 5: simulation.N: should be a number",
+    ("seed: 0", "seed: 0, seed: 1"): "line 5: simulation.seed: repeated key",
+    ("curves", "curve"): "line 7: panels[1].plot: unknown kind of panel 'curve'",
+    ("E_tr", "Etr"): "line 8: panels[1].show[2]: unknown quantity 'Etr'; did you mean 'E_tr'?",
+    ("[0.5, 4]", "[-1, 0.5, 4]"): "line 9: panels[1].sweep.alpha[1]: should be greater than 0",
+    ("4]", "4, nought]"): "should be a number, not 'nought'",
+}
 
 
-def test_overrides_merge_one_level_deep(planned):
-    found = planned("""
-model: {alpha: 1, eta: {initial: 2, power: 0.5}, teacher: {flip: 0.2, wedge: 0.5}}
-time: {stop: 1}
+@pytest.mark.parametrize("chosen", [slice(None), slice(0, None, 3), slice(1, None, 2), slice(4, 8)])
+def test_each_mistake_is_reported_once_and_nothing_else(mistakes, chosen):
+    text, typos = MAIN, list(TYPOS)[chosen]
+    for old, new in typos:
+        assert old in text
+        text = text.replace(old, new)
+    lines = mistakes(text)
+    assert [sum(TYPOS[typo] in line for line in lines) for typo in typos] == [1] * len(typos)
+    assert len(lines) == len(typos), lines
+
+
+def test_later_errors_keep_their_positions_after_a_bad_panel(mistakes):
+    lines = mistakes("time: [1]\npanels:\n- {plot: zzz}\n- {plot: curves, show: Eg}\n")
+    assert [re.search(r"line \d: \S+", line)[0] for line in lines] == [
+        "line 3: panels[1].plot:",
+        "line 4: panels[2].show[1]:",
+    ]
+
+
+def test_what_only_follows_from_a_bad_value_is_not_reported(mistakes):
+    text = MAIN.replace("seed: 0", "method: coefficients").replace("[0.5, 4]", "[-1]")
+    assert len(mistakes(text)) == 1
+
+
+CURVES = "time: [1]\npanels: [{plot: curves}]\n"
+MEAN_FIELD_MAP = """\
+model: {rule: perceptron, alpha: 1}
+time: {stop: 400}
 panels:
-  - plot: curves
-    model: {gamma: 0.3}
-    curves:
-      - model: {teacher: {sigma: 1}}
-      - model: {teacher.flip: 0.1, eta.power: 1}
-      - {model.alpha: 2, time: {values: [3]}}
-""")
-    whole, leaf, dotted = models(found)
-    assert (whole.teacher.flip, whole.teacher.wedge, whole.teacher.sigma) == (0, 0, 1)
-    assert (leaf.teacher.flip, leaf.teacher.wedge, leaf.eta.initial, leaf.eta.power) == (
-        0.1,
-        0.5,
-        2,
-        1,
-    )
-    assert (dotted.alpha, dotted.gamma, whole.alpha) == (2, 0.3, 1)
-    assert list(found.runs.values())[-1].request.options.t == (3,)
-
-
-def test_a_sweep_is_a_product_and_null_switches_off(planned):
-    found = planned(MAIN.replace("Q0: [1]", "teacher.flip: [0, 0.1], N: [50, 60]"))
-    assert {(m.alpha, m.teacher.flip) for m in models(found)} == {
-        (0.5, 0),
-        (0.5, 0.1),
-        (4, 0),
-        (4, 0.1),
-    }
-    assert len(found.runs) == 4 + 8
-    assert set(planned(MAIN + "    simulation: null\n").recipe["kinds"].values()) == {"theory"}
-    assert set(planned(MAIN + "theory: null\n").recipe["kinds"].values()) == {"simulation"}
-
-
-def test_markers_stand_at_the_times_really_measured(planned):
-    found = planned(MAIN.replace("{stop: 2, points: 5}", "{values: [0.014, 0.016, 0.019]}"))
-    times = {run.request.kind: run.request.options.t for run in found.runs.values()}
-    assert times == {"theory": (0.014, 0.016, 0.019), "simulation": (0.01, 0.02)}
+  - plot: map
+    across: {alpha: {start: 1, stop: 2, points: 30}}
+    up: {teacher.flip: {start: 0, stop: 0.3, points: 30}}
+"""
+SCANS = f"""\
+time: [1]
+panels:
+  - plot: scan
+    vary: {{alpha: {{start: 1, stop: 2, points: 20000}}}}
+    sweep: {{eta: {list(range(1, 201))}}}
+"""
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "message"),
     [
-        b"\xef\xbb\xbf" + MAIN.encode(),
-        MAIN.replace("\n", "\r\n"),
-        MAIN.encode("utf-16"),
-        MAIN.replace("N: 100", "N: 1e2"),
-        MAIN.replace("N: 100", "N: '100'").replace("[0.5, 4]", '["0.5", +4.]'),
-        MAIN.replace("hebb", "Hebb")
-        .replace("perceptron", "PERCEPTRON")
-        .replace("curves", "Curves"),
-        MAIN.replace("E_tr", "e_TR"),
-        MAIN.replace("eta: 1,", "eta: 1, R0: -0.0,").replace("0.2}", "0.2, sigma: 0}"),
-        MAIN.replace("seed: 0", "method: coefficients, inputs: Binary"),
-        MAIN.replace("{stop: 2, points: 5}", "[0, 0.5, 1, 1.5, 2]"),
-        "---\n" + MAIN.replace("{N: 100,", "{<<: {N: 100, runs: 9},"),
+        ("model: {K: 2, M: 2}\n" + CURVES, "Add network: committee"),
+        ("model: {alpha: 1, normalise: true}\n" + CURVES, "say theory: null"),
+        ("model: {eta: 1e300}\n" + CURVES, "model.eta: should be at most 1e150"),
+        ("%YAML 1.0\n---\n" + CURVES, "delete its %YAML line"),
+        (MEAN_FIELD_MAP, "past the limit on operations"),
+        (SCANS, "past the limit on cells"),
+        (
+            "network: committee\nmodel: {K: 60, M: 2}\n" + CURVES.replace("}", ", show: Q}"),
+            "panels[1].show: past the limit on lines",
+        ),
+        (
+            SCANS.replace("scan", "curves")
+            .replace("vary: {alpha: {", "time: {")
+            .replace("0}}", "0}")
+            + "    show: [E_g, Q]",
+            "past the limit on rows",
+        ),
+        (
+            MEAN_FIELD_MAP.replace("400", "1") + "    yscale: log",
+            "up.teacher.flip: must be positive on a log scale",
+        ),
     ],
+    ids=lambda value: value[-25:],
 )
-def test_files_as_people_save_them_give_the_same_key(planned, text):
-    assert planned(text).key == planned(MAIN).key
+def test_one_mistake_with_its_fix(mistakes, text, message):
+    (line,) = mistakes(text)
+    assert message in line
+
+
+def test_the_limits_apply_to_all_points_of_a_recorded_map(empty):
+    empty.figure("main", MEAN_FIELD_MAP.replace("30", "3"))
+    (run,) = plan(Project({"limits": {"operations": 1e20}}), "main").runs.values()
+    limits = Limits(operations=run.request.cost.operations / 2)
+    with pytest.raises(InputError, match="limit on operations"):
+        validated_request(run.recipe["request"], limits)
+    assert validated_request(run.recipe["request"] | {"over": []}, limits).method == "mean-field"
+
+
+def test_the_mistakes_of_all_files_come_together(empty):
+    empty.figure("a", "captoin: x\nwdth: 90\n" + CURVES)
+    empty.figure("b", "modle: {}\n" + CURVES)
+    errors = re.findall(r"^error: config/figures/(\w)", empty.attempt().text, re.M)
+    assert errors == ["a", "a", "b"]
 
 
 BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
@@ -180,13 +207,6 @@ def test_another_encoding_is_named(planned):
         planned(MAIN.replace("Two", "Zwei Größen").encode("cp1252"))
 
 
-def test_a_limit_can_be_raised_and_is_no_part_of_the_key(planned):
-    assert planned(MAIN, limits={"steps": "1e12"}).key == planned(MAIN).key
-    assert planned(
-        MAIN.replace("N: 100", "N: 1e7"), limits={"operations": 1e17, "memory_gb": 99}
-    ).runs
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -201,3 +221,21 @@ def test_a_bad_style_is_refused(tmp_path, line, message):
     path.write_text(line)
     with pytest.raises(InputError, match=message):
         check_style(path, read_style(path))
+
+
+TIME = "time: {stop: 4, points: 5}\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("curves: [{color: blu}]", "did you mean 'blue'"),
+        ("curves: [{marker: circle}]", "unknown marker 'circle'"),
+        ("legend: top", "unknown legend 'top'"),
+        ("marks: [{label: where}]", "needs x or y"),
+        ("yscale: log, marks: [{y: 0}]", "must be positive"),
+        ("simulation: {N: 9, runs: 2}, show: Q_std, theory: null, summary: runs", "must be mean"),
+    ],
+)
+def test_bad_keys_of_a_panel_s_appearance_are_refused(refused, keys, words):
+    assert words in refused(f"{TIME}panels: [{{plot: curves, {keys}}}]")

@@ -1,9 +1,6 @@
-"""Formulas and functions at a rate, and within steps, points and phases."""
+"""Formulas and functions as rates, and within steps, points and phases."""
 
-import numpy as np
 import pytest
-
-from learndyn.models.functions.formula import on_arrays, parse
 
 REST = "time: {stop: 4, points: 5}\npanels: [{plot: curves}]\n"
 FROM_FILE = "{file: rules/rates.py, function: late}"
@@ -57,7 +54,7 @@ model:
         ("{phases: [{from: 1, eta: {formula: t/b}}]}", r"phases\[1\].eta.formula: .*name 'b'"),
     ],
 )
-def test_mistakes(planned, model, message):
+def test_a_formula_with_a_name_that_is_not_allowed_there_is_refused(planned, model, message):
     with pytest.raises(ValueError, match=message):
         planned(f"model: {model}\n{REST}")
 
@@ -77,17 +74,3 @@ def test_the_key_covers_a_function_in_a_file_which_planning_does_not_run(empty, 
     before = planned(text).runs.keys()
     empty.edit("rules/rates.py", "return 1", "return 2")
     assert len(before | planned(text).runs.keys()) == 4
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "x if x > 1 else -x",
-        "(0 < x <= 2)*erf(x) + sign(x)*abs(x)^1.5",
-        "min(x, 1, x^2) + max(exp(x), cos(x)) - tanh(sin(x))",
-        "log(x) if x > 0 else sqrt(-x)",
-    ],
-)
-def test_a_formula_gives_the_same_on_arrays(text):
-    formula, x = parse(text, ("x",)), np.linspace(-3, 3, 13)
-    np.testing.assert_allclose(on_arrays(formula)(x), [formula.value({"x": v}) for v in x], 1e-14)

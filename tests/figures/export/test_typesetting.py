@@ -64,7 +64,7 @@ def document(body, preamble="NUMBERS", kind="article"):
         ("book", r"\chapter{To \result{main.final}} a\newpage b", 2),
     ],
 )
-def test_a_result_in_capitals(typeset, kind, body, times):
+def test_a_result_works_in_headings_that_are_set_in_capitals(typeset, kind, body, times):
     text = typeset(document(body, r"NUMBERS\usepackage{hyperref}", kind))
     assert text.count("0.123") == times
     assert manuscript.search(Path("a.pdf")).quoted == {("main.final", "0.123")}
@@ -139,7 +139,7 @@ def audited(path):
     return audit
 
 
-def test_papers_of_other_programs(typeset, tmp_path, monkeypatch):
+def test_the_audit_reads_or_explains_pdfs_from_other_programs(typeset, tmp_path, monkeypatch):
     body = rf"\includegraphics{{{SAMPLE}}}"
     typeset(document(body, r"\pdfobjcompresslevel=0\usepackage{graphicx}"))
     newer = Path("a.pdf").read_bytes().replace(b"/PTEX.", b"/PTEX_")
