@@ -69,7 +69,8 @@ def averages(
 ) -> Averages:
     """Return the closed forms for the square loss. They allow no biases, so B is left at 0."""
     size = len(u)
-    D, W, G, scratch = np.zeros((K, size)), np.zeros((K, K)), np.zeros(K), np.zeros(size)
+    D, W, scratch = np.zeros((K, size)), np.zeros((K, K)), np.zeros(size)
+    G, B = np.zeros((2, K))
     for i in range(K):
         for a in range(size):
             I2, J2, H2 = pair(g, C, i, a)
@@ -79,7 +80,7 @@ def averages(
             if i <= a < K and (wanted is None or wanted[i, a]):
                 squared = squared_error(g, C, u, i, a, scratch) + noise * noise
                 W[i, a] = W[a, i] = u[i] * u[a] * J2 * squared
-    return Averages(D, W, G, np.zeros(K))
+    return Averages(D, W, G, B)
 
 
 @kernel()
@@ -104,6 +105,7 @@ class ClosedForms(Averager):
     def __init__(self, model: Committee, activation: str | None = None) -> None:
         self.model, self.smooth = model, not model.g.kinked
         self.g = ActivationType(activation or model.activation)
+        self._numba_type_ = self.g._numba_type_  # so a kernel can take this object in place of g
 
     def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
         return averages(self.g, C, u, self.model.K, noise, wanted)

@@ -1,7 +1,7 @@
 """Finding where a function of several Gaussian fields varies too fast for a quadrature.
 
 The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so no feature
-is missed. A Python function is needs_sobol along `LINES` random lines, so a feature is missed if no
+is missed. A Python function is sampled along `LINES` random lines, so a feature is missed if no
 line crosses it, or if it is thinner than the spacing of the samples.
 """
 

@@ -12,10 +12,9 @@ import numpy as np
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Indices, Mask
-from learndyn.numerics.committee.averages import Averager, ClosedForms, averages
+from learndyn.numerics.committee.averages import Averager, averages
 from learndyn.numerics.committee.overlaps import Overlaps
 from learndyn.numerics.committee.start import in_bands
-from learndyn.numerics.committee.units import ActivationType
 from learndyn.numerics.compiling.jit import CachedType, helper, kernel
 from learndyn.numerics.learner import Averages, Optimiser
 
@@ -51,21 +50,19 @@ class OdeState(NamedTuple):
         return np.concatenate([part.ravel() for part in self])
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
+    """How the solver's vector y represents an `OdeState`, whose `flat` form is z.
+
+    y has one number for each set of entries of z that change and are equal up to their sign. So
+    z = constant + sign * y[source], and y = z[entries].
+    """
+
     shape: tuple[int, int, int, int]
     """bands, n, heads and K."""
     constant: Array
     sign: Array
     source: Indices
     entries: Indices
-
-
-class Layout(_Layout, CachedType):
-    """How the solver's vector y represents an `OdeState`, whose `flat` form is z.
-
-    y has one number for each set of entries of z that change and are equal up to their sign. So
-    z = constant + sign * y[source], and y = z[entries].
-    """
 
 
 class Coefficients(NamedTuple):
@@ -108,22 +105,33 @@ class Coefficients(NamedTuple):
         )
 
 
-class OdeParameters(NamedTuple):
-    """Everything that `rhs` needs besides the time and the state."""
-
-    values: Coefficients
-    schedules: Mapping[str, Callable[[float], Any]]
-    """Functions of t, each of which overrides the field of ``values`` with its name."""
+class _Structure(NamedTuple):
     layout: Layout
     averager: Averager
     optimiser: Optimiser
     wanted: Mask
     """(K, K): the entries of W that are needed. The others may be left at 0."""
 
+
+class Structure(_Structure, CachedType):
+    """The parts of the equations that are not numbers, and so cannot be scheduled."""
+
+
+class OdeParameters(NamedTuple):
+    """Everything that `rhs` needs besides the time and the state."""
+
+    values: Coefficients
+    schedules: Mapping[str, Callable[[float], Any]]
+    """Functions of t, each of which overrides the field of ``values`` with its name."""
+    structure: Structure
+
     def at(self, t: float) -> Coefficients:
         if not self.schedules:
             return self.values
-        return self.values._replace(**{name: f(t) for name, f in self.schedules.items()})
+        values = list(self.values)  # twice as fast as _replace
+        for name, schedule in self.schedules.items():
+            values[Coefficients._fields.index(name)] = schedule(t)
+        return Coefficients._make(values)
 
 
 def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
@@ -139,37 +147,30 @@ def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
     Drift adds -drift R to dR/dt, and `normalise` rescales the students. With a batch fraction
     beta > 0 the equations are a map, and one update adds beta dy/dt to y.
     """
-    p, (_, _, layout, averager, optimiser, wanted) = parameters.at(t), parameters
-    if isinstance(averager, ClosedForms):
-        result = np.empty(len(state))
-        _rhs_in_closed_form(state, p, layout, averager.g, optimiser, wanted, result)
+    p, structure, result = parameters.at(t), parameters.structure, np.empty(len(state))
+    if structure.averager.exact:
+        _rhs_in_closed_form(state, p, structure, result)
         return result
-    full = expand(state, layout)
-    return derivative(full, p, mean_step(full, covariance(full, p), p, parameters), layout)
+    full = expand(state, structure.layout)
+    mean = mean_step(full, covariance(full, p), p, structure)
+    return derivative(full, p, mean, structure.layout, result)
 
 
-def mean_step(state: OdeState, C: Array, p: Coefficients, parameters: OdeParameters) -> Averages:
+def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) -> Averages:
     """Return D, W, G and B, averaged over the tasks, for fields with the covariance C."""
     total = _zero_averages(state)
     for task in np.flatnonzero(p.task_probabilities).tolist():
         task_C, u, bias = _task_fields(state, C, p, task)
-        part = parameters.averager.at(task_C, u, bias, p.label_noise, parameters.wanted)
-        parameters.optimiser.precondition(part, task_C, u)
+        part = structure.averager.at(task_C, u, bias, p.label_noise, structure.wanted)
+        structure.optimiser.precondition(part, task_C, u)
         _add_task(total, part, p, task)
     return total
 
 
 @kernel()
-def _rhs_in_closed_form(
-    y: Array,
-    p: Coefficients,
-    layout: Layout,
-    g: ActivationType,
-    optimiser: Optimiser,
-    wanted: Mask,
-    result: Array,
-) -> None:
+def _rhs_in_closed_form(y: Array, p: Coefficients, structure: Any, result: Array) -> None:
     """Do all of `rhs` in one compiled call. In a small network, calls cost more than the sums."""
+    layout, g, optimiser, wanted = structure
     state = expand(y, layout)
     C, total = covariance(state, p), _zero_averages(state)
     for task in range(len(p.v)):
@@ -178,8 +179,7 @@ def _rhs_in_closed_form(
             part = averages(g, task_C, u, len(state.bias), p.label_noise, wanted)
             optimiser.precondition(part, task_C, u)
             _add_task(total, part, p, task)
-    for a, value in enumerate(derivative(state, p, total, layout)):
-        result[a] = value
+    derivative(state, p, total, layout, result)
 
 
 @helper
@@ -190,7 +190,7 @@ def _unflatten(z: Array, layout: Layout) -> OdeState:
     return OdeState(c.reshape(bands, n, n), rest[:-K].reshape(heads, K), rest[-K:])
 
 
-@kernel()
+@kernel(forceinline=True)
 def expand(y: Array, layout: Layout) -> OdeState:
     z = np.empty(len(layout.constant))
     for a in range(len(z)):
@@ -198,7 +198,7 @@ def expand(y: Array, layout: Layout) -> OdeState:
     return _unflatten(z, layout)
 
 
-@kernel()
+@kernel(forceinline=True)
 def covariance(state: OdeState, p: Coefficients) -> Array:
     C = np.zeros(state.c.shape[1:])
     for j in range(len(state.c)):
@@ -208,11 +208,11 @@ def covariance(state: OdeState, p: Coefficients) -> Array:
     return C
 
 
-@kernel()
+@kernel(forceinline=True)
 def _task_fields(state: OdeState, C: Array, p: Coefficients, task: int) -> tuple[Array, ...]:
     """Return the covariance, the weights u = (w, -v) and the biases of a task's K + M fields."""
     K, M = len(state.bias), len(p.teacher_bias)
-    task_C, u, bias = np.empty((K + M, K + M)), np.empty(K + M), np.empty(K + M)
+    task_C, (u, bias) = np.empty((K + M, K + M)), np.empty((2, K + M))
     for a in range(K + M):
         u[a] = state.w[task % len(state.w), a] if a < K else -p.v[task, a - K]
         bias[a] = state.bias[a] if a < K else p.teacher_bias[a - K]
@@ -221,13 +221,13 @@ def _task_fields(state: OdeState, C: Array, p: Coefficients, task: int) -> tuple
     return task_C, u, bias
 
 
-@kernel()
+@kernel(forceinline=True)
 def _zero_averages(state: OdeState) -> Averages:
     K, n = len(state.bias), state.c.shape[1]
     return Averages(np.zeros((K, n)), np.zeros((K, K)), np.zeros(state.w.shape), np.zeros(K))
 
 
-@kernel()
+@kernel(forceinline=True, _nrt=False)
 def _add_task(total: Averages, part: Averages, p: Coefficients, task: int) -> None:
     """Add the averages of one task, times its probability."""
     K, M, probability = len(total.B), len(p.teacher_bias), p.task_probabilities[task]
@@ -240,12 +240,14 @@ def _add_task(total: Averages, part: Averages, p: Coefficients, task: int) -> No
             total.W[i, k] += probability * part.W[i, k]
 
 
-@kernel()
-def derivative(state: OdeState, p: Coefficients, mean: Averages, layout: Layout) -> Array:
-    """Return dy/dt by the equations in `rhs`, given the averages."""
+@kernel(forceinline=True)
+def derivative(
+    state: OdeState, p: Coefficients, mean: Averages, layout: Layout, dy: Array
+) -> Array:
+    """Set dy to dy/dt by the equations in `rhs`, given the averages, and return it."""
     (K, n), c, dz = mean.D.shape, state.c, np.zeros(len(layout.constant))
     dc, dw, dbias = _unflatten(dz, layout)
-    A, Ac = np.empty((K, n)), np.empty((K, n))
+    A, Ac = np.empty((2, K, n))
     for j in range(len(c)):
         eta = p.eta * p.eigenvalues[j]
         for i in range(K):
@@ -267,7 +269,9 @@ def derivative(state: OdeState, p: Coefficients, mean: Averages, layout: Layout)
         dbias[i] = -p.eta_bias * mean.B[i]
         for head in range(len(dw)):
             dw[head, i] = -p.eta_w * mean.G[head, i] - p.gamma_w * state.w[head, i]
-    return dz.take(layout.entries)
+    for a in range(len(dy)):
+        dy[a] = dz[layout.entries[a]]
+    return dy
 
 
 @kernel()

@@ -48,6 +48,7 @@ def solver(
     rows, j = np.nonzero(sign[c])
     weights = scale * ode.eigenvalues[j] * sign[c[rows, j]]
     to_C = sparse.csr_array((weights, (rows, source[c[rows, j]])), shape=(len(c), count))
+    structure = ode.parameters.structure
 
     def extended(y: Array) -> Array:
         return np.concatenate([y, to_C @ y])
@@ -55,21 +56,21 @@ def solver(
     def jacobian(t: float, x: Array) -> sparse.csc_array:
         y, p, every = x[:count], ode.parameters.at(t), np.arange(count)
         C = covariance(state := expand(y, layout), p)
-        mean = mean_step(state, C, p, ode.parameters)
-        base, parts = derivative(state, p, mean, layout), []
+        mean, change = mean_step(state, C, p, structure), np.empty(count)
+        base, parts = derivative(state, p, mean, layout, np.empty(count)), []
         for each in np.unique(position[position >= 0]):  # vary one c_jab in all bands at once
             varied, column = position == each, np.full(bands + 1, -1)
             column[band[varied]] = np.flatnonzero(varied)
             rows = np.flatnonzero(column[band] >= 0)
-            slope = (derivative(expand(y + h * varied, layout), p, mean, layout) - base) / h
-            parts.append((slope[rows], rows, column[band[rows]]))
+            derivative(expand(y + h * varied, layout), p, mean, layout, change)
+            parts.append(((change - base)[rows] / h, rows, column[band[rows]]))
         for index in np.flatnonzero(position < 0).tolist():  # vary an output weight or a bias
             slope = (ode(t, y + h * (every == index)) - base) / h
             parts.append((slope, every, np.full(count, index)))
         for index, (i, a) in enumerate(zip(*pairs, strict=True), start=count):  # vary C_ia
             moved = C.copy()
             moved[i, a] = moved[a, i] = C[i, a] + h
-            change = derivative(state, p, mean_step(state, moved, p, ode.parameters), layout)
+            derivative(state, p, mean_step(state, moved, p, structure), layout, change)
             parts.append(((change - base) / (h * scale), every, np.full(count, index)))
         slopes, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         top = sparse.csr_array((np.nan_to_num(slopes), (rows, columns)), shape=(count, len(x)))

@@ -16,6 +16,7 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.committee.averages import ClosedForms
 from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.optimisers.descent import Descent
+from learndyn.theory.ode import equations
 from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
 
 Q, R, W, BIAS, T, V, TEACHER_BIAS = range(7)
@@ -91,6 +92,7 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
     averager, wanted = ClosedForms(model, "linear" if linear else "erf"), np.ones((n, n), bool)
     every = np.arange(size)
     identity = Layout((bands, n, model.heads, model.K), np.zeros(size), np.ones(size), every, every)
+    structure = equations.Structure(identity, averager, Descent(), wanted)
     generic = Coefficients.of(model, state.overlaps.Q)._replace(
         eigenvalues=np.full(bands, 1 / bands),
         band_fractions=np.ones(bands),
@@ -110,8 +112,7 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
             point[w] += np.tile(point[bias], model.heads)
             point[v] += np.tile(point[teacher_bias], tasks)
         p = generic._replace(v=-point[v].reshape(tasks, -1))
-        parameters = OdeParameters(p, {}, identity, averager, Descent(), wanted)
-        change[:size] = rhs(0, point[:size], parameters)
+        change[:size] = rhs(0, point[:size], OdeParameters(p, {}, structure))
         if model.timeline.eta_bias:
             change[bias] = (change[w] * point[w]).reshape(-1, model.K).sum(axis=0)
         change[w] *= model.trains_w

@@ -15,7 +15,7 @@ from learndyn.numerics.committee.errors import losses_at
 from learndyn.numerics.committee.parts import optimiser_of
 from learndyn.numerics.quadrature.refinement import averager_of
 from learndyn.numerics.quadrature.resolution import Rule
-from learndyn.theory.ode import symmetry
+from learndyn.theory.ode import equations, symmetry
 from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
 
 SMALLEST_SCALE = 1e-100
@@ -51,8 +51,8 @@ class OdeSystem:
         wanted |= model.preconditioned
         values = Coefficients.of(model, state.overlaps.Q)
         self.eigenvalues = values.eigenvalues
-        parameters = OdeParameters(values, {}, layout, averager, optimiser_of(model), wanted)
-        self.parameters = _scheduled(parameters, model.timeline)
+        structure = equations.Structure(layout, averager, optimiser_of(model), wanted)
+        self.parameters = _scheduled(OdeParameters(values, {}, structure), model.timeline)
 
     @classmethod
     def full(cls, model: Committee, state: OdeState, rule: Rule | None = None) -> Self:
