@@ -52,7 +52,7 @@ def test_a_finer_tolerance_is_met_or_warned_of(monkeypatch):
         ld.solve(model, [0, 3], method="quadrature", tolerance=1e-8)
 
 
-def test_quadrature_keeps_the_symmetry_that_a_tiny_seed_breaks():
+def test_quadrature_keeps_the_symmetry_that_a_tiny_perturbation_breaks():
     keys = {"K": 2, "M": 2, "eta": 1.5, "perturbation": 1e-8}
     closed = ld.plateau_length(ld.Committee(**keys))
     found = ld.plateau_length(ld.Committee(**keys, activation={"formula": "erf(x/sqrt(2))"}))

@@ -69,5 +69,5 @@ def test_the_shortcut_accepts_only_what_the_exact_test_does(freedom):
     np.testing.assert_array_equal(sample(len(exact), freedom), exact)
 
 
-def test_no_freedom_gives_zero():
+def test_a_chi_square_with_no_degrees_of_freedom_is_zero():
     assert not sample(9, 0.0).any()

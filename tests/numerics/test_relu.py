@@ -116,7 +116,7 @@ def test_the_theory_reaches_the_solution_at_the_rate_of_its_slowest_mode():
         (RELU | {"v": [1, -1], "w0": [1, -1]}, {"N": 2000}),
     ],
 )
-def test_simulations_meet_the_theory(values, options):
+def test_simulations_agree_with_the_theory(values, options):
     model, t = ld.Committee(**values), [0, 1, 8]
     runs, theory = ld.simulate(model, t, runs=48, **options), ld.solve(model, t)
     for name in ("E_g", "Q", "R", "w"):
@@ -130,7 +130,7 @@ def test_a_symmetric_start_warns_and_stays_on_the_plateau():
     assert result.E_g[1].item() == pytest.approx(result.E_g[0].item())
 
 
-def test_matching_never_reverses_a_unit():
+def test_matching_never_negates_a_unit():
     model = ld.Committee(**RELU, start="random", eta_w=0.1)
     plain, ordered = (
         execute(lookup.simulation(model, {"t": 0, "N": 9, "runs": 16, "match": each}, Limits()))

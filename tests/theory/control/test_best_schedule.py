@@ -76,14 +76,14 @@ def test_no_nearby_schedule_is_better_by_the_solver(name):
     assert best.E_g < best.constant_E_g
 
 
-def test_a_tiny_seed_does_not_spoil_the_gradient():
+def test_a_tiny_perturbation_leaves_the_gradient_accurate():
     model = ld.Committee(**PAIR | {"perturbation": 1e-9})
     best = ld.optimal_schedule(model, 300, pieces=5, highest=2)
     for factors in 1 + 0.03 * np.vstack([np.eye(5)[[0, 3]], -np.eye(5)[[0, 3]]]):
         assert reached(model, 300, best.t, best.eta * factors) > best.E_g
 
 
-def test_best_at_stands_for_the_schedule_in_theory_and_simulation():
+def test_best_at_is_replaced_by_the_schedule_in_theory_and_simulation():
     keys, t = UNIT | {"phases": {"from": 6, "eta": 0.1}}, [0, 1, 2, 4, 5, 7]
     model = ld.Committee(**keys, eta={"best_at": 4, "pieces": 2})
     best, theory = ld.optimal_schedule(model, 4, pieces=2), ld.solve(model, t)
@@ -96,7 +96,7 @@ def test_best_at_stands_for_the_schedule_in_theory_and_simulation():
     assert distance(runs.E_g, theory.E_g, 1e-4) < CHANCE < distance(runs.E_g, steady.E_g, 1e-4)
 
 
-def test_a_function_in_python_is_searched_afresh():
+def test_a_function_in_python_is_not_cached_between_searches():
     level = [0.1]
     model = ld.Committee(**UNIT, gamma=lambda t: level[0])
     before = ld.optimal_schedule(model, 2, pieces=1).E_g
@@ -104,7 +104,7 @@ def test_a_function_in_python_is_searched_afresh():
     assert ld.optimal_schedule(model, 2, pieces=1).E_g > 1.2 * before
 
 
-def test_it_warns_on_its_bound_each_time_that_it_is_read():
+def test_a_schedule_at_its_bound_warns_each_time_that_it_is_used():
     model = ld.Committee(**UNIT, eta={"best_at": 8, "pieces": 2, "highest": 0.4})
     for _ in range(2):
         with pytest.warns(UserWarning, match="its bound, highest = 0.4, in 1 of 2 intervals"):
@@ -119,7 +119,7 @@ def test_it_warns_on_its_bound_each_time_that_it_is_read():
         (integrator, "MAX_STEPS", 16, "too stiff"),
     ],
 )
-def test_it_warns_if_it_did_not_converge(monkeypatch, module, name, value, words):
+def test_the_search_warns_if_it_did_not_converge(monkeypatch, module, name, value, words):
     monkeypatch.setattr(module, name, value)
     with pytest.warns(UserWarning, match=f"did not converge: .*{words}"):
         ld.optimal_schedule(ld.Committee(**PAIR, label_noise=0.1), 60, pieces=2)

@@ -1,4 +1,4 @@
-"""The theory of any network in any world, against reference values and exact results."""
+"""The theory with any functions, tasks and inputs, against reference values and exact results."""
 
 import math
 
@@ -100,7 +100,7 @@ def test_one_band_is_white_inputs_rescaled(activation):
     np.testing.assert_allclose(2 * band.R, white.R, rtol=1e-6)
 
 
-def test_a_wide_power_law_meets_the_equations_of_its_modes_and_their_exponent():
+def test_a_wide_power_law_agrees_with_the_equations_of_its_modes_and_their_exponent():
     """Each mode's squared distance obeys a linear equation, which an eigensystem solves."""
     a, b, eta, t = 1.5, 0.5, 0.01, np.array([0.1, 20, 200, 2000])
     j = np.arange(1, 1001.0)
@@ -115,7 +115,7 @@ def test_a_wide_power_law_meets_the_equations_of_its_modes_and_their_exponent():
 
 
 @pytest.mark.parametrize("keys", [{"eta_w": 0.1, "label_noise": 0.1}, {"normalise": True}])
-def test_the_implicit_solver_meets_the_explicit_one(monkeypatch, keys):
+def test_the_implicit_solver_agrees_with_the_explicit_one(monkeypatch, keys):
     model = ld.Committee(**UNEVEN, **keys, eta=0.5, spectrum={"power": 2, "modes": 8})
     solver, used = stiff.solver, []
     monkeypatch.setattr(stiff, "solver", lambda *given: used.append(1) or solver(*given))
@@ -155,6 +155,6 @@ def test_a_phase_that_changes_nothing_changes_no_number(keys):
         ({"tasks": {"count": 2}, "task": [0.5, 0.6]}, "should sum to 1"),
     ],
 )
-def test_keys_that_cannot_go_together(keys, words):
+def test_conflicting_keys_are_refused(keys, words):
     with pytest.raises(ValueError, match=words):
         ld.Committee(**UNEVEN | keys)

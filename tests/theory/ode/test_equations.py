@@ -7,7 +7,8 @@ from scipy import special
 import learndyn as ld
 from agreement import assert_solves, reference
 from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.theory.ode.equations import OdeState
+from learndyn.numerics.quadrature.refinement import first_rule
+from learndyn.theory.ode.equations import OdeState, rhs
 from learndyn.theory.ode.system import OdeSystem
 
 CASES = {case["id"]: case for case in reference("committee-machine")["cases"]}
@@ -90,6 +91,24 @@ def test_right_hand_side_is_the_average_of_one_step(activation):
     )
 
 
+@pytest.mark.parametrize(
+    "network", [{}, {"activation": "tanh"}, {"M": 1, "loss": "logistic"}], ids=str
+)
+@pytest.mark.parametrize(
+    ("key", "value"), [("label_noise", 0.4), ("drift", 0.2), ("gamma_w", 0.3), ("v", 1.5)]
+)
+def test_any_coefficient_can_follow_a_schedule(network, key, value):
+    """At t = 2 the scheduled equations must be those of a model that has the value throughout."""
+    keys = {"K": 2, "M": 2, "perturbation": 0.2, "label_noise": 0.1, "eta_w": 0.1} | network
+    models = ld.Committee(**keys), ld.Committee(**keys | {key: value})
+    rule = first_rule(models[0]) if network else None
+    ode, changed = (OdeSystem.full(model, OdeState.initial(model), rule) for model in models)
+    final = getattr(changed.parameters.values, key)
+    scheduled = ode.parameters._replace(schedules={key: lambda t: final * t / 2})
+    np.testing.assert_allclose(rhs(2, ode.start, scheduled), changed(0, ode.start), atol=1e-6)
+    assert np.abs(ode(2, ode.start) - changed(0, ode.start)).max() > 1e-3
+
+
 def test_sixteen_units_with_and_without_symmetry():
     R0 = 0.1 * np.eye(16)
     symmetric = ld.solve(ld.Committee(R0=R0, eta=0.2), [1, 5])
@@ -114,7 +133,7 @@ def test_a_symmetric_start_warns_and_stays_on_the_plateau(values, height):
     np.testing.assert_allclose(result.E_g, height, atol=1e-5)
 
 
-def test_a_seed_that_rounding_swamps_warns():
+def test_it_warns_if_rounding_errors_rival_the_perturbation():
     """This start, the lectures' own, seeds the escape only at order X^2."""
     model = ld.Committee(R0=[[0.1, 0.1 + 1e-8], [0.1 - 1e-8, 0.1]], eta=1.5)
     with pytest.warns(UserWarning, match="rounding errors decide"):
@@ -123,7 +142,7 @@ def test_a_seed_that_rounding_swamps_warns():
         ld.plateau_length(model)
 
 
-def test_a_seed_that_rounding_loses_altogether_warns():
+def test_it_warns_if_the_perturbation_is_lost_in_rounding():
     with pytest.warns(UserWarning, match="rounding errors decide"):
         ld.solve(ld.Committee(K=2, M=2, eta=1.5, perturbation=1e-30), [1000])
 

@@ -196,7 +196,7 @@ def test_a_label_of_one_field_among_correlated_teachers():
         {"loss": {"formula": "(output - label)^2/2 + exp(-1e6*(output - 0.3)^2)"}},
     ],
 )
-def test_what_no_rule_resolves_is_refused_by_name(keys):
+def test_a_function_that_no_rule_resolves_is_refused_by_name(keys):
     key = next(reversed(keys))
     with pytest.raises(ValueError, match=f"^{key}: the formula .* too narrow or too rare"):
         ld.solve(ld.Committee(**LINEAR | keys), 1)
@@ -226,7 +226,7 @@ def test_an_error_far_below_its_terms_keeps_its_value():
     assert found.E_g_error < found.E_g / 5
 
 
-def test_an_error_that_is_lost_in_rounding_says_so():
+def test_an_error_that_is_lost_in_rounding_has_a_larger_stated_error():
     model = ld.Committee(**UNIT, activation="linear", label_noise=1e-6)
     for found in ld.solve(model, 40), ld.residual_error(model):
         assert found.E_g > 0
@@ -274,7 +274,7 @@ def test_a_tolerance_loosens_the_closed_forms_and_is_met():
         ld.solve(ld.Committee(K=2, M=2, R0=0.1, perturbation=1e-12), 500, tolerance=1e-8)
 
 
-def test_a_run_is_measured_alike_whatever_the_other_runs():
+def test_the_measurement_of_a_run_does_not_depend_on_other_runs():
     model = ld.Committee(K=2, M=2, activation="tanh", eta=2, start="random")
     few, many = (ld.simulate(model, [1, 5], N=10, runs=runs) for runs in (1, 6))
     np.testing.assert_array_equal(few.E_g[0], many.E_g[0])

@@ -28,7 +28,7 @@ def test_noise_leaves_an_error_of_the_order_of_the_rate(activation, slope):
 
 
 @pytest.mark.parametrize("L", [0, 1])
-def test_each_spare_unit_adds_to_it(L):
+def test_each_spare_unit_adds_to_the_residual_error(L):
     found = residual(K=2 + L, M=2, Q0=0.001, perturbation=0.03, eta=0.05, label_noise=0.01)
     assert found == pytest.approx(0.05e-4 * (L + 2 / math.sqrt(3)) / (2 * math.pi), rel=0.04)
 
@@ -48,13 +48,13 @@ def test_phase_retrieval_on_the_sphere(eta):
         {"K": 1, "M": 1, "label_noise": 0.3, "batch": {"fraction": 0.5}},
     ],
 )
-def test_it_is_where_the_curve_ends(keys):
+def test_the_residual_error_is_the_limit_of_the_learning_curve(keys):
     late = ld.solve(ld.Committee(**keys), 8000).E_g.item()
     assert residual(**keys) == pytest.approx(late, rel=1e-6)
     assert late > 1e-3
 
 
-def test_a_student_that_can_copy_a_clean_teacher_has_none():
+def test_a_student_that_can_copy_a_clean_teacher_has_no_residual_error():
     assert residual(K=2, M=2, perturbation=0.1) == 0
 
 
@@ -65,6 +65,6 @@ def test_a_student_that_can_copy_a_clean_teacher_has_none():
         ({"K": 2, "M": 2}, "symmetry holds the student at an unstable state"),
     ],
 )
-def test_without_a_stable_state_it_is_NaN(keys, words):
+def test_without_a_stable_state_the_residual_error_is_NaN(keys, words):
     with pytest.warns(UserWarning, match=words):
         assert math.isnan(residual(**keys, label_noise=0.1))

@@ -18,7 +18,7 @@ WARNING_GROWTH, DIVERGED_GROWTH = 1e2, 1e8
 
 def size(Q: ArrayLike, w: ArrayLike) -> float:
     """Return the largest w_i^2 max(Q_ii, 1), over all heads."""
-    return float(np.max(np.square(w) * np.maximum(np.diag(Q), 1)))
+    return float((np.square(w) * np.maximum(np.asarray(Q).diagonal(), 1)).max())
 
 
 def usual_size(model: Committee) -> float:

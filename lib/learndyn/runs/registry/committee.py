@@ -1,11 +1,11 @@
 """The methods of a committee machine."""
 
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import (
+from learndyn.models.limits import Cost
+from learndyn.models.options import (
     CommitteeSimulationOptions,
     CommitteeTheoryOptions,
 )
-from learndyn.models.limits import Cost
 from learndyn.runs.registry.committee_keys import (
     CLOSED,
     CONSTANT,

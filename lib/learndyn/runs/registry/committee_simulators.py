@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeSimulationOptions
 from learndyn.models.limits import Cost
+from learndyn.models.options import CommitteeSimulationOptions
 from learndyn.models.schedules.steps import stages_until, updates_by
 from learndyn.runs.registry.committee_keys import ANY, FRESH, averaging_operations, fisher_cost
 from learndyn.runs.registry.entries import Method

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeSimulationOptions
+from learndyn.models.options import CommitteeSimulationOptions
 from learndyn.notices import EARLIEST
 from learndyn.numerics.committee import divergence, errors
 from learndyn.numerics.committee.overlaps import Overlaps

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import xarray as xr
 
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeTheoryOptions
+from learndyn.models.options import CommitteeTheoryOptions
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence

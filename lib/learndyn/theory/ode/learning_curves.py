@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from learndyn.models.committee import Committee
-from learndyn.models.committee_options import CommitteeTheoryOptions
+from learndyn.models.options import CommitteeTheoryOptions
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence, errors
 from learndyn.numerics.committee.averages import ACCURACY

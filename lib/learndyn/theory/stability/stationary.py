@@ -52,10 +52,8 @@ def newton(ode: OdeSystem, y: Array, distance: float) -> Array | None:
         if np.max(np.abs(y - origin) / scale) > distance:
             return None
         if np.max(np.abs(step) / scale) < threshold / 10:
-            is_fixed = (
-                np.abs(ode(0, y)).max() <= 1e-4 * threshold * np.abs(jacobian).max() * scale.max()
-            )
-            return y if is_fixed and ode.is_physical(y, 1e-9) else None
+            allowed = 1e-4 * threshold * np.abs(jacobian).max() * scale.max()
+            return y if np.abs(ode(0, y)).max() <= allowed and ode.is_physical(y, 1e-9) else None
     return None
 
 
@@ -92,9 +90,8 @@ def growth_rates(ode: OdeSystem, jacobian: Array) -> Array:
     """Return the growth rates, largest first. Those within the Jacobian's error of 0 are 0."""
     eigenvalues = np.linalg.eigvals(jacobian)
     rates = np.sort(real_rates(ode, eigenvalues))[::-1]
-    return np.where(
-        np.abs(rates) > zero_threshold(ode) * np.abs(eigenvalues.real).max(), rates, 0.0
-    )
+    smallest = zero_threshold(ode) * np.abs(eigenvalues.real).max()
+    return np.where(np.abs(rates) > smallest, rates, 0.0)
 
 
 def result_at(ode: OdeSystem, y: Array, data: xr.Dataset, warning: str = "") -> Result:
