@@ -114,4 +114,4 @@ class Quadrature(Averager):
         )
         shifted = (C + np.diag(n * shift * squares) for n in range(1, len(factors) + 1))
         found = [self.at_interior(each, u, b, noise, wanted) for each in shifted]
-        return Averages(*(sum(map(np.multiply, factors, p)) for p in zip(*found, strict=True)))
+        return Averages._make(sum(map(np.multiply, factors, p)) for p in zip(*found, strict=True))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import xarray as xr
 
@@ -28,7 +29,8 @@ def _segment(ode: OdeSystem, since: float, until: float, timeline: Timeline) -> 
 
     @lru_cache(maxsize=8)
     def parameters(t: float, eta: float) -> OdeParameters:
-        return base._replace(values=base.at(t)._replace(**dict.fromkeys(tied, eta)), schedules={})
+        rates: Any = dict.fromkeys(tied, eta)
+        return base._replace(values=base.at(t)._replace(**rates), schedules={})
 
     def rhs_with_eta(t: float, eta: float, y: Array) -> Array:
         return rhs(t, y, parameters(t if base.schedules else since, eta))

@@ -174,6 +174,7 @@ def _straight_line(start: float, end: float, before: Array, after: Array, t: Any
 
 def _solver_steps(ode: OdeSystem, solver: Any, size: int, scale: float) -> Iterator[Step]:
     """Run a SciPy solver, and yield the first ``size`` unknowns after each step."""
+    dense: Any = None  # computed at most once for each step, and only if it is needed
 
     def dense_output() -> Any:
         precise = ode.averager.exact and isinstance(solver, integrate.DOP853)

@@ -1,7 +1,7 @@
 """The equations of one stage of a model, with the operations on states that solvers need."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ SMALLEST_SCALE = 1e-100
 def _scheduled(parameters: OdeParameters, timeline: Timeline) -> OdeParameters:
     """Return the parameters with the rates of a timeline."""
     rates = {name: getattr(timeline, name) for name in RATES}
-    constants = {name: float(rate.at(0)) for name, rate in rates.items() if rate.constant}
+    constants: Any = {name: float(rate.at(0)) for name, rate in rates.items() if rate.constant}
     schedules = {name: rate.at for name, rate in rates.items() if not rate.constant}
     return parameters._replace(values=parameters.values._replace(**constants), schedules=schedules)
 
