@@ -175,5 +175,56 @@ for _rate in "eta", "gamma", "eta_w", "gamma_w", "eta_bias":
         f"phases.{_rate}": _in_phase(_needs, **{_rate: 1}),
     }
 
-WITHOUT_EFFECT = {}
-"""The keys that a method accepts although they cannot change its result."""
+START = "Q0 R0 perturbation start batch "
+LEARNING = "Q0 R0 eta gamma eta(t) gamma(t) normalise "
+RULE = "rule.name rule.function rule.width rule.overlap rule.assumed_flip rule.adaptation_rate "
+
+WITHOUT_EFFECT = {
+    ("perceptron", "noise_levels"): LEARNING + RULE + "alpha drift",
+    ("perceptron", "asymptote"): "Q0 R0 eta",
+    ("perceptron", "residual_error"): "Q0 R0 gamma gamma(t) normalise rule.width rule.assumed_flip",
+    ("perceptron", "robustness"): "Q0 R0 gamma gamma(t) normalise teacher.flip",
+    ("perceptron", "offline"): LEARNING + RULE,
+    ("perceptron", "optimal_schedule"): "eta eta(t)",
+    ("committee", "ode"): "batch",
+    ("committee", "quadrature"): "batch",
+    ("committee", "residual_error"): "Q0 R0 perturbation batch task tasks.count tasks.similarity "
+    "tasks.heads spectrum.values spectrum.power spectrum.modes",
+    ("committee", "fixed_points"): START,
+    ("committee", "relaxation"): START,
+    ("committee", "plateau"): START,
+    ("committee", "plateau_length"): "batch tasks.count",
+    ("committee", "plateau_law"): "batch tasks.count",
+    ("committee", "cramer_rao"): START + "T natural batch.fraction eta eta(t) gamma gamma(t) "
+    "eta_w eta_w(t) gamma_w gamma_w(t)",
+    ("committee", "optimal_schedule"): "batch tasks.count eta eta(t)",
+}
+"""The keys that a method accepts although, by the physics, they leave its case's result as it is.
+
+For example, a fixed point does not depend on the start, nor the theory on a whole batch.
+"""
+
+ONLY = {
+    ("perceptron", "modulation"): "Q0 rule.name rule.function rule.width rule.assumed_flip",
+    ("committee", "transfer"): "activation activation.hermite activation.function",
+}
+"""The methods that evaluate a single function of the model, with the keys that define it."""
+
+QUADRATURE = (
+    "activation activation.hermite activation.function teacher_activation target.function "
+    "teacher_activation.hermite teacher_activation.function loss loss.function bias0 teacher_bias "
+    "eta_bias eta_bias(t) phases.eta_bias "
+)
+NOT_TRIED = {
+    ("perceptron", "early_stopping"): RULE,
+    ("committee", "residual_error"): QUADRATURE,
+    ("committee", "fixed_points"): QUADRATURE,
+    ("committee", "plateau"): QUADRATURE,
+    ("committee", "plateau_length"): "K",
+    ("committee", "plateau_law"): QUADRATURE + "M drift task tasks.similarity tasks.heads gamma gamma_w",
+    ("committee", "optimal_schedule"): QUADRATURE,
+}  # fmt: skip
+"""The changes after which an analysis takes minutes, or the case has no plateau that ends.
+
+These analyses pass the model to a solver, which is tried with every key.
+"""

@@ -1,5 +1,6 @@
 """The checks that every method in the registry must pass."""
 
+import contextlib
 import functools
 import warnings
 
@@ -13,7 +14,7 @@ from learndyn.models.limits import Limits
 from learndyn.models.teacher import Teacher
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
-from method_cases import CHANGES, METHODS, WITHOUT_EFFECT
+from method_cases import CHANGES, METHODS, NOT_TRIED, ONLY, WITHOUT_EFFECT
 
 ALLOWED = CHANCE + 1
 """In standard errors. The tests compare some 5,000 values, with errors from 32 runs."""
@@ -34,19 +35,6 @@ def request_for(method, changes=None, model_class=None, **options):
 
 def over(cases):
     return pytest.mark.parametrize("method", cases, ids="-".join)
-
-
-def with_keys(kinds, covered):
-    """Parametrise a test by each method of these kinds, and each key that it covers, or not."""
-    cases = [
-        pytest.param(method, key, id="-".join([*method, key]))
-        for network, changes in CHANGES.items()
-        for key in changes
-        for method in METHODS
-        if method[0] == network and method[1] in kinds
-        if (key in entry_of(method).covers) == covered
-    ]
-    return pytest.mark.parametrize(("method", "key"), cases)
 
 
 def test_there_is_a_case_for_every_method_and_every_key():
@@ -127,20 +115,15 @@ def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(
         assert len({*many.E_g.values.ravel(), *other_seed.E_g.values.ravel()}) == 14
 
 
-@functools.cache
-def _execute(text):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return execute(_REQUESTS[text])
-
-
-_REQUESTS = {}
-
-
 def result_of(request):
-    """Compute each request once, for all the tests."""
-    _REQUESTS[text := repr((request.method, request.model, request.options))] = request
-    return _execute(text)
+    with warnings.catch_warnings(action="ignore"):
+        return execute(request)
+
+
+@functools.cache
+def literal_runs(model):
+    options = METHODS[model.network, "simulation", "literal"][1] | {"method": "literal", "seed": 1}
+    return without_errors(result_of(lookup.simulation(model, options, Limits())))
 
 
 def differ(first, second):
@@ -151,28 +134,43 @@ def differ(first, second):
     return not all(np.allclose(first[k], second[k], 1e-4, 1e-6, equal_nan=True) for k in numbers)
 
 
-def assert_agrees_with_literal(result, model):
+def assert_agrees_with_literal(result, model, key):
     """Allow for the standard errors, a solver's stated error, and a term of order 1/N."""
-    options = METHODS[model.network, "simulation", "literal"][1] | {"method": "literal", "seed": 1}
-    literal = without_errors(result_of(lookup.simulation(model, options, Limits())))
+    literal = literal_runs(model)
     for name, runs in literal.items():
         if "run" in runs.dims:
             values, variance = result[name], runs.var("run", ddof=1)
             if "run" in values.dims:
                 values, variance = values.mean("run"), variance + values.var("run", ddof=1)
-            allowed = ALLOWED * np.sqrt(variance / options["runs"]) + result.get(f"{name}_error", 0)
-            allowed += (1 + abs(values)) / options["N"]
-            assert (abs(runs.mean("run") - values) <= allowed).all(), name
+            allowed = ALLOWED * np.sqrt(variance / runs.sizes["run"])
+            allowed += result.get(f"{name}_error", 0) + (1 + abs(values)) / literal.attrs["N"]
+            assert (abs(runs.mean("run") - values) <= allowed).all(), f"{name} with {key}"
 
 
-@with_keys(("theory", "simulation", "analysis"), covered=True)
-def test_each_key_changes_the_result_as_it_does_in_the_literal_simulator(method, key):
-    needed, change = CHANGES[method[0]][key]
-    try:
-        before, after = request_for(method, needed), request_for(method, needed | change)
-    except ValueError:
-        pytest.skip("refused")
-    without_effect = key in WITHOUT_EFFECT.get(method, "").split()
-    assert differ(result_of(before), result_of(after)) != without_effect
-    if method[1] != "analysis":
-        assert_agrees_with_literal(result_of(after), after.model)
+def accepted_changes(method):
+    """Yield each key that the method takes in its case, with a request before and after a change."""
+    for key, (needed, change) in CHANGES[method[0]].items():
+        if key in entry_of(method).covers - listed(NOT_TRIED, method):
+            with contextlib.suppress(ValueError):  # it covers the key, but refuses this value
+                yield key, request_for(method, needed), request_for(method, needed | change)
+
+
+def listed(table, method):
+    return set(table.get((method[0], method[2]), "").split())
+
+
+@over(METHODS)
+def test_each_key_changes_the_result_as_it_does_in_the_literal_simulator(method):
+    changed, unchanged, unchanged_case = set(), set(), request_for(method)
+    usual = result_of(unchanged_case)
+    for key, before, after in accepted_changes(method):
+        first = usual if before == unchanged_case else result_of(before)
+        second = result_of(after)
+        (changed if differ(first, second) else unchanged).add(key)
+        if method[1] != "analysis":
+            assert_agrees_with_literal(second, after.model, key)
+    assert changed
+    if only := listed(ONLY, method):
+        assert changed == only
+    else:
+        assert unchanged == listed(WITHOUT_EFFECT, method)
