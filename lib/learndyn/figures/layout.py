@@ -20,7 +20,7 @@ PLACES = (
     *("upper right", "lower right", "upper left", "lower left", "center right", "center left"),
     *("upper center", "lower center", "center"),
 )
-"""Where a legend can stand in its panel, in order of preference."""
+"""The positions of a legend inside its panel, in order of preference."""
 
 
 def _legend(*words: str) -> Any:
@@ -170,7 +170,7 @@ class Curve(Frozen):
     """Each (key, formula)."""
     varied: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
-    """The path and digest of each file whose numbers stand in the model."""
+    """The path and digest of each data file from which the model takes numbers."""
     written: tuple[tuple[str, str], ...] = ()
     """(key, JSON as written) for each key with such a file, or with a varied list of formulas."""
 

@@ -43,7 +43,7 @@ def test_common_formats_of_the_file_are_read(empty, planned, text, keys):
     [
         (None, "the file e.csv is missing"),
         ("values\n1\n", "unknown column 'value'; did you mean 'values'"),
-        ("2.5\n1\n", "may also be given by its place"),
+        ("2.5\n1\n", "may also give a position"),
         ("value\n1\n-1e-3\n", "row 3: an eigenvalue cannot be negative"),
         ("j,value\n1,1\n2,\n3,1\n", "row 3: the value is missing"),
         ("value\n2,500\n", "it is 2500 with decimal: '.', or 2.5 with decimal: ','"),

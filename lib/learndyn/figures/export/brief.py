@@ -5,7 +5,7 @@ from typing import Any
 
 
 def brief(value: Any) -> str:
-    """Write a value as it would stand in a figure file; a long list of numbers by its ends."""
+    """Write a value in the syntax of a figure file. Of a long list of numbers, give the ends."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, dict):

@@ -20,7 +20,7 @@ LegendEntry = tuple[Artist, str]
 DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
 THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
 NEAR = 0.02
-"""Markers coincide if they are closer than this share of the range of all."""
+"""Two markers overlap if they are closer than this fraction of the range of all markers."""
 MOST_PAIRS = 6
 """The legend lists up to this many (curve, quantity) pairs; beyond that, the two separately."""
 

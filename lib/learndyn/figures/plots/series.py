@@ -37,7 +37,7 @@ class Series:
     error: Array | None = None
     """The bound on the absolute error that the method states, apart from any standard error."""
     shows_error: bool = False
-    """Whether the table holds that error. Of a theory, it is then drawn as a band too."""
+    """Whether the CSV lists that error. For a theory, it is then also drawn as a band."""
     samples: Array | None = None
     """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)

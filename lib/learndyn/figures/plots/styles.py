@@ -29,7 +29,7 @@ def _cycle() -> list[dict[str, Any]]:
 
 
 def has_own_shapes() -> bool:
-    """Tell whether the style's cycle tells curves apart by more than colour."""
+    """Tell whether the style's property cycle varies dashes or markers, and not only colour."""
     return bool(matplotlib.rcParams["axes.prop_cycle"].keys & {"linestyle", "marker", "dashes"})
 
 

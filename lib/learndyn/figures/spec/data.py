@@ -33,7 +33,7 @@ Column = Annotated[Text | ColumnFormula, ByForm]
 class DataSpec(DataFile):
     """Columns of a data file, drawn as markers.
 
-    A column is a name in any letter case, a place such as `$2`, or `{formula: step/N}`.
+    A column is a name in any letter case, a position such as `$2`, or `{formula: step/N}`.
     """
 
     x: Column

@@ -24,9 +24,9 @@ class NumberSpec(Frozen):
     """A value for the text, as its panel would draw it."""
 
     panel: Text | None = None
-    """Its letter, or its place counted from 1; needed if there are several."""
+    """Its letter, or its position counted from 1; needed if there are several."""
     curve: Text | None = None
-    """Its label, its name in the CSV, or its place counted from 1; needed if there are several."""
+    """Its label, its name in the CSV, or its position counted from 1; needed if there are several."""
     quantity: Text | None = None
     """Any quantity of that curve; needed if the panel shows several."""
     at: Numbers | None = None
