@@ -124,7 +124,7 @@ def test_each_form_of_rate_is_among_the_cases():
 @pytest.mark.parametrize("rate", SCHEDULES)
 def test_the_integral_and_logarithm_of_a_schedule_match_its_values(rate):
     expected = integrate.quad(rate.at, 1.5, 5.5, points=[2, 4])[0]
-    rate = forms.as_schedule(rate).surveyed(9)
+    rate = forms.as_schedule(rate).fitted(9)
     assert rate.integral(1.5, 4) == pytest.approx(expected, 1e-12)
     assert rate.integral(1.5, 1e-20) == pytest.approx(1e-20 * rate.at(1.5), 1e-12, 0)
     assert rate.log_at(3.0) == pytest.approx(np.log(rate.at(3.0)))

@@ -84,7 +84,7 @@ def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> T
         if (before.eta == "local") != (stage.eta == "local"):  # its 1 is no rate, to be averaged
             since = first_step(since, N, pace) / per_time
         parts.append((max(since, parts[-1][0]), stage.timeline))
-    whole = Timeline.joined(parts).surveyed(end)
+    whole = Timeline.joined(parts).fitted(end)
     check_durations(stages, whole.flip.jumps, end, N, pace)
     rates = {name: getattr(whole, name) for name in RATES}
     for name, rate in rates.items():

@@ -60,5 +60,5 @@ def with_found_schedule(model: Model, schedules: Schedules) -> Model:
     options = search.options.describe()
     rates = schedules.get(search_key(search.model, search.options), ())
     if len(rates) != options["pieces"]:
-        raise InputError("the schedule that it stands for is missing", "eta", "best_at")
+        raise InputError("the result of its search is missing", "eta", "best_at")
     return following(model, options["horizon"], rates)

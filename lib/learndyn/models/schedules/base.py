@@ -13,7 +13,7 @@ class Schedule:
     """A value that depends on time. A subclass defines `at`, `integral` and `pace`.
 
     Times may be numbers or arrays. A schedule is false if it is always 0. If it contains a user's
-    function, its integral and its jumps are known only in the schedule that `surveyed` returns.
+    function, its integral and its jumps are known only in the schedule that `fitted` returns.
     """
 
     def at(self, t: Any) -> Any:
@@ -68,7 +68,7 @@ class Schedule:
         """Evaluate any user's function only between these times, and report failures at ``key``."""
         return self
 
-    def surveyed(self, end: float, *, planning: bool = False) -> "Schedule":
+    def fitted(self, end: float, *, planning: bool = False) -> "Schedule":
         """Return the schedule with any user's function fitted by smooth parts, up to ``end``.
 
         No code of the user's may run while ``planning``, so a Python function is then taken as 1.
@@ -139,14 +139,14 @@ class Ramp(Schedule):
         return self.until - self.since
 
     def peak(self, end: float, start: float = 0.0) -> float:
-        return super(Ramp, self.surveyed(end, planning=True)).peak(end, start)
+        return super(Ramp, self.fitted(end, planning=True)).peak(end, start)
 
     def during(self, since: float, until: float, key: str = "") -> Schedule:
         first, last = (value.during(0, math.inf, key) for value in (self.first, self.last))
         return Ramp(self.since, self.until, first, last)
 
-    def surveyed(self, end: float, *, planning: bool = False) -> "Ramp":
-        first, last = (e.surveyed(self.until, planning=planning) for e in (self.first, self.last))
+    def fitted(self, end: float, *, planning: bool = False) -> "Ramp":
+        first, last = (e.fitted(self.until, planning=planning) for e in (self.first, self.last))
         return Ramp(self.since, self.until, first, last)
 
 
@@ -278,6 +278,6 @@ class Spliced(Schedule):
         parts = (part.during(max(a, since), min(b, until), key) for a, b, part in intervals)
         return Spliced((0.0, *(a for a, _, _ in intervals[1:])), tuple(parts))
 
-    def surveyed(self, end: float, *, planning: bool = False) -> Schedule:
+    def fitted(self, end: float, *, planning: bool = False) -> Schedule:
         parts = ((a, part) for a, _, part in self._intervals() if a < end or not a)
-        return Spliced.of([(a, part.surveyed(end, planning=planning)) for a, part in parts])
+        return Spliced.of([(a, part.fitted(end, planning=planning)) for a, part in parts])

@@ -163,16 +163,16 @@ class Timeline(NamedTuple):
         named = zip(self._fields, self, strict=True)
         return Timeline(*(schedule.during(since, until, key) for key, schedule in named))
 
-    def surveyed(self, end: float, *, planning: bool = False) -> "Timeline":
-        """Apply `Schedule.surveyed` to every schedule."""
-        return Timeline(*(schedule.surveyed(end, planning=planning) for schedule in self))
+    def fitted(self, end: float, *, planning: bool = False) -> "Timeline":
+        """Apply `Schedule.fitted` to every schedule."""
+        return Timeline(*(schedule.fitted(end, planning=planning) for schedule in self))
 
     def perturbed(self) -> "Timeline":
         return Timeline(*(schedule.perturbed() for schedule in self))
 
     def spans(self, end: float, start: float = 0.0) -> Iterator[tuple[float, float, "Timeline"]]:
         """Fit any user's functions up to ``end``, and then call `between_jumps`."""
-        return self.surveyed(end).between_jumps(end, start)
+        return self.fitted(end).between_jumps(end, start)
 
     def between_jumps(
         self, end: float, start: float = 0.0

@@ -79,7 +79,7 @@ class Reading(Schedule):
         since, until = (clipped(t, self.since, self.until) for t in (since, until))
         return dataclasses.replace(self, since=since, until=until, key=key or self.key)
 
-    def surveyed(self, end: float, *, planning: bool = False) -> Schedule:
+    def fitted(self, end: float, *, planning: bool = False) -> Schedule:
         if planning and self.function.formula is None:
             return Constant(1.0)
         end = float(min(end, self.until))
@@ -143,5 +143,5 @@ class FittedPart(Reading):
     def during(self, since: float, until: float, key: str = "") -> Schedule:
         return self
 
-    def surveyed(self, end: float, *, planning: bool = False) -> Schedule:
+    def fitted(self, end: float, *, planning: bool = False) -> Schedule:
         return self

@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     teacher: Activation
     K: int
     same_activation: bool
-    """Whether student and teacher share an activation. If not, <g^2> gets its truncated rest."""
+    """Whether student and teacher share an activation. If not, <g^2> includes its remainder."""
     first: int
     """The index of the first field in Delta: K for the correlation loss, and else 0."""
     noise: float
@@ -56,7 +56,7 @@ class Plan(NamedTuple):
 
 @kernel()
 def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return the fields' coefficients, (n, terms), deviations, and truncated rests of <g^2>."""
+    """Return the fields' coefficients, (n, terms), deviations, and remainders of <g^2>."""
     size, workspace = len(b), workspace_for(plan.whole)
     e, s, rest = np.empty((size, len(plan.whole.roots) - 1)), np.empty(size), np.zeros(size)
     for a in range(size):
@@ -148,7 +148,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
 def _conditional_series(
     plan: Plan, line: Rule1D, a: int, means: Array, spread: float, e: Array
 ) -> None:
-    """Set row j of e to field a's coefficients at mean j, followed by the rest of <g^2>."""
+    """Set row j of e to field a's coefficients at mean j, followed by the remainder of <g^2>."""
     g = plan.student if a < plan.K else plan.teacher
     terms, workspace = e.shape[1] - 1, workspace_for(line)
     if spread == 0:

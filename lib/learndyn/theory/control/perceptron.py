@@ -13,12 +13,12 @@ from learndyn.numerics.arrays import Array
 from learndyn.theory.control.integrator import Problem, Segment
 from learndyn.theory.control.search import search
 from learndyn.theory.polar import learning_curves
-from learndyn.theory.polar.equations import LAMBDA, LEAN, LOG_Q, Flow, W
+from learndyn.theory.polar.equations import LAMBDA, LEAN, LOG_Q, PolarOde, W
 
 
 def _problem(model: Perceptron, horizon: float) -> Problem:
     """Here y has only those of the four variables that affect the student's direction."""
-    whole, floor = Flow(model), 10 * learning_curves.TINY
+    whole, floor = PolarOde(model), 10 * learning_curves.TINY
     start = learning_curves.first_state(whole, np.array([1e-3 * horizon]))
     if model.Q0 == 0:  # a length of 1e-5 is as good as 0 for the search, and takes fewer steps
         start[LOG_Q] += 2 * math.log(1e-5 / learning_curves.TINY)
@@ -31,18 +31,18 @@ def _problem(model: Perceptron, horizon: float) -> Problem:
         return state
 
     def segment(since: float, until: float, timeline: Timeline) -> Segment:
-        flow, to_next = Flow(model), None
-        flow.since = since
-        divides_by_rho = flow.model.rule.name == "optimal" and not flow.model.rho_from_Q
+        ode, to_next = PolarOde(model), None
+        ode.since = since
+        divides_by_rho = ode.model.rule.name == "optimal" and not ode.model.rho_from_Q
 
         def rhs(t: float, eta: float, y: Array) -> Array:
             if not math.isfinite(y.sum()) or (divides_by_rho and y[0] <= 0):
                 return y * math.nan
-            flow.timeline = timeline._replace(eta=Constant(eta))
-            return flow(t, expand(y).tolist())[used]
+            ode.timeline = timeline._replace(eta=Constant(eta))
+            return ode(t, expand(y).tolist())[used]
 
         after = dict(model.stages).get(until)
-        if after is not None and after.adaptive and not after.keeps_estimate_of(flow.model):
+        if after is not None and after.adaptive and not after.keeps_estimate_of(ode.model):
             to_next = partial(_with_noise_estimate, after.assumed_flip(until))
         return Segment(since, until, rhs, lambda y: 0.1, to_next)
 

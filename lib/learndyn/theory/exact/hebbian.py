@@ -45,7 +45,7 @@ ROUNDING = 1e-11
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     """Return the order parameters, the errors and any densities, each with an error estimate."""
-    timeline, drive_error = model.timeline.surveyed(options.t[-1]), tau_error(model)
+    timeline, drive_error = model.timeline.fitted(options.t[-1]), tau_error(model)
     best = perturbed = _solution(model, timeline, options)
     if drive_error or timeline.perturbed() != timeline:
         perturbed = _solution(model, timeline.perturbed(), options, drive_error)

@@ -52,7 +52,7 @@ def student_at(
 
     Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
     change little across each. A panel stores its distances from both 0 and t, because t - s would
-    round away the structure at one end of a long history. The timeline must come from `surveyed`.
+    round away the structure at one end of a long history. The timeline must come from `fitted`.
     """
     eta, gamma = timeline.eta, timeline.gamma
     log_decay = -float(gamma.integral(0, t))

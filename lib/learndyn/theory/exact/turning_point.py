@@ -14,7 +14,7 @@ from learndyn.theory.exact.hebbian_kernel import student_at, with_all_intervals
 
 def run(model: Perceptron, horizon: float) -> xr.Dataset:
     """Return the time ``t_star`` of the turning point, the ``E_g`` there, and its ``kind``."""
-    timeline = model.timeline.surveyed(horizon)
+    timeline = model.timeline.fitted(horizon)
     eta, gamma = timeline.eta, timeline.gamma
     if not eta:
         turn = None

@@ -122,7 +122,7 @@ class Clock:
     @classmethod
     def of(cls, model: Perceptron, t: tuple[float, ...], *, planning: bool = False) -> Self:
         """Return the clock that resolves these times."""
-        timeline, segments = model.timeline.surveyed(t[-1], planning=planning), list[ClockSegment]()
+        timeline, segments = model.timeline.fitted(t[-1], planning=planning), list[ClockSegment]()
         for (since, until, stage, _, (fastest, _)), change in _intervals(model, timeline, t[-1]):
             eta, gamma = (rate.from_jump(since) for rate in (timeline.eta, timeline.gamma))
             begins = not any(segment.learns for segment in segments)

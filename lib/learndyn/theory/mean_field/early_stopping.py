@@ -35,7 +35,7 @@ def run(model: Perceptron, t: tuple[float, ...], tolerance: float, seed: int) ->
 
 
 def _exact(model: Perceptron, times: tuple[float, ...]) -> list[float] | None:
-    timeline = model.timeline.surveyed(times[-1])
+    timeline = model.timeline.fitted(times[-1])
     t = with_all_intervals(timeline, np.array(times))
 
     def E_g(t: float) -> float:

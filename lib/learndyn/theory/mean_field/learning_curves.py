@@ -39,7 +39,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     """Return the order parameters, the errors and any densities, each with an error estimate."""
     attributes: dict[str, Any] = overlap_in_use(model)
     t, x = np.array(options.t), np.array(options.x or ())
-    timeline = model.timeline.surveyed(t[-1])
+    timeline = model.timeline.fitted(t[-1])
     trained = timeline.eta.integral(0, t) > 0
     values = _untrained(model, timeline.gamma, t, x)
     errors = {name: np.where(np.isnan(v), np.nan, 0) for name, v in values.items()}
@@ -81,7 +81,7 @@ def _check_sampled(
 ) -> None:
     """Refuse a user's rule that acts through fields so rare that no copy may have drawn one."""
     chance = MIN_DRAWS / (size.copies * size.steps)
-    total_rate = float(model.timeline.surveyed(t[-1]).eta.integral(0, t[-1]))
+    total_rate = float(model.timeline.fitted(t[-1]).eta.integral(0, t[-1]))
     for stage, within in stages_at(model, t):
         if not isinstance(stage.rule, OwnRule):
             continue

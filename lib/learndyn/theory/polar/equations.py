@@ -31,7 +31,7 @@ from learndyn.theory.polar.narrow_features import NarrowFeatures
 W, LOG_Q, LAMBDA, LEAN = range(4)
 
 
-class Flow:
+class PolarOde:
     """The right-hand side, within the smooth interval of the timeline that begins at ``since``."""
 
     def __init__(self, model: Perceptron) -> None:

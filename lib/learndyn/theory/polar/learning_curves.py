@@ -16,7 +16,7 @@ from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.perceptron.errors import Students, estimates, teacher_levels
 from learndyn.numerics.perceptron.rules import overlap_in_use
-from learndyn.theory.polar.equations import LAMBDA, LOG_Q, Flow, W
+from learndyn.theory.polar.equations import LAMBDA, LOG_Q, PolarOde, W
 from learndyn.theory.polar.error_estimates import tau_error, with_errors
 
 TINY = 1e-13
@@ -34,19 +34,19 @@ USER_RULE_STEP = 0.05
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     """Return the order parameters, the errors and any densities, each with an error estimate."""
-    flow, timeline = Flow(model), model.timeline.surveyed(options.t[-1])
-    best = _solution(flow, timeline, options, TOLERANCE)
-    flow.since, flow.teacher_error = 0.0, tau_error(model)
-    perturbed = _solution(flow, timeline.perturbed(), options, LOOSER * TOLERANCE)
+    ode, timeline = PolarOde(model), model.timeline.fitted(options.t[-1])
+    best = _solution(ode, timeline, options, TOLERANCE)
+    ode.since, ode.teacher_error = 0.0, tau_error(model)
+    perturbed = _solution(ode, timeline.perturbed(), options, LOOSER * TOLERANCE)
     best.attrs |= overlap_in_use(model)
     return with_errors(model, best, perturbed, LOOSER * TOLERANCE)
 
 
-def _solution(flow: Flow, timeline: Timeline, options: TheoryOptions, rtol: float) -> xr.Dataset:
-    model, t, attributes = flow.full_model, np.array(options.t), {}
+def _solution(ode: PolarOde, timeline: Timeline, options: TheoryOptions, rtol: float) -> xr.Dataset:
+    model, t, attributes = ode.full_model, np.array(options.t), {}
     timeline = _with_initial_jump(model, timeline, t)
-    states, lost_at = _solve(flow, timeline, t, rtol)
-    students = flow.students(t, states)
+    states, lost_at = _solve(ode, timeline, t, rtol)
+    students = ode.students(t, states)
     is_zero = (model.Q0 == 0) & (timeline.eta.integral(0, t) == 0)
     S = np.where(is_zero | (np.abs(states[W]) == ALIGNED), 0, students.S)
     students = replace(students, S=S, R=np.where(is_zero, 0, students.R))
@@ -80,10 +80,10 @@ def _with_initial_jump(model: Perceptron, timeline: Timeline, t: Array) -> Timel
     return timeline._replace(eta=Spliced.of([(0, Constant(0.0)), (begin, eta)]))
 
 
-def first_state(flow: Flow, t: Array) -> Array:
-    """Return the state with which learning begins, in the interval that ``flow`` is set to."""
-    model = flow.model
-    state = np.array([0, 0, model.assumed_flip(flow.since), model.lean0], dtype=float)
+def first_state(ode: PolarOde, t: Array) -> Array:
+    """Return the state with which learning begins, in the interval that ``ode`` is set to."""
+    model = ode.model
+    state = np.array([0, 0, model.assumed_flip(ode.since), model.lean0], dtype=float)
     if model.Q0 > 0:
         aligned = math.copysign(ALIGNED, model.R0)
         state[W] = math.asinh(model.R0 / model.S0) if model.S0 else aligned
@@ -91,78 +91,80 @@ def first_state(flow: Flow, t: Array) -> Array:
         return state
     # From J = 0, begin with a student far shorter than the steps that follow make it.
     state[LOG_Q] = 2 * math.log(TINY)
-    step = math.sqrt(flow.terms(state.tolist())[1]) * TINY
+    step = math.sqrt(ode.terms(state.tolist())[1]) * TINY
     if step < 1e-6:
         raise RuleError(f"{model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
-    first = (t[t > flow.since] - flow.since).min(initial=1)
-    state[LOG_Q] += math.log(min(step * flow.timeline.eta.at(flow.since), 1) ** 2 * first or 1)
+    first = (t[t > ode.since] - ode.since).min(initial=1)
+    state[LOG_Q] += math.log(min(step * ode.timeline.eta.at(ode.since), 1) ** 2 * first or 1)
     return state
 
 
-def _solve(flow: Flow, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
+def _solve(ode: PolarOde, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
     """Return the states, (4, len(t)), and the time at which rho fell to 0 for good, or None.
 
     The solver restarts at each jump and each phase.
     """
-    nonzero = flow.model.Q0 > 0
-    state = first_state(flow, t) if nonzero else np.array([0, 0, flow.model.assumed_flip(0), 0.0])
+    nonzero = ode.model.Q0 > 0
+    state = first_state(ode, t) if nonzero else np.array([0, 0, ode.model.assumed_flip(0), 0.0])
     states = np.repeat(state[:, None], len(t), axis=1)
     for since, until, smooth in timeline.between_jumps(t[-1]):
-        before, flow.since, flow.timeline = flow.model, since, smooth
-        if flow.model is not before and not flow.model.keeps_estimate_of(before):
-            state[LAMBDA] = flow.model.assumed_flip(since)
+        before, ode.since, ode.timeline = ode.model, since, smooth
+        if ode.model is not before and not ode.model.keeps_estimate_of(before):
+            state[LAMBDA] = ode.model.assumed_flip(since)
         if not nonzero and not smooth.eta:
             continue
-        if flow.model.rule.name == "optimal" and not flow.model.rho_from_Q and state[W] <= 0:
+        if ode.model.rule.name == "optimal" and not ode.model.rho_from_Q and state[W] <= 0:
             raise SolverError(f"the optimal rule divides by rho, which is <= 0 at t = {since:g}")
-        state, nonzero = state if nonzero else first_state(flow, t), True
-        within = (t > flow.since) & (t <= until)
+        state, nonzero = state if nonzero else first_state(ode, t), True
+        within = (t > ode.since) & (t <= until)
         wanted = np.unique(np.append(t[within], until))
-        solved, lost_at = _solve_interval(flow, state, wanted, rtol)
+        solved, lost_at = _solve_interval(ode, state, wanted, rtol)
         states[:, within], state = solved[:, : within.sum()], solved[:, -1].copy()
         if lost_at is not None:
-            if flow.model.adaptive or flow.model.clusters or until < t[-1]:
+            if ode.model.adaptive or ode.model.clusters or until < t[-1]:
                 raise SolverError(f"rho reaches 0 at t = {lost_at:.6g}, where the rule is singular")
             return states, lost_at
     return states, None
 
 
-def _solve_interval(flow: Flow, state: Array, t: Array, rtol: float) -> tuple[Array, float | None]:
+def _solve_interval(
+    ode: PolarOde, state: Array, t: Array, rtol: float
+) -> tuple[Array, float | None]:
     """Return the states at times in one smooth interval, and when rho fell to 0, or None.
 
     A student parallel to the teacher makes no mistakes. So it stays parallel while its rule learns
     only from mistakes, unless the teacher drifts. The equations are singular there, so its angle is
     fixed during that time.
     """
-    since, parallel = flow.since, np.empty((len(state), 0))
-    if abs(state[W]) == ALIGNED and not (flow.model.drift or _acts_when_aligned(flow, state)):
+    since, parallel = ode.since, np.empty((len(state), 0))
+    if abs(state[W]) == ALIGNED and not (ode.model.drift or _acts_when_aligned(ode, state)):
         until = _acts_when_aligned
-        parallel, released, state = _integrate(flow, since, state, t, rtol, until, fix_angle=True)
+        parallel, released, state = _integrate(ode, since, state, t, rtol, until, fix_angle=True)
         if released is None:
             return parallel, None
         since, t = released, t[parallel.shape[1] :]
     # Given the true rho, the optimal rule can drive it to 0 in a finite time, as Q diverges.
     floor = min(1e-5, state[W] / 10)
-    singular = flow.model.rule.name == "optimal" and not flow.model.rho_from_Q and flow.timeline.eta
-    lost = (lambda flow, state: state[W] < floor) if singular else None
-    solved, lost_at, _ = _integrate(flow, since, state, t, rtol, lost, fix_angle=False)
+    singular = ode.model.rule.name == "optimal" and not ode.model.rho_from_Q and ode.timeline.eta
+    lost = (lambda ode, state: state[W] < floor) if singular else None
+    solved, lost_at, _ = _integrate(ode, since, state, t, rtol, lost, fix_angle=False)
     after_loss = np.repeat([[0], [np.inf], [state[LAMBDA]], [0]], len(t) - solved.shape[1], axis=1)
     return np.hstack([parallel, solved, after_loss]), lost_at
 
 
-def _acts_when_aligned(flow: Flow, state: Array) -> bool:
+def _acts_when_aligned(ode: PolarOde, state: Array) -> bool:
     """Tell whether the mean square of the rule's step stays finite as the angle vanishes."""
-    near, nearer = (flow.terms([w, *state[W + 1 :]])[1] for w in (state[W], 3 * state[W]))
+    near, nearer = (ode.terms([w, *state[W + 1 :]])[1] for w in (state[W], 3 * state[W]))
     return bool(nearer > 1e-9 * near)
 
 
 def _integrate(
-    flow: Flow,
+    ode: PolarOde,
     since: float,
     state: Array,
     t: Array,
     rtol: float,
-    ends: Callable[[Flow, Array], bool] | None,
+    ends: Callable[[PolarOde, Array], bool] | None,
     *,
     fix_angle: bool,
 ) -> tuple[Array, float | None, Array]:
@@ -173,21 +175,21 @@ def _integrate(
     Returns:
         The states at the times before ``ends`` is true, (4, n); that time or None; the last state.
     """
-    model, moving = flow.model, np.array([not fix_angle, 1, 1, 1])
-    scale = 1 / max(np.abs(moving * flow(since, state.tolist())).max(), 1)
+    model, moving = ode.model, np.array([not fix_angle, 1, 1, 1])
+    scale = 1 / max(np.abs(moving * ode(since, state.tolist())).max(), 1)
 
     def time(tau: float) -> float:
         return since + scale * math.expm1(tau)
 
     def derivative(tau: float, variables: Array) -> Array:
         state, velocity = variables[:4].tolist(), np.zeros(5)
-        velocity[:4] = scale * math.exp(tau) * moving * flow(time(tau), state)
-        if flow.features:
-            velocity[4] = flow.features.log_distance(math.exp(state[LOG_Q]), math.tanh(state[W]))
+        velocity[:4] = scale * math.exp(tau) * moving * ode(time(tau), state)
+        if ode.features:
+            velocity[4] = ode.features.log_distance(math.exp(state[LOG_Q]), math.tanh(state[W]))
         return velocity
 
     def has_ended(tau: float) -> float:
-        return 1 if ends and ends(flow, solver.dense_output()(tau)[:4]) else -1
+        return 1 if ends and ends(ode, solver.dense_output()(tau)[:4]) else -1
 
     taus = np.log1p(np.maximum(t - since, 0) / scale)
     states = np.repeat(state[:, None], len(t), axis=1)
@@ -195,7 +197,7 @@ def _integrate(
         return states, None, state
     # A rule that takes sqrt(Q) for rho needs 1 - Q, and so ln Q, to a relative accuracy.
     atol = rtol * np.array([1e-2, 1e-29 if model.rho_from_Q else 1e-2, 1e-4, 1e-2, 100])
-    settings = {"rtol": rtol, "atol": atol, "max_step": USER_RULE_STEP if flow.features else 1}
+    settings = {"rtol": rtol, "atol": atol, "max_step": USER_RULE_STEP if ode.features else 1}
     tau, variables, done = 0.0, np.append(state, 0), 0
     for step in range(MAX_STEPS):
         if step % RESTART == 0:
@@ -203,7 +205,7 @@ def _integrate(
         message = solver.step()
         if solver.status == "failed" or not np.isfinite(solver.y).all():
             raise SolverError(f"the equations of motion could not be solved: {message}")
-        ended = ends and ends(flow, solver.y[:4])
+        ended = ends and ends(ode, solver.y[:4])
         tau = optimize.brentq(has_ended, tau, solver.t, xtol=1e-15) if ended else solver.t
         variables, reached = solver.y, int(np.searchsorted(taus, tau, "right"))
         if reached > done:

@@ -9,7 +9,7 @@ from scipy import optimize
 
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.perceptron.teacher_averages import hebbian_drive
-from learndyn.theory.polar.equations import Flow, W
+from learndyn.theory.polar.equations import PolarOde, W
 
 W_STEP = 0.25
 MAX_W = 20.0
@@ -20,10 +20,10 @@ def run(model: Perceptron) -> xr.Dataset:
     """Return ``E_g`` at the first zero of dw/dt that the student meets from its start."""
     if not (model.scale_free or model.normalise):
         return xr.Dataset({"E_g": _hebb_with_decay(model)})
-    flow = Flow(model)
+    ode = PolarOde(model)
 
     def velocity(w: float) -> float:
-        return flow(0, [w, math.log(model.Q0), model.assumed_flip(0), 0])[W]
+        return ode(0, [w, math.log(model.Q0), model.assumed_flip(0), 0])[W]
 
     start = math.asinh(model.R0 / model.S0)
     sign = np.sign(velocity(start))

@@ -33,7 +33,7 @@ def run(model: Committee, students: str) -> xr.Dataset:
 def not_found(model: Committee) -> SolverError:
     return SolverError(
         f"found no plateau at eta = {model.timeline.eta.at(0):g}: unspecialised units diverge, "
-        "or do not come to rest"
+        "or do not converge"
     )
 
 
