@@ -160,6 +160,6 @@ def read(
     """Return a quantity along x, with its errors; None if the run lacks it. A constant repeats."""
     if (found := estimate(run, quantity)) is None:
         return None
-    arrays: Any = *found, stated_error(run, quantity)
-    value, stderr, error = (e if e is None else np.full(x.shape, e, float) for e in arrays)
+    value, errors = np.full(x.shape, found[0], float), (found[1], stated_error(run, quantity))
+    stderr, error = (e if e is None else np.full(x.shape, e, float) for e in errors)
     return Series(curve, number, use, quantity, x, value, stderr, error=error)

@@ -26,7 +26,7 @@ class NumberSpec(Frozen):
     panel: Text | None = None
     """Its letter, or its position counted from 1; needed if there are several."""
     curve: Text | None = None
-    """Its label, its name in the CSV, or its position counted from 1; needed if there are several."""
+    """Its label, its name in the CSV, or its position from 1; needed if there are several."""
     quantity: Text | None = None
     """Any quantity of that curve; needed if the panel shows several."""
     at: Numbers | None = None
