@@ -215,13 +215,14 @@ QUADRATURE = (
     "teacher_activation.hermite teacher_activation.function loss loss.function bias0 teacher_bias "
     "eta_bias eta_bias(t) phases.eta_bias "
 )
+NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
     ("perceptron", "early_stopping"): RULE,
     ("committee", "residual_error"): QUADRATURE,
     ("committee", "fixed_points"): QUADRATURE,
     ("committee", "plateau"): QUADRATURE,
     ("committee", "plateau_length"): "K",
-    ("committee", "plateau_law"): QUADRATURE + "M drift task tasks.similarity tasks.heads gamma gamma_w",
+    ("committee", "plateau_law"): QUADRATURE + NO_ESCAPE,
     ("committee", "optimal_schedule"): QUADRATURE,
 }  # fmt: skip
 """The changes after which an analysis takes minutes, or the case has no plateau that ends.

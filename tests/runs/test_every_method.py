@@ -148,7 +148,7 @@ def assert_agrees_with_literal(result, model, key):
 
 
 def accepted_changes(method):
-    """Yield each key that the method takes in its case, with a request before and after a change."""
+    """Yield each key that the method accepts, with a request before and after its change."""
     for key, (needed, change) in CHANGES[method[0]].items():
         if key in entry_of(method).covers - listed(NOT_TRIED, method):
             with contextlib.suppress(ValueError):  # it covers the key, but refuses this value
