@@ -3,13 +3,13 @@ caption: >-
   Beyond plain descent; these results are ours, not the sources'. (a) Natural gradient leaves the
   plateau sooner than plain descent, and converges faster. The locally optimal rate lowers the error
   fastest at first, but (b) then falls so far that it holds the student on the plateau. (c) Smaller
-  seeds $X_R$ cost natural gradient less time than plain descent. (d) Under label noise $\sigma$,
-  from a start near the teacher, natural gradient at the rate $1/(t + 5)$ approaches the Cramér–Rao
-  bound $K\sigma^2/(2t)$. Plain descent at the rate $20/(t + 20)$ stays a factor above it. Lines:
-  theory. Markers: means over simulated runs, with standard errors. In (a) each run leaves the
-  plateau at its own time, which on the steep tail of natural gradient spreads the runs by large
-  factors, so their mean lies above the line. In (d) $N$ is only 100, and early markers lie some 6%
-  above their lines.
+  perturbations $X_R$ cost natural gradient less time than plain descent. (d) Under label noise
+  $\sigma$, from a start near the teacher, natural gradient at the rate $1/(t + 5)$ approaches the
+  Cramér–Rao bound $K\sigma^2/(2t)$. Plain descent at the rate $20/(t + 20)$ stays a factor above
+  it. Lines: theory. Markers: means over simulated runs, with standard errors. In (a) each run
+  leaves the plateau at its own time, which on the steep tail of natural gradient spreads the runs
+  by large factors, so their mean lies above the line. In (d) $N$ is only 100, and early markers lie
+  some 6% above their lines.
 network: committee
 model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
 time: {stop: 100, points: 401, markers: 11}
@@ -29,7 +29,7 @@ panels:
     legend: false
     curves: [*local]
   - plot: curves
-    title: smaller seeds
+    title: smaller perturbations
     simulation: null
     time: {stop: 250, points: 501}
     yscale: log
