@@ -110,7 +110,7 @@ CHANGES = {
         "clusters.alignment": _within("clusters", CLUSTERS, alignment=0.2),
         "phases.eta": _in_phase(eta=2),
         "phases.gamma": _in_phase(gamma=0.6),
-        "phases.rule": _in_phase(rule="adatron"),
+        "phases.rule": _in_phase(rule="cutoff"),
         "phases.teacher": _in_phase(teacher={"flip": 0.4}),
         "phases.drift": _in_phase(drift=0.6),
     },
@@ -218,6 +218,7 @@ QUADRATURE = (
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
     ("perceptron", "early_stopping"): RULE,
+    ("perceptron", "optimal_schedule"): RULE + "teacher.tau.function",
     ("committee", "residual_error"): QUADRATURE,
     ("committee", "fixed_points"): QUADRATURE,
     ("committee", "plateau"): QUADRATURE,

@@ -1,7 +1,6 @@
 """The checks that every method in the registry must pass."""
 
 import contextlib
-import functools
 import warnings
 
 import numpy as np
@@ -14,7 +13,7 @@ from learndyn.models.limits import Limits
 from learndyn.models.teacher import Teacher
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
-from method_cases import CHANGES, METHODS, NOT_TRIED, ONLY, WITHOUT_EFFECT
+from method_cases import CHANGES, METHODS, NOT_TRIED, ONLY, SIMULATED, WITHOUT_EFFECT
 
 ALLOWED = CHANCE + 1
 """In standard errors. The tests compare some 5,000 values, with errors from 32 runs."""
@@ -91,7 +90,11 @@ def test_a_schedule_counts_only_if_it_changes():
 def test_each_key_that_it_does_not_list_is_refused(method):
     for key in CHANGES[method[0]].keys() - entry_of(method).covers:
         needed, change = CHANGES[method[0]][key]
-        with pytest.raises(ValueError, match=r"does not cover|cannot|needs fresh|drawn once"):
+        try:
+            lookup.network(method[0]).model(**METHODS[method][0] | needed | change)
+        except ValueError:
+            continue  # no model has this key together with those of the case
+        with pytest.raises(ValueError, match=r"does not cover|give inputs: gaussian"):
             request_for(method, needed | change)
 
 
@@ -109,7 +112,7 @@ def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(
         values = some | changes[key][1]
         few = execute(request_for(method, values, t=[2], runs=2), threads=1)
         many = execute(request_for(method, values, t=[0.1, 1, 2], runs=4), threads=3)
-        rounding = 1e-13 if method[2] == "coefficients" else 0  # it sums J at each measurement
+        rounding = 1e-13 * (method[2] in ("packed", "coefficients"))  # they sum J to measure it
         xr.testing.assert_allclose(few, many.sel(t=[2], run=[0, 1]), rtol=rounding, atol=0)
         other_seed = execute(request_for(method, values, t=[2], runs=2, seed=1))
         assert len({*many.E_g.values.ravel(), *other_seed.E_g.values.ravel()}) == 14
@@ -120,10 +123,15 @@ def result_of(request):
         return execute(request)
 
 
-@functools.cache
+LITERAL_RUNS = {}
+"""By model. Several methods are compared with the same runs."""
+
+
 def literal_runs(model):
-    options = METHODS[model.network, "simulation", "literal"][1] | {"method": "literal", "seed": 1}
-    return without_errors(result_of(lookup.simulation(model, options, Limits())))
+    if repr(model) not in LITERAL_RUNS:
+        request = lookup.simulation(model, SIMULATED | {"method": "literal", "seed": 1}, Limits())
+        LITERAL_RUNS[repr(model)] = without_errors(result_of(request))
+    return LITERAL_RUNS[repr(model)]
 
 
 def differ(first, second):
@@ -142,8 +150,8 @@ def assert_agrees_with_literal(result, model, key):
             values, variance = result[name], runs.var("run", ddof=1)
             if "run" in values.dims:
                 values, variance = values.mean("run"), variance + values.var("run", ddof=1)
-            allowed = ALLOWED * np.sqrt(variance / runs.sizes["run"])
-            allowed += result.get(f"{name}_error", 0) + (1 + abs(values)) / literal.attrs["N"]
+            allowed = ALLOWED * np.sqrt(variance / SIMULATED["runs"])
+            allowed = allowed + result.get(f"{name}_error", 0) + (1 + abs(values)) / SIMULATED["N"]
             assert (abs(runs.mean("run") - values) <= allowed).all(), f"{name} with {key}"
 
 

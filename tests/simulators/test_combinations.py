@@ -63,5 +63,5 @@ def test_theory_and_chain_meet_the_literal_method_and_an_earlier_time_does_not(s
         assert runs.dims == ("run", *theory[name].dims)
         assert distance(runs, theory[name], 0.5 / N) < ALLOWED
         assert two_sample_distance(runs[:, 1:], chain[name][:, 1:]) < ALLOWED
-    early = ld.simulate(model, [0.25, 0.75], N, 2 * RUNS, threads=1).R.assign_coords(t=TIMES[1:])
+    early = ld.simulate(model, [0.25, 0.5], method="chain", **options).R.assign_coords(t=TIMES[1:])
     assert two_sample_distance(early, literal.R[:, 1:]) > ALLOWED
