@@ -1,8 +1,9 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
+PYTEST := $(RUN) pytest -n auto --dist worksteal -rs
 READY := .venv/.ready
 
-.PHONY: paper figures setup test test-all test-wheel lint benchmark docs docs-images pins
+.PHONY: paper figures setup test test-slow test-wheel lint benchmark docs docs-images pins
 
 paper: $(READY)  ## the six figures of Rae, Sollich and Coolen
 	$(RUN) snakemake paper
@@ -13,10 +14,10 @@ figures: $(READY)  ## every figure, and the gallery
 setup: $(READY)  ## only create .venv
 
 test: $(READY)
-	$(RUN) pytest -n auto --dist worksteal -rs -m "not wheel"
+	$(PYTEST) -m "not slow and not wheel"
 
-test-all: $(READY)  ## with every case of the slowest tests
-	$(RUN) pytest -n auto --dist worksteal -rs -m "not wheel" --all-cases
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 test-wheel: $(READY)  ## install the wheel afresh, and follow the tutorial
 	$(RUN) pytest -m wheel
