@@ -16,7 +16,7 @@ from rich.console import Console
 from learndyn.exceptions import InputError
 from learndyn.paths import DRAFTS, EXPORTS, FORMATS, PUBLISHED, find_root, in_project
 from learndyn.pipeline.filesystem import explain
-from learndyn.pipeline.processes.preloading import prepare
+from learndyn.pipeline.processes.preloading import fix_environment
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 console = Console(highlight=False)
@@ -173,7 +173,7 @@ def watch(
     figures: Figures = None,
     draft: Annotated[bool, typer.Option("--draft", help="Build their drafts.")] = False,
     profile: Annotated[
-        str | None, typer.Option(help="A profile of Snakemake's, such as profiles/slurm.")
+        str | None, typer.Option(help="A Snakemake profile, such as profiles/slurm.")
     ] = None,
 ) -> None:
     """Rebuild figures whenever a file that they depend on is saved, until Ctrl-C."""
@@ -235,7 +235,7 @@ def gc(
 
 
 def main() -> None:
-    prepare()
+    fix_environment()
     try:
         app()
     except InputError as error:

@@ -94,7 +94,7 @@ def _cached_on_disk(purpose: str, path: Path, text: bytes, compute: Callable[[],
 
 @functools.cache
 def _analyse(text: bytes, path: Path, package: str) -> Source:
-    purpose = "source" if package else "alone"  # relative imports depend on the package
+    purpose = "source" if package else "script"  # relative imports depend on the package
     return Source(*_cached_on_disk(purpose, path, text, lambda: _parse(text, path, package)))
 
 
@@ -212,18 +212,18 @@ class Loader(SourceFileLoader):
 
 @dataclass(eq=False)
 class Finder:
-    """Applies `Loader` to learndyn's modules if ``ours``, and else to the user's modules."""
+    """Applies `Loader` either to learndyn's modules (``for_package``) or to the user's."""
 
-    ours: bool
+    for_package: bool
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> ModuleSpec | None:
-        covered = self.ours == fullname.startswith(f"{PACKAGE}.")
+        covered = self.for_package == fullname.startswith(f"{PACKAGE}.")
         spec = PathFinder.find_spec(fullname, path) if covered else None
         if not (spec and isinstance(spec.loader, SourceFileLoader)):
             return None
-        if self.ours or not is_library(spec.loader.path):
+        if self.for_package or not is_library(spec.loader.path):
             spec.loader = Loader(fullname, spec.loader.path)
         return spec
 
@@ -239,4 +239,4 @@ def pin() -> None:
     _snapshot.update(_imported)
 
 
-sys.meta_path.insert(0, Finder(ours=True))
+sys.meta_path.insert(0, Finder(for_package=True))

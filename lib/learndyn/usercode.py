@@ -53,7 +53,7 @@ def importing_beside(path: Path) -> Iterator[None]:
         ]
         return {name: sys.modules.pop(name) for name in local}
 
-    finder, shadowed = sources.Finder(ours=False), remove_local_modules()
+    finder, shadowed = sources.Finder(for_package=False), remove_local_modules()
     sys.path[:0] = map(str, roots)
     _prefer_source(finder)
     importlib.invalidate_caches()
@@ -89,7 +89,7 @@ class _WorkerFinder:
         file = name.removeprefix(PREFIX).replace("/", ".")
         for folder in sys.path if name.startswith(PREFIX) else ():
             if (candidate := Path(folder, file).absolute()).is_file():
-                _prefer_source(sources.Finder(ours=False))
+                _prefer_source(sources.Finder(for_package=False))
                 return spec_from_loader(name, sources.Loader(name, str(candidate)))
         return None
 

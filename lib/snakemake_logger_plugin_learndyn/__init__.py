@@ -13,7 +13,7 @@ from typing import Any
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 CLIENT = "learndyn/pipeline/processes/client.py"
-"""Part of the shell command of each of our jobs."""
+"""Part of the shell command of each learndyn job."""
 ROUTINE_EVENTS = {"workflow_started", "run_info", "job_started", "job_finished", "progress"}
 ROUTINE_MESSAGES = (
     "Building DAG of jobs",
@@ -40,7 +40,7 @@ class LogHandler(LogHandlerBase):
         self._titles: dict[str, str] = {}
         self._reported_logs: set[str] = set()
         self._failed: dict[str, str] = {}
-        """The command of each of our jobs that failed, by its log."""
+        """The command of each learndyn job that failed, by its log."""
         self._is_interrupted = False
         self._deferred: list[str] = []
 

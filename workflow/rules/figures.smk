@@ -76,7 +76,7 @@ rule publish_export:
 
 
 rule write_numbers:
-    """Gather the numbers for the text from the published figures that have any."""
+    """Gather the numbers for the text from the records of the published figures."""
     input:
         unpack(LEARNDYN.figures_with_numbers),
     output:

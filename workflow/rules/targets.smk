@@ -8,7 +8,7 @@ for learndyn_list in LEARNDYN.list_names:
 
 
 rule explain_target:
-    """Answer a mistyped figure, which no other rule makes, with the list of those that exist."""
+    """Report a target that no other rule makes, such as a typo, and list the figures."""
     input:
         LEARNDYN.explain_target,
     output:

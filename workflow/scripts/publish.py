@@ -5,6 +5,7 @@ Arguments: NAME KEY [EXTENSION], where an extension asks for that EPS or TIFF al
 
 import sys
 
+from learndyn.notices import warn
 from learndyn.paths import export_manifest
 from learndyn.pipeline.publishing import published_figures
 
@@ -13,4 +14,4 @@ if extension:
     published_figures.copy(name, [export_manifest(name, key, *extension)])
 else:
     for warning in published_figures.publish(name, key):
-        print(f"warning: {name}: {warning}", file=sys.stderr)
+        warn(f"{name}: {warning}")

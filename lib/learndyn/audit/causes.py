@@ -125,7 +125,7 @@ def _panel(old: Panel, new: Panel, old_runs: Recorded, new_runs: Runs, i: int) -
     key = "panels", i
     yield from _changes(old.plot, new.plot, *key, "plot")
     yield from _changes(old.frame.describe(), new.frame.describe(), *key)
-    # Old records have fewer.
+    # Records of earlier formats lack some options, which are therefore not compared.
     compared = old.options.keys() if old.plot == new.plot else new.options.keys()
     yield from _changes(old.options, {k: v for k, v in new.options.items() if k in compared}, *key)
     for was, now in _pairs(old.curves, new.curves, [], ["name"]):

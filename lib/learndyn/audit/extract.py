@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.representer import SafeRepresenter
 
 from learndyn.audit import manuscript
 from learndyn.audit.reading import Unreadable, included, read
@@ -46,10 +47,6 @@ def _styled(value: Any, block: bool = False, key: str = "") -> Any:
         return value
     (styled.fa.set_block_style if block and value else styled.fa.set_flow_style)()
     return styled
-
-
-def _null(representer: Any, _: None) -> Any:
-    return representer.represent_scalar("tag:yaml.org,2002:null", "null")
 
 
 def _needed_files(record: FigureRecord, layout: Layout) -> Iterator[str]:
@@ -105,7 +102,7 @@ def figure_file(record: FigureRecord) -> str:
     """Return the figure file, headed by comments on what else it needs."""
     layout, buffer = Layout.parse(record["layout"]), io.StringIO()
     writer = YAML()
-    writer.representer.add_representer(type(None), _null)
+    writer.representer.add_representer(type(None), SafeRepresenter.represent_none)
     writer.width = 4096
     writer.indent(mapping=2, sequence=4, offset=2)
     try:

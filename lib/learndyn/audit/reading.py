@@ -7,9 +7,8 @@ import logging
 import re
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdf
 from PIL import ExifTags, Image
@@ -26,8 +25,7 @@ class Unreadable(Exception):
     """A file holds no record that this version can read; the message is the reason."""
 
 
-@dataclass(frozen=True)
-class RecordedFile:
+class RecordedFile(NamedTuple):
     """A file's record, and what is wrong with the file by that record, if anything."""
 
     record: Record

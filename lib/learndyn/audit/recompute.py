@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from learndyn import sources
-from learndyn.audit import causes, resampling
+from learndyn.audit import causes, random_streams
 from learndyn.audit.verdicts import Outcome
 from learndyn.exceptions import InputError, SolverError
 from learndyn.figures.spec.figure import PANELS
@@ -83,34 +83,34 @@ class Recomputer:
         for search in searches:  # a run follows the recorded schedule, whatever a search finds now
             search["request"] = self._with_supplied_code(search)[0]
         threads = self.limits.threads(request.cost, available_cores())
-        dataset, fresh = compute(request, recipe, threads, searches)
+        dataset, recomputed = compute(request, recipe, threads, searches)
         changes = [*causes.software(record, recipe), *manifests.changes(record.get("reads", {}))]
         notes += [cause for cause in changes if not cause.endswith(".py changed")]
         # Variables and coordinates that were added since have no part in the recorded digest.
         comparable = dataset.drop_vars(set(dataset.data_vars) - record["sketch"].keys())
         unnumbered = comparable.drop_vars(COUNTED_FROM_ONE, errors="ignore")
         same = record["arrays"] in map(storage.arrays_digest, (comparable, unnumbered))
-        stored = storage.from_bytes(storage.to_bytes(comparable, fresh))
-        if same and record.get("numbers") == fresh.get("numbers"):
+        stored = storage.from_bytes(storage.to_bytes(comparable, recomputed))
+        if same and record.get("numbers") == recomputed.get("numbers"):
             return Recomputation("identical", []), stored
-        if "numbers" in fresh:
-            outcome, note = self._compare_schedule(request, record, fresh)
-        elif resampling.explains_difference(record, fresh):
-            evidence = resampling.describe(record, fresh, dataset, file)
+        if "numbers" in recomputed:
+            outcome, note = self._compare_schedule(request, record, recomputed)
+        elif random_streams.explains_difference(record, recomputed):
+            evidence = random_streams.describe(record, recomputed, dataset, file)
             return Recomputation("not judged", evidence + notes), stored
         else:
-            outcome, note = _compare_arrays(record, fresh)
+            outcome, note = _compare_arrays(record, recomputed)
         return Recomputation(outcome, [note, *notes]), stored
 
     def _compare_schedule(
-        self, search: Request, record: RunRecord, fresh: RunRecord
+        self, search: Request, record: RunRecord, recomputed: RunRecord
     ) -> tuple[Outcome, str]:
         """Compare schedules by the E_g that they reach, since rounding moves the rates far more."""
         numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
         model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
         reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
         stated = as_number(numbers.get("E_g", {}).get("value"))
-        least = fresh["numbers"]["E_g"]["value"]
+        least = recomputed["numbers"]["E_g"]["value"]
         if np.allclose([stated, least], reached, SCHEDULE_TOLERANCE, 0):
             return "equal", f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in E_g"
         cause = f"its schedule gives E_g = {reached:.4g}, its record says {stated:.4g}"
@@ -135,9 +135,9 @@ class Recomputer:
         ]
 
 
-def _compare_arrays(record: RunRecord, fresh: RunRecord) -> tuple[Outcome, str]:
+def _compare_arrays(record: RunRecord, recomputed: RunRecord) -> tuple[Outcome, str]:
     """Judge a run whose bits differ: by rounding, by the solver's drift, then by stated errors."""
-    old, new, request = record["sketch"], fresh["sketch"], fresh["request"]
+    old, new, request = record["sketch"], recomputed["sketch"], recomputed["request"]
     if not fingerprints.differences(old, new):
         floor = f"absolute below {fingerprints.FLOOR:g}"
         return "equal", f"within {fingerprints.TOLERANCE:g}, relative ({floor})"
@@ -146,11 +146,11 @@ def _compare_arrays(record: RunRecord, fresh: RunRecord) -> tuple[Outcome, str]:
     if not (moved := fingerprints.differences(old, new, drift)):
         return "equal", f"within the solver's {drift:g}, relative, on average"
     # An error estimate is itself rough, so only its variable is compared.
-    excused = {f"{name}_error" for name in fresh["samples"]}
-    for name in record.get("samples", {}).keys() & fresh["samples"].keys():
-        if fingerprints.within_errors(record["samples"][name], fresh["samples"][name]):
-            excused.add(name)
-    if beyond := [name for name in moved if name not in excused]:
+    accepted = {f"{name}_error" for name in recomputed["samples"]}
+    for name in record.get("samples", {}).keys() & recomputed["samples"].keys():
+        if fingerprints.within_errors(record["samples"][name], recomputed["samples"][name]):
+            accepted.add(name)
+    if beyond := [name for name in moved if name not in accepted]:
         return "different", f"in {', '.join(beyond)}"
     return "equal", "within the solver's own stated error"
 
@@ -194,7 +194,7 @@ def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Recompu
                 raise InputError("its kind of panel is unknown")
         changes = list(causes.software(record, recipes.refreshed(recipe)))
         runs = {key: (datasets[key], run) for key, run in record["runs"].items()}
-        files, fresh, _ = render(recipe, runs, record["version"])
+        files, recomputed, _ = render(recipe, runs, record["version"])
         for extension in () if changes or _any_matches(files, record) else EXPORTS:
             files |= render(recipe, runs, record["version"], [extension]).files
     except (InputError, LookupError, ValueError) as error:
@@ -204,12 +204,14 @@ def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Recompu
     changes += manifests.changes(record.get("reads", {}))
     old, new = (
         [entry.get("value", 0) for _, entry in sorted(figure.get("numbers", {}).items())]
-        for figure in (record, fresh)
+        for figure in (record, recomputed)
     )
     if len(old) != len(new) or not np.allclose(old, new, fingerprints.TOLERANCE, 0):
         return Recomputation("different", ["the numbers for the text differ", *changes])
-    if fresh["table"] != record["table"]:
-        if "sketch" not in record or fingerprints.differences(record["sketch"], fresh["sketch"]):
+    if recomputed["table"] != record["table"]:
+        if "sketch" not in record or fingerprints.differences(
+            record["sketch"], recomputed["sketch"]
+        ):
             return Recomputation("different", ["the plotted numbers differ", *changes])
         note = f"the plotted numbers agree within {fingerprints.TOLERANCE:g}"
         return Recomputation("equal", [note, *changes])

@@ -158,7 +158,7 @@ class BuildForecast:
 
 
 def forecast(project: Project, name: str) -> BuildForecast:
-    """Work out a figure's state and the jobs that it needs, and change nothing."""
+    """Return a figure's state and the jobs that it needs. No file is changed."""
     waiting = configured().pending_rules(name)
     try:
         now = plan(project, name)
@@ -185,14 +185,14 @@ def _forecast(name: str, now: FigurePlan) -> BuildForecast:
     changes: list[str] = []
     for path in published:
         try:
-            document = read(path)
-            problems = [document.damage] if document.damage else []
-            problems += _misplaced(path.absolute(), document.record)
+            record, problem = read(path)
         except Unreadable as reason:
-            problems = [str(reason)]
+            damage.append(f"{path}: {reason}")
+            continue
+        problems = [*filter(None, [problem]), *_misplaced(path.absolute(), record)]
         damage += [f"{path}: {problem}" for problem in problems]
-        if not problems and path.suffix in FIGURE_READERS and document.record["type"] == "figure":
-            changes += _figure_changes(document.record, now)
+        if not problems and path.suffix in FIGURE_READERS and record["type"] == "figure":
+            changes += _figure_changes(record, now)
     reasons = list(dict.fromkeys(damage + changes))
     if not reasons:
         reasons = ["the cache lacks its plot or some of its runs"]

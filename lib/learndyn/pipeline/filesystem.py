@@ -1,4 +1,4 @@
-"""Coping with a project that is shared with colleagues, or on a full disk."""
+"""Checks and error messages for file permissions and free disk space."""
 
 import errno
 import logging
@@ -35,12 +35,12 @@ ADVICE = {
 
 
 def explain(error: OSError) -> str:
-    """Say in one line what the system refused, and what to do."""
+    """Return a one-line message with the file, the cause and what to do."""
     cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     return ". ".join(filter(None, [cause, ADVICE.get(error.errno or 0)]))
 
 
-def prepare() -> None:
+def prepare_output_folders() -> None:
     """Check permissions and free space first, or Snakemake would fail with a traceback."""
     logging.raiseExceptions = False  # or a full disk prints a traceback for each log line
     existing = [

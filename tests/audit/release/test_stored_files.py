@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 from learndyn.audit.recompute import Recomputer
-from learndyn.audit.resampling import draws_random_numbers
+from learndyn.audit.random_streams import draws_random_numbers
 from learndyn.audit.verdicts import audit
 from learndyn.models.limits import Limits
 from learndyn.pipeline.cache import storage

@@ -10,7 +10,8 @@ BLANK = "0" * len(digest(b""))
 """The value of the entry while the checksum is computed."""
 
 
-def _swap(data: bytes, old: str, new: str) -> bytes:
+def _replace_checksum(data: bytes, old: str, new: str) -> bytes:
+    """Replace one checksum by another, and in a PNG also renew the CRC of its chunk."""
     before, after = (f'"seal":"{value}"'.encode() for value in (old, new))
     if not data.startswith(b"\x89PNG"):
         return data.replace(before, after)
@@ -28,11 +29,11 @@ def _swap(data: bytes, old: str, new: str) -> bytes:
 
 def fill_in(data: bytes) -> bytes:
     """Replace the blank checksum in a PDF, PNG or text file by the true one."""
-    return _swap(data, BLANK, digest(data))
+    return _replace_checksum(data, BLANK, digest(data))
 
 
 def matches(data: bytes, checksum: str) -> bool:
-    return digest(_swap(with_unix_line_ends(data), checksum, BLANK)) == checksum
+    return digest(_replace_checksum(with_unix_line_ends(data), checksum, BLANK)) == checksum
 
 
 def has_valid_checksum(data: bytes) -> bool:

@@ -23,7 +23,7 @@ from learndyn.pipeline.runner.builder import Builder
 from learndyn.pipeline.runner.figure_state import FigureState
 
 SHOWN_DPI = 150
-"""Pixels on the screen for an inch of the page."""
+"""The resolution at which a notebook shows a figure, in pixels per inch."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def build(
         figure: The name of a figure file.
         project: A folder in the project.
         draft: Build the figure's draft.
-        profile: A profile of Snakemake's, such as ``"profiles/slurm"``, from the project's root.
+        profile: A Snakemake profile, such as ``"profiles/slurm"``, from the project's root.
 
     Raises:
         ValueError: The figure file is missing, or invalid.

@@ -1,18 +1,12 @@
 """Options on Snakemake's command line that a profile or a Snakefile cannot otherwise see."""
 
 import itertools
-import os
 import re
 import sys
 
 
 def has(*options: str) -> bool:
     return any(word.partition("=")[0] in options for word in sys.argv[1:])
-
-
-def has_profile() -> bool:
-    """Tell whether another profile applies beside the default one."""
-    return has("--profile") or bool(os.environ.get("SNAKEMAKE_PROFILE"))
 
 
 def has_jobs() -> bool:

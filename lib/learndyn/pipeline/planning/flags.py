@@ -15,7 +15,7 @@ from learndyn import paths
 from learndyn.files import write_atomically
 from learndyn.pipeline import filesystem
 
-LONG_AGO = 1
+OLD_MTIME = 1
 """The modification time of a flag that must not trigger any job, in seconds after 1970."""
 
 
@@ -36,7 +36,7 @@ def _set_time(path: Path, seconds: float) -> None:
         os.utime(path, (seconds, seconds))
 
 
-def set_flag(flag: Path, present: bool, seconds: float = LONG_AGO) -> None:
+def set_flag(flag: Path, present: bool, seconds: float = OLD_MTIME) -> None:
     """Create an output flag with this time, or remove it so that its job runs."""
     if not present:
         flag.unlink(missing_ok=True)

@@ -37,7 +37,7 @@ class FigurePlan:
 
 
 def plan(project: Project, name: str) -> FigurePlan:
-    """Read a figure's file and work out its keys. Nothing is computed or written."""
+    """Read a figure's file and compute its keys. Nothing is computed or written."""
     runs: dict[str, Run] = {}
     kinds: dict[str, Kind] = {}
 

@@ -27,7 +27,7 @@ def profile_settings() -> dict[str, Any]:
         "report-after-run": command_line.has("--report"),  # else the report could be stale
     }
     # Snakemake lets the default profile overrule any other, and `cores` overrule -j.
-    if not command_line.has_profile():
+    if not (command_line.has("--profile") or os.environ.get("SNAKEMAKE_PROFILE")):
         settings["max-jobs-per-timespan"] = f"1000000000/{WEEK}s"
         threading.Thread(target=_cancel_timers, daemon=True).start()
         if not command_line.has_jobs():

@@ -56,6 +56,7 @@ def _exits_on_error(function: Callable[Arguments, Result]) -> Callable[Arguments
 
 
 def _methods_exit_on_error(cls: type[Result]) -> type[Result]:
+    """Apply `_exits_on_error` to every method of a class."""
     for name, member in list(vars(cls).items()):
         if isinstance(member, FunctionType):
             setattr(cls, name, _exits_on_error(member))
@@ -91,7 +92,7 @@ class Build:
 
     def __init__(self, workflow: Any, checkpoints: Any) -> None:
         gc.freeze()  # or each garbage collection would traverse all of Snakemake's objects
-        filesystem.prepare()
+        filesystem.prepare_output_folders()
         self.planner = Planner(workflow, checkpoints)
         self._job_socket, self._user_files = JobSocket(), user_files.UserFileGuard()
         Build.current = self

@@ -12,13 +12,11 @@ import tempfile
 import threading
 from pathlib import Path
 
-from learndyn.notices import COMPILING
+from learndyn.notices import COMPILING, WARNING
 from learndyn.pipeline.planning import messages
 from learndyn.pipeline.processes import client, job_tasks
 from learndyn.pipeline.processes.pool import ServerPool
 from learndyn.pipeline.processes.task import Interrupted, JobFailed
-
-WARNING = "warning: "
 
 
 class JobSocket:

@@ -12,8 +12,8 @@ from learndyn import sources
 SNAKEMAKE_MAIN = "learndyn.pipeline.runner.snakemake_main"
 
 
-def prepare() -> None:
-    """Make results depend on nothing but their recipe. Call this before NumPy is imported."""
+def fix_environment() -> None:
+    """Pin the sources and the settings that affect results. Call this before importing NumPy."""
     sources.pin()
     for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
         os.environ[f"{library}_NUM_THREADS"] = "1"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from learndyn.exceptions import InputError
 from learndyn.files import write_atomically
+from learndyn.notices import warn
 from learndyn.paths import PUBLISHED, RESULTS
 from learndyn.sources import digest
 
@@ -99,7 +100,7 @@ def _text(path: Path) -> str:
 
 
 def _sources(tex: Path, folder: Path) -> list[str]:
-    """Return the files that latexmk lists, which include those that LaTeX looked for in vain."""
+    """Return the files that latexmk lists, including those that LaTeX did not find."""
     listed = re.findall(r"^ +(.+?)\\?$", _text(folder / "latexmk.deps"), re.M)
     files = (tex.parent / name for name in (*listed, *RC_FILES))
     return [str(path) for path in files if not path.resolve().is_relative_to(folder.resolve())]
@@ -133,7 +134,7 @@ def main(tex: Path) -> None:
     if len(warnings) > MAX_WARNINGS:
         warnings[MAX_WARNINGS:] = [f"{len(warnings) - MAX_WARNINGS} more; see {_folder(tex)}"]
     for warning in warnings:
-        print(f"warning: {tex}: {warning}", file=sys.stderr)
+        warn(f"{tex}: {warning}")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def is_exported(name: str, key: str, extension: str) -> bool:
 
 
 def was_published(path: Path) -> bool:
-    """Tell whether a path in figures/ is a format of a figure that we published there."""
+    """Tell whether a path in figures/ is a format of a figure that learndyn published."""
     name = path.with_suffix("").as_posix().removeprefix(f"{paths.PUBLISHED}/")
     is_format = path.suffix[1:] in (*paths.FORMATS, *exports_of(name))
     pdf, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()

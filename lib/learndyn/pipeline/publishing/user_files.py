@@ -2,12 +2,12 @@
 
 import itertools
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from learndyn.exceptions import InputError
 from learndyn.files import with_unix_line_ends, write_atomically, write_together
+from learndyn.notices import warn
 from learndyn.paths import PUBLISHED, RESULTS
 from learndyn.sources import digest
 
@@ -34,7 +34,7 @@ def _move_aside(path: Path) -> None:
         p for p in (path.parent / BACKUP_FOLDER / name for name in names) if not os.path.lexists(p)
     )
     backup.parent.mkdir(exist_ok=True)
-    warning = f"warning: {path} was not as learndyn wrote it, so it is kept as {backup}"
+    warning = f"{path} was not as learndyn wrote it, so it is kept as {backup}"
     if path.is_symlink():
         backup.symlink_to(os.path.realpath(path))
         warning += f"; the target of this link, {path.readlink()}, is not updated"
@@ -42,7 +42,7 @@ def _move_aside(path: Path) -> None:
         path.rename(backup)
     else:
         write_atomically(backup, path.read_bytes())
-    print(warning, file=sys.stderr)
+    warn(warning)
 
 
 def _destination(path: Path, data: bytes, is_unedited: IsUnedited) -> Path:
@@ -113,7 +113,4 @@ class UserFileGuard:
                 write_atomically(path, data)
                 path.chmod(before.st_mode)
                 os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-            name = os.path.relpath(path)
-            print(
-                f"warning: {name} is not as learndyn wrote it, so it was put back", file=sys.stderr
-            )
+            warn(f"{os.path.relpath(path)} is not as learndyn wrote it, so it was put back")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from learndyn.exceptions import InputError
+from learndyn.notices import WARNING
 from learndyn.paths import published_path
 from learndyn.pipeline.processes.pool import ServerPool
 from learndyn.pipeline.processes.preloading import SNAKEMAKE_MAIN
@@ -71,8 +72,8 @@ class Builder:
                 bar.total = int(job[2])
                 bar.set_postfix_str(job[3], refresh=False)
                 bar.update(int(job[1]) - 1 - bar.n)
-            elif line.startswith("warning: "):
-                warnings.append(line.removeprefix("warning: "))
+            elif line.startswith(WARNING):
+                warnings.append(line.removeprefix(WARNING))
             elif errors or line.startswith("error: "):  # errors are printed last
                 errors.append(line.removeprefix("error: "))
             elif not line.startswith(HIDDEN_LINES):

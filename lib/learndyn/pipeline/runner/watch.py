@@ -165,7 +165,7 @@ class Watch:
 
     def _update_states(self, names: set[str]) -> list[FigureState]:
         """Check these figures, any new ones, and any that wait for a rule of the user's."""
-        is_fresh = self._configuration is None
+        was_reloaded = self._configuration is None
         config = self._configuration = self._configuration or self._builder.configuration(True)
         if config.overrides != self._overrides:
             names, self._overrides = set(self._states), config.overrides
@@ -175,7 +175,7 @@ class Watch:
             del self._states[name]
             self._waiting.pop(name, None)
         states = [state for state in states if state.name not in skip]
-        if not is_fresh and any(
+        if not was_reloaded and any(
             w.named - self._states.get(w.name, FigureState("")).named for w in states
         ):
             self._configuration = None  # a rule may make a file that is now named
@@ -218,7 +218,7 @@ class Watch:
                 self._builder.servers.interrupt(build.task)
 
     def _start_builds(self) -> None:
-        """Two builds that share a job would delete each other's outputs, so they take turns."""
+        """Start waiting builds, but never two that share a job: each would delete its outputs."""
         for name, save in list(self._waiting.items()):
             state, running = self._states[name], self._builds.values()
             is_full = sum(build.save == save for build in running) >= BUILDS_PER_SAVE

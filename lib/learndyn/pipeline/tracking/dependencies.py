@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from learndyn import paths, sources, usercode
 from learndyn.exceptions import InputError
+from learndyn.notices import warn
 from learndyn.pipeline.cache.records import FigureRecipe, RunRecipe, user_functions_of
 from learndyn.pipeline.tracking import digests, output_registry, reads, trees, unobserved
 from learndyn.pipeline.tracking.digests import ABSENT
@@ -47,13 +48,13 @@ def track(
     result, observer, outputs = _attempt(work, recipe)
     if changed := _changed_inputs(observer):
         # Either the code wrote these files unobserved, or the user edited them. A second run tells.
-        _warn(f"{min(changed)} changed during the job, which therefore runs again")
+        warn(f"{min(changed)} changed during the job, which therefore runs again")
         second = _attempt(work, recipe)
         rewritten = changed & _changed_inputs(second[1])
         if rewritten != changed:
             result, observer, outputs = second
         for file in sorted(rewritten):
-            _warn(f"{file} changed again, so it counts as an output of your code")
+            warn(f"{file} changed again, so it counts as an output of your code")
         outputs = observer.register_outputs({file: digests.file_digest(file) for file in rewritten})
     states = _observed_reads(observer, outputs)
     shared, private = _unobserved_reads(observer, outputs)
@@ -63,10 +64,6 @@ def track(
         collected |= private
     in_recipe = [*recipe["code"], *recipe["libraries"]]
     return result, {k: v for k, v in sorted(states.items()) if k.partition(" ")[2] not in in_recipe}
-
-
-def _warn(text: str) -> None:
-    print(f"warning: {text}", file=sys.stderr)
 
 
 def _attempt(

@@ -18,7 +18,7 @@ from learndyn import sources
 from learndyn.pipeline.tracking import digests, hooks, output_registry, reads, trees, unobserved
 from learndyn.pipeline.tracking.digests import ABSENT
 from learndyn.pipeline.tracking.hooks import Stack
-from learndyn.pipeline.tracking.unobserved import TRANSPARENT, Baseline
+from learndyn.pipeline.tracking.unobserved import OBSERVABLE, Baseline
 
 PER_JOB_VARIABLES = re.compile(r"(SLURM|NUMBA)_.*|.*_THREADS|MPLBACKEND|TE?MP(DIR)?")
 """Environment variables that say where a job runs rather than what it computes."""
@@ -53,7 +53,7 @@ class Observer:
         self.has_unobserved_reads = False
         """Whether the job used another process or a compiled library, which raise no events."""
         self.tree: str | None = None
-        """The tree of files that stands for those reads, unless the code lists its `inputs`."""
+        """The tree of files that then counts as read, unless the code lists its `inputs`."""
         self._replaced: set[str] = set()
         self._being_copied: set[str] = set()
         self._compiled = {
@@ -234,9 +234,9 @@ class Observer:
 
     def _use_compiled(self, name: str) -> None:
         standard = name.partition(".")[0] in sys.stdlib_module_names and not name.endswith("dbm")
-        if not (standard or TRANSPARENT.match(name)):
+        if not (standard or OBSERVABLE.match(name)):
             stack = self._user_stack()
-            if stack and not any(map(TRANSPARENT.match, stack.importing)):
+            if stack and not any(map(OBSERVABLE.match, stack.importing)):
                 self._assume_unobserved_reads(trees.DATA, stack)
 
     def _load_library(self, arguments: tuple[Any, ...]) -> None:

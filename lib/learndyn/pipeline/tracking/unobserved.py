@@ -12,11 +12,11 @@ from learndyn import sources
 from learndyn.pipeline.tracking import output_registry, trees
 from learndyn.pipeline.tracking.digests import FileStamp
 
-TRANSPARENT = re.compile(
+OBSERVABLE = re.compile(
     r"(numpy|scipy(?!\.io\._fast_matrix_market)|numba|llvmlite|matplotlib|pandas|xarray|learndyn"
     r"|PIL|bottleneck|cftime|contourpy|fontTools|kiwisolver|numexpr|psutil|pydantic_core|yaml)(\.|$)"
 )
-"""Libraries whose compiled parts open the user's files only through Python, and so visibly."""
+"""Libraries whose compiled code opens the user's files only through Python, which raises events."""
 SYSTEM = "/dev/", "/proc/", "/sys/"
 
 
