@@ -20,7 +20,7 @@ import traceback
 from pathlib import Path
 
 LIBRARIES = """
-    snakemake.cli snakemake.workflow snakemake.executors.local yte
+    snakemake.cli snakemake.workflow snakemake.executors.local snakemake.storage smart_open yte
     pydantic ruamel.yaml typer rich.console pypdf xarray netCDF4 numba
     scipy.integrate scipy.interpolate scipy.optimize scipy.special
     matplotlib.figure fontTools.subset

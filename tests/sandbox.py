@@ -53,6 +53,12 @@ def wait_until(condition, seconds=120):
         time.sleep(0.02)
 
 
+def kill_with_children(pid):
+    for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
 def have_ended(processes):
     """Tell whether all these processes have ended. A zombie counts as ended."""
     for process in processes:
@@ -83,7 +89,7 @@ class Sandbox:
     """Variables to set for its commands; None removes one."""
     launcher: tuple = ()
     fresh_python: bool = False
-    """Whether to start a new Python, not the preloaded one. Either field above implies it."""
+    """Whether to start a new Python, as a launcher or a variable that is read on import needs."""
     preloaded_python: ClassVar[str] = sys.executable
 
     @classmethod
@@ -132,7 +138,7 @@ class Sandbox:
         return {name: value for name, value in variables.items() if value is not None}
 
     def start(self, *arguments, module="snakemake", errors=subprocess.STDOUT):
-        fresh_python = self.fresh_python or self.environment or self.launcher
+        fresh_python = self.fresh_python or self.launcher
         return subprocess.Popen(
             [
                 *self.launcher,

@@ -47,9 +47,9 @@ def test_a_changed_parameter_is_named_and_a_copy_outside_the_project_recomputes(
     assert "will run: 2 theory, 2 simulation, plot" in status.text
     assert "other: current" in status.text
 
-    lone = outside.learndyn("audit", "sent.pdf", "--recompute", "--json")
-    (entry,) = json.loads(lone.text)["files"]
-    assert (lone.status, entry["verdict"], entry["record"]["name"]) == (0, "read", "main")
+    copied = outside.learndyn("audit", "sent.pdf", "--recompute", "--json")
+    (entry,) = json.loads(copied.text)["files"]
+    assert (copied.status, entry["verdict"], entry["record"]["name"]) == (0, "read", "main")
     assert [each["outcome"] for each in entry["recomputed"].values()] == ["identical"] * 5
     assert os.listdir(outside.root) == ["sent.pdf"]
 

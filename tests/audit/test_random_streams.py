@@ -10,8 +10,8 @@ import pytest
 
 import learndyn as ld
 from learndyn import paths
-from learndyn.audit.recompute import Recomputer
 from learndyn.audit.random_streams import draws_random_numbers
+from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit
 from learndyn.files import write_atomically
 from learndyn.models.limits import Limits

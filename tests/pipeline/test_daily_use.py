@@ -13,7 +13,7 @@ FILE = "config/figures/main.yaml"
 PLOT = {"draw": 1, "publish": 1}
 
 
-def test_a_draft_is_small_and_marked_and_leaves_the_real_figure_alone(built):
+def test_a_draft_is_small_and_marked_and_does_not_change_the_full_figure(built):
     before = built.published()
     built.edit(FILE, "N: 100, runs: 2", "N: 9000, runs: 50")
     assert built.build("some", "--config", "draft=true").counts == {"simulation": 2, **PLOT}

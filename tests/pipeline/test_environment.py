@@ -8,6 +8,7 @@ import time
 import pytest
 
 from learndyn.notices import COMPILING
+from sandbox import Sandbox
 
 PLOT = {"draw": 1, "publish": 1}
 IS_ROOT = os.geteuid() == 0
@@ -16,21 +17,26 @@ COLLEAGUE = 54321
 
 @pytest.fixture
 def unprivileged(built):
-    """A project whose commands are bound by permissions, even if the tests run as root."""
+    """A project whose commands obey file permissions, even if the tests run as root."""
     if IS_ROOT and not shutil.which("setpriv"):
-        pytest.skip("root needs setpriv to give up its powers")
+        pytest.skip("root needs setpriv to drop its capabilities")
     built.launcher = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") * IS_ROOT
+    built.fresh_python = True
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
     return built
 
 
 def test_builds_work_with_future_file_times_and_a_notebook_backend(built):
-    built.environment["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
-    for old, new, jobs in ("sizes", "sets", PLOT), ("sets", "sizes", {"publish": 1}):
+    backend = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    notebook = Sandbox(built.root, backend, fresh_python=True)
+    for project, old, new, jobs in [
+        (notebook, "sizes", "sets", PLOT),
+        (built, "sets", "sizes", {"publish": 1}),
+    ]:
         for path in [*built.root.glob("results/**/*"), *built.root.glob("figures/*")]:
             os.utime(path, (time.time() + 3 * 3600,) * 2)
         built.edit("config/figures/main.yaml", old, new)
-        assert built.build().counts == jobs
+        assert project.build().counts == jobs
     assert built.build().counts == {}
 
 

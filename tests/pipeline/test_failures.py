@@ -1,19 +1,14 @@
 """Killed jobs, damaged files and bad input."""
 
-import contextlib
-import os
-import signal
-
-import psutil
 import pytest
 
-from sandbox import OTHER, wait_until
+from sandbox import OTHER, Sandbox, kill_with_children, wait_until
 
 STALL = """
     for path, data in files.items() if os.path.exists("stall") else ():
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix == ".nc":
-            {action}
+            exec(Path("stall").read_text())
             open("stalled", "w").close()
             __import__("time").sleep(600)
     partials = """
@@ -22,24 +17,22 @@ HALF_WRITTEN = 'path.with_name(f".{path.name}.0.partial").write_bytes(data[:99])
 WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
 
 
-@pytest.mark.parametrize("action", [HALF_WRITTEN, WRITTEN_BUT_UNREPORTED])
-def test_the_next_build_finishes_a_killed_job(template, empty, action):
-    project = empty
-    project.figure("other", OTHER)
-    project.fresh_python = True
-    project.copy_package()
-    project.edit("lib/learndyn/files.py", "\n    partials = ", STALL.format(action=action))
-    project.write("stall", "")
-    with project.start("figures/other.pdf") as process:
-        wait_until((project.root / "stalled").exists)
-        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(member.pid, signal.SIGKILL)
-    assert not (project.root / "figures/other.pdf").exists()
+def test_the_next_build_repeats_a_killed_job(template, empty):
+    """Each build must start the job again to reach the point where it is killed."""
+    empty.figure("other", OTHER)
+    empty.copy_package()
+    empty.edit("lib/learndyn/files.py", "\n    partials = ", STALL)
+    for action in HALF_WRITTEN, WRITTEN_BUT_UNREPORTED:
+        empty.write("stall", action)
+        with Sandbox(empty.root, fresh_python=True).start("figures/other.pdf") as process:
+            wait_until((empty.root / "stalled").exists)
+            kill_with_children(process.pid)
+        assert not (empty.root / "figures/other.pdf").exists()
+        (empty.root / "stalled").unlink()
 
-    (project.root / "stall").unlink()
-    assert project.build("figures/other.pdf").counts == {"theory": 1, "draw": 1, "publish": 1}
-    assert project.table("other") == template.table("other")
+    (empty.root / "stall").unlink()
+    assert empty.build("figures/other.pdf").counts == {"theory": 1, "draw": 1, "publish": 1}
+    assert empty.table("other") == template.table("other")
 
 
 def flip_a_bit(path, place):
@@ -67,8 +60,8 @@ def test_any_damaged_file_in_the_cache_is_made_again(built):
     right = built.published("other")
     for pattern, damage, jobs in [
         ("figures/other-*.png", flip, {"draw": 1, "publish": 1}),
-        ("figures/other-*.json", truncate, {"draw": 1, "publish": 1}),
         ("manifests/*/*", flip, {"theory": 1, "draw": 1, "publish": 1}),
+        ("figures/other-*.json", truncate, {"draw": 1, "publish": 1}),
     ]:
         recipes = built.root.glob("results/jobs/*/recipe.json")
         for path in [*built.root.glob(f"results/{pattern}"), *recipes]:
@@ -78,7 +71,7 @@ def test_any_damaged_file_in_the_cache_is_made_again(built):
     assert not (built.root / "figures/kept").exists()
 
 
-def test_bad_input_stops_before_any_job_and_spares_other_figures(built):
+def test_bad_input_stops_before_any_job_and_other_figures_still_build(built):
     before = built.published()
     built.edit("config/figures/main.yaml", "gamma", "gama")
     built.edit("config/figures/other.yaml", "gamma: 0.1", "gamma: 0.2")

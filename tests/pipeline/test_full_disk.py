@@ -1,4 +1,4 @@
-"""A disk without room, and libraries that cannot open a run."""
+"""A full disk, and libraries that cannot open a run."""
 
 import errno
 import resource
@@ -34,8 +34,8 @@ def test_a_write_that_would_fill_the_disk_replaces_nothing(tmp_path, monkeypatch
         files.write_atomically(path, b"new")
     assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == {path.name: b"old"}
 
-    with ServerPool(tmp_path) as workers, pytest.raises(JobFailed, match="Free some space"):
-        workers.run(Task("os.getpid", log=Path("job.log")), print)
+    with ServerPool(tmp_path) as servers, pytest.raises(JobFailed, match="Free some space"):
+        servers.run(Task("os.getpid", log=Path("job.log")), print)
 
 
 def test_a_full_temporary_folder_raises_an_os_error():
@@ -50,7 +50,7 @@ def test_a_full_temporary_folder_raises_an_os_error():
 
 
 def test_a_library_that_opens_no_run_is_named_and_the_run_not_called_damaged(built, monkeypatch):
-    sound, cut = sorted(built.root.glob("results/runs/theory/*"))[:2]
+    undamaged, cut = sorted(built.root.glob("results/runs/theory/*"))[:2]
     cut.write_bytes(cut.read_bytes()[:999])
     with pytest.raises(InputError, match=r"is damaged: it is cut off or unreadable \(\w+Error: "):
         storage.load(cut)
@@ -61,4 +61,4 @@ def test_a_library_that_opens_no_run_is_named_and_the_run_not_called_damaged(bui
     monkeypatch.setattr(xr, "load_dataset", refuse)
     cause = rf"^xarray {xr.__version__} and netCDF4 .* \(ValueError: can only read bytes"
     with pytest.raises(storage.NetcdfLibraryError, match=cause):
-        storage.load(sound)
+        storage.load(undamaged)

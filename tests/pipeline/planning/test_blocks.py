@@ -1,10 +1,8 @@
 """Costly work splits into jobs, and its result does not depend on the split."""
 
-import contextlib
 import re
 import shutil
 
-import psutil
 import pytest
 
 from learndyn.figures.spec.project import Project
@@ -13,7 +11,7 @@ from learndyn.pipeline.jobs.compute import Block, compute, compute_block, join
 from learndyn.pipeline.planning import blocks
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.registry.lookup import restore
-from sandbox import wait_until
+from sandbox import kill_with_children, wait_until
 
 FILE = "config/figures/main.yaml"
 SIMULATION = """\
@@ -115,9 +113,7 @@ def test_an_experiment_is_timed_and_a_killed_build_keeps_its_blocks(empty):
     empty.fresh_python = True
     with empty.start("-c1") as process:
         wait_until(lambda: len(list(empty.root.glob("results/manifests/blocks/*.json"))) > 6)
-        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
+        kill_with_children(process.pid)
     empty.fresh_python = False
     assert 1 <= len(computed(empty.build())) <= 10
     assert len(set(empty.values("simulation"))) == 2

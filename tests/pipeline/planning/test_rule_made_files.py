@@ -32,22 +32,18 @@ def project(empty):
     return empty
 
 
-def drawn(project):
-    return float(project.table("mine")[-1]["value"])
+def drawn(project, name="mine"):
+    return float(project.table(name)[-1]["value"])
 
 
-@pytest.mark.parametrize(
-    ("figure", "factor"),
-    [(EIGENVALUES, 0.5), (EXPERIMENT % ", inputs: data/made.csv", 1)],
-    ids=["eigenvalues", "inputs"],
-)
-def test_a_figure_follows_the_input_of_the_rule_that_makes_its_file(project, figure, factor):
-    project.figure("mine", figure)
-    project.build("figures/mine.pdf")
-    assert drawn(project) == pytest.approx(0.25 * factor)
-    project.write("raw/raw.txt", "0.5")
-    project.build("figures/mine.pdf")
-    assert drawn(project) == pytest.approx(0.5 * factor)
+def test_a_figure_follows_the_input_of_the_rule_that_makes_its_file(project):
+    figures = {"eigenvalues": EIGENVALUES, "declared": EXPERIMENT % ", inputs: data/made.csv"}
+    for name, text in figures.items():
+        project.figure(name, text)
+    for value in 0.25, 0.5:
+        project.write("raw/raw.txt", str(value))
+        project.build(*(f"figures/{name}.pdf" for name in figures))
+        assert [drawn(project, name) for name in figures] == pytest.approx([value / 2, value])
     assert "Nothing to be done" in project.build().text
 
 

@@ -50,8 +50,8 @@ def test_one_search_serves_theory_and_simulation_and_is_audited(empty, tmp_path,
     assert (
         f"found eta: {best.eta.values[0]:.4g}, " in empty.learndyn("audit", "figures/main.pdf").text
     )
-    lone = Sandbox(tmp_path / "mail").learndyn("audit", "main.pdf", "--recompute", "--json")
-    (entry,) = json.loads(lone.text)["files"]
+    copied = Sandbox(tmp_path / "mail").learndyn("audit", "main.pdf", "--recompute", "--json")
+    (entry,) = json.loads(copied.text)["files"]
     assert [each["outcome"] for each in entry["recomputed"].values()] == ["identical"] * 4
 
     def outcomes(factor):

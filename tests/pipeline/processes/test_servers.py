@@ -1,5 +1,6 @@
 """Jobs share a preloaded server, but cannot affect each other through it."""
 
+import functools
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ from learndyn.pipeline.planning import job_files
 from learndyn.pipeline.planning.plan import plan
 from learndyn.pipeline.processes import job_tasks, pool
 from learndyn.pipeline.processes.task import JobFailed, Task
-from sandbox import MAIN, OTHER, Sandbox, have_ended, wait_until
+from sandbox import MAIN, OTHER, Outcome, Sandbox, have_ended, wait_until
 
 OWN = """\
 time: {stop: 1, points: 3}
@@ -28,12 +29,12 @@ import warnings, matplotlib, learndyn.figures.plots.text
 
 def draw(axes, curves):
     axes.plot(curves[0].theory.t, curves[0].theory.E_g)
-    if MEDDLES:
-        warnings.warn("meddling")
+    if PATCHES:
+        warnings.warn("patching")
         warnings.simplefilter("error")
         matplotlib.rcParamsDefault["lines.linewidth"] = 9
         matplotlib.lines.Line2D.draw = lambda *_: None
-        learndyn.figures.plots.text.literal.__code__ = (lambda text: "spoilt").__code__
+        learndyn.figures.plots.text.literal.__code__ = (lambda text: "patched").__code__
 """
 
 
@@ -52,19 +53,19 @@ def python(servers, code):
 
 
 def test_the_patches_warnings_and_style_of_one_job_do_not_reach_the_next(built):
-    for name in "meddler", "polite":
-        built.write(f"panels/{name}.py", PANEL.replace("MEDDLES", str(name == "meddler")))
+    for name in "patcher", "plain":
+        built.write(f"panels/{name}.py", PANEL.replace("PATCHES", str(name == "patcher")))
         own = f"plot: {{file: panels/{name}.py, function: draw}}"
         built.figure(name, OTHER.replace("plot: curves", own))
-    built.build("figures/polite.pdf")
-    before = built.published("polite"), built.published("other")
-    first = "--prioritize", "figures/meddler.pdf"
+    built.build("figures/plain.pdf")
+    before = built.published("plain"), built.published("other")
+    first = "--prioritize", "figures/patcher.pdf"
     text = built.build("all", "-c1", "-R", "draw", *first).text
-    assert text.index("meddler: drawing") < min(text.index(f"{n}: dr") for n in ("polite", "other"))
-    assert [line for line in text.splitlines() if "meddling" in line] == [
-        "warning: meddler: meddling"
+    assert text.index("patcher: drawing") < min(text.index(f"{n}: dr") for n in ("plain", "other"))
+    assert [line for line in text.splitlines() if "patching" in line] == [
+        "warning: patcher: patching"
     ]
-    assert (built.published("polite"), built.published("other")) == before
+    assert (built.published("plain"), built.published("other")) == before
 
 
 def test_tasks_share_a_server_but_neither_its_state_nor_its_random_numbers(servers):
@@ -104,32 +105,35 @@ def test_a_crash_fails_only_its_job_and_is_reported_last(built):
     assert built.table("other") != before
 
 
-@pytest.mark.parametrize(
-    "end", [lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGKILL)]
-)
-def test_an_interrupted_build_leaves_no_process_and_keeps_what_was_done(empty, end):
+def test_an_interrupted_or_killed_build_leaves_no_process_and_keeps_its_results(empty):
     stall = "subprocess.run('test -e go || (touch stalled; sleep 600)', shell=True)"
     empty.write("rules/mine.py", RULE.format(stall))
     empty.figure("own", OWN)
     empty.figure("other", OTHER)
-    empty.fresh_python = True
-    with empty.start("-c2") as process:
-        wait_until((empty.root / "stalled").exists)
-        wait_until((empty.root / "figures/other.csv").exists)
-        wait_until(lambda: len(list(empty.root.glob(".snakemake/incomplete/*"))) == 3)
-        descendants = psutil.Process(process.pid).children(recursive=True)
-        end(process.pid)
-        text = process.communicate(timeout=60)[0]
-    assert len(descendants) >= 4
-    wait_until(lambda: have_ended(descendants), 10)
-    assert "Traceback" not in text
-    assert "ended without its result" not in text
+    for send, number, jobs in [
+        (os.killpg, signal.SIGINT, {"theory": 1, "simulation": 1, "draw": 1, "publish": 1}),
+        (os.kill, signal.SIGKILL, {"simulation": 1}),
+    ]:
+        with Sandbox(empty.root, fresh_python=True).start("-c2") as process:
+            wait_until((empty.root / "stalled").exists)
+            wait_until((empty.root / "figures/other.csv").exists)
+            wait_until(lambda: len(list(empty.root.glob(".snakemake/incomplete/*"))) == 3)
+            descendants = psutil.Process(process.pid).children(recursive=True)
+            send(process.pid, number)
+            text = process.communicate(timeout=60)[0]
+        assert len(descendants) >= 4
+        wait_until(functools.partial(have_ended, descendants), 10)
+        assert Outcome(process.returncode, text).counts == jobs
+        assert "Traceback" not in text
+        assert "ended without its result" not in text
+        (empty.root / "stalled").unlink()
     empty.write("go", "")
-    empty.fresh_python = False
     assert empty.build().counts == {"simulation": 1, "draw": 1, "publish": 1}
 
 
-def test_an_edit_during_a_build_cannot_poison_the_cache(template, servers, empty, monkeypatch):
+def test_an_edit_during_a_build_stores_no_result_under_a_wrong_key(
+    template, servers, empty, monkeypatch
+):
     empty.copy_package()
     monkeypatch.setenv("PYTHONPATH", str(empty.root / "lib"))
     empty.figure("main", MAIN)

@@ -45,7 +45,7 @@ def article(body):
 
 
 @needs_latex
-def test_a_failed_paper_stays_failed_and_its_numbers_are_audited(tmp_path):
+def test_a_latex_error_fails_every_build_and_the_audit_finds_stale_numbers(tmp_path):
     create_project(tmp_path, empty=True)
     paper = Sandbox(tmp_path)
     paper.write("Snakefile", (tmp_path / "Snakefile").read_text() + OWN_RULE)
@@ -92,7 +92,7 @@ def test_a_failed_paper_stays_failed_and_its_numbers_are_audited(tmp_path):
 
 
 @needs_latex
-def test_every_file_that_a_paper_reads_is_followed(empty):
+def test_a_change_to_any_file_that_latex_reads_makes_the_paper_stale(empty):
     tex = Path("my text/main.tex")
     body = r"\input{parts/one}\InputIfFileExists{extra}{}{}\cite{hebb}"
     empty.write(tex, article(body + r"\bibliographystyle{plain}\bibliography{refs}"))
@@ -117,7 +117,7 @@ def test_every_file_that_a_paper_reads_is_followed(empty):
 
 
 @needs_latex
-def test_an_error_in_the_bibliography_is_named_and_leaves_nothing_behind(empty):
+def test_an_error_in_the_bibliography_is_named_and_does_not_affect_the_next_compile(empty):
     empty.write("a.tex", article(r"\cite{hebb}\bibliographystyle{plain}\bibliography{refs}"))
     for title, words in (r"\nosuch}", "Undefined control sequence"), ("B} x", "of file refs.bib"):
         empty.write("refs.bib", BIBLIOGRAPHY.replace("Behavior}", title))

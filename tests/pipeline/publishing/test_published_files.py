@@ -15,7 +15,7 @@ from sandbox import Sandbox
 def test_the_bytes_depend_neither_on_folder_order_cores_nor_compiler_cache(built, tmp_path):
     twin = Sandbox.create(tmp_path / 'Jo\'s "new" paper')
     twin.add_small_figures()
-    twin.environment["NUMBA_CACHE_DIR"] = None
+    twin.environment["NUMBA_CACHE_DIR"], twin.fresh_python = None, True
     twin.write("matplotlibrc", "lines.linewidth: 9\naxes.facecolor: red\n")
     twin.build("figures/other.pdf", "-c1")
     assert twin.build("-c5").text.count(COMPILING) == 1  # although two simulations wait for it

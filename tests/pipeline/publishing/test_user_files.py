@@ -9,6 +9,7 @@ import pytest
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan
 from learndyn.pipeline.publishing import ledger, numbers, published_figures
+from sandbox import REPOSITORY, Sandbox
 
 
 def kept(project, folder="figures"):
@@ -128,14 +129,14 @@ def test_a_failure_to_publish_leaves_all_earlier_files(built):
     before = built.published()
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")
     built.write("full/sitecustomize.py", FULL_DISK)
-    built.environment["PYTHONPATH"] = str(built.root / "full")
+    built.environment["PYTHONPATH"] = f"{REPOSITORY / 'lib'}:{built.root / 'full'}"
+    built.fresh_python = True
     outcome = built.attempt()
     assert outcome.status != 0
     assert "error: figures/main.svg: No space left on device. Free some space" in outcome.text
     assert built.published() == before
     assert not list(built.root.glob("figures/.*"))
-    built.environment.clear()
-    assert built.build().counts == {"publish": 1}
+    assert Sandbox(built.root).build().counts == {"publish": 1}
 
 
 FULL_DISK = """\

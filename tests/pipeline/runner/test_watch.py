@@ -14,15 +14,16 @@ from sandbox import OTHER, Sandbox, have_ended, wait_until
 
 FILE = "config/figures/main.yaml"
 OWN = """\
-time: {stop: 1, points: 3}
-model: {rule: {file: rules/mine.py, function: mine}}
+time: [1]
+simulation: {runs: 1}
+experiment: {file: code/mine.py, function: run}
 panels: [{plot: curves}]
 """
-RULE = """\
+CODE = """\
 import pathlib
 SIZE = float(pathlib.Path({!r}).read_text())
-def mine(h, Q, rho):
-    return SIZE * 1.0
+def run(t, rng):
+    return {{"E_g": SIZE * t}}
 """
 STALL = "import os, time\nopen('stalled', 'w').write(str(os.getpid()))\ntime.sleep(600)\n"
 
@@ -57,7 +58,7 @@ def watching(project, *arguments):
     project.fresh_python = False
 
 
-def test_each_save_rebuilds_what_depends_on_it_as_snakemake_would(built, tmp_path):
+def test_each_save_rebuilds_what_depends_on_it_even_during_a_long_run(built):
     with watching(built) as expect:
         assert expect("watching") == ["watching main, other; Ctrl-C stops\n"]
         built.edit(FILE, "[0.5, 4]", "[0.5, 3]")
@@ -75,6 +76,19 @@ def test_each_save_rebuilds_what_depends_on_it_as_snakemake_would(built, tmp_pat
         assert sorted(re.findall(r"figures/(\w+)", output)) == ["main", "other"]
         built.figure("third", OTHER.replace("0.1", "0.3"))
         assert len(expect(r"figures/third.png \(1 run, ")) == 1
+
+        # A long run delays no other figure, and is stopped once no figure needs it.
+        built.write("code/mine.py", STALL + CODE.format("size.txt"))
+        built.figure("own", OWN)
+        pid_file = built.root / "stalled"
+        wait_until(lambda: pid_file.exists() and pid_file.read_text())
+        stalled = psutil.Process(int(pid_file.read_text()))
+        built.edit(FILE, "Two sizes.", "Two sets.")
+        expect(r"figures/main.png \(0 runs")
+        assert not have_ended([stalled])
+        built.figure("own", OTHER)
+        assert "error" not in "".join(expect("figures/own.png"))
+        assert have_ended([stalled])
     assert "Nothing to be done" in built.build().text
     assert built.learndyn("audit").status == 0
 
@@ -83,10 +97,10 @@ def test_each_save_rebuilds_what_depends_on_it_as_snakemake_would(built, tmp_pat
     assert (built.cached(), built.published()) == (cached, published)
 
 
-def test_watch_follows_a_learning_rule_and_the_data_that_it_reads(empty, tmp_path):
+def test_watch_follows_user_code_and_the_data_that_it_reads(empty, tmp_path):
     outside = Sandbox(tmp_path / "elsewhere")
     outside.write("size.txt", "3")
-    empty.write("rules/mine.py", RULE.format("data/size.txt"))
+    empty.write("code/mine.py", CODE.format("data/size.txt"))
     empty.write("data/other.txt", "")
     empty.figure("own", OWN)
     tables = []
@@ -97,13 +111,13 @@ def test_watch_follows_a_learning_rule_and_the_data_that_it_reads(empty, tmp_pat
         tables.append(empty.table("own"))
 
     with watching(empty, "own") as expect:
-        expect("error: .*rules/mine.py, line 2, failed: FileNotFoundError")
+        expect("error: .*code/mine.py, line 2, failed: FileNotFoundError")
         expect("watching")
         empty.write("data/size.txt", "1")
         rebuilt()
         empty.write("data/size.txt", "2")
         rebuilt()
-        empty.write("rules/mine.py", RULE.format(str(outside.root / "size.txt")))
+        empty.write("code/mine.py", CODE.format(str(outside.root / "size.txt")))
         rebuilt()
         outside.write("size.txt", "4")
         rebuilt()
@@ -124,22 +138,6 @@ def test_watch_of_drafts_reloads_an_edited_package(empty):
     assert "value" in before[0]
     assert not (empty.root / "figures/other.png").exists()
     assert empty.build("draft").counts == {}
-
-
-def test_a_long_run_delays_no_other_figure_and_stops_once_it_is_obsolete(built):
-    built.write("rules/mine.py", STALL + RULE.format("size.txt"))
-    built.figure("own", OWN)
-    pid_file = built.root / "stalled"
-    with watching(built) as expect:
-        wait_until(lambda: pid_file.exists() and pid_file.read_text())
-        stalled = psutil.Process(int(pid_file.read_text()))
-        built.edit(FILE, "Two sizes.", "Two sets.")
-        expect(r"figures/main.png \(0 runs")
-        assert not have_ended([stalled])
-
-        built.figure("own", OTHER)
-        assert "error" not in "".join(expect("figures/own.png"))
-        assert have_ended([stalled])
 
 
 def test_an_unknown_figure_is_refused_at_once(built):

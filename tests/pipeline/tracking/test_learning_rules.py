@@ -1,4 +1,4 @@
-"""A user's rule in a figure file, and the separation of the engines."""
+"""Which runs depend on the code of a user's learning rule, and which on the ODE solver."""
 
 from learndyn import sources
 from learndyn.figures.spec.project import Project
@@ -56,8 +56,8 @@ def test_figures_on_a_fixed_training_set_do_not_depend_on_the_ode_solver(monkeyp
     before = [plan(project, name).key for name in names]
 
     def edited(path):
-        engine = path.stem in ("ode", "flow", "averages", "rules")
-        return read(path) + (b"\nEDITED = True\n" if engine else b"")
+        is_ode_code = path.stem in ("ode", "flow", "averages", "rules")
+        return read(path) + (b"\nEDITED = True\n" if is_ode_code else b"")
 
     monkeypatch.setattr(sources, "read", edited)
     same = [plan(project, name).key == key for name, key in zip(names, before, strict=True)]

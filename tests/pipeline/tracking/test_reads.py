@@ -177,7 +177,7 @@ def test_a_read_that_cannot_be_observed_can_be_declared(empty):
     assert plan(Project(), "main").key == keys[0]
 
 
-def test_a_file_that_changes_under_a_job_stops_it(empty):
+def test_a_job_fails_if_a_file_changes_after_it_was_read(empty):
     empty.write("data.txt", "old")
     editor = open("data.txt", "a")  # noqa: SIM115
 
@@ -206,6 +206,7 @@ def test_a_missing_font_is_named_once_and_used_once_installed(empty, tmp_path):
         return " ".join(font.get_object()["/BaseFont"] for font in fonts.values())
 
     empty.environment = {"XDG_DATA_HOME": str(tmp_path / "share"), "MPLCONFIGDIR": str(tmp_path)}
+    empty.fresh_python = True
     empty.figure("other", OTHER)
     empty.edit("config/style.mplstyle", "STIXGeneral", "Journal")
     text = empty.build().text

@@ -71,7 +71,7 @@ class Experiment:
 
 
 @pytest.fixture(autouse=True)
-def _keep_numba_s_folder(monkeypatch, tmp_path):
+def _temporary_numba_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "numba"))
 
 
@@ -91,7 +91,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptio
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 READ_NETCDF = "import netCDF4\nwith netCDF4.Dataset(%s) as file: x = file['x'][...]"
 UNNAMED = "'atad'[::-1] + os.sep + 'cn.x'[::-1]"
-"""The path data/x.nc, which no string in the code gives away."""
+"""The path data/x.nc, which appears in no string of the code."""
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_a_file_that_is_read_and_saved_back_is_stale_only_after_an_edit(empty, b
         "with sqlite3.connect('out/runs.db') as db: db.execute('create table if not exists a(b)')",
     ],
 )
-def test_logs_and_checkpoints_let_a_build_finish(empty, body):
+def test_writing_logs_and_checkpoints_does_not_make_a_run_stale(empty, body):
     Path("out").mkdir()
     experiment = Experiment(empty, textwrap.dedent(body) + "\nx = 1")
     experiment.build()
