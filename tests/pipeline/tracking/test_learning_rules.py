@@ -53,12 +53,16 @@ def test_figures_on_a_fixed_training_set_do_not_depend_on_the_ode_solver(monkeyp
     monkeypatch.chdir(REPOSITORY)
     project, read = Project(), sources.read
     names = [*project.figures("paper"), "learning_curves"]
-    before = [plan(project, name).key for name in names]
 
-    def edited(path):
-        is_ode_code = path.stem in ("ode", "flow", "averages", "rules")
-        return read(path) + (b"\nEDITED = True\n" if is_ode_code else b"")
+    def plans(*edited):
+        def read_edited(path):
+            return read(path) + (b"\nEDITED = True\n" if path.stem in edited else b"")
 
-    monkeypatch.setattr(sources, "read", edited)
-    same = [plan(project, name).key == key for name, key in zip(names, before, strict=True)]
-    assert same == [True] * 6 + [False]
+        monkeypatch.setattr(sources, "read", read_edited)
+        return [plan(project, name) for name in names]
+
+    before, after = plans(), plans("equations", "averages")
+    assert [a.key == b.key for a, b in zip(before, after, strict=True)] == [True] * 6 + [False]
+    # The simulators share the compiled learning rules with the ODE solver; exact theory does not.
+    for old, new in zip(before[:6], plans("rules"), strict=False):
+        assert all(kind == "simulation" for key, kind in new.kinds.items() if key not in old.kinds)
