@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 from learndyn.exceptions import Key, format_key
 from learndyn.figures.export.brief import brief
 from learndyn.figures.layout import Curve, CurveRun, Layout, Panel
+from learndyn.pipeline.cache.recipes import version
 from learndyn.pipeline.cache.records import (
     FigureRecipe,
     FigureRecord,
+    Record,
     RunRecipe,
     RunRecord,
     Software,
@@ -33,12 +35,15 @@ def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
         yield f"{format_key(key)}: {brief(old)} -> {brief(new)}{same_ends}"
 
 
-def software(old: Software, new: Software) -> Iterator[str]:
-    """Name each module, declared input and library that differs."""
+def software(old: Record, new: Software) -> Iterator[str]:
+    """Name each module, declared input and library that differs, or learndyn's other version."""
     shared = sorted(old["code"].keys() & new["code"].keys())
     edited = [name for name in shared if old["code"][name] != new["code"][name]]
-    for name in edited or sorted(old["code"].keys() ^ new["code"].keys()):
-        yield f"{'file' if name.endswith('.py') else 'module'} {name} changed"
+    changed = edited or sorted(old["code"].keys() ^ new["code"].keys())
+    modules = [f"module {name} changed" for name in changed if not name.endswith(".py")]
+    upgrade = [f"learndyn: {old['version']} -> {version('learndyn')}"]
+    yield from upgrade if modules and old["version"] != version("learndyn") else modules
+    yield from (f"file {name} changed" for name in changed if name.endswith(".py"))
     declared = old.get("inputs", {}), new["inputs"]
     for name in sorted(declared[0].keys() | declared[1].keys()):
         if declared[0].get(name) != declared[1].get(name):

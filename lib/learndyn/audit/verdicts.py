@@ -11,7 +11,7 @@ from typing import Literal
 from learndyn import paths
 from learndyn.audit import causes
 from learndyn.audit.manuscript import IncludedPicture
-from learndyn.audit.reading import FIGURE_READERS, RecordedFile, Unreadable, included, read
+from learndyn.audit.reading import FIGURE_READERS, Unreadable, included, read
 from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.files import read_or_empty
@@ -50,17 +50,11 @@ def audit(path: Path) -> Finding:
     """Judge a file against the project that it lies in, or else the one around this folder."""
     if path.name in (each.name for each in numbers.FILES) and path.is_file():
         return _numbers(path)
-    try:
-        return _judge(path, read(path), in_place=True)
-    except Unreadable as reason:
-        return Finding(str(path), "unreadable", [str(reason)])
+    return _judge(path)
 
 
 def audit_included(path: Path, picture: IncludedPicture) -> ManuscriptFinding:
-    try:
-        finding = _judge(path, included(str(picture.record)), in_place=False)
-    except Unreadable as reason:
-        finding = Finding(str(path), "unreadable", [str(reason)])
+    finding = _judge(path, picture.record)
     return ManuscriptFinding(**vars(finding), page=picture.page, figure=picture.name)
 
 
@@ -72,12 +66,17 @@ def _verdict(damage: list[str], changes: list[str], root: Path | None) -> Verdic
     return "altered" if damage else "stale" if changes else "current" if root else "read"
 
 
-def _judge(path: Path, document: RecordedFile, in_place: bool) -> Finding:
-    record, absolute, root = document.record, path.absolute(), root_of(path)
-    damage, changes = [document.damage] if document.damage else [], []
+def _judge(path: Path, included_record: str | None = None) -> Finding:
+    """Judge a file, or the record of a figure that it includes."""
+    try:
+        record, problem = included(included_record) if included_record else read(path)
+    except Unreadable as reason:
+        return Finding(str(path), "unreadable", [str(reason)])
+    absolute, root = path.absolute(), root_of(path)
+    damage, changes = [problem] if problem else [], []
     if root is not None:
         with contextlib.chdir(root):
-            damage += _misplaced(absolute, record) if in_place else []
+            damage += [] if included_record else _misplaced(absolute, record)
             damage += damaged_runs({run["key"]: run["request"]["kind"] for run in runs_in(record)})
             changes = changes_to(record)
     return Finding(str(path), _verdict(damage, changes, root), damage + changes, record)

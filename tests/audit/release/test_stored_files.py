@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from learndyn.audit.recompute import Recomputer
 from learndyn.audit.random_streams import draws_random_numbers
+from learndyn.audit.recompute import Recomputer
 from learndyn.audit.verdicts import audit
 from learndyn.models.limits import Limits
 from learndyn.pipeline.cache import storage
@@ -77,7 +77,15 @@ def test_every_stored_file_verifies_and_a_damaged_copy_does_not(number):
 def test_a_stored_figure_recomputes(number):
     folder = copy_of(f"format{number}/stored")
     outcome = folder.learndyn("audit", "sample.pdf", "--recompute", "--json", "--limit", "runs=9")
-    assert assert_recomputed(outcome)["record"]["format"] == number
+    entry = assert_recomputed(outcome)
+    assert entry["record"]["format"] == number
+    version = entry["record"]["version"]
+    for result in entry["recomputed"].values():
+        notes = "; ".join(result["notes"])
+        assert "module learndyn" not in notes  # the version is named, not every module
+        if result["outcome"] == "not judged":
+            assert notes.startswith(f"learndyn {version} drew its random numbers")
+            assert f"learndyn: {version} -> " in notes
 
 
 def test_a_stored_figure_is_stale_in_a_project_and_a_build_replaces_it(empty):

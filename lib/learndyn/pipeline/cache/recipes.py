@@ -91,11 +91,10 @@ def for_run(request: Described) -> RunRecipe:
 
 def for_searches(request: Described) -> dict[str, RunRecipe]:
     """Return the recipes of the searches that a run reads, by their keys."""
-    reads_any = reads_searches(request["model"], request.get("linked", {}))
-    requests = searches(restore(request)) if reads_any else []
-    return {
-        key_of(recipe): recipe for recipe in (for_run(search.describe()) for search in requests)
-    }
+    if not reads_searches(request["model"], request.get("linked", {})):
+        return {}
+    recipes = (for_run(search.describe()) for search in searches(restore(request)))
+    return {key_of(recipe): recipe for recipe in recipes}
 
 
 def plot_modules(panels: Iterable[Mapping[str, Any]]) -> set[str]:

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from learndyn.files import write_atomically
 from learndyn.pipeline.filesystem import explain
@@ -53,7 +53,7 @@ class _ServerHandle:
         return self.process.wait() if self.process else -signal.SIGHUP
 
 
-class ServerPool:
+class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
     """The servers of the project at ``root``. Each starts when a task first needs it."""
 
     def __init__(self, root: Path) -> None:
@@ -65,9 +65,6 @@ class ServerPool:
         self._running: dict[Connection, Task] = {}
         self._lock = threading.Lock()
         self._closed = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
