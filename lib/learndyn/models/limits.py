@@ -78,7 +78,7 @@ class Limits(Frozen):
     memory_gb: Positive = 8
     """The estimated memory of one simulation, solution, scan or map, in gigabytes."""
     job_seconds: Positive = 10
-    """The estimated time of one job. Longer work is not refused, but [split](building.md#blocks)."""
+    """The estimated time of one job. Longer work is [split](building.md#blocks)."""
 
     def check(self, name: str, amount: float, *key: str | int) -> None:
         """Refuse an amount past the limit of this name, blaming ``key``."""
