@@ -28,7 +28,7 @@ Figures = Annotated[
 
 
 def _show(renderable: Any) -> None:
-    """Wrap lines for a terminal, and keep them whole for a pipe."""
+    """Print a rich object: wrapped in a terminal, and with unbroken lines in a pipe."""
     if console.is_terminal:
         console.print(renderable)
         return
@@ -114,7 +114,7 @@ def extract(
 
 
 def _published() -> list[Path]:
-    """Return the files in figures/, except hidden ones and the user's own without a record."""
+    """Return the files in figures/ to audit: all but hidden ones and the user's own."""
     from learndyn.audit.reading import holds_record
     from learndyn.pipeline.publishing import numbers
 

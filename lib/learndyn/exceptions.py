@@ -9,13 +9,13 @@ Key = tuple[str | int, ...]
 
 
 def format_key(key: Key) -> str:
-    """Write a key as users read it, counting list items from 1: ``panels[1].show``."""
+    """Return a path into the input as text, counting list items from 1: ``panels[1].show``."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key)
     return "".join(parts).removeprefix(".")
 
 
 class InputError(ValueError):
-    """The input is invalid, or past a limit. ``key`` says where, and ``cause`` why."""
+    """The input is invalid or exceeds a limit. ``key`` is the path to it, and ``cause`` why."""
 
     invalid_alone = False
     """Whether the value is invalid whatever the other keys are."""
@@ -29,13 +29,13 @@ class InputError(ValueError):
         return f"{format_key(self.key)}: {self.cause}" if self.key else self.cause
 
     def at(self, *key: str | int) -> "InputError":
-        """Return a copy of this error with another key."""
+        """Return a copy of this exception that points to another place in the input."""
         moved = type(self)(self.cause, *key)
         moved.invalid_alone = self.invalid_alone
         return moved
 
     def under(self, *parents: str | int) -> "InputError":
-        """Return a copy of this error, with these parent keys before its own."""
+        """Return a copy of this exception, with ``parents`` put before its path in the input."""
         return self.at(*parents, *self.key)
 
     def report(self) -> str:
@@ -45,7 +45,7 @@ class InputError(ValueError):
 
 @contextmanager
 def errors_under(*parents: str | int) -> Iterator[None]:
-    """Put these parent keys before the key of any `InputError` that the block raises."""
+    """Put ``parents`` before the input path of any `InputError` that the block raises."""
     try:
         yield
     except InputError as error:
@@ -72,7 +72,7 @@ class SolverError(RuntimeError):
     """A computation failed, or could not reach its accuracy."""
 
     model: dict[str, Any] | None = None
-    """In a scan or a map, the description of the model at the point that failed."""
+    """In a scan or a map, the model's parameters at the point that failed."""
 
 
 class RuleError(InputError, SolverError):

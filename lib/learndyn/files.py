@@ -12,7 +12,7 @@ RESERVE = 2**20
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """Write files atomically: each is either as before or complete if the process is killed.
+    """Write files atomically: if the process is killed, each is either unchanged or complete.
 
     No file is replaced until all of them are on the disk.
     """

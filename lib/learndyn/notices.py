@@ -1,4 +1,4 @@
-"""Messages from a job that the build recognises by their text or name."""
+"""Messages from a job that the build treats specially, such as warnings."""
 
 import sys
 
@@ -8,8 +8,10 @@ WARNING = "warning: "
 COMPILING = "compiling for this machine; later runs will not wait for it"
 
 EARLIEST = "earliest_warning"
-"""The attribute ``[time, run, message]`` of a block of runs. When blocks are joined, only the
-warning with the earliest time is issued."""
+"""The dataset attribute with ``[time, run, message]`` of a block's first warning.
+
+A block is a part of a simulation's runs. When blocks are joined, only the earliest is issued.
+"""
 
 
 def warn(text: str) -> None:

@@ -23,10 +23,10 @@ LOGS = RESULTS / "logs"
 PROFILE = Path("profiles/default/config.yaml")
 
 DRAFTS = "draft/"
-"""The prefix of a draft's name, which is also its subfolder."""
+"""The prefix and subfolder of a draft: a quick version of a figure, with small simulations."""
 FORMATS = ("pdf", "png", "svg", "csv")
 EXPORTS = ("eps", "tiff")
-"""The formats that are made only on request."""
+"""The formats that are made only if the user asks for such a file."""
 NAME = re.compile(r"\w[\w.+-]*")
 
 
@@ -81,7 +81,7 @@ def export_manifest(name: str, key: str, extension: str) -> Path:
 
 
 def manifest_path(kind: str, key: str) -> Path:
-    """Return the manifest of a run or, with the kind ``claims``, of a part of the ledger."""
+    """Return the path of the manifest of a run, or of checked claims if ``kind`` is "claims"."""
     return RESULTS / "manifests" / kind / f"{key}.json"
 
 
@@ -90,7 +90,7 @@ def part_path(key: str) -> Path:
 
 
 def job_folder(key: str) -> Path:
-    """Return the folder of a job's recipe, its resources, and the flags that start it."""
+    """Return the folder with a job's recipe, its resources and its Snakemake flag files."""
     return RESULTS / "jobs" / key
 
 

@@ -47,7 +47,7 @@ class Source:
 
 
 def digest(data: bytes) -> str:
-    """Return the short hash used for all keys and digests."""
+    """Return 20 hexadecimal digits of SHA-256, the hash of all cache keys and digests."""
     return hashlib.sha256(data).hexdigest()[:20]
 
 
@@ -57,13 +57,16 @@ def is_library(file: str) -> bool:
 
 
 def cached_if_pinned(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-    """Cache a function of the files on disk, but only in a process that has called `pin`."""
+    """Memoise a function that reads files, but only once this process has called `pin`.
+
+    `pin` freezes the contents of source files. Before that, each call computes its result anew.
+    """
     cached: Any = functools.cache(function)
     return lambda *args, **kwargs: (cached if _pinned else function)(*args, **kwargs)
 
 
 def read(path: Path) -> bytes:
-    """Return a file's bytes; after `pin`, always those that this process saw first."""
+    """Return a file's bytes. After `pin`, return those that this process first read from it."""
     if not _pinned:
         return path.read_bytes()
     path = path.absolute()
@@ -76,7 +79,7 @@ _THIS_FILE = Path(__file__).read_bytes()
 
 
 def _cached_on_disk(purpose: str, path: Path, text: bytes, compute: Callable[[], Value]) -> Value:
-    """Cache a value that is computed from one of the package's files in __pycache__."""
+    """Return ``compute()``, cached in __pycache__ if ``path`` is one of learndyn's files."""
     if not path.is_relative_to(ROOT / PACKAGE):
         return compute()
     file = path.parent / "__pycache__" / f"{path.stem}.{sys.implementation.cache_tag}.{purpose}"
@@ -150,9 +153,9 @@ def _package_source(name: str) -> Source | None:
 
 
 def closure(modules: Iterable[str]) -> dict[str, Source]:
-    """Return these modules and all that they import from the package, however indirectly.
+    """Return these modules and all that they import from learndyn, however indirectly.
 
-    The top ``__init__`` only names the public interface, and files without code are left out.
+    Files without code are left out, and so is the top ``__init__``, which only lists public names.
     """
     return dict(_closure(frozenset(modules)))
 
@@ -171,7 +174,7 @@ def _closure(modules: frozenset[str]) -> dict[str, Source]:
 
 
 def as_imported(module: str) -> list[str]:
-    """Return the digests of a module's `closure` as it was imported, ignoring later edits."""
+    """Return the digests of a module and its imports as they were loaded, ignoring later edits."""
     paths = {name: path for name in closure([module]) if (path := locate(name, ROOT))}
     return [analyse(path, name, _imported.get(path)).digest for name, path in paths.items()]
 
@@ -212,7 +215,7 @@ class Loader(SourceFileLoader):
 
 @dataclass(eq=False)
 class Finder:
-    """Applies `Loader` either to learndyn's modules (``for_package``) or to the user's."""
+    """An import finder that uses `Loader` for learndyn (``for_package``) or the user's modules."""
 
     for_package: bool
 
@@ -229,10 +232,10 @@ class Finder:
 
 
 def pin() -> None:
-    """From now on, read each file only once, so that the code that runs is the code hashed.
+    """Freeze the source files: from now on, `read` returns the same bytes for a file each time.
 
-    Otherwise an edit made between hashing and importing would store the result of one code under
-    the key of another.
+    So the code that runs is the code that was hashed. Otherwise an edit between hashing and
+    importing would store the result of the new code under the cache key of the old code.
     """
     global _pinned
     _pinned = True

@@ -23,7 +23,7 @@ _cache: dict[object, Any] = {}
 
 
 def _is_local(name: str, roots: list[Path]) -> bool:
-    """Tell whether an imported module came from one of these folders."""
+    """Tell whether the imported module ``name`` came from one of the folders ``roots``."""
     module = getattr(sys.modules[name], "__dict__", {})
     locations = [module["__file__"]] if module.get("__file__") else module.get("__path__") or ()
     top = name.partition(".")[0]
@@ -41,7 +41,7 @@ def _prefer_source(finder: sources.Finder) -> None:
 
 @contextlib.contextmanager
 def importing_beside(path: Path) -> Iterator[None]:
-    """Let a user's file import modules from its folder and the working folder, uncached."""
+    """Let a user's file import modules from its folder and the working folder, always afresh."""
     roots, original_path = [root.absolute() for root in sources.local_roots(path)], list(sys.path)
     module_names = {
         parent for name, _ in sources.local_closure(path) for parent in sources.with_parents(name)
@@ -67,7 +67,7 @@ def importing_beside(path: Path) -> Iterator[None]:
 
 
 def run(path: Path) -> dict[str, Any]:
-    """Return the names that a file defines. Call this within `importing_beside`.
+    """Run a user's file and return its globals. Call this within `importing_beside`.
 
     The file becomes a module in `sys.modules`, where dataclasses and pickle look for it.
     """
@@ -98,7 +98,7 @@ sys.meta_path.append(_WorkerFinder)
 
 
 def once_per_request(key: object, make: Callable[[], Result]) -> Result:
-    """Return ``make()``, cached under ``key`` for all points of a request, until `clear_cache`."""
+    """Return ``make()``, cached under ``key`` until `clear_cache` is called."""
     if key not in _cache:
         _cache[key] = make()
     return _cache[key]
@@ -116,7 +116,7 @@ def unload() -> None:
 
 
 def load(path: Path) -> dict[str, Any]:
-    """Return the names that a file defines, running it once for each request."""
+    """Run a user's file and return its globals, which are cached until `clear_cache` is called."""
 
     def run_file() -> dict[str, Any]:
         with importing_beside(path):
@@ -126,7 +126,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def explain_failure(path: Path, error: BaseException) -> str:
-    """Say in one line where a user's file raised an error."""
+    """Return one line with an exception, and the line of the user's file that raised it."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
     place = f"{path}, line {lines[-1]}," if lines else path
     return f"{place} failed: {type(error).__name__}: {error}"

@@ -1,1 +1,1 @@
-"""Tracing a file to its origin. A record is data: nothing here runs code that one names."""
+"""Checking a figure against its provenance record. Code that a record names is never run."""

@@ -36,7 +36,7 @@ def _changes(old: Any, new: Any, *key: str | int) -> Iterator[str]:
 
 
 def software(old: Record, new: Software) -> Iterator[str]:
-    """Name each module, declared input and library that differs, or learndyn's other version."""
+    """Yield a message for each module, `inputs` file, library or learndyn version that differs."""
     shared = sorted(old["code"].keys() & new["code"].keys())
     edited = [name for name in shared if old["code"][name] != new["code"][name]]
     changed = edited or sorted(old["code"].keys() ^ new["code"].keys())
@@ -54,7 +54,7 @@ def software(old: Record, new: Software) -> Iterator[str]:
 
 
 def of_run(old: RunRecord, new: RunRecipe, new_runs: Runs) -> list[str]:
-    """Name what differs in the software of a run, and in that of the searches that it reads."""
+    """Return messages on the changed software of a run, and of its optimal-schedule searches."""
     causes = list(software(old, new))
     for search, key in zip(old.get("runs", {}).values(), new.get("kinds", ()), strict=False):
         causes += software(search, new_runs[key])
@@ -62,7 +62,7 @@ def of_run(old: RunRecord, new: RunRecipe, new_runs: Runs) -> list[str]:
 
 
 def _request(old: Described, new: Described) -> Iterator[str]:
-    """Name the differences by their keys in a figure file."""
+    """Yield "key: old -> new" for each setting that differs, named as in a figure file."""
     section = new["kind"]
     if old["network"] != new["network"]:
         yield from _changes(old["network"], new["network"], "network")
@@ -80,7 +80,7 @@ def _request(old: Described, new: Described) -> Iterator[str]:
 def _pairs(
     old: Sequence[Item], new: Sequence[Item], required: list[str], preferred: list[str]
 ) -> list[tuple[Item | None, Item | None]]:
-    """Pair old and new items that agree in the ``required`` fields, and most ``preferred`` ones."""
+    """Pair old and new items, equal in ``required`` and in most ``preferred`` attributes."""
     left, right = list(old), list(new)
     pairs: list[tuple[Item | None, Item | None]] = []
     for count in range(len(preferred), -1, -1):
@@ -144,7 +144,7 @@ def _panel(old: Panel, new: Panel, old_runs: Recorded, new_runs: Runs, i: int) -
 
 
 def figure(old: FigureRecord, new: FigureRecipe, new_runs: Runs) -> list[str]:
-    """Describe how the recipe in a figure's record differs from the recipe ``new``."""
+    """Return a message for each difference between a figure's record and the recipe ``new``."""
     dropped = {key: value for key, value in old["override"].items() if key not in new["override"]}
     causes = [f"built with --config {key}={brief(value)}" for key, value in dropped.items()]
     earlier, later = (Layout.parse(recipe["layout"]) for recipe in (old, new))

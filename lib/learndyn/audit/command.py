@@ -24,7 +24,7 @@ RECORDS_ONLY = (
 
 
 class Audit:
-    """``recompute`` repeats a record's runs, and ``show`` prints a tree; either may be None.
+    """Collects the verdicts on files. ``recompute`` repeats runs and ``show`` prints, if given.
 
     With ``show_records``, the record of a figure outside a manuscript is shown with its verdict.
     """
@@ -55,7 +55,7 @@ class Audit:
         self._add_pictures_without_record(path, paper)
 
     def _add_manuscript(self, path: Path, paper: manuscript.Manuscript) -> None:
-        """Judge all its figures and numbers, so that the verdict on the whole can come first."""
+        """Judge a paper's figures and numbers, and show the worst verdict before the details."""
         figures = [verdicts.audit_included(path, each) for each in paper.pictures if each.record]
         recomputed = [self._add_finding(each) for each in figures]
         quotes = quoted_numbers.audit(path, paper.quoted)

@@ -27,7 +27,7 @@ def plain(text: str, style: str = "") -> Text:
 def verdict_tree(
     name: str, verdict: str, lines: Iterable[str], style: str = "bold", remark: str = ""
 ) -> Tree:
-    """Return the headline ``name: verdict`` and any remark, with these lines below it."""
+    """Return a tree with the headline ``name: verdict`` and any remark, above these lines."""
     words = "record read (no project here to compare with)" if verdict == "read" else verdict
     coloured = plain(words, COLOURS.get(verdict, "red"))
     tree = Tree(Text.assemble(plain(name, "bold"), ": ", coloured, plain(remark)))
@@ -158,13 +158,13 @@ def finding_tree(finding: Finding, recomputed: Mapping[str, Any], show_record: b
 
 
 def summary_tree(forecast: BuildForecast) -> Tree:
-    """Return a figure's state and its caption, or why it is invalid."""
+    """Return a figure's status (current, stale, ...) and its caption, or why it is invalid."""
     lines = forecast.causes if forecast.state == "invalid" else filter(None, [forecast.caption])
     return verdict_tree(forecast.name, forecast.state, lines, style="")
 
 
 def forecast_tree(forecast: BuildForecast) -> Tree:
-    """Return a figure's state, its causes, and the jobs that a build will run."""
+    """Return a figure's status (current, stale, ...), the causes, and the jobs a build will run."""
     jobs = ", ".join(JOBS.get(job) or f"{count} {job}" for job, count in forecast.jobs.items())
     lines = [*forecast.causes, f"will run: {jobs}"] if jobs else forecast.causes
     return verdict_tree(forecast.name, forecast.state, lines, style="")

@@ -62,7 +62,7 @@ def _needed_files(record: FigureRecord, layout: Layout) -> Iterator[str]:
 
 
 def _mismatch_warnings(text: str, record: FigureRecord) -> Iterator[str]:
-    """Plan the figure file, and yield a warning unless it asks for exactly the record's runs."""
+    """Yield a warning unless the figure file ``text`` needs exactly the runs in the record."""
     requested = set()
 
     def collect(request: Request) -> str:
@@ -99,7 +99,7 @@ def record_in(path: Path, name: str | None) -> FigureRecord:
 
 
 def figure_file(record: FigureRecord) -> str:
-    """Return the figure file, headed by comments on what else it needs."""
+    """Return YAML that rebuilds a recorded figure, headed by comments on the files it needs."""
     layout, buffer = Layout.parse(record["layout"]), io.StringIO()
     writer = YAML()
     writer.representer.add_representer(type(None), SafeRepresenter.represent_none)

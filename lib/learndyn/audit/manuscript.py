@@ -27,7 +27,7 @@ DROPS_RECORDS = {
 
 
 class IncludedPicture(NamedTuple):
-    """A picture in a manuscript. Its ``name`` is the file that TeX read, if it has kept that."""
+    """A picture in a manuscript. ``name`` is the file that TeX read, if the PDF records that."""
 
     page: int
     name: str
@@ -93,12 +93,12 @@ class Manuscript:
 
 
 def _added_by_tex(form: Any, name: str) -> Any:
-    """Return one of TeX's entries of a form. In PDF 2.0 their names have an underscore."""
+    """Return the entry /PTEX.name (in PDF 2.0, /PTEX_name) of a form XObject, or None."""
     return next((form[key] for key in (f"/PTEX.{name}", f"/PTEX_{name}") if key in form), None)
 
 
 def search(path: Path) -> Manuscript:
-    """Return what a PDF holds, page by page; nothing if it cannot be read."""
+    """Return the pictures and quoted numbers in a PDF; none if it cannot be read."""
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     manuscript = Manuscript()
     try:

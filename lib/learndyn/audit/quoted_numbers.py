@@ -15,7 +15,7 @@ from learndyn.pipeline.runner.configuration import configured
 
 @dataclass
 class QuotedNumber:
-    """The outcome for one name. ``quoted`` is a number as it was printed, or a text's digest."""
+    """The verdict on one quoted value. ``quoted`` is the printed number, or a text's digest."""
 
     name: str
     quoted: str
@@ -24,7 +24,7 @@ class QuotedNumber:
 
 
 def _changes(figure: str) -> list[str]:
-    """Say why the figure in figures/, from which the numbers are read, is out of date."""
+    """Return the reasons why a figure's PNG, the source of its numbers, is stale; [] if none."""
     path = paths.published_path(figure, "png")
     try:
         return verdicts.changes_to(read(path).record)
@@ -56,7 +56,7 @@ def _judge(quotes: list[QuotedNumber]) -> None:
 
 
 def audit(path: Path, quoted: Iterable[tuple[str, str]]) -> list[QuotedNumber]:
-    """Judge a manuscript's numbers against its project; without one, they are only read."""
+    """Return a verdict on each (name, value) that a paper quotes: "read" outside a project."""
     quotes = [QuotedNumber(*pair) for pair in sorted(quoted)]
     if quotes and (root := verdicts.root_of(path)):
         with contextlib.chdir(root):

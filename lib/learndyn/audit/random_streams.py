@@ -1,4 +1,4 @@
-"""Recomputed runs whose random numbers another version of learndyn drew.
+"""Comparing a recomputed run with one whose random numbers another version of learndyn drew.
 
 Versions may draw other numbers from the same seed, so a difference shows no fault. Such a run can
 be compared only statistically.
@@ -22,7 +22,7 @@ FALSE_ALARM = 1e-3
 
 
 def draws_random_numbers(request: Described) -> bool:
-    """Tell whether a request is for one of learndyn's simulators, or for a theory that samples."""
+    """Tell whether a computation is a built-in simulation, or a theory that uses random samples."""
     if request["kind"] == "simulation":
         return request["network"] != "experiment"
     if request["method"] == "early_stopping":
@@ -31,13 +31,13 @@ def draws_random_numbers(request: Described) -> bool:
 
 
 def explains_difference(old: RunRecord, new: RunRecord) -> bool:
-    """Tell whether two runs differ by more than rounding, and may have other random numbers."""
+    """Tell whether two results differ, use random numbers, and come from different versions."""
     may_differ = old["version"] != new["version"] and draws_random_numbers(new["request"])
     return may_differ and bool(fingerprints.differences(old["sketch"], new["sketch"]))
 
 
 def describe(old: RunRecord, new: RunRecord, dataset: xr.Dataset, file: Path | None) -> list[str]:
-    """Name both versions, and compare statistically if the old values are at hand."""
+    """Return lines that name both versions and, if possible, compare old and new statistically."""
     cause = (
         f"learndyn {old['version']} drew its random numbers, and this version ({new['version']}) "
         "may draw others from the same seed"
@@ -67,7 +67,7 @@ def _stored_run(record: RunRecord, file: Path) -> xr.Dataset | None:
 
 
 def _compare_means(old: xr.Dataset, new: xr.Dataset) -> str:
-    """Test each mean over runs with Student's t, with Bonferroni's correction for their number."""
+    """Return a line on whether old and new means agree, by t-tests with Bonferroni's correction."""
     runs, gaps = new.sizes["run"], {}
     for name in old.data_vars.keys() & new.data_vars.keys():
         a, b = old[name].variable, new[name].variable

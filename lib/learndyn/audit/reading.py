@@ -26,7 +26,7 @@ class Unreadable(Exception):
 
 
 class RecordedFile(NamedTuple):
-    """A file's record, and what is wrong with the file by that record, if anything."""
+    """A file's provenance record, and a message if the file no longer matches that record."""
 
     record: Record
     damage: str | None
@@ -82,7 +82,7 @@ FIGURE_READERS: dict[str, Callable[[bytes], Any]] = {
 
 
 def read(path: Path) -> RecordedFile:
-    """Return a figure's or a run's record, or raise `Unreadable`."""
+    """Return a figure's or a run's record and any damage to the file, or raise `Unreadable`."""
     suffix = path.suffix.lower()
     if not path.is_file():
         raise Unreadable("there is no such file")
@@ -119,7 +119,7 @@ def included(text: str) -> RecordedFile:
 
 
 def holds_record(path: Path) -> bool:
-    """Tell whether a picture, or one beside a CSV file, has a record, even a damaged one."""
+    """Tell whether a picture has a record, even a damaged one. For a CSV, check its pictures."""
     suffixes = FIGURE_READERS if path.suffix == ".csv" else [path.suffix]
     return any(b'"seal":"' in read_or_empty(path.with_suffix(suffix)) for suffix in suffixes)
 
@@ -128,7 +128,7 @@ _adapter = functools.cache(TypeAdapter)
 
 
 def _has_its_runs(record: Any) -> bool:
-    """Tell whether a record includes the runs that it read, and each search its schedule."""
+    """Tell whether a record includes every run that it read, and any optimal schedule it used."""
     runs = record.get("runs", {})
     for search in runs.values() if record["type"] == "run" else ():
         numbers = search["numbers"]
@@ -159,7 +159,7 @@ def _parse_record(text: str, record_type: type) -> Record:
 
 
 def _table(path: Path) -> RecordedFile:
-    """Check a CSV file, which holds no record, against the digest in a picture beside it."""
+    """Return the record of a picture beside a CSV file, checking the CSV against its digest."""
     for suffix in FIGURE_READERS:
         try:
             record = read(path.with_suffix(suffix)).record

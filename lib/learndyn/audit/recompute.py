@@ -35,23 +35,23 @@ SCHEDULE_TOLERANCE = 1e-3
 
 @dataclass
 class Recomputation:
-    """How one run, or the plot, compares with its record."""
+    """The outcome of computing one run again, or of redrawing the plot, against its record."""
 
     outcome: Outcome
     notes: list[str]
 
 
 class Recomputer:
-    """Repeats runs; one that several files share is repeated once."""
+    """Computes recorded runs again. A run that several files share is computed only once."""
 
     def __init__(self, code: Sequence[Path], limits: Limits) -> None:
         self.code, self.limits = code, limits
         self._done: dict[str, tuple[Recomputation, xr.Dataset | None]] = {}
 
     def __call__(self, record: Record, file: Path | None = None) -> dict[str, Recomputation]:
-        """Return the outcome of each run by its key, and of a figure's ``plot``.
+        """Return the outcome for each run by its cache key, and under "plot" for the redrawing.
 
-        The ``file`` that holds the record leads to the stored arrays, where there are any.
+        ``file`` is the audited file. It is used to find the old arrays, if they are still stored.
         """
         runs = record["runs"] if record["type"] == "figure" else {record["key"]: record}
         searches = {k: v for run in runs.values() for k, v in run.get("runs", {}).items()}
@@ -105,7 +105,7 @@ class Recomputer:
     def _compare_schedule(
         self, search: Request, record: RunRecord, recomputed: RunRecord
     ) -> tuple[Outcome, str]:
-        """Compare schedules by the E_g that they reach, since rounding moves the rates far more."""
+        """Return the outcome for an optimal schedule, by its E_g: rounding moves the rates more."""
         numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
         model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
         reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
@@ -117,7 +117,7 @@ class Recomputer:
         return "different", f"{cause}, and a search now finds {least:.4g}"
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
-        """Replace the files that the record names by those that the user passed with --code."""
+        """Return the recorded settings with the files of --code, and notes if that code differs."""
         request = copy.deepcopy(record["request"])
         for function in in_files(request):
             named = str(function.get("file"))
@@ -136,7 +136,11 @@ class Recomputer:
 
 
 def _compare_arrays(record: RunRecord, recomputed: RunRecord) -> tuple[Outcome, str]:
-    """Judge a run whose bits differ: by rounding, by the solver's drift, then by stated errors."""
+    """Return "equal" or "different", and a note, for a run that is not bit for bit the same.
+
+    It is equal if it agrees within rounding, the solver's variation between CPUs, or the solver's
+    own error estimates.
+    """
     old, new, request = record["sketch"], recomputed["sketch"], recomputed["request"]
     if not fingerprints.differences(old, new):
         floor = f"absolute below {fingerprints.FLOOR:g}"
@@ -156,7 +160,7 @@ def _compare_arrays(record: RunRecord, recomputed: RunRecord) -> tuple[Outcome, 
 
 
 def validated_request(described: Described, limits: Limits) -> Request:
-    """Return a record's request, after the same checks and limits as a figure file gets."""
+    """Return a recorded computation as a `Request`, with a figure file's checks and limits."""
 
     def validate(model: Any, options: Mapping[str, Any]) -> Request:
         if described["kind"] == "analysis":
@@ -186,7 +190,7 @@ def _any_matches(files: Mapping[str, bytes], record: FigureRecord) -> bool:
 
 
 def _redraw(record: FigureRecord, datasets: Mapping[str, xr.Dataset]) -> Recomputation:
-    """Draw the figure from identical runs, and compare its bytes through the checksum."""
+    """Draw the figure again, and return how its bytes and numbers compare with the record."""
     recipe = records.recipe_of(record)
     try:
         for panel in recipe["layout"]["panels"]:

@@ -1,4 +1,4 @@
-"""Reconstructing the keys of a figure file from its layout and the requests of its runs."""
+"""Reconstructing the YAML data of a figure file from its recorded layout and runs."""
 
 import contextlib
 import copy
@@ -26,7 +26,7 @@ CURVE_ONLY_KEYS = {"label", "name", "line", "color", "marker", "given", "data"}
 MAX_POINTS_TRIED = 1002
 """How many points a range may have had before its values were rounded to fewer."""
 SHARED_SECTIONS = ("parameters", "model", "time", "simulation")
-"""Sections whose keys move up to the panel or the figure, if all curves below share them."""
+"""The settings that move up to the panel or the figure, if all its curves share them."""
 
 
 def _compact(value: Any) -> Any:
@@ -41,7 +41,7 @@ def _compact(value: Any) -> Any:
 
 
 def _with_numbers(value: Any, key: str = "") -> Any:
-    """Return a value of a figure file, which is read as text, with its numbers as numbers."""
+    """Return YAML data that was read as text, with its numeric strings converted to numbers."""
     if isinstance(value, dict):
         return {name: _with_numbers(item, name) for name, item in value.items()}
     if isinstance(value, list):
@@ -69,7 +69,7 @@ def _non_default(values: Mapping[str, Any], description: type[Frozen], *skip: st
 def _grid(
     line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)
 ) -> Keys:
-    """Return the range that gives a line and its markers, once they are rounded to ``steps``."""
+    """Return grid keys (start, stop, ...) that give these points once rounded to ``steps``."""
     known = list(line or markers)
 
     def reproduces(points: Sequence[float], wanted: Sequence[float], step: float) -> bool:
@@ -105,7 +105,7 @@ def _set(values: Any, path: Sequence[str | int], leaf: Any) -> None:
 
 
 def _move_up(parent: Keys, children: Sequence[Keys]) -> None:
-    """Move to the parent the keys of each section that all its children share."""
+    """Move the settings that all curves or panels in ``children`` share up into ``parent``."""
     for section in SHARED_SECTIONS:
         sections = [child[section] for child in children if child.get(section) is not None]
         first = sections[0] if sections else {}
@@ -127,7 +127,7 @@ def _move_up(parent: Keys, children: Sequence[Keys]) -> None:
 
 
 class Reconstruction:
-    """Builds the keys of a figure file. Each curve is listed, since a layout keeps no sweep."""
+    """Builds the data of a figure file. Each curve is listed, since a layout keeps no sweep."""
 
     def __init__(self, layout: Layout, runs: Mapping[str, RunRecord]) -> None:
         self._layout = layout
@@ -275,13 +275,13 @@ def _number(entry: Any) -> Keys:
 
 
 def _panel_group(panel: Panel) -> object:
-    """Return a key that groups the axes into which one panel of fields or matrices was split."""
+    """Return a `groupby` key that joins the subplots of one panel of fields or matrices."""
     is_split = panel.plot in ("fields", "matrix")
     return (panel.plot, panel.frame, panel.curves) if is_split else id(panel)
 
 
 def _varied(axis: str) -> str:
-    """Return a figure file's name for an axis of a request's grid."""
+    """Return a figure file's name for a varied key that `Request.over` calls ``axis``."""
     part, _, key = axis.partition(".")
     if part == "model" or key == "N":
         return key
@@ -295,7 +295,7 @@ def _analysis(request: Described) -> Keys:
 
 
 def _sections(request: Described, plot: str) -> Keys:
-    """Return the sections that give a request, but for its times."""
+    """Return the figure file's ``model``, ``theory`` etc. for a recorded run, without ``time``."""
     network, kind = lookup.network(request["network"]), request["kind"]
     if kind == "analysis":
         return {"model": _non_default(request["model"], network.model), kind: _analysis(request)}

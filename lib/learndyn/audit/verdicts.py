@@ -30,7 +30,7 @@ VERDICTS, OUTCOMES = typing.get_args(Verdict), typing.get_args(Outcome)
 
 @dataclass
 class Finding:
-    """The outcome for one file. The verdict is ``read`` where there is no project to compare."""
+    """The verdict on one file. It is ``read`` if there is no project to compare the file with."""
 
     file: str
     verdict: Verdict
@@ -47,7 +47,7 @@ class ManuscriptFinding(Finding):
 
 
 def audit(path: Path) -> Finding:
-    """Judge a file against the project that it lies in, or else the one around this folder."""
+    """Return the verdict on a file, against its own project or else the working folder's."""
     if path.name in (each.name for each in numbers.FILES) and path.is_file():
         return _numbers(path)
     return _judge(path)
@@ -67,7 +67,7 @@ def _verdict(damage: list[str], changes: list[str], root: Path | None) -> Verdic
 
 
 def _judge(path: Path, included_record: str | None = None) -> Finding:
-    """Judge a file, or the record of a figure that it includes."""
+    """Return the verdict on a file, or on ``included_record``, of a figure inside that file."""
     try:
         record, problem = included(included_record) if included_record else read(path)
     except Unreadable as reason:
@@ -83,7 +83,7 @@ def _judge(path: Path, included_record: str | None = None) -> Finding:
 
 
 def _numbers(path: Path) -> Finding:
-    """Judge numbers.tex or numbers.json by the figures that they are read from."""
+    """Return the verdict on numbers.tex or numbers.json, from the figures behind its values."""
     data, root, changes = read_or_empty(path), root_of(path), list[str]()
     is_unedited = numbers.is_unedited(data, path.with_suffix(".tex"))
     damage = [] if is_unedited else ["it is not as it was written"]
@@ -99,7 +99,7 @@ def _numbers(path: Path) -> Finding:
 
 
 def _misplaced(path: Path, record: Record) -> list[str]:
-    """Say so if a file has the name of another run or figure than the one in its record."""
+    """Return a message if a file's name is that of another run or figure than its record's."""
     folder = path.parent.resolve()
     if record["type"] == "run":
         renamed = folder.parent == (paths.RESULTS / "runs").resolve() and path.stem != record["key"]
@@ -112,7 +112,7 @@ def _misplaced(path: Path, record: Record) -> list[str]:
 
 
 def damaged_runs(kinds: Mapping[str, str]) -> list[str]:
-    """Say which of these cached runs, given by key and kind, are damaged."""
+    """Return a message for each damaged run in the cache, among these {cache key: kind}."""
     messages = []
     for key, kind in kinds.items():
         try:
@@ -124,7 +124,7 @@ def damaged_runs(kinds: Mapping[str, str]) -> list[str]:
 
 
 def changes_to(record: Record) -> list[str]:
-    """Say what has changed in the project since a record was made."""
+    """Return a message for each change since a record was made that makes its result stale."""
     try:
         if record["type"] == "figure":
             if waiting := configured().pending_rules(record["name"]):
@@ -157,7 +157,7 @@ class BuildForecast:
 
 
 def forecast(project: Project, name: str) -> BuildForecast:
-    """Return a figure's state and the jobs that it needs. No file is changed."""
+    """Return whether a figure is current, stale etc., and the jobs it needs. Nothing is written."""
     waiting = configured().pending_rules(name)
     try:
         now = plan(project, name)

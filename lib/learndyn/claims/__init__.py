@@ -1,1 +1,1 @@
-"""Executable checks of the sources' statements, and of each figure's simulation against theory."""
+"""Numerical checks of statements in the two source texts, and of simulation against theory."""

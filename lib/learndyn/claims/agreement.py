@@ -44,7 +44,7 @@ def _quantile(runs: int, chance: float) -> float:
 
 
 def _z_score(marker: Marker) -> float:
-    """Return the unexplained gap in standard errors, or 0 if that cannot be told."""
+    """Return the gap beyond finite-N and interpolation effects, in standard errors; at least 0."""
     allowed = marker.interpolation + FINITE_SIZE * abs(marker.theory) / marker.N
     gap = abs(marker.simulation - marker.theory) - allowed
     distance = gap / math.hypot(
@@ -54,7 +54,7 @@ def _z_score(marker: Marker) -> float:
 
 
 def _relative(gap: float, marker: Marker) -> float:
-    """Return a gap as a fraction of the marker's scale; inf if it is unknown."""
+    """Return ``gap`` divided by `Marker.scale`, or inf if the gap or the scale is unusable."""
     if gap == 0:
         return 0.0
     return gap / marker.scale if marker.scale and math.isfinite(gap) else math.inf
@@ -70,7 +70,7 @@ def _bound(marker: Marker) -> float:
 
 
 def _runs_needed(marker: Marker, alarm: float) -> int | None:
-    """Return how many runs would decide one of the two tests; None if more would not help."""
+    """Return how many runs would show agreement or disagreement; None if more would not help."""
     if marker.runs == 1:
         return FEWEST_RUNS
     allowed = MARGIN - _relative(marker.method_error + marker.interpolation, marker)
@@ -85,7 +85,7 @@ def _runs_needed(marker: Marker, alarm: float) -> int | None:
 
 
 def _why_undecidable(marker: Marker) -> str:
-    """Say why more runs would not decide a marker."""
+    """Return why more runs would show neither agreement nor disagreement at a marker."""
     if not math.isfinite(marker.simulation):
         return "the simulation has no finite value there"
     if not marker.scale or _relative(marker.stderr, marker) > 1:
@@ -109,7 +109,7 @@ def _entry(marker: Marker) -> dict[str, Any]:
 
 
 def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
-    """Name the marker that is furthest from a decision, and what would decide it."""
+    """Return the record's entries for the least decided marker, with runs needed or a reason."""
     needs = [(_runs_needed(marker, alarm), marker) for marker in markers]
     if undecidable := [marker for needed, marker in needs if needed is None]:
         worst = max(undecidable, key=_bound)
@@ -119,7 +119,7 @@ def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
 
 
 def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dict[str, Any]:
-    """Return the verdict on the series of each panel, with the marker that decides it."""
+    """Return whether a figure's simulation agrees with its theory, and the deciding marker."""
     markers = list(markers_of(layout, series, runs))
     tested = [marker for marker in markers if math.isfinite(marker.stderr)]
     if not tested:
@@ -148,7 +148,7 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
 
 
 def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
-    """Return a figure's entry for the ledger, without drawing it."""
+    """Return `judge`'s verdict on these panels, for results/claims.json, without drawing them."""
     layout = Layout(page={}, panels=panels)
     lettered = zip(string.ascii_lowercase, layout.panels, strict=False)
     series = {key: module_of(panel).tabulate(panel, panel.options, runs) for key, panel in lettered}

@@ -1,4 +1,4 @@
-"""A claim, and the verdict that follows from comparing its numbers."""
+"""Checking a statement from a source text (a claim) against computed numbers."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -30,13 +30,13 @@ def _text(values: Any) -> str:
 
 
 def near(what: str, source: Any, computed: Any, tolerance: float) -> Check:
-    """Check numbers against the source's, to an absolute tolerance."""
+    """Return a check that the computed numbers are within an absolute tolerance of the source's."""
     passed = bool(np.all(np.abs(np.asarray(computed) - np.asarray(source)) <= tolerance))
     return Check(what, f"{_text(source)} (to {tolerance:.2g})", _text(computed), passed)
 
 
 def between(what: str, computed: Any, low: float = -math.inf, high: float = math.inf) -> Check:
-    """Check that numbers lie strictly within the bounds that a qualitative statement implies."""
+    """Return a check that the computed numbers lie strictly between ``low`` and ``high``."""
     passed = bool(np.all((low < np.asarray(computed)) & (np.asarray(computed) < high)))
     bounds = {"above": low, "below": high}
     ends = [f"{word} {end:g}" for word, end in bounds.items() if math.isfinite(end)]
@@ -44,7 +44,7 @@ def between(what: str, computed: Any, low: float = -math.inf, high: float = math
 
 
 def control(check: Check) -> Check:
-    """Mark a check as our correction. A source is called wrong only if such a check passes."""
+    """Return the check, marked as a test of our correction. Calling a source wrong needs one."""
     return replace(check, control=True)
 
 
@@ -78,7 +78,7 @@ class Claims:
         return lambda checks: self._claims.append((name, statement, checks))
 
     def examine(self) -> list[dict[str, Any]]:
-        """Compute every claim, and return its entry for the ledger."""
+        """Run the checks of every claim, and return the entries for results/claims.json."""
         found = judge(self._calibration)
         missed = [check["what"] for check in found["checks"] if not check["passed"]]
         cause = f"a solver misses known values: {'; '.join(missed)}" if missed else found["reason"]
@@ -90,9 +90,10 @@ class Claims:
 
 
 def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
-    """A claim holds if all its checks pass, is an erratum if none does, and else holds partly.
+    """Return a claim's verdict: "holds", "partly" or "erratum" if all, some or no checks pass.
 
-    So a claim that fails only in special cases needs a check of the ordinary ones as well.
+    So a claim that fails only in special cases needs a check of the ordinary ones as well. The
+    verdict is "not checked" after an exception, or if no `control` confirms a failure.
     """
     checks: list[Check] = []
     reason = None

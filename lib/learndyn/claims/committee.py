@@ -1,4 +1,4 @@
-"""What the lectures say of gradient descent in a linear unit and a soft committee machine."""
+"""Checks of what the lectures say of gradient descent in linear units and soft committees."""
 
 import math
 import warnings
@@ -49,7 +49,7 @@ def _random_students(K: int, M: int, N: int) -> tuple[Any, Any, Any]:
 
 
 def _rank(function: Any, point: Any) -> int:
-    """Return the number of directions in which a function changes at a point."""
+    """Return the rank of a function's Jacobian at a point, by central differences."""
     steps = 1e-6 * np.eye(len(point))
     jacobian = [(function(point + step) - function(point - step)) / 2e-6 for step in steps]
     return int(np.linalg.matrix_rank(np.array(jacobian), tol=1e-7))
@@ -168,7 +168,7 @@ def _() -> Checks:
 @claim("G11", "A fixed point at which all student units are equal always exists.")
 def _() -> Checks:
     def change(eta: float, Q: float, R: float, t: float = 1e-3) -> tuple[float, float]:
-        """Return dQ/dt and dR/dt of two equal students, each with the overlaps R."""
+        """Return dQ/dt and dR/dt of two identical student units, with all teacher overlaps R."""
         with warnings.catch_warnings(action="ignore"):  # that they cannot specialise
             later = solve(_model(eta=eta, Q0=np.full((2, 2), Q), R0=R), t)
         return (later.Q.values.flat[0] - Q) / t, (later.R.values.flat[0] - R) / t
@@ -178,7 +178,7 @@ def _() -> Checks:
         return math.hypot(*change(eta, point.Q.values.flat[0], point.R.values.flat[0], 1))
 
     def growth(Q: float, eta: float) -> float:
-        """Return dQ/dt, where R is at rest or as near to it as it can be."""
+        """Return dQ/dt at the R where dR/dt = 0, or at the largest possible R if there is none."""
         most = math.sqrt(Q / 2) * (1 - 1e-9)
         if change(eta, Q, most)[1] > 0:
             return change(eta, Q, most)[0]
@@ -210,7 +210,7 @@ def _() -> Checks:
 )
 def _() -> Checks:
     def ratio(sign: int) -> float:
-        """Return the difference in length, over what the formula predicts."""
+        """Return the difference of two plateau lengths, divided by the formula's prediction."""
         a, b = (analyses.plateau_length(_model(R0=[[0, X], [sign * X, 0]])) for X in (1e-3, 1e-4))
         return ((b.plateau_length - a.plateau_length) * a.escape_rate).item() / math.log(10)
 

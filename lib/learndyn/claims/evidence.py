@@ -8,7 +8,7 @@ Entry = Mapping[str, Any]
 
 
 def place(entry: Entry) -> str:
-    """Name the marker that decided a verdict, with both its values."""
+    """Return the panel, curve and position of the deciding marker, with simulation and theory."""
     where = ", ".join(filter(None, [f"panel {entry['panel']}", entry["curve"]]))
     simulation = "not finite" if entry["simulation"] is None else f"{entry['simulation']:.4g}"
     values = f"{simulation} against {entry['theory']:.4g}"
@@ -16,7 +16,7 @@ def place(entry: Entry) -> str:
 
 
 def evidence(entry: Entry) -> str:
-    """Say how large the gap is shown to be, or what would show it."""
+    """Return in words how far simulation is from theory, or what it would take to tell."""
     if entry["verdict"] == "not checked":
         return entry["reason"]
     if entry["verdict"] == "disagree":

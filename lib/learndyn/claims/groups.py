@@ -19,7 +19,7 @@ def expected(claim: str) -> str:
 
 
 def modules(group: str) -> list[str]:
-    """Return a group's module and those of its methods, all of which its cache key must cover."""
+    """Return the modules of a group of claims and of its methods, for the group's cache key."""
     network, names = GROUPS[group]
     entry = lookup.network(network)
     methods = {**entry.solvers, **entry.simulators, **lookup.analyses(network)}

@@ -1,4 +1,4 @@
-"""What Rae, Sollich and Coolen say of Hebbian learning. Their equations are cited as (22)."""
+"""Checks of Rae, Sollich and Coolen on Hebbian learning. Numbers like (22) are their equations."""
 
 import math
 from typing import Any
@@ -31,7 +31,10 @@ def _extremum(model: Perceptron, gamma: float) -> int:
 
 
 def _mispredicted(teacher: dict[str, float], rho: float, general: bool = False) -> int:
-    """Count the random settings in which (22) and (23), or our ``general`` conditions, miss."""
+    """Count the 50 random models' turning points of E_g that (22) and (23) predict wrongly.
+
+    With ``general``, our corrected conditions replace (23).
+    """
     random, misses = np.random.default_rng(0), 0
     for _ in range(50):
         alpha, eta, gamma = np.exp(random.uniform(-1.5, 1, 3))

@@ -27,7 +27,7 @@ def _order(claim: Entry) -> tuple[int, int]:
 
 
 def compose(parts: Sequence[Entry]) -> dict[str, bytes]:
-    """Return the two files, by extension, from the records of the jobs that examined them."""
+    """Return the bytes of claims.json and claims.md by extension, from the cached checks."""
     found = sorted((claim for part in parts for claim in part.get("claims", ())), key=_order)
     claims = [{**claim, "expected": expected(claim["id"])} for claim in found]
     agreement = [
@@ -42,7 +42,7 @@ def compose(parts: Sequence[Entry]) -> dict[str, bytes]:
 
 
 def surprises(ledger: Entry) -> list[str]:
-    """Name each verdict that is not the expected one."""
+    """Return a message for each claim whose verdict is not the one that `groups` expects."""
     return [
         f"{claim['id']} is '{claim['verdict']}', not '{claim['expected']}': "
         f"{claim['reason'] or claim['computed_value']}"

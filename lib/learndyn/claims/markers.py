@@ -1,4 +1,4 @@
-"""Pairing each marker of a simulation with the value of its theory at the same place."""
+"""Pairing each simulated point of a plot (a marker) with the theory's value at the same place."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from learndyn.figures.plots.series import Runs, Series
 from learndyn.numerics.arrays import Array
 
 NEAR_ZERO = 0.1
-"""On a linear axis, a marker's scale is at least this fraction of its curve's largest value."""
+"""On a linear axis, `Marker.scale` is at least this fraction of the curve's largest value."""
 BIN_GROUPS = 10
 """A histogram is compared in this many groups of bins of equal mass, as its tails are noisy."""
 ROUNDING = 1e-14
-"""A standard error up to this is only rounding: all runs gave the same."""
+"""A standard error up to this is only rounding: all runs gave the same value."""
 
 
 @dataclass(frozen=True)
 class Marker:
-    """A mean over runs, and all that is needed to compare it with its line."""
+    """One simulated point, a mean over runs, with all that is needed to compare it with theory."""
 
     panel: str
     curve: str
@@ -37,17 +37,20 @@ class Marker:
     noise: float
     """The standard error, or a larger estimate where the runs understate it, as in an empty bin."""
     method_error: float
-    """The sum of the errors that the solver and the simulator state."""
+    """The sum of the solver's and the simulator's estimates of their numerical errors."""
     interpolation: float
     """The error of interpolating the theory between its points."""
     scale: float
-    """The value to which the gap is relative: the theory's, or more where that is near 0."""
+    """The divisor of a relative gap: |theory|, or a larger floor where the theory is near 0."""
     needs_bound: bool
-    """False for a histogram's single bins, and where the axes hide both marker and line."""
+    """Whether it counts towards ``agree``: not if it is a single bin, or is off the axes."""
 
 
 def _interpolate(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
-    """Return the theory at x, or its mean over bins there, and the error of that; NaN outside."""
+    """Return the theory at x, or its mean over bins at x, and the interpolation error.
+
+    Both are NaN outside the range of the theory's line.
+    """
     if np.array_equal(line.x, x) and not bins:
         return line.value, np.zeros(len(x))
     if np.isin(x, line.x).all() and not bins:
@@ -102,7 +105,7 @@ def _scales(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) 
 
 
 def _outside(panel: Panel, x: Array, *values: Array) -> np.ndarray:
-    """Tell where x is beyond the limits of the axes, or all values are beyond the same limit."""
+    """Return a mask of the points whose x, or all of whose values, lie beyond one axis limit."""
     outside = np.zeros(len(x), bool)
     if panel.plot != "matrix":
         for (low, high), each in (panel.frame.xlim, [x]), (panel.frame.ylim, values):

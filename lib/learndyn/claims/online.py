@@ -1,4 +1,4 @@
-"""What the lectures say of on-line learning in a perceptron. Their alpha is our t."""
+"""Checks of what the lectures say of on-line learning in a perceptron. Their alpha is our t."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""A figure's layout: all that drawing needs, with overrides applied. Its record stores it."""
+"""A figure's layout: all that drawing needs from its figure file, with overrides applied."""
 
 import contextlib
 from typing import Annotated, Any, Literal, Self, TypedDict
@@ -24,7 +24,7 @@ PLACES = (
 
 
 def _legend(*words: str) -> Any:
-    """Return the type of `legend`: true, false, or one of these words."""
+    """Return a validator for the key `legend`, which takes true, false, or one of these words."""
     truth = TypeAdapter(bool)
 
     def read(value: Any) -> Any:
@@ -111,53 +111,53 @@ class Page(Frozen):
 
 
 class CurveRun(Frozen):
-    """One use of a run by a curve. ``run`` is the cache key; it is empty for data or a formula."""
+    """A curve's reference to a result. ``run`` is its cache key, or "" for data or a formula."""
 
     run: str
     source: Source
     label: str = ""
-    """The label, if the run is a guide."""
+    """The legend's label, if the result is drawn as a guide (a thin line for comparison)."""
     at: float | None = None
     """The value of the scanned parameter, where the run is a single point."""
     constants: dict[str, Any] = {}  # noqa: RUF012
     """The parameters that the panel's formulas use; over a grid, a list of values for each."""
     accuracy: dict[str, tuple[float, float]] = {}  # noqa: RUF012
-    """Of an analysis: the relative and the absolute error that it declares for each quantity."""
+    """For an analysis: the relative and absolute numerical error of each quantity."""
 
 
 class Table(Frozen):
-    """The numbers of a curve of data."""
+    """The points that a curve takes from the user's data file."""
 
     path: str
     digest: str
     keys: dict[str, JsonValue]
-    """How the file was read."""
+    """The options with which the file was read, such as its columns."""
     x: tuple[float, ...]
     y: tuple[float, ...]
     stderr: tuple[float, ...] | None = None
 
 
 class Guide(Frozen):
-    """A guide that is the user's function of x."""
+    """A thin line for comparison, given by the user's formula or function of the x axis."""
 
     label: str
     of: dict[str, JsonValue]
-    """The function."""
+    """The formula, or the Python file and the function's name."""
     variable: str
-    """What a formula calls x."""
+    """The formula's name for the position on the x axis, such as ``t``."""
     x: tuple[float, ...]
     """Where to compute it; if empty, across the panel."""
     constants: dict[str, Any]
-    """Its other arguments, each a number or one for each x."""
+    """The function's other arguments, each a number or a list with a number for each x."""
 
 
 class Curve(Frozen):
     """One model's theory, simulation and guides."""
 
     label: str
-    """For the legend; it may hold $math$."""
+    """Its name in the legend, which may hold $math$."""
     name: str
-    """For the table."""
+    """Its name in the CSV."""
     line: Line | None
     uses: tuple[CurveRun, ...]
     color: str | None = None
@@ -165,14 +165,14 @@ class Curve(Frozen):
     data: Table | None = None
     guides: tuple[Guide, ...] = ()
     parameters: dict[str, Any] = {}  # noqa: RUF012
-    """This field and those below are not drawn. They record how the file gave the model."""
+    """The figure file's `parameters`. From here on, attributes serve only the audit."""
     links: tuple[tuple[tuple[str | int, ...], str], ...] = ()
-    """Each (key, formula)."""
+    """(path in the figure file, formula) for each value that is given by a formula."""
     varied: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     """The path and digest of each data file from which the model takes numbers."""
     written: tuple[tuple[str, str], ...] = ()
-    """(key, JSON as written) for each key with such a file, or with a varied list of formulas."""
+    """(key, JSON as written) for each key with a data file, or with a varied list of formulas."""
 
 
 Formulas = list[tuple[str, str, list[str]]]
@@ -180,7 +180,7 @@ Formulas = list[tuple[str, str, list[str]]]
 
 
 class CurvesView(TypedDict):
-    """A record of format 1 has only ``show`` and ``difference``."""
+    """The drawing options of a panel of curves. Format 1 has only ``show`` and ``difference``."""
 
     show: list[str]
     derived: Formulas
@@ -198,7 +198,7 @@ class OwnView(CurvesView):
 class ScanView(TypedDict):
     show: list[str]
     names: list[str]
-    """If the varied key takes names, those at 1, 2, and so on."""
+    """If the scan is over names instead of numbers, those drawn at x = 1, 2, and so on."""
     derived: Formulas
     summary: str
     abscissa: str
@@ -230,12 +230,12 @@ class FieldsView(TypedDict):
 
 
 class Panel(Frozen):
-    """One pair of axes."""
+    """One subplot."""
 
     plot: str
     frame: Frame
     options: dict[str, JsonValue]
-    """The options of its kind: one of the views above."""
+    """The drawing options of its kind of plot: one of the ``...View`` classes above."""
     curves: tuple[Curve, ...]
 
     @property
@@ -246,7 +246,7 @@ class Panel(Frozen):
 
 
 class Quoted(Frozen):
-    """Where a number for the text is to be read. Panels and curves count from 0."""
+    """Where in the figure to read a number that a paper quotes. Panels and curves count from 0."""
 
     panel: int
     curve: int

@@ -4,8 +4,10 @@ import re
 import unicodedata
 
 MATH = re.compile(r"((?<!\\)\$(?=\S)[^$\n]+(?<=[^\s\\])\$(?!\d))")
-"""As in Markdown, math has no space just inside its dollars and no digit just after them, so that
-"$5 or $6" stays as it is."""
+"""Matches ``$math$``, but not "$5 or $6".
+
+As in Markdown, math has no space just inside its dollars, and no digit just after them.
+"""
 SYMBOLS = {
     "E_g": r"E_\mathrm{g}",
     "E_p": r"E_\mathrm{p}",

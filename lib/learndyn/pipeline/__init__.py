@@ -1,1 +1,1 @@
-"""Building figures with Snakemake: planning, jobs, the cache, and what is published."""
+"""Building figures with Snakemake: planning, jobs, the cache, and writing to figures/."""

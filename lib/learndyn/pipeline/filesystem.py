@@ -41,7 +41,7 @@ def explain(error: OSError) -> str:
 
 
 def prepare_output_folders() -> None:
-    """Check permissions and free space first, or Snakemake would fail with a traceback."""
+    """Raise a plain error if outputs cannot be written, before Snakemake prints a traceback."""
     logging.raiseExceptions = False  # or a full disk prints a traceback for each log line
     existing = [
         path for pattern in OUTPUT_FOLDERS for path in Path().glob(pattern) if path.is_dir()
@@ -57,7 +57,7 @@ def prepare_output_folders() -> None:
 
 
 def take_ownership(paths: Iterable[Path]) -> None:
-    """Replace a colleague's read-only files by copies, since Snakemake refuses such outputs."""
+    """Replace a colleague's read-only files by copies, as Snakemake fails on such outputs."""
     for path in filter(Path.is_file, paths):
         if path.stat().st_uid != os.getuid() and not os.access(path, os.W_OK):
             write_atomically(path, path.read_bytes())

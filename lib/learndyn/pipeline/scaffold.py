@@ -7,7 +7,7 @@ from learndyn.models.base import choose
 from learndyn.paths import FIGURE_FILES, SHIPPED, STARTER, STARTER_SNAKEFILE
 
 WITH_EXAMPLES = ("config/**/*", "profiles/**/*")
-"""The files that a new project gets. The rules stay in the package, and are upgraded with it."""
+"""The files that a new project gets. The Snakemake rules stay in the package."""
 WITHOUT_EXAMPLES = ("config/*.mplstyle", "config/*.json", "profiles/**/*")
 """The files that an empty project gets, beside those in starter/."""
 
@@ -26,9 +26,9 @@ PARTS = {"figures": "Snakefile", "manuscript": "workflow/rules/manuscript.smk"}
 
 
 def snakefile(part: str = "figures") -> str:
-    """Return the path of the workflow, for a project's own Snakefile to include.
+    """Return the path of learndyn's Snakemake rules, for a project's Snakefile to include.
 
-    The part ``"manuscript"``, included after the first, compiles NAME.tex into NAME.pdf.
+    The part ``"manuscript"``, included after the part ``"figures"``, compiles NAME.tex to NAME.pdf.
     """
     return str(SHIPPED / PARTS[choose("part", part, PARTS)])
 

@@ -1,11 +1,11 @@
-"""Writing a value on one line, for messages."""
+"""Formatting a value on one line, for messages."""
 
 import json
 from typing import Any
 
 
 def brief(value: Any) -> str:
-    """Write a value in the syntax of a figure file. Of a long list of numbers, give the ends."""
+    """Return a value as one line of YAML. A long list of numbers is shortened to its ends."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, dict):

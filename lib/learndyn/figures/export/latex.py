@@ -1,4 +1,4 @@
-"""Users' text and numbers for LaTeX."""
+"""Converting the user's text and numbers to LaTeX."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ IN_TEXT = {
 
 
 def _escaped(character: str) -> str:
-    """Any other space or control character becomes a space, and an invisible one is dropped."""
+    """Return a character for LaTeX text. Unusual spaces become plain; invisible ones vanish."""
     by_category = {"Zs": " ", "Zl": " ", "Zp": " ", "Cc": " ", "Cf": ""}
     return IN_TEXT.get(character) or by_category.get(unicodedata.category(character), character)
 
@@ -31,9 +31,9 @@ def _as_text(text: str) -> str:
 
 
 def as_latex(text: str) -> str:
-    r"""Return one line in which only known mathematics acts, for ``numbers.tex``.
+    r"""Return text as one line of LaTeX, with everything escaped but supported ``$math$``.
 
-    A character beyond ASCII goes to that file's ``\learndynchar``, as pdfLaTeX may lack it.
+    Each non-ASCII character is wrapped in the macro ``\learndynchar``, as pdfLaTeX may lack it.
     """
     parts = MATH.split(unicodedata.normalize("NFC", text.replace("\n", " ")))
     latex = "".join(
@@ -56,7 +56,7 @@ def as_plain(text: str) -> str:
 
 
 def rounded(value: float, stderr: float | None, digits: int, error: float | None = None) -> str:
-    """Return a number as math. A zero that is known only to within ``error`` shows that bound."""
+    """Return a rounded number as LaTeX math. A zero with a numerical ``error`` is 0 +- error."""
     if value == 0 and stderr is None and error:
         stderr, digits, error = error, 1, None
     text, spread, power = round_number(value, stderr, digits, error)
@@ -67,7 +67,7 @@ def rounded(value: float, stderr: float | None, digits: int, error: float | None
 
 
 def bare(value: float, stderr: float | None, digits: int, error: float | None) -> tuple[str, str]:
-    """Return a rounded value and its standard error as ``1.23e-7``; without one, that is empty."""
+    """Return a rounded value and its standard error (or "") as text such as ``1.23e-7``."""
     text, spread, power = round_number(value, stderr, digits, error)
     exponent = f"e{power}" if power else ""
     return text + exponent, "" if spread is None else spread + exponent

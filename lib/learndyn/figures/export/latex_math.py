@@ -1,4 +1,4 @@
-"""Users' mathematics, rewritten so that LaTeX compiles it. Only a fixed vocabulary passes."""
+"""Rewriting the user's mathematics as safe LaTeX. Only the commands listed here are accepted."""
 
 import itertools
 import re
@@ -64,7 +64,7 @@ def from_unicode(typed: str) -> str:
 
 
 class _Unsupported(Exception):
-    """The mathematics is malformed, or has a command outside the vocabulary."""
+    """The mathematics is malformed, or has a command that is not listed in this module."""
 
 
 class _Parser:
@@ -83,7 +83,7 @@ class _Parser:
         return self._tokens.pop() if self._tokens else ""
 
     def until(self, end: str) -> str:
-        """Read up to a closing token. A second script on one symbol gets an empty base."""
+        """Return the LaTeX up to the token ``end``. Put {} between two like scripts: x^a{}^b."""
         parts, scripts = [""], set[str]()
         while (token := self._next(skip_spaces=False)) != end:
             if token in ("^", "_", "'"):
@@ -116,7 +116,7 @@ class _Parser:
         return " " * (token[-1].isalpha() and "".join(self._tokens[-1:]).isalpha())
 
     def _item(self, token: str) -> str:
-        """Read a character, a group, or a command with its arguments."""
+        """Return the LaTeX of a character, a group, or a command with its arguments."""
         self._depth += 1
         if token in ("", "\\", *"}^_#&%~$") or self._depth > MAX_DEPTH:
             raise _Unsupported
@@ -173,7 +173,7 @@ class _Parser:
 
 
 def as_math(math: str) -> str | None:
-    """Return the LaTeX for the inside of ``$math$``, or None if it is to stay text."""
+    """Return the LaTeX for the inside of ``$math$``, or None if it is malformed or unsupported."""
     spaced = re.sub(r"[\s\0-\x1f\x7f]", " ", math[1:-1])
     try:
         return _Parser(spaced).until("")

@@ -22,16 +22,16 @@ ROUNDING = 1e-13
 INTERPOLATION_MARGIN = 2
 """A safety factor on the error of interpolation, which is only an estimate."""
 WITH_TOLERANCE = ("mean-field", "quadrature", "early_stopping")
-"""The methods whose error the key ``tolerance`` lowers."""
+"""The methods whose numerical error can be lowered with the option ``tolerance``."""
 
 
 class Reading(NamedTuple):
-    """A value of a series, and all that is known of its errors."""
+    """A value read from a plotted series, with its standard error and its numerical errors."""
 
     value: float
     stderr: float | None
     stated: float | None
-    """The error that its method states, if it states one."""
+    """The method's own estimate of its numerical error, or None if it has none."""
     interpolation: float = 0.0
 
     @property
@@ -44,13 +44,13 @@ class Reading(NamedTuple):
 
 
 def _supported(value: float, error: float, most: int) -> int:
-    """Return the most digits, up to ``most``, whose last is right to half a unit."""
+    """Return how many digits, up to ``most``, keep ``error`` within half a unit of the last."""
     counts = range(1, most + 1)
     return max((n for n in counts if error <= 0.5 * 10.0 ** last_place(value, n)), default=0)
 
 
 def _check_digits(quoted: Quoted, reading: Reading, method: str, is_one_run: bool) -> None:
-    """Raise `InputError`, with what to set, unless every digit that would be printed is right."""
+    """Raise `InputError`, with a remedy, unless every digit that would be printed is accurate."""
     if quoted.source == "simulation":
         if reading.stderr is None and not is_one_run:
             raise InputError(
@@ -88,7 +88,7 @@ def _matching(quoted: Quoted, series: Sequence[Series]) -> list[Series]:
 
 
 def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
-    """Return a quantity as the panel would draw it, with each run of a simulation."""
+    """Return the series that the panel would draw for a quantity, with each simulated run."""
     if panel.plot == "matrix" and "[" not in quoted.quantity:
         return []
     view = panel.options | {
@@ -102,7 +102,7 @@ def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
 
 
 def _part(whole: Series, part: str) -> Series:
-    """Return one run, or a quantile with the standard error that its order statistics give."""
+    """Return the series of one run, or of a quantile with its order-statistic standard error."""
     if part not in LEVELS:
         return replace(whole, value=whole.parts[part], stderr=None)
     level, found = LEVELS[part], []
@@ -116,7 +116,7 @@ def _part(whole: Series, part: str) -> Series:
 
 
 def _series(quoted: Quoted, panel: Panel, drawn: list[Series], runs: Runs) -> tuple[Series, bool]:
-    """Return the series to read, and whether it is one run that was asked for by its number."""
+    """Return the series that holds a quoted number, and whether it is one run, as E_g_run0 is."""
     found = _matching(quoted, drawn) or _tabulated(quoted, panel, runs)
     if not found and (named := PART.fullmatch(quoted.quantity)):
         whole = quoted.model_copy(update={"quantity": named[1] + (named[3] or "")})
@@ -130,10 +130,10 @@ def _series(quoted: Quoted, panel: Panel, drawn: list[Series], runs: Runs) -> tu
 
 
 def _interpolate(x: Array, values: Array, errors: Array | None, at: float) -> Reading:
-    """Interpolate a line with a cubic through the four nearest points.
+    """Return a line's value at ``at``, from a cubic through the four nearest points.
 
-    The error is its largest difference from any other parabola or cubic through points on both
-    sides. The nearest four points alone would not do: around a kink they can lie on one parabola.
+    The interpolation error is the largest difference from any other parabola or cubic through
+    points on both sides. The nearest four alone could miss a kink, by lying on one parabola.
     """
     order = np.argsort(x)
     x, values = x[order], values[order]
@@ -190,9 +190,9 @@ def _read(quoted: Quoted, each: Series) -> Reading:
 def quote(
     layout: Layout, series: Mapping[str, list[Series]], runs: Runs, check: bool = True
 ) -> dict[str, Any]:
-    """Return each number with its errors and digits, and the figure's two texts.
+    """Return the figure's caption, its settings, and each quoted number with errors and digits.
 
-    With ``check``, a number is refused if its method does not support its digits.
+    With ``check``, raise `InputError` if a number's numerical error is too large for its digits.
     """
     found: dict[str, Any] = {"caption": {"text": layout.page.caption}}
     found["settings"] = {"text": layout.settings}

@@ -39,7 +39,7 @@ def _rasterise(axes: Axes) -> None:
 
 
 def flatten(figure: Figure) -> None:
-    """Change a figure so that nothing translucent hides what lies below it."""
+    """Make a figure's translucent parts opaque in place, without hiding what lies below them."""
     for axes in figure.findobj(Axes):
         _rasterise(axes)
     for legend in figure.findobj(Legend):

@@ -16,12 +16,12 @@ def last_place(value: float, digits: int) -> int:
 def round_number(
     value: float, stderr: float | None, digits: int, error: float | None = None
 ) -> tuple[str, str | None, int]:
-    """Round to significant digits or, if there is a standard error, to the first digit of that.
+    """Round to ``digits`` significant digits, or to the first digit of a standard error.
 
-    Return the value and its standard error in units of 10**power, and then that power.
-    The ``error`` that a simulator states for its measurements is added to a standard error.
-    An exact zero is ``0``. A power of ten is used for very small or large numbers, and wherever
-    trailing zeros would otherwise look like significant digits.
+    Return the value and its standard error as text, in units of 10**power, and then that power. The
+    numerical ``error`` of a simulator's measurements is added to the standard error. An exact zero
+    is ``0``. The power is non-zero for very small or large numbers, and wherever trailing zeros
+    would otherwise look like significant digits.
     """
     if stderr:
         stderr += error or 0

@@ -11,7 +11,7 @@ COLUMNS = ("panel", "curve", "source", "quantity", "x", "y", "value", "stderr")
 
 
 def _text(text: str) -> str:
-    """Keep a spreadsheet from taking a label for a formula."""
+    """Return a label, prefixed with ' if a spreadsheet would read it as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
@@ -20,7 +20,7 @@ def _number(values: Array | None, i: int) -> str:
 
 
 def to_csv(panels: Mapping[str, Sequence[Series]]) -> bytes:
-    """Return a row for each number that is defined, from the series of each panel by its letter."""
+    """Return a CSV with a row for each value that is not NaN, given the series by panel letter."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(COLUMNS)

@@ -1,4 +1,4 @@
-"""The ticks and marks of a pair of axes, and limits that it shares with its neighbours."""
+"""The ticks and marks of a subplot, and the axis limits that it shares with its neighbours."""
 
 import functools
 import math
@@ -80,7 +80,7 @@ def integer_ticks(axis: Axis, values: Array) -> None:
 
 
 def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:
-    """Draw marks, and extend any automatic limits to include them."""
+    """Draw the lines and texts of a panel's `marks`, and extend automatic limits to show them."""
     line: dict[str, Any] = {"color": "0.4", "linewidth": 0.6, "linestyle": (0, (3, 2))}
     text: dict[str, Any] = {"color": "0.2", "size": "small", "textcoords": "offset points"}
     if on_colour:
@@ -130,7 +130,10 @@ def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[lis
 def share(
     all_axes: Sequence[Axes], panels: Sequence[Panel], columns: int, which: str
 ) -> Mapping[Axes, bool]:
-    """Give neighbours one range. Return, for axes that share y, whether their top is automatic."""
+    """Give neighbouring subplots the same range on the axis ``which``: "x", "y" or "both".
+
+    Return, for each subplot that now shares y, whether its upper limit is automatic.
+    """
     count = len(panels)
     lines = {
         "y": [range(first, min(first + columns, count)) for first in range(0, count, columns)],

@@ -20,11 +20,11 @@ from learndyn.models.functions import formula as formulas
 Arguments = dict[str, xr.DataArray]
 
 GUIDE_POINTS = 201
-"""The points of a guide that has no grid."""
+"""The number of points at which a guide's function is evaluated, unless it has a grid."""
 
 
 def evaluate(text: str, values: Mapping[str, Any]) -> Array:
-    """Return a formula at each element. It is NaN where it, or any value, is undefined."""
+    """Evaluate a formula elementwise. The result is NaN where it or any argument is undefined."""
     formula = formulas.parse(text, tuple(values))
     arrays = np.broadcast_arrays(*(np.asarray(each, float) for each in values.values()), 0.0)[:-1]
     found = np.full(arrays[0].shape if arrays else (), math.nan)
@@ -36,7 +36,7 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Array:
 
 
 def _propagated_error(text: str, values: Arguments, errors: Arguments) -> Array:
-    """Return a formula's error: the sum of its changes as each argument moves by its error."""
+    """Return a formula's numerical error: the sum of its changes as each argument is shifted."""
     value = evaluate(text, values)
     total = np.zeros(value.shape)
     for name, error in errors.items():
@@ -58,7 +58,7 @@ def _argument_errors(run: xr.Dataset, names: Sequence[str]) -> Arguments | None:
 
 
 def _with_accuracy(run: xr.Dataset, use: CurveRun) -> xr.Dataset:
-    """Add the error that an analysis declares to any that its quadrature or sampling found."""
+    """Return the dataset with an analysis's declared accuracy added to each ``NAME_error``."""
     errors = {
         f"{name}_error": relative * abs(run[name]) + absolute + run.get(f"{name}_error", 0)
         for name, (relative, absolute) in use.accuracy.items()
@@ -68,7 +68,7 @@ def _with_accuracy(run: xr.Dataset, use: CurveRun) -> xr.Dataset:
 
 
 def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
-    """Return a run's dataset, extended by each of the panel's formulas whose arguments it has."""
+    """Return a run's dataset, plus each formula of the panel that its variables can evaluate."""
     run, added = _with_accuracy(runs[use.run], use), {}
     for name, (text, needed) in panel.derived.items():
         found = [each for n in needed if (each := _argument(run, use, n)) is not None]
@@ -88,7 +88,7 @@ def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
 
 
 def curve_runs(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
-    """Yield (curve, its index, its use of a run, the dataset) for each run of a panel."""
+    """Yield (curve, the curve's index, `CurveRun`, dataset) for each run of a panel."""
     for number, curve in enumerate(panel.curves):
         for use in curve.uses:
             yield curve, number, use, dataset(panel, use, runs)
@@ -136,7 +136,7 @@ def _x_range(series: Sequence[Series], log: bool) -> Array:
 
 
 def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
-    """Add the data and the user's guides. A guide that several curves share is added once."""
+    """Return ``computed``, plus series for data files and guide functions, each guide once."""
     data = []
     for number, curve in enumerate(panel.curves):
         if table := curve.data:

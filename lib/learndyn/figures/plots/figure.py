@@ -26,7 +26,7 @@ LINE_HEIGHT = 0.45
 MARGIN = 14
 """The millimetres of a panel's width or height that its ticks and labels take."""
 MIN_AXES_FRACTION = 0.4
-"""Warn if a pair of axes takes less than this fraction of its panel's width or height."""
+"""Warn if the plot area takes less than this fraction of its panel's width or height."""
 
 
 def _legend_of(panel: Panel, page: Page) -> bool | str:
@@ -34,7 +34,7 @@ def _legend_of(panel: Panel, page: Page) -> bool | str:
 
 
 def _has_negative_loss(panel: Panel, each: Series) -> bool:
-    """Tell whether a loss on a log scale falls below 0, by more than rounding or its error."""
+    """Tell whether a loss on a log scale is below 0, by more than its numerical error."""
     if panel.plot not in ("curves", "scan") or panel.frame.yscale != "log":
         return False
     is_loss = each.quantity.partition("[")[0] in ("E_g", "E_p", "E_tr", "E_task")
@@ -44,7 +44,7 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
 
 
 def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Runs) -> None:
-    """Refuse a quantity that an experiment did not return, which is known only once it has run."""
+    """Raise `InputError` if `show` names a quantity that the user's simulator did not return."""
     show: Any = panel.options.get("show")
     for number, curve in enumerate(panel.curves):
         for run in (runs[use.run] for use in curve.uses):
@@ -72,7 +72,7 @@ def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
 
 
 def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
-    """Return the figure, and the numbers in each panel by its letter."""
+    """Return the matplotlib figure, and the plotted series of each panel by the panel's letter."""
     count, page = len(layout.panels), layout.page
     columns = min(page.columns or (2 if count in (2, 4) else 3), count)
     rows = math.ceil(count / columns)

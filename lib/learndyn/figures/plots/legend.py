@@ -27,7 +27,7 @@ HEADROOM = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
 
 
 class PanelLegend(NamedTuple):
-    """A panel's own legend. ``place`` is True for any free place; ``may_grow`` allows headroom."""
+    """A panel's legend. ``place`` is True for any clear spot; ``may_grow`` lets ylim rise."""
 
     axes: Axes
     entries: list[LegendEntry]
@@ -104,7 +104,7 @@ def _place_below(axes: Axes, entries: Sequence[LegendEntry]) -> float:
 
 
 def _merged(entries: Sequence[LegendEntry]) -> list[LegendEntry]:
-    """Return each entry once. A line and a marker of one label and colour become one."""
+    """Return legend entries without duplicates, merging a line and a marker of equal label."""
     kept: list[LegendEntry] = []
     for handle, label in entries:
         for other in (each for each, text in kept if text == label):
@@ -139,9 +139,9 @@ def _place_shared(figure: Figure, entries: Sequence[LegendEntry]) -> float:
 def place_all(
     figure: Figure, own: Sequence[PanelLegend], shared: Sequence[LegendEntry], may_grow: bool
 ) -> None:
-    """Place each legend inside its axes if it fits, and else below them.
+    """Place the shared legend, and each panel's legend inside its axes or else below them.
 
-    A legend below moves the axes, so the others are then placed again.
+    A legend below a panel moves the axes, so the legends inside are then placed again.
     """
     if shared:
         needed = _place_shared(figure, _merged(shared))

@@ -22,7 +22,7 @@ THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
 NEAR = 0.02
 """Two markers overlap if they are closer than this fraction of the range of all markers."""
 MOST_PAIRS = 6
-"""The legend lists up to this many (curve, quantity) pairs; beyond that, the two separately."""
+"""With more (curve, quantity) pairs than this, a legend lists curves and quantities apart."""
 
 
 def _visible(axes: Axes, x: Array, values: Array) -> Array:
@@ -34,12 +34,12 @@ def _visible(axes: Axes, x: Array, values: Array) -> Array:
 
 
 def _drawn(axes: Axes, each: Series) -> Array:
-    """Return the values to draw. A log scale omits those that are smaller than their error."""
+    """Return the values to draw; on a log scale, NaN for those below their numerical error."""
     return _visible(axes, each.x, each.resolved if axes.get_yscale() == "log" else each.value)
 
 
 def _alternate_markers(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
-    """Where series overlap, show their markers alternately. Return a mask by each series' id."""
+    """Return which markers to show, by ``id(series)``, so that overlapping series take turns."""
     marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
     scale = axes.yaxis.get_transform()
     heights = {id(s): scale.transform(_drawn(axes, s)) for s in marked}

@@ -1,4 +1,4 @@
-"""The numbers of a panel. Both the picture and the table are made from these."""
+"""The plotted numbers of a panel. Both the picture and the CSV are made from these."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,12 +17,12 @@ Runs = Mapping[str, xr.Dataset]
 Estimate = tuple[xr.DataArray, xr.DataArray | None]
 
 THINNEST_BAND = 1e-4
-"""An error below this fraction of a line's height is hidden by the line, and is not drawn."""
+"""A numerical error below this fraction of a line's height is too thin to draw as a band."""
 
 
 @dataclass(frozen=True)
 class Series:
-    """One quantity of one curve, from one source."""
+    """One quantity of one curve, from one source: theory, simulation, data or a guide."""
 
     curve: Curve
     number: int
@@ -35,9 +35,9 @@ class Series:
     y: Array | None = None
     """The second coordinate, in a map."""
     error: Array | None = None
-    """The bound on the absolute error that the method states, apart from any standard error."""
+    """The method's bound on the absolute numerical error, apart from any standard error."""
     shows_error: bool = False
-    """Whether the CSV lists that error. For a theory, it is then also drawn as a band."""
+    """Whether the CSV lists ``error``. For a theory, it is then also drawn as a band."""
     samples: Array | None = None
     """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Series:
     """Its matplotlib keywords, which `styles.assign` fills in for the whole figure."""
 
     def with_parts(self) -> Iterator["Series"]:
-        """Yield this series, and then its parts and its error, as the CSV lists them."""
+        """Yield this series, then a series for each of its ``parts`` and for its ``error``."""
         yield self
         error = {"error": self.error} if self.shows_error and self.error is not None else {}
         for part, value in {**self.parts, **error}.items():
@@ -55,13 +55,13 @@ class Series:
 
     @property
     def resolved(self) -> Array:
-        """The values, with NaN where the error is too large to distinguish a value from 0."""
+        """The values, with NaN where the numerical error is at least as large as the value."""
         if self.error is None:
             return self.value
         return np.where(self.error >= np.abs(self.value), np.nan, self.value)
 
     def on_scale(self, log: bool) -> "Series":
-        """Return a copy with `shows_error` set if the error is visible on a linear or log scale."""
+        """Return a copy with `shows_error` set if ``error`` is large enough to see on the axis."""
         if self.error is None:
             return self
         size = np.abs(self.value)
@@ -109,7 +109,7 @@ def _standard_deviation(values: xr.DataArray) -> Estimate:
 
 
 def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
-    """Return a quantity and its error, or None if the run did not measure it.
+    """Return a quantity and its standard error (None for a theory), or None if it is absent.
 
     Of a simulation, ``Q`` is the mean over runs, and ``Q_std`` the standard deviation.
     """
@@ -125,20 +125,20 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
 
 
 def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
-    """Return the error that a method states for a quantity, or None if it states none."""
+    """Return the method's estimate of a quantity's numerical error, or None if it has none."""
     if dataset.attrs.get("method") == "experiment":  # the user's names follow no convention
         return None
     return select(dataset, summarised(quantity, "error"))
 
 
 def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
-    """Return the stated error of what `estimate` gives, and so of a simulation's mean."""
+    """Return `error_of` a quantity, averaged over the runs if the dataset is a simulation."""
     error = error_of(dataset, quantity)
     return None if error is None else _average(error)[0]
 
 
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
-    """Return the `Series.parts` of a quantity, joined over the datasets of its points."""
+    """Return a quantity's median and quartiles, or each run, concatenated over the datasets."""
     found = [select(dataset, quantity) for dataset in datasets]
     known = [each for each in found if each is not None]
     if summary == "mean" or not known or any("run" not in each.dims for each in known):
@@ -157,7 +157,7 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
 def read(
     curve: Curve, number: int, use: CurveRun, run: xr.Dataset, quantity: str, x: Array
 ) -> Series | None:
-    """Return a quantity along x, with its errors; None if the run lacks it. A constant repeats."""
+    """Return a quantity as a `Series` over x, repeating a constant; None if ``run`` lacks it."""
     if (found := estimate(run, quantity)) is None:
         return None
     value, errors = np.full(x.shape, found[0], float), (found[1], stated_error(run, quantity))

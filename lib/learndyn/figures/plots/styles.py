@@ -17,7 +17,7 @@ DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)
 GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
 MARKERS = ("D", "o", "s", "^", "v", "p", "X", "<", ">", "*", "P", "h", "d")
 MORE_COLOURS = ("#8c564b", "#7f7f7f", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c")
-"""These extend the style's palette, unless that is grey or also cycles through dashes."""
+"""Colours added to the style's palette, unless that is grey or also cycles through dashes."""
 
 
 def _cycle() -> list[dict[str, Any]]:
@@ -34,7 +34,7 @@ def has_own_shapes() -> bool:
 
 
 def _indices(groups: Sequence[Names], fixed: Mapping[Hashable, int]) -> dict[Hashable, int]:
-    """Number names from 0, so that none shares its number with another in any of its groups."""
+    """Return an index for each name, so that no two names in the same group have the same one."""
     places = dict(fixed)
     for name in dict.fromkeys(itertools.chain(*groups)):
         taken = {places.get(other) for group in groups if name in group for other in group}
@@ -55,7 +55,7 @@ def _explicit_style(curve: Curve) -> dict[str, Any]:
 
 
 def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
-    """Split the labels in two if they are all the pairs of two factors, as from a double sweep."""
+    """Return each label's two halves if the labels are all pairs of two swept keys; else {}."""
     pairs = {each.curve.label: each.curve.label.split(", ") for each in series}
     if any(len(pair) != 2 for pair in pairs.values()):
         return {}
@@ -64,7 +64,7 @@ def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
 
 
 def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> None:
-    """Fill in each series' ``style``. The panels ``together`` share a legend.
+    """Fill in each series' ``style``. ``together`` names the panels that share a legend.
 
     Colour distinguishes curves. Dashes and markers distinguish quantities, or else the values of
     the second key of a double sweep.

@@ -28,7 +28,7 @@ def _parses(math: str) -> bool:
 
 
 def literal(text: str) -> str:
-    """Return text for matplotlib, in which only well-formed ``$math$`` is special."""
+    """Return text for matplotlib, with every $ escaped except around well-formed ``$math$``."""
     parts = MATH.split(text)
     return "".join(
         part if i % 2 and _parses(part) else re.sub(r"\\?\$", r"\\$", part)
@@ -48,7 +48,7 @@ def quantity_label(panel: Panel, quantity: str) -> str:
 
 
 def axis_label(panel: Panel, quantities: Sequence[str]) -> list[str]:
-    """Return the names that an axis needs for these quantities."""
+    """Return the symbols for an axis of these quantities. Many matrix entries share one symbol."""
     bases = [name.partition("[")[0] for name in quantities]
     names = []
     for base, name in zip(bases, quantities, strict=True):

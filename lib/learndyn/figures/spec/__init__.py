@@ -1,1 +1,1 @@
-"""Reading the YAML of a project and its figures, to give layouts and the requests for runs."""
+"""Reading the YAML of a project and its figures into layouts, and the computations they need."""

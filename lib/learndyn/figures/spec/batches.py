@@ -26,7 +26,7 @@ def relative_size(model: Any, N: float, end: float) -> float:
 
 
 def as_fraction(model: Any, N: float, end: float) -> Any:
-    """Return the model with batch/N as its batch's fraction, unless that is negligible."""
+    """Return the model with ``batch: {fraction: batch/N}``, or unchanged if that is negligible."""
     if relative_size(model, N, end) <= NEGLIGIBLE:
         return model
     try:

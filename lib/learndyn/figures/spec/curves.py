@@ -15,10 +15,10 @@ from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import Path
 
 DRAFT_LIMITS = {"runs": 3, "N": 500}
-"""The largest simulation in a draft. A key is kept if the panel compares several values of it."""
+"""The caps on simulations in a draft (a quick preview), except for a key that a panel varies."""
 COMPUTED = ("theory", "simulation", "analysis", "experiment")
 DIGITS = range(6, 18)
-"""A label uses the fewest of these significant digits that distinguish it from the others."""
+"""A label uses the fewest of these significant digits that keep the panel's labels distinct."""
 UNUSED_KEY_WARNING = (
     "a swept or varied key does not reach the experiment, which gives the same at each value. Pass "
     "it on with a formula in experiment.parameters, or give the other curves a sweep of their own"
@@ -29,7 +29,7 @@ Changes = Sequence[tuple[Path, Any]]
 
 @dataclass
 class ExpandedCurve:
-    """One curve: its requests, and the other fields of its `layout.Curve`."""
+    """A single curve: the computations that it needs, and keyword arguments for `layout.Curve`."""
 
     requests: list[CurveRequest]
     fields: dict[str, Any]
@@ -37,7 +37,7 @@ class ExpandedCurve:
 
 
 def expand(panel: PanelSpec, shared: RequestBuilder, draft: bool) -> list[ExpandedCurve]:
-    """Return each curve at each point of the sweep."""
+    """Return a labelled curve for each entry of `curves` and each combination of swept values."""
     shared = replace(shared, show_names=panel.formula_names())
     found = [
         each for i in range(len(panel.curves)) for each in _expand_entry(panel, i, shared, draft)
@@ -92,7 +92,7 @@ def _expand_entry(
 def _provenance(
     panel: PanelSpec, curve: CurveSpec, builder: RequestBuilder, requests: Sequence[CurveRequest]
 ) -> dict[str, Any]:
-    """Return the formulas and files behind a curve, since its requests hold only their values."""
+    """Return the `Curve` attributes that record which formulas and files gave its numbers."""
     varied = [".".join(builder.path_of(key)) for key in panel.varied(curve)]
     first = builder
     for axis in panel.axes(builder, curve):
@@ -120,7 +120,7 @@ def _provenance(
 def _data_curve(
     panel: PanelSpec, curve: CurveSpec, entry: RequestBuilder, fields: Mapping[str, Any]
 ) -> ExpandedCurve:
-    """Read a curve of data. It is not swept, and inherits guides only in a panel of data alone."""
+    """Return the curve of a data file. Only the first of a data-only panel inherits guides."""
     assert curve.data
     if not panel.takes_data:
         raise InputError("can be drawn only against time or in a scan", *entry.where, "data")
@@ -140,7 +140,7 @@ def _data_curve(
 
 
 def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -> str:
-    """Name a curve after the keys that it changes; with math for the legend if ``pretty``."""
+    """Return a curve's label, by default from its overrides; with $math$ if ``pretty``."""
     curve = panel.curves[i]
     stated = curve.label if pretty or curve.name is None else curve.name
     if stated is not None or (len(panel.curves) == 1 and not getattr(curve, "given", None)):
@@ -160,7 +160,7 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
 
 
 def _kept_for_batch(builder: RequestBuilder, varied: Collection[Path]) -> set[Path]:
-    """A draft keeps N if the batch is an integer above 1, since the result depends on batch/N."""
+    """Return {the path of N} if an integer batch makes N matter, so a draft must keep it."""
     batch = builder.sections["model"].get("batch", 1)
     whole = str(batch) != "1" and not (isinstance(batch, Mapping) and "fraction" in batch)
     return {("simulation", "N")} if whole or ("model", "batch") in varied else set()

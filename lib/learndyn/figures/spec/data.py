@@ -69,7 +69,7 @@ def _columns_of(formula: formulas.Formula) -> list[str]:
 
 
 def _wanted(given: Mapping[str, str | ColumnFormula], scope: Scope) -> Wanted:
-    """List the columns to read. A name that is also a parameter is optional as a column."""
+    """Return the required and optional columns. A name that is also a parameter is optional."""
     required, optional = [], []
     for key, column in given.items():
         names = [column] if isinstance(column, str) else _columns_of(_parsed(key, column.formula))
@@ -127,7 +127,7 @@ def read(spec: DataSpec, limits: Limits, scope: Scope) -> tuple[Table, list[str]
 
 
 def with_eigenvalues(value: Any, limits: Limits, files: dict[str, str], *key: str | int) -> Any:
-    """Replace files of eigenvalues in a model by their numbers; put the digests in ``files``."""
+    """Return a model with eigenvalue files replaced by numbers; add their digests to ``files``."""
     if ".".join(map(str, key)).endswith("spectrum.values") and names_a_file(value):
         with errors_under(*key):
             spec = EigenvalueFile.parse(value)

@@ -20,7 +20,7 @@ GLOBAL_KEYS = {"model", "network", "analysis", "sweep"}
 
 
 class _Repaired:
-    """A file's data with the repairs so far, and the original keys of the parts that moved."""
+    """A copy of a file's data with the repairs so far, which remembers the original keys."""
 
     def __init__(self, data: Any) -> None:
         self.data = copy.deepcopy(data)
@@ -28,7 +28,7 @@ class _Repaired:
         self._edited: list[Any] = []  # keeps them alive, so that their ids are not reused
 
     def _walk(self, key: Key) -> tuple[list[tuple[Any, Any]], Key]:
-        """Return each (container, index) on the way to a key, and the key's missing part."""
+        """Return each (container, index) along the path ``key``, and the path's missing rest."""
         steps, node = [], self.data
         found: list[tuple[Any, int]]
         while key and isinstance(node, dict | list):
@@ -50,7 +50,7 @@ class _Repaired:
         return (*(self._origins(node).get(place, place) for node, place in steps), *rest)
 
     def correct(self, error: InputError) -> bool:
-        """Make the obvious fix, if there is one."""
+        """Fix a misspelt name or add a missing `network`. Return whether either was possible."""
         cause, (steps, _) = error.cause, self._walk(error.key)
         if error.key == ("network",) and isinstance(error, Conflict):
             return self.supply(error.key)
@@ -91,7 +91,7 @@ class _Repaired:
 
 
 def _may_follow_from(error: InputError, guess: Key) -> bool:
-    """Tell whether an error may only be due to what was guessed for another key."""
+    """Tell whether an exception may only result from the repair that was made at ``guess``."""
     if guess[: len(error.key)] == error.key:
         return True
     if guess[4:5] == ("data",) and error.key[:4] == guess[:4]:

@@ -1,4 +1,4 @@
-"""A figure file, and its resolution into a layout and the requests for its runs."""
+"""The top-level keys of a figure file, and reading such a file into a `Layout`."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -36,7 +36,7 @@ PANELS: dict[str, type[PanelSpec]] = {
 OWN = "own"
 """The kind of a panel whose ``plot`` is the user's function."""
 MAX_AXES = 26
-"""One for each letter."""
+"""The most subplots in a figure: one for each letter."""
 KnownNetwork = BeforeValidator(lambda name: choose("network", name, NETWORKS))
 
 
@@ -72,9 +72,10 @@ def resolve(
     override: Mapping[str, Any] | None = None,
     draft: bool = False,
 ) -> Layout:
-    """Read and check a figure file. ``key_of`` receives each request, and returns its cache key.
+    """Check a figure file, and return its layout.
 
-    ``override`` acts like an edit of the file's top-level sections, so a panel can override it.
+    ``key_of`` is called with each computation that the figure needs, and returns its cache key.
+    ``override`` acts like an edit of the file's top-level keys, so a panel can override it.
     """
 
     def read(data: Any, errors_only: bool) -> Layout:
@@ -106,7 +107,7 @@ def _model_keys(data: Any) -> set[str]:
 
 
 def _check_network(data: Any) -> None:
-    """If a file names no network, but its model has keys of another one, say which to add."""
+    """Raise `Conflict` if a file omits `network`, but its model has a non-default one's keys."""
     default = _Network().network
     keys = _model_keys(data) - network(default).model.model_fields.keys()
     for other in NETWORKS if keys else ():

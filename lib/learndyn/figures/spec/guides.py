@@ -1,4 +1,4 @@
-"""Guides that are the user's formula or function, and so need no run."""
+"""Guides (thin lines for comparison) that are the user's formula or function, and need no job."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -11,7 +11,7 @@ from learndyn.models.base import as_list
 from learndyn.models.dotted import RATES, of_phase
 
 NAMING_SECTIONS = ("model", "analysis", "parameters", "experiment")
-"""The sections that name a curve, if it changes any of them."""
+"""The top-level keys whose overrides make a curve's default label, if it has any of them."""
 TEMPLATES = {
     "rule": "{}",
     "activation": "{}",
@@ -24,9 +24,9 @@ TEMPLATES = {
     "batch": "batches of {}",
     "spectrum.modes": "{} bands",
 }
-"""How a legend gives the values of keys that have no symbol."""
+"""Format strings for a legend, for the model's keys that have no mathematical symbol."""
 MOST_LISTED = 8
-"""A longer list is given by its ends."""
+"""A legend shortens a longer list to its first and last values."""
 
 
 def number(amount: float, digits: int = 6) -> str:
@@ -141,6 +141,6 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
 
 
 def describe(changes: Sequence[tuple[Path, Any]], pretty: bool, digits: int = 6) -> list[str]:
-    """Return a phrase for each value: with math for a legend if ``pretty``, else plain."""
+    """Return a phrase for each (path, value): with $math$ for a legend if ``pretty``."""
     keyed = [(".".join(path[1:]) or path[0], value) for path, value in changes]
     return [phrase for key, value in keyed for phrase in _phrases(key, value, pretty, digits)]

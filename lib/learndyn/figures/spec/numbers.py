@@ -17,11 +17,11 @@ from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, 
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
 TEXTS = ("caption", "settings")
-"""The entries that every figure with numbers has as well."""
+"""The names of the two texts that a paper can quote from any figure that has `numbers`."""
 
 
 class NumberSpec(Frozen):
-    """A value for the text, as its panel would draw it."""
+    """A value that your paper quotes, read from a panel as that panel would draw it."""
 
     panel: Text | None = None
     """Its letter, or its position counted from 1; needed if there are several."""
@@ -43,7 +43,7 @@ def _normalised(text: str) -> str:
 
 
 def _index_of(key: str, given: str | None, names: Sequence[Sequence[str]]) -> int:
-    """Return the index of the item that has the given name, or else that position from 1."""
+    """Return the index of the item that ``given`` names, by name or by position counted from 1."""
     listed = [each[0] or str(i) for i, each in enumerate(names, start=1)]
     if given is None:
         if len(names) > 1:
@@ -85,7 +85,7 @@ def _quantity(
 
 
 def _time(at: float, request: CurveRequest) -> float:
-    """Return the time to read. A simulation's times have been rounded to whole steps."""
+    """Return the time at which to read a number: ``at``, or a simulation's nearest whole step."""
     times = getattr(request.options, "t", (at,))
     nearest = min(times, key=lambda t: abs(t - at))
     if request.source != "simulation":
@@ -125,7 +125,7 @@ def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Reques
 def resolve(
     specs: Mapping[str, NumberSpec], panels: Sequence[Panel], requests: Sequence[Requests]
 ) -> dict[str, Quoted]:
-    """Find each number's panel, curve and source. ``requests`` are those of each panel."""
+    """Return where in the figure each number is read. ``requests`` has each panel's runs."""
     found = {}
     for name, spec in specs.items():
         with errors_under("numbers", name):

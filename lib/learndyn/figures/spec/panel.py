@@ -64,7 +64,7 @@ class PanelSpec(Layer, Frame):
 
     takes_data: ClassVar[bool] = False
     grid_keys: ClassVar[tuple[str, ...]] = ()
-    """Its keys that each hold one varied key and its grid, such as ``vary``."""
+    """The panel's keys, such as ``vary``, that each map one varied key to its grid."""
 
     plot: str
     """The kind of panel."""
@@ -78,7 +78,7 @@ class PanelSpec(Layer, Frame):
         return all(curve.data for curve in self.curves)
 
     def formula_names(self) -> frozenset[str]:
-        """Return the names in the formulas of its quantities."""
+        """Return the variable names in the formulas under `show` and `against`."""
         named = *getattr(self, "show", ()), getattr(self, "against", None)
         texts = (each.formula for each in named if isinstance(each, Derived))
         return frozenset().union(*map(formulas.mentioned, texts))
@@ -93,11 +93,11 @@ class PanelSpec(Layer, Frame):
         return [(name, key, axis[key]) for name, axis in given.items() for key in axis or ()]
 
     def varied(self, curve: CurveSpec) -> list[str]:
-        """Return the keys that change along a curve."""
+        """Return the dotted keys that a scan or a map varies along a curve."""
         return [key for _, key, _ in self.grids(curve)]
 
     def axes(self, builder: RequestBuilder, curve: CurveSpec) -> list[VariedKey]:
-        """Return those keys with their grids and their places in the file."""
+        """Return each key that varies along a curve, with its grid and its place in the file."""
         where = builder.where if getattr(curve, "vary", None) else builder.where[:2]
         grids = self.grids(curve)
         return [VariedKey(key, grid, (*where, name, key), builder) for name, key, grid in grids]
@@ -107,23 +107,26 @@ class PanelSpec(Layer, Frame):
         return []
 
     def requests(self, builder: RequestBuilder, curve: Any) -> list[CurveRequest]:
-        """Return the runs that one curve needs."""
+        """Return the computations (theory, simulation or analysis) that one curve needs."""
         raise NotImplementedError
 
     def views(self, curves: Requests, where: Key) -> Sequence[Mapping[str, object]]:
-        """Return the options for drawing, once for each pair of axes that this panel becomes."""
+        """Return the drawing options of each subplot that this panel is split into."""
         raise NotImplementedError
 
 
 def require_theory_or_simulation(builder: RequestBuilder, what: str) -> None:
-    """Refuse the sections that a panel of ``what`` cannot draw."""
+    """Raise `InputError` if `analysis`, `guides` or `experiment` is set.
+
+    ``what`` names the kind of panel, for the message.
+    """
     for section in ("analysis", "guides", "experiment"):
         if builder.sections[section]:
             raise InputError(f"must be null in a panel of {what}", *builder.where, section)
 
 
 def check_summary(summary: str, show: Sequence[str], curves: Requests, where: Key) -> None:
-    """Refuse a median or single runs of a quantity that only a whole ensemble has."""
+    """Raise `InputError` if `summary` is not mean for a quantity that no single run has."""
     simulated = [r for requests in curves for r in requests if r.source == "simulation"]
     built_in = any(request.method != "experiment" for request in simulated)
     for name in show if summary != "mean" and built_in else ():

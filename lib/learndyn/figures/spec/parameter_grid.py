@@ -1,4 +1,4 @@
-"""Requests over a grid of parameters, for scans and maps."""
+"""Describing the computations over a grid of parameters, for scans and maps."""
 
 import contextlib
 import functools
@@ -18,9 +18,9 @@ from learndyn.models.grid import Grid
 from learndyn.runs.registry import lookup
 
 PARTS = {"model": "model", "analysis": "options", "simulation": "options"}
-"""The part of a request that a section's keys go into."""
+"""For each top-level key of a figure file, the attribute of `Request` that holds its values."""
 MOST_COMPARED = 20
-"""On a larger grid, only the quantities of the first, middle and last points are compared."""
+"""On a grid with more points, only the first, middle and last are asked for their quantities."""
 
 
 class Names(Grid):
@@ -50,7 +50,7 @@ OneAxis = Annotated[dict[str, GridOrNames], Field(min_length=1, max_length=1)]
 
 
 def name_of(key: str) -> str:
-    """Return a key without its section."""
+    """Return a dotted key without a prefix such as ``model.`` or ``experiment.parameters.``."""
     section, dot, rest = key.partition(".")
     return rest.removeprefix("parameters.") if dot and section in SECTIONS else key
 
@@ -70,7 +70,7 @@ class VariedKey:
 
     @property
     def axis(self) -> str:
-        """The key as a request spells it; for a grid of names, a parameter that numbers them."""
+        """The key's name in `Request.over`; for a grid of names, a parameter that numbers them."""
         if isinstance(self.grid, Names):
             return ".".join(["parameters", *self.path[1:]])
         return ".".join([PARTS.get(self.path[0], self.path[0]), *self.path[1:]])
@@ -101,13 +101,13 @@ class VariedKey:
 
 
 class _MixedSolvers(Exception):
-    """The points of a grid would get different solvers, which are its two arguments."""
+    """The points of a grid would get different solvers. The arguments are two solvers' names."""
 
 
 def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
-    """Request the theory and each guide as one run over the grid, and check every point.
+    """Return one `Request` over the whole grid for the theory, and one for each guide.
 
-    A line has one solver. If ``auto`` would pick two along it, use the one that covers all points.
+    Every point is checked. If ``auto`` would pick two solvers, use the one that covers all points.
     """
     try:
         return _over_grid(builder, axes)
@@ -121,7 +121,7 @@ def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveR
 
 
 def _later_quantities(points: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return the quantities that only later points have, such as those of an added unit."""
+    """Return the quantities that a grid's first point lacks, such as those of an added unit."""
     sampled = points if len(points) <= MOST_COMPARED else (points[len(points) // 2], points[-1])
     found = dict.fromkeys(name for point in sampled for name in lookup.quantities(point))
     first = set(lookup.quantities(points[0]))

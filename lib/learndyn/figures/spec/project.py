@@ -36,14 +36,14 @@ RESERVED = (
     "explain_target",
 )
 COMMON_WORDS = {"parameters", "experiment"}
-"""Sections whose names are so common that a similar key is probably the user's own."""
+"""Keys of learndyn so common that a similar key in ``config`` is not taken for a typo."""
 
 
 class Config(Frozen):
     """The settings of a project."""
 
     lists: dict[str, Annotated[tuple[str, ...], OneOrMore]] = {}  # noqa: RUF012
-    """Named lists of figures; each name is a target."""
+    """Named lists of figures. `snakemake NAME` builds the figures of a list."""
     list_titles: dict[str, Text] = {}  # noqa: RUF012
     """The heading of each list in the gallery; by default its name."""
     limits: Limits = Limits()
@@ -74,9 +74,9 @@ class _Overrides(Layer):
 
 
 def _learndyn_keys(values: Any, typed: Collection[str] = ()) -> Any:
-    """Drop the user's own keys, but keep likely misspellings of learndyn's, so they are refused.
+    """Return the config keys meant for learndyn, with likely typos, which validation rejects.
 
-    Also keep a ``typed`` key that belongs inside a section, such as ``N`` for ``simulation.N``.
+    Also keep a misplaced key from the command line (``typed``), such as ``N`` for ``simulation.N``.
     """
     if not isinstance(values, Mapping):
         return values
@@ -130,7 +130,7 @@ class Project:
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
         self.given = given
-        """The overrides that concern learndyn, from which another process gets the same project."""
+        """The part of ``overrides`` that learndyn reads. It recreates this project elsewhere."""
         self.draft = asked.draft
         self.override = {key: value for key, value in given.items() if key in Layer.model_fields}
 
@@ -159,7 +159,7 @@ class Project:
         return list(dict.fromkeys(names))
 
     def figure_file(self, name: str) -> Path:
-        """Return the file that describes a figure, or its draft."""
+        """Return the path of a figure's YAML file. ``name`` may have the prefix ``draft/``."""
         name = name.removeprefix(DRAFTS)
         paths = [path for path in figure_files() if path.stem == name]
         if not paths:

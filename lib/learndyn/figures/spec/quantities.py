@@ -48,7 +48,7 @@ def _entries(name: str, known: Collection[str]) -> list[str]:
 
 
 def _available(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return a run's quantities. In a scan, those of its first and last points count too."""
+    """Return a result's quantities; for a simulated point of a scan, also those of both ends."""
     points = [each for each in curve if each.at is not None]
     related = [request] if request.at is None else [request, points[0], points[-1]]
     return tuple(dict.fromkeys(name for each in related for name in each.quantities))
@@ -76,7 +76,7 @@ class QuantityNames:
         self.derived: list[Any] = []
 
     def resolve(self, names: Sequence[str | Derived], *key: str | int) -> list[str]:
-        """Spell quantities as datasets do, and check that every run has at least one of them.
+        """Return the names as datasets spell them. Raise `InputError` if a run has none of them.
 
         The name of a vector or matrix stands for its entries.
         """

@@ -61,7 +61,7 @@ def _default(field: Any) -> str:
 
 
 def _inherited(own: type[Frozen], base: type[Frozen]) -> list[str]:
-    """Return the keys whose meaning is the same in both classes."""
+    """Return the keys of ``base`` whose docstrings are unchanged in its subclass ``own``."""
     own_meanings = meanings(own)
     return [key for key, meaning in meanings(base).items() if own_meanings[key] == meaning]
 
@@ -117,7 +117,7 @@ def _mapping_section(key: str, description: type[Frozen]) -> str:
 
 
 def _models() -> Iterator[str]:
-    """Yield each network's keys, and then the schedules and functions, which they share."""
+    """Yield Markdown on each network's keys, and then on the shared schedules and functions."""
     nested = {name: _nested(lookup.network(name).model) for name in lookup.NETWORKS}
     everywhere = {cls: key for found in nested.values() for cls, key in found.items()}
     functions = [cls for cls in everywhere if issubclass(cls, Function)]
@@ -153,7 +153,7 @@ def _analyses(name: str) -> str:
 
 
 def _key_list(keys: Collection[str]) -> str:
-    """List the registry's keys as a user writes them. A listed key stands for those inside it."""
+    """Return model keys as Markdown code, omitting any key whose parent is listed too."""
     keys = {key.removesuffix(".name") for key in keys}  # `rule: hebb` is short for `rule.name`
     outermost = (key for key in sorted(keys) if key.rpartition(".")[0] not in keys)
     return re.sub(r"`([\w.]+)\.function`", r"`\1` as a function", _code(outermost))

@@ -1,4 +1,4 @@
-"""Turning one curve's merged sections into the requests for its runs."""
+"""Turning a curve's settings into requests. A request is a model, a method and its options."""
 
 import contextlib
 import functools
@@ -23,12 +23,12 @@ from learndyn.runs.request import Request
 from learndyn.runs.rounding import between_steps
 
 Times = Sequence[float] | None
-"""The times to request; None for those of the section ``time``."""
+"""The times to compute; None for those that the figure file has under ``time``."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class CurveRequest(Request):
-    """A request, with what its curve needs to know about the result."""
+    """A computation to run, with what its curve needs in order to draw the result."""
 
     source: Source
     label: str = ""
@@ -37,9 +37,9 @@ class CurveRequest(Request):
     constants: Mapping[str, Any] = field(default_factory=dict)
     """The parameters that formulas in ``show`` use; over a grid, a list of values for each."""
     in_scope: Mapping[str, Key] = field(default_factory=dict)
-    """All the names that those formulas may use, each with its key."""
+    """All the names that formulas in ``show`` may use, each with its path in the file."""
     later_quantities: tuple[str, ...] = ()
-    """Over a grid, the quantities of its points that the first one lacks."""
+    """Over a grid, the quantities that later points have and the first point lacks."""
 
     @property
     def quantities(self) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ def is_function(guide: Mapping[str, Any]) -> bool:
 
 
 class SingleKeys(Frozen):
-    """Validates one of these keys apart from the section that holds it."""
+    """Validates a label, an N or parameters alone, without the mapping that holds them."""
 
     label: Text = ""
     N: Count = 1
@@ -61,7 +61,7 @@ class SingleKeys(Frozen):
 
 @dataclass(frozen=True)
 class RequestBuilder:
-    """Builds requests from the sections that apply at ``where``: a figure, a panel or a curve."""
+    """Builds `Request` objects from the settings of the figure, panel or curve at ``where``."""
 
     network: str
     limits: Limits
@@ -74,14 +74,14 @@ class RequestBuilder:
     show_names: frozenset[str] = frozenset()
     """The names in the formulas of the panel's ``show``."""
     full_N: float | None = None
-    """The N of the real figure, where a draft has lowered it."""
+    """The N in the figure file, if a draft (a quick preview) has lowered it."""
 
     @functools.cached_property
     def scope(self) -> Scope:
         return Scope(self.network, self.sections, self.full_N)
 
     def resolved(self, section: str) -> Any:
-        """Return a section, with its formulas and files replaced by numbers."""
+        """Return the value of ``model``, ``time`` etc., with formulas and files as numbers."""
         values = self.sections[section]
         if self.sections.has_formulas:
             with self.locate_errors():
@@ -92,7 +92,7 @@ class RequestBuilder:
         return values
 
     def resolve_value(self, value: Any, *where: str | int) -> tuple[Any, Collection[Key]]:
-        """Evaluate the formulas in a value outside the sections; also return the keys they use."""
+        """Return a value such as ``xlim`` with formulas evaluated, and the keys that they use."""
         scope = Scope(self.network, self.sections, self.full_N)
         with self.sections.locate_errors():
             return scope.resolved(value, *where), scope.touched
@@ -110,7 +110,7 @@ class RequestBuilder:
         return values, sorted((e for e in links if e[0][0] in SECTIONS), key=str)
 
     def path_of(self, key: str) -> Path:
-        """Return the full path of a key of ``sweep`` or ``vary``, starting with its section."""
+        """Return the full path of a swept or varied key, such as ("model", "eta") for "eta"."""
         parts = tuple(key.split("."))
         if parts[0] in SECTIONS:
             return parts
@@ -119,7 +119,7 @@ class RequestBuilder:
         return ("simulation" if key in OF_SIMULATION else "model", *parts)
 
     def checked_path(self, key: str, where: Key) -> Path:
-        """Return `path_of`, but refuse a parameter that is mistyped or that no formula uses."""
+        """Return `path_of`. Raise `InputError` for a mistyped parameter, or an unused one."""
         path, declared = self.path_of(key), list(self.sections["parameters"] or ())
         keys = lookup.network(self.network).model.model_fields
         is_unknown = path == ("model", key) and key not in keys
@@ -159,11 +159,11 @@ class RequestBuilder:
         return CurveRequest(**vars(request), source=source, **more)
 
     def points_to_check(self, grid: tuple[float, ...]) -> tuple[float, ...]:
-        """Return the points of a grid that are to be checked and requested."""
+        """Return all points of a grid, or only its ends if the file is read only for errors."""
         return (grid[0], grid[-1]) if self.errors_only else grid
 
     def with_layer(self, layer: Layer, where: Key) -> "RequestBuilder":
-        """Apply the overrides of a panel or a curve, and check them even if they go unused."""
+        """Return a builder with a panel's or curve's overrides, checked even if they are unused."""
         result = replace(self, sections=self.sections.with_layer(layer, where), where=where)
         result._check_parameters(layer)
         checked: dict[str, tuple[type[Frozen], dict[str, Any]]] = {
@@ -192,7 +192,7 @@ class RequestBuilder:
                     raise
 
     def set(self, path: Path, value: Any, where: Key) -> "RequestBuilder":
-        """Change one value, as a sweep does."""
+        """Return a builder with one value changed, as by a sweep."""
         return replace(self, sections=self.sections.set(path, value, where))
 
     def locate_errors(self, *section: str | int) -> contextlib.AbstractContextManager[None]:
@@ -268,7 +268,7 @@ class RequestBuilder:
         return grid.values or grid.spread()[-1:]
 
     def theory_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
-        """Request the analysis if there is one, or else the theory unless it is switched off."""
+        """Return the `Request` of the analysis, or else of the theory; [] if there is neither."""
         if self.sections["analysis"] is not None:
             return [self._analysis("theory", self.resolved("analysis"), t, "analysis")]
         modelless = self.sections["experiment"] is not None and not self.sections["model"]
@@ -296,7 +296,7 @@ class RequestBuilder:
         return shared
 
     def simulation_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
-        """Request the simulation or experiment, if any. Times are rounded to whole steps."""
+        """Return the `Request` of the simulation or experiment, or []. Times go to whole steps."""
         if not self.simulated:
             return []
         if self.sections["experiment"] is not None:
@@ -327,7 +327,7 @@ class RequestBuilder:
         return not all(map(is_function, self.sections["guides"] or ()))
 
     def guide_requests(self, t: Times = None) -> list[CurveRequest]:
-        """Request the guides that are analyses."""
+        """Return a `Request` for each guide that is an analysis."""
         requests = []
         for i, guide in enumerate(self.sections["guides"] or ()):
             if is_function(guide):
@@ -342,7 +342,7 @@ class RequestBuilder:
     def _analysis(
         self, source: Source, values: Mapping[str, Any], t: Times, *section: str | int
     ) -> CurveRequest:
-        """Request an analysis. If it needs them, it gets ``time`` and the simulation's N."""
+        """Return an analysis's `Request`, with ``time`` and the simulation's N if it takes them."""
         model, options = self.model, dict(values)
         analyses = lookup.analyses(self.network)
         with self.locate_errors(*section):

@@ -1,4 +1,4 @@
-"""Evaluating the formulas outside the sections, such as those in ``xlim`` or in a grid."""
+"""Evaluating the formulas in a panel's own keys, such as ``xlim`` or a scan's grid."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from learndyn.models.base import as_list, nearest, unknown
 from learndyn.models.functions import formula as formulas
 
 RESOLVED_LATER = ("show", "against", "sweep", "panels", "curves", "data")
-"""Keys whose formulas are resolved for each curve, or that hold further layers."""
+"""Keys whose formulas are evaluated later for each curve, or that hold panels or curves."""
 GRIDS = ("vary", "across", "up")
 
 
@@ -36,7 +36,7 @@ def _varying_keys(data: Mapping[str, Any], builder: RequestBuilder, where: Key) 
 def resolved(
     data: Any, above: RequestBuilder, override: Layer | None = None, where: Key = ()
 ) -> Any:
-    """Return a figure, a panel or a curve with numbers for the formulas outside its sections."""
+    """Return a figure's, panel's or curve's data, with formulas in keys like ``xlim`` evaluated."""
     if not (isinstance(data, Mapping) and formulas.within(data)):
         return data
     builder = above.with_layer(_layer(data, where), where)

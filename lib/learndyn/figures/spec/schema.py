@@ -22,7 +22,7 @@ FORMULA = {"type": "object", "required": ["formula"]}
 
 
 def meanings(description: type[Frozen]) -> dict[str, str]:
-    """Return the docstring under each field, including the inherited ones."""
+    """Return the docstring under each attribute of a class, including inherited attributes."""
     found = {}
     for cls in reversed(description.__mro__):
         if issubclass(cls, Frozen):
@@ -86,7 +86,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def _special(cls: type[Frozen]) -> dict[str, Schema]:
-    """Return hand-written schemas by key. One with a type extends the generated schema."""
+    """Return hand-written schemas by key. With a "type", one extends the generated schema."""
     special: dict[str, Schema] = {
         "alpha": {"type": "string", "const": "inf"},
         "network": {"enum": list(lookup.NETWORKS)},

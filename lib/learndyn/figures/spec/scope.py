@@ -17,7 +17,7 @@ from learndyn.models.functions.function import Function, OneLine, check_braces
 from learndyn.runs.registry import lookup
 
 OF_SIMULATION = ("N", "runs", "seed", "inputs")
-"""The keys of `simulation` that may be named without it."""
+"""The keys of `simulation` that a sweep or scan may name without the prefix ``simulation.``."""
 RESERVED_NAMES = {*OF_SIMULATION, *SECTIONS, *formulas.RESERVED, "t", "formula", "file", "function"}
 
 
@@ -34,7 +34,7 @@ class Expression(Frozen):
 
 
 def parts(annotation: Any) -> Iterator[Any]:
-    """Yield a type, and all that it is made of."""
+    """Yield a type annotation and, recursively, its type arguments."""
     yield annotation
     for inner in typing.get_args(annotation):
         yield from parts(inner)
@@ -42,7 +42,7 @@ def parts(annotation: Any) -> Iterator[Any]:
 
 @functools.cache
 def _keys(description: type[Frozen], *within: str) -> tuple[tuple[Path, Any], ...]:
-    """Return the keys that may hold a number, with `float`, and those that take a `Function`."""
+    """Return (path, `float` or a `Function` class) for each key that takes a number or function."""
     found: list[tuple[Path, Any]] = []
     for name, field in description.model_fields.items():
         for part in parts(field.annotation):
@@ -62,7 +62,7 @@ def _model_path(key: Key) -> Path:
 
 
 def check_name(name: str, network: str) -> None:
-    """Refuse a name that no parameter can have."""
+    """Raise `InputError` if a parameter's name is no identifier, is reserved, or is a model key."""
     if not (name.isascii() and name.isidentifier()):
         raise InputError("a parameter's name has only the letters a to z, digits and _", name)
     if name in lookup.network(network).model.model_fields:
@@ -87,7 +87,7 @@ def _as_int_if_whole(number: float) -> float:
 
 
 class Scope:
-    """Evaluates formulas at one place in a file. The keys of its errors start with the section.
+    """Evaluates formulas with the values that apply to one figure, panel or curve.
 
     Args:
         full_N: What ``N`` stands for in a draft, whose simulation has a smaller one.
@@ -105,7 +105,7 @@ class Scope:
 
     @functools.cached_property
     def names(self) -> dict[str, Key]:
-        """The key of each name that a formula may use."""
+        """The path in the figure file of each name that a formula may use."""
         own = _value_at(self._sections.values, ("model", "rule", "parameters"))
         paths: list[tuple[str, ...]]
         paths = [("parameters", name) for name in self._sections["parameters"] or ()]
@@ -204,7 +204,7 @@ class Scope:
     def _with_parameters(
         self, function: dict[str, Any], takes: tuple[str, ...], key: Key
     ) -> dict[str, Any]:
-        """Copy the names that a function's formula uses from the scope to its parameters."""
+        """Return a function's mapping, with the figure's values that it uses as its parameters."""
         own, text = function.get("parameters") or {}, " ".join(str(function["formula"]).split())
         if not isinstance(own, Mapping):
             return function

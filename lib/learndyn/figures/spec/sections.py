@@ -1,4 +1,4 @@
-"""The sections of a figure file, and how panels and curves override them."""
+"""The sections of a figure file (``model``, ``time``, ...), which panels and curves override."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,9 +15,9 @@ from learndyn.models.grid import RANGE_KEYS
 
 SECTIONS = ("model", "time", "theory", "simulation", "analysis", "parameters", "experiment")
 ALWAYS_ON = ("model", "time", "parameters")
-"""The sections that null does not switch off."""
+"""The top-level keys that cannot be switched off with null."""
 REPLACING_KEYS = {"analysis": "name", "experiment": "function"}
-"""A section that has this key replaces the inherited one, instead of being merged into it."""
+"""An `analysis` or `experiment` with this key replaces the inherited one, without merging."""
 
 Path = tuple[str, ...]
 NameAlone = BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)
@@ -47,7 +47,7 @@ class Layer(Frozen):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        """Move a key such as ``simulation.N`` into its section."""
+        """Return the data with ``simulation.N: 5`` nested as ``simulation: {N: 5}``, and so on."""
         for key in sorted(values) if isinstance(values, Mapping) else ():
             section, dot, rest = key.partition(".")
             if dot and section in SECTIONS:
@@ -77,7 +77,7 @@ class Layer(Frozen):
 
 @dataclass(frozen=True)
 class Sections:
-    """The layers merged so far. ``origins`` pairs each path with its key in the file."""
+    """The merged settings of figure, panel and curve. ``origins`` says where each was written."""
 
     values: Mapping[str, Any] = field(default_factory=lambda: {"model": {}, "theory": {}})
     origins: tuple[tuple[Key, Key], ...] = ()
@@ -87,7 +87,7 @@ class Sections:
         return self.values.get(section)
 
     def with_layer(self, layer: Layer, where: Key) -> "Sections":
-        """Return these sections with a layer's overrides applied."""
+        """Return a copy with the overrides of a figure, panel or curve applied."""
         sections = self
         if layer.experiment and self["simulation"] is None:
             sections = sections.set(("simulation",), {}, (*where, "simulation"))
@@ -105,7 +105,7 @@ class Sections:
         return replace(self, values={**self.values, "time": time})
 
     def set(self, path: Path, value: Any, where: Key) -> "Sections":
-        """Return these sections with one value changed."""
+        """Return a copy with the value at ``path`` changed. ``where`` is its place in the file."""
         try:
             values = assign(self.values, path, value)
         except InputError as error:
@@ -119,7 +119,7 @@ class Sections:
 
     @contextmanager
     def locate_errors(self, *section: str | int, otherwise: Key = ()) -> Iterator[None]:
-        """Give an error in a merged section the key at which the value stands in the file."""
+        """Point any `InputError` of the block to the place in the file that set the bad value."""
         try:
             yield
         except InputError as error:

@@ -1,6 +1,6 @@
-"""A sentence that gives a figure's models and sizes, so that captions need not repeat them.
+"""A sentence that states a figure's models and sizes, so that captions need not repeat them.
 
-It gives what all curves share, then what the curves of each panel share, then the rest. A key that
+It lists what all curves share, then what the curves of each panel share, then the rest. A key that
 it omits has its default value, or is on an axis.
 """
 
@@ -96,7 +96,7 @@ def _of_run(request: CurveRequest, wanted: set[str]) -> Phrases:
 
 
 def _written(curve: Curve, first: CurveRequest) -> dict[str, Any]:
-    """Return the model's keys that are described as the file has them, and not by their values."""
+    """Return the model's keys to describe as they were written, such as formulas and files."""
     found = {key: json.loads(text) for key, text in curve.written}
     for key in curve.varied:
         if key.startswith("model.phases."):
@@ -163,7 +163,7 @@ def _listed(phrases: Phrases) -> str:
 
 
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
-    """Describe the (label, phrases) of one panel's curves, without the phrases in ``said``."""
+    """Return texts for a panel's (label, phrases): shared phrases first, and none in ``said``."""
     shared = _without(_common(phrases for _, phrases in curves), said)
     own = {label: _listed(_without(phrases, said | shared)) for label, phrases in curves}
     parts = [_listed(shared)]
@@ -180,7 +180,7 @@ def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str
 
 
 def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
-    """Describe a figure's settings. ``requests`` has those of each curve of each panel."""
+    """Return a figure's settings in words. ``requests`` holds the runs by panel and curve."""
     of_panels = []
     for panel, of_curves in zip(panels, requests, strict=True):
         wanted = {key for each in of_curves for request in each for key in _in_use(request.model)}

@@ -16,7 +16,7 @@ from learndyn.runs.registry import lookup
 
 
 class Sizes:
-    """The totals of a figure so far, by the names of their limits."""
+    """Running totals of a figure's curves, rows etc. One that exceeds its limit raises an error."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits, self._totals = limits, Counter[str]()
@@ -26,7 +26,7 @@ class Sizes:
         self._limits.check(name, self._totals[name], *where)
 
     def add_estimates(self, panels: Sequence[PanelSpec], top: RequestBuilder) -> None:
-        """Count curves and cells from the file alone, as making their requests could be slow."""
+        """Add the curves and grid cells that the file implies, before the slow checks of each."""
         least_rows = 0
         for i, panel in enumerate(panels):
             for curve in panel.curves:
@@ -44,7 +44,7 @@ class Sizes:
                     self._limits.check("rows", least_rows, "panels", i)
 
     def add_view(self, view: Mapping[str, Any], curves: Requests, where: Key) -> None:
-        """Count what one pair of axes draws."""
+        """Add the lines, rows or matrix cells of one subplot to the totals."""
         if "matrix" in view:
             names = lookup.quantities(curves[view["curve"]][0])
             self.add("cells", sum(name.startswith(f"{view['matrix']}[") for name in names), where)
@@ -56,7 +56,7 @@ class Sizes:
 
 
 def _points(request: CurveRequest, each_run: bool) -> int:
-    """Return the values that are drawn of one quantity: its mean, and perhaps each run."""
+    """Return how many values are drawn for one quantity: of its mean, and perhaps of each run."""
     lines = 1 + each_run * getattr(request.options, "runs", 0)
     if request.over:
         return lines * math.prod(len(values) for _, values in request.over)

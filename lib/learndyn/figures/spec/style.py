@@ -1,4 +1,4 @@
-"""The style sheet, in a form that ignores comments and order."""
+"""Reading and checking the matplotlib style sheet, ignoring its comments and order."""
 
 import contextlib
 import functools

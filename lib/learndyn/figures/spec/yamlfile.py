@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 class YamlFile:
-    """A file's data. Every scalar except null stays text until a field of known type parses it.
+    """A YAML file's data. Every scalar except null stays text until pydantic parses it.
 
     So the label ``1.10`` keeps its zero, and a number means the same in quotes or out of them.
     """
@@ -51,7 +51,7 @@ class YamlFile:
             raise InputError(self._message(error)) from None
 
     def read(self, reader: Callable[[Any, bool], Result]) -> Result:
-        """Return what ``reader`` makes of the data, or raise one error with all its problems.
+        """Return ``reader(data, False)``, or raise one `InputError` that lists all the mistakes.
 
         The second argument of ``reader`` is true when it is called only to find more errors.
         """

@@ -1,4 +1,4 @@
-"""The checksum of a figure's file, which reveals any edit. Its record holds it as ``seal``."""
+"""The checksum of a figure's file, which reveals any edit. It is the record's entry ``seal``."""
 
 import re
 import zlib
@@ -7,7 +7,7 @@ from learndyn.files import with_unix_line_ends
 from learndyn.sources import digest
 
 BLANK = "0" * len(digest(b""))
-"""The value of the entry while the checksum is computed."""
+"""The placeholder that stands for the checksum while the file is hashed."""
 
 
 def _replace_checksum(data: bytes, old: str, new: str) -> bytes:
@@ -28,7 +28,7 @@ def _replace_checksum(data: bytes, old: str, new: str) -> bytes:
 
 
 def fill_in(data: bytes) -> bytes:
-    """Replace the blank checksum in a PDF, PNG or text file by the true one."""
+    """Return the bytes of a PDF, PNG or text file, with the true checksum in place of `BLANK`."""
     return _replace_checksum(data, BLANK, digest(data))
 
 

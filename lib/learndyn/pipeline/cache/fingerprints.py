@@ -24,7 +24,7 @@ SAMPLES = 16
 
 
 def fingerprints(dataset: xr.Dataset) -> dict[str, Fingerprint]:
-    """Return the shape and the sums of each variable."""
+    """Return the shape of each variable, and up to BLOCKS weighted sums of its values."""
     by_name: dict[str, Fingerprint] = {}
     for name, variable in dataset.data_vars.items():
         values = variable.values.ravel()
@@ -42,7 +42,7 @@ def fingerprints(dataset: xr.Dataset) -> dict[str, Fingerprint]:
 def differences(
     old: Mapping[str, Fingerprint], new: Mapping[str, Fingerprint], drift: float = 0
 ) -> list[str]:
-    """Name the variables of the old fingerprints that the new ones lack, or that differ.
+    """Return the names of the variables in ``old`` that ``new`` lacks, or that differ in it.
 
     Beyond the tolerance, each value may have moved by the fraction ``drift``.
     """
@@ -65,7 +65,7 @@ def _sampled(variable: xr.DataArray) -> list[float | None]:
 
 
 def samples(dataset: xr.Dataset) -> dict[str, Sample]:
-    """Return evenly spaced values, and their errors, of each variable that states its error."""
+    """Return evenly spaced values and numerical errors of each theory variable that has both."""
     return {
         str(name): {"values": _sampled(variable), "errors": _sampled(dataset[f"{name}_error"])}
         for name, variable in dataset.data_vars.items()
@@ -74,7 +74,7 @@ def samples(dataset: xr.Dataset) -> dict[str, Sample]:
 
 
 def within_errors(old: Sample, new: Sample) -> bool:
-    """Tell whether two samples of a variable differ by no more than the errors that they state."""
+    """Tell whether two samples of a variable agree within their combined numerical errors."""
     rows = old["values"], new["values"], old["errors"], new["errors"]
     if len(set(map(len, rows))) > 1:
         return False

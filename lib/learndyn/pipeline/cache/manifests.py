@@ -1,7 +1,7 @@
 """The manifest of a cached result, from which a build tells whether the result is still valid.
 
-It holds the digests of the result's files and of the results that it was made from, the state of
-everything else that the job read, and its warnings. Checking it imports no numerical library.
+It holds the job's warnings, and digests of the result's files, of the results that it was made
+from, and of everything else that the job read. Checking it imports no numerical library.
 """
 
 import json
@@ -36,7 +36,7 @@ def store(
     warnings: Sequence[str] = (),
     block_size: int = 0,
 ) -> None:
-    """Put a result in the cache. ``made_from`` are the manifests of other results."""
+    """Write a result's files and manifest. ``made_from`` lists the manifests of its inputs."""
     entries = {
         "files": {path.as_posix(): digest(data) for path, data in files.items()},
         "made_from": {path.as_posix(): require(path)["seal"] for path in made_from},
@@ -63,7 +63,7 @@ def require(manifest: Path) -> Manifest:
 
 
 def contents(manifest: Path) -> dict[Path, bytes]:
-    """Return the files of a result. Raise an error if any differs from what was stored."""
+    """Return the bytes of a result's files. Raise `InputError` if any is missing or changed."""
     digests = {Path(name): value for name, value in require(manifest)["files"].items()}
     files = {path: path.read_bytes() if path.is_file() else b"" for path in digests}
     for path, data in files.items():
@@ -82,7 +82,7 @@ def _state(name: str) -> str:
 
 
 def changes(read: Mapping[str, str]) -> list[str]:
-    """Describe each thing that a job read and that has changed since."""
+    """Return a message for each file, library, font etc. that has changed since a job read it."""
     states = ((name, old, _state(name)) for name, old in read.items())
     descriptions = (
         reads.describe_change(name, old, new) for name, old, new in states if old != new
@@ -91,7 +91,7 @@ def changes(read: Mapping[str, str]) -> list[str]:
 
 
 def changes_since(record: records.Record) -> list[str]:
-    """Describe the changed reads of a result and of its runs, by their records and manifests."""
+    """Return a message for each changed file, font etc. that a result or its runs had read."""
     found = {change for run in record.get("runs", {}).values() for change in changes_since(run)}
     if record["type"] == "run":
         manifest = load(paths.manifest_path(record["request"]["kind"], record["key"]))
@@ -115,5 +115,5 @@ def is_valid(manifest: Path) -> bool:
 
 
 def invalid_runs(kinds: Mapping[str, str]) -> dict[str, str]:
-    """Given the kinds of runs by their keys, return those that must be computed."""
+    """Return the entries of {cache key: kind} whose runs are missing, damaged or stale."""
     return {k: kind for k, kind in kinds.items() if not is_valid(paths.manifest_path(kind, k))}

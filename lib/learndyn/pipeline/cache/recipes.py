@@ -1,4 +1,7 @@
-"""Recipes. A recipe holds all that determines a run or a plot: request, code and libraries."""
+"""A recipe is all that determines a result: settings, code and libraries.
+
+The hash of a recipe is the result's cache key.
+"""
 
 import functools
 import re
@@ -41,7 +44,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def _declared(inputs: Iterable[str]) -> dict[str, str]:
-    """Return the state of each file that is declared under ``inputs``, with folders expanded."""
+    """Return a digest of each file listed under ``inputs``, including those in listed folders."""
     states = {}
     for path in map(Path, inputs):
         if not path.exists():
@@ -80,7 +83,7 @@ def _software(modules: Iterable[str], user_functions: Sequence[Mapping[str, Any]
 
 
 def for_run(request: Described) -> RunRecipe:
-    """Return the recipe of a run, from the JSON form of its request and the present code."""
+    """Return the recipe of a run, from its model, method and options, and the current code."""
     entry = f"learndyn.{method_of(request).run}"
     software = _software((entry, "learndyn.pipeline.jobs.compute"), in_files(request))
     recipe: RunRecipe = {"type": "run", "request": request, "entry": entry, **software}  # type: ignore[typeddict-item]
@@ -90,7 +93,7 @@ def for_run(request: Described) -> RunRecipe:
 
 
 def for_searches(request: Described) -> dict[str, RunRecipe]:
-    """Return the recipes of the searches that a run reads, by their keys."""
+    """Return, by cache key, the recipes of the optimal-schedule searches that a run needs."""
     if not reads_searches(request["model"], request.get("linked", {})):
         return {}
     recipes = (for_run(search.describe()) for search in searches(restore(request)))
@@ -108,7 +111,7 @@ def for_figure(
     kinds: dict[str, Kind],
     override: dict[str, Any],
 ) -> FigureRecipe:
-    """Return the recipe of a plot. ``kinds`` gives the kind of each run, by its key."""
+    """Return the recipe of a plot. ``kinds`` maps each run's cache key to "theory" etc."""
     panels = layout["panels"]
     software = _software([*plot_modules(panels), "learndyn.pipeline.jobs.render"], in_files(panels))
     return FigureRecipe(
@@ -129,7 +132,7 @@ def for_ledger(
     kinds: Mapping[str, Kind] | None = None,
     parts: Iterable[str] = (),
 ) -> LedgerRecipe:
-    """Return the recipe of a group of claims, of a figure's agreement, or of the whole ledger."""
+    """Return the recipe for checking claims or a figure's agreement, or for listing verdicts."""
     own = groups.modules(name) if part == "claims" else [f"learndyn.claims.{part}"]
     modules = [*own, *plot_modules(panels)]
     software = _software(modules + ["learndyn.pipeline.cache.storage"] * bool(kinds))

@@ -1,7 +1,7 @@
 """The format of provenance records, and the cache key that a recipe determines.
 
-A recipe is known before a job runs, and determines its result. A record is the recipe, its key, and
-what the job found. An entry that is not required is absent from records of format 1, or optional.
+A recipe is known before a job runs, and determines its result. A record is the recipe, its cache
+key, and what the job found. A `NotRequired` entry is optional, or was added after format 1.
 """
 
 import json
@@ -41,9 +41,10 @@ class Unchecked(TypedDict):
 
 
 class Compared(TypedDict):
-    """The comparison of a figure's simulation with its theory, at the deciding marker.
+    """The verdict on a figure's simulation against its theory, with the point that decided it.
 
-    An ``agree`` without a ``bound`` comes from format 2, and means only that no gap was shown.
+    The gap is their difference at a simulated point (a marker). An ``agree`` without a ``bound``
+    comes from format 2, and means only that no gap was significant.
     """
 
     verdict: Literal["agree", "inconclusive", "disagree"]
@@ -61,11 +62,11 @@ class Compared(TypedDict):
     margin: NotRequired[float]
     """The largest bound that counts as agreement."""
     near_zero: NotRequired[int]
-    """The number of markers whose gap is measured against a tenth of the curve's largest value."""
+    """How many markers are so near 0 that their gap is divided by 0.1 of the curve's maximum."""
     runs: NotRequired[int]
     runs_needed: NotRequired[int]
     reason: NotRequired[str]
-    """Why more runs would not decide."""
+    """Why more runs would not turn ``inconclusive`` into another verdict."""
 
 
 class Software(TypedDict):
@@ -82,9 +83,9 @@ class RunRecipe(Software):
     request: Described
     entry: NotRequired[str]
     kinds: NotRequired[dict[Digest, Kind]]
-    """The kinds of the runs that this run reads: its searches for the best schedule."""
+    """The optimal-schedule searches that this run reads, as {cache key: "analysis"}."""
     block: NotRequired[list[int]]
-    """The start and stop of the runs or points of one job. No record has this entry."""
+    """[start, stop] of the runs or grid points in one job of a split run. Never in a record."""
 
 
 class FigureRecipe(Software):
@@ -97,7 +98,7 @@ class FigureRecipe(Software):
 
 
 class LedgerRecipe(Software):
-    """The recipe of a group of claims, of one figure's agreement, or of the whole ledger."""
+    """The recipe for checking claims or a figure's agreement, or for listing all verdicts."""
 
     type: Literal["claims", "agreement", "ledger"]
     name: str
@@ -121,7 +122,7 @@ class RunRecord(RunRecipe, RecordHeader):
     seal: NotRequired[Digest]
     runs: NotRequired[dict[Digest, "RunRecord"]]
     numbers: NotRequired[dict[str, dict[str, Any]]]
-    """For a search: the ``values`` of ``eta``, and the ``value`` of ``E_g``."""
+    """For an optimal-schedule search: the learning rates it found, and the E_g they reach."""
 
 
 class FigureRecord(FigureRecipe, RecordHeader):
@@ -152,7 +153,7 @@ def key_of(recipe: Mapping[str, Any]) -> str:
 
 
 def header(recipe: Recipe) -> RecordHeader:
-    """Return the key and the version, which every record adds to its recipe."""
+    """Return the cache key and learndyn's version, which every record adds to its recipe."""
     return {"key": key_of(recipe), "version": metadata.version("learndyn")}
 
 
@@ -167,14 +168,14 @@ def with_checksum(record: AnyRecord) -> AnyRecord:
 
 
 def runs_in(record: Record) -> Iterator[RunRecord]:
-    """Yield the record of each run that went into a result, after those that went into it."""
+    """Yield the record of each run that a result depends on, dependencies first."""
     for run in record.get("runs", {}).values():
         yield from runs_in(run)
         yield run
 
 
 def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-    """Yield each use of a run in a figure, after its panel's letter and before its labels."""
+    """Yield (panel letter, `CurveRun` as a dict, labels) for each use of a run in a figure."""
     for letter, panel in zip(string.ascii_lowercase, recipe["layout"]["panels"], strict=False):
         for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
             point = "" if use["at"] is None else f"at {use['at']:g}"

@@ -91,7 +91,7 @@ def _one_line(error: Exception) -> str:
 
 
 def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
-    """Say how a run fails to match its record, if it does."""
+    """Return a message on how a run's dataset fails to match its record, or None if it matches."""
     if records.key_of(records.recipe_of(record)) != record["key"]:
         return "its record no longer matches its key"
     if arrays_digest(dataset) != record["arrays"]:
@@ -108,7 +108,7 @@ def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
 
 
 def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
-    """Return a cached run and its record, provided that they match each other and the name."""
+    """Return a cached run and its record. Raise `InputError` if it is damaged or misnamed."""
     try:
         dataset = from_bytes(path.read_bytes())
         record = json.loads(dataset.attrs[records.FIELD])

@@ -1,4 +1,4 @@
-"""Computing a run, whole or in blocks, and its record."""
+"""Computing a run and its record, in one job or split into blocks of runs or grid points."""
 
 import json
 import math
@@ -31,7 +31,7 @@ def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
 
 
 def _pack(datasets: Sequence[xr.Dataset]) -> xr.Dataset:
-    """Put datasets of any shapes into one: flattened values, and their shapes in an attribute."""
+    """Return one dataset for many of any shapes: flat values, with the shapes in an attribute."""
     values, layouts = defaultdict(list), []
     for dataset in datasets:
         variables = []
@@ -59,14 +59,14 @@ def _unpack(stored: xr.Dataset) -> list[xr.Dataset]:
 
 
 class Block(NamedTuple):
-    """The datasets of some runs or points, with the reads and warnings of their computation."""
+    """The datasets of some runs or grid points, with what their job read and its warnings."""
 
     parts: list[xr.Dataset]
     reads: dict[str, str]
     warnings: list[str]
 
     def size(self, request: Request) -> int:
-        """Return how many of a request's points or runs it holds."""
+        """Return the number of grid points in this block, or of runs if there is no grid."""
         return len(self.parts) if request.over else self.parts[0].sizes["run"]
 
     def to_bytes(self) -> bytes:
@@ -88,7 +88,7 @@ def track_block(work: Callable[[], list[xr.Dataset]], recipe: RunRecipe) -> Bloc
 def compute_block(
     request: Request, recipe: RunRecipe, threads: int, searches: Sequence[RunRecord] = ()
 ) -> Block:
-    """Compute the block that a recipe names, or else all of the request."""
+    """Compute the runs or grid points in the recipe's ``block``, or all of them if it has none."""
     schedules = _schedules(request, searches)
     block = range(*recipe["block"]) if "block" in recipe else None
     return track_block(lambda: execute.parts(request, threads, schedules, block), recipe)
@@ -97,7 +97,7 @@ def compute_block(
 def compute(
     request: Request, recipe: RunRecipe, threads: int, searches: Sequence[RunRecord] = ()
 ) -> tuple[xr.Dataset, RunRecord]:
-    """Carry out a request, given the searches that it reads. Return the result and its record."""
+    """Return a run's dataset and record. ``searches`` hold the optimal schedules that it uses."""
     return join(request, recipe, [compute_block(request, recipe, threads, searches)], searches)
 
 
@@ -112,7 +112,7 @@ def merged_reads(all_reads: Iterable[Mapping[str, str]]) -> dict[str, str]:
 def join(
     request: Request, recipe: RunRecipe, blocks: Sequence[Block], searches: Sequence[RunRecord] = ()
 ) -> tuple[xr.Dataset, RunRecord]:
-    """Return a request's result and its record, from all its blocks."""
+    """Concatenate the blocks of a split computation, and return the dataset and its record."""
     with captured_warnings() as messages:
         dataset = execute.joined(request, [part for block in blocks for part in block.parts])
     messages += [warning for block in blocks for warning in block.warnings]

@@ -39,7 +39,7 @@ def _cause(quantity: str, theory: RunRecord, simulation: RunRecord) -> str:
 
 
 def with_cause(agreement: Any, runs: Mapping[str, RunRecord]) -> Unchecked | Compared:
-    """Add the likely ``cause`` to a verdict of disagreement."""
+    """Return the comparison of theory and simulation, with a likely ``cause`` if they disagree."""
     if agreement["verdict"] != "disagree":
         return agreement
     pair = (runs[agreement[f"{source}_run"]] for source in ("theory", "simulation"))
@@ -47,7 +47,7 @@ def with_cause(agreement: Any, runs: Mapping[str, RunRecord]) -> Unchecked | Com
 
 
 def describe(agreement: Unchecked | Compared) -> str:
-    """Return a verdict in one line."""
+    """Return the outcome of comparing simulation with theory, as one line of text."""
     if agreement["verdict"] == "not checked":
         return f"simulation and theory were not compared: {agreement['reason']}"
     if agreement["verdict"] == "disagree":

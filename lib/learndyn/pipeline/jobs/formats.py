@@ -12,7 +12,7 @@ from learndyn.pipeline.cache import checksums, records
 
 TIFF_DPI = 600
 MAX_METADATA_LENGTH = 500_000
-"""pdfTeX copies the metadata of several figures through one buffer, which ends at 5 MB."""
+"""A longer record goes into a PDF's page, as pdfTeX has 5 MB for all figures' metadata."""
 _PIECE = re.compile(r'(?:"seal":"\w+"|.){1,200}')
 """A PostScript comment may have 255 characters. The checksum must stay on one line."""
 
@@ -28,7 +28,7 @@ def _as_comments(record: str) -> bytes:
 
 
 def _with_record_in_page(pdf: bytes, record: str) -> bytes:
-    """Put a record at the start of a PDF's drawing commands, which TeX copies at any length."""
+    """Return the PDF with the record as comments in its page, which TeX copies at any length."""
     import pypdf
 
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf))

@@ -1,4 +1,4 @@
-"""What the scripts in workflow/scripts/ share. Each runs in a fork of a server."""
+"""Helpers for the scripts in workflow/scripts/, each of which runs in a forked process."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ def run_script(script: str, *arguments: str) -> None:
 
 
 def load_recipe(path: Path) -> Any:
-    """Return a job's recipe. Raise an error if the current code gives another key."""
+    """Return a job's recipe. Raise `InputError` if its cache key has changed since planning."""
     recipe = recipes.refreshed(json.loads(path.read_bytes()))
     if records.key_of(recipe) != path.parent.name:
         raise InputError("the code or a library changed during the build. Build again")
@@ -30,7 +30,7 @@ def load_recipe(path: Path) -> Any:
 
 
 def load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Return the dataset and the record of each run that a job reads, by its key."""
+    """Return the dataset and the record of each run that a job reads, by its cache key."""
     from learndyn.pipeline.cache import storage
 
     kinds = recipe.get("kinds", {})
@@ -43,7 +43,7 @@ def manifests_of(recipe: dict[str, Any]) -> list[Path]:
 
 @contextlib.contextmanager
 def running(recipe: Any) -> Iterator[dict[str, str]]:
-    """Set up a job. Yield a mapping that, on exit, holds the reads that stay out of the record.
+    """Set up a job. Yield a dict that, on exit, has the dependencies too private for a record.
 
     The user's code gets an empty numba cache, since numba would miss edits to the files it imports.
     """

@@ -63,7 +63,7 @@ DERIVED = {"error": "estimated error of the {}", "std": "standard deviation of t
 
 
 def long_name(name: str) -> str:
-    """Describe a variable. One with a dot in its name is the key that a scan or a map varies."""
+    """Return a variable's description. A dotted name is a key that a scan or a map varies."""
     base, _, suffix = name.rpartition("_")
     if "." in name:
         return f"varied value of {name.partition('.')[2]}"

@@ -1,4 +1,4 @@
-"""The work of a plot's job: every format of a figure, each with its record."""
+"""The job that draws a figure in every format, each with its provenance record."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -70,8 +70,8 @@ def render(
 ) -> Drawing:
     """Draw a figure, and compare its simulation with its theory.
 
-    The audit passes the ``version`` of a record that it draws again. Then, as for a draft, numbers
-    for the text are not refused for having more digits than their errors allow.
+    The audit passes the learndyn ``version`` of a record that it draws again. Then, and in a draft,
+    a quoted number may have more digits than its numerical error allows.
     """
     layout = Layout.parse(recipe["layout"])
     datasets = {key: dataset for key, (dataset, _) in runs.items()}

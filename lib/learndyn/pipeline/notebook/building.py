@@ -41,7 +41,7 @@ class BuiltFigure:
 
 
 _pools: dict[tuple[object, ...], ServerPool] = {}
-"""The servers of the latest call, keyed by the project, code and environment they began with."""
+"""The latest `build`'s server processes, keyed by their project, code and environment."""
 
 
 def _servers(root: Path) -> ServerPool:
@@ -67,7 +67,7 @@ def build(
     draft: bool = False,
     profile: str | PathLike[str] | None = None,
 ) -> BuiltFigure:
-    """Run ``snakemake figures/NAME.pdf``, and repeat the figure's warnings.
+    """Run ``snakemake figures/NAME.pdf``, issue the figure's warnings, and return the figure.
 
     A notebook shows the result as the picture. Its ``paths`` are the files by their format, such as
     ``"pdf"``, and its ``runs`` are those of `load_runs`.
@@ -102,7 +102,7 @@ def build(
 
 
 def _bring_up_to_date(builder: Builder, figure: str, draft: bool) -> tuple[FigureState, list[str]]:
-    """Return the figure as it is afterwards, and the warnings of any build."""
+    """Build a figure if needed. Return its `FigureState` afterwards, and the build's warnings."""
     configuration = builder.configuration()
     states = builder.figure_states(configuration, [figure], draft)
     if len(states) != 1:

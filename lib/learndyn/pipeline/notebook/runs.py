@@ -35,7 +35,7 @@ def load_runs(
 
 
 def labelled_runs(recipe: FigureRecipe) -> dict[tuple[str, str, str], xr.Dataset]:
-    """Load the runs of a plot, from the project in the working folder."""
+    """Return a plot's cached datasets by (panel, curve, source), from the working folder."""
     name, kinds = recipe["name"], recipe["kinds"]
     if manifests.invalid_runs(kinds):
         raise InputError(f"{name} is missing or stale: run snakemake figures/{name}.pdf")

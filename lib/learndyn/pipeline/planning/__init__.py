@@ -1,1 +1,1 @@
-"""Deciding which jobs a build needs, and telling Snakemake through the rules' functions."""
+"""Deciding which jobs a build needs, and telling Snakemake through its rules' input functions."""

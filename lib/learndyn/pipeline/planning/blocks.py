@@ -19,7 +19,7 @@ SECONDS_PER_POINT = 0.001
 def size(run: Run, limits: Limits) -> int | None:
     """Return the number of runs or points in a block, or 0 if the run is a single job.
 
-    None means that the run is an experiment which must be timed first.
+    Return None for the user's own simulator (an experiment) if it has not been timed yet.
     """
     request, manifest = run.request, paths.manifest_path(run.request.kind, key_of(run.recipe))
     if manifests.is_valid(manifest):  # keep the split: Snakemake reruns a job if its inputs change
@@ -39,12 +39,12 @@ def size(run: Run, limits: Limits) -> int | None:
 
 
 def size_path(recipe: RunRecipe, job_seconds: float) -> Path:
-    """Return the file with an experiment's measured block size, whatever its number of runs."""
+    """Return the file with the measured block size of the user's simulator, for any ``runs``."""
     return paths.job_folder(key_of(recipe_of(recipe, range(1)))) / f"size-{job_seconds:g}"
 
 
 def recipe_of(recipe: RunRecipe, block: range) -> RunRecipe:
-    """Return one block's recipe. It omits the total of runs, so more runs can reuse it."""
+    """Return one block's recipe. It omits the total of runs, so a larger simulation reuses it."""
     request = recipe["request"].copy()
     if not request["over"]:
         request["options"] = request["options"] | {"runs": len(block)}
@@ -52,7 +52,7 @@ def recipe_of(recipe: RunRecipe, block: range) -> RunRecipe:
 
 
 def recipes(run: Run, block_size: int) -> dict[str, RunRecipe]:
-    """Return the recipes of a run's blocks by their keys, in order; none if the size is 0."""
+    """Return the recipes of a run's blocks by cache key, in order; {} if ``block_size`` is 0."""
     indices = range(run.request.size)
     starts = indices[::block_size] if block_size else ()
     parts = (recipe_of(run.recipe, indices[start : start + block_size]) for start in starts)

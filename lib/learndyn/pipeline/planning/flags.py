@@ -20,7 +20,7 @@ OLD_MTIME = 1
 
 
 def valid(key: str, kind: str) -> Path:
-    """Return the output flag of a cached result's job. Removing it makes the job run."""
+    """Return the flag file that marks a cached result as valid. Removing it reruns the job."""
     return paths.job_folder(key) / f"valid-{kind}"
 
 
@@ -37,7 +37,7 @@ def _set_time(path: Path, seconds: float) -> None:
 
 
 def set_flag(flag: Path, present: bool, seconds: float = OLD_MTIME) -> None:
-    """Create an output flag with this time, or remove it so that its job runs."""
+    """Create a flag file with this modification time, or delete it so that its job runs."""
     if not present:
         flag.unlink(missing_ok=True)
         return
@@ -49,9 +49,9 @@ def set_flag(flag: Path, present: bool, seconds: float = OLD_MTIME) -> None:
 
 
 def outdated(outputs: Sequence[Path], is_current: bool) -> str:
-    """Return an input flag that is newer than ``outputs`` unless they are current.
+    """Return a flag file for a rule's input, made newer than ``outputs`` unless ``is_current``.
 
-    This is for files in the user's folders, which stay in place until they are replaced.
+    This reruns a job without deleting its outputs, which are in the user's folders.
     """
     flag = paths.job_folder(f"outdated/{outputs[0]}") / "outdated"
     if is_current:
@@ -71,6 +71,6 @@ def is_in_future(path: Path) -> bool:
 
 
 def clamp_times_to_now(files: Iterable[Path]) -> None:
-    """Reset future modification times to now: Snakemake refuses outputs older than the inputs."""
+    """Reset future modification times to now: Snakemake fails if an output predates an input."""
     for path in filter(is_in_future, files):
         _set_time(path, time.time())

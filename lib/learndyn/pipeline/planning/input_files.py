@@ -1,4 +1,4 @@
-"""Listing the files that a figure reads. None is opened, since a rule may yet have to make it."""
+"""Listing the files that a figure reads, unopened, as a Snakemake rule may yet make them."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -31,7 +31,7 @@ def _named_files(value: Any, key: str = "") -> Iterator[str]:
 
 
 def _observed_files(name: str) -> Iterator[str]:
-    """Yield the project's files that the user's code opened for the published figure."""
+    """Yield the project's files that the user's code opened when the figure was last built."""
     record: Any = numbers.published_record(name)
     for part in (record, *runs_in(record)):
         for kind, _, path in (read.partition(" ") for read in part.get("reads", ())):
@@ -41,7 +41,7 @@ def _observed_files(name: str) -> Iterator[str]:
 
 
 def files_read(project: Project, name: str) -> list[Path]:
-    """Return a figure's files of data, eigenvalues, code and inputs, with folders expanded."""
+    """Return the data, eigenvalue, code and `inputs` files that a figure reads, also in folders."""
     path = project.figure_file(name)
     text = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
     # Parsing the file twice would slow down every build.

@@ -19,7 +19,7 @@ BASE_MINUTES = 10
 """The memory and time that every job gets for Python, its libraries and compiling."""
 OPERATIONS_PER_MINUTE = 1e10
 MINUTES_PER_POINT = 0.05
-"""Both rates are several times slower than measured, since a cluster kills an overdue job."""
+"""This and the rate above are pessimistic on purpose, since a cluster kills an overdue job."""
 EXPERIMENT_RESOURCES = {"mem_mb": 4000, "runtime": 240}
 """A guess, since nothing is known of what the user's own simulator costs."""
 
@@ -29,17 +29,17 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def runs_read_by(key: str) -> dict[str, str]:
-    """Return the kind of each run that a job reads, by its key."""
+    """Return {cache key: kind} for each run that the job with this cache key reads."""
     return _read(paths.recipe_path(key)).get("kinds", {})
 
 
 def details(key: str) -> dict[str, Any]:
-    """Return a run's ``mem_mb``, its ``runtime`` in minutes, and the keys of its ``blocks``."""
+    """Return a run's ``mem_mb``, its ``runtime`` in minutes, and its ``blocks`` as cache keys."""
     return _read(paths.job_folder(key) / "details.json")
 
 
 def write_recipe(recipe: Recipe) -> str:
-    """Write a recipe, and return its key."""
+    """Write a recipe to its job's folder, and return its cache key."""
     key = key_of(recipe)
     write_if_changed(paths.recipe_path(key), encode(recipe).encode())
     flags.clamp_times_to_now([paths.recipe_path(key)])
@@ -47,7 +47,7 @@ def write_recipe(recipe: Recipe) -> str:
 
 
 def write_job(recipe: Recipe, kind: str, manifest: Path, files: list[Path]) -> None:
-    """Write a job's recipe, and set its flag so that it runs unless its result is valid."""
+    """Write a job's recipe, and set its flag file so that it runs unless its result is valid."""
     is_valid = manifests.is_valid(manifest)
     flags.set_flag(flags.valid(write_recipe(recipe), kind), is_valid)
     if is_valid:
@@ -57,9 +57,9 @@ def write_job(recipe: Recipe, kind: str, manifest: Path, files: list[Path]) -> N
 
 
 def write_run(run: Run, limits: Limits) -> dict[str, range] | None:
-    """Write the jobs of a run and of its blocks.
+    """Write the job files of a run, and of the blocks that it is split into.
 
-    Return the blocks by their keys, or None if the run is an experiment that must be timed first.
+    Return each block's range by its cache key, or None if the user's simulator must be timed first.
     """
     size = blocks.size(run, limits)
     parts = blocks.recipes(run, size or 0)
@@ -74,7 +74,7 @@ def write_run(run: Run, limits: Limits) -> dict[str, range] | None:
 
 
 def _resources(run: Run, count: int) -> dict[str, Any]:
-    """Return the cluster resources for computing ``count`` of a request's runs or points."""
+    """Return the cluster memory and time for ``count`` of the runs or grid points of ``run``."""
     request = run.request
     if request.method == "experiment":
         return EXPERIMENT_RESOURCES

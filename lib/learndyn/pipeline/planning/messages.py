@@ -12,5 +12,5 @@ def warn(text: str) -> None:
 
 
 def error(report: str, log: object = "") -> None:
-    """Report bad input, or the failure of the job with this log."""
+    """Log an error, to be printed when the build ends. ``log`` is the failed job's log file."""
     logger.error(report, extra={"learndyn": "last", "job_log": str(log)})

@@ -24,7 +24,7 @@ class Run:
 
 @dataclass(frozen=True)
 class FigurePlan:
-    """A figure's key and recipe, and its runs. A run comes after any run that it reads."""
+    """A figure's cache key, its recipe, and its runs by cache key, with dependencies first."""
 
     key: str
     recipe: FigureRecipe
@@ -32,12 +32,12 @@ class FigurePlan:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        """The kind of each run by its key, searches included."""
+        """The kind of each run by its cache key, including searches for an optimal schedule."""
         return {key: run.request.kind for key, run in self.runs.items()}
 
 
 def plan(project: Project, name: str) -> FigurePlan:
-    """Read a figure's file and compute its keys. Nothing is computed or written."""
+    """Read a figure's file, and return its recipes and cache keys. Nothing is run or written."""
     runs: dict[str, Run] = {}
     kinds: dict[str, Kind] = {}
 
@@ -61,7 +61,7 @@ def plan(project: Project, name: str) -> FigurePlan:
 
 
 def is_overridden(project: Project, figure: FigurePlan) -> bool:
-    """Tell whether the command line's overrides changed any run of a figure."""
+    """Tell whether the overrides from Snakemake's ``config`` changed a figure's layout."""
     without_override = copy.copy(project)
     without_override.override = {}
     try:
@@ -72,7 +72,7 @@ def is_overridden(project: Project, figure: FigurePlan) -> bool:
 
 
 def ledger_parts(plans: Mapping[str, FigurePlan]) -> dict[str, LedgerRecipe]:
-    """Return the recipe of each part of the ledger, by key. Labels and styles play no part."""
+    """Return the recipes for checking the claims and each figure's agreement, by cache key."""
     parts = [recipes.for_ledger("claims", group) for group in GROUPS]
     for name, figure in plans.items():
         panels = [

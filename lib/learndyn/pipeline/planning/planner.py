@@ -1,4 +1,4 @@
-"""Planning the figures of one build. A figure is planned only when a target needs it."""
+"""Planning the figures of one build. A figure is planned only once Snakemake needs it."""
 
 import functools
 import time
@@ -28,7 +28,7 @@ def _check_style_once(recipe: FigureRecipe) -> None:
 
 
 class Planner:
-    """Writes each job's recipe and flags, given Snakemake's ``workflow`` and ``checkpoints``.
+    """Writes each job's recipe and flag files, given Snakemake's workflow and checkpoints.
 
     A method that must wait for a checkpoint raises Snakemake's exception for an incomplete one.
     """
@@ -46,7 +46,7 @@ class Planner:
         return list(map(Path, self._workflow.configfiles))
 
     def other_rule_makes(self, path: object, *rules: str) -> bool:
-        """Tell whether a rule other than ``rules`` and `explain_target` can make this path."""
+        """Tell whether a Snakemake rule, other than ``rules`` and explain_target, makes a path."""
         ignored = *rules, "explain_target"
         return any(
             rule.is_producer(str(path)) for rule in self._workflow.rules if rule.name not in ignored
@@ -62,14 +62,17 @@ class Planner:
         return Project(self._workflow.config, origin, on_command_line - declared)
 
     def refuse_overrides(self, target: str) -> None:
-        """Refuse to make a target from drafts, or from figures that --config has changed."""
+        """Raise `InputError` in draft mode, or if --config changes the figures' settings.
+
+        ``target`` names what needs the unchanged figures: the gallery, or the ledger of claims.
+        """
         overridden = {key.partition(".")[0] for key in self.project.override}
         on_command_line = {key.partition(".")[0] for key in command_line.config_keys()}
         if self.project.draft or overridden & on_command_line:
             raise InputError(f"{target} is made from the project's files alone: leave out --config")
 
     def _files(self, name: str) -> list[Path]:
-        """Return the files that a figure reads, and set its flag if they all exist."""
+        """Return the files that a figure reads, and create its flag files-ready if all exist."""
         files = input_files.files_read(self.project, name)
         if files:
             flags.set_flag(flags.files_ready(name), all(map(Path.exists, files)), time.time())
@@ -108,7 +111,7 @@ class Planner:
             self.titles[key] = title.replace(": ", f": joining {len(blocks)} blocks of ", 1)
 
     def blocks_of(self, key: str) -> list[str]:
-        """Return the keys of a run's blocks. An experiment is timed first."""
+        """Return the cache keys of a run's blocks. The user's own simulator is timed first."""
         if key in self._untimed:
             self._checkpoints.start_experiment.get(key=key)
             self._write_run(key, self._untimed.pop(key))

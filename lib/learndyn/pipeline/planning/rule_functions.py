@@ -1,4 +1,4 @@
-"""The input and parameter functions of the workflow's rules."""
+"""The input and parameter functions of the Snakemake rules in workflow/rules/."""
 
 import atexit
 import contextlib
@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 
 def _exits_on_error(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Report bad input as a plain message and exit. Snakemake would print a traceback."""
+    """Wrap a function to log an `InputError` or `OSError` and exit, without a traceback."""
 
     @functools.wraps(function)
     def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -88,7 +88,7 @@ class Build:
     current: ClassVar["Build | None"] = None
     """The build of this process, once the Snakefile has been read."""
     only_inspecting: ClassVar[bool] = False
-    """Whether this is the dry run for `learndyn status` and others, which report missing files."""
+    """Whether this is the dry run of `learndyn status` etc., where a file may be missing."""
 
     def __init__(self, workflow: Any, checkpoints: Any) -> None:
         gc.freeze()  # or each garbage collection would traverse all of Snakemake's objects
@@ -124,7 +124,7 @@ class Build:
     # Targets
 
     def figures_in(self, group: str) -> Callable[[Any], list[str]]:
-        """Return an input function for the published files of a list of figures, or of "all"."""
+        """Return an input function that lists the files in figures/ of a named list, or "all"."""
 
         def check(name: str) -> None:
             if not self.planner.files(name):
@@ -148,13 +148,13 @@ class Build:
 
     @property
     def unknown_target_pattern(self) -> str:
-        """Matches possible typos of a figure: other paths in figures/, and command-line words."""
+        """A regex for paths that may be typos: unknown files in figures/, and command words."""
         words = filter(paths.NAME.fullmatch, sys.argv[1:])
         figures = rf"figures/{self.name_pattern}\.{_one_of([*FORMATS, *EXPORTS])}"
         return rf"(?!(?:{figures}|{_one_of(self.NUMBERS)})$)figures/.+|{_one_of(words)}"
 
     def explain_target(self, wildcards: Any) -> str:
-        """Raise an error that lists the figures, if no rule makes the target.
+        """Raise `InputError`, listing the figures, if no Snakemake rule makes the wanted path.
 
         For the user's own files, return an input that does not exist, so that Snakemake ignores
         this rule.
@@ -173,7 +173,7 @@ class Build:
     # The files that a figure reads
 
     def files_read(self, wildcards: Any) -> list[str]:
-        """Mark files dated in the future as ancient, or they would always count as updated."""
+        """Return the files that a figure reads. One dated in the future is marked ``ancient``."""
         files = self.planner.files(wildcards.name)
         return [ancient(str(path)) if flags.is_in_future(path) else str(path) for path in files]
 
@@ -204,7 +204,7 @@ class Build:
         return lambda wildcards: details(wildcards.key).get(name, 1)
 
     def title(self, wildcards: Any, output: Any) -> str:
-        """Return a job's title, or its key on a cluster node, where no figure was planned."""
+        """Return a job's title, or its cache key on a cluster node, where no titles are known."""
         return self.planner.titles.get(wildcards.key, wildcards.key)
 
     def job_seconds(self, wildcards: Any) -> float:
@@ -235,7 +235,7 @@ class Build:
         return self.runs_read(wildcards)
 
     def plot_to_publish(self, wildcards: Any) -> Mapping[str, Any]:
-        """Return the inputs of `publish`, which runs unless figures/ holds the cached plot."""
+        """Return the inputs of the rule `publish`, so that it runs unless figures/ is current."""
         name, key = wildcards.name, self.planner.plan(wildcards.name).key
         files = paths.published_paths(name)
         valid = flags.valid(key, name)
@@ -250,7 +250,7 @@ class Build:
         }
 
     def export_to_publish(self, wildcards: Any) -> str:
-        """Return the flag that runs `publish_export` unless the EPS or TIFF is current."""
+        """Return the flag file that runs `publish_export` unless the EPS or TIFF is current."""
         name, extension = wildcards.name, wildcards.extension
         target = paths.published_path(name, extension)
         if self.planner.other_rule_makes(target, "publish_export"):
@@ -260,7 +260,7 @@ class Build:
         return flags.outdated([target], published_figures.is_exported(name, key, extension))
 
     def commands_to_draw_exports(self, wildcards: Any, output: Any) -> str:
-        """Return commands that draw the requested EPS or TIFF, or else those in figures/.
+        """Return shell commands that draw the wanted EPS or TIFF, or else those in figures/.
 
         They are not separate jobs, because a new input would make Snakemake publish again.
         """
@@ -304,7 +304,7 @@ class Build:
         return _one_of(latexmk.manuscripts())
 
     def changes_to_manuscript(self, wildcards: Any) -> str:
-        """Return the flag that compiles a paper again if any file that LaTeX read has changed."""
+        """Return the flag file that recompiles a paper if any file that LaTeX read has changed."""
         tex, pdf = (Path(f"{wildcards.manuscript}.{suffix}") for suffix in ("tex", "pdf"))
         latexmk.check_installed(tex)
         self._user_files.remember([pdf], lambda data: latexmk.was_compiled(tex))
@@ -319,7 +319,7 @@ class Build:
         return list(self.LEDGER) if command_line.has("--report") else []
 
     def parts_of_ledger(self, wildcards: Any) -> Mapping[str, Any]:
-        """Return the inputs of `compile_ledger`, which runs unless the ledger is current."""
+        """Return the inputs of `compile_ledger`, so that it runs if results/claims.* are stale."""
         parts, files = self.planner.ledger_parts, list(ledger.FILES.values())
         valid = [flags.valid(key, "claims") for key in parts]
         self._user_files.remember(files, user_files.is_registered_output)

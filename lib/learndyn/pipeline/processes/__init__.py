@@ -1,1 +1,1 @@
-"""The servers that keep the libraries loaded, and run each job in a fork."""
+"""Server processes, which keep the libraries loaded and run each job in a fork."""

@@ -20,7 +20,7 @@ from learndyn.pipeline.processes.task import Interrupted, JobFailed
 
 
 class JobSocket:
-    """Listens in a folder that only this user can open. ``command`` starts a job."""
+    """A Unix socket in a private folder. ``command`` is the shell command that sends it a job."""
 
     def __init__(self) -> None:
         self._servers, self._compiling = ServerPool(Path.cwd()), threading.Lock()

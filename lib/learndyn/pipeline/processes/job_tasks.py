@@ -1,4 +1,4 @@
-"""Turning a Snakemake job into a task for a server: its title, and the modules to preload."""
+"""Turning a Snakemake job into a `Task` for a server process: its title and modules to load."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ COMMON = JOB, "learndyn.pipeline.publishing.published_figures"
 
 
 def titles(figure: FigurePlan) -> dict[str, str]:
-    """Name each run of a figure by its method, and by the first curve that uses it."""
+    """Return a job title for each run of a figure by cache key, with its method and first curve."""
     by_key: dict[str, str] = {}
     for letter, use, labels in run_uses(figure.recipe):
         where = ", ".join([f"panel {letter}", *labels])
@@ -31,7 +31,7 @@ def titles(figure: FigurePlan) -> dict[str, str]:
 
 
 def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
-    """Return the modules to preload for a recipe's job, and whether it needs an isolated server."""
+    """Return the modules to preload for a job, and whether its server may load nothing else."""
     if recipe["type"] == "run":
         method = recipe["entry"].rpartition(".")[0]
         return (JOB, COMPUTE, method), bool(user_functions_of(recipe))
@@ -46,7 +46,7 @@ def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
 
 
 def task(title: str, log: str, script: str, arguments: Sequence[str]) -> Task:
-    """Return the task that runs a workflow script. A recipe, if any, is the first argument."""
+    """Return the `Task` that runs a workflow script. A recipe, if any, is the first argument."""
     preload: tuple[str, ...] = COMMON
     isolated = False
     if arguments and (recipe := Path(arguments[0])).name == "recipe.json" and recipe.is_file():

@@ -1,4 +1,4 @@
-"""A pool of servers, which runs tasks for any thread."""
+"""A thread-safe pool of server processes, which run each `Task` (a function call) in a fork."""
 
 import contextlib
 import itertools
@@ -27,12 +27,12 @@ from learndyn.sources import LIBRARY_FOLDERS
 
 
 def _installations() -> list[int]:
-    """Return something that changes whenever a library is installed or removed."""
+    """Return the library folders' modification times, which any install or removal changes."""
     return [os.stat(folder).st_mtime_ns for folder in LIBRARY_FOLDERS if os.path.isdir(folder)]
 
 
 class _ServerHandle:
-    """A server that this process starts, or else one whose socket it has ``borrowed``."""
+    """A connection to a new server process, or to a running one by a ``borrowed`` socket."""
 
     def __init__(self, root: Path, borrowed: int | None = None) -> None:
         self.installations, self.process = _installations(), None
@@ -54,7 +54,7 @@ class _ServerHandle:
 
 
 class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
-    """The servers of the project at ``root``. Each starts when a task first needs it."""
+    """The server processes of the project at ``root``. Each starts when it is first needed."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -70,7 +70,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
         self.close()
 
     def run(self, task: Task, on_line: Callable[[str], None]) -> Any:
-        """Run a task and return its value. Its output goes to its log and to ``on_line``."""
+        """Return a `Task`'s value, or raise `JobFailed`. Output goes to its log and ``on_line``."""
         try:
             return self._run(task, on_line)
         except OSError as error:  # as when its log does not fit on the disk
@@ -123,7 +123,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
                     self._running.pop(pipe, None)
 
     def _server(self, name: tuple[str, ...]) -> _ServerHandle:
-        """Return the server of this name, or a new one if it died or has outdated libraries."""
+        """Return the named server, started anew if it died or a library was installed since."""
         server = self._servers.get(name)
         code = server.poll() if server else None
         if self._closed or code == -signal.SIGINT:
@@ -134,7 +134,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
         return server
 
     def _other_sockets(self, server: _ServerHandle) -> dict[tuple[str, ...], int]:
-        """Return the sockets of the other servers that can take tasks."""
+        """Return the socket descriptors of all live, up-to-date servers except ``server``."""
         usable = (
             (name, other.control.fileno())
             for name, other in self._servers.items()
@@ -145,7 +145,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
         return dict(itertools.islice(usable, MAX_DESCRIPTORS - 2))
 
     def interrupt(self, task: Task) -> None:
-        """Stop a running task as Ctrl-C would, so that a build can cancel its cluster's jobs."""
+        """Send SIGINT to a running `Task`, so that a Snakemake in it can cancel cluster jobs."""
         with self._lock:
             for pipe in [pipe for pipe, other in self._running.items() if other is task]:
                 del self._running[pipe]
@@ -153,7 +153,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
                     pipe.send(None)
 
     def close(self) -> None:
-        """End every task and server, and wait until they are gone."""
+        """Make all servers kill their running tasks and exit, and wait until they have exited."""
         with self._lock:
             self._closed = True
         for server in self._all:
@@ -165,7 +165,7 @@ class ServerPool(contextlib.AbstractContextManager["ServerPool"]):
 def _follow(
     pipe: Connection, output: socket.socket, on_line: Callable[[bytes], None]
 ) -> tuple[TaskOutcome | None, int | None]:
-    """Forward a task's output until it ends. Return its outcome and exit code, or None for each."""
+    """Forward a `Task`'s output until it exits. Return its outcome and exit code, if known."""
     outcome, code, unfinished = None, None, b""
     connections: list[Any] = [pipe, output]
     # A task's children may keep the output open, so once the task has ended, stop waiting for it.

@@ -13,7 +13,7 @@ SNAKEMAKE_MAIN = "learndyn.pipeline.runner.snakemake_main"
 
 
 def fix_environment() -> None:
-    """Pin the sources and the settings that affect results. Call this before importing NumPy."""
+    """Freeze the source files, and set thread counts etc. Call this before importing NumPy."""
     sources.pin()
     for library in ("OMP", "OPENBLAS", "MKL"):  # the sums of BLAS depend on its number of threads
         os.environ[f"{library}_NUM_THREADS"] = "1"
@@ -60,7 +60,7 @@ SET_UP = {
 
 @functools.cache
 def load(name: str) -> None:
-    """Import and digest a module of the package, for every later fork."""
+    """Import and hash a module of learndyn in the server, so that no later fork has to."""
     with contextlib.suppress(Exception):  # the task will fail too, and report it
         sources.closure([name])
         importlib.import_module(name)

@@ -1,7 +1,7 @@
-"""A server: a process that loads the libraries once, and forks for each task.
+"""A server: a process that loads the libraries once, and forks for each `Task` (a function call).
 
 It never runs a task itself, so no task can affect another. Its standard input is a socket from a
-`ServerPool`. When that closes, for whatever reason, it kills its tasks and exits.
+`ServerPool`. When that socket closes, for whatever reason, the server kills its tasks and exits.
 """
 
 import contextlib
@@ -72,7 +72,7 @@ def _interrupt(pid: int, pipe: Connection) -> bool:
 
 
 class Server:
-    """Each task has a pipe to its client, for its outcome and then for its exit code."""
+    """Forks for each `Task`. A pipe for each task returns its outcome, and then its exit code."""
 
     def __init__(self) -> None:
         self._control = socket.socket(fileno=os.dup(0))

@@ -1,4 +1,4 @@
-"""The task that is sent to a server, and the outcome that comes back."""
+"""The function call that is sent to a server process, and the outcome that comes back."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,13 +17,13 @@ class Task(NamedTuple):
     isolated: bool = False
     """Whether the task records its imports, and so needs a server that has loaded nothing else."""
     borrows_servers: bool = False
-    """Whether the task is a build, whose jobs may use its client's other servers."""
+    """Whether the task runs Snakemake, whose jobs may then use the caller's other servers."""
 
 
 MAX_DESCRIPTORS = 200
 """The most file descriptors that one message to a server may carry."""
 BORROWED_SOCKETS: dict[tuple[str, ...], int] = {}
-"""In the process of a task that borrows servers, the descriptor of each one's socket by name."""
+"""In a task with `borrows_servers`, the socket descriptor of each lent server by its name."""
 
 
 class TaskOutcome(NamedTuple):
@@ -34,8 +34,8 @@ class TaskOutcome(NamedTuple):
 
 
 class JobFailed(Exception):
-    """A task ended without its result. The text says why."""
+    """A `Task` raised an exception, or its process died. The message says why."""
 
 
 class Interrupted(JobFailed):
-    """A task was stopped on purpose."""
+    """A `Task` was stopped on purpose, as by Ctrl-C."""

@@ -1,1 +1,1 @@
-"""What a build hands to the user: figures/, numbers, the paper, gallery, ledger and report."""
+"""Writing a build's final outputs: figures/, quoted numbers, paper, gallery, claims and report."""

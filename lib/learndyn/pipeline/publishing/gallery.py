@@ -37,7 +37,7 @@ def _with_math(text: str) -> str:
 
 
 def _preview(name: str) -> tuple[bytes, str]:
-    """Return a preview and its caption. It has no record, so it changes only with the picture."""
+    """Return a small PNG of a figure, without its record, and the caption as Markdown."""
     with Image.open(published_path(name, "png")) as image:
         scale = min(PREVIEW_DPI / image.info["dpi"][0], 1)
         size = round(image.width * scale), round(image.height * scale)
@@ -50,7 +50,7 @@ def _preview(name: str) -> tuple[bytes, str]:
 
 
 def write(project: Project) -> None:
-    """Write the gallery from the published figures, under the headings of their lists."""
+    """Write figures/README.md and its previews, with a heading for each list of figures."""
     names = project.figures()
     groups = {group: project.figures(group) for group in project.config.lists}
     listed = {name for members in groups.values() for name in members}

@@ -54,7 +54,7 @@ def _recorded(tex: Path) -> dict[str, str | None]:
 
 
 def _state(files: Iterable[str]) -> dict[str, str | None]:
-    """Digest these files, and the names of all .tex files: latexmk omits optional inputs."""
+    """Return a digest of each file, and one of all .tex names: latexmk omits optional inputs."""
     digests = {f: digest(Path(f).read_bytes()) if os.path.isfile(f) else None for f in files}
     return digests | {"": digest(repr(sorted(manuscripts())).encode())}
 

@@ -1,4 +1,4 @@
-"""The ledger's files, from its cached parts: one for each group of claims, one for each figure."""
+"""Writing the ledger, results/claims.{json,md}, from cached checks of claims and of figures."""
 
 import json
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ def _composed(part_keys: Iterable[str]) -> dict[Path, bytes]:
 
 
 def is_published(part_keys: Iterable[str]) -> bool:
-    """Tell by content whether the ledger's files are those of these parts."""
+    """Tell whether results/claims.* have the bytes that these cached checks would give."""
     files = _composed(part_keys)
     return all(path.is_file() and path.read_bytes() == data for path, data in files.items())
 

@@ -1,4 +1,4 @@
-"""Writing figures/numbers.tex and numbers.json from the records of the published figures."""
+"""Writing figures/numbers.tex and numbers.json from the records of the figures in figures/."""
 
 import json
 import re
@@ -25,7 +25,7 @@ END = "\\endgroup\\AtBeginDocument{\\csname learndyn@begin\\endcsname}%\n"
 
 
 def figures(project: Project) -> list[str]:
-    """Return the figures whose files have the key ``numbers``. No other file need be valid."""
+    """Return the names of the figures with the key ``numbers``, even if some files are invalid."""
     names = []
     for path in paths.figure_files():
         text = read_or_empty(path)
@@ -40,7 +40,7 @@ def figures(project: Project) -> list[str]:
 
 
 def published_record(name: str) -> Mapping[str, Any]:
-    """Return the record of a figure's PNG in figures/, or nothing if it cannot be read."""
+    """Return the record of a figure's PNG in figures/, or {} if it cannot be read."""
     from PIL import Image
 
     try:
@@ -65,14 +65,14 @@ def _forms(entry: Mapping[str, Any]) -> tuple[str, str, str]:
 
 
 def as_quoted(entry: Mapping[str, Any]) -> str:
-    """Return what a paper records of an entry: a number as it is printed, or a text's digest."""
+    """Return the text hidden in a paper for the audit: the printed number, or a text's digest."""
     if "text" in entry:
         return digest(entry["text"].encode())
     return " +/- ".join(filter(None, _forms(entry)[1:]))
 
 
 def _definitions(entries: Mapping[str, Any]) -> Iterator[str]:
-    """Yield a line for each entry, and one for its name in capitals unless that is ambiguous."""
+    """Yield a TeX definition of each entry, and an upper-case alias unless that is ambiguous."""
     capitals = Counter(name.upper() for name in entries)
     for name, entry in sorted(entries.items()):
         arguments = name, *_forms(entry), as_quoted(entry)
@@ -86,7 +86,7 @@ def _definitions(entries: Mapping[str, Any]) -> Iterator[str]:
 
 
 def expected(project: Project) -> dict[Path, bytes]:
-    """Return both files, from the records of the figures that are in figures/ now."""
+    """Return the bytes that numbers.tex and numbers.json should have for the present figures/."""
     entries: dict[str, Any] = {}
     for figure in figures(project):
         for name, entry in entries_of(figure).items():
@@ -102,7 +102,7 @@ def expected(project: Project) -> dict[Path, bytes]:
 
 
 def is_unedited(data: bytes, tex: Path = TEX) -> bool:
-    """Tell whether this is either file, unedited. numbers.tex holds the digest of the JSON."""
+    """Tell whether these bytes are a numbers.tex or numbers.json just as learndyn wrote it."""
     named_in_tex = f'"json":"{digest(data)}"'.encode() in read_or_empty(tex)
     return (
         checksums.has_valid_checksum(data) or named_in_tex or user_files.is_registered_output(data)
@@ -118,7 +118,7 @@ def are_current(project: Project) -> bool:
 
 
 def write(project: Project) -> None:
-    """Write both files. If another figure was published meanwhile, they are written again."""
+    """Write numbers.tex and numbers.json, and repeat if a parallel job changed a figure."""
     written = None
     while (files := expected(project)) != written:
         user_files.register_output(files[JSON])

@@ -1,4 +1,4 @@
-"""Copying a cached plot to figures/, and telling whether what is there is that plot."""
+"""Copying a cached plot to figures/ ("publishing"), and checking whether the copy is current."""
 
 import glob
 import json
@@ -26,14 +26,14 @@ def _digests(manifest: Path) -> dict[str, str]:
 
 
 def is_published(name: str, key: str) -> bool:
-    """Tell by content, never by time, whether every format in figures/ is this plot."""
+    """Tell by content whether every format in figures/ equals the plot with this cache key."""
     present = {extension: digest(data) for extension, data in _present(name).items()}
     exported = all(is_exported(name, key, kind) for kind in exports_of(name))
     return bool(present) and exported and present == _digests(plot_manifest(name, key))
 
 
 def exports_of(name: str) -> list[str]:
-    """Return which of EPS and TIFF learndyn has published for a figure, and so keeps current."""
+    """Return which of "eps" and "tiff" learndyn has written to figures/ for this figure."""
     return [kind for kind in EXPORTS if b'"seal":"' in read_or_empty(published_path(name, kind))]
 
 
@@ -45,7 +45,7 @@ def is_exported(name: str, key: str, extension: str) -> bool:
 
 
 def was_published(path: Path) -> bool:
-    """Tell whether a path in figures/ is a format of a figure that learndyn published."""
+    """Tell whether a path in figures/ is a format of a figure that learndyn once copied there."""
     name = path.with_suffix("").as_posix().removeprefix(f"{paths.PUBLISHED}/")
     is_format = path.suffix[1:] in (*paths.FORMATS, *exports_of(name))
     pdf, title = _present(name).get("pdf", b""), f'"name":{json.dumps(name)}'.encode()
@@ -72,9 +72,9 @@ def copy(name: str, manifest_paths: Iterable[Path]) -> None:
 
 
 def publish(name: str, key: str) -> list[str]:
-    """Copy all formats together, so that none is left stale, and return the plot's warnings.
+    """Copy all formats of a cached plot to figures/ together, and return the plot's warnings.
 
-    For the same reason the numbers for the text are written again, if they are in figures/.
+    If figures/numbers.tex exists, update it and numbers.json too, so that neither is left stale.
     """
     manifest = plot_manifest(name, key)
     copy(name, [manifest, *(export_manifest(name, key, kind) for kind in exports_of(name))])

@@ -1,4 +1,4 @@
-"""What Snakemake's report says of the figures and the ledger."""
+"""The captions of the figures and of the checked claims in Snakemake's HTML report."""
 
 import json
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from learndyn.pipeline.publishing.ledger import FILES
 
 
 class Caption:
-    """A rule's parameter that computes its caption only when the report's template asks."""
+    """A Snakemake parameter that computes a caption only when the report calls ``write``."""
 
     def __init__(self, write: Callable[[], str]) -> None:
         self.write = write

@@ -12,7 +12,7 @@ from learndyn.paths import PUBLISHED, RESULTS
 from learndyn.sources import digest
 
 BACKUP_FOLDER = "kept"
-"""The subfolder into which a user's file is moved when it is in the way."""
+"""The subfolder into which a user's file is moved before an output replaces it."""
 REGISTRY = RESULTS / "manifests" / "written"
 """Holds an empty file, named by its digest, for each output that cannot contain a checksum."""
 
@@ -69,7 +69,7 @@ def replace(files: Mapping[Path, bytes], is_unedited: IsUnedited) -> None:
 
 
 class UserFileGuard:
-    """The user's own files and links among the outputs of rules.
+    """Restores the user's own files and links that lie at the output paths of Snakemake rules.
 
     Snakemake's ``--delete-all-output`` deletes every output without asking its rule, so they are
     read while the jobs are planned, and put back if they are missing when Snakemake exits.
@@ -90,7 +90,7 @@ class UserFileGuard:
                 self._files[path.absolute()] = data, path.stat()
 
     def _create_target(self, link: Path) -> None:
-        """Give a broken link an empty target during the build, or Snakemake would refuse it."""
+        """Create an empty file for a broken link to point to, or Snakemake would reject it."""
         target = Path(os.path.realpath(link))
         try:
             target.touch()

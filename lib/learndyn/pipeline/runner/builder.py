@@ -31,7 +31,7 @@ class BuildResult(NamedTuple):
 
 
 class Builder:
-    """Builds and inspects the project that ``servers`` serve, with a Snakemake ``profile``."""
+    """Runs Snakemake on ``servers``, with an optional ``profile``, to build or inspect figures."""
 
     def __init__(self, servers: ServerPool, profile: str | os.PathLike[str] | None) -> None:
         self.servers = servers
@@ -64,7 +64,7 @@ class Builder:
         return snakemake_task(f"{SNAKEMAKE_MAIN}.build", arguments)._replace(borrows_servers=True)
 
     def build(self, task: Task, **bar_options: Any) -> BuildResult:
-        """Run a build with a progress bar, and show at once what its jobs print."""
+        """Run a Snakemake `Task` with a progress bar, and return its error message and warnings."""
         warnings, errors, others = list[str](), list[str](), list[str]()
 
         def on_line(line: str) -> None:

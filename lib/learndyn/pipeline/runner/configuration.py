@@ -22,7 +22,7 @@ class Configuration(NamedTuple):
     overrides: Mapping[str, Any] = {}
     """The keys of Snakemake's ``config`` that learndyn uses."""
     waiting: Mapping[str, list[str]] = {}
-    """For each figure that waits for a rule of the user's, messages that name rule and file."""
+    """For each figure whose input a user's Snakemake rule must first make, messages on why."""
     files: frozenset[Path] = frozenset([*SNAKEFILES, PROFILE])
     """The files on which this configuration depends."""
 
@@ -30,12 +30,12 @@ class Configuration(NamedTuple):
         return Project(self.overrides)
 
     def pending_rules(self, figure: str) -> list[str]:
-        """Describe the user's rules that must run before a figure's key can be known."""
+        """Return a message for each input of a figure that a user's Snakemake rule must make."""
         return self.waiting.get(figure.removeprefix(DRAFTS), [])
 
 
 def snakemake_task(function: str, *arguments: Any) -> Task:
-    """Return a task for the server that has Snakemake loaded."""
+    """Return a `Task` that calls ``function`` on the server that has Snakemake loaded."""
     return Task(function, arguments, preload=(SNAKEMAKE_MAIN, FIGURE_STATE), isolated=True)
 
 
@@ -52,7 +52,10 @@ def _is_as_shipped(root: Path) -> bool:
 def inspect(
     servers: ServerPool, flags: Sequence[str] = (), all_files: bool = False
 ) -> Configuration:
-    """Read the Snakefile in a dry run. ``all_files`` also finds the inputs of the user's rules."""
+    """Return the configuration from a dry run of the Snakefile.
+
+    With ``all_files``, its ``files`` include the inputs of the user's rules that are up to date.
+    """
     has_snakefile = any((servers.root / path).is_file() for path in SNAKEFILES)
     if not has_snakefile or (not flags and _is_as_shipped(servers.root)):
         return Configuration()

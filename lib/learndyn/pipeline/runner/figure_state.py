@@ -22,7 +22,7 @@ from learndyn.pipeline.runner.configuration import Configuration
 from learndyn.pipeline.tracking import trees
 
 USERS_RULES = "the user's rules"
-"""A placeholder among a figure's missing runs, for the jobs of the user's rules."""
+"""A placeholder in `FigureState.missing`: the user's Snakemake rules must run first."""
 
 
 class FigureState(NamedTuple):
@@ -31,7 +31,7 @@ class FigureState(NamedTuple):
     recipe: FigureRecipe | None = None
     needs_build: bool = False
     missing: frozenset[str] = frozenset()
-    """The keys of the runs that it lacks, or `USERS_RULES`."""
+    """The cache keys of the runs that must be computed, or `USERS_RULES`."""
     files: frozenset[Path] = frozenset()
     """The files and folders that it is known to depend on."""
     may_read_any_file: bool = True
@@ -39,13 +39,13 @@ class FigureState(NamedTuple):
     preloads: frozenset[tuple[tuple[str, ...], bool]] = frozenset()
     """The result of `job_tasks.preload_for` for each of its jobs, cached or not."""
     named: frozenset[Path] = frozenset()
-    """The files that it names, which a rule may make."""
+    """The data, code and `inputs` files that it reads, which a Snakemake rule may make."""
 
 
 def figure_states(
     configuration: Configuration, selection: Sequence[str], draft: bool, skip: Collection[str]
 ) -> list[FigureState]:
-    """Return the state of the selected figures. Those in ``skip`` get only their name."""
+    """Return a `FigureState` for each selected figure; only the name for those in ``skip``."""
     project = configuration.project()
     prefix = paths.DRAFTS * (draft or project.draft)
     names = dict.fromkeys(prefix + name.removeprefix(prefix) for name in project.select(selection))

@@ -28,7 +28,7 @@ PROGRESS_EVENTS = "job_info", "run_info", "progress"
 
 
 def preload() -> None:
-    """Do once in the server the set-up that every fork would repeat. No project file is read."""
+    """Import and warm up Snakemake and the planner in the server. No project file is read."""
     for name in "snakemake.workflow", "snakemake.executors.local", "smart_open", "yte":
         importlib.import_module(name)
     snakemake.cli.get_argument_parser()  # which loads the plugins

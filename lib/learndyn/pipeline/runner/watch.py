@@ -25,7 +25,7 @@ from learndyn.pipeline.tracking.reads import BUILD_FOLDERS
 
 PACKAGE = (sources.ROOT / sources.PACKAGE).resolve()
 WHOLE_PROJECT = ""
-"""The name under which an error is kept that stops all figures."""
+"""The key in `Watch._errors` for an error message that concerns all figures."""
 WATCH_TIMES = {"step": 15, "debounce": 300, "rust_timeout": 30}
 """In ms: the pause that ends a save, the longest wait for it, and the polling interval."""
 BUILDS_PER_SAVE = 2
@@ -42,7 +42,7 @@ def _print(line: str) -> None:
 
 
 def _is_relevant(_: object, path: str) -> bool:
-    """Ignore editors' temporary files, and partly written ones."""
+    """Return False for editors' temporary files and for partly written files."""
     name = Path(path).name
     return not (name.startswith((".#", "__pycache__")) or name.endswith(("~", ".swp", ".partial")))
 
@@ -53,7 +53,7 @@ class _RunningBuild:
 
     state: FigureState
     save: int
-    """The number of the save that caused it."""
+    """A serial number of the file save that caused this build."""
     task: Task
     result: Future[BuildResult]
     is_outdated: bool = False
@@ -73,14 +73,14 @@ class Watch:
         self._root, self._selection, self._draft = root, selection, draft
         self._builder = Builder(ServerPool(root), profile)
         self._configuration: Configuration | None = None
-        """None if it must be read again."""
+        """The project's Snakemake configuration; None if it must be read again."""
         self._overrides: Mapping[str, Any] = {}
         self._states: dict[str, FigureState] = {}
-        """The state of each figure when it was last checked."""
+        """Each figure's dependencies and missing runs, as of its last check."""
         self._to_check: set[str] | None = set()
         """The figures to check next, beside any new ones. None if no check is needed."""
         self._waiting: dict[str, int] = {}
-        """The figures whose builds have not started, each with the number of its save."""
+        """The figures whose builds have not started, each with its `_RunningBuild.save`."""
         self._builds: dict[str, _RunningBuild] = {}
         self._errors: dict[str, str] = {}
         self._files = {root / paths.CONFIG, root / paths.FIGURE_FILES}
@@ -142,7 +142,7 @@ class Watch:
                 return
 
     def _replace_listener(self, listener: Listener | None) -> None:
-        """Close the previous listener, which stayed open so that no save is missed in between."""
+        """Close the previous file watcher, which stayed open so that no save would be missed."""
         if self._listener:
             self._listener.close()
         self._listener = listener
@@ -164,7 +164,7 @@ class Watch:
         )
 
     def _update_states(self, names: set[str]) -> list[FigureState]:
-        """Check these figures, any new ones, and any that wait for a rule of the user's."""
+        """Recheck and return these figures, new ones, and any awaiting a user's Snakemake rule."""
         was_reloaded = self._configuration is None
         config = self._configuration = self._configuration or self._builder.configuration(True)
         if config.overrides != self._overrides:
@@ -209,7 +209,7 @@ class Watch:
                 _print(f"{time.strftime('%X')} {published_path(state.name, 'png')} is current")
 
     def _stop_if_obsolete(self, build: _RunningBuild, now: FigureState) -> None:
-        """Stop a build if it computes a run that is no longer wanted. Its finished jobs stay."""
+        """Mark a build as outdated, and interrupt it if one of its runs is no longer needed."""
         build.is_outdated = True
         if now.recipe and build.state.recipe and USERS_RULES not in build.state.missing:
             dropped = build.state.recipe["kinds"].keys() - now.recipe["kinds"].keys()

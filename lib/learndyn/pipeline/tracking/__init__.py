@@ -1,1 +1,1 @@
-"""Finding what a job reads outside its recipe: files, modules, variables and fonts."""
+"""Finding the files, modules, environment variables and fonts that a job reads while it runs."""

@@ -22,16 +22,16 @@ from learndyn.pipeline.tracking.observer import PER_JOB_VARIABLES, Observer
 Result = TypeVar("Result")
 
 SECRET = re.compile(r"variable .*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH).*", re.I)
-"""These stay out of records, because a short secret could be guessed from its digest."""
+"""Environment variables that stay out of records: a secret could be guessed from its digest."""
 EDITED = "edited during the job"
-"""A state that matches no real one, so the result is stale at once."""
+"""A stand-in for a digest that equals no real digest, so the result is stale at once."""
 
 _private: list[dict[str, str]] = []
 
 
 @contextlib.contextmanager
 def private_reads() -> Iterator[dict[str, str]]:
-    """Collect the reads that `track` keeps out of the record, since records are published."""
+    """Yield a dict that collects the dependencies which `track` keeps out of the public record."""
     _private.append({})
     try:
         yield _private[-1]
@@ -42,7 +42,7 @@ def private_reads() -> Iterator[dict[str, str]]:
 def track(
     work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
 ) -> tuple[Result, dict[str, str]]:
-    """Run ``work``. Return its result, and the state of each read that its recipe lacks."""
+    """Return ``work()``, and a digest or version of all that it read and the recipe omits."""
     if not (user_functions_of(recipe) and paths.CONFIG.is_file()):
         return work(), {}
     result, observer, outputs = _attempt(work, recipe)
@@ -69,7 +69,7 @@ def track(
 def _attempt(
     work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
 ) -> tuple[Result, Observer, dict[str, str]]:
-    """Run the work once. Return its result, its observer, and the origins of its outputs."""
+    """Return ``work()``, its `Observer`, and each written file's digest before any job wrote it."""
     code = [name for name in recipe["code"] if name.endswith(".py")]
     observer, variables = Observer(code, user_functions_of(recipe)), dict(os.environ)
     with contextlib.ExitStack() as cleanup:
@@ -86,7 +86,7 @@ def _attempt(
 
 
 def _changed_inputs(observer: Observer) -> set[str]:
-    """Return the user's files that may have been read, and were changed by no observed write."""
+    """Return the user's files that the job may have read, and that changed with no write seen."""
     if not (observer.baseline and observer.has_unobserved_reads):
         return set()
     named, was_read = observer.named_paths(), observer.files()
@@ -129,7 +129,7 @@ def _observed_reads(observer: Observer, outputs: Mapping[str, str]) -> dict[str,
 def _unobserved_reads(
     observer: Observer, own_outputs: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Return what might have been read unobserved: reads for the record, and for the manifest."""
+    """Return digests of what subprocesses or C code may have read: public ones, then private."""
     shared: dict[str, str] = {}
     private = {f"variable {name}": reads.state(f"variable {name}") for name in _variables(observer)}
     if observer.tree is None:
@@ -162,7 +162,7 @@ def _is_named_as_output(file: str, observer: Observer, own_outputs: Mapping[str,
 
 
 def _variables(observer: Observer) -> set[str]:
-    """Return the variables that the job's commands expand, or that it may look up in a copy."""
+    """Return the environment variables that the job's commands expand, or it may read in a copy."""
     names = set(re.findall(r"\$\{?([A-Za-z_]\w*)", " ".join(observer.commands)))
     if observer.copied_environment or observer.tree == trees.PROJECT:
         literals = (text for _, text in unobserved.literals_in(observer.python_files))
@@ -173,7 +173,7 @@ def _variables(observer: Observer) -> set[str]:
 
 
 def _imported(observer: Observer) -> Iterator[str]:
-    """Yield a read for each module of learndyn and each library that the code imports."""
+    """Yield "module X", "library X" or "file X" for each thing that the user's code imports."""
     names = set(observer.modules)
     for file in observer.python_files:
         with contextlib.suppress(OSError, SyntaxError, ValueError):

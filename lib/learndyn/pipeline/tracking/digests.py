@@ -16,7 +16,7 @@ RECENT_NS = 2 * 10**9
 
 
 class FileStamp(NamedTuple):
-    """A file's size and times, which show that it was written without reading it."""
+    """A file's size, mtime and ctime, which reveal a write without the file being read."""
 
     size: int
     modified: int

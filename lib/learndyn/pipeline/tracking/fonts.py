@@ -1,4 +1,4 @@
-"""Tracking the system fonts that a figure uses. matplotlib's version covers its own."""
+"""Tracking the system fonts that a figure uses. Bundled fonts change only with matplotlib."""
 
 import contextlib
 import functools
@@ -43,7 +43,7 @@ def _files(family: str) -> set[str]:
 
 
 def state(family: str) -> str:
-    """Return a digest of the files of a family."""
+    """Return a digest of the files of a font family, or `ABSENT` if it is not installed."""
     digests = sorted({digest(Path(file).read_bytes()) for file in _files(family)})
     return digest(" ".join(digests).encode()) if digests else ABSENT
 
@@ -67,7 +67,7 @@ def _choices(figure: Figure) -> Iterator[list[str]]:
 
 
 def used(figure: Figure) -> dict[str, str]:
-    """Return the state of each family that affects a figure. Warn of a missing first choice."""
+    """Return a digest of each system font family that a figure needs. Warn if one is missing."""
     states, defaults = {}, _settings(matplotlib.rcParamsDefault)
     default_lists: list[list[str]] = [
         [],

@@ -20,20 +20,20 @@ OBSERVER_FILES = __file__, os.path.join(os.path.dirname(__file__), "observer.py"
 
 
 class Stack(NamedTuple):
-    """A summary of the call stack between the user's code and an event."""
+    """A summary of the call stack from the user's innermost frame to an audit event."""
 
     users_files: list[str]
     """All of the user's files on the stack. There are none in a library's own thread."""
     modules: set[str]
-    """The top-level names of the libraries in between, and of learndyn."""
+    """The top-level packages, learndyn included, of the frames below the user's code."""
     importing: set[str]
     """The members of ``modules`` that are being imported."""
     functions: list[str]
-    """The names of the functions in between, innermost first."""
+    """The function names of the frames below the user's code, innermost first."""
 
 
 def stack(outermost: FrameType) -> Stack | None:
-    """Summarise the stack below ``outermost``. Return None if no user code is running."""
+    """Summarise the calls below ``outermost``. Return None if no user code is among them."""
     frame: FrameType | None = sys._getframe()
     summary = Stack([], set(), set(), [])
     while frame and frame is not outermost:
@@ -111,7 +111,7 @@ _add_hook = functools.cache(sys.addaudithook)  # a hook cannot be removed
 
 @contextlib.contextmanager
 def listening(listeners: Mapping[str, Listener]) -> Iterator[None]:
-    """Call a listener with the arguments of each event of its name."""
+    """Within the block, pass the arguments of each audit event to the listener of its name."""
     _add_hook(_hook)
     with contextlib.ExitStack() as undo:
         for name in "stat", "lstat", "access":

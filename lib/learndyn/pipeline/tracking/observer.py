@@ -1,7 +1,7 @@
 """Recording what the user's code reads, writes, imports and starts while a job runs it.
 
-Audit events report each file and folder that is opened, and the stack shows who asked for it. Which
-imports are seen depends on what was loaded before, so such a job needs an isolated server.
+Python's audit events report each file and folder that is opened, and the stack shows the caller.
+Which imports are seen depends on what is already loaded, so such a job sets `Task.isolated`.
 """
 
 import ast
@@ -41,9 +41,9 @@ class Observer:
     def __init__(self, code: Sequence[str], functions: Sequence[Mapping[str, Any]]) -> None:
         self.root, self.code, self.functions = os.getcwd(), code, functions
         self.read_states: dict[str, str] = {}
-        """The state of each read, when it first happened."""
+        """The digest (`reads.state`) of each file, folder or variable when it was first read."""
         self.origins: dict[str, str] = {}
-        """The `updated` state of each file before the job first read it or appended to it."""
+        """For each file that the job read or appended to, its digest before any job wrote it."""
         self.written_paths: set[str] = set()
         self.modules: set[str] = set()
         self.commands: set[str] = set()
@@ -53,7 +53,7 @@ class Observer:
         self.has_unobserved_reads = False
         """Whether the job used another process or a compiled library, which raise no events."""
         self.tree: str | None = None
-        """The tree of files that then counts as read, unless the code lists its `inputs`."""
+        """The files that then count as read: `trees.PROJECT`, `trees.DATA`, or None."""
         self._replaced: set[str] = set()
         self._being_copied: set[str] = set()
         self._compiled = {
@@ -63,7 +63,7 @@ class Observer:
         }
 
     def run(self, work: Callable[[], Any], cleanup: contextlib.ExitStack) -> Any:
-        """Return ``work()``. The job counts as running until ``cleanup`` is closed."""
+        """Return ``work()``, observing it. Parallel jobs see it as running until ``cleanup``."""
         self._outermost, self._cleanup = sys._getframe(), cleanup
         listeners: dict[str, hooks.Listener] = {
             "open": self._on_path(self._open),
@@ -105,7 +105,7 @@ class Observer:
         return contextlib.nullcontext() if os.getcwd() == self.root else contextlib.chdir(self.root)
 
     def _on_path(self, listener: Callable[..., None], position: int = 0) -> hooks.Listener:
-        """Wrap a listener, to be called in the project's root with the path of an event."""
+        """Return a listener that passes an event's path on, relative to the project's root."""
 
         def wrapped(arguments: tuple[Any, ...]) -> None:
             given = arguments[position] or "."
@@ -210,7 +210,7 @@ class Observer:
             self._record_read(f"variable {name}")
 
     def _environment(self, arguments: tuple[Any, ...]) -> None:
-        """Copying the environment fetches each variable once, which does not count as a read."""
+        """Note a copy of ``os.environ``, so that its lookup of each variable is not a read."""
         stack = self._user_stack()
         if stack and stack.modules <= PATH_MODULES:
             self._being_copied, self.copied_environment = set(arguments[0]), True
@@ -255,7 +255,7 @@ class Observer:
             self._assume_unobserved_reads(trees.PROJECT, stack)
 
     def _assume_unobserved_reads(self, tree: str, stack: Stack) -> None:
-        """Depend on a whole tree of files, unless the running function lists its inputs."""
+        """Count all files of ``tree`` as read, unless the user's function lists its `inputs`."""
         running = [function for function in self.functions if function["file"] in stack.users_files]
         if not all(function.get("inputs") for function in running or self.functions):
             self.tree = trees.PROJECT if self.tree == trees.PROJECT else tree
@@ -280,7 +280,7 @@ class Observer:
         return unobserved.paths_named_by(texts)
 
     def register_outputs(self, extra: Mapping[str, str]) -> dict[str, str]:
-        """Register the files that the job wrote, and return their original states."""
+        """Register the files that the job wrote. Return their digests before any job wrote them."""
         was_read, origins = self.files(), dict(extra)
         if self.baseline and self.has_unobserved_reads:
             changed = self.baseline.changes(unobserved.scan(self.named_paths() | was_read))

@@ -28,9 +28,9 @@ class Entry(NamedTuple):
     origin: str
     """The file's digest before any job wrote it; `ABSENT` if no job has read that content."""
     state: str
-    """The state of the file as the last job left it."""
+    """The file's digest, or if large its size and time, as the last job left it."""
     code: Sequence[str]
-    """The user's Python files in that job."""
+    """The user's Python files that the job which last wrote the file was running."""
 
     def is_unchanged(self) -> bool:
         return self.state == _state(self.path)
@@ -63,7 +63,7 @@ def _entry(entry_file: Path) -> Entry | None:
 
 
 def register(origins: Mapping[str, str], code: Sequence[str]) -> None:
-    """Register files as they are now, with their origins and the Python files that wrote them."""
+    """Record these files as job outputs. ``origins`` has their digests before any job wrote."""
     entries = (Entry(path, origin, _state(path), code) for path, origin in origins.items())
     write_together(dict(map(_encoded, entries)))
 
@@ -74,18 +74,18 @@ def register_folder(path: str) -> None:
 
 
 def origin(path: str) -> str | None:
-    """Return a file's digest from before any job wrote it, if it is as a job left it."""
+    """Return a file's digest before any job wrote it; None unless it is as a job left it."""
     entry = _entry(_entry_file(path))
     return entry.origin if entry and entry.is_unchanged() else None
 
 
 def last_entry(path: str) -> Entry:
-    """Return the entry of a file even if it has changed since, or else a blank one."""
+    """Return a file's registry entry, even if the file has changed since; else a blank entry."""
     return _entry(_entry_file(path)) or Entry(path, digests.ABSENT, digests.ABSENT, ())
 
 
 def outputs() -> dict[str, str]:
-    """Return the origin of each file that is as a job left it."""
+    """Return `origin` for each file that a job wrote and that nobody has changed since."""
     entries = filter(None, map(_entry, FOLDER.glob("*.json")))
     return {entry.path: entry.origin for entry in entries if entry.is_unchanged()}
 
@@ -96,9 +96,9 @@ def _marker(pid: int) -> Path:
 
 @contextlib.contextmanager
 def running(users_files: Iterable[str]) -> Iterator[int]:
-    """Tell parallel jobs which files were the user's when this one began to write.
+    """List this job as running, with the files that no job had written when it began to write.
 
-    Yield the time of that moment, by the clock of the file system.
+    Parallel jobs read that list. Yield the present time in ns, by the clock of the file system.
     """
     marker = _marker(os.getpid()).absolute()
     write_atomically(marker, json.dumps(sorted(users_files)).encode())

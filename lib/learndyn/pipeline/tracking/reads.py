@@ -24,7 +24,7 @@ from learndyn.pipeline.tracking import digests, output_registry, trees
 from learndyn.pipeline.tracking.digests import ABSENT as ABSENT
 
 BUILD_FOLDERS = ("results", "figures")
-"""Folders that a build adds to a project, and that therefore do not count in its listing."""
+"""Folders that a build adds to a project, which a digest of the root's listing omits."""
 
 LIBRARIES = {
     "numpy": ("numpy",),
@@ -33,11 +33,11 @@ LIBRARIES = {
     "numba": ("numba", "llvmlite"),
     "matplotlib": ("matplotlib", "pillow", "fonttools"),
 }
-"""The distributions whose version counts, for code that imports each library."""
+"""For each imported library, the distributions whose versions go into the cache key."""
 
 
 def libraries_of(code: Iterable[sources.Source]) -> list[str]:
-    """Return the distributions whose version counts for some code."""
+    """Return the distributions whose versions go into the cache key of this code."""
     return sorted({name for source in code for name in _libraries(source)})
 
 
@@ -65,7 +65,7 @@ def _folder(path: str, without: Container[str] = ()) -> str:
 
 
 def entries(path: str, outputs: Mapping[str, str]) -> str:
-    """Digest the names in a folder, without the outputs that jobs created."""
+    """Return a digest of the names in a folder, without the files that jobs created."""
     created = {file for file, origin in outputs.items() if origin == ABSENT}
     return _folder(path, created) if os.path.isdir(path) else sources.digest(b"")
 
@@ -94,7 +94,7 @@ KINDS: dict[str, Callable[[str], str]] = {
 
 
 def state(name: str) -> str:
-    """Return a digest or a version that changes whenever the thing does."""
+    """Return the current digest or version of a dependency such as ``file data/mine.csv``."""
     kind, _, target = name.partition(" ")
     try:
         return KINDS[kind](target)

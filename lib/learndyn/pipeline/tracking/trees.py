@@ -19,7 +19,7 @@ from learndyn.pipeline.tracking.digests import ABSENT, FileStamp
 
 PROJECT = "."
 DATA = ". without *.py"
-"""The tree for a compiled library, which reads data but runs no Python file."""
+"""The name of the tree of all project files but Python ones, which C code might read."""
 
 BUILD_FILES = re.compile(
     r"(figures|profiles|workflow/(rules|report)|config/figures|Snakefile"
@@ -37,7 +37,7 @@ LOGS = ".log", ".out", ".err"
 """Logs count as data, except in the root, where a build's output may go, and beside a .tex."""
 
 MAX_BYTES_READ = 200 * 2**20
-"""The budget for digesting one tree. The smallest files are read first."""
+"""The most bytes that are hashed for one set of files. The smallest files are read first."""
 COST_PER_FILE, COST_PER_PYTHON_BYTE = 20_000, 500
 """What opening a file, and parsing a byte of Python, count against the budget."""
 
@@ -74,7 +74,7 @@ def _walk(folder: str, visited: set[str]) -> Iterator[tuple[str, FileStamp]]:
 
 
 def belongs_to(file: str, tree: str) -> bool:
-    """Tell whether a file that `scan` found is part of a tree."""
+    """Tell whether a file counts as data in ``tree``: a path, `PROJECT` or `DATA`."""
     if file == tree:
         return True
     if tree not in (PROJECT, DATA) and not file.startswith(f"{tree}/"):
@@ -95,7 +95,7 @@ def _ignored_by_git() -> re.Pattern[str]:
 
 
 def _digests(files: Mapping[str, FileStamp]) -> tuple[dict[str, str | int], dict[str, int]]:
-    """Return each file's digest (past the budget, its size), and the times of the files past it."""
+    """Return each file's digest (its size, past `MAX_BYTES_READ`), and the unread files' mtimes."""
     contents: dict[str, str | int] = {}
     times, spent = {}, 0
     for size, file in sorted((_cost(file, stamp), file) for file, stamp in files.items()):
@@ -111,7 +111,7 @@ def _cost(file: str, stamp: FileStamp) -> int:
 
 
 def measure(tree: str, files: Mapping[str, FileStamp], outputs: Mapping[str, str]) -> TreeDigests:
-    """Digest a tree, given a scan that covers it and the origins of the files that jobs wrote."""
+    """Return a tree's two digests, given a `scan` that covers it and `output_registry.outputs`."""
     files = {f: stamp for f, stamp in files.items() if f not in outputs and belongs_to(f, tree)}
     ignored = {}
     if tree in (PROJECT, DATA):

@@ -79,7 +79,7 @@ def scan(paths: Iterable[str]) -> dict[str, FileStamp]:
 
 
 def outputs(project: Iterable[str]) -> dict[str, str]:
-    """Return the origins of the files that jobs wrote, including jobs that are still running."""
+    """Return the files that jobs wrote or may be writing, each with its digest before that."""
     # The order matters: a job registers its files before it stops counting as running.
     unfinished = {
         file: output_registry.last_entry(file).origin
@@ -98,7 +98,7 @@ class Baseline:
         self._start = cleanup.enter_context(output_registry.running(self.user_files))
 
     def add(self, paths: Iterable[str]) -> None:
-        """Add further files, such as hidden ones, unless they have been written already."""
+        """Add files that the first scan missed, such as hidden ones, unless already written to."""
         for path in set(paths) - self.files.keys():
             for file, stamp in trees.scan(path).items():
                 if file not in self.files and not self.has_changed(file, stamp):

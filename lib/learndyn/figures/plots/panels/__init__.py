@@ -1,4 +1,4 @@
-"""One module for each kind of panel: ``tabulate`` gives its series, and ``draw`` plots them."""
+"""One module for each kind of panel: ``tabulate`` returns its series, and ``draw`` plots them."""
 
 import importlib
 from types import ModuleType
@@ -7,5 +7,5 @@ from learndyn.figures.layout import Panel
 
 
 def module_of(panel: Panel) -> ModuleType:
-    """Import a panel's module by name, so that a figure's cache key covers only its own kinds."""
+    """Import and return the module of a panel's kind. Unused kinds stay out of the cache key."""
     return importlib.import_module(f"{__name__}.{panel.plot}")

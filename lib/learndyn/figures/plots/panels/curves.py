@@ -1,4 +1,4 @@
-"""Quantities against time."""
+"""Drawing a panel of quantities against time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from learndyn.figures.plots.text import axis_label
 
 
 def _total_error(terms: Sequence[xr.Dataset], quantity: str, t: Array) -> Array | None:
-    """Add up the stated errors of a difference's terms, at the times that both have."""
+    """Return the summed numerical errors of one dataset or a difference of two, or None."""
     errors = [stated_error(term, quantity) for term in terms]
     known = [each for each in errors if each is not None]
     if not known or (len(known) < len(terms) and "run" not in terms[0].dims):
@@ -24,7 +24,7 @@ def _total_error(terms: Sequence[xr.Dataset], quantity: str, t: Array) -> Array 
 
 
 def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:
-    """Return each quantity in time. A guide with a ``t_star`` is a single point."""
+    """Return a series against time for each quantity. A guide with ``t_star`` is one point."""
     uses = list(curve_runs(panel, runs))
     times = [run.t.values for *_, run in uses if "t" in run.coords]
     times = times or [np.array(curve.data.x) for curve in panel.curves if curve.data]

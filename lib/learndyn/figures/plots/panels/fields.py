@@ -1,4 +1,4 @@
-"""The density of the student's field."""
+"""Drawing the probability density of the student's field, its weighted sum of the inputs."""
 
 import warnings
 from dataclasses import replace

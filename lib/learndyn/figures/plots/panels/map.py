@@ -1,4 +1,4 @@
-"""A quantity over a plane of two parameters."""
+"""Drawing a quantity as colour over a plane of two parameters."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from learndyn.figures.symbols import symbol
 
 
 def tabulate(panel: Panel, view: MapView, runs: Runs) -> list[Series]:
-    """Return the series of the colours, and then of each boundary, whose value is its x."""
+    """Return the series of the colours, and then one for each boundary line, with value = x."""
     series, shown = [], [[view["show"]], *view["boundaries"]]
     for (curve, number, use, run), names in zip(curve_runs(panel, runs), shown, strict=True):
         for name in names:

@@ -17,7 +17,7 @@ MOST_NUMBERED = 6
 
 
 def tabulate(panel: Panel, view: MatrixView, runs: Runs) -> list[Series]:
-    """Return each entry at the last time, row by row."""
+    """Return a one-point series for each entry of the matrix at the last time, row by row."""
     number, name = view["curve"], view["matrix"]
     curve = panel.curves[number]
     (use,) = (each for each in curve.uses if each.source == view["source"])
@@ -28,7 +28,7 @@ def tabulate(panel: Panel, view: MatrixView, runs: Runs) -> list[Series]:
 
 
 def share_scale(series: Sequence[Series]) -> None:
-    """Give all the matrices of a figure one scale of colours."""
+    """Set the same colour limit in the style of all these series: their largest magnitude."""
     limit = float(f"{max((abs(each.value[0]) for each in series), default=0):.2g}") or 1
     for each in series:
         each.style["limit"] = limit

@@ -18,7 +18,7 @@ from learndyn.figures.plots.text import literal
 
 @dataclass(frozen=True)
 class OwnCurve:
-    """What the user's function is given of each curve."""
+    """One curve's label and datasets, as they are passed to the user's drawing function."""
 
     label: str
     theory: xr.Dataset | None
@@ -28,7 +28,7 @@ class OwnCurve:
 
 
 class _WithRuns(list[Series]):
-    """The series for the table, and the whole runs for the user's function."""
+    """A list of series for the CSV, which also carries the datasets for the user's function."""
 
     runs: Runs
 
@@ -45,7 +45,7 @@ def tabulate(panel: Panel, view: OwnView, runs: Runs) -> list[Series]:
 
 
 def draw(axes: Axes, panel: Panel, view: OwnView, series: list[Series]) -> list[LegendEntry]:
-    """Call the function on copies of the runs. Unless it makes a legend, one is placed for it."""
+    """Call the user's function on copies of the datasets. Return legend entries if it made none."""
     runs, given = getattr(series, "runs", {}), []
     for curve in panel.curves:
         copies = [(use.source, dataset(panel, use, runs).copy(deep=True)) for use in curve.uses]

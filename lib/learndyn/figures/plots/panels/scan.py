@@ -1,4 +1,4 @@
-"""Quantities against a parameter."""
+"""Drawing a scan: quantities against a parameter."""
 
 import math
 import warnings
@@ -20,7 +20,7 @@ from learndyn.numerics.minimum import locate
 
 
 def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
-    """Return each quantity along the parameter; a simulation has one run for each point."""
+    """Return a series against the parameter for each quantity, joining the simulated points."""
     series = []
     for number, curve in enumerate(panel.curves):
         points = [use for use in curve.uses if use.at is not None]
@@ -46,7 +46,7 @@ def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
 
 
 def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
-    """Return ``E_g_min`` and ``t_min`` by run, such that their means are those of the mean curve.
+    """Return each run's ``E_g_min`` and ``t_min``, whose means are the mean curve's minimum.
 
     The minimum of each single run would be biased downwards by its noise.
     """

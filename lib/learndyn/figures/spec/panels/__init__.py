@@ -1,1 +1,1 @@
-"""One module for each kind of panel: its keys, the runs that it requests, and its views."""
+"""One module for each kind of panel: its keys, the computations it needs, its drawing options."""

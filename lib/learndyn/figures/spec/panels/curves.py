@@ -1,4 +1,4 @@
-"""Quantities against time."""
+"""The keys of a panel of quantities against time."""
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import CurvesView, Guide
@@ -13,7 +13,7 @@ def _shape(request: CurveRequest) -> tuple[object, ...]:
 
 
 class TimePanel(PanelSpec):
-    """A panel whose runs are learning curves."""
+    """The base of the panels that draw quantities against time."""
 
     takes_data = True
 

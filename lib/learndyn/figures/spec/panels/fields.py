@@ -1,4 +1,4 @@
-"""The density of the student's field."""
+"""The keys of a panel that shows the density of the student's field (its weighted input)."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -15,7 +15,7 @@ from learndyn.models.grid import Grid
 
 
 class Given(Frozen):
-    """The examples that have one teacher's field and one label."""
+    """The condition of a conditional density: one value of the teacher's field, and one label."""
 
     y: Number
     """The teacher's field."""
@@ -35,7 +35,7 @@ class FieldsCurve(CurveSpec):
 class FieldsPanel(PanelSpec):
     """The density of the student's field over the training set: a line over a histogram.
 
-    It becomes one pair of axes for each of `time.values`, or a single one at `time.stop`.
+    It becomes one subplot for each of `time.values`, or a single subplot at `time.stop`.
     """
 
     range: Annotated[tuple[Number, Number], Increasing] = (-10, 10)

@@ -1,4 +1,4 @@
-"""A quantity over a plane of two parameters."""
+"""The keys of a panel that shows a quantity over a plane of two parameters."""
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import MapView
@@ -24,7 +24,8 @@ class Region(Frozen):
 class MapPanel(PanelSpec):
     """A quantity as colour over two parameters: a phase diagram.
 
-    A guide is computed along `up` alone, and each of its quantities is drawn as a boundary across.
+    A guide is computed for each value of `up`. Each of its quantities is a value of `across`, and
+    is drawn as a boundary line.
     """
 
     grid_keys = "up", "across"

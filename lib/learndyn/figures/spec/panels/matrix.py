@@ -1,4 +1,4 @@
-"""Matrices as heat maps."""
+"""The keys of a panel that shows matrices as heat maps."""
 
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from learndyn.models.base import OneOrMore, choose
 class MatrixPanel(PanelSpec):
     """Matrices at the last time, as heat maps; of a simulation, their mean over runs.
 
-    It becomes one pair of axes for each curve, each of its theory and simulation, and each matrix.
+    It becomes one subplot for each curve, each of its theory and simulation, and each matrix.
     """
 
     show: Annotated[tuple[str, ...], OneOrMore] = ("R",)

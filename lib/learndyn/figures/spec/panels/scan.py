@@ -1,4 +1,4 @@
-"""Quantities against a parameter."""
+"""The keys of a scan: a panel of quantities against a parameter."""
 
 from collections.abc import Sequence
 from dataclasses import replace
