@@ -1,4 +1,4 @@
-"""The base class of all descriptions, and the validated types of value that they share."""
+"""`Frozen`, the pydantic base class of models and options, and the value types they share."""
 
 import difflib
 import functools
@@ -59,7 +59,7 @@ def unknown(what: str, name: object, known: Iterable[str], meant: str | None = N
 
 
 def choose(what: str, name: object, known: Iterable[str]) -> str:
-    """Return the known name that equals ``name`` in any letter case."""
+    """Return the known name that equals ``name`` in any letter case, or raise InputError."""
     options = list(known)
     if isinstance(name, str) and name in options:
         return name
@@ -104,7 +104,7 @@ def _as_sequence(value: Any) -> Any:
 
 
 def as_list(value: Any) -> Any:
-    """Read one item as a list of one, and null as an empty list."""
+    """Return a list as it is, a single item as a list of one, and None as an empty list."""
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
@@ -146,7 +146,7 @@ Text = Annotated[
 
 
 def _translate(error: ValidationError) -> InputError:
-    """Turn pydantic's report into one error. A bad value takes precedence over a conflict."""
+    """Return one InputError from pydantic's errors, preferring a bad value to a `Conflict`."""
     errors = []
     for item in error.errors():
         key = [part for part in item["loc"] if not str(part).startswith("<")]  # tags of unions
@@ -181,13 +181,13 @@ class _RaisesInputError(ModelMetaclass):
 
 
 class Frozen(BaseModel, metaclass=_RaisesInputError):
-    """An immutable description that refuses unknown keys."""
+    """An immutable pydantic model that raises InputError for unknown keys and bad values."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
 
     @classmethod
     def parse(cls, values: Any) -> Self:
-        """Validate plain data, or raise `InputError`."""
+        """Return an instance validated from dictionaries and lists, or raise InputError."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -195,7 +195,7 @@ class Frozen(BaseModel, metaclass=_RaisesInputError):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        """Rewrite shorthand input before it is checked."""
+        """Return the input with any shorthand written out, before it is validated."""
         return values
 
     @model_validator(mode="before")
@@ -229,7 +229,7 @@ class Frozen(BaseModel, metaclass=_RaisesInputError):
         return self.replace(**update) if update else super().model_copy(deep=deep)
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """Yield the dotted keys that differ from their defaults, which a method must support."""
+        """Yield the dotted keys that differ from their defaults. A solver must support each."""
         for name, default, is_section in _defaults(type(self)):
             value = getattr(self, name)
             if is_section or value != default:
@@ -244,7 +244,7 @@ class Frozen(BaseModel, metaclass=_RaisesInputError):
 
 @functools.cache
 def _defaults(description: type[Frozen]) -> list[tuple[str, Any, bool]]:
-    """Return each field's name, its default, and whether that default is a nested description."""
+    """Return each pydantic field's name, its default, and whether that default is a `Frozen`."""
     fields = description.model_fields.items()
     return [(name, field.default, isinstance(field.default, Frozen)) for name, field in fields]
 
@@ -252,7 +252,7 @@ def _defaults(description: type[Frozen]) -> list[tuple[str, Any, bool]]:
 class ByForm:
     """Annotates a union so that the input's form selects one member, and errors mention only it.
 
-    A mapping or a function selects the description that has most of its keys, a `Literal` word
+    A mapping or a function selects the `Frozen` class that has most of its keys, a `Literal` word
     selects that literal, and anything else selects the first member.
     """
 

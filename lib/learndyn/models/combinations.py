@@ -9,11 +9,11 @@ WITH_PRECONDITIONING = frozenset(
     {"K", "M", "alpha", "activation", "teacher_activation", "T", "v", "label_noise", "natural"}
     | {"Q0", "R0", "w0", "perturbation", "start", "eta", "eta_w", "gamma", "gamma_w"}
 )
-"""The keys for which natural gradient and the local rate are derived."""
+"""The keys that may be set together with `natural` or `eta: local`."""
 
 
 def check(model: Any) -> None:
-    """Refuse a `Committee` whose keys, each valid, contradict one another."""
+    """Raise `Conflict` if a `Committee` has keys that are valid alone but not together."""
     if min(row[i] for i, row in enumerate(model.first_Q)) <= 0:
         if model.g.kinked:
             raise Conflict("must give each unit a length: at 0 it has no gradient", "Q0")

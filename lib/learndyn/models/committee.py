@@ -49,7 +49,7 @@ PLAIN_GRADIENT = frozenset(
     | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
     | {"batch", *SHAPES, *RATES}
 )
-"""The keys that the theory's fast paths handle. Any other needs the general quadrature."""
+"""The keys that closed forms and pairwise quadrature allow. Others need the joint quadrature."""
 
 
 class Batch(Frozen):
@@ -70,9 +70,9 @@ class Committee(Phased):
     network = "committee"
 
     K: UnitCount
-    """The student's units; required unless Q0, R0 or w0 gives their number."""
+    """The number of student units; required unless Q0, R0 or w0 implies it."""
     M: UnitCount
-    """The teacher's units; required unless T, R0 or v gives their number."""
+    """The number of teacher units; required unless T, R0 or v implies it."""
     alpha: PositiveOrInf = math.inf
     """The training set's size over N; `inf` means a fresh example at every step."""
     activation: Annotated[ActivationForms, ByForm] = "erf"
@@ -80,7 +80,7 @@ class Committee(Phased):
     teacher_activation: Annotated[ActivationForms, ByForm] | None = None
     """The activation of the teacher's units; by default the student's."""
     target: Target | None = None
-    """Any other clean label, in place of the sum of the teacher's units."""
+    """The label before noise, as your function of the teacher's fields, in place of its units."""
     loss: Annotated[LossForms, ByForm] = "square"
     """The loss of output S and label L: (S - L)^2/2, ln(1 + exp(-L S)), -L S, or your function."""
     T: Matrix = 1
@@ -116,13 +116,13 @@ class Committee(Phased):
     natural: bool = False
     """Natural gradient: multiply each step by the inverse Fisher matrix of the first layer."""
     normalise: bool = False
-    """Spherical descent: rescale each J_i to its first length after every update."""
+    """Spherical descent: rescale each J_i to its initial length after every update."""
     batch: Annotated[Count | Batch, ByForm] = 1
-    """The examples in an update, which adds the sum of their steps."""
+    """The number of examples in one update, which adds the sum of their steps."""
     tasks: Tasks | None = None
-    """Several teachers, each a task."""
+    """Several teachers. Learning from one of them is called a task."""
     task: Task = 1
-    """The task that is trained, from 1; or the probabilities with which an example draws each."""
+    """The task to train on, counted from 1; or each task's probability of supplying an example."""
     drift: NonNegative = 0
     """After each example the teacher turns at random, and keeps an overlap of 1 - drift/N."""
     spectrum: Spectrum | None = None
@@ -132,7 +132,7 @@ class Committee(Phased):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        """Infer K and M from the sizes of the matrices."""
+        """Return the input with any missing K and M inferred from the sizes of the matrices."""
         if not isinstance(values, Mapping):
             return values
         values = {k: item for k, item in values.items() if item is not None or k not in ("K", "M")}
@@ -265,7 +265,7 @@ class Committee(Phased):
 
     @property
     def same_units(self) -> bool:
-        """Whether the teacher is a sum of units like the student's."""
+        """Whether the teacher is a sum of units with the student's activation."""
         return self.target is None and self.teacher_activation in (None, self.activation)
 
     @property
@@ -303,7 +303,7 @@ class Committee(Phased):
 
     @property
     def timeline(self) -> Timeline:
-        """The schedules before any phase. `eta: local` appears as 1, which its optimiser scales."""
+        """The schedules before any phase. `eta: local` appears as 1, which `LocalRate` scales."""
         eta = 1.0 if isinstance(self.eta, str) else self.eta
         eta_w, eta_bias = (eta if isinstance(r, str) else r for r in (self.eta_w, self.eta_bias))
         rates = map(as_schedule, (eta, self.gamma, eta_w, self.gamma_w, eta_bias))

@@ -1,4 +1,4 @@
-"""Setting one value of a nested description through a dotted key, such as ``teacher.flip``."""
+"""Setting one value in nested dictionaries through a dotted key, such as ``teacher.flip``."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ def of_phase(path: Sequence[str]) -> tuple[int, str]:
 
 
 def _assign_in_phase(phases: Sequence[Any], path: Sequence[str], leaf: Any) -> list[Any]:
-    """Set a value in one phase. Its keys stay dotted, since a phase changes only those named."""
+    """Return the phases with one value set. Keys stay dotted, so that sibling keys are kept."""
     index, key = of_phase(path)
     if not 0 <= index < len(phases):
         raise InputError(f"names no phase: the model has {len(phases)} here, counted from 1")

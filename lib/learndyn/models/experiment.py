@@ -23,7 +23,7 @@ class Experiment(Function, Model):
     takes = "t", "rng"
 
     parameters: dict[str, Any] = {}  # noqa: RUF012
-    """The values of its other arguments: numbers, text, `true` or `false`, or lists of them."""
+    """The function's other arguments: numbers, text, `true` or `false`, or lists of them."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -66,7 +66,10 @@ def _type_name(annotation: ast.expr | None, default: ast.expr | None) -> str:
 
 
 def _converted(value: Any, kind: str, *key: str | int) -> Any:
-    """Convert a figure file's text to the type ``kind``. If that is "", 1e4 is an int, 8.0 not."""
+    """Return a figure file's value converted to the type named ``kind``, or raise InputError.
+
+    If ``kind`` is "", the type is guessed from the text: 1e4 becomes an int, and 8.0 a float.
+    """
     if isinstance(value, list | tuple):
         return [_converted(item, "", *key, i) for i, item in enumerate(value)]
     if isinstance(value, Mapping):

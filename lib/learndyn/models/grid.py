@@ -1,4 +1,4 @@
-"""Points along time or a parameter."""
+"""A grid of times or of parameter values."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self

@@ -56,7 +56,7 @@ class Target(Function):
 
     @property
     def given(self) -> tuple[str, ...]:
-        """A Python function gets one field for each leading argument that has no other value."""
+        """The fields y1, y2, ...: as many as the formula names or the function's arguments need."""
         if self.formula is not None:
             return self.takes_in(self.formula)
         free = [need and name not in self.parameters for name, need in self.signature().items()]
@@ -72,7 +72,7 @@ LossForms = Annotated[Literal["square", "logistic", "correlation"], AnyCase] | O
 
 
 def record_of(activation: Any) -> Activation:
-    """Return the properties of an activation that are known without evaluating it."""
+    """Return an `Activation` with the properties that are known without evaluating it."""
     if isinstance(activation, str):
         return ACTIVATIONS[activation]
     unknown = functools.partial(Activation, g=lambda x: math.nan, slope=lambda x: math.nan)

@@ -1,4 +1,4 @@
-"""Limits that stop a slip of the finger from taking the machine."""
+"""Limits on the size of inputs and computations, so that a typo cannot exhaust the machine."""
 
 import os
 from dataclasses import dataclass
@@ -7,21 +7,21 @@ from learndyn.exceptions import InputError
 from learndyn.models.base import Count, Frozen, Positive
 
 OPERATIONS_PER_SECOND = 5e9
-"""About what one core does, in the units of the estimates."""
+"""The approximate speed of one core, in the units of `Cost.operations`."""
 
 
 @dataclass(frozen=True)
 class Cost:
-    """An estimate of what a run takes."""
+    """An estimate of the work and memory that one computation needs."""
 
     steps: float = 0
     operations: float = 0
     memory: float = 0
     """Bytes for each thread."""
     output: float = 0
-    """Numbers in the result."""
+    """The count of numbers in the result."""
     updates: float = 0
-    """Batches that the theory takes one by one."""
+    """The number of batch updates that the theory computes one by one."""
     base_seconds: float = 0
     """The time that the count of operations leaves out."""
 
@@ -30,7 +30,7 @@ class Cost:
         return self.base_seconds + self.operations / OPERATIONS_PER_SECOND
 
     def then(self, other: "Cost") -> "Cost":
-        """Return the cost of this point of a scan or a map and another, as parts of one run."""
+        """Return the combined cost of this computation and ``other``, done one after the other."""
         return Cost(
             self.steps + other.steps,
             self.operations + other.operations,
@@ -45,14 +45,14 @@ class Cost:
 
 
 class Limits(Frozen):
-    """The largest input that is accepted."""
+    """Upper limits on the size of inputs and computations."""
 
     file_kb: Positive = 100
     """The size of a figure file, in kilobytes."""
     nesting: Count = 20
     """The depth of lists and mappings in a figure file, with aliases expanded."""
     values: Count = 50_000
-    """The values in a figure file, with aliases expanded."""
+    """The number of values in a figure file, with aliases expanded."""
     data_mb: Positive = 50
     """The size of a file of `data`, in megabytes."""
     data_rows: Count = 100_000
@@ -66,13 +66,13 @@ class Limits(Frozen):
     lines: Count = 1000
     """The lines in one figure: one for each quantity of each curve."""
     rows: Count = 5_000_000
-    """The numbers on those lines, which are the rows of the figure's CSV."""
+    """The number of data points on a figure's lines, which are the rows of its CSV."""
     runs: Count = 100_000
     """The runs of one simulation."""
     steps: Positive = 1e11
     """The training steps of one simulation, over all its runs."""
     updates: Positive = 1e7
-    """The batches, t/`batch.fraction`, that one solution, scan or map takes one by one."""
+    """The number of batch updates, t/`batch.fraction`, in one solution, scan or map."""
     operations: Positive = 1e14
     """The operations of one simulation over all its runs, or of one solution, scan or map."""
     memory_gb: Positive = 8
@@ -81,7 +81,7 @@ class Limits(Frozen):
     """The estimated time of one job. Longer work is [split](building.md#blocks)."""
 
     def check(self, name: str, amount: float, *key: str | int) -> None:
-        """Refuse an amount past the limit of this name, blaming ``key``."""
+        """Raise InputError at ``key`` if ``amount`` exceeds the limit called ``name``."""
         limit = getattr(self, name)
         if amount > limit:
             raise InputError(
@@ -92,7 +92,7 @@ class Limits(Frozen):
             )
 
     def afford(self, cost: Cost, *key: str | int) -> None:
-        """Refuse a run that costs too much."""
+        """Raise InputError if the memory, steps, updates or operations exceed their limit."""
         self.check("memory_gb", cost.memory_gb(), *key)
         self.check("steps", cost.steps, *key)
         self.check("updates", cost.updates, *key)
@@ -106,7 +106,7 @@ class Limits(Frozen):
 
 
 def available_cores() -> int:
-    """Return the cores that this process may use, which in a cluster's job are not all."""
+    """Return the number of cores that this process may use, which a cluster may restrict."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

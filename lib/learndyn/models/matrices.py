@@ -1,4 +1,4 @@
-"""Vectors and matrices in a description, and the check that overlaps belong to real vectors."""
+"""Vector and matrix values of a model, and the check that overlaps belong to real vectors."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -77,9 +77,10 @@ def shortest(value: Any, *, diagonal: bool) -> Any:
 
 
 def check_overlaps(T: Rows, Q: Rows, R: Sequence[Sequence[float]], blame: str) -> None:
-    """Refuse overlaps T (M, M), Q (K, K) and R (K, M) that no real vectors can have.
+    """Raise InputError if no real vectors have the overlaps T (M, M), Q (K, K) and R (K, M).
 
-    T, Q and Q - R T^-1 R^T must be positive semidefinite. The last is reported under key ``blame``.
+    T, Q and Q - R T^-1 R^T must be positive semidefinite. If only the third is not, the exception
+    names the key ``blame``.
     """
     import numpy as np
 

@@ -10,7 +10,7 @@ from learndyn.models.spectrum import WHITE, Bands
 
 
 class Model(Frozen):
-    """A student, its teacher, its examples and its way of learning."""
+    """The base class of models: a student, its teacher, its examples and how it learns."""
 
     network: ClassVar[str]
     """The value of `network` in a figure file, and the name in the table of methods."""
@@ -45,7 +45,7 @@ class Phased(Model):
         return 0
 
     def uses_only(self, keys: Collection[str]) -> bool:
-        """Tell whether all other top-level keys are at their defaults, as a fast path may need."""
+        """Tell whether every top-level key outside ``keys``, except `phases`, has its default."""
         return all(key in keys for key in self.changed_keys())
 
     def changed_keys(self) -> Iterator[str]:
@@ -55,11 +55,11 @@ class Phased(Model):
                 yield key
 
     def why_unchangeable(self, key: str) -> str | None:
-        """Say why no phase can change a dotted key, or return None if one can."""
+        """Return the reason why no phase may change this dotted key, or None if a phase may."""
         raise NotImplementedError
 
     def followed_by(self, values: Mapping[str, Any]) -> Self:
-        """Return the next stage, given its keys. It continues from this stage's student."""
+        """Return the model of the next stage, parsed from ``values``. The student carries over."""
         return self.parse(values)
 
     @property
@@ -95,7 +95,7 @@ class Phased(Model):
         return found
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """Yield the keys of every stage, and `phases.KEY` for each key that a phase changes."""
+        """Yield the non-default keys of every stage, and `phases.KEY` for each that changes."""
         stages = [stage for _, stage in self.stages]
         found = [key for stage in stages for key in Frozen.keys_in_use(stage, within)]
         if len(stages) > 1:

@@ -1,4 +1,4 @@
-"""What to compute for a model: the times, and the options of each kind of run."""
+"""The options of solvers and simulators: the times, the method, the seed and so on."""
 
 import itertools
 import math
@@ -29,10 +29,10 @@ class Options(Frozen):
 
 
 class TimedOptions(Options):
-    """The options of a run that follows learning in time."""
+    """The options of a computation that returns results at given times."""
 
     t: Times
-    """The times, in steps over N."""
+    """The times, t = steps/N."""
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
@@ -45,9 +45,9 @@ class TheoryOptions(TimedOptions):
     """The options of `solve`."""
 
     x: Numbers | None = None
-    """Student fields at which to give `density`."""
+    """The values of the student's field at which to compute `density`."""
     y: Numbers | None = None
-    """Teacher fields at which to give `conditional_density`."""
+    """The values of the teacher's field at which to compute `conditional_density`."""
     method: Annotated[str, AnyCase] = "auto"
     """The solver; `auto` picks the best that applies."""
     tolerance: Tolerance = TOLERANCE
@@ -57,13 +57,13 @@ class TheoryOptions(TimedOptions):
 
 
 class RunOptions(TimedOptions):
-    """The options of independent runs. A subclass has the key ``runs``."""
+    """The options of a simulation with independent runs. A subclass has the key ``runs``."""
 
     _first_run: int = PrivateAttr(0)
 
     @property
     def run_numbers(self) -> range:
-        """The index of each run, which enters its random seed. A block may start above 0."""
+        """The index of each run, which enters its random seed. `for_block` can shift the first."""
         return range(self._first_run, self._first_run + dict(self)["runs"])
 
     def for_block(self, numbers: range) -> Self:
@@ -115,7 +115,7 @@ class CommitteeTheoryOptions(TheoryOptions):
     """The error allowed, relative to a quantity's largest value. For `quadrature` the default is
     1e-4, or 1e-2 on Sobol points; without one, `ode` is as accurate as it can be."""
     from_run: Whole | None = None
-    """Start from the overlaps that this simulated run, counted from 0, draws at a random start."""
+    """Start from the overlaps that this simulated run, counted from 0, has with `start: random`."""
     N: Count | None = None
     """With `from_run`, the N of that run; a figure takes it from `simulation`."""
     seed: Whole = 0
@@ -140,7 +140,7 @@ class CommitteeSimulationOptions(SimulationOptions):
     match: bool = False
     """In each run, order the student's units by the teacher unit that each ends closest to."""
     level: Positive | None = None
-    """Also give `plateau_length`: when E_g last falls through this level, in each run."""
+    """Also measure `plateau_length`: the last time that E_g falls through this level, per run."""
 
     @model_validator(mode="after")
     def _refuse_fields(self) -> Self:

@@ -55,9 +55,9 @@ class Perceptron(Phased):
     normalise: bool = False
     """Rescale the student after each step, to keep Q = Q0."""
     teacher: Teacher = Teacher()
-    """The noise in the labels; its kinds combine."""
+    """The teacher's label noise. Several kinds may be combined."""
     clusters: Clusters | None = None
-    """Structure in the inputs. The student starts as near to D = J.C = 0 as R0 allows."""
+    """Inputs in two clusters along a vector C. D = J.C starts as near to 0 as R0 allows."""
     drift: NonNegative = 0
     """After each example the teacher turns at random, and keeps an overlap of 1 - drift/N."""
     phases: Phases = ()
@@ -117,7 +117,7 @@ class Perceptron(Phased):
         return self.parse(values) if self.rho_from_Q and both_known else later
 
     def option(self, name: str) -> Any:
-        """Return an option of the rule, or None if it has no such option."""
+        """Return an option of the learning rule, or None if it has no such option."""
         return getattr(self.rule, name, None)
 
     @property
@@ -144,11 +144,11 @@ class Perceptron(Phased):
 
     @property
     def adaptive(self) -> bool:
-        """Whether the rule estimates the noise level as it learns."""
+        """Whether the learning rule estimates the noise level as it learns."""
         return bool(self.option("adaptation_rate"))
 
     def assumed_flip(self, t: float) -> float:
-        """Return the noise level that the rule expects, or from which its estimate starts."""
+        """Return the flip probability that the learning rule assumes, or its initial estimate."""
         assumed = self.option("assumed_flip")
         return self.teacher.flip_at(t) if assumed is None else assumed
 
@@ -159,12 +159,12 @@ class Perceptron(Phased):
 
     @property
     def matched(self) -> bool:
-        """Whether the rule expects the true noise level throughout."""
+        """Whether the learning rule assumes the teacher's true flip probability at all times."""
         return not self.adaptive and self.option("assumed_flip") in (None, self.teacher.flip)
 
     @property
     def rho_from_Q(self) -> bool:
-        """Whether the rule takes sqrt(Q) for rho, as the optimal rule must from J = 0."""
+        """Whether the learning rule uses sqrt(Q) in place of rho, as `optimal` must from J = 0."""
         return self.rule.name == "optimal" and (self.Q0 == 0 or self.option("overlap") == "sqrtQ")
 
     @property

@@ -7,7 +7,7 @@ from learndyn.models.matrices import Rows
 
 
 def perfect_student(model: Committee, g: Any) -> tuple[Rows, tuple[float, ...]] | str:
-    """Return G, (K, M), and w, (K,), of a student J = G B with E_g = 0, or why there is none.
+    """Return G, (K, M), and w, (K,), of a student J = G B with E_g = 0, or why none exists.
 
     Each teacher unit is copied by one student unit, and spare units are 0. Linear units each take a
     share of the teacher. Only ``g.parity`` and ``g.linear`` are used.

@@ -11,7 +11,7 @@ from learndyn.models.dotted import assign
 
 MAX_PHASES = 1000
 SECTIONS = ("teacher", "spectrum", "tasks")
-"""The sections whose keys a phase changes one by one. Any other value is replaced as a whole."""
+"""The nested keys whose entries a phase changes one by one. Other values are replaced whole."""
 
 Phases = Annotated[
     tuple[dict[str, Any], ...], Field(max_length=MAX_PHASES), BeforeValidator(as_list)

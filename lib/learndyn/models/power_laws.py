@@ -1,6 +1,7 @@
 """Which models on fresh examples have a known power law for E_g at late times.
 
-This is apart from `asymptote`, so that a build can be planned without importing SciPy.
+This module is separate from `theory.exact.asymptote`, so that a build can be planned without
+importing SciPy.
 """
 
 from learndyn.models.perceptron import Perceptron
@@ -8,7 +9,7 @@ from learndyn.models.schedules.forms import PowerLaw
 
 
 def law_of(model: Perceptron) -> str | None:
-    """Return the name of the function in `asymptote` that applies, or None."""
+    """Return the name of the function in `theory.exact.asymptote` for this model, or None."""
     eta, teacher, rule = model.timeline.eta, model.teacher, model.rule.name
     length_is_free = not model.normalise and not model.timeline.gamma
     power = eta.power if isinstance(eta, PowerLaw) else 0

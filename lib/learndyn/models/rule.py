@@ -16,10 +16,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "optimal": {"assumed_flip": None, "adaptation_rate": 0, "overlap": "known"},
     "cutoff": {"width": 1},
 }
-"""Each rule's options and their defaults. `numerics.perceptron.rules` has the formulas."""
+"""Each learning rule's options and defaults. `numerics.perceptron.rules` has the formulas."""
 
 SCALE_FREE = ("adatron", "optimal", "cutoff")
-"""Rules whose step is proportional to the student's length."""
+"""The learning rules whose step is proportional to the student's length."""
 
 _Overlap = BeforeValidator(lambda name: choose("overlap", name, ["known", "sqrtQ"]))
 
@@ -56,7 +56,7 @@ class NamedRule(Frozen):
 
 
 class OwnRule(Function):
-    """Your rule f(h, Q, rho, ...), where h = x T is the student's field times the label."""
+    """Your learning rule f(h, Q, rho, ...); h = x T is the student's field times the label."""
 
     takes = "h", "Q", "rho"
 

@@ -16,7 +16,7 @@ MAX_BANDS = 100_000
 FILE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", *columns.ARRAY_FORMATS)
 Exponent = Annotated[Number, Field(ge=-20, le=20)]
 ROUNDING = 1e-6
-"""A negative eigenvalue within this fraction of the largest counts as 0, rounded in float32."""
+"""A negative eigenvalue within this fraction of the largest is taken for rounding error, as 0."""
 
 
 def _clip_negative(values: tuple[float, ...]) -> tuple[float, ...]:
@@ -110,11 +110,9 @@ class Spectrum(Frozen):
     fractions: Annotated[tuple[Positive, ...], OneOrMore] | None = None
     """The fraction of the N directions in each band, rescaled to sum to 1; by default equal."""
     teacher: Annotated[tuple[NonNegative, ...], OneOrMore] | None = None
-    """Each band's share of a teacher's squared length, rescaled likewise; by default
-    `fractions`."""
+    """Each band's relative share of a teacher's squared length; by default `fractions`."""
     power: Exponent | None = None
-    """In place of the three lists: the eigenvalue of band j falls as j^-power, and their mean is
-    1."""
+    """In place of `values`: band j has an eigenvalue proportional to j^-power, with mean 1."""
     modes: Annotated[Count, Field(le=MAX_BANDS)] | None = None
     """With `power`, the number of bands, which all have the same size."""
     teacher_power: Exponent = 0

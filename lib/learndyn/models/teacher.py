@@ -37,7 +37,7 @@ class Teacher(Frozen):
     wedge: NonNegative = 0
     """Half the width of the reversed wedge: the labels of smaller fields are inverted."""
     tau: MeanLabel | None = None
-    """Any other teacher, given by its mean label as a function of `y`. Only `flip` may be added."""
+    """A general teacher, given by its mean label as a function of `y`. Only `flip` may be added."""
 
     @model_validator(mode="after")
     def _check_tau(self) -> Self:

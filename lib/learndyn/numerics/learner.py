@@ -20,7 +20,7 @@ from learndyn.numerics.timeline import Rates
 
 
 class Student(NamedTuple):
-    """All that changes during a run."""
+    """The arrays that change during a simulated run, including the teacher's vectors."""
 
     J: Array
     """(K, n)."""
@@ -31,9 +31,9 @@ class Student(NamedTuple):
     bias: Array
     """(K,)."""
     estimate: Array
-    """(1,): the noise level, for a rule that estimates it."""
+    """(1,): the estimated flip probability, for a learning rule that adapts to the noise."""
     overlaps: Array
-    """(K + F, K + F): the products of J and B, kept up to date if a part reads them."""
+    """(K + F, K + F): all dot products of J and B, updated only if `reads_overlaps` is set."""
 
 
 class Gradient(NamedTuple):
@@ -50,7 +50,7 @@ class Example(NamedTuple):
     x: Array
     """(K,): the student's fields."""
     y: Array
-    """(M,): the fields of the teacher of its task."""
+    """(M,): the fields of the teacher units that label this example."""
     delta: Array
     """(K,): d loss/dx. The gradient in J_i is delta_i xi."""
     w_gradient: Array
@@ -62,7 +62,7 @@ class Example(NamedTuple):
     teacher_outputs: Array
     """(M,)."""
     arguments: Array
-    """(3,): the last arguments of the loss function or the rule, for an error message."""
+    """(3,): the latest arguments of the loss function or learning rule, for an error message."""
     loss: Array
     """(1,)."""
     loss_slope: Array
@@ -92,25 +92,25 @@ class Inputs(NamedTuple):
     deviations: Array
     """(bands,): the standard deviation of a coordinate in each band of the spectrum."""
     thresholds: Array
-    """(components,): the running sum of the components' probabilities."""
+    """(components,): the cumulative probabilities of the components."""
     tasks: Indices
-    """(components,): the task of each, counted from 0. Its teacher is the M vectors from M task."""
+    """(components,): each component's task, from 0. Its teacher is B[M task : M (task + 1)]."""
     means: Array
     """(components, F): the mean of each is ``means @ B``. With no columns, all means are 0."""
     student_noise: float = 0.0
-    """With this as b, the student sees sqrt(1 - b^2) xi + b z, for a new Gaussian vector z."""
+    """The input noise b: the student sees sqrt(1 - b^2) xi + b z, for a new Gaussian vector z."""
     teacher_noise: float = 0.0
-    """The same for the teacher."""
+    """The noise in the input that the teacher sees, defined like `student_noise`."""
 
 
 @interface
 class Labels(Protocol):
-    """The teacher."""
+    """The teacher, as the source of labels."""
 
     def draw_label(
         self, example: Example, task: int, rates: Rates, key: np.uint64, used: int
     ) -> tuple[float, int]:
-        """Return the noisy label of the fields ``y``, and the new count of random words."""
+        """Return the noisy label for ``example.y``, and the new count of random words used."""
 
 
 @interface
@@ -119,10 +119,10 @@ class Loss(Protocol):
 
     @property
     def reads_overlaps(self) -> bool:
-        """Whether it needs `Student.overlaps`."""
+        """Whether the other methods need `Student.overlaps` to be up to date."""
 
     def forward(self, student: Student, example: Example, head: int) -> None:
-        """Do the work on the fields ``x`` that does not depend on the label."""
+        """Fill in the parts of ``example`` that depend on its fields ``x`` but not on the label."""
 
     def backward(
         self, student: Student, example: Example, head: int, label: float, rates: Rates
@@ -132,14 +132,14 @@ class Loss(Protocol):
 
 @interface
 class Optimiser(Protocol):
-    """The step, given the gradient."""
+    """Turns a gradient into an update of the student."""
 
     @property
     def reads_overlaps(self) -> bool:
-        """Whether it needs `Student.overlaps`."""
+        """Whether the other methods need `Student.overlaps` to be up to date."""
 
     def apply_update(self, student: Student, gradient: Gradient, rates: Rates, batch: int) -> bool:
-        """Take one step of a simulation. Return False if there is none. May change ``gradient``."""
+        """Update the student; return False if the step is undefined. May change ``gradient``."""
 
     def precondition(self, averages: Averages, C: Array, u: Array) -> None:
         """For the theory: turn the averages of the gradient into those of the step's direction.
@@ -157,4 +157,4 @@ class _Parts(NamedTuple):
 
 
 class Parts(_Parts, CachedType):
-    """One stage of a model, in the form that kernels take."""
+    """The inputs, labels, loss, optimiser and drift of a model without phases, for kernels."""

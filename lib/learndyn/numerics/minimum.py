@@ -12,7 +12,7 @@ from numpy.polynomial import polynomial
 from learndyn.numerics.arrays import Array
 
 HALF_WIDTH = 0.7
-"""The fit covers this far in ln t on either side."""
+"""The fit extends this far in ln t on either side of the minimum."""
 DEGREE = 4
 
 
@@ -30,7 +30,7 @@ class Minimum:
         return np.sum(curves * self.value_weights, axis=-1)
 
     def depth(self, curves: Array) -> Array:
-        """Return the depth below both ends, (..., 2); from the data, as a fit can undershoot."""
+        """Return the lowest data point's depth below the first and the last, (..., 2)."""
         return curves[..., [0, -1]] - curves[..., [self.nearest]]
 
     def time(self, curves: Array) -> Array:

@@ -1,7 +1,8 @@
 """Random number generators for compiled loops, where NumPy's would cost more than a step.
 
-They are counter-based. A word is 64 random bits, determined by a key and a counter. A function
-takes the key and the number of words used so far, and returns a draw and the new number.
+They are counter-based. A word is 64 random bits, determined by a random key and a counter. A
+function takes the key and the number of words used so far, and returns a draw and the new count of
+words.
 """
 
 import math
@@ -15,7 +16,7 @@ LAYERS = 256
 TAIL = 3.6541528853610088
 """The start of the ziggurat's tail, such that 256 layers of equal area end at the peak."""
 SPACING = 61
-"""The words reserved for each numbered draw. It needs more with a probability below 1e-30."""
+"""The random words reserved for each numbered draw. More are needed with probability < 1e-30."""
 
 
 def _layer_widths() -> Array:
@@ -44,13 +45,13 @@ def word(key: np.uint64, counter: int) -> np.uint64:
 
 @helper
 def words_for(N: int) -> int:
-    """Return the number of words in a pattern of N bits. Pattern mu starts at mu times this."""
+    """Return the number of 64-bit words in a binary input of N components."""
     return (N + 63) // 64
 
 
 @helper
 def fill_signs(key: np.uint64, mu: int, xi: Array) -> None:
-    """Write out pattern mu: +1 at each set bit, and -1 at the others."""
+    """Fill xi with the components +-1 of the binary input number mu, from its random bits."""
     N = len(xi)
     for w in range(words_for(N)):
         bits = word(key, mu * words_for(N) + w)
@@ -60,7 +61,7 @@ def fill_signs(key: np.uint64, mu: int, xi: Array) -> None:
 
 @helper
 def uniform(key: np.uint64, used: int) -> tuple[float, int]:
-    """Draw from (0, 1]."""
+    """Return a uniform draw from (0, 1], and the new count of random words used."""
     return (np.int64(word(key, used) >> np.uint64(11)) + 1) * 2.0**-53, used + 1
 
 
@@ -72,7 +73,7 @@ def _propose(bits: np.uint64) -> tuple[float, np.uint64]:
 
 @helper
 def normal(key: np.uint64, used: int) -> tuple[float, int]:
-    """Draw a unit Gaussian by Marsaglia and Tsang's ziggurat."""
+    """Return a unit Gaussian by Marsaglia and Tsang's ziggurat, and the new count of words used."""
     while True:
         (x, layer), used = _propose(word(key, used)), used + 1
         above = layer + np.uint64(1)
@@ -93,8 +94,9 @@ def normal(key: np.uint64, used: int) -> tuple[float, int]:
 def normals(key: np.uint64, first: int, out: Array, scratch: Indices) -> None:
     """Fill ``out`` with the unit Gaussians numbered from ``first``. ``scratch`` is as long.
 
-    Each has its own range of words, so the first word of all can be made with vector
-    instructions. For 98% of them that is the only one; the rest are listed without a branch.
+    Each Gaussian has its own range of random words, so all the first words can be made with vector
+    instructions. 98% of the draws need no more. The rest are listed in ``scratch`` and finished one
+    by one.
     """
     words, count = out.view(np.uint64), np.uint64(0)
     for i in range(len(out)):
@@ -109,7 +111,10 @@ def normals(key: np.uint64, first: int, out: Array, scratch: Indices) -> None:
 
 @helper
 def chi_square(key: np.uint64, used: int, freedom: float) -> tuple[float, int]:
-    """Draw a chi-square of a whole number of degrees of freedom, by Marsaglia and Tsang's gamma."""
+    """Return a chi-square draw, and the new count of random words used.
+
+    ``freedom`` must be a whole number. The method is Marsaglia and Tsang's for the gamma law.
+    """
     d = freedom / 2 - 1 / 3
     while True:
         x, used = normal(key, used)

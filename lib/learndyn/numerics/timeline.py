@@ -1,4 +1,4 @@
-"""A model's timeline for kernels, which get numbers and so know no form of schedule."""
+"""A model's schedules as tables of numbers, which is the form that kernels take."""
 
 import itertools
 import math
@@ -24,9 +24,9 @@ from learndyn.numerics.compiling.jit import inlined
 Some = TypeVar("Some", bound=Phased)
 
 LONGEST_TABLE = 1 << 15
-"""The most steps in a piece whose rates change, so that its table stays in the CPU's cache."""
+"""The most steps in a `Piece` whose rates change, so that its table fits the CPU's cache."""
 MOST_KEPT = 1 << 24
-"""The steps for which the values of a function in Python are kept."""
+"""The number of steps up to which rates that are slow to compute are cached."""
 
 
 class Rates(NamedTuple):
@@ -47,7 +47,7 @@ def rates_at(timeline: Timeline, t: float) -> Rates:
 
 
 def stages_at(model: Some, t: Array) -> Iterator[tuple[Some, NDArray[np.bool_]]]:
-    """Yield each stage with the times that belong to it, if any do. Its own start is one."""
+    """Yield each stage that contains any of the times t, with a mask of those. Starts count."""
     stages = model.stages
     index = np.searchsorted([since for since, _ in stages], t, side="right") - 1
     for n in np.unique(index):
@@ -55,19 +55,19 @@ def stages_at(model: Some, t: Array) -> Iterator[tuple[Some, NDArray[np.bool_]]]
 
 
 class Piece(NamedTuple):
-    """The steps of a simulation from ``start`` to ``stop``, between which nothing jumps."""
+    """The steps of a simulation from ``start`` to ``stop``, within which no schedule jumps."""
 
     start: int
     stop: int
     table: Array
-    """A row for each of the `RATES`, over N; a column for each update, or one if none changes."""
+    """The `RATES` over N, a row each; a column per update, or just one if all are constant."""
     flip: float
     dt: float
     batch: int
 
 
 def part_of(piece: Piece, start: int, stop: int) -> Piece:
-    """Return those updates of a piece that lie from ``start`` to ``stop``."""
+    """Return the `Piece` that covers only the updates from ``start`` to ``stop``."""
     stop, table = min(stop, piece.stop), piece.table
     if table.shape[1] > 1:
         table = table[:, start - piece.start : stop - piece.start].copy()
@@ -77,11 +77,12 @@ def part_of(piece: Piece, start: int, stop: int) -> Piece:
 def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> Timeline:
     """Return the timeline through all phases, whose values at a step's start hold for that step.
 
-    With a ``pace``, a step is a batch. Warn of a pulse that the steps spread out.
+    With ``pace``, the number of batches per unit of time, a step is a batch. Warn if a rate has a
+    pulse that is shorter than a step.
     """
     per_time, parts = pace or N, [(0.0, stages[0][1].timeline)]
     for (_, before), (since, stage) in itertools.pairwise(stages):
-        if (before.eta == "local") != (stage.eta == "local"):  # its 1 is no rate, to be averaged
+        if (before.eta == "local") != (stage.eta == "local"):  # its placeholder 1 is not averaged
             since = first_step(since, N, pace) / per_time
         parts.append((max(since, parts[-1][0]), stage.timeline))
     whole = Timeline.joined(parts).fitted(end)
@@ -101,7 +102,7 @@ def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> T
 def pieces(
     timeline: Timeline, steps: range, N: int, batch: int, pace: float | None
 ) -> Iterator[Piece]:
-    """Cut steps into pieces. The timeline is one from `in_steps`, with the same ``pace``."""
+    """Yield the `Piece`s that cover ``steps``. The timeline is `in_steps` with this ``pace``."""
     start, per_time = steps.start, pace or N
     for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
         stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(RATES)]
@@ -134,7 +135,7 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
 
 
 def _check_decays(table: Array, start: int, per_time: float) -> None:
-    """A function's largest value is not known before it runs."""
+    """Raise RuleError if a weight decay reaches N, which for a user's function shows only now."""
     for name in ("gamma", "gamma_w"):
         row = table[RATES.index(name)]
         if row.max() >= 1:
@@ -144,7 +145,7 @@ def _check_decays(table: Array, start: int, per_time: float) -> None:
 
 @inlined
 def rates_of(piece: Piece, step: int) -> Rates:
-    """Return the rates of a step, over N."""
+    """Return the `Rates` of one step of a piece, divided by N."""
     table, i = piece.table, np.uint64(min(step - piece.start, piece.table.shape[1] - 1))
     eta, gamma, eta_w = table[0, i], table[1, i], table[2, i]
     return Rates(eta, gamma, eta_w, table[3, i], table[4, i], piece.flip, piece.dt)

@@ -1,1 +1,1 @@
-"""Solving and simulating: the table of methods, requests, and their cost."""
+"""Choosing a solver, simulator or analysis for a model, estimating its cost, and running it."""

@@ -25,7 +25,7 @@ _search_cache: dict[str, tuple[xr.Dataset, list[warnings.WarningMessage]]] = {}
 
 
 def _cached_search(search: Request) -> xr.Dataset:
-    """Run a search, or reuse its result. A Python function may change, so is never cached."""
+    """Return the result of a schedule search, cached unless the model has Python functions."""
     from learndyn.runs.execute import execute
 
     key = search_key(search.model, search.options)
@@ -145,6 +145,6 @@ def simulate(
 def analyse(
     model: Model, name: str, limits: Mapping[str, float] | None = None, **options: Any
 ) -> xr.Dataset:
-    """Run an analysis by name; each has a public function that documents it."""
+    """Return the result of the analysis ``name``. The function of that name documents it."""
     bounds = _limits(limits)
     return _execute(lookup.analysis(model, name, options, bounds), bounds)

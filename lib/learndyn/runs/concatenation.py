@@ -1,4 +1,4 @@
-"""Joining blocks of a simulation's runs, and warning once about problems in any of them."""
+"""Joining the datasets of separately computed runs, and warning once about any problems."""
 
 import warnings
 from typing import Any

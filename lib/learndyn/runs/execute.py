@@ -1,4 +1,4 @@
-"""Executing a request. Only the module of its method is imported."""
+"""Executing a `Request`. Only the module of its solver, simulator or analysis is imported."""
 
 import importlib
 import warnings
@@ -23,7 +23,7 @@ COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
 
 
 def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
-    """Run a request. The dotted keys of ``over`` become the first dimensions of the result.
+    """Return a `Request`'s result. The dotted keys of its ``over`` become the first dimensions.
 
     ``schedules`` holds the results of the searches that ``eta: {best_at: T}`` needs.
     """
@@ -75,7 +75,7 @@ def parts(
 
 
 def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
-    """Return a request's result from the `parts` of all its blocks, in order."""
+    """Return a `Request`'s result, given the datasets that `parts` returned, in order."""
     if request.over:
         result = _as_grid(results, request)
     else:

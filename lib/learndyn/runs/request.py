@@ -1,4 +1,4 @@
-"""A request: everything that determines the result of one run."""
+"""`Request`: everything that determines the result of one solution, simulation or analysis."""
 
 import itertools
 import math
@@ -16,11 +16,11 @@ from learndyn.models.options import Options
 Kind = Literal["theory", "simulation", "analysis"]
 
 Axis = tuple[str, tuple[float, ...]]
-"""A key such as ``model.teacher.flip``, ``options.N`` or ``parameters.load``, and its values."""
+"""An axis of a grid: a dotted key such as ``model.teacher.flip``, and its values."""
 
 
 class Described(TypedDict):
-    """The JSON form of a request, with all defaults."""
+    """The JSON form of a `Request`, with all defaults."""
 
     kind: Kind
     network: str
@@ -45,7 +45,7 @@ class Request:
     cost: Cost = field(default=Cost(), compare=False)
     """The estimated cost of the whole grid, which was checked against the limits."""
     run: str = ""
-    """The dotted name of the function that executes it, from the table of methods."""
+    """The dotted name of the function that computes the result, from `Method.run`."""
 
     def describe(self) -> Described:
         """Return the canonical JSON form."""
@@ -71,7 +71,7 @@ class Request:
         return getattr(self.options, "runs", 1) if self.kind == "simulation" else 1
 
     def points(self, block: range | None = None) -> Iterator["Request"]:
-        """Yield the plain request at each point of the grid or of a block, last axis fastest."""
+        """Yield a `Request` for each point of the grid, or of ``block``; last axis fastest."""
         start = {"model": self.model.describe(), "options": self.options.describe()}
         keys = list(self.linked) or [key for key, _ in self.over]
         grid = itertools.product(*(values for _, values in self.over))

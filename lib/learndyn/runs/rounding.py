@@ -45,7 +45,7 @@ def _spectrum_warnings(model: Any, N: int, end: float) -> Iterator[str]:
 
 
 def _binary_input_warnings(model: Any, N: int) -> Iterator[str]:
-    """Warn if too few binary inputs contribute to a field for it to be nearly Gaussian."""
+    """Yield a warning if too few binary inputs contribute to a field for it to be Gaussian."""
     values, fractions, shares = model.bands
     for lengths in fractions, shares:
         parts = [value * length for value, length in zip(values, lengths, strict=True)]

@@ -1,4 +1,4 @@
-"""With ``eta: {best_at: T}``, a separate run finds the schedule, and other runs read it."""
+"""With ``eta: {best_at: T}``, a separate search finds the schedule that solvers then use."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ class SearchOptions(Options):
 
 
 def search_for(model: Model) -> Request | None:
-    """Return the search that a model's ``best_at`` needs, if any. Its own model has eta = 1."""
+    """Return the `Request` for the search that ``best_at`` needs, with eta set to 1; or None."""
     if (wanted := best_at(model)) is None:
         return None
     options = SearchOptions(horizon=wanted.best_at, pieces=wanted.pieces, highest=wanted.highest)
@@ -40,13 +40,13 @@ def search_key(model: Model, options: Options) -> str:
 
 
 def reads_searches(model: Mapping[str, Any], linked: Mapping[str, Sequence[Any]]) -> bool:
-    """Tell from the JSON form of a request whether any point has ``best_at``."""
+    """Tell from the JSON form of a `Request` whether any of its points has ``best_at``."""
     rates = [model.get("eta"), *linked.get("model.eta", ())]
     return any(isinstance(eta, Mapping) and "best_at" in eta for eta in rates)
 
 
 def searches(request: Request) -> list[Request]:
-    """Return the searches that a request reads, each once."""
+    """Return the distinct searches for a schedule that the points of a `Request` need."""
     if not reads_searches(request.model.describe(), request.linked):
         return []
     found = filter(None, (search_for(point.model) for point in request.points()))

@@ -13,7 +13,7 @@ MAX_ATTEMPTS = 200
 
 
 def _orthonormalised(rows: Array) -> Array:
-    """Gram-Schmidt in place, without BLAS, whose sums depend on its number of threads."""
+    """Return the rows after Gram-Schmidt in place. BLAS is avoided, as threads change its sums."""
     for a, row in enumerate(rows):
         for _ in range(2 if a else 0):  # the second pass removes the rounding errors of the first
             row -= np.einsum("b,bj->j", np.einsum("bj,j->b", rows[:a], row), rows[:a])
@@ -22,7 +22,7 @@ def _orthonormalised(rows: Array) -> Array:
 
 
 def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
-    """Draw vectors with random signs and the teacher's share in each band, made orthonormal."""
+    """Return ``count`` orthonormal vectors with random signs and the teacher's band shares."""
     shares, sizes = plan.model.bands.shares, plan.band_sizes
     magnitudes = np.sqrt(np.repeat(np.divide(shares, sizes), sizes))
     for _ in range(MAX_ATTEMPTS):
@@ -38,8 +38,8 @@ def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
 def embed(plan: Plan, start: Start, random: np.random.Generator) -> tuple[Array, Array, Array]:
     """Return J, (K, N), B, (F, N), and the axes of the first band, in a random orientation.
 
-    Each band gets its own orthonormal basis. If some are too small for that, the start has a single
-    band, and its basis runs across them all.
+    Each band gets its own orthonormal basis. If some bands have too few directions for that, the
+    start has a single band, and its basis spans all N directions.
     """
     (bands, K, columns), axes = start.J.shape, start.B.shape[2]
     if bands == len(plan.band_sizes):

@@ -1,4 +1,4 @@
-"""Independent runs on threads."""
+"""Carrying out a simulation's independent runs on a pool of threads."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +15,7 @@ from learndyn.numerics.progress import Progress
 
 
 class _Cancelled(Exception):
-    """Ends a run whose result is no longer wanted."""
+    """Raised to stop a run whose result is no longer wanted."""
 
 
 @dataclass
@@ -34,7 +34,7 @@ class SingleRun:
         return np.random.default_rng(seed)
 
     def check_cancelled(self) -> None:
-        """End this run if the user has pressed Ctrl-C, or another run has failed."""
+        """Raise `_Cancelled` if the user has pressed Ctrl-C, or another run has failed."""
         if self.cancelled.is_set():
             raise _Cancelled
 

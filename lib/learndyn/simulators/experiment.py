@@ -22,21 +22,21 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.progress import Progress
 
 FIRST_RUN_ALLOWANCE = 4
-"""The first run often compiles or loads something, so it may take this many times a job's time."""
+"""The first run often compiles or loads something, so it gets this multiple of the time limit."""
 
 
 def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:
-    """Return what the function gives in each run. It may use global state, so no threads run."""
+    """Return the results of the user's function in each run. It may use globals, so no threads."""
     return run_until(experiment, options, math.inf)[0]
 
 
 def run_until(
     experiment: Experiment, options: ExperimentOptions, seconds: float
 ) -> tuple[xr.Dataset, int | None]:
-    """Do the runs in order, and stop after 1, 2, 4, ... of them once the time has passed.
+    """Return a dataset of the first 1, 2, 4, ... runs, stopping once ``seconds`` have passed.
 
-    Also return how many runs belong in one job: the number done, if the time has passed; 0 if the
-    runs cannot be split; and otherwise None.
+    Also return how many runs belong in one Snakemake job: the number done, if the time has passed;
+    0 if the runs cannot be split; and otherwise None.
     """
     file = Path(str(experiment.file))
     line = definition_in(file, experiment.function).lineno
@@ -82,7 +82,7 @@ def _are_equal(a: Mapping[str, Array], b: Mapping[str, Array]) -> bool:
 
 
 def _seed_globals(seed: int, number: int, purpose: int) -> None:
-    """Seed the generators that code uses without being handed one, as PyTorch's layers do."""
+    """Seed the global random generators of Python, NumPy and, if it is imported, PyTorch."""
     state = int(np.random.SeedSequence(seed, spawn_key=(number, purpose)).generate_state(1)[0])
     random.seed(state)
     np.random.seed(state)
@@ -91,7 +91,7 @@ def _seed_globals(seed: int, number: int, purpose: int) -> None:
 
 
 def _checked(result: Any, times: int, place: str) -> dict[str, Array]:
-    """Return a copy of a run's result, which must hold one real number a time under each name."""
+    """Return a copy of a run's result. Raise InputError unless each name has a number per time."""
     if not isinstance(result, Mapping) or not result:
         got = "an empty one" if isinstance(result, Mapping) else type(result).__name__
         raise InputError(f"{place} should return a mapping such as {{'E_g': errors}}, not {got}")

@@ -36,7 +36,7 @@ class Chain(NamedTuple):
     width: int
     """The number of columns of each band."""
     freedom: Array
-    """(bands,): the number of directions outside the axes and the triangle."""
+    """(bands,): the number of directions outside the span of the fixed and student vectors."""
     lengths: Array
     key: np.uint64
     used: Indices
@@ -44,7 +44,7 @@ class Chain(NamedTuple):
     xi: Array
     """(n,)."""
     outside: Array
-    """(bands,): the input's squared length in those other directions."""
+    """(bands,): the input's squared length in the directions that `freedom` counts."""
     root: Array
     """(K, K + 1): a triangle L and a spare column, with L L^T = sum delta delta^T over a batch."""
 
@@ -99,7 +99,10 @@ def _draw_outside_gradient(chain: Chain, G: Array, K: int, deviations: Array, us
 
 @inlined
 def _drift(chain: Chain, J: Array, K: int, loss_of_overlap: float, used: int) -> int:
-    """Turn each axis towards its own random direction, outside all the axes. There is one band."""
+    """Apply teacher drift to J's coordinates, and return the new count of random words used.
+
+    Each axis turns towards its own random direction, outside all the axes. There is one band.
+    """
     axes, spare = chain.axes, chain.axes + K
     for a in range(axes):
         for column in range(axes, spare):

@@ -45,15 +45,15 @@ class Plan:
         self.last_update = self.update_at(options.t[-1])
 
     def update_at(self, t: float) -> int:
-        """Return the number of updates after which a time is measured."""
+        """Return the whole number of updates that a run has made by the time t."""
         return updates_by(self.model, t, self.N)
 
     def stage_at(self, t: float) -> Stage:
-        """Return the stage in which a time is measured."""
+        """Return the stage in force at the time t."""
         return self.stages[bisect.bisect_right(self._starts, t) - 1]
 
     def pieces(self) -> Iterator[tuple[Stage, Piece]]:
-        """Cut the updates into pieces, each within one stage and between two jumps of a rate."""
+        """Yield (stage, `Piece`) for each range of updates with one stage and no jump of a rate."""
         ends = [*(stage.first_update for stage in self.stages[1:]), self.last_update]
         for stage, end in zip(self.stages, ends, strict=True):
             if updates := range(stage.first_update, min(end, self.last_update)):

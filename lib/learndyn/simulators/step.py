@@ -15,10 +15,10 @@ from learndyn.numerics.random import uniform
 from learndyn.numerics.timeline import Rates
 
 FINISHED, OUT_OF_BOUNDS, FAILED = range(3)
-"""How a kernel ends. It fails at a NaN in the gradient, or if the optimiser has no step."""
+"""A kernel's exit status. FAILED means a NaN in the gradient, or an undefined optimiser step."""
 
 Outcome = tuple[int, int]
-"""One of these three, and the number of updates that the run has taken by then."""
+"""A kernel's exit status, and the number of updates that the run has made by then."""
 
 
 class Bounds(NamedTuple):
@@ -61,10 +61,10 @@ def draw_example(
     key: np.uint64,
     used: int,
 ) -> tuple[int, float, int]:
-    """Draw a component, add its mean to the input xi, set the fields, and draw the label.
+    """Draw a mixture component, add its mean to the input xi, set the fields, and draw the label.
 
-    ``teacher_xi`` is what the teacher sees: the same array, unless there is input noise.
-    Return the task, the label and the new count of random words.
+    ``teacher_xi`` is what the teacher sees: the same array, unless there is input noise. Return the
+    teacher task's index, the label and the new count of random words.
     """
     component, B, M = 0, student.B, len(example.y)
     if len(inputs.thresholds) > 1:
@@ -121,7 +121,7 @@ def finish_update(
 ) -> bool:
     """Take the optimiser's step, and rescale each J_i to the squared length ``lengths[i]``, if any.
 
-    Return False if there is no step.
+    Return False if the optimiser's step is undefined.
     """
     stepped, J = parts.optimiser.apply_update(student, gradient, rates, batch), student.J
     for i in range(len(J)):
@@ -138,7 +138,7 @@ def finish_update(
 
 @inlined
 def is_out_of_bounds(J: Array, w: Array, bounds: Bounds, updates: int, batch: int) -> bool:
-    """Check the student's size, if that is due after so many updates. NaN is out of bounds."""
+    """Tell whether the student is outside ``bounds``, or NaN. Return False if no check is due."""
     if (updates * batch) & (bounds.every - 1) >= batch:
         return False
     for i in range(len(J)):

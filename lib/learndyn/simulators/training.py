@@ -18,7 +18,7 @@ CHUNK = 2**20
 
 
 class Start(NamedTuple):
-    """A run at t = 0, in the fewest coordinates: in each band, ``axes`` that span B, and K more."""
+    """A run's initial vectors. Each band's coordinates are ``axes`` that span B, and K more."""
 
     J: Array
     """(bands, K, axes + K). The last K columns are a lower triangle."""
@@ -31,7 +31,7 @@ class Start(NamedTuple):
 
 
 class Trainer(ABC):
-    """A simulator's state in one run. It takes the arguments (plan, run, start)."""
+    """The arrays and update loop of one simulated run. Subclasses take (plan, run, start)."""
 
     max_updates: int
     """The most updates in one call of `advance`, so that Ctrl-C and the progress bar work."""
@@ -51,7 +51,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
-        """Take the updates of a piece."""
+        """Apply the updates of a piece, and return the exit status and the count of updates."""
 
     def snapshot(self) -> Sequence[Array]:
         """Return a copy of each array of the student."""
@@ -70,7 +70,7 @@ class Mark(NamedTuple):
 
 
 class Metrics(ABC):
-    """What is measured of one run, and when that run has failed."""
+    """The interface for measuring one run, and for reporting its divergence or failure."""
 
     marks: Sequence[Mark]
     bounds: Bounds
@@ -80,15 +80,15 @@ class Metrics(ABC):
 
     @abstractmethod
     def out_of_bounds(self, update: int) -> None:
-        """Raise an error, or change the student or the bounds so that the run can go on."""
+        """Raise an exception, or rescale the student or widen the bounds so the run can go on."""
 
     @abstractmethod
     def failure(self, stage: Stage, t: float) -> Exception:
-        """Return the error that says why the update at this time failed."""
+        """Return the exception that says why the update at this time failed."""
 
     @abstractmethod
     def measure(self, marks: Sequence[Mark], students: Student) -> None:
-        """Measure the student at the next marks, which run along a first axis of its arrays."""
+        """Record measurements at these marks. ``students`` has a first axis with one for each."""
 
     @abstractmethod
     def result(self) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class Metrics(ABC):
 
 
 def train(plan: Plan, run: SingleRun, trainer: Trainer, metrics: Metrics) -> dict[str, Any]:
-    """Carry out one run."""
+    """Train one run, measure it at each of ``metrics.marks``, and return the measurements."""
     pieces, done, piece_stop, last_stage = plan.pieces(), 0, 0, None
     for first in range(0, len(metrics.marks), trainer.snapshots_at_once):
         marks, snapshots = metrics.marks[first : first + trainer.snapshots_at_once], []

@@ -30,7 +30,7 @@ class Source(NamedTuple):
     """Where the examples of one run come from."""
 
     keys: NDArray[np.uint64]
-    """A key for each stream."""
+    """A random key for each stream."""
     binary: bool
     stored: Array
     """(p, N): the Gaussian inputs of a fixed set, which are slow to draw again; else no rows."""
@@ -45,12 +45,12 @@ class Source(NamedTuple):
 
 
 class Drift(NamedTuple):
-    """Drifting fixed vectors are B = U E, where the rows of E are orthonormal."""
+    """The teacher vectors under drift, as B = U E, where the rows of E are orthonormal."""
 
     U: Array
     """(F, axes)."""
     E: Array
-    """(2 axes, N): the second half is workspace, for the directions into which the first turns."""
+    """(2 axes, N): the rows of E, and then workspace for the directions into which they turn."""
 
 
 @inlined
@@ -87,7 +87,7 @@ def _draw(
 
 @inlined
 def _drift(B: Array, drift: Drift, source: Source, loss_of_overlap: float, update: int) -> None:
-    """Turn each row of E towards its own random direction, outside all of them."""
+    """Apply drift to B: turn each row of E towards a random direction orthogonal to all rows."""
     U, E, axes, N = drift.U, drift.E, drift.U.shape[1], B.shape[1]
     for a in range(axes):
         new = E[axes + a]
@@ -120,7 +120,7 @@ def _train(
     piece: Piece,
     bounds: Bounds,
 ) -> Outcome:
-    """``numbers``, (updates, batch), says which examples each update of the piece takes."""
+    """Apply the updates of a piece. ``numbers``, (updates, batch), indexes their examples."""
     batch = piece.batch
     for update in range(piece.start, piece.stop):
         rates = rates_of(piece, update)
@@ -161,7 +161,7 @@ def _fill_examples(
 
 @kernel()
 def _with_replacement(key: np.uint64, numbers: Indices, size: int) -> None:
-    """Replace each number of a step by that of a random example, out of ``size``."""
+    """Overwrite each step index in ``numbers`` with a random example's index below ``size``."""
     for i, number in enumerate(numbers):
         numbers[i] = int((1 - uniform(key, number)[0]) * size)
 

@@ -1,1 +1,1 @@
-"""Solvers and analyses for N -> infinity: one folder per network, one method per file."""
+"""Solvers and analyses for N -> infinity."""

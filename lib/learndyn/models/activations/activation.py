@@ -39,7 +39,7 @@ class Activation:
     cost: float = 25
     """The number of operations in one term of `squared_error`."""
     fast: "Activation | None" = None
-    """A variant with a faster g and g', for simulators other than the plain reference one."""
+    """A variant with a faster g and g', for every simulator except `literal`."""
 
     @property
     def odd(self) -> bool:

@@ -46,7 +46,7 @@ def pair(C: Array, a: int, b: int) -> tuple[float, float, float]:
 
 
 def squared_error(C: Array, u: Array, i: int, k: int, workspace: Array) -> float:
-    """Use that g'_i g'_k narrows the Gaussian to the covariance C_ab - p_a C_ib - q_a C_kb."""
+    """Return `Activation.squared_error`. g'_i g'_k narrows C_ab to C_ab - p_a C_ib - q_a C_kb."""
     total, L = 0.0, (1 + C[i, i]) * (1 + C[k, k]) - C[i, k] ** 2
     for a in range(len(u)):
         p = ((1 + C[k, k]) * C[i, a] - C[i, k] * C[k, a]) / L

@@ -16,7 +16,7 @@ NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(12))
 PAIRS = np.array(
     [(0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2), (1, 2, 0, 3), (1, 3, 0, 2), (2, 3, 0, 1)]
 )
-"""Each pair among the fields (i, k, a, b), followed by the other two."""
+"""Each row lists two of the four fields (i, k, a, b) by position, then the remaining two."""
 
 
 def _clip(value: float, bound: float) -> float:

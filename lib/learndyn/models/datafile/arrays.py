@@ -34,7 +34,7 @@ def read_arrays(file: str, data: bytes, wanted: Wanted, check: CheckLimit) -> pd
 
 
 def _select(file: str, arrays: Mapping[Any, Any], wanted: Wanted, check: CheckLimit) -> Any:
-    """Return the wanted arrays by name. Each must be a single column within the limit on rows."""
+    """Return the wanted arrays by name. Raise InputError unless each is one short enough column."""
     names = list(arrays)
     selected = {column: arrays[names[i]] for column, i in wanted.locate(names, file).items()}
     for column, array in selected.items():

@@ -43,7 +43,7 @@ def _cells(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
 
 
 def _header_candidates(lines: Sequence[str], i: int, separator: str) -> Iterator[Header]:
-    """Yield the ways to read a line as a header."""
+    """Yield the possible headers from line ``i``, with and without any leading comment mark."""
     line = re.sub(r"^\s*#+ *", "", lines[i])
     for text in dict.fromkeys([line, *[lines[i]] * (separator != " ")]):
         cells, span = _cells([text, *lines[i + 1 : i + 5]], separator)
@@ -55,7 +55,7 @@ def _header_candidates(lines: Sequence[str], i: int, separator: str) -> Iterator
 def _by_name(
     lines: Sequence[str], rows: range, names: Sequence[str], separators: Sequence[str]
 ) -> Iterator[Header]:
-    """Yield the first row that contains the names, and any more such rows above the numbers.
+    """Yield a `Header` for each row above the numbers that contains all the column names.
 
     There can be several, because a title may mention the names too.
     """
@@ -74,7 +74,7 @@ def _by_name(
 def _first_values(
     lines: Sequence[str], rows: range, wanted: Wanted, separators: Sequence[str]
 ) -> int | None:
-    """Return the first line that starts with a number, or has numbers in the wanted columns."""
+    """Return the index of the first line with a number at its start or in the wanted columns."""
     positions = [position_of(column) or 0 for column in wanted.required]
     for i in (i for i in rows if not COMMENT.match(lines[i])):
         if NUMERIC.match(lines[i]):
@@ -121,7 +121,7 @@ def _encoding_hint(spec: DataFile, lines: Sequence[str]) -> str:
 def find_headers(
     spec: DataFile, lines: Sequence[str], wanted: Wanted, separators: Sequence[str]
 ) -> list[Header]:
-    """Return every way to split the table that gives the wanted columns, or raise an error."""
+    """Return each `Header` under which the wanted columns exist, or raise InputError."""
     if not wanted.names:
         return list(_by_position(spec, lines, wanted, separators))
     if spec.header_row == 0:

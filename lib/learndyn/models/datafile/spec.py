@@ -79,7 +79,7 @@ class Wanted(NamedTuple):
         return [column for column in self.required if position_of(column) is None]
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
-        """Return the index of each column, or raise an error that starts with ``where``."""
+        """Return each column's index, or raise InputError with ``where`` as its prefix."""
         names, located = [name.strip() for name in header], {}
         for column in (*self.required, *(name for name in self.optional if name in names)):
             indices = indices_of(column, names)

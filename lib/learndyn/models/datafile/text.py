@@ -1,7 +1,8 @@
 """Columns from a text table.
 
 pandas parses the table with each common separator for which the header contains the wanted names.
-If two give different numbers, the file is ambiguous, and the error names the keys that decide.
+If two give different numbers, the file is ambiguous, and the exception names the keys to set, such
+as `separator`.
 """
 
 import csv
@@ -30,7 +31,7 @@ SPARE_COLUMNS = 8
 
 
 class ParsedTable(NamedTuple):
-    """The numbers from one way of parsing a table, and the keys that select that way."""
+    """The numbers from one way of parsing a table, and the `DataFile` keys that select that way."""
 
     keys: dict[str, str]
     table: pd.DataFrame
@@ -64,7 +65,7 @@ def read_text(spec: DataFile, data: bytes, wanted: Wanted, check: CheckLimit) ->
 
 
 def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted) -> pd.DataFrame:
-    """Return the wanted cells as text, provided that the rows fit the header."""
+    """Return the wanted cells as text. Raise InputError if the rows do not fit the header."""
     width = len(header.cells)
     indices = wanted.locate(header.cells, f"{file}, row {header.row + (not wanted.names)}")
     # A comment with an odd number of quotes may be the end of a quoted cell, so it stays.
@@ -107,7 +108,7 @@ def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted)
 
 
 def _check_lengths(file: str, header: Header, lengths: pd.Series) -> None:
-    """Refuse a row with too many or too few cells, whose values could land in the wrong columns."""
+    """Raise InputError if a row has too many or too few cells, which could shift its columns."""
     width = len(header.cells)
     named = max((i + 1 for i, name in enumerate(header.cells) if name.strip()), default=width)
     wrong = lengths > width
@@ -159,7 +160,7 @@ def _parsings(spec: DataFile, header: Header, cells: pd.DataFrame) -> Iterator[P
 
 
 def _ambiguous(file: str, one: ParsedTable, other: ParsedTable) -> InputError:
-    """Report the first value in which two parsings differ, with the keys that select each."""
+    """Return an InputError that shows where two parsings first differ, and the keys to set."""
     left, right = one.table.align(other.table)
     differs = (left != right) & (left.notna() | right.notna())
     row, column = differs.stack().idxmax()

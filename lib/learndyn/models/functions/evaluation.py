@@ -22,7 +22,7 @@ def python_of(given: Function) -> Callable[..., Any]:
 
 
 def evaluate_at(given: Function, x: Any, *key: str) -> Any:
-    """Evaluate a function of one variable on an array. A failure is reported under ``key``."""
+    """Return a user's function of one variable at the array x, or raise RuleError at ``key``."""
     import numpy as np
 
     if given.formula is not None:
@@ -40,7 +40,8 @@ def evaluate_at(given: Function, x: Any, *key: str) -> Any:
 def numbers_in(given: Function) -> list[float]:
     """Return, with both signs, the numbers that a Python function and its helpers use.
 
-    These are its parameters, constants and numeric globals. It is likely to jump or peak at them.
+    These are its parameters, constants and numeric globals. The function is likely to jump or peak
+    there, so they are good places to sample it.
     """
     try:
         function = python_of(given)

@@ -19,7 +19,7 @@ MIN_WIDTH = 2.0**-90
 
 
 class Features(NamedTuple):
-    """Positions along the variable, as increasing one-dimensional arrays."""
+    """Where a formula has breakpoints and where to sample it, as increasing 1-D arrays."""
 
     breaks: Array
     """Every jump, kink and singularity, to within rounding, including any at the range's ends."""
@@ -32,9 +32,10 @@ class Features(NamedTuple):
 def features(
     formula: Formula, low: float, high: float, others: tuple[float, ...] = (), variable: int = 0
 ) -> Features | None:
-    """Search ``formula.names[variable]`` from low to high; None if there are too many features.
+    """Return a formula's `Features` between low and high, or None if there are too many.
 
-    ``others`` holds the values of the formula's other names, in their order.
+    The formula is a function of ``formula.names[variable]``. ``others`` holds the values of its
+    other names, in their order.
     """
     starts, ends = np.array([low], float), np.array([high], float)
     points, broken, count = [starts, ends], [np.zeros((0, 2))], 0
@@ -57,7 +58,7 @@ def features(
 
 
 def _merged(intervals: Array) -> Array:
-    """Return one position for each run of adjacent intervals, (n, 2): its shortest decimal."""
+    """Merge adjacent intervals, (n, 2), and return the shortest decimal inside each group."""
     lows, highs = intervals[np.argsort(intervals[:, 0])].T
     reach = highs + 16 * (highs - lows)  # rounding can make a comparison change several times
     first = lows > np.maximum.accumulate(np.append(-np.inf, reach))[:-1]

@@ -45,7 +45,7 @@ def _sign(x: float) -> float:
 
 
 _MATH = types.SimpleNamespace(**vars(math) | {"exp": _exp, "sign": _sign})
-"""Evaluates without NumPy. math.exp would raise for 1/(1 + exp(1000)), which has a value."""
+"""`math` for formulas on scalars. Its exp overflows to inf, so that 1/(1 + exp(1000)) is 0."""
 
 
 class Formula:
@@ -80,13 +80,13 @@ class Formula:
         raise InputError(f"at character {position + 1} ({near}): {cause}") from None
 
     def _name(self, node: ast.expr) -> str | None:
-        """Return the node's name. It may have dots or indices only if some known name does."""
+        """Return a node's text if it is a name; with dots or indices only if `names` has them."""
         text = self._source[node.col_offset : node.end_col_offset].replace(" ", "")
         marks = set(text) & set(".[")
         return text if NAME.fullmatch(text) and marks <= set("".join(self.names)) else None
 
     def _generate(self, node: ast.expr, depth: int) -> str:
-        """Generate Python for a part of the formula. The value of that code is always a float."""
+        """Return Python source for one node of the formula. That source evaluates to a float."""
 
         def inner(*parts: ast.expr) -> list[str]:
             return [self._generate(part, depth + 1) for part in parts]
@@ -125,7 +125,7 @@ class Formula:
         self._refuse(node.col_offset, cause)
 
     def compared(self) -> list[tuple["Formula", "Formula"]]:
-        """Return each pair of parts that is compared, added, subtracted or given to min or max."""
+        """Return the pairs of subexpressions in comparisons, sums, differences, min and max."""
         pairs = list[tuple[ast.expr, ast.expr]]()
         for node in ast.walk(ast.parse(self._source, mode="eval")):
             match node:

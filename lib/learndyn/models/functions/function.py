@@ -1,4 +1,4 @@
-"""The description of a user's function, and the search for all such functions in a model."""
+"""`Function`, which specifies a user's function, and finding all of those in a model."""
 
 import ast
 import inspect
@@ -27,14 +27,14 @@ OneLine = Annotated[
 
 
 def check_braces(values: Any, *key: str | int) -> None:
-    """Refuse an unquoted formula that YAML has split into several keys at its commas."""
+    """Raise InputError if YAML has split an unquoted formula into several keys at its commas."""
     text = str(values.get("formula")) if isinstance(values, Mapping) else ""
     if text.count("(") > text.count(")") and any(")" in str(name) for name in values):
         raise InputError("inside YAML's braces a comma ends the formula: put it in quotes", *key)
 
 
 class Function(Frozen):
-    """A formula, a function in a file or, in Python, the function itself."""
+    """A user's function: a formula, a file and a function name, or a Python callable."""
 
     takes: ClassVar[tuple[str, ...]]
     """The names of the arguments that learndyn passes. Each subclass sets them."""
@@ -48,7 +48,7 @@ class Function(Frozen):
     parameters: Annotated[dict[str, Number], Field(max_length=MAX_PARAMETERS)] = {}  # noqa: RUF012
     """The values of the function's other arguments, by name."""
     inputs: Annotated[tuple[PosixPath, ...], BeforeValidator(as_list)] = ()
-    """Files or folders whose reading by it [cannot be observed](building.md#your-own-code)."""
+    """Further [files or folders](building.md#your-own-code) on which the function depends."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -123,7 +123,7 @@ class Function(Frozen):
 
     @property
     def name(self) -> str:
-        """How messages refer to the function. It never equals the name of a built-in one."""
+        """The function's name in messages. It never equals the name of a built-in function."""
         if self.formula is not None:
             return f"the formula '{self.formula}'"
         if self.file is None:
@@ -132,7 +132,7 @@ class Function(Frozen):
 
 
 def definition_in(path: Path, function: str) -> ast.FunctionDef:
-    """Return a function's definition, without running its file."""
+    """Return the syntax tree of a function in a file, without running the file."""
     try:
         tree = ast.parse(sources.read(path), path)
     except OSError as error:
@@ -154,7 +154,7 @@ def with_defaults(arguments: ast.arguments) -> list[tuple[ast.arg, ast.expr | No
 
 
 def functions(value: Any, *key: str | int) -> Iterator[tuple[Key, Any]]:
-    """Yield each user's function in a description or in its JSON form, after its key."""
+    """Yield (key path, function) for each user's function in a `Frozen` or in its JSON form."""
     parts = vars(value) if isinstance(value, Frozen) else value
     if isinstance(parts, Mapping) and parts.keys() & {"formula", "file", "function"}:
         yield key, value
@@ -165,5 +165,5 @@ def functions(value: Any, *key: str | int) -> Iterator[tuple[Key, Any]]:
 
 
 def in_files(described: Any) -> list[dict[str, Any]]:
-    """Return the functions in a JSON form that are written in Python, not given as formulas."""
+    """Return the user's functions in a model's JSON form that are Python code, not formulas."""
     return [keys for _, keys in functions(described) if keys.get("function") or keys.get("file")]

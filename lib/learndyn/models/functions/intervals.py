@@ -86,7 +86,7 @@ class Bounds:
     """Bounds on an expression in each of n boxes of d variables. Arrays have shape (n,)."""
 
     centre: Any
-    """The value at the box's centre; `value` bounds it over the whole box."""
+    """The expression's value at the centre of the box."""
     value: Interval
     change: Interval
     """Each partial derivative times half the box's side, (d, n). It is invalid if `broken`."""
@@ -105,14 +105,15 @@ def _constant(value: Any) -> Bounds:
 
 
 def _propagated(error: Any, slope: Interval) -> Any:
-    """Multiply an error by the steepest slope, taking 0 times infinity as 0."""
+    """Return an error bound times the steepest slope, taking 0 times infinity as 0."""
     return np.where((error > 0) & (slope.size != 0), slope.size * error, 0.0)
 
 
 def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> Bounds:
-    """Apply the chain rule. Each of ``parts`` is a partial derivative and its argument.
+    """Return the `Bounds` of f(a, b, ...), given the pairs (df/da, bounds of a) in ``parts``.
 
-    The mean value theorem then narrows the bounds, which are loose where a variable occurs twice.
+    The chain rule and the mean value theorem narrow ``value``, which is loose if a variable
+    repeats.
     """
     change = functools.reduce(Interval.__add__, (slope * a.change for slope, a in parts))
     carried = [_propagated(a.rough, slope) for slope, a in parts]
@@ -129,7 +130,7 @@ def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> B
 
 
 def _mark_rough(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
-    """Count all the variation as rough where the last operation changes ``fast`` or breaks."""
+    """Return ``result`` with its whole range counted as `rough` where ``fast`` or ``broken``."""
     rough = np.where(fast | broken, result.value.width, result.rough)
     return replace(result, rough=rough, broken=result.broken | (broken & (rough > 0)))
 
@@ -225,7 +226,7 @@ def _comparison(a: Bounds, sign: ast.cmpop, b: Bounds) -> Bounds:
 
 
 def _extreme(sign: ast.cmpop, pick: Any, a: Bounds, b: Bounds) -> Bounds:
-    """Bound the minimum or maximum of two expressions, using that it is continuous."""
+    """Return the `Bounds` of min(a, b) or max(a, b). Continuity limits their `rough` part."""
     result, gap = _choice(_comparison(a, sign, b), a, b), _sum(a, b, -1).value
     value = Interval(pick(a.value.low, b.value.low), pick(a.value.high, b.value.high))
     rough = np.fmin(np.fmin(result.rough, value.width), a.rough + b.rough + gap.size)

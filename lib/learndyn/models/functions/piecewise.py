@@ -28,7 +28,7 @@ INSET = 2.0**-50
 """An interval's ends move inwards by this fraction, so that rounding cannot cross a jump."""
 MAX_FITS = 30_000
 MAX_ERROR = 1e-3
-"""A function is refused if the relative error of its whole integral exceeds this."""
+"""`Unresolved` is raised if the relative error of a function's whole integral exceeds this."""
 
 _PROBES = np.cos(np.pi * np.arange(DEGREE + 3) / (DEGREE + 2))[::-1]
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_PROBES, DEGREE + 2))
@@ -43,7 +43,7 @@ TOO_ROUGH = "has too many jumps, or is too rough, to be integrated"
 
 
 class Fit(NamedTuple):
-    """An interval, and the function's Chebyshev series on it, which has one term if it is flat."""
+    """An interval, and a function's Chebyshev series on it. A constant has one term."""
 
     low: float
     high: float
@@ -53,7 +53,7 @@ class Fit(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """Increasing positions, the function's values there, and their negligible errors; all (n,)."""
+    """Increasing positions, a function's values there, and the error to tolerate; all (n,)."""
 
     x: Array
     values: Array
@@ -70,9 +70,10 @@ def sample(
     grid: Callable[[], Array],
     floor: float,
 ) -> Samples:
-    """Sample a formula wherever it changes, or a Python function on a grid and at its constants.
+    """Return `Samples` of a user's function: dense wherever a formula changes quickly.
 
-    Values below ``floor`` times min(the largest value, 1) need not be resolved.
+    A Python function is sampled on ``grid`` and at the numbers in its code. Values below ``floor``
+    times min(the largest value, 1) need not be resolved.
     """
     if given.formula is None:
         numbers = np.array(numbers_in(given))
@@ -102,7 +103,7 @@ def inset_ends(low: float, high: float) -> tuple[float, float]:
 
 
 def _fit(f: ArrayFunction, samples: Samples, low: float, high: float) -> Fit | tuple[Array, Array]:
-    """Return the fit on an interval or, if it is too poor, all known positions and values there."""
+    """Return the `Fit` on an interval or, if it is inaccurate, the positions and values there."""
     half, (first, last) = (high - low) / 2, inset_ends(low, high)
     probes = np.clip(low + half * (1 + _PROBES), first, last)
     values, (i, j) = f(probes), np.searchsorted(samples.x, [first, last])
@@ -126,7 +127,7 @@ def _fit(f: ArrayFunction, samples: Samples, low: float, high: float) -> Fit | t
 
 
 def _find_jump(f: ArrayFunction, x: Array, values: Array) -> float | None:
-    """Zoom in on the largest change between neighbours. Return its position if it is a jump."""
+    """Return the position of the largest change between samples if it is a jump, else None."""
     size = np.abs(np.diff(values)).max(initial=0)
     while size:
         i = np.abs(np.diff(values)).argmax()
@@ -140,7 +141,10 @@ def _find_jump(f: ArrayFunction, x: Array, values: Array) -> float | None:
 
 
 def fit_piecewise(f: ArrayFunction, samples: Samples) -> list[Fit]:
-    """Return the fits in order. Gaps too narrow to fit are added to their errors."""
+    """Return Chebyshev fits that cover the samples, in order, or raise `Unresolved`.
+
+    An interval too narrow to fit is left out, and adds to the error bound of a neighbouring fit.
+    """
     start, end = float(samples.x[0]), float(samples.x[-1])
     edges = np.union1d(samples.breaks, [start, end]).tolist()
     pending, fits = list(itertools.pairwise(edges))[::-1], list[Fit]()
@@ -171,7 +175,7 @@ def _is_monotonic(values: Array) -> bool:
 
 
 def _with_gap_errors(fits: list[Fit], samples: Samples) -> list[Fit]:
-    """Add the error of the gap at each boundary to the neighbouring fit with the larger value."""
+    """Return the fits, each gap's error added to the adjacent fit with the larger value."""
     if not fits:
         return [Fit(float(samples.x[0]), float(samples.x[-1]), (float(samples.values[-1]),), 0.0)]
     ends = [chebyshev.chebval([-1, 1], fit.series) for fit in fits]
@@ -191,7 +195,7 @@ def _with_gap_errors(fits: list[Fit], samples: Samples) -> list[Fit]:
 
 
 def integral(fit: Fit, start: Any, span: Any) -> Any:
-    """Integrate a fit from ``start`` over ``span``. Beyond its interval it is constant."""
+    """Return a fit's integral from ``start`` over ``span``. Outside its interval it is constant."""
     low, high, series, _ = fit
     offset = np.asarray(start - low)[..., None] + np.asarray(span)[..., None] * (1 + _NODES) / 2
     values = chebyshev.chebval(np.clip(2 * offset / (high - low) - 1, -1, 1), series)

@@ -31,7 +31,7 @@ class Schedule:
 
     @property
     def pace(self) -> float:
-        """The shortest time over which it changes appreciably, between its jumps."""
+        """The shortest time over which the value changes appreciably, apart from jumps."""
         return math.inf
 
     @property
@@ -40,7 +40,7 @@ class Schedule:
         return 0.0
 
     def perturbed(self) -> "Schedule":
-        """Return the schedule with each fitted part raised by its `error`."""
+        """Return the schedule with each fitted part's `error` bound added to its value."""
         return PlusError(self) if self.error else self
 
     @property
@@ -65,7 +65,10 @@ class Schedule:
         return max(self.at(start), self.at(end))
 
     def during(self, since: float, until: float, key: str = "") -> "Schedule":
-        """Evaluate any user's function only between these times, and report failures at ``key``."""
+        """Return the schedule with any user's function evaluated only between these times.
+
+        An exception from that function names the model's key ``key``.
+        """
         return self
 
     def fitted(self, end: float, *, planning: bool = False) -> "Schedule":
@@ -158,7 +161,7 @@ class Piecewise(Schedule):
 
     @property
     def parts(self) -> Parts:
-        """Pairs of a start time and the schedule from then on. The first time is 0."""
+        """Pairs of a start time and the schedule from then on. The first start time is 0."""
         raise NotImplementedError
 
     @property
@@ -182,7 +185,7 @@ class Spliced(Schedule):
 
     @classmethod
     def of(cls, parts: Parts) -> Schedule:
-        """Join schedules. One that has jumps itself contributes the parts within its interval."""
+        """Return one schedule from (start time, schedule) pairs, split at all their jumps."""
         flat, ends = [], [*(since for since, _ in parts[1:]), math.inf]
         for (since, schedule), until in zip(parts, ends, strict=True):
             if since < until:
@@ -207,7 +210,7 @@ class Spliced(Schedule):
         return np.searchsorted(self._starts[1:], t, "right")
 
     def _by_part(self, index: Any, call: Callable[..., Any], *arrays: Any) -> Any:
-        """Call each part once, with the entries of the arrays that belong to it."""
+        """Return ``call(part, *arrays)`` for each entry, whose part is chosen by ``index``."""
         import numpy as np
 
         flat, values = [array.ravel() for array in arrays], np.empty(index.size)

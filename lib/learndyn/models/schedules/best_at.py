@@ -1,4 +1,4 @@
-"""The description of a learning rate that is found by a search for the best schedule."""
+"""`BestAt`, the value of `eta` that asks for a search for the optimal schedule."""
 
 import math
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def with_eta(model: AnyModel, eta: Any) -> AnyModel:
 
 
 def starts(horizon: float, pieces: int) -> list[float]:
-    """Return the time at which each interval begins."""
+    """Return the start times of ``pieces`` equal intervals between 0 and ``horizon``."""
     return [horizon * piece / pieces for piece in range(pieces)]
 
 

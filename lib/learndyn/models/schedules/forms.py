@@ -84,7 +84,7 @@ class RateSteps(Piecewise, Frozen):
 
 
 class Steps(RateSteps):
-    """A noise level that jumps at given times."""
+    """A probability of label flips that jumps at given times."""
 
     steps: tuple[tuple[NonNegative, Fraction], ...]
     """Pairs of a start time (the first is 0) and the noise level from then on."""
@@ -129,7 +129,7 @@ Rate = Annotated[RateForms, ByForm]
 
 
 def as_schedule(value: float | Schedule) -> Schedule:
-    """Convert a rate, in any form that a user may give, to the schedule that methods use."""
+    """Return a `Schedule` for a rate in any form that a user may give."""
     if not isinstance(value, Schedule):
         return Constant(value)
     value = value.spliced if isinstance(value, Piecewise) else value
@@ -152,14 +152,14 @@ class Timeline(NamedTuple):
 
     @classmethod
     def joined(cls, stages: Sequence[tuple[float, "Timeline"]]) -> "Timeline":
-        """Join the timelines of the stages, each given after its start time."""
+        """Return one timeline from the (start time, timeline) pairs of the stages."""
         starts = [since for since, _ in stages]
         numbered = (timeline._replace(stage=Constant(n)) for n, (_, timeline) in enumerate(stages))
         keys = zip(*numbered, strict=True)
         return cls(*(Spliced.of(list(zip(starts, key, strict=True))) for key in keys))
 
     def during(self, since: float, until: float) -> "Timeline":
-        """Apply `Schedule.during` to every schedule, with its key."""
+        """Return `Schedule.during` of every schedule, with its name as the ``key``."""
         named = zip(self._fields, self, strict=True)
         return Timeline(*(schedule.during(since, until, key) for key, schedule in named))
 
@@ -171,7 +171,7 @@ class Timeline(NamedTuple):
         return Timeline(*(schedule.perturbed() for schedule in self))
 
     def spans(self, end: float, start: float = 0.0) -> Iterator[tuple[float, float, "Timeline"]]:
-        """Fit any user's functions up to ``end``, and then call `between_jumps`."""
+        """Fit any user's functions up to ``end``, and yield the intervals of `between_jumps`."""
         return self.fitted(end).between_jumps(end, start)
 
     def between_jumps(

@@ -13,7 +13,7 @@ from learndyn.models.functions.function import Function
 from learndyn.models.schedules.base import Constant, Schedule, Spliced, clipped
 
 MAX_RATE = 1e150
-"""The square of a larger rate overflows."""
+"""The largest rate allowed, since the square of a larger one overflows."""
 ROUNDING = 1e-12
 """A rate within this of 0 may be negative and counts as 0, as 0.3 - 0.1*t does at t = 3."""
 NEGLIGIBLE = 1e-24
@@ -37,7 +37,7 @@ class RateFunction(Schedule, Function):
 
 @dataclass(frozen=True)
 class Reading(Schedule):
-    """A user's rate between two times. Outside them it takes the value at the nearer one."""
+    """A user's rate function, evaluated at t clipped to the interval [since, until]."""
 
     function: RateFunction
     since: float = 0.0
@@ -118,7 +118,7 @@ def _sample_times(end: float) -> Any:
 
 @dataclass(frozen=True)
 class FittedPart(Reading):
-    """An interval on which the function is smooth, with the `Fit` that gives its integral."""
+    """A user's rate function on an interval where it is smooth. `fit` supplies its integral."""
 
     fit: Any = None
 

@@ -42,7 +42,7 @@ def _intervals(rate: Schedule, end: float) -> Iterator[tuple[float, float, Sched
 
 
 def with_step_means(rate: Schedule, end: float, per_time: float) -> Schedule:
-    """Return a fitted rate with `StepMeans` in every step that contains a jump or a fast part."""
+    """Return a fitted schedule, averaged over each step in which it jumps or changes fast."""
     end, ranges = end + 1 / per_time, list[list[float]]()
     for since, until, part in _intervals(rate, end):
         fast = part.pace * per_time < SLOW_STEPS
@@ -63,7 +63,11 @@ def with_step_means(rate: Schedule, end: float, per_time: float) -> Schedule:
 
 
 def spread_pulse(rate: Schedule, end: float, per_time: float) -> float | None:
-    """Return the time of the worst pulse, if step means noticeably lower the integral of rate^2."""
+    """Return the time of a pulse that is too short for the simulation's steps, or None.
+
+    Averaging over a step lowers the integral of rate^2. If more than `MAX_LOST_FRACTION` of that
+    integral is lost, the pulse that loses most is chosen.
+    """
     since, until = np.array([part[:2] for part in _intervals(rate, end)]).T
     if len(since) < 2:
         return None

@@ -15,27 +15,27 @@ Stages = Sequence[tuple[float, Any]]
 
 
 def updates_by(model: Any, t: float, N: int) -> int:
-    """Return the number of updates after which a time is measured."""
+    """Return the whole number of updates that a simulation has made by the time t."""
     return round(t / model.fraction if model.fraction else t * N / model.batch_size(N))
 
 
 def stages_until(model: Any, end: float) -> Iterator[tuple[Any, float]]:
-    """Yield each stage that begins by a time, with its last moment up to then."""
+    """Yield each stage that begins by the time ``end``, and its end time, at most ``end``."""
     stages = [(since, stage) for since, stage in model.stages if since <= end]
     ends = [since for since, _ in stages[1:]]
     yield from zip((stage for _, stage in stages), [*ends, end], strict=True)
 
 
 def first_step(t: float, N: int, pace: float | None = None) -> int:
-    """Return the step at which a jump comes: the nearest, or the first batch that starts after it.
+    """Return the index of the step nearest to time t, or of the first batch from t on.
 
-    ``pace`` is the number of batches in a unit of time.
+    ``pace`` is the number of batches in a unit of time, or None without batches.
     """
     return round(min(t * N, 2.0**62)) if pace is None else math.ceil(min(t * pace, 2.0**62) - 1e-9)
 
 
 def _changes(stages: Stages) -> Iterator[tuple[str, Sequence[float]]]:
-    """Yield each key with the times at which it changes. A rate does so only to or from `local`."""
+    """Yield each model key and the times when it changes; for a rate, to or from `local` only."""
     for key in vars(stages[0][1]):
         values = [(t, getattr(stage, key)) for t, stage in stages]
         values = [(t, value == "local" if key in RATES else value) for t, value in values]
@@ -45,10 +45,11 @@ def _changes(stages: Stages) -> Iterator[tuple[str, Sequence[float]]]:
 def check_durations(
     stages: Stages, flips: Sequence[float], end: float, N: int, pace: float | None
 ) -> None:
-    """Refuse a value that cannot be averaged as a rate is, if whole steps miss its duration.
+    """Raise InputError if rounding to whole steps noticeably changes how long a value lasts.
 
-    ``flips`` are the jumps of the output noise. Under a batch fraction the theory takes the same
-    updates as a simulation, so there a value only has to last for one of them.
+    Rates are exempt, because they are averaged over a step. ``flips`` are the times at which the
+    output noise jumps. Under a batch fraction the theory takes the same updates as a simulation, so
+    a value need only last for one update.
     """
     fraction = stages[0][1].fraction
     for key, times in [("teacher.flip", flips), *_changes(stages)]:

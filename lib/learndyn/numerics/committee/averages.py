@@ -24,7 +24,7 @@ class Unresolved(NamedTuple):
 
     share: float = 0.0
     error: RuleError | None = None
-    """The error to raise if the share is too large. It names the function."""
+    """The exception to raise if `share` is too large. It names the user's function."""
 
 
 class Losses(NamedTuple):
@@ -37,17 +37,17 @@ class Losses(NamedTuple):
 
 
 class Averager:
-    """Averages over one task's examples. C is (K + M, K + M); u and the biases b, (K + M,)."""
+    """Computes Gaussian averages for one teacher. C is (K + M, K + M); u and biases b, (K + M,)."""
 
     model: Committee
     exact: bool
-    """Whether it uses closed forms."""
+    """Whether the averages come from closed forms."""
     smooth: bool
     """Whether the averages are smooth enough in the overlaps for finite differences."""
     tolerance: float
-    """The tolerance of a step in time that suits the accuracy of the averages."""
+    """The ODE solver's tolerance per time step that suits the accuracy of the averages."""
     accuracy: float
-    """The relative accuracy of the overlaps near a stable state."""
+    """The relative accuracy of the overlaps near a stable fixed point."""
     step: float
     """The spacing of the nodes of a quadrature."""
 
@@ -55,11 +55,11 @@ class Averager:
         return Unresolved()
 
     def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return D, W, G and B. W is nearly all the work, and may be 0 where not ``wanted``."""
+        """Return the `Averages`. W is most of the work, so it may be 0 where not ``wanted``."""
         raise NotImplementedError
 
     def errors(self, C: Array, u: Array, b: Array) -> Losses:
-        """Return the mean losses of many states, which lie along the first axis."""
+        """Return the `Losses` of many students, which lie along the first axis of C, u and b."""
         raise NotImplementedError
 
 
@@ -67,7 +67,7 @@ class Averager:
 def averages(
     g: ActivationType, C: Array, u: Array, K: int, noise: float, wanted: Mask | None
 ) -> Averages:
-    """Return the closed forms for the square loss. They allow no biases, so B is left at 0."""
+    """Return the `Averages` for the square loss in closed form. Without biases, B is left at 0."""
     size = len(u)
     D, W, scratch = np.zeros((K, size)), np.zeros((K, K)), np.zeros(size)
     G, B = np.zeros((2, K))
@@ -92,13 +92,16 @@ def _fill_terms(g: ActivationType, C: Array, u: Array, terms: Array) -> None:
 
 
 def squared_sum(terms: Array, noise: float) -> Losses:
-    """Sum the terms u_a u_b <g_a g_b>/2. Once they cancel, rounding may leave either sign."""
+    """Return the square `Losses` from the terms u_a u_b <g_a g_b>/2 on the last two axes.
+
+    E_g is the absolute value of their sum, which rounding can make negative.
+    """
     error = np.abs(terms.sum(axis=(-2, -1)))
     return Losses(error, error + noise**2 / 2, np.abs(terms).sum(axis=(-2, -1)))
 
 
 class ClosedForms(Averager):
-    """The closed forms of the model's activation, or of another that is named."""
+    """An `Averager` that uses the closed forms of the model's activation, or of ``activation``."""
 
     exact, tolerance, accuracy, step = True, 1e-13, ACCURACY, 0.0
 

@@ -1,7 +1,7 @@
 """Detecting that a student diverges, and the messages that report it.
 
-Its size is the largest w_i^2 max(Q_ii, 1). Linear units blow up exponentially, but erf units only
-as a power of t, so the growth that gives a warning is far below the one that ends a run.
+The student's size is the largest w_i^2 max(Q_ii, 1). Linear units blow up exponentially, but erf
+units only as a power of t, so a warning comes at far less growth than a `SolverError` does.
 """
 
 import numpy as np
@@ -17,12 +17,12 @@ WARNING_GROWTH, DIVERGED_GROWTH = 1e2, 1e8
 
 
 def size(Q: ArrayLike, w: ArrayLike) -> float:
-    """Return the largest w_i^2 max(Q_ii, 1), over all heads."""
+    """Return the largest w_i^2 max(Q_ii, 1), over all units and all sets of output weights."""
     return float((np.square(w) * np.maximum(np.asarray(Q).diagonal(), 1)).max())
 
 
 def usual_size(model: Committee) -> float:
-    """Return the size against which growth is measured: that of the start or of the teacher."""
+    """Return the reference `size` for divergence: the larger of the start's and the teacher's."""
     Q, _, w, _ = Overlaps.initial(model)
     v = [stage.teacher_weights for _, stage in model.stages]
     custom = model.target or isinstance(model.teacher_activation, Function)

@@ -1,4 +1,4 @@
-"""A student's errors at each time, from the covariance of its fields."""
+"""A student's errors (E_g, E_p, E_tr) at each time, from the covariance of its fields."""
 
 from typing import Any, NamedTuple
 
@@ -16,12 +16,12 @@ from learndyn.numerics.timeline import stages_at
 
 
 class History(NamedTuple):
-    """A student's state at several times, which are the first axis of each array."""
+    """A student's overlaps at several times, which are the first axis of each array."""
 
     t: Array
     overlaps: Overlaps
     C: Array
-    """The covariance of all fields, on the inputs of that time."""
+    """The covariance of all student and teacher fields, under the input spectrum at that time."""
 
     def at(self, chosen: Any) -> "History":
         return History(
@@ -30,14 +30,14 @@ class History(NamedTuple):
 
 
 def _by_task(averager: Averager, C: Array, state: Overlaps) -> Array:
-    """Return the three parts of `Losses`, with the shape (3, states, tasks)."""
+    """Return E_g, E_p and `Losses.terms` per student and teacher task, (3, students, tasks)."""
     tasks = range(averager.model.all_tasks.count)
     parts = (of_task(averager.model, C, state.w, state.bias, task) for task in tasks)
     return np.stack([averager.errors(C, u, b) for C, u, b in parts], axis=-1)
 
 
 def losses_at(averager: Averager, C: Array, state: Overlaps) -> Losses:
-    """Return the losses of a single state."""
+    """Return the `Losses` of one student, averaged over the tasks by their probabilities."""
     found = _by_task(averager, C[None], Overlaps(*(part[None] for part in state)))
     return Losses(*found[:, 0] @ averager.model.task_probabilities)
 
@@ -47,11 +47,11 @@ class Errors(NamedTuple):
 
     values: dict[str, Array]
     scales: dict[str, Array]
-    """The size of the terms that are summed to give each error."""
+    """For each of `values`, the size of the terms summed, which sets its numerical error."""
 
 
 def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
-    """Return the errors of a student that learns from fresh examples, so that E_tr = E_p."""
+    """Return E_g, E_p and E_tr at each time. The examples are fresh, so E_tr = E_p."""
     E = np.empty((3, len(history.t), model.all_tasks.count))
     weights = np.empty(E.shape[1:])
     for stage, within in stages_at(model, history.t):
@@ -71,7 +71,7 @@ def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
 
 
 def variables(found: dict[str, Array], *dims: str) -> dict[str, Any]:
-    """Return errors as entries of a dataset."""
+    """Return E_g and the other arrays in ``found`` as xarray's (dimensions, values) pairs."""
     return {name: ((*dims, "task")[: values.ndim], values) for name, values in found.items()}
 
 

@@ -48,7 +48,10 @@ def _activation(name: str, fast: bool) -> Pointer:
 
 
 def _hermite(x: Any, n: int, values: Any, slopes: Any, wanted: int, powers: Any) -> None:
-    """``powers`` holds the degree, and then the coefficients from the highest power down."""
+    """Evaluate a polynomial and its slope at x[:n], into ``values`` and ``slopes``.
+
+    ``powers`` holds the degree, and then the coefficients from the highest power down.
+    """
     for i in range(n):
         value, slope = powers[1], 0.0
         for k in range(int(powers[0])):
@@ -101,7 +104,7 @@ class Unit:
     jumps: bool = False
 
     def radius(self, spread: float, shift: float, power: int, depth: float) -> float:
-        """Return the range of z outside which g(shift + spread z)^power has weight e^-depth."""
+        """Return the |z| beyond which g(shift + spread z)^power has Gaussian weight e^-depth."""
         x = np.outer([spread, -spread], breaks.RADII) + np.array([[shift], [-shift]])
         self.g(x[None, :, breaks.RADII < 8])
         found = breaks.radius(self.g.unchecked(x[None])[0], power, depth)
@@ -120,7 +123,7 @@ def refuse_poles(section: Section, poles: Array) -> None:
 
 
 def _inspected(g: Named) -> Unit:
-    """Find the properties of a user's activation by evaluating it."""
+    """Return the `Unit` of a user's activation, finding its parity and breakpoints numerically."""
     section = Section(g)
     g(np.linspace(-8, 8, 8000)[None])
     breaks, x = section.features(0.0, 1.0)
@@ -136,7 +139,7 @@ def _inspected(g: Named) -> Unit:
 
 
 def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None) -> Any:
-    """Compile a user's function, and pass it through ``make``, once for each request."""
+    """Return a user's function, compiled and passed through ``make``. `usercode` caches it."""
 
     def compiled() -> Any:
         return make(theirs(given, key)) if make else theirs(given, key)
@@ -164,7 +167,7 @@ def _built_in_unit(activation: Any, key: str, fast: bool) -> Unit:
 
 
 class Layers(NamedTuple):
-    """All the functions of a model."""
+    """A committee's compiled activations, its `target` function if any, and its loss."""
 
     student: Unit
     teacher: Unit
@@ -173,7 +176,7 @@ class Layers(NamedTuple):
 
 
 def _check_student(model: Committee, student: Unit) -> None:
-    """Refuse a student whose gradient is not defined, or cannot be computed, at the start."""
+    """Raise InputError if the student's gradient is undefined or unreliable at the start."""
     if student.jumps:
         raise student.g.error("jumps, so a student cannot follow its gradient; a teacher's may")
     if student.g.given is None:
@@ -205,6 +208,6 @@ def layers_of(model: Committee, fast: bool = False) -> Layers:
 
 
 def properties_of(model: Committee) -> Any:
-    """Return the student activation's ``parity`` and ``linear``, as attributes."""
+    """Return an object with the student activation's attributes ``parity`` and ``linear``."""
     own = isinstance(model.activation, Function)
     return unit_of(model.activation, "activation") if own else model.g

@@ -9,11 +9,11 @@ from learndyn.numerics.committee.overlaps import Overlaps
 
 
 def matched(model: Committee, history: Overlaps) -> Overlaps:
-    """Renumber the units at all times, by the pairing with the largest cosines at the last.
+    """Return the overlaps with student units ordered by their nearest teachers at the last time.
 
     Paired units come first, in their teachers' order. If g is even, J and -J are the same unit; if
-    it is odd, (J, w) and (-J, -w) are, which counts where w is trained. Of the two, the one that
-    points along its teacher is chosen.
+    it is odd, (J, w) and (-J, -w) are, which counts where w is trained. The sign of such a unit is
+    chosen so that it points along its teacher.
     """
     Q, R, w, bias = history
     lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))

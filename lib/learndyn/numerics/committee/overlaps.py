@@ -21,7 +21,7 @@ class Overlaps(NamedTuple):
 
     @classmethod
     def initial(cls, model: Committee) -> "Overlaps":
-        """Return the model's exact start."""
+        """Return the overlaps at t = 0 that Q0, R0, `perturbation`, w0 and bias0 specify."""
         Q, w = np.array(model.first_Q), np.array(model.first_w)
         w = np.tile(w, (model.heads, 1)) if model.separate_heads else w
         return cls((Q + Q.T) / 2, np.array(model.first_R), w, np.zeros(model.K) + model.bias0)
@@ -38,7 +38,7 @@ class Overlaps(NamedTuple):
         )
 
     def variables(self, model: Committee, *leading: str) -> dict[str, Any]:
-        """Return the entries of a dataset."""
+        """Return Q, R, w and any biases by name, as xarray's (dimensions, values) pairs."""
         dims = {"Q": ["student", "other"], "R": ["student", "teacher"]}
         dims["w"] = ["task", "student"] if model.separate_heads else ["student"]
         if any(stage.biased for _, stage in model.stages):
@@ -56,7 +56,7 @@ def joined(Q: Array, R: Array, T: Array) -> Array:
 
 
 def of_task(model: Committee, C: Array, w: Array, bias: Array, task: int) -> tuple[Array, ...]:
-    """Return C, u = (w, -v) and the biases of one task's K + M fields, for many states."""
+    """Return C, u = (w, -v) and the biases of one teacher task's K + M fields, per student."""
     K, M, count = model.K, model.M, len(C)
     own = np.r_[:K, K + task * M : K + (task + 1) * M]
     u, b = np.empty((2, count, K + M))

@@ -1,4 +1,4 @@
-"""The committee machine as the parts of a learner."""
+"""The committee machine's implementations of the interfaces in `numerics.learner`."""
 
 import math
 from typing import NamedTuple
@@ -80,7 +80,7 @@ def optimiser_of(model: Committee) -> Optimiser:
 
 
 def parts_of(model: Committee, fast: bool = False) -> Parts:
-    """Return the parts of a model without phases. ``fast`` takes erf from a table."""
+    """Return the `Parts` of a model without phases. With ``fast``, erf comes from a table."""
     layers, tasks = layers_of(model, fast), np.flatnonzero(model.task_probabilities)
     thresholds = np.cumsum(model.task_probabilities)[tasks]
     inputs = Inputs(
@@ -98,9 +98,9 @@ def parts_of(model: Committee, fast: bool = False) -> Parts:
 
 
 def report_nan(model: Committee, layers: Layers, example: Example, diverging: bool) -> None:
-    """Raise an error that names the function which gave NaN on this example, if one did.
+    """Raise RuleError that names the activation, target or loss that gave NaN, if one did.
 
-    If the run is ``diverging``, a NaN at large arguments is taken for overflow, and passed over.
+    If the run is ``diverging``, a NaN at large arguments is taken for overflow, and ignored.
     """
     target, y = layers.target, example.y + model.teacher_bias
     calls = (

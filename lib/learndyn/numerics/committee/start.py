@@ -11,7 +11,7 @@ from learndyn.numerics.committee.overlaps import Overlaps, joined
 
 
 class Coordinates(NamedTuple):
-    """The units in an orthonormal basis of each band: teachers [U, 0], and students [A, L]."""
+    """The weight vectors in an orthonormal basis of each band: teachers [U, 0], students [A, L]."""
 
     U: Array
     """(bands, M, M), where M counts the teacher units of all tasks."""
@@ -40,7 +40,7 @@ def _bandwise(values: tuple[float, ...]) -> Array:
 
 
 def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
-    """Return the start of a run, which is the same for every simulator and for the theory."""
+    """Return a run's initial weight vectors, the same for every simulator and for the theory."""
     K, M, bands = model.K, model.teachers, model.bands
     Q, R, *_ = Overlaps.initial(model)
     squares, axes = np.linalg.eigh(model.teacher_overlaps)
@@ -62,7 +62,7 @@ def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
 
 
 def in_bands(model: Committee, state: Overlaps) -> Array:
-    """Divide the overlaps among the bands, (bands, n, n).
+    """Return each spectral band's part of the overlaps [[Q, R], [R^T, T]], (bands, n, n).
 
     The students' part in the teachers' span is divided as the teachers are, and the rest in
     proportion to the sizes of the bands.

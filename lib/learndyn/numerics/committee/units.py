@@ -16,7 +16,7 @@ from learndyn.numerics.compiling.jit import HELPER, INNERMOST, helper, inlined
 
 
 class _Type(types.Dummy):  # type: ignore[misc]
-    """Its name is the activation's, followed by ``.fast`` for the quicker form."""
+    """The numba type of an `ActivationType`, named after the activation, plus any ``.fast``."""
 
 
 extending.register_model(_Type)(extending.models.OpaqueModel)
@@ -34,7 +34,7 @@ class ActivationType:
 
 @functools.cache
 def register(function: FunctionType, innermost: bool) -> None:
-    """Let numba compile a plain function, and those that it calls."""
+    """Make a plain function, and those that it calls, callable from numba's compiled code."""
     (inlined if innermost else helper)(function)
     for name in function.__code__.co_names:
         if isinstance(called := function.__globals__.get(name), FunctionType):
@@ -42,7 +42,7 @@ def register(function: FunctionType, innermost: bool) -> None:
 
 
 def _part(field: str, innermost: bool) -> Callable[..., Any]:
-    """Return the function of (g, ...) with which kernels call a field of g's `Activation`."""
+    """Return a function of (g, ...) by which kernels call g's `Activation` method ``field``."""
 
     def call(g: ActivationType, *arguments: Any) -> Any:
         raise TypeError(f"{field} is for compiled code only")

@@ -56,7 +56,10 @@ class _Writer:
         return value, slope
 
     def dual(self, node: ast.expr) -> Dual:
-        """Write the code for a node. Both branches run; a NaN in the unused one is harmless."""
+        """Append a node's code to `lines`, and return the names of its value and derivative.
+
+        The code computes both branches of a conditional. A NaN in the unused branch is harmless.
+        """
         match node:
             case ast.Name("x0"):
                 return "x0", "1.0"

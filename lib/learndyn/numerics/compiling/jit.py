@@ -1,8 +1,8 @@
 """Compiling with numba, through a disk cache that cannot serve stale or damaged code.
 
 numba's own cache checks only a function's own file, so it misses an edit to a helper in another. It
-also trusts whatever it finds. Ours keeps each compilation with a checksum, under a digest of all
-the code that went in.
+also trusts whatever it finds. This cache keeps each compilation with a checksum, under a digest of
+all the code that went in.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ _code_of = functools.cache(sources.as_imported)
 
 @functools.cache
 def _announce() -> None:
-    """Tell the user, once, why this process is slow."""
+    """Print the notice that numba is compiling, once in each process."""
     print(COMPILING, file=sys.stderr, flush=True)
 
 
@@ -78,7 +78,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         return cast(Function, locked)
 
     def _places(self, types: Any, codegen: Any) -> list[Path]:
-        """Return the files for one compilation, in order of preference."""
+        """Return the possible cache files for one compilation, in order of preference."""
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         modules = [self._module, *sorted(set(_modules_of(types)))]
         code = [(module, _code_of(module)) for module in modules]
@@ -90,7 +90,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         return [Path(__file__).parent / "__pycache__/numba" / name, Path(home, "learndyn", name)]
 
     def load_overload(self, types: Any, context: Any) -> Any:
-        """Load a compilation. If there is none, wait for any other process that is making it."""
+        """Return cached code, or None. Wait first for any other process that is compiling it."""
         context.refresh()
         places = self._places(types, context.codegen())
         if found := _load(places, context):
@@ -114,7 +114,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
 
 def kernel(**flags: Any) -> Callable[[Function], Function]:
-    """Compile a function when it is first called, to run without the interpreter's lock."""
+    """Return a decorator that compiles a function at its first call, to run without the GIL."""
 
     def decorate(function: Function) -> Function:
         dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **EXACT | flags)(function)
@@ -126,7 +126,7 @@ def kernel(**flags: Any) -> Callable[[Function], Function]:
 
 
 def callback(signature: Any, function: Callable[..., Any]) -> Any:
-    """Compile a function that kernels take as an argument."""
+    """Compile a function, and return a `Pointer` that kernels can take as an argument."""
     types = signature.args, signature.return_type
     compiled: Any = ccallback.CFunc(function, types, {}, dict(EXACT))
     compiled._cache = cache = _Cache(function)
@@ -139,7 +139,7 @@ def _address(pointer: "Pointer") -> int:
 
 
 class Pointer:
-    """A `numba.cfunc` as a kernel's argument. By itself, it would add 0.2 ms to every call."""
+    """Wraps a `numba.cfunc` as a kernel's argument. A bare cfunc adds 0.2 ms to every call."""
 
     def __init__(self, compiled: Any, signature: Any) -> None:
         self.compiled = compiled
@@ -183,7 +183,7 @@ def interface(protocol: Function) -> Function:
 
 
 class CachedType:
-    """A mixin for a NamedTuple that holds a `Pointer`. It saves 0.1 ms in each call of a kernel."""
+    """A mixin that caches a NamedTuple's numba type, which saves 0.1 ms in each kernel call."""
 
     @functools.cached_property
     def _numba_type_(self) -> Any:

@@ -1,4 +1,4 @@
-"""A network's activations, target and loss, compiled to function pointers of one signature.
+"""A network's activations, target function and loss, as function pointers of one signature.
 
 A kernel receives a pointer, so it is compiled once for all functions. Each function also gives its
 slope in its first argument: exactly for a formula, and by central differences for Python code.
@@ -68,7 +68,7 @@ def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """A compiled function that Python can call, with its name and key for error messages.
+    """A compiled function that Python can call, with its name and model key for error messages.
 
     For x of shape (arguments, ...), the values and the slopes have the shape (...).
     """
@@ -87,7 +87,7 @@ class Named:
         return values, derivatives
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
-        """Return the values and, if asked, the slopes. A NaN among them is an error."""
+        """Return the values and, if asked, the slopes. Raise RuleError for NaN below `MODEST`."""
         results = self.unchecked(x, slopes)
         for part in results:
             if np.isnan(part).any():
@@ -105,7 +105,7 @@ class Named:
 
 
 def ours(name: str, loop: Callable[..., None]) -> Pointer:
-    """Compile a built-in function. ``name`` identifies it in the disk cache, so must be unique."""
+    """Return a `Pointer` to a built-in function. ``name`` must be unique in the disk cache."""
     loop.__name__ = loop.__qualname__ = name
     return callback(SIGNATURE, loop)
 
@@ -141,7 +141,7 @@ def _python_pointer(call: Any, count: int) -> Pointer:
 
 
 def theirs(given: Function, *key: str | int) -> Named:
-    """Compile a user's function, once for all the points of a request."""
+    """Return a user's function compiled, reusing the code for other values of its parameters."""
     count = len(given.given)
     if given.formula is not None:
         pointer = _formula_pointer(given.parsed, count)

@@ -26,7 +26,7 @@ MAX_CACHED = 8
 
 
 class CompiledCall(NamedTuple):
-    """A user's function for kernels: ``call(arguments, constants)`` gives NaN if it raises."""
+    """A user's function for kernels: ``call(arguments, constants)`` returns NaN if it raises."""
 
     call: Any
     constants: tuple[float, ...]
@@ -44,10 +44,10 @@ def _private_cache() -> Iterator[None]:
 
 
 def compile_function(given: Function, *key: str | int) -> CompiledCall:
-    """Compile a user's function. Errors are reported under ``key``, its key in the model.
+    """Return a user's function compiled, or raise RuleError at ``key``, its key in the model.
 
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
-    again for each request, and never into a persistent cache.
+    again whenever `usercode`'s cache has been cleared, and never into a cache on disk.
     """
     try:
         with _private_cache():

@@ -40,10 +40,10 @@ class LocalRate(_Fields, CachedType):
 
 @kernel(_nrt=True)
 def _scale(optimiser: LocalRate, step: Averages, C: Array, u: Array, accuracy: float) -> float:
-    """Precondition the gradient's averages, scale them by the best rate, and return that rate.
+    """Precondition the gradient's averages, scale them by the rate p/q, and return that rate.
 
-    It is NaN if q <= 0. Where overlaps of this relative accuracy cannot tell E_g from 0, p and q
-    are rounding noise, and the rate is 0.
+    The rate is NaN if q <= 0. Where overlaps of this relative accuracy cannot tell E_g from 0, p
+    and q are rounding noise, and the rate is 0.
     """
     D = step.D.copy()  # of the gradient, which also gives the gradient of E_g in the overlaps
     optimiser.inner.precondition(step, C, u)
@@ -69,7 +69,7 @@ def _scale(optimiser: LocalRate, step: Averages, C: Array, u: Array, accuracy: f
 
 @kernel(_nrt=True)
 def best_rate(optimiser: LocalRate, C: Array, w: Array, accuracy: float) -> float:
-    """Return the rate for the overlaps C, (K + M, K + M), and the output weights w, (K,)."""
+    """Return the locally optimal rate for overlaps C, (K + M, K + M), and weights w, (K,)."""
     K, u = len(w), np.empty(len(C))
     for a in range(len(u)):
         u[a] = w[a] if a < K else -optimiser.v[a - K]

@@ -19,7 +19,7 @@ from learndyn.numerics.timeline import Rates
 
 @kernel()
 def _solve(matrix: Array, sides: Array) -> None:
-    """Overwrite ``sides`` with the solutions. At these sizes, calling LAPACK would cost more."""
+    """Solve matrix X = sides in place, by Gauss-Jordan. At these sizes LAPACK is slower."""
     size, count = sides.shape
     for j in range(size):
         best = j
@@ -42,7 +42,7 @@ def _solve(matrix: Array, sides: Array) -> None:
 
 @kernel()
 def _divide(C: Array, w: Array, sides: Array) -> None:
-    """Replace the K rows of ``sides`` by A^-1 times them. C and w may go on past the students."""
+    """Multiply ``sides``, (K, ...), by A^-1 in place. Only K rows of C and w are used."""
     K = len(sides)
     A = np.empty((K, K))
     for i in range(K):
@@ -54,7 +54,7 @@ def _divide(C: Array, w: Array, sides: Array) -> None:
 
 @kernel()
 def _mixing(C: Array, w: Array, along: Array) -> Array:
-    """Return c, given the overlap ``along[k, j]`` of (A^-1 b)_k with J_j.
+    """Return the coefficients c, (K, K), given the overlap ``along[k, j]`` of (A^-1 b)_k with J_j.
 
     A block is A_ik (1 - J^T S J), where S inverts 1 + Q on the pair (i, k). So for each i,
     sum_k A_ik (1 - S Q) c_k = sum_k A_ik S along_k.
@@ -99,7 +99,7 @@ def _apply_inverse(C: Array, w: Array, vectors: Array, J: Array, duals: Array) -
 
 @kernel(_nrt=True)
 def _precondition(averages: Averages, C: Array, u: Array) -> None:
-    """D is the mean gradient, in the basis of the K + M vectors. W becomes A^-1 W A^-1."""
+    """Multiply the mean gradient D by the inverse Fisher matrix, and set W to A^-1 W A^-1."""
     D, W = averages.D, averages.W
     _apply_inverse(C, u, D, np.eye(len(D), len(u)), C)
     _divide(C, u, W)

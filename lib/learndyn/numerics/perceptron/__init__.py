@@ -1,1 +1,1 @@
-"""The perceptron's learning rules, label noise and errors."""
+"""The perceptron's learning rules, label noise, and generalisation and prediction errors."""

@@ -1,4 +1,4 @@
-"""A perceptron's errors on new inputs, which follow from its overlaps alone."""
+"""A perceptron's error rates E_g and E_p on new inputs, which follow from its overlaps."""
 
 import itertools
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Students:
     log_unit: Array
 
     def scaled(self, values: Array) -> Array:
-        """Return lengths in true units."""
+        """Return lengths or overlaps multiplied by their unit, exp(log_unit)."""
         with np.errstate(over="ignore", invalid="ignore"):
             return np.where(values == 0, 0, values * np.exp(self.log_unit))
 
@@ -50,7 +50,7 @@ class Students:
         return (self.model.clusters or NO_CLUSTERS).separation * self.D / self.length
 
     def curves(self) -> dict[str, Array]:
-        """Return the errors and the order parameters."""
+        """Return E_g, E_p, E_tr, Q, R, rho and, with clusters, D, by name."""
         if self.model.phases:
             return self._by_stage()
         clusters, teacher = self.model.clusters, self.model.teacher
@@ -86,7 +86,7 @@ class Students:
 
 
 def estimates(model: Perceptron, t: Array, Lambda: Array) -> dict[str, Array]:
-    """Return the rule's estimate ``Lambda`` of the noise level; NaN in phases that have none."""
+    """Return the learning rule's estimated flip probability by name; NaN in phases without one."""
     stages, values = model.stages, np.full(Lambda.shape, np.nan)
     for stage, within in stages_at(model, t):
         values[..., within & stage.adaptive] = Lambda[..., within & stage.adaptive]
@@ -97,7 +97,7 @@ def estimates(model: Perceptron, t: Array, Lambda: Array) -> dict[str, Array]:
 
 
 def teacher_levels(model: Perceptron, t: Array) -> dict[str, Any]:
-    """Return the dataset variables of the teacher's noise levels; over time if they change."""
+    """Return ``lambda_eff`` and ``lambda_real`` as dataset variables; over t if they change."""
     stages = [stage for _, stage in model.stages]
     if not any(stage.teacher.changing or stage.teacher != model.teacher for stage in stages):
         return {name: ((), value) for name, value in _levels(stages[0], np.zeros(())).items()}

@@ -1,6 +1,6 @@
-"""The perceptron as the parts of a learner.
+"""The perceptron's implementations of the interfaces in `numerics.learner`.
 
-It has K = 1. Its fixed vectors are the teacher and, with clusters, their axis C.
+A perceptron has K = 1. Its fixed vectors are the teacher and, with clusters, their axis C.
 """
 
 import math
@@ -46,11 +46,11 @@ class RuleLoss(NamedTuple):
     function: Modulation
     constants: Constants
     assumed_flip: float
-    """The output noise that the rule expects; NaN if that is the true one."""
+    """The flip probability that the learning rule assumes; NaN to assume the true one."""
     adaptation_rate: float
-    """If not 0, the rule expects `Student.estimate` instead, which follows its mistakes."""
+    """If not 0, `Student.estimate` replaces `assumed_flip`, and tracks the error rate this fast."""
     rho_from_Q: bool
-    """Whether the rule is given sqrt(Q) in place of rho."""
+    """Whether the learning rule is given sqrt(Q) in place of rho."""
     exact_ties: bool
     """Whether the student starts from J = 0: see `snap_to_decimal`."""
     mistakes_only: bool
@@ -72,7 +72,7 @@ class RuleLoss(NamedTuple):
 
 @helper
 def rule_inputs(rule: RuleLoss, Q: float, R: float, S_squared: float) -> tuple[float, float]:
-    """Return the cosine rho and the sine s that the rule is given. S^2 is Q - R^2."""
+    """Return the cosine rho and sine s that the learning rule is given. S^2 is Q - R^2."""
     if rule.rho_from_Q:
         capped = min(Q, 1 - 1e-15)
         return math.sqrt(capped), math.sqrt(1 - capped)
@@ -83,10 +83,11 @@ def rule_inputs(rule: RuleLoss, Q: float, R: float, S_squared: float) -> tuple[f
 
 @helper
 def snap_to_decimal(rule: RuleLoss, h: float, Q: float) -> float:
-    """Round a field that is within rounding error of 0, or of another short decimal.
+    """Return the field h, rounded to six decimals if only rounding error separates it from that.
 
-    From J = 0, binary inputs can keep J on a lattice. Its fields then often equal a rule's
-    threshold, and rounding errors must not decide on which side they fall.
+    This applies only with `exact_ties`. From J = 0, binary inputs can keep J on a lattice. Its
+    fields then often equal a learning rule's threshold, and rounding errors must not decide on
+    which side they fall.
     """
     if not rule.exact_ties:
         return h
@@ -105,7 +106,7 @@ def modulation(
     rho: float,
     s: float,
 ) -> float:
-    """Return f for one example, and update any estimate of the noise level.
+    """Return the learning rule's f for one example, and update any estimate of the noise level.
 
     If f is not finite, return NaN, and leave h, Q and rho in ``arguments``.
     """
@@ -121,7 +122,7 @@ def modulation(
 
 
 def parts_of(model: Perceptron, aligned: bool = False) -> Parts:
-    """Return the parts of a model without phases. For ``aligned``, see `noise_of`."""
+    """Return the `Parts` of a model without phases. For ``aligned``, see `noise_of`."""
     means = np.zeros((1, 0))
     if model.clusters:
         means = model.clusters.separation * np.array([[0.0, 1.0], [0.0, -1.0]])

@@ -43,7 +43,7 @@ def adatron(h: float, Q: float, rho: float, s: float, Lambda: float, params: Con
 
 
 def cutoff(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
-    """AdaTron on the mistakes with -h/sqrt(Q) < width tan(theta); on all of them while rho <= 0."""
+    """Return -h if 0 < -h/sqrt(Q) < width tan(theta), or if h < 0 and rho <= 0; else 0."""
     return -h if h < 0 and -h * rho < params[0] * s * math.sqrt(Q) else 0.0
 
 
@@ -74,7 +74,7 @@ def surprise(t: float, Lambda: float) -> float:
 
 FORMULAS = {rule.__name__: rule for rule in (hebb, perceptron, adatron, cutoff, optimal)}
 LAZY = ("perceptron", "adatron", "cutoff")
-"""The rules that give 0 for every h > 0."""
+"""The learning rules whose f is 0 for every h > 0."""
 
 
 @functools.cache
@@ -84,7 +84,7 @@ def _compiled(name: str) -> Any:
 
 @functools.lru_cache(maxsize=MAX_CACHED)
 def _as_built_in(call: Any) -> Any:
-    """Wrap a user's rule in the signature of the built-in rules."""
+    """Return a `Pointer` to a user's learning rule, with the signature of the built-in ones."""
     compiled = cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, params: call((h, Q, rho), params))
     return Pointer(compiled, SIGNATURE)
 
@@ -101,7 +101,7 @@ def _scaled_values(
 
 @dataclass(frozen=True)
 class CompiledRule:
-    """A model's rule, ready to pass to a kernel."""
+    """A model's learning rule, compiled and ready to pass to a kernel."""
 
     name: str
     function: Any
@@ -113,7 +113,7 @@ class CompiledRule:
         return _scaled_values(self.function, self.constants, u, Q, rho, Lambda)
 
     def fail(self, h: float, Q: float, rho: float) -> NoReturn:
-        """Report the arguments for which the rule gave no number."""
+        """Raise RuleError with the arguments at which the learning rule was not finite."""
         raise RuleError(
             f"{self.name} gave NaN or infinity, or raised an error, at h = {h:.6g}, "
             f"Q = {Q:.6g}, rho = {rho:.6g}",

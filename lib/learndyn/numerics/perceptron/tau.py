@@ -1,7 +1,7 @@
 """A user's mean label tau(y) as a piecewise polynomial, and Gaussian integrals over it.
 
-The function is fitted once for each request. All methods work from that table, so none of them has
-to find its jumps or to compile it.
+The function is fitted once, and cached. All solvers and simulators work from that fit, so none of
+them has to find its jumps or to compile it.
 """
 
 import functools
@@ -43,7 +43,7 @@ _TO_POWERS = np.array(
 
 @dataclass(frozen=True, eq=False)
 class Tau:
-    """A Legendre series on each panel, and a constant beyond the outermost ``edges``."""
+    """The mean label tau(y): a Legendre series between ``edges``, and constant beyond them."""
 
     edges: Array
     series: Array
@@ -66,7 +66,7 @@ class Tau:
 
     @functools.cached_property
     def odd(self) -> "Tau":
-        """The odd part (tau(y) - tau(-y))/2, which alone affects a rule that depends on x T."""
+        """The odd part (tau(y) - tau(-y))/2. A learning rule of h = x T depends on it alone."""
         edges = np.union1d(self.edges, -self.edges)
         edges = edges[np.append(True, np.diff(edges) > piecewise.INSET * np.abs(edges[1:]))]
         return self._refitted(lambda y: (self(y) - self(-y)) / 2, edges)
@@ -80,7 +80,7 @@ class Tau:
 
     @functools.cached_property
     def rows(self) -> Array:
-        """The table for kernels. A panel's row has its edges, its jump, and c_n of sum c_n x^n."""
+        """An array for kernels. Each panel's row has its edges, jump, and c_n of sum c_n x^n."""
         return np.column_stack(
             [self.edges[:-1], self.edges[1:], self.steps, self.series @ _TO_POWERS]
         )
@@ -92,7 +92,7 @@ class Tau:
         extra: ArrayLike = (),
         spread: float = 1,
     ) -> float:
-        """Return <tau(y) other(y)> for a Gaussian y. ``other`` may break at the ``extra`` edges."""
+        """Return <tau(y) other(y)> for a Gaussian y. ``other`` has breakpoints at ``extra``."""
         edges = (np.append(self.edges, extra) - centre) / spread
         edges = np.union1d(np.clip(edges, -TAIL, TAIL), np.arange(-TAIL, TAIL + 1))
         z, weights = normal_panels(edges, len(NODES))
@@ -105,7 +105,10 @@ class Tau:
         return self._refitted(lambda y: normal_density(y) * self(y), edges)
 
     def fourier(self, u: Array) -> NDArray[np.complexfloating]:
-        """Return <tau(y) exp(i u y)>. Legendre polynomials give spherical Bessel functions."""
+        """Return the average of the mean label tau(y) times exp(i u y), for a unit Gaussian y.
+
+        Each Legendre term transforms to a spherical Bessel function.
+        """
         edges, series = self._weighted.edges, self._weighted.series
         halves, centres, n = np.diff(edges) / 2, (edges[1:] + edges[:-1]) / 2, np.arange(16)
         parts = []
@@ -122,7 +125,7 @@ class Tau:
 
 
 def _evaluate(given: MeanLabel, y: Array) -> Array:
-    """Return tau(y), or raise an error that names the smallest |y| where it is outside [-1, 1]."""
+    """Return a user's tau(y). Raise RuleError at the smallest |y| where it is outside [-1, 1]."""
     values = evaluate_at(given, y, "teacher", "tau")
     invalid = ~(np.abs(values) <= 1 + 1e-12)
     if invalid.any():
@@ -153,5 +156,5 @@ def _tabulate(given: MeanLabel) -> Tau:
 
 
 def table(given: MeanLabel) -> Tau:
-    """Return the table of a user's tau, which is fitted once for each request."""
+    """Return the `Tau` fitted to a user's mean label, cached until `usercode.clear_cache`."""
     return usercode.once_per_request(repr(given), lambda: _tabulate(given))

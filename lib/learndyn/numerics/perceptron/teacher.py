@@ -27,7 +27,10 @@ class Noise(NamedTuple):
 
 
 def noise_of(teacher: Teacher, flip: float, aligned: bool = False) -> Noise:
-    """With ``aligned``, keep only the odd part of tau, which alone determines how y T is spread."""
+    """Return a teacher's `Noise` with this flip probability.
+
+    With ``aligned``, keep only the odd part of tau, which alone sets the distribution of y T.
+    """
     noise = Noise(teacher.signal, teacher.noise, teacher.wedge, flip)
     if teacher.tau is None:
         return noise
@@ -79,14 +82,14 @@ def _smoothed(rows: Array, y: float, spread: float) -> tuple[float, float]:
 
 @helper
 def own_label(noise: Noise, y: float, uniform: float) -> float:
-    """Draw the label of the field y for a teacher with a tau."""
+    """Return the label +-1 of the field y, given a uniform draw, for a teacher with a tau."""
     mean = _polynomial(noise.tau, _panel_of(noise.tau, y), y)[0] * (1 - 2 * noise.flip)
     return 1.0 if 2 * uniform < 1 + mean else -1.0
 
 
 @helper
 def label(noise: Noise, y: float, gaussian: float, uniform: float) -> float:
-    """Draw the label of the field y for a teacher without a tau, from two random numbers."""
+    """Return the label +-1 of the field y, given two random draws, for a teacher without a tau."""
     z = noise.omega * y + noise.blur * gaussian
     # A product of signs, because a branch here would be mispredicted at every other step.
     return math.copysign(1.0, z * (abs(z) - noise.wedge) * (uniform - noise.flip))
@@ -111,7 +114,7 @@ def chance(noise: Noise, y: float, spread: float) -> tuple[float, float]:
 
 @kernel()
 def labels(noise: Noise, y: Array, gaussian: Array, uniform: Array) -> Array:
-    """Draw the label of each field. All arrays have the shape (n,)."""
+    """Return the label +-1 of each field y, given the random draws. All arrays are (n,)."""
     drawn = np.empty(len(y))
     for i in range(len(y)):
         if len(noise.tau):

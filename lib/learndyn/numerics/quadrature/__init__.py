@@ -1,1 +1,1 @@
-"""The averages of a committee that has no closed forms."""
+"""Gaussian averages by numerical integration, for a committee that has no closed forms."""

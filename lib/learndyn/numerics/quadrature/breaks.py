@@ -21,7 +21,7 @@ def _fourth_differences(values: Array) -> tuple[Array, Array]:
 
 
 def _refine_position(f: ArrayFunction, x: float, step: float, size: float) -> float:
-    """Zoom in on a breakpoint near x, until rounding limits its position or hides it."""
+    """Return the position of a breakpoint near x, resampling finer until rounding prevents it."""
     offsets, scale = np.arange(-26, 27) + 0.37, max(abs(x), 1000 * step)
     while True:
         step /= 8
@@ -37,7 +37,8 @@ def _refine_position(f: ArrayFunction, x: float, step: float, size: float) -> fl
 def find_breaks(f: ArrayFunction, low: float, high: float, step: float, limit: int) -> list[float]:
     """Return up to ``limit`` positions where the value, the slope or the curvature jumps.
 
-    Those nearest the middle of the range come first. Two within ten steps are found as one.
+    Those nearest the middle of the range come first. Two breakpoints within ten steps are found as
+    one.
     """
     x = np.arange(low, high, step) + 0.37 * step
     values = f(x)

@@ -23,6 +23,6 @@ def legendre_panels(edges: Array, order: int) -> tuple[Array, Array]:
 
 
 def normal_panels(edges: Array, order: int) -> tuple[Array, Array]:
-    """Return the nodes and weights for an average over a unit Gaussian, in the same shape."""
+    """Return the nodes and weights for an average over a unit Gaussian, each (panels, order)."""
     z, weights = legendre_panels(edges, order)
     return z, weights * normal_density(z)

@@ -1,7 +1,7 @@
-"""The averages for any target or loss, over all K + M fields at once.
+"""Gaussian averages for any target function or loss, over all K + M fields at once.
 
-The fields are y = T^(1/2) z_y and x = A z_y + P^(1/2) z_x, with symmetric roots. So the labels stay
-as they are along a curve, and the equations are smooth even if the target jumps.
+The fields are y = T^(1/2) z_y and x = A z_y + P^(1/2) z_x, with symmetric roots. So each node keeps
+its label throughout learning, and the equations are smooth even if the target jumps.
 """
 
 import functools
@@ -37,7 +37,7 @@ def _noisy(model: Committee) -> bool:
 
 
 def rough_label(model: Committee, layers: Layers) -> OneFieldLabel | None:
-    """Return the label if it is a rough function of one field, which then gets its own rule."""
+    """Return the label if it depends on one field and has a kink, jump or peak; else None."""
     first, *others = label_shape.label_parts(model, layers)
     return first if isinstance(first, OneFieldLabel) and not others and first.rough else None
 
@@ -79,9 +79,10 @@ def _gradients(
 
 
 class Joint(Quadrature):
-    """The trapezoid rule in a ball or, past four dimensions or with a kink, Sobol points.
+    """Integrates over all fields at once, by the trapezoid rule or with Sobol points.
 
-    If the label is a rough function of one field, that field gets Gauss's rule on its own panels.
+    Sobol points are used in more than four dimensions, or with a kink. If the label is a rough
+    function of one field, that field is integrated on Gauss-Legendre panels of its own.
     """
 
     def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
@@ -105,7 +106,7 @@ class Joint(Quadrature):
 
     @functools.cached_property
     def _nodes(self) -> tuple[Array, Array]:
-        """Rows of z_x, z_y and any label noise; and the weights."""
+        """The quadrature nodes, with rows for z_x, z_y and any label noise; and their weights."""
         K, rule, dimensions = self.model.K, self._rule, self._dimensions
         if self._line and self.smooth:
             first = nodes.along(
@@ -226,7 +227,7 @@ class Joint(Quadrature):
             gradients = np.empty((2, len(labels), K, len(weights)))
             if _gradients(self._parts, student, example, x, labels, gradients) >= 0:
                 output = u[:K] @ self.layers.student.g(x[None], True)[0]
-                self.layers.loss(np.array([output, labels[0]]), True)  # these two raise the error
+                self.layers.loss(np.array([output, labels[0]]), True)  # either raises RuleError
             weights = weights / len(labels)
             for delta, w_gradient in zip(*gradients, strict=True):
                 weighted = delta * weights

@@ -37,7 +37,7 @@ class OneFieldLabel:
 
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether it has a kink, a jump or a narrow feature."""
+        """Whether the label has a kink, a jump or a narrow feature. A pole raises RuleError."""
         section, mean, spread = self.section, self.mean, self.spread
         refuse_poles(section, section.kinds(self.panels.breaks, spread)[1])
         return self.has_breaks or unresolved_share(section, mean, spread, COARSE)[0] > 1e-9
@@ -45,7 +45,7 @@ class OneFieldLabel:
 
 @dataclass(frozen=True, eq=False)
 class MultiFieldLabel:
-    """A target that is a function of several fields, y = root z."""
+    """A label that is the user's function of several teacher fields, y = root z."""
 
     target: Named
     root: Array
@@ -56,7 +56,7 @@ class MultiFieldLabel:
 
     @functools.cached_property
     def mean_square(self) -> float:
-        """A Monte Carlo estimate, which misses rare values."""
+        """A Monte Carlo estimate of <label^2>, which misses rare values."""
         z = np.random.default_rng(0).standard_normal((self.root.shape[1], 2**15))
         return float(np.mean(self.target(self.root @ z)[0] ** 2))
 
@@ -66,7 +66,7 @@ class MultiFieldLabel:
 
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether it has a kink, a jump, or narrow features of some weight."""
+        """Whether the label has a kink, a jump, or narrow features that affect its average."""
         if not self.has_breaks:
             return self.at(COARSE.step).share(self.mean_square) > 1e-4
         point = self.root @ np.random.default_rng(0).standard_normal(self.root.shape[1])
@@ -83,7 +83,7 @@ def teacher_covariance(model: Committee) -> Array:
 
 
 def label_parts(model: Committee, layers: Layers) -> list[OneFieldLabel] | list[MultiFieldLabel]:
-    """Return the target, or else each of the teacher's units."""
+    """Return the terms of the label: the user's `target` function, or each teacher unit."""
     T = teacher_covariance(model)
     if layers.target is None:
         biases = np.zeros(model.M) + model.teacher_bias
@@ -110,7 +110,7 @@ def _surface(target: Named, T: tuple[tuple[float, ...], ...]) -> MultiFieldLabel
 
 
 def label_size(model: Committee) -> float:
-    """Return the mean square of a target, or else the largest among the teacher's units."""
+    """Return the mean square of the `target` function, or the largest among the teacher's units."""
     parts = label_parts(model, layers_of(model, fast=True))
     return max(
         p.panels.mean_square if isinstance(p, OneFieldLabel) else p.mean_square for p in parts
@@ -118,7 +118,10 @@ def label_size(model: Committee) -> float:
 
 
 def loss_sections(model: Committee, layers: Layers) -> list[tuple[Section, float]]:
-    """Return a user's loss as a function of the output at two typical labels, with a spread."""
+    """Return a user's loss as a function of the output, at each of the labels +-rms.
+
+    Each comes with that root mean square label, as the spread of outputs to examine.
+    """
     if layers.loss.given is None:
         return []
     size = math.sqrt(label_size(model)) or 1.0

@@ -19,11 +19,11 @@ class Rule1D(NamedTuple):
 
     z: Array
     weights: Array
-    """With ``z``, the rule for a smooth integrand, (nodes,)."""
+    """With ``z``, the nodes and weights for a smooth integrand, (nodes,)."""
     edges: Array
     """The edges of Gauss-Legendre panels, for an integrand with breakpoints."""
     roots: Array
-    """sqrt(p) for p = 0, ..., terms, the number of Hermite coefficients that the rule resolves."""
+    """sqrt(p) for p = 0, ..., terms, where terms is the number of Hermite coefficients used."""
 
 
 class Activation(NamedTuple):
@@ -47,7 +47,7 @@ def trapezoid(step: float, radius: float, terms: int) -> Rule1D:
 
 @functools.lru_cache(maxsize=64)
 def gauss_hermite(count: int, terms: int) -> Rule1D:
-    """Return the rule that is exact up to the degree 2 count - 1."""
+    """Return the Gauss-Hermite quadrature rule, which is exact up to the degree 2 count - 1."""
     z, weights = np.polynomial.hermite_e.hermegauss(count)
     return Rule1D(z, weights / weights.sum(), np.zeros(0), _roots(terms))
 
@@ -61,7 +61,10 @@ def workspace_for(line: Rule1D) -> Array:
 def set_nodes(
     line: Rule1D, cuts: Array, mean: float, spread: float, z: Array, weights: Array
 ) -> int:
-    """Set a rule for mean + spread z, split at the increasing ``cuts``. Return its length."""
+    """Fill ``z`` and ``weights`` with quadrature nodes, and return their number.
+
+    The integral over the field mean + spread z is split at the increasing ``cuts``.
+    """
     if len(cuts) == 0:
         for j in range(len(line.z)):
             z[j], weights[j] = line.z[j], line.weights[j]

@@ -38,25 +38,25 @@ class Plan(NamedTuple):
     teacher: Activation
     K: int
     same_activation: bool
-    """Whether student and teacher share an activation. If not, <g^2> includes its remainder."""
+    """Whether student and teacher share an activation. If not, <g^2> adds its series' remainder."""
     first: int
     """The index of the first field in Delta: K for the correlation loss, and else 0."""
     noise: float
     whole: Rule1D
-    """The rule for the marginal distribution of one field."""
+    """The quadrature rule for the marginal distribution of one field."""
     diagonal_inner: Rule1D
     inner: Rule1D
-    """The rules for another field given x_i in W_ii, and given x_i and x_k in W_ik."""
+    """The quadrature rules for another field given x_i (in W_ii), or x_i and x_k (in W_ik)."""
     single: Rule1D
     outer: Rule1D
-    """The rules for x_i in W_ii, and for each of x_i and x_k in W_ik."""
+    """The quadrature rules for x_i (in W_ii), and for each of x_i and x_k (in W_ik)."""
     spacing: float
     """The spacing of the tables of inner coefficients for W_ik; 0 to compute them at each node."""
 
 
 @kernel()
 def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return the fields' coefficients, (n, terms), deviations, and remainders of <g^2>."""
+    """Return each field's Hermite coefficients, standard deviation, and remainder of <g^2>."""
     size, workspace = len(b), workspace_for(plan.whole)
     e, s, rest = np.empty((size, len(plan.whole.roots) - 1)), np.empty(size), np.zeros(size)
     for a in range(size):
@@ -82,7 +82,7 @@ def _series(rho: float, first: Array, second: Array, roots: Array, m: int, n: in
 
 @kernel()
 def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
-    """Set ``terms``, (states, n, n), to u_a u_b <g_a g_b>/2. All arrays start with that axis."""
+    """Set ``terms``, (students, n, n), to u_a u_b <g_a g_b>/2. C, u and b share its first axis."""
     for n in range(len(C)):
         e, s, rest = _expansions(plan, C[n], b[n])
         for a in range(len(s)):
@@ -148,7 +148,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
 def _conditional_series(
     plan: Plan, line: Rule1D, a: int, means: Array, spread: float, e: Array
 ) -> None:
-    """Set row j of e to field a's coefficients at mean j, followed by the remainder of <g^2>."""
+    """Set e[j] to the Hermite coefficients of unit a at means[j], then the remainder of <g^2>."""
     g = plan.student if a < plan.K else plan.teacher
     terms, workspace = e.shape[1] - 1, workspace_for(line)
     if spread == 0:

@@ -9,12 +9,12 @@ from learndyn.numerics.quadrature.gauss import normal_panels
 from learndyn.numerics.quadrature.label_shape import OneFieldLabel
 
 SCRAMBLINGS = 8
-"""The number of independent sets of Sobol points. Fewer would misjudge their scatter."""
+"""The number of independent sets of Sobol points, whose scatter gives the error estimate."""
 
 
 @functools.lru_cache(maxsize=4)
 def lattice(dimensions: int, step: float, radius: float) -> tuple[Array, Array]:
-    """Return the trapezoid rule in a ball."""
+    """Return the nodes and weights of the trapezoid rule, on a cubic lattice inside a ball."""
     line = step * np.arange(-int(radius / step), int(radius / step) + 1.0)
     z, squares = np.zeros((0, 1)), np.zeros(1)
     for _ in range(dimensions):
@@ -39,21 +39,21 @@ def _mirrored_sobol(K: int, dimensions: int, count: int, scrambling: int) -> Arr
 
 
 def _whitened(z: Array, weights: Array) -> Array:
-    """Transform points of zero mean linearly, so that their covariance is exactly the identity."""
+    """Return points of zero mean, transformed linearly to have exactly unit covariance."""
     squares, axes = np.linalg.eigh(np.einsum("an,bn->ab", z * weights, z))
     return (axes / np.sqrt(squares)) @ axes.T @ z
 
 
 @functools.lru_cache(maxsize=3 * SCRAMBLINGS)
 def sobol(K: int, dimensions: int, count: int, scrambling: int) -> tuple[Array, Array]:
-    """Return 2 count points with the exact mean and covariance."""
+    """Return 2 ``count`` Gaussian Sobol points, with exact mean and covariance, and weights."""
     z, weights = _mirrored_sobol(K, dimensions, count, scrambling), np.full(2 * count, 0.5 / count)
     return _whitened(z - z.mean(axis=1, keepdims=True), weights), weights
 
 
 @functools.lru_cache(maxsize=16)
 def along(label: OneFieldLabel, width: float, order: int, depth: float) -> tuple[Array, Array]:
-    """Return Gauss's rule for the one field that the label depends on, starting_rule its features.
+    """Return Gauss-Legendre nodes and weights that resolve a label which depends on one field.
 
     A panel is left out if its probability is below e^-depth and it adds nothing to <label^2>.
     """
@@ -66,7 +66,7 @@ def along(label: OneFieldLabel, width: float, order: int, depth: float) -> tuple
 
 
 def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tuple[Array, Array]:
-    """Return the product of a one-dimensional rule, in row K, and a rule for the other rows."""
+    """Return the product of two quadrature rules: ``first`` in row K, ``rest`` in other rows."""
     z = np.insert(np.tile(rest[0], len(first[0])), K, np.repeat(first[0], len(rest[1])), axis=0)
     return z, np.outer(first[1], rest[1]).ravel()
 
@@ -74,10 +74,10 @@ def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tu
 def sobol_beside(
     K: int, first: tuple[Array, Array], dimensions: int, count: int, scrambling: int
 ) -> tuple[Array, Array]:
-    """Combine each node of a one-dimensional rule, which becomes row K, with Sobol points.
+    """Return nodes and weights that pair ``first``, a 1-D rule in row K, with Sobol points.
 
-    About 2 count points are shared out by weight. Each comes with its negative, so that the two
-    sets of dimensions are uncorrelated.
+    About 2 ``count`` points are divided among its nodes by weight. Each point comes with its
+    negative, so that the two sets of dimensions are uncorrelated.
     """
     nodes, weights = first
     sizes = 2 ** np.floor(np.log2(np.maximum(count * weights, 2))).astype(int)

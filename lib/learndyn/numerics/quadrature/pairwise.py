@@ -18,9 +18,9 @@ from learndyn.numerics.quadrature.sections import Grid
 
 FIRST_STEP, LEAST_STEP = 0.5, 0.06
 STEP_TOLERANCES = 1e-8, 1e-10, 1e-11, 1e-12, 1e-13
-"""The tolerance of a step in time at each level. It falls, so that controls test it too."""
+"""The ODE solver's tolerance at each level. It falls, so comparing levels tests it too."""
 LAST_ROUGH_LEVEL = 3
-"""With a kink each level costs four times the last, and the next can take many minutes."""
+"""The finest level for an activation with a kink. Each costs four times the one before."""
 
 
 def is_rough(layers: Layers) -> bool:
@@ -29,7 +29,7 @@ def is_rough(layers: Layers) -> bool:
 
 
 def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any, ...]:
-    """Return the five one-dimensional rules of a `mehler.Plan`, and its table spacing."""
+    """Return the five 1-D quadrature rules of a `mehler.Plan`, and its table spacing."""
     if layers.student.degree and layers.teacher.degree:
         degree = max(layers.student.degree, layers.teacher.degree)
         one, outer = gauss_hermite(degree + 1, degree + 1), gauss_hermite(2 * degree, 0)
@@ -38,7 +38,7 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
     terms = math.ceil(min(12 / step**2 * (10 if is_rough(layers) else 1), 8000))
     whole = trapezoid(math.pi / (math.sqrt(terms) + 4), radius * math.sqrt(2), terms)
     if is_rough(layers):
-        # Its error falls as terms^-1.5, and must fall fast enough for a gap to bound what remains.
+        # The inner series' error falls as terms^-1.5, so levels must differ enough to bound it.
         inner = trapezoid(step, radius + 0.5, math.ceil(9 / step / FINER ** max(level, 0)))
         single, outer = trapezoid(step / 3, radius, 0), trapezoid(step, radius, 0)
         return whole, inner, inner, single, outer, step / 4
@@ -53,7 +53,7 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
 
 
 class Pairwise(Quadrature):
-    """Works for any K and M, and keeps every symmetry among the units."""
+    """Integrates two fields at a time, for any K and M, keeping every symmetry among the units."""
 
     def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
         super().__init__(model, layers)
@@ -98,7 +98,7 @@ class Pairwise(Quadrature):
         return found
 
     def _raise_for_nan(self, C: Array, b: Array) -> None:
-        """Raise the error that names a function, if one gives NaN where the nodes lie."""
+        """Raise RuleError that names an activation, if it returns NaN at the quadrature nodes."""
         for a, mean in enumerate(b):
             unit = self.layers.student if a < self.model.K else self.layers.teacher
             unit.g(mean + math.sqrt(max(C[a, a], 0)) * self._plan.whole.z[None], True)

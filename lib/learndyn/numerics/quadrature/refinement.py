@@ -1,4 +1,4 @@
-"""Choosing how to average a model, and refining a quadrature until its result converges."""
+"""Choosing a quadrature for a model, and refining it until its result converges."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,16 +22,16 @@ Result = TypeVar("Result")
 
 TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
 MARGIN = 2
-"""An error is estimated as this many times the gap to a coarser rule."""
+"""A numerical error is estimated as this many times the difference from a coarser result."""
 SAFETY, MAX_UNRESOLVED = 2, 0.05
-"""An unresolved share times the first is its error. A share above the second is refused."""
+"""The error estimate is SAFETY times `Unresolved.share`. Above MAX_UNRESOLVED, RuleError."""
 MAX_LEVELS = 20
 MAX_CACHED = 48
-"""The most quadratures that a request caches, so that the runs of a simulation share them."""
+"""The most quadratures to cache. The runs of a simulation share them."""
 
 
 def _uses_pairwise(model: Committee, layers: Layers) -> bool:
-    """Tell whether to average two fields at a time. `Joint` suits one rough teacher better."""
+    """Tell whether to use `Pairwise`. `Joint` is better for a single rough teacher unit."""
     if not model.pairwise:
         return False
     own = layers.teacher is not layers.student and layers.teacher.g.given is not None
@@ -44,7 +44,7 @@ def _uses_pairwise(model: Committee, layers: Layers) -> bool:
 
 
 def averager_of(model: Committee, rule: Rule | None) -> Averager:
-    """Return the averages of a model without phases; with no rule, its closed forms."""
+    """Return the `Averager` of a model without phases; `ClosedForms` if ``rule`` is None."""
     if rule is None:
         return ClosedForms(model)
     cache: dict[tuple[int, Rule], Averager] = usercode.once_per_request("quadratures", dict)
@@ -74,7 +74,7 @@ def has_breaks(model: Committee) -> bool:
 
 
 def first_rule(model: Committee) -> Rule:
-    """Return the coarsest rule for a student that is as long as its start or its teacher."""
+    """Return the coarsest quadrature `Rule`, sized for the initial student and the teacher."""
     values, fractions, _ = model.bands
     squares = np.dot(values, fractions) * np.diag(model.first_Q)
     widest = max(squares.max(), label_shape.teacher_covariance(model).max(), 1e-200)
@@ -83,7 +83,7 @@ def first_rule(model: Committee) -> Rule:
 
 
 def widened(rule: Rule, C: Array, bias: Array) -> Rule:
-    """Return the rule, extended to cover fields with these covariances and biases."""
+    """Return the quadrature `Rule`, extended to cover fields with these covariances and biases."""
     spreads = np.sqrt(np.abs(np.diagonal(C, axis1=-2, axis2=-1)))
     return replace(
         rule,
@@ -99,10 +99,10 @@ def _unresolved(model: Committee, rule: Rule) -> Unresolved:
 
 
 def starting_rule(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
-    """Return the rule from which to refine, and the error that narrow features leave in the next.
+    """Return the quadrature `Rule` to refine from, and the narrow-feature error one level finer.
 
-    That next rule is the first to leave no more than ``enough``, or than twice what the finest
-    does. If even the finest misses too much, raise the error that names the function.
+    The finer level is the first at which that error is at most ``enough``, or at most twice that of
+    the finest level. Raise RuleError if even the finest level misses too much of a function.
     """
     found: list[tuple[Rule, Unresolved]] = []
     for level in range(rule.level, rule.level + MAX_LEVELS):
@@ -124,7 +124,10 @@ def _is_finer(model: Committee, rule: Rule, than: Rule, by: float) -> bool:
 
 
 def gap(result: Array, controls: Sequence[Array]) -> Array:
-    """Return the error of a result, as the coarser results or the single scramblings suggest it."""
+    """Return an error estimate from the rms difference between a result and its ``controls``.
+
+    The controls are results of a coarser quadrature, or of single sets of Sobol points.
+    """
     distances = []
     for other in controls:
         other = other if other.shape == result.shape else np.full(result.shape, np.inf)
@@ -136,14 +139,14 @@ def gap(result: Array, controls: Sequence[Array]) -> Array:
 
 
 class Refined(NamedTuple, Generic[Result]):
-    """The finest result and its rule, the coarser ones, and the error that they suggest."""
+    """The finest result and its quadrature `Rule`, coarser results, and the estimated error."""
 
     result: Result
     rule: Rule
     controls: list[Result]
     error: float
     unresolved: float
-    """The part of the error due to narrow features, which comparing rules cannot reveal."""
+    """The part of the error due to narrow features, which comparing quadratures cannot reveal."""
     tolerance: float
 
 
@@ -156,7 +159,10 @@ def refine(
     widen: Callable[[Rule, Result], Rule] = lambda rule, result: rule,
     rule: Rule | None = None,
 ) -> Refined[Result]:
-    """Compute with ever finer rules, until the relative ``error`` is small or none is finer."""
+    """Call ``compute`` with ever finer quadrature rules, and return the last result.
+
+    Stop once ``error(result, coarser results)`` is within the tolerance, or no rule is finer.
+    """
     sobol, rule = needs_sobol_points(model), rule or first_rule(model)
     tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
     rule, unresolved = starting_rule(model, rule, tolerance / 2)

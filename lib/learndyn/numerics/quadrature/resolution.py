@@ -14,27 +14,27 @@ from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature.sections import Grid, Section, too_narrow, unresolved_share
 
 FINER = 0.7
-"""The ratio of the steps of two levels."""
+"""The ratio of the node spacings of two successive levels."""
 MIN_RESIDUAL = 1e-12
 """The smallest fraction of a student's squared length outside the other vectors' span."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """The resolution of a quadrature. It is fixed along a curve, to keep the equations smooth."""
+    """The resolution of a quadrature. It is fixed during learning, so the ODEs stay smooth."""
 
     level: int
     """Higher levels have more nodes."""
     spread: float
-    """The largest standard deviation of a field that it must resolve."""
+    """The largest standard deviation of a field that the quadrature must resolve."""
     shift: float
     """The largest size of a bias."""
     scrambling: int | None = None
-    """For a control: use only this set of Sobol points or, with other nodes, the level below."""
+    """For an error estimate: use only this set of Sobol points or, without them, one level less."""
     shortest: float = 0.0
-    """The smallest standard deviation of a student's field that it must resolve."""
+    """The smallest standard deviation of a student's field that the quadrature must resolve."""
     slopes: bool = True
-    """Whether it is to average the gradient, and not only the loss."""
+    """Whether the quadrature must average the gradient, and not only the loss."""
 
     @property
     def effective_level(self) -> int:
@@ -46,7 +46,7 @@ class Rule:
         return 15 + 4 * max(self.effective_level, -0.5)
 
     def step(self, first: float, least: float) -> float:
-        """Return the step in a unit Gaussian, which must shrink as the fields widen."""
+        """Return the spacing of nodes in a unit Gaussian, which shrinks as the fields widen."""
         step = first * FINER**self.effective_level / max(self.spread, 1)
         return max(step, least / FINER ** max(1 - self.effective_level, 0))
 
@@ -76,7 +76,7 @@ class Quadrature(Averager):
         self.model, self.layers = model, layers
 
     def unresolved_in_student(self, rule: Rule, grid: Grid) -> Unresolved:
-        """Return the worst share of the activation that a grid misses, over lengths and biases."""
+        """Return the largest fraction of the activation's averages that the grid can miss."""
         student = self.layers.student
         if student.degree:
             return Unresolved()
@@ -90,13 +90,14 @@ class Quadrature(Averager):
         return max(found, key=lambda each: each.share)
 
     def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return the averages where no student lies within the span of the other vectors."""
+        """Return the `Averages`, if no student unit is in the span of the other vectors."""
         raise NotImplementedError
 
     def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
         """Return the averages, extrapolated from larger Q_ii if C is not positive definite.
 
-        C is singular at a perfect student, so trial steps and finite differences go past that.
+        C is singular at a perfect student, and trial steps and finite differences can make it
+        indefinite.
         """
         K = self.model.K
         if not np.abs(C).max() < 1e100:

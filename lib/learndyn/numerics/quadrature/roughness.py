@@ -30,7 +30,7 @@ class Roughness(NamedTuple):
     """Whether the function has a kink or a jump."""
 
     def share(self, mean_square: float, rarer_than: float = 1.0) -> float:
-        """Bound the fraction of <f^2> that is missed, on a set of at most this probability."""
+        """Return a bound on the missed fraction of <f^2>, within probability ``rarer_than``."""
         order = np.argsort(-self.heights)
         probabilities = np.diff(
             np.minimum(np.cumsum(self.probabilities[order]), rarer_than), prepend=0
@@ -46,7 +46,7 @@ class Roughness(NamedTuple):
 
 
 def roughness(function: Named, root: Array, step: float) -> Roughness:
-    """Return what a grid with this step in z leaves unresolved."""
+    """Return the `Roughness` of a user's function for a grid with this spacing in z."""
     assert function.given is not None
     if function.given.formula is None:
         return _along_lines(function, root, step)
@@ -54,7 +54,7 @@ def roughness(function: Named, root: Array, step: float) -> Roughness:
 
 
 def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
-    """Bisect the boxes that could hide the most, until they are one step wide or too many."""
+    """Return a formula's `Roughness`, bisecting the roughest boxes down to a width of ``step``."""
     used = [name in given.parsed.used for name in given.given]
     size = np.abs(root)[:, np.abs(root[used]).sum(axis=0) > 0]
     root = root[:, np.abs(root[used]).sum(axis=0) > 0]
@@ -88,7 +88,7 @@ def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
 
 
 def _along_lines(function: Named, root: Array, step: float) -> Roughness:
-    """Fit a polynomial to each interval of two steps, and take the residual as the height."""
+    """Return a Python function's `Roughness`: its residuals from polynomials on random lines."""
     random, count = np.random.default_rng(0), max(round(2 * step / SPACING), 16)
     origins, directions = random.standard_normal((2, LINES, root.shape[1], 1))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)

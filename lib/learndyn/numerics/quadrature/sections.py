@@ -1,4 +1,4 @@
-"""A function of one Gaussian field: panels that resolve it, and what a coarser rule misses.
+"""A function of one Gaussian field: panels that resolve it, and what a coarser grid misses.
 
 A formula's breakpoints and narrow peaks come from `features`, so none is missed. A Python function
 is sampled every `SPACING` standard deviations, and anything narrower may be missed. Unlike those of
@@ -73,7 +73,7 @@ class Section:
         return located.breaks, np.union1d(coarse, located.points)
 
     def kinds(self, breaks: Array, spread: float) -> tuple[Array, Array]:
-        """Return the jumps and the poles among these breakpoints, from values at two distances."""
+        """Return those breakpoints that are jumps, and those that are poles."""
         gaps = np.diff(np.concatenate([[-np.inf], breaks, [np.inf]]))
         apart = np.minimum(gaps[:-1], gaps[1:]) / 4
         near = np.minimum(1e-6 * np.maximum(np.abs(breaks), spread), apart)
@@ -104,7 +104,7 @@ class Panels(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def resolve(section: Section, mean: float, spread: float, slopes: bool = False) -> Panels:
-    """Bisect panels until a polynomial fits the function, or its slope, at all their samples."""
+    """Return `Panels`, bisected until a polynomial fits the function, or its slope, on each."""
     breaks, points = section.features(mean, spread)
     sampled = section.finite(points, slopes)
     squares = sampled**2 * normal_density((points - mean) / spread) / spread
@@ -155,7 +155,7 @@ class Grid(NamedTuple):
 def unresolved_share(
     section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
 ) -> tuple[float, float]:
-    """Return the relative error of a grid in <f>, <f^2> and <f'^2> at narrow features, and where.
+    """Return a grid's relative error in <f>, <f^2> and <f'^2> at narrow features, and its place.
 
     Two grids that both step over a feature agree, so comparing them cannot show this error. The
     worst of the field's ``spreads`` counts. <f'^2> counts only with ``slopes``.

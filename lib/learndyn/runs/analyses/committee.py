@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 ANALYSES = Analyses()
 
 MAX_UNKNOWNS = 2000
-"""The limit on order parameters, as the cost grows with their cube. K = M = 35 is within it."""
+"""The most order parameters allowed, as the cost grows with their cube. K = M = 35 fits."""
 
 AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
 """The accuracy of E_g at a fixed point, where Newton's last step is at most 1e-7."""
@@ -33,7 +33,7 @@ COPYABLE = PLAIN | keys(
     "activation.hermite activation.function teacher_activation teacher_activation.hermite "
     "teacher_activation.function batch batch.fraction"
 )
-"""The keys of the models whose student can be a copy of the teacher."""
+"""The model keys with which a student can still be an exact copy of the teacher."""
 
 NO_LEVEL = "a level needs a positive E_g, which the correlation loss does not have"
 
@@ -128,8 +128,7 @@ def relaxation(model: Committee) -> xr.Dataset:
 
 class PlateauOptions(Options):
     students: Annotated[Literal["auto", "identical", "distinct"], AnyCase] = "auto"
-    """Whether the units on the plateau are all the same vector; `auto` follows the model's
-    start."""
+    """Whether the units on the plateau are all the same vector; `auto` decides from Q0."""
 
 
 def _why_no_plateau(model: Committee, options: Options) -> str | None:
@@ -179,7 +178,7 @@ def _why_no_length(model: Committee, options: LengthOptions) -> str | None:
     run="theory.stability.plateau_length.run",
     seconds=1,
     gives="plateau_length plateau_height escape_rate",
-    # A length is refused unless two integrations agree to 1e-3.
+    # SolverError is raised unless two integrations agree on the length to 1e-3.
     accuracy=accurate("plateau_length", relative=1e-3)
     | accurate("plateau_height", **AT_A_FIXED_POINT)
     | accurate("escape_rate", **EIGENVALUE),

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def residual_error(model: Model) -> xr.Dataset:
     """Return the limit of ``E_g`` at late times, for a constant learning rate.
 
-    A perceptron needs a scale-free rule, or ``normalise``, or the Hebb rule with a constant decay.
-    For a committee, the result is the error at the stable state that the student reaches from its
-    start. If there is no such state, it is NaN, with a warning.
+    A perceptron needs the rule ``adatron``, ``cutoff`` or ``optimal``, or ``normalise``, or the
+    Hebb rule with a constant decay. For a committee, the result is E_g at the stable fixed point
+    that the student reaches from its start. If there is no such state, it is NaN, with a warning.
     """
     return analyse(model, "residual_error")
 

@@ -104,7 +104,7 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
 
 class EarlyStoppingOptions(TimedOptions):
     tolerance: Tolerance = TOLERANCE
-    """The error allowed in E_g, for rules other than Hebb's."""
+    """The numerical error allowed in E_g, for learning rules other than Hebb's."""
     seed: Whole = 0
     """The random seed of the mean-field method, for rules other than Hebb's."""
 
@@ -221,7 +221,7 @@ class ModulationOptions(Options):
     covers=ANY | DRIFT,
 )
 def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
-    """Return the rule's modulation ``F`` = f/sqrt(Q) at the fields u = h/sqrt(Q), with Q = Q0."""
+    """Return the learning rule's ``F`` = f/sqrt(Q) at the fields u = h/sqrt(Q), with Q = Q0."""
     return analyse(model, "modulation", u=u, rho=rho)
 
 

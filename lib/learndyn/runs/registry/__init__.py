@@ -1,1 +1,1 @@
-"""The table of each network's methods: which keys they take, and what they cost."""
+"""The table of each network's solvers, simulators and analyses: their keys and their cost."""

@@ -1,4 +1,4 @@
-"""The methods of a committee machine."""
+"""The registry's entry for the committee machine: its solvers, and what they cost."""
 
 from learndyn.models.committee import Committee
 from learndyn.models.limits import Cost
@@ -59,7 +59,7 @@ def _why_no_quadrature(model: Committee, options: CommitteeTheoryOptions) -> str
 
 
 def _cost(model: Committee, options: CommitteeTheoryOptions, average: Cost) -> Cost:
-    """Return the cost of a solution, whose steps are about as long as the fastest relaxation."""
+    """Return the cost of solving the ODEs, given the cost of one evaluation of the averages."""
     end, stages = options.t[-1], [stage for _, stage in model.stages]
     fastest = max(rate.peak(end) for stage in stages for rate in stage.timeline)
     calls = 2 * end / model.fraction if model.fraction else 1000 + 10 * end * fastest * model.K
@@ -84,7 +84,7 @@ def _closed_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
 
 
 def _quadrature_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
-    """Each pair of students has a grid of its own, unless all fields share one."""
+    """Return a quadrature solution's cost, with a grid per pair of units or one for all fields."""
     fields = model.K + model.M
     if all(stage.pairwise for _, stage in model.stages):
         return _cost(model, options, Cost(operations=3e4 * model.K**2 * fields**2))

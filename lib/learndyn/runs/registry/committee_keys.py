@@ -1,4 +1,4 @@
-"""The groups of keys that a committee's methods cover, and the costs that they share."""
+"""The sets of model keys that a committee's solvers and simulators support, and shared costs."""
 
 from learndyn.models.committee import PHASE_KEYS, Committee
 from learndyn.models.limits import Cost
@@ -10,12 +10,12 @@ CLOSED = PLAIN | keys(
     "tasks.heads task drift spectrum spectrum.values spectrum.fractions spectrum.teacher "
     "spectrum.power spectrum.modes spectrum.teacher_power"
 )
-"""The keys that keep the closed forms of the averages over an example."""
+"""The keys with which the averages over an example still have closed forms."""
 CONSTANT = CLOSED | keys(
     "activation.hermite activation.function teacher_activation.hermite teacher_activation.function "
     "target target.function loss loss.function bias0 teacher_bias eta_bias"
 )
-"""Descent at constant rates, which can have fixed points. Every general method covers these."""
+"""The keys of gradient descent at constant rates on fresh examples, which can have fixed points."""
 
 
 def in_time(constant: frozenset[str]) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""The simulators of a committee machine."""
+"""The registry's entries for a committee's simulators: their checks and their cost."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from learndyn.runs.registry.committee_keys import ANY, FRESH, averaging_operatio
 from learndyn.runs.registry.entries import Method
 
 PAIRWISE, JOINT = 1e5, 1e8
-"""The operations that a quadrature of E_g takes: for each field of a sum of units; else in all."""
+"""The operations in a quadrature of E_g: per field if pairwise, and in total if joint."""
 NODES = 4e8
 """The bytes that the finest quadrature in all fields at once takes."""
 
@@ -73,7 +73,7 @@ def _measurement_count(model: Committee, options: CommitteeSimulationOptions) ->
 
 
 def _measuring_cost(model: Committee) -> Cost:
-    """Return the cost of the errors of one student."""
+    """Return the cost of computing E_g and E_p for one student."""
     stages, fields = [stage for _, stage in model.stages], model.K + model.M
     tasks, pairs = model.all_tasks.count, 50 * fields**2
     if all(stage.has_closed_forms for stage in stages):
@@ -86,7 +86,7 @@ def _measuring_cost(model: Committee) -> Cost:
 def _training_cost(
     model: Committee, options: CommitteeSimulationOptions, work: float, kept: float
 ) -> Cost:
-    """Return a method's cost, given its operations per example and the numbers that it keeps."""
+    """Return a simulator's cost, given its operations per example and the numbers it stores."""
     stages, units = [stage for _, stage in model.stages], model.K + model.teachers
     examples = updates_by(model, options.t[-1], options.N) * model.batch_size(options.N)
     steps, times, measuring = (
@@ -108,7 +108,7 @@ def _training_cost(
 
 
 def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
-    """Each band has a K x K triangle, which a batch rotates, and drift once for each teacher."""
+    """Return the cost of `chain`, which for each band rotates a K x K triangular matrix."""
     K, bands, units = model.K, len(model.bands.values), model.K + model.teachers
     batch = model.batch_size(options.N)
     work = bands * (4 * K * units + (6 * K**3 / batch if batch > 1 else 0)) + 300 * (bands - 1)
@@ -117,7 +117,7 @@ def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
 
 
 def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
-    """A fixed set of Gaussian inputs is stored. Binary ones are drawn again at each visit."""
+    """Return the cost of `literal`, which stores a fixed training set only if it is Gaussian."""
     N, teachers = options.N, model.teachers
     drifting = _drifts(model) * 8 * teachers * (teachers + 1) / model.batch_size(N)
     work = (model.K + model.M + drifting) * N

@@ -13,33 +13,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def keys(names: str) -> frozenset[str]:
-    """Return dotted keys of a model. ``eta`` covers a constant, and ``eta(t)`` a schedule."""
+    """Return a set of dotted model keys. ``eta`` means a constant, and ``eta(t)`` a schedule."""
     return frozenset(names.split())
 
 
 def accurate(
     names: str, *, relative: float = 0, absolute: float = 0
 ) -> dict[str, tuple[float, float]]:
-    """Declare that the error of each named quantity is at most relative * |value| + absolute."""
+    """Return (relative, absolute) by name: a numerical error within relative |value| + absolute."""
     return dict.fromkeys(names.split(), (relative, absolute))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """A solver, a simulator or an analysis. Each function takes the model and the options."""
+    """The entry for a solver, simulator or analysis. Its callables take (model, options)."""
 
     run: str
-    """Its function, as ``module.function`` within the package. It is imported only when it runs."""
+    """The function to call, as ``module.function`` in the package. It is imported only when run."""
     covers: frozenset[str]
-    """The keys that it uses, or that cannot affect its result. Any other must have its default."""
+    """The model keys that the method supports. Every other key must have its default."""
     unsupported_reason: Callable[[Any, Any], str | None] = lambda model, options: None
-    """Says why it cannot take these values of the keys that it covers, or returns None."""
+    """Returns why the method cannot take these values of the keys in `covers`, or None."""
     cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
     seconds: float = 0
-    """The usual time of one call beyond its ``cost``. It decides how a scan is split into jobs."""
+    """The usual time of one call beyond its ``cost``, for splitting a scan into Snakemake jobs."""
 
     def refusal(self, model: Model, options: Options) -> str | None:
-        """Say why the method does not apply, or return None if it does."""
+        """Return the reason why the method does not apply, or None if it does."""
         uncovered = [key for key in model.keys_in_use() if key not in self.covers]
         outermost = (key for key in uncovered if key.rpartition(".")[0] not in uncovered)
         named = " or ".join(re.sub(r"(.+)\(t\)", r"a schedule of \1", key) for key in outermost)
@@ -48,13 +48,13 @@ class Method:
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Method):
-    """A function of a model that is not its learning curve. Its ``run`` takes options by name."""
+    """A `Method` that computes something other than a learning curve. It takes options by name."""
 
     summary: str
     gives: str
     """The quantities that a panel can show, with spaces between them."""
     accuracy: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """The (relative, absolute) error of each quantity, which adds to any that the result states."""
+    """Each quantity's (relative, absolute) numerical error, in addition to any ``NAME_error``."""
     options: type[Options] = Options
 
 
@@ -62,7 +62,7 @@ class Analyses(dict[str, Analysis]):
     """A network's analyses, by name."""
 
     def add(self, **entry: Any) -> Callable[[Function], Function]:
-        """Declare an `Analysis` on its public function, which gives its name and summary."""
+        """Return a decorator that registers a public function's `Analysis` under its name."""
 
         def declare(function: Function) -> Function:
             summary = str(function.__doc__).splitlines()[0].replace("``", "`")
@@ -74,7 +74,7 @@ class Analyses(dict[str, Analysis]):
 
 @dataclass(frozen=True)
 class Network:
-    """The methods for one kind of model. `auto` takes the first that applies."""
+    """The solvers, simulators and analyses of one kind of model. `auto` tries them in order."""
 
     model: type[Model]
     solvers: Mapping[str, Method]
@@ -82,10 +82,10 @@ class Network:
     analyses: str
     """The module that declares its `Analyses`."""
     quantities: Callable[[Any], tuple[str, ...]]
-    """The names that a panel can show of a model's learning curves."""
+    """Returns the names of a model's learning curves that a figure's panel can show."""
     check_simulation: Callable[[Any, Any], None]
     """Raises `InputError` if no simulator could run the model with these options."""
     theory_options: type[TheoryOptions] = TheoryOptions
     simulation_options: type[Options] = SimulationOptions
     cpu_variation: float = 0
-    """The fraction by which another CPU's rounding can move a value that its solvers give."""
+    """The fraction by which rounding on another CPU can change a solver's result."""

@@ -1,4 +1,4 @@
-"""Turning a model and raw options into a request that some method can carry out."""
+"""Building a `Request` from a model and raw options: choosing the method and checking limits."""
 
 import functools
 import importlib
@@ -24,8 +24,10 @@ NETWORKS = {
     "perceptron": "learndyn.runs.registry.perceptron",
     "committee": "learndyn.runs.registry.committee",
 }
-"""The module with each network's methods. It is imported by name, so that an edit to one does not
-change the cache keys of the other's runs."""
+"""The module that lists each network's methods.
+
+Each is imported by name, so that editing one does not change another network's cache keys.
+"""
 _ENTRIES = NETWORKS | {"experiment": "learndyn.runs.registry.experiment"}
 
 SHORT_PLATEAU = 50
@@ -58,13 +60,13 @@ def options_of(name: str, kind: str) -> Any:
 
 
 def method_of(described: Described) -> Method:
-    """Return the entry of a request's method."""
+    """Return the `Method` that the JSON form of a `Request` names."""
     offered = methods(described["network"], described["kind"])
     return offered[choose("method", described["method"], offered)]
 
 
 def restore(described: Described) -> Request:
-    """Read back the JSON form of a request that was checked earlier."""
+    """Return the `Request` for a JSON form, without checking the limits or the method again."""
     name, kind, method = described["network"], described["kind"], method_of(described)
     options = method.options if isinstance(method, Analysis) else options_of(name, kind)
     parts = network(name).model.parse(described["model"]), options.parse(described["options"])
@@ -80,7 +82,7 @@ def _network_of(model: object) -> Network:
 
 
 def check_search(model: Model, limits: Limits) -> None:
-    """Refuse ``eta: {best_at: T}`` if the search for that schedule does not cover the model."""
+    """Raise InputError if ``eta: {best_at: T}`` is unsupported for this model, or too costly."""
     for number, (phase, stage) in enumerate(unfolded(model) if isinstance(model, Phased) else ()):
         if best_at(stage) and any(key.partition(".")[0] == "eta" for key in phase):
             cause = "best_at cannot stand in a phase, as it sets eta from t = 0"
@@ -93,7 +95,7 @@ def check_search(model: Model, limits: Limits) -> None:
 
 
 def admitted_searches(request: Request, limits: Limits) -> list[Request]:
-    """Return the searches whose schedules a request needs. The limits apply to their total cost."""
+    """Return the schedule searches that a `Request` needs. Raise InputError past the limits."""
     found = [
         analysis(each.model, SEARCH, each.options.describe(), limits) for each in searches(request)
     ]
@@ -127,7 +129,7 @@ def _pick(
 
 
 def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
-    """Return the request to solve a model."""
+    """Return the `Request` to solve a model, with its solver and cost, or raise InputError."""
     entry = _network_of(model)
     options = options_of(model.network, "theory").parse(values)
     check_search(model, limits)
@@ -136,7 +138,7 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
 
 
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
-    """Return the request to simulate a model."""
+    """Return the `Request` to simulate a model, with its method and cost, or raise InputError."""
     entry = _network_of(model)
     options = options_of(model.network, "simulation").parse(values)
     limits.check("runs", options.runs, "runs")
@@ -156,7 +158,7 @@ def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Reque
 
 
 def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits) -> Request:
-    """Return the request to analyse a model."""
+    """Return the `Request` to run the analysis ``name``, with its cost, or raise InputError."""
     _network_of(model)
     offered = analyses(model.network)
     name = choose("analysis", name, offered)
@@ -169,7 +171,7 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
 
 
 def _updates(request: Request) -> float:
-    """Return the batches that a theory or an analysis must take one by one."""
+    """Return the number of batch updates that a solver or an analysis computes one by one."""
     fraction, options = getattr(request.model, "fraction", 0), dict(request.options)
     if not fraction or request.kind == "simulation":
         return 0
@@ -179,7 +181,7 @@ def _updates(request: Request) -> float:
 
 
 def _with_cost(request: Request, method: Method, limits: Limits, *key: str) -> Request:
-    """Add the method's function and cost to a request, and refuse a cost past the limits."""
+    """Return the `Request` with its function and cost set. Raise InputError past the limits."""
     try:
         cost = method.cost(search.placeholder(request.model), request.options)
     except ArithmeticError:
@@ -190,7 +192,7 @@ def _with_cost(request: Request, method: Method, limits: Limits, *key: str) -> R
 
 
 def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linked: bool) -> Some:
-    """Return one request for all the points of a grid. The limits apply to their total cost.
+    """Return one `Request` for a grid of parameters. The limits apply to its total cost.
 
     If ``linked``, the points may differ in more than the grid's own keys.
     """
@@ -218,7 +220,7 @@ def _changing(points: Sequence[Request], axes: set[str]) -> dict[str, list[Any]]
 
 
 def quantities(request: Request) -> tuple[str, ...]:
-    """Return the names that a panel can show of a request's result."""
+    """Return the names of the quantities in a `Request`'s result that a figure can show."""
     entry = network(request.model.network)
     if request.kind == "analysis":
         return tuple(analyses(request.model.network)[request.method].gives.split())

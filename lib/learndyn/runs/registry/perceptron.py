@@ -1,4 +1,4 @@
-"""The methods of a perceptron."""
+"""The registry's entry for the perceptron: its solvers and simulators, and what they cost."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,7 @@ NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge") | TAU
 RULES = keys("rule.name rule.function rule.width rule.overlap rule.assumed_flip")
 CLUSTERS = keys("clusters clusters.separation clusters.alignment")
 PLAIN = START | RATES | NOISE | RULES
-"""Any rule on fresh, white inputs, from a teacher that stays as it is."""
+"""The keys for any learning rule on fresh, white inputs, with a constant teacher."""
 FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
 STEADY_TEACHER = FRESH - CLUSTERS - keys("teacher.flip(t)")
 FIXED_SET = PLAIN | keys("alpha")
@@ -28,7 +28,7 @@ NEW_RATES = keys("phases phases.eta phases.gamma")
 PHASES = NEW_RATES | keys("phases.rule phases.teacher phases.drift")
 
 Need = tuple[str, Callable[[Perceptron, Any], object]]
-"""Something that a method needs, and the test of a model and its options for it."""
+"""A method's requirement: its text for messages, and a test of (model, options)."""
 
 HEBB: Need = "the Hebb rule", lambda m, o: m.rule.name == "hebb"
 RESTRICTED: Need = "a finite alpha", lambda m, o: m.restricted
@@ -53,7 +53,7 @@ def sampling(options: Options) -> list[str]:
 
 
 def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], str | None]:
-    """Like `needs`, for a solver that draws no samples and so refuses a seed or a tolerance."""
+    """Return `needs` for a solver without sampling. A seed or a tolerance raises InputError."""
 
     def why_not(model: Perceptron, options: TheoryOptions) -> str | None:
         lacking = needs(*wanted)(model, options)

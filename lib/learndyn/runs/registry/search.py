@@ -1,4 +1,4 @@
-"""The entry for `optimal_schedule`, which every network with an ODE offers."""
+"""The registry's entry for `optimal_schedule`, which every network with an ODE offers."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def _why_no_search(model: Any, options: SearchOptions) -> str | None:
 
 
 def entry(network: Network) -> Analysis:
-    """Return the search for this network, which covers what its ODE solvers do."""
+    """Return the `Analysis` for a network's schedule search. It supports the ODE solvers' keys."""
     solvers = [network.solvers[name] for name in ("ode", "quadrature") if name in network.solvers]
 
     def refusals(model: Model, options: SearchOptions) -> list[str | None]:
@@ -39,7 +39,7 @@ def entry(network: Network) -> Analysis:
         return reasons[-1] if all(reasons) else None
 
     def cost(model: Any, options: SearchOptions) -> Cost:
-        """Its steps are explicit, so a wide spectrum counts as a longer time."""
+        """Return the search's cost. A wide spectrum needs shorter steps, so costs more."""
         widest = max(model.bands.values)
         times = network.theory_options(t=min(options.horizon * max(widest, 1), 1e12))
         one = solvers[refusals(model, options).index(None)].cost(model, times)
@@ -64,7 +64,7 @@ def entry(network: Network) -> Analysis:
 
 
 def placeholder(model: Model) -> Model:
-    """Replace ``best_at`` by a typical schedule, to choose a method and estimate its cost."""
+    """Return the model with any ``best_at`` replaced by a dummy schedule, to estimate its cost."""
     if (wanted := best_at(model)) is None:
         return model
     usual = min(wanted.highest, 1)

@@ -1,4 +1,4 @@
-"""The errors of a simulated student, by closed forms or by quadrature, and how exact they are."""
+"""A simulated committee's E_g, E_p and E_tr, by closed forms or quadrature, and their accuracy."""
 
 import math
 from collections.abc import Sequence
@@ -18,20 +18,20 @@ from learndyn.simulators.plan import Plan
 from learndyn.simulators.training import CHUNK
 
 SMOOTH, ROUGH = 1e-3, 1e-2
-"""The relative error allowed in E_g; the latter with a kink, a jump or Sobol points."""
+"""The relative error allowed in E_g. ROUGH applies with a kink, a jump or Sobol points."""
 FINEST = 1e-5
-"""A smooth rule aims at 2/N, which is how far a simulation is from the theory, down to this."""
+"""The lower limit of a smooth quadrature's tolerance, which is 2/N, the finite-size effect."""
 SMALLEST = 1e-6
 """An E_g below this fraction of the terms that cancel in it is given an absolute tolerance."""
 
 
 class Measured(NamedTuple):
-    """One run's errors."""
+    """One run's errors (E_g and so on), and the quadrature rule that computed them."""
 
     variables: dict[str, Array]
-    """E_g, E_p, E_tr and any E_task, and a bound on the error of each as ``NAME_error``."""
+    """E_g, E_p, E_tr and any E_task, each with a bound on its numerical error, ``NAME_error``."""
     resolved: NDArray[np.bool_]
-    """The times at which E_g stands out from rounding."""
+    """A mask of the times at which E_g exceeds its rounding error."""
     rule: Rule | None
     warning: str
 
@@ -62,9 +62,9 @@ def _gaps(found: Errors, controls: Sequence[Errors]) -> dict[str, Array]:
 
 
 def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
-    """Return the largest relative difference from the results of the other quadrature rules.
+    """Return the largest relative numerical error of E_g and the other mean losses.
 
-    Errors are drawn on logarithmic axes, so it is relative to each value, unless some are negative.
+    Losses are drawn on logarithmic axes, so each value is its own scale, unless some are negative.
     """
     worst = []
     for name, gap in _gaps(found, controls).items():
@@ -79,9 +79,9 @@ def _first_rule(plan: Plan) -> Rule:
 
 
 def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], float]:
-    """Return the errors by a rule that is fine enough, and the relative error that is allowed.
+    """Return the student's errors (E_g etc.) by refined quadrature, and the accuracy required.
 
-    A lattice in all fields is expensive, so it starts with a step of about 1.
+    A grid over all fields is expensive, so its spacing starts near 1.
     """
     model = plan.model
     rule = refinement.widened(_first_rule(plan), history.C, history.overlaps.bias)
@@ -108,7 +108,7 @@ def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], 
 
 
 def measure(plan: Plan, history: History) -> Measured:
-    """Measure one run. The quadrature rule is chosen for it alone, so other runs have no effect."""
+    """Return one run's errors (E_g etc.), by a quadrature that no other run influences."""
     if _has_closed_forms(plan):
         found = _in_chunks(plan, history, None)
         gaps, floor, rule, warning = _gaps(found, [found]), ROUNDING, None, ""
@@ -131,6 +131,6 @@ def generalisation_error(plan: Plan, history: History, rule: Rule | None) -> Arr
 
 
 def check_averages(plan: Plan) -> None:
-    """Compile the user's functions and refuse any that cannot be averaged, before a run starts."""
+    """Compile the user's functions up front, and raise RuleError if one cannot be averaged."""
     if not _has_closed_forms(plan):
         refinement.starting_rule(plan.model, _first_rule(plan), ROUGH)

@@ -1,4 +1,4 @@
-"""The committee machine's entries in the table of methods."""
+"""The committee machine's simulators `chain` and `literal`, which `runs.registry` lists."""
 
 import functools
 import warnings

@@ -24,7 +24,7 @@ CHECK_EVERY = 64
 
 
 def marks_of(plan: Plan) -> list[tuple[Mark, bool]]:
-    """Return the marks in order, each with whether it is one of the result's times.
+    """Return each `Mark` at which to measure, in order, with whether the user asked for its time.
 
     With ``level``, E_g is also measured at each whole t, to find the end of the plateau.
     """
@@ -38,9 +38,9 @@ def marks_of(plan: Plan) -> list[tuple[Mark, bool]]:
 
 
 def _products(vectors: Array) -> Array:
-    """Turn (times, count, n) into (times, count, count).
+    """Return the dot products, (times, count, count), of vectors of shape (times, count, n).
 
-    np.sum adds in pairs, which keeps the rounding error of an overlap below the floor of E_g.
+    np.sum adds in pairs, which keeps an overlap's rounding error within `overlaps.ROUNDING`.
     """
     rows = (np.sum(vectors[:, a, None] * vectors, axis=2) for a in range(vectors.shape[1]))
     return np.stack(list(rows), axis=1)
@@ -60,7 +60,7 @@ class CommitteeMetrics(Metrics):
         self._usual_size = usual_size
         self.bounds = Bounds(0.0, usual_size * divergence.WARNING_GROWTH, CHECK_EVERY)
         self._large_since = math.nan
-        """The time at which the student passed the first bound."""
+        """The time at which the student's size passed `divergence.WARNING_GROWTH`."""
         self._chunks: list[tuple[Array, ...]] = []
         self._E_tr: list[float] = []
 

@@ -1,4 +1,4 @@
-"""The chain of `overlaps`, for a committee with closed forms on single white inputs.
+"""A faster `simulators.overlaps` for a committee with closed forms, white inputs and no batches.
 
 The activation is compiled into the loop, and no gradient matrix is formed. It draws the same random
 numbers as the general kernel, and is about twice as fast.
@@ -29,7 +29,7 @@ def handles(plan: Plan) -> bool:
 
 
 Arguments = tuple[Student, Example, Chain, Array, float, Piece, Bounds]
-"""With the teacher's output weights v and the label noise as the fourth and fifth."""
+"""The arguments of `_train`. The Array is the teacher's output weights; the float, label noise."""
 
 
 @inlined
@@ -79,7 +79,7 @@ def _train(g: ActivationType, arguments: Arguments) -> Outcome:
 
 @kernel(_nrt=False)
 def _train_two(g: ActivationType, arguments: Arguments) -> Outcome:
-    """K = M = 2 as constants, so that the compiler unrolls the loops."""
+    """Do as `_train`, with K = M = 2 as constants, so that the compiler unrolls the loops."""
     return _train_sizes(g, 2, 2, 2, arguments)
 
 

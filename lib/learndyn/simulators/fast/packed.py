@@ -1,8 +1,8 @@
 """The method ``packed``: a perceptron on binary inputs, with 64 components in each word.
 
-A step reads the student once, for its field, and writes it only if the rule acts. Decay and
-normalising change only a common scale, and Q and R follow from the fields, since |xi|^2 = N. From
-the same seed, the result equals that of `weights` up to rounding.
+A step reads the student once, for its field, and writes it only if the learning rule's f is not 0.
+Decay and normalising change only a common scale, and Q and R follow from the fields, since |xi|^2 =
+N. From the same seed, the result equals that of `weights` up to rounding.
 """
 
 import math
@@ -87,7 +87,7 @@ def _train(
     piece: Piece,
     bounds: Bounds,
 ) -> Outcome:
-    """Each step takes the example in ``numbers``, whose y and label are a column of ``labelled``.
+    """Train on the examples in ``numbers``, whose y and labels are the columns of ``labelled``.
 
     Within the loop, the student is scale times J.
     """

@@ -16,7 +16,10 @@ WORDS_BETWEEN_PAUSES = 128
 def _project(
     key: np.uint64, words: int, first: int, vectors: Array, tables: Array, fields: Array
 ) -> None:
-    """For each byte, tabulate the 256 signed sums of its weights, and look each pattern up."""
+    """Add the binary inputs' dot products with ``vectors`` to ``fields``, a byte at a time.
+
+    For each byte, the 256 signed sums of its weights are tabulated, and each input looks one up.
+    """
     for w in range(len(vectors)):
         for place in range(8):
             for lane in range(LANES):
@@ -41,7 +44,10 @@ def _combine(
     buckets: Array,
     total: Array,
 ) -> None:
-    """For each byte, sort the amounts into 256 buckets, and fold those into its eight weights."""
+    """Set ``total`` to the sum of the chosen binary inputs, each times its amount.
+
+    For each byte, the amounts are summed in 256 buckets, which then give its eight components.
+    """
     for w in range(len(total)):
         for i in range(len(chosen)):
             bits, amount = word(key, chosen[i] * words + first + w), amounts[i]
@@ -60,7 +66,7 @@ def _combine(
 
 
 class Patterns:
-    """``count`` patterns of N components +-1; a set bit means +1."""
+    """``count`` binary inputs (patterns) of N components +-1, generated from a random key."""
 
     def __init__(self, key: np.uint64, count: int, N: int, pause: Callable[[], None]) -> None:
         self.key, self.count, self.N, self.pause = key, count, N, pause

@@ -1,4 +1,4 @@
-"""The chain of `overlaps`, for a perceptron. Its state is two or three numbers.
+"""A faster `simulators.overlaps` for a perceptron, which it describes by two or three numbers.
 
 The student has the component R along the teacher, and the length S across it. An input has the
 components y and z along these two, and a chi-square c of N - 2 degrees of freedom in all the other
@@ -8,7 +8,7 @@ directions. With g = eta f T/N and d = 1 - gamma/N,
 
 Clusters add a direction, the part of their axis across the teacher. The student has the component P
 along it, an input has v, and c loses one more degree of freedom. All inputs are drawn from one
-cluster, since the mirrored one teaches the same.
+cluster, since by symmetry the opposite cluster gives the same updates.
 """
 
 import math

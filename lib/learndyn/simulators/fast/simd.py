@@ -1,7 +1,7 @@
-"""Vector arithmetic that numba does not find by itself.
+"""Explicit SIMD arithmetic, for loops that numba does not vectorise.
 
-These emit LLVM's portable vector types, which compile to the widest instructions that the CPU has
-and to scalar code where it has none.
+These functions emit LLVM's portable vector types, which compile to the widest instructions that the
+CPU has, or else to scalar code.
 """
 
 from typing import Any
@@ -61,7 +61,7 @@ def _each_row(context: Any, builder: Any, signature: Any, arguments: Any, visit:
 
 
 def _chosen_sum(_: Any, vector: Any, bits: Any) -> Any:
-    """The sum of ``vector`` at the set bits. Twice this, less the whole sum, is ``vector . xi``."""
+    """Sum ``vector`` at the set bits. Twice this, less the whole sum, is ``vector . xi``."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         zeros = ir.VectorType(ir.DoubleType(), LANES)([0.0] * LANES)

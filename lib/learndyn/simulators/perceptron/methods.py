@@ -1,4 +1,4 @@
-"""The perceptron's general entries in the table of methods."""
+"""The perceptron's simulators `chain`, `literal` and `noisy-*-input`."""
 
 import functools
 import math
@@ -36,7 +36,7 @@ def literal(model: Perceptron, options: SimulationOptions, threads: int) -> xr.D
 def _with_input_noise(
     field: str, model: Perceptron, options: SimulationOptions, threads: int
 ) -> xr.Dataset:
-    """Replace the noise in the teacher's weights by as much in this field of `Inputs`."""
+    """Simulate with the teacher's weight noise moved into the attribute ``field`` of `Inputs`."""
 
     def noisy_parts(stage: Perceptron) -> Parts:
         parts: Any = parts_of(stage)
@@ -52,7 +52,7 @@ noisy_student_input = functools.partial(_with_input_noise, "student_noise")
 
 
 def _start(model: Perceptron) -> Start:
-    """The axes are the teacher and, with clusters, the part of their axis C across the teacher."""
+    """Return the `Start`, whose axes are the teacher and any part of the clusters' C across it."""
     J, B = [model.R0, model.S0], [[1.0]]
     if model.clusters:
         J[1:] = model.S0 * model.lean0, model.S0 * math.sqrt(1 - model.lean0**2)

@@ -29,8 +29,8 @@ def _edges(centres: tuple[float, ...]) -> Array:
 class PerceptronMetrics(Metrics):
     """Records the component R along the teacher, the length S across it, and D = J.C.
 
-    If Q leaves the bounds under a ``scale_free`` rule, J is rescaled, and lengths are then counted
-    in units of exp(log_unit).
+    If Q leaves the bounds under a ``scale_free`` learning rule, J is rescaled, and lengths are then
+    counted in units of exp(log_unit).
     """
 
     bounds = Bounds(1e-200, 1e200, 1)
@@ -86,7 +86,8 @@ class PerceptronMetrics(Metrics):
     def _measure_training_set(self, x: Array, y: Array, labels: Array, log_unit: float) -> None:
         """Record the training error and, if asked, histograms of the fields. All have shape (p,).
 
-        A field of 0, which AdaTron leaves on its last example, is no error whichever way it rounds.
+        A field of 0, which AdaTron leaves on its last example, is not counted as a mistake, however
+        it rounds.
         """
         options = self._plan.options
         self._add(E_tr=[np.mean(x * labels < -1e-13 * np.abs(x).max())])
@@ -109,7 +110,7 @@ class PerceptronMetrics(Metrics):
 
 
 def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Array]) -> xr.Dataset:
-    """Assemble the measurements of all runs. Errors on new inputs follow from the overlaps."""
+    """Return the dataset of all runs. E_g and E_p are computed from the measured overlaps."""
     t, R = np.array(options.t), runs["R"]
     students = Students(model, t, R, runs["S"], runs["D"], runs["log_unit"])
     undefined = 0 * students.length

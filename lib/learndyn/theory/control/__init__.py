@@ -1,1 +1,1 @@
-"""The search for the best schedule, on the equations of any network."""
+"""The search for the optimal learning-rate schedule, on the equations of either network."""

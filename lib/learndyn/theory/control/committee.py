@@ -1,4 +1,4 @@
-"""The search for a committee's best schedule."""
+"""The search for a committee's optimal learning-rate schedule."""
 
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -69,5 +69,5 @@ def _problem(model: Committee, horizon: float, level: int) -> Problem:
 
 
 def run(model: Committee, horizon: float, pieces: int, highest: float) -> xr.Dataset:
-    """Return the best schedule, and the best constant rate."""
+    """Return the schedule of eta, and the constant eta, that minimise E_g at the horizon."""
     return search(model, partial(_problem, model, horizon), horizon, pieces, highest)

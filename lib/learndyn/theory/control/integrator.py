@@ -14,7 +14,7 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.timeline import first_step
 
 MAX_STEPS = 20_000
-"""The most steps up to the horizon. Each piece gets an equal share, and at least a tenth."""
+"""The most ODE steps up to the horizon. Each piece may take its share, and at least a tenth."""
 
 
 class Segment(NamedTuple):
@@ -23,27 +23,27 @@ class Segment(NamedTuple):
     since: float
     until: float
     rhs: Callable[[float, float, Array], Array]
-    """Gives dy/dt from t, eta and y."""
+    """Returns dy/dt from t, eta and the vector y of order parameters."""
     scale: Callable[[Array], float]
-    """Gives the change of y that would matter to E_g. Raises `SolverError` if y has diverged."""
+    """Returns the size of a change in y that affects E_g. Raises `SolverError` on divergence."""
     to_next: Callable[[Array], Array] | None = None
     """Converts y to the variables of the next segment, if those differ."""
 
 
 class Problem(NamedTuple):
-    """What the search needs to know about a network."""
+    """A network's equations and E_g, in the form that the search for a schedule needs."""
 
     segments: Sequence[Segment]
-    """These cover the time from 0 to the horizon."""
+    """The intervals that cover the time from 0 to the horizon."""
     start: Array
     error: Callable[[Array], float]
-    """Gives E_g from y at the horizon. It is smooth, even below the floor."""
+    """Returns E_g from y at the horizon. It is smooth, even below `floor`."""
     is_resolved: Callable[[Array], bool]
-    """Tells whether that E_g is above its floor."""
+    """Tells whether the E_g of y is large enough to be distinguished from 0."""
     solve: Callable[[Any], xr.Dataset]
     """Solves a model up to the horizon with the network's usual solver."""
     floor: float
-    """The E_g below which that solver cannot distinguish it from 0."""
+    """The E_g below which `solve` cannot distinguish it from 0."""
     batch: float = 0.0
     """The time that one update takes, if the equations are a map."""
     accuracy: float = 0.0
@@ -55,18 +55,18 @@ class IntegrationFailed(Exception):
 
 
 class Integrator:
-    """Integrates several states with shared steps, so that their differences are smooth."""
+    """Integrates several vectors y with shared time steps, so their differences are smooth."""
 
     def __init__(self, problem: Problem, pieces: int, tolerance: float) -> None:
         self.problem, self.pieces, self.tolerance = problem, pieces, tolerance
         self.horizon = problem.segments[-1].until
         self._edges = [*starts(self.horizon, pieces), self.horizon]
         self.too_stiff = math.inf
-        """The lowest rate at which it has run out of steps."""
+        """The lowest eta at which the integration has exceeded `MAX_STEPS`."""
         self._step: float | None = None
 
     def advance(self, piece: int, states: Array, rates: Array) -> Array:
-        """Integrate each row of ``states`` over one piece of the schedule, at its own rate."""
+        """Return each row of ``states`` after one piece of the schedule, at its own rate."""
         if piece == 0:
             self._step = None
         method = self._iterate if self.problem.batch else self._integrate
@@ -105,7 +105,10 @@ class Integrator:
     def _integrate(
         self, segment: Segment, since: float, until: float, states: Array, rates: list[float]
     ) -> Array:
-        """The solver's time starts at 0, so that a singular start can take very short steps."""
+        """Return ``states`` integrated from ``since`` to ``until`` by DOP853.
+
+        The solver's time starts at 0, so that a singular start can take very short steps.
+        """
 
         def rhs(t: float, flat: Array) -> Array:
             rows = zip(rates, flat.reshape(states.shape), strict=True)

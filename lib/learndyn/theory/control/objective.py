@@ -22,11 +22,11 @@ FIRST_CHANGE = 0.3
 """The largest change of a level in the first trial step of a minimisation."""
 
 Method = Callable[[Array], tuple[float, Array]]
-"""Gives ln E_g and its gradient from the levels."""
+"""Returns ln E_g and its gradient from the levels."""
 
 
 class BelowFloor(Exception):
-    """The rates in the argument seem to take E_g below what can be resolved."""
+    """E_g seems too small to tell from 0. The exception's argument is the schedule's rates."""
 
 
 class Point(NamedTuple):
@@ -34,11 +34,14 @@ class Point(NamedTuple):
     levels: Array
     gradient: Array
     slope: float
-    """The steepest fall of ln E_g, within the bounds, for a root mean square change of 1."""
+    """The norm of the gradient of ln E_g within the bounds, per unit rms change of the levels."""
 
 
 def log_errors(problem: Problem, states: Array, rates: Array) -> Array:
-    """Return ln E_g of final states. ``rates`` led to the first, and the others lie near it."""
+    """Return ln E_g for each final vector y in ``states``, or raise `BelowFloor`.
+
+    ``states[0]`` is the result of the schedule ``rates``, and the other rows are close to it.
+    """
     errors = np.array([problem.error(y) for y in states])
     if not np.isfinite(errors).all():
         raise IntegrationFailed("E_g is not finite")
@@ -59,7 +62,7 @@ class Objective:
         return np.arcsinh(rates / self.unit)
 
     def minimise(self, levels: Array, slope: float, trials: int) -> Point:
-        """Run L-BFGS-B to this slope or for about this many trials, and return the best point."""
+        """Return the best `Point` of L-BFGS-B, run down to this slope or for ``trials`` calls."""
         if len(self.problem.start) < self.integrator.pieces:
             point = self._evaluate(self._adjoint, levels)
             if self._is_gradient_right(point, slope):
@@ -70,7 +73,7 @@ class Objective:
         return self._lbfgs(self._direct, self._evaluate(self._direct, levels), slope, trials)
 
     def _adjoint(self, levels: Array) -> tuple[float, Array]:
-        """Find the Jacobian of each piece in its level and its first state, and chain them."""
+        """Return ln E_g and its gradient, by chaining each piece's Jacobians backward in time."""
         y, error, jacobians = self.problem.start, self.problem.error, []
         rates, raised = self.rates(levels), self.rates(levels + LEVEL_STEP)
         for piece in range(len(levels)):
@@ -88,7 +91,7 @@ class Objective:
         return value, gradient / math.exp(value)
 
     def _direct(self, levels: Array) -> tuple[float, Array]:
-        """Take a central difference in each level, integrating each up to the horizon.
+        """Return ln E_g and its gradient, by a central difference in each level.
 
         This costs less than `_adjoint` if the state is large. It also stays accurate when a tiny
         perturbation grows, or when the equations are not smooth in the state.
@@ -102,7 +105,7 @@ class Objective:
         return values[0], (values[1::2] - values[2::2]) / (2 * CENTRAL_STEP)
 
     def _is_gradient_right(self, point: Point, tolerance: float) -> bool:
-        """Check the gradient against a finite difference along the signs of its entries."""
+        """Tell whether the gradient matches a finite difference along the signs of its entries."""
         direction = np.where(point.gradient < 0, -1.0, 1.0)
         schedules = self.rates(point.levels + CENTRAL_STEP * np.array([direction, -direction]))
         states = self.integrator.final_states(schedules)

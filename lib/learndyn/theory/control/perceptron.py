@@ -1,4 +1,4 @@
-"""The search for a perceptron's best schedule."""
+"""The search for a perceptron's optimal learning-rate schedule."""
 
 import math
 from functools import partial
@@ -17,7 +17,7 @@ from learndyn.theory.polar.equations import LAMBDA, LEAN, LOG_Q, PolarOde, W
 
 
 def _problem(model: Perceptron, horizon: float) -> Problem:
-    """Here y has only those of the four variables that affect the student's direction."""
+    """Return the `Problem`. Its y holds only the variables that affect the student's direction."""
     whole, floor = PolarOde(model), 10 * learning_curves.TINY
     start = learning_curves.first_state(whole, np.array([1e-3 * horizon]))
     if model.Q0 == 0:  # a length of 1e-5 is as good as 0 for the search, and takes fewer steps
@@ -59,5 +59,5 @@ def _with_noise_estimate(estimate: float, y: Array) -> Array:
 
 
 def run(model: Perceptron, horizon: float, pieces: int, highest: float) -> xr.Dataset:
-    """Return the best schedule, and the best constant rate."""
+    """Return the schedule of eta, and the constant eta, that minimise E_g at the horizon."""
     return search(model, lambda level: _problem(model, horizon), horizon, pieces, highest)

@@ -16,9 +16,9 @@ from learndyn.theory.control.integrator import IntegrationFailed, Integrator, Pr
 from learndyn.theory.control.objective import BelowFloor, Objective, Point, log_errors
 
 TOLERANCES = 1e-4, 1e-6, 1e-8
-"""The tolerances of a step. The next is tried if the usual solver does not confirm the result."""
+"""The ODE tolerances to try in turn, until `Problem.solve` confirms the result."""
 AGREEMENT = 2e-3
-"""The relative difference in E_g up to which the usual solver confirms a result."""
+"""The relative difference in E_g up to which `Problem.solve` confirms a result."""
 ROUNDS = (0.1, 12, 0.7), (0.1, 60, 0), (0.01, 300, 0)
 """Each round of minimisation ends at a slope or a number of trials. The third number is how far
 the ln E_g of a candidate may then lie above the best, if it is to enter the next round."""
@@ -36,7 +36,7 @@ SHAPES: tuple[Callable[[Array], Array], ...] = (
 def search(
     model: Any, problem_at: Callable[[int], Problem], horizon: float, pieces: int, highest: float
 ) -> xr.Dataset:
-    """Return the best schedule and the best constant rate, each with E_g by the usual solver.
+    """Return the optimal schedule and constant rate, each with its E_g from `Problem.solve`.
 
     ``problem_at`` takes a level of accuracy, from 0 on.
     """
@@ -108,7 +108,7 @@ def _log_error(integrator: Integrator, rates: Array) -> float:
 
 
 def _best_multiple(integrator: Integrator, shape: Array, highest: float) -> tuple[float, float]:
-    """Scan the multiples of a schedule. Return the lowest ln E_g, and the factor that gives it.
+    """Return the lowest ln E_g among multiples of the schedule ``shape``, and that multiple.
 
     The scan starts at 0.3/horizon, and goes down while that helps. It then goes up until six
     factors in a row give 30 times the best E_g, since large rates are the slowest to integrate.
@@ -159,7 +159,10 @@ def _guesses(integrator: Integrator, constant: float, highest: float) -> Iterato
 def _best_schedule(
     integrator: Integrator, guesses: Iterable[Array], highest: float
 ) -> tuple[Array, Point]:
-    """Minimise from each guess in `ROUNDS`. Drop those that fall behind, as they can be slow."""
+    """Return the best rates and their `Point`, minimising from each guess in `ROUNDS`.
+
+    After each round, guesses with a much higher E_g are dropped, since they can be slow.
+    """
     candidates = [(Objective(integrator, (g.mean() or highest) / 10, highest), g) for g in guesses]
     for slope, trials, margin in ROUNDS:
         results, failure = [], IntegrationFailed()

@@ -49,7 +49,7 @@ def hebb(model: Perceptron) -> Law:
 
 
 def hebb_on_clusters(model: Perceptron) -> Law:
-    """J aligns with G B + H C, for the teacher B and the clusters' axis C. E_g may stay finite."""
+    """Return the Hebb rule's `Law` on clusters, where J aligns with G B + H C. E_g may stay > 0."""
     clusters = model.clusters or NO_CLUSTERS
     b = clusters.separation * clusters.alignment
     G, H = 2 * phi(b), clusters.separation * math.erf(b / math.sqrt(2))
@@ -78,7 +78,10 @@ def annealed_perceptron(model: Perceptron) -> Law:
 
 
 def annealed_adatron(model: Perceptron) -> Law:
-    """Under weight noise d(theta^2)/dt = -2 eta w theta^2 + eta^2 M, here with eta = c/t^power."""
+    """Return the `Law` of AdaTron under weight noise, with the rate eta = c/t^power.
+
+    It follows from d(theta^2)/dt = -2 eta w theta^2 + eta^2 M.
+    """
     eta, omega, noise = cast(PowerLaw, model.eta), model.teacher.signal, model.teacher.noise
     c, w = eta.initial * eta.timescale**eta.power, omega * noise / math.pi
     M = (math.atan2(noise, omega) - omega * noise) / math.pi
@@ -94,7 +97,7 @@ def cutoff(model: Perceptron) -> Law:
 
 
 def optimal_output_noise(model: Perceptron) -> Law:
-    """An adaptive rule's estimate converges to the true noise level, which is used in its place."""
+    """Return the optimal rule's `Law` under output noise. An adaptive one finds the true level."""
     flip = model.teacher.flip_at(0)
     assumed, k = flip if model.adaptive else model.assumed_flip(0), 1 - 2 * flip
     if assumed in (0, 1) and assumed != flip:

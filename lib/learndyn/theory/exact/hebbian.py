@@ -44,7 +44,7 @@ ROUNDING = 1e-11
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and any densities, each with an error estimate."""
+    """Return the overlaps, E_g, E_p, E_tr and any densities, each with its numerical error."""
     timeline, drive_error = model.timeline.fitted(options.t[-1]), tau_error(model)
     best = perturbed = _solution(model, timeline, options)
     if drive_error or timeline.perturbed() != timeline:
@@ -96,7 +96,7 @@ def _reuses_examples(model: Perceptron, student: HebbState) -> bool:
 
 
 def _field_bound(model: Perceptron, student: HebbState, deviation: float) -> float:
-    """Bound |a Gaussian| + Delta2 by Bernstein's inequality, except with probability 1e-15."""
+    """Return a bound on |a Gaussian| + Delta2 that fails with probability 1e-15 (Bernstein)."""
     reach = SPECTRUM_WIDTH * deviation
     if _reuses_examples(model, student):
         reach += student.a / model.alpha + SPECTRUM_WIDTH * math.sqrt(student.b / model.alpha)
@@ -107,7 +107,7 @@ def _field_bound(model: Perceptron, student: HebbState, deviation: float) -> flo
 def _in_blocks(
     function: Callable[[Array], NDArray[np.generic]], values: Array, width: int
 ) -> Array:
-    """Apply a function that makes ``width`` numbers from each value, in bounded memory."""
+    """Return ``function(values)``, computed in blocks, as it needs ``width`` numbers per value."""
     blocks = np.array_split(values, 1 + values.size * width // 1_000_000)
     return np.concatenate([function(block) for block in blocks])
 
@@ -185,7 +185,7 @@ def _training_error(model: Perceptron, student: HebbState) -> float:
 def _densities(model: Perceptron, student: HebbState, x: Array) -> Array:
     """Return P(x) and the density of the aligned field x T, in shape (2, len(x)).
 
-    For an odd teacher the first is the even part of the second.
+    For an odd teacher P(x) is the even part of the aligned density.
     """
     length = math.hypot(student.R, student.S)
     if length == 0:

@@ -26,7 +26,7 @@ MAX_PANELS = 20_000
 
 @dataclass(frozen=True)
 class HebbState:
-    """A student at one time. Lengths are in units of exp(log_unit), so that none underflows."""
+    """A Hebbian student at one time. Lengths are in units of exp(log_unit), against underflow."""
 
     log_unit: float
     K: Array
@@ -96,7 +96,7 @@ def student_at(
 
 
 def with_all_intervals(timeline: Timeline, t: Array) -> Array:
-    """Add times to a search grid, so that it samples every smooth interval of the schedules."""
+    """Return the times t, with more added so that every interval between jumps is sampled."""
     intervals = [interval[:2] for interval in timeline.between_jumps(t[-1], t[0])]
     more = [np.linspace(since, until * (1 - 1e-14), 9) for since, until in intervals]
     return np.union1d(t, np.clip(more, t[0], t[-1])) if intervals[1:] else t

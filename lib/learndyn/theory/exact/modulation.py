@@ -10,7 +10,10 @@ from learndyn.numerics.perceptron.rules import compile_rule
 
 
 def run(model: Perceptron, u: tuple[float, ...], rho: float) -> xr.Dataset:
-    """Return F = f/sqrt(Q) at Q = Q0, or 1 if Q0 = 0, or rho^2 if the rule uses sqrt(Q) for rho."""
+    """Return the learning rule's F = f/sqrt(Q) at the aligned fields u = h/sqrt(Q).
+
+    Q is Q0; or 1 if Q0 = 0; or rho^2 if the learning rule uses sqrt(Q) for rho.
+    """
     rule = compile_rule(model)
     Q = rho * rho if model.rho_from_Q else model.Q0 or 1.0
     F = rule.scaled_values(np.array(u, float), Q, rho, model.assumed_flip(0))

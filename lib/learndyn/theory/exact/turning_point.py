@@ -31,7 +31,7 @@ def run(model: Perceptron, horizon: float) -> xr.Dataset:
 
 
 def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bool] | None:
-    """Return t* = ln(1 + gamma A/Z)/gamma, which exists if A Z > 0 and is a minimum if A > 0."""
+    """Return (t* = ln(1 + gamma A/Z)/gamma, whether it is a minimum), or None if A Z <= 0."""
     drive = hebbian_drive(model.teacher)
     A = 2 * drive * model.S0**2 - eta * model.R0
     Z = eta * ((gamma + 2 / model.alpha) * model.R0 - eta * drive)
@@ -41,7 +41,10 @@ def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bo
 
 
 def _search(model: Perceptron, timeline: Timeline, horizon: float) -> tuple[float, bool] | None:
-    """Find the first zero of dE_g/dt, whose sign is that of R (eta + 2a/alpha) - 2 <y T> V."""
+    """Return the first time at which dE_g/dt = 0 and whether it is a minimum, or None.
+
+    dE_g/dt has the sign of R (eta + 2a/alpha) - 2 <y T> V.
+    """
     drive, eta = hebbian_drive(model.teacher), timeline.eta
 
     def slope(t: float) -> float:

@@ -1,4 +1,7 @@
-"""The time steps and the number of sampled copies for the mean-field method, and their cost."""
+"""The time steps and sample sizes of the mean-field method, and their cost.
+
+A copy is one sample of a training example. A sweep is one solution from t = 0 to the end.
+"""
 
 import math
 from collections.abc import Iterator
@@ -26,7 +29,7 @@ MAX_MEMORY = 4e9
 
 
 class _RateRange(NamedTuple):
-    """An interval of time with one rule, and the lowest and highest (eta, gamma) in it."""
+    """An interval of time with one learning rule, and its lowest and highest (eta, gamma)."""
 
     since: float
     until: float
@@ -52,7 +55,7 @@ def _smooth_intervals(model: Perceptron, timeline: Timeline, end: float) -> Iter
 
 
 def _intervals(model: Perceptron, timeline: Timeline, end: float) -> list[tuple[_RateRange, float]]:
-    """Split time at each large jump. Return each interval with the change in its rates."""
+    """Return the intervals between large jumps, each with the relative change of its rates."""
     merged, intervals = list[_RateRange](), list(_smooth_intervals(model, timeline, end))
     peaks = [max(interval.high[i] for interval in intervals) for i in range(2)] if intervals else []
     for interval in intervals:
@@ -70,8 +73,8 @@ def _intervals(model: Perceptron, timeline: Timeline, end: float) -> list[tuple[
 class ClockSegment:
     """An interval without large jumps. Calling it converts a time t to clock time.
 
-    Learning is about equally fast throughout clock time. It advances with the rates at which the
-    student can change, and at first with ln(t + onset).
+    Learning is about equally fast throughout clock time. Clock time advances with the rates at
+    which the student can change, and at first with ln(t + onset).
     """
 
     model: Perceptron
@@ -121,7 +124,7 @@ class Clock:
 
     @classmethod
     def of(cls, model: Perceptron, t: tuple[float, ...], *, planning: bool = False) -> Self:
-        """Return the clock that resolves these times."""
+        """Return the `Clock` whose steps resolve the requested times t."""
         timeline, segments = model.timeline.fitted(t[-1], planning=planning), list[ClockSegment]()
         for (since, until, stage, _, (fastest, _)), change in _intervals(model, timeline, t[-1]):
             eta, gamma = (rate.from_jump(since) for rate in (timeline.eta, timeline.gamma))
@@ -150,7 +153,7 @@ class SweepSize:
 
 @dataclass(frozen=True)
 class Budget:
-    """The finest sweep of the first attempt, and how often its steps or copies may be doubled."""
+    """The size of the first attempt's finest sweep, and how often it may be doubled."""
 
     first: SweepSize
     visits: float
@@ -160,7 +163,7 @@ class Budget:
 
     @classmethod
     def of(cls, clock: Clock, tolerance: float) -> Self:
-        """Return the budget for a tolerance. Its steps can be halved twice."""
+        """Return the `Budget` for a tolerance. Its number of steps is a multiple of 4."""
         ratio = TOLERANCE / tolerance
         fineness, shares = math.sqrt(max(ratio, 0.5)), []
         for segment in clock.segments:
@@ -176,7 +179,7 @@ class Budget:
         return sum(self.cost(n + 1).memory <= MAX_MEMORY for n in range(DOUBLINGS))
 
     def cost(self, doublings: int) -> Cost:
-        """Return a bound on the cost after so many doublings, of either kind."""
+        """Return a bound on the cost after doubling the steps or the copies this many times."""
         factor, steps, copies = 2**doublings, self.first.steps, self.first.copies
         updates = min(steps, self.visits)
         return Cost(
@@ -194,7 +197,7 @@ def search_times(end: float) -> tuple[float, ...]:
 
 
 def cost(model: Perceptron, t: tuple[float, ...], tolerance: float, fields: int = 0) -> Cost:
-    """Bound the cost of a solution at these times, with densities at ``fields`` values of x."""
+    """Return a bound on the cost of a solution, with densities at ``fields`` values of x."""
     budget = Budget.of(Clock.of(model, t, planning=True), tolerance)
     bound, values = budget.cost(budget.doublings), len(t) * (8 + fields)
     return replace(bound, memory=bound.memory + 1000 * values + 2000 * fields, output=2 * values)

@@ -21,7 +21,7 @@ NAMES = "E_g_min", "t_min", "E_g_min_error", "t_min_error"
 
 
 def run(model: Perceptron, t: tuple[float, ...], tolerance: float, seed: int) -> xr.Dataset:
-    """Return ``E_g_min`` and ``t_min``, with their errors."""
+    """Return ``E_g_min`` and ``t_min``, with their numerical errors; NaN if there is no minimum."""
     attributes, times = overlap_in_use(model), search_times(t[-1])
     exact = model.rule.name == "hebb"
     result = _exact(model, times) if exact else _sampled(model, times, tolerance, seed)

@@ -1,4 +1,4 @@
-"""Any rule on a fixed training set, by dynamical mean-field theory.
+"""Any learning rule on a fixed training set, by dynamical mean-field theory.
 
 `sweep` solves the equations by sampling, and `refinement` takes their limit and bounds its error.
 """
@@ -36,7 +36,7 @@ MIN_DRAWS = 10
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and any densities, each with an error estimate."""
+    """Return the overlaps, E_g, E_p, E_tr and any densities, each with its numerical error."""
     attributes: dict[str, Any] = overlap_in_use(model)
     t, x = np.array(options.t), np.array(options.x or ())
     timeline = model.timeline.fitted(t[-1])
@@ -64,7 +64,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
 
 
 def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> None:
-    """Check the limits again, since planning could not evaluate a rate written in Python."""
+    """Raise SolverError if the cost exceeds the limits, now that Python rates can be evaluated."""
     needed, planned = budget.cost(0), cost(model, options.t, options.tolerance)
     defaults = Limits()
     if needed.operations > max(planned.operations, defaults.operations) or (
@@ -79,7 +79,7 @@ def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> No
 def _check_sampled(
     model: Perceptron, t: Array, values: Values, size: SweepSize, tolerance: float
 ) -> None:
-    """Refuse a user's rule that acts through fields so rare that no copy may have drawn one."""
+    """Raise RuleError if a user's learning rule acts mainly on fields too rare to be sampled."""
     chance = MIN_DRAWS / (size.copies * size.steps)
     total_rate = float(model.timeline.fitted(t[-1]).eta.integral(0, t[-1]))
     for stage, within in stages_at(model, t):

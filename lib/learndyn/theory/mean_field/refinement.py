@@ -30,13 +30,16 @@ DEVIATIONS = 3.5
 ALLOWANCE = {"E_g": 1, "E_p": 1, "E_tr": 1, "log_Q": 5}
 """The quantities that the tolerance applies to, and the multiple of it that each may have."""
 GAP_PER_ERROR = dict.fromkeys(("density", "aligned_density"), math.sqrt(2) - 1)
-"""Two extrapolations differ by 2^p - 1 times an error of order step^p. Most results have p = 2, and
-are divided by 2, not 3, for a margin. A step rounds off a cusp of a density, so p = 1/2 there."""
+"""The difference of two extrapolations, divided by their error. It is 2^p - 1 at order step^p.
+
+Most results have p = 2, and are divided by 2, not 3, for a margin. A time step rounds off a cusp of
+a density, so p = 1/2 there.
+"""
 
 
 @dataclass(frozen=True)
 class Extrapolation:
-    """Quantities in the limit of small steps, with their errors from stepping and from sampling."""
+    """Results extrapolated to a time step of 0, with their errors from stepping and sampling."""
 
     values: Values
     stepping: Values
@@ -54,7 +57,7 @@ def _extrapolate(fine: Values, coarse: Values) -> Values:
 def estimate(
     sweep: Callable[[SweepSize, int], Values], derive: Callable[[Values], Values], size: SweepSize
 ) -> Extrapolation:
-    """Extrapolate the results of ``sweep``, and turn them into quantities with ``derive``."""
+    """Return the `Extrapolation` of ``derive(sweep(size, number))`` to a time step of 0."""
     fine, middle, coarse = (sweep(replace(size, steps=size.steps // k), 0) for k in (1, 2, 4))
     small = replace(size, copies=size.copies // SIZE_RATIO)
     probes = [derive(sweep(small, number)) for number in range(SMALL_SWEEPS)]
@@ -76,7 +79,7 @@ def converge(
     budget: Budget,
     tolerance: float,
 ) -> Extrapolation:
-    """Double the steps or the copies until the tolerance is met, or warn that it was not."""
+    """Return an `Extrapolation`, doubling steps or copies to meet the tolerance; else warn."""
     sweep, size = functools.cache(sweep), budget.first
     for left in range(budget.doublings, -1, -1):
         result = estimate(sweep, derive, size)

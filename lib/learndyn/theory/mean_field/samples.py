@@ -37,7 +37,7 @@ _REORDER = {"reassoc", "contract"}
 
 
 def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator) -> Array:
-    """Draw increasing aligned fields u = y T, one from each of ``count`` equally likely strata."""
+    """Return increasing aligned fields u = y T, one from each of ``count`` equal quantiles."""
     d = min(teacher.wedge, 9)
     edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
     if teacher.tau:
@@ -56,10 +56,11 @@ def mean_labels(teacher: Teacher, u: Array) -> Array:
 
 
 def lattice(h: Array, generator: np.random.Generator) -> Points:
-    """Draw a uniform number for each copy, spread evenly over any copies with similar fields.
+    """Return a uniform draw for each copy, spread evenly over any copies with similar fields.
 
     The copy of rank n gets frac(n stride + shift). A continued fraction of small terms makes a good
-    stride. It is drawn anew each time, or copies that keep their ranks would get correlated draws.
+    stride. The stride is drawn anew each time, or copies that keep their ranks would get correlated
+    draws.
     """
     stride = 0.0
     for term in generator.integers(1, 4, 24).tolist():
@@ -72,9 +73,10 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
 
 @kernel()
 def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
-    """Rank by a counting sort: by h into groups of similar size, and within a group by u.
+    """Set ``points`` to rank x stride + shift, ranking by groups of similar h and then by u.
 
-    The cells are logarithmic, since fields can pile up at 0. They are read off the bits of a float.
+    The ranks come from a counting sort. Its cells are logarithmic, since fields can pile up at 0.
+    They are read off the bits of a float.
     """
     scale, smallest = (2.0**OCTAVES - 2) / (largest + 1e-200), np.float32(1).view(np.int32) >> 17
     side = 64 * OCTAVES + 1
@@ -101,14 +103,14 @@ def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) 
 
 @kernel()
 def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> None:
-    """Turn the points into Gaussians, store them in ``codes``, and add a multiple to the fields."""
+    """Store each point's Gaussian quantile in ``codes``, and add ``deviation`` times it to h."""
     for n in range(len(h)):
         codes[n] = QUANTILES[points[n] >> 16]
         h[n] += deviation * UNIT * codes[n]
 
 
 class Visits(NamedTuple):
-    """The visits to an example in one step of time."""
+    """How often one example is drawn for training (visited) in a time step, and with what rule."""
 
     eta: float
     chances: Array
@@ -116,7 +118,7 @@ class Visits(NamedTuple):
     averaged: bool
     """Whether moments use the average over the number of visits, or the drawn number."""
     rule_inputs: tuple[float, float, float, float]
-    """The Q, rho, s and Lambda that are passed to the rule."""
+    """The Q, rho, s and Lambda that are passed to the learning rule."""
     params: Constants
 
 
@@ -124,10 +126,11 @@ class Visits(NamedTuple):
 def visit(
     rule: Modulation, visits: Visits, points: Points, h: Array, drawn: Array, mean: Array
 ) -> tuple[float, float]:
-    """Visit each copy a random number of times, each visit updating the field that the last left.
+    """Apply the learning rule to each copy a random number of times, each on the updated field.
 
-    The total update goes into ``drawn``. ``mean`` gets its expectation if ``averaged``, or else the
-    same. Return the mean square update in that sense, and a field at which the rule failed, or NaN.
+    ``drawn`` receives the total update. ``mean`` receives its expectation if ``visits.averaged``,
+    and otherwise equals ``drawn``. Return the mean square update, averaged in the same way; and a
+    field at which the learning rule was not finite, or NaN if there was none.
     """
     eta, chances, averaged, (Q, rho, s, Lambda), params = visits
     square = 0.0

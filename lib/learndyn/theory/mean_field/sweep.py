@@ -68,7 +68,7 @@ class SweepStep(NamedTuple):
 
 
 class Population:
-    """The copies, their histories, and the student that they represent."""
+    """The sampled copies of a training example, their histories, and the student's overlaps."""
 
     rule: CompiledRule
 
@@ -127,7 +127,7 @@ class Population:
         samples.add_gaussians(points, deviation, self.z[self.step], self.h)
 
     def _rule_inputs(self) -> tuple[float, float, float, float]:
-        """Return the Q, rho, s and Lambda that are passed to the rule."""
+        """Return the Q, rho, s and Lambda that are passed to the learning rule."""
         model, length = self.model, self.length
         Q = length * length
         rho, s = (self.R / length, self.S / length) if length else (0.0, 1.0)
@@ -155,7 +155,7 @@ class Population:
         return square
 
     def _react(self, square: float) -> float:
-        """Add the terms from earlier steps to the fields. Return the deviation of the new one."""
+        """Add the terms of earlier steps to h. Return the new Gaussian's standard deviation."""
         i, alpha, g = self.step, self.model.alpha, self.mean
         updates, z = (self.starts[: i + 1], self.copy_indices, self.sizes), self.z[: i + 1]
         row = self._overlaps(g)
@@ -196,7 +196,7 @@ class Population:
         self.h += self.drawn
 
     def training_error(self) -> float:
-        """As in a simulation, a field that is 0 but for rounding is no error."""
+        """Return the fraction of copies with h < 0. A field within rounding of 0 does not count."""
         return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
 
     def density(self, x: Array, finest: float) -> Array:
@@ -233,7 +233,7 @@ class Population:
 
 @dataclass(frozen=True, eq=False)
 class Sweeper:
-    """Solves one model with any size of sweep, and gives the results at the same positive times."""
+    """Runs sweeps of any size for one model, and interpolates each to the same positive times."""
 
     clock: Clock
     shares: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""The committee's ordinary differential equations: `rhs`, its state and its parameters.
+"""The committee's ordinary differential equations: `rhs`, its variables and its parameters.
 
 Sizes: K student units; M teacher units in each task; n = K + M x tasks vectors in all, students
 first. A band is a subspace of the inputs in which their covariance has a single eigenvalue.
@@ -66,7 +66,7 @@ class Layout(NamedTuple):
 
 
 class Coefficients(NamedTuple):
-    """The numbers in the equations at one time. Most are the keys of `Committee`."""
+    """The numbers in the equations at one time. Most are named after keys of `Committee`."""
 
     eigenvalues: Array
     """(bands,): lambda_j."""
@@ -91,7 +91,7 @@ class Coefficients(NamedTuple):
 
     @classmethod
     def of(cls, model: Committee, Q: Array) -> "Coefficients":
-        """Return those of a stage whose students start with the overlaps Q. All rates are 0."""
+        """Return the coefficients of a stage that starts with the overlaps Q, with all rates 0."""
         return cls(
             eigenvalues=np.array(model.bands.values, dtype=float),
             band_fractions=np.array(model.bands.fractions, dtype=float),
@@ -122,7 +122,7 @@ class OdeParameters(NamedTuple):
 
     values: Coefficients
     schedules: Mapping[str, Callable[[float], Any]]
-    """Functions of t, each of which overrides the field of ``values`` with its name."""
+    """Functions of t. Each replaces the attribute of ``values`` that has the same name."""
     structure: Structure
 
     def at(self, t: float) -> Coefficients:
@@ -169,7 +169,7 @@ def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) 
 
 @kernel()
 def _rhs_in_closed_form(y: Array, p: Coefficients, structure: Any, result: Array) -> None:
-    """Do all of `rhs` in one compiled call. In a small network, calls cost more than the sums."""
+    """Write `rhs` into ``result`` in one compiled call, which avoids the overhead of several."""
     layout, g, optimiser, wanted = structure
     state = expand(y, layout)
     C, total = covariance(state, p), _zero_averages(state)
@@ -229,7 +229,7 @@ def _zero_averages(state: OdeState) -> Averages:
 
 @kernel(forceinline=True, _nrt=False)
 def _add_task(total: Averages, part: Averages, p: Coefficients, task: int) -> None:
-    """Add the averages of one task, times its probability."""
+    """Add the averages of one teacher task, times its probability, to ``total``."""
     K, M, probability = len(total.B), len(p.teacher_bias), p.task_probabilities[task]
     for i in range(K):
         total.G[task % len(total.G), i] += probability * part.G[i]

@@ -1,4 +1,4 @@
-"""Estimating the error of a result by comparing it with controls: less accurate results."""
+"""Estimating a result's numerical error from controls: less accurate results of the same kind."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -14,14 +14,14 @@ from learndyn.numerics.quadrature.resolution import Rule
 
 
 class Result(NamedTuple):
-    """The variables that a method computed, and what is needed to estimate their errors."""
+    """The variables that a solver computed, and what is needed to estimate their accuracy."""
 
     data: xr.Dataset
     C: Array
     bias: Array
-    """With C, the states that were visited. A finer quadrature rule must cover them."""
+    """With C, the biases and covariances that occurred, which a finer quadrature must cover."""
     warning: str = ""
-    """Shown only if this becomes the final result."""
+    """A warning to issue only if this result is the one returned to the user."""
     floor: float = 0.0
     """The smallest error to report for a variable, relative to its scale."""
     scales: Mapping[str, Array] = {}
@@ -37,7 +37,7 @@ def _scale(result: Result, name: str) -> Array | float:
 
 
 def _gaps(result: Result, controls: Sequence[Result], names: Sequence[str]) -> dict[str, Array]:
-    """Return the error that the controls suggest for each named variable that the result has."""
+    """Return the numerical error of each named variable, estimated from the controls."""
     gaps = {}
     for name in (name for name in names if name in result.data):
         values = result.data[name].values
@@ -54,7 +54,7 @@ def _gaps(result: Result, controls: Sequence[Result], names: Sequence[str]) -> d
 
 
 def relative_error(result: Result, controls: Sequence[Result], names: Sequence[str]) -> float:
-    """Return the worst error of these variables, each relative to its largest value."""
+    """Return the largest numerical error of these variables, each relative to its largest value."""
     worst = 0.0
     for name, gap in _gaps(result, controls, names).items():
         scale, largest = _scale(result, name), _largest(result.data[name].values)
@@ -68,7 +68,7 @@ def relative_error(result: Result, controls: Sequence[Result], names: Sequence[s
 def with_errors(
     result: Result, controls: Sequence[Result], names: Sequence[str], unresolved: float = 0.0
 ) -> xr.Dataset:
-    """Show the result's warning, and return its data with ``NAME_error`` for each name.
+    """Issue the result's warning, and return its data with ``NAME_error`` for each name.
 
     ``unresolved`` is a further relative error, which the controls share and so cannot reveal.
     """
@@ -86,7 +86,10 @@ def by_quadrature(
     names: Sequence[str],
     tolerance: float | None = None,
 ) -> xr.Dataset:
-    """Refine the rule until the named variables converge, and add ``NAME_error`` for each."""
+    """Return the dataset of ``compute``, with the quadrature refined until ``names`` converge.
+
+    Each of those variables gains a ``NAME_error``. Warn if the tolerance is not reached.
+    """
     refined = refinement.refine(
         model,
         compute,
@@ -105,9 +108,10 @@ def by_quadrature(
 
 
 def evaluate(model: Committee, compute: Callable[[Rule | None], Result], names: str) -> xr.Dataset:
-    """Compute with the closed forms if the model has them, and else by quadrature.
+    """Return the dataset of ``compute``: by closed forms if there are any, else by quadrature.
 
-    ``names`` is separated by spaces. In closed form, only the variables in ``scales`` get an error.
+    ``names`` is separated by spaces. In closed form, only the variables in ``scales`` get a
+    ``NAME_error``.
     """
     if not model.has_closed_forms:
         return by_quadrature(model, compute, names.split())

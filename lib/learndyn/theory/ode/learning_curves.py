@@ -25,9 +25,9 @@ from learndyn.theory.ode.system import OdeSystem
 
 VARIABLES = "E_g", "E_p", "E_tr", "E_task", "Q", "R", "w", "bias"
 DEFAULT_TOLERANCE = 4e-3
-"""For the closed forms: a larger relative error would be visible in a figure."""
+"""The relative error allowed with closed forms. A larger one would be visible in a figure."""
 MAX_FACTOR = 100.0
-"""The most by which `tolerance` loosens a step. More would lose tiny perturbations."""
+"""The largest factor by which `tolerance` loosens the ODE solver. More loses tiny perturbations."""
 FLOOR = 5
 """The smallest error that is reported, in units of the tolerance of one step."""
 CHUNK = 1 << 20
@@ -35,7 +35,7 @@ CHUNK = 1 << 20
 
 
 def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
-    """Return the errors and the overlaps at each time, with error estimates, by closed forms."""
+    """Return E_g, E_p and the overlaps at each time, with error estimates, by closed forms."""
     odes, t = OdeSystem.stages(model, _start(model, options)), np.union1d(0, options.t)
     if message := symmetric_starts.symmetry_warning(odes):
         warnings.warn(message, stacklevel=2)
@@ -117,7 +117,7 @@ def _solve(
     chunk = max(CHUNK // first.state(first.start).c.size, 1)
 
     def solutions() -> Iterator[tuple[OdeSystem, int, Array]]:
-        """Yield y, (times, entries), for a few times each, after its system and its index in t."""
+        """Yield (system, index of the first time in t, y) in chunks. y is (times, entries)."""
         nonlocal warning
         if done := int(times.searchsorted(0, side="right")):
             yield first, 0, np.tile(first.start, (done, 1))

@@ -27,24 +27,27 @@ from learndyn.theory.ode.system import OdeSystem
 
 MAX_STEPS_PER_TIME = 10_000
 MAGNIFIED, MAX_LINEAR = 1e-9, 1e-5
-"""A smaller perturbation is magnified to the first, until it has grown to the second. Both are
-relative to the units' lengths. They grow with the tolerance, so a control tests them too."""
+"""A perturbation below MAGNIFIED is scaled up to that size, until it grows to MAX_LINEAR.
+
+Both are relative to the units' lengths. They grow with the tolerance, so that the error estimate
+covers them too.
+"""
 SHORT_UNIT = 1e-6
 SMALL_CHANGE = 1e-4
 """If a step changes no overlap by more than this, its length is limited only by stability."""
 CONTROL_FACTOR = 30
-"""The ratio of the tolerances of a control and of the solution whose error it bounds."""
+"""How much looser the tolerance is in a control, the second solution for an error estimate."""
 
 
 class Step(NamedTuple):
-    """One step of the solver, from the time ``start`` to ``t``. It is valid until the next."""
+    """One step of the ODE solver from ``start`` to ``t``. It is invalid after the next step."""
 
     ode: OdeSystem
     start: float
     t: float
     y: Array
     interpolate: Callable[[Any], Array]
-    """Gives y at a time within the step, or (entries, times) at an array of times."""
+    """Returns y at a time within the step, or (entries, times) at an array of times."""
 
 
 def tolerance(odes: list[OdeSystem], end: float) -> float:
@@ -56,10 +59,11 @@ def tolerance(odes: list[OdeSystem], end: float) -> float:
 def steps(
     odes: list[OdeSystem], end: float, factor: float = 1.0, control: bool = False
 ) -> Iterator[tuple[Step, float]]:
-    """Yield each step through all stages, and the student's size after it, over its usual size.
+    """Yield each ODE step of all stages, with `divergence.size` divided by `usual_size`.
 
-    ``factor`` multiplies the tolerance. A ``control`` is less accurate still, and starts a rounding
-    error away, so that its difference from the first solution bounds the error of that.
+    ``factor`` multiplies the tolerance. With ``control``, the tolerance is looser still and the
+    start is shifted by a rounding error. The difference from the ordinary solution then bounds that
+    solution's error.
     """
     usual = max(divergence.usual_size(ode.model) for ode in odes)
     with closing(Progress(end, " time units", "solving")) as progress:
@@ -84,7 +88,7 @@ def _smooth_intervals(odes: list[OdeSystem], end: float) -> Iterator[tuple[OdeSy
 
 
 def _all_steps(odes: list[OdeSystem], end: float, factor: float, control: bool) -> Iterator[Step]:
-    """Yield the steps: of the pair of solutions while a perturbation is tiny, and then of one."""
+    """Yield the ODE steps. While a perturbation is tiny, each interpolates two solutions."""
     t, previous = 0.0, odes[0]
     y, implicit = previous.start, stiff.is_suitable(odes, end)
     coarseness = (previous.averager.tolerance * factor / ClosedForms.tolerance) ** 0.25
@@ -116,10 +120,11 @@ def _all_steps(odes: list[OdeSystem], end: float, factor: float, control: bool) 
 def _advance(
     ode: OdeSystem, t: float, rows: Array, end: float, factor: float, control: bool, implicit: bool
 ) -> Iterator[Step]:
-    """Integrate the one or two states in ``rows`` as a single vector, from t to ``end``.
+    """Yield the ODE steps from t to ``end`` of one or two vectors y, the rows of ``rows``.
 
     The absolute tolerances are relative to the units' lengths, and the solver restarts whenever
-    those have changed much. So a student of length 1e-15 is solved as accurately as one of 1.
+    those have changed much. So a student of length 1e-15 is solved as accurately as one of length
+    1.
     """
 
     def both(t: float, pair: Array) -> Array:

@@ -39,7 +39,7 @@ def is_suitable(odes: list[OdeSystem], end: float) -> bool:
 def solver(
     ode: OdeSystem, t: float, y: Array, end: float, tolerance: float, scales: Array
 ) -> integrate.OdeSolver:
-    """Return a solver for y, whose natural sizes are ``scales``, followed by the rows of C."""
+    """Return a BDF solver whose unknowns are y, with the sizes ``scales``, and the rows of C."""
     (bands, n, _, K), _, sign, source, entries = layout = ode.layout
     count, h, pairs = len(y), 1e-7, np.triu_indices(K, m=n)
     band, position = np.where(entries < bands * n * n, np.divmod(entries, n * n), -1)

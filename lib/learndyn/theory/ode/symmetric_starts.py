@@ -11,7 +11,7 @@ from learndyn.theory.ode.system import OdeSystem
 
 
 def symmetry_warning(odes: list[OdeSystem]) -> str:
-    """Return a warning if a symmetry of the start survives every phase."""
+    """Return a warning's text if a symmetry of the start survives all phases; else an empty one."""
     training = [ode for ode in odes if ode.model.timeline.eta]
     if not training or properties_of(training[0].model).linear:
         return ""
@@ -30,7 +30,7 @@ def symmetry_warning(odes: list[OdeSystem]) -> str:
 
 
 def zero_overlap_warning(model: Committee, history: History) -> str:
-    """Return a warning if R stayed at 0, as it does for an even activation from R = 0."""
+    """Return a warning's text if R stayed at 0, as for an even activation; else an empty string."""
     _, R, w, _ = history.overlaps
     if history.t[-1] and model.timeline.eta and w.any() and np.abs(R).max() < 1e-14:
         return (

@@ -3,8 +3,8 @@
 Solving for one number in each such class preserves a symmetry exactly. Otherwise rounding or
 quadrature error would break it, and end a plateau at an arbitrary time.
 
-The classes cover the flat state z, followed by the teacher's -v and biases, since a symmetry
-permutes those too.
+The classes cover the entries of z = `OdeState.flat`, followed by the teacher's -v and biases, since
+a symmetry permutes those too.
 """
 
 from typing import NamedTuple
@@ -40,7 +40,7 @@ def _kinds(model: Committee, state: OdeState) -> Indices:
 
 
 def trivial(model: Committee, state: OdeState) -> Symmetry:
-    """Return only the equalities c_jab = c_jba."""
+    """Return the `Symmetry` that has only the equalities c_jab = c_jba."""
     classes = np.arange(len(_kinds(model, state)))
     c = classes[: state.c.size].reshape(state.c.shape)
     c[...] = np.minimum(c, c.swapaxes(1, 2))
@@ -48,7 +48,7 @@ def trivial(model: Committee, state: OdeState) -> Symmetry:
 
 
 def _split(classes: Indices, values: Array, tolerance: float = 0) -> Indices:
-    """Split each class wherever its sorted values differ by more than the tolerance."""
+    """Return the classes, split wherever their sorted values differ by more than the tolerance."""
     order = np.lexsort((values, classes))
     gaps = (np.diff(classes[order]) != 0) | (np.diff(values[order]) > tolerance)
     result = np.empty_like(classes)
@@ -64,7 +64,7 @@ def _has_sign_symmetry(model: Committee) -> bool:
 
 
 def of_state(model: Committee, state: OdeState) -> Symmetry:
-    """Group the entries of one kind and one band that have equal values in this state."""
+    """Return the `Symmetry` that groups equal entries of the same kind and spectral band."""
     teacher = np.negative(model.teacher_weights), np.zeros(model.M) + model.teacher_bias
     values = np.concatenate([state.flat(), *teacher])
     band = np.minimum(np.arange(len(values)) // state.c[0].size, len(state.c))
@@ -75,10 +75,11 @@ def of_state(model: Committee, state: OdeState) -> Symmetry:
 
 
 def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry:
-    """Split the classes until all entries of each have the same derivative at a random point.
+    """Return the part of a symmetry that the equations preserve.
 
-    The derivative is that of a cheaper model with the same symmetries: erf units, plain descent and
-    the square loss. In it, a bias is added to its unit's output weight, and a target is replaced by
+    Classes are split until all entries of each have the same derivative at a random point. The
+    derivative is that of a cheaper model with the same symmetries: erf units, plain descent and the
+    square loss. In it, a bias is added to its unit's output weight, and a target is replaced by
     teacher units with distinct weights. Only the shapes of ``state`` are used.
     """
     (classes, sign, signed), kinds, size = symmetry, _kinds(model, state), len(state.flat())

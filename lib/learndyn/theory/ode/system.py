@@ -1,4 +1,4 @@
-"""The equations of one stage of a model, with the operations on states that solvers need."""
+"""A committee's ODEs for one stage of a model, with the operations that solvers need."""
 
 import copy
 from typing import Any, Self
@@ -19,7 +19,7 @@ from learndyn.theory.ode import equations, symmetry
 from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
 
 SMALLEST_SCALE = 1e-100
-"""The product of three smaller overlaps would underflow."""
+"""The lower bound on `scales`, since the product of three smaller overlaps would underflow."""
 
 
 def _scheduled(parameters: OdeParameters, timeline: Timeline) -> OdeParameters:
@@ -98,7 +98,7 @@ class OdeSystem:
         return state.flat()[self.layout.entries]
 
     def converted(self, previous: "OdeSystem", y: Array) -> Array:
-        """Convert y from the layout of the previous stage to that of this one."""
+        """Return y converted from the `Layout` of the previous stage to that of this stage."""
         return previous._flat(y)[..., self.layout.entries]
 
     def losses(self, y: Array) -> Losses:

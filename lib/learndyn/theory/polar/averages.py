@@ -1,7 +1,8 @@
-"""Averages of any rule over the fields of a new example.
+"""Averages of any learning rule over the fields of a new example.
 
-Let u = x T/sqrt(Q). In the cluster at +C (by symmetry the other adds nothing new) x/sqrt(Q) has the
-mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset and the spread s, so
+Let u = x T/sqrt(Q). In the cluster at +C (the cluster at -C gives the same by symmetry) x/sqrt(Q)
+has the mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset and the
+spread s, so
 
     p(u) = sum_T phi(u - T a) P(y_T),
 
@@ -9,7 +10,7 @@ where P is the probability of a positive label. q(u) is the same sum weighted by
 has the derivative of P in its place.
 
 Panels are halved until their highest Chebyshev coefficients vanish, and they include their ends, so
-no single jump is missed. For a user's rule, `narrow_features` chooses the first panels.
+no single jump is missed. For a user's learning rule, `narrow_features` chooses the first panels.
 """
 
 import math
@@ -45,7 +46,7 @@ ROWS = np.vstack([_means @ _to_coefficients, _to_coefficients[-3:]])
 
 
 class FieldDistribution(NamedTuple):
-    """The parameters of the fields' distribution, and the inputs of the rule."""
+    """The parameters of the fields' distribution, and the inputs of the learning rule."""
 
     rho: float
     a: float
@@ -60,7 +61,7 @@ class FieldDistribution(NamedTuple):
 
 @helper
 def _weights(fields: FieldDistribution, u: float) -> tuple[float, float, float]:
-    """Return p, q and g."""
+    """Return the densities p(u), q(u) and g(u) that the module's docstring defines."""
     p = q = g = 0.0
     for T in (1.0, -1.0):
         P, slope = chance(fields.noise, fields.rho * u + T * fields.offset, fields.s)
@@ -107,7 +108,7 @@ def _integrate(
 ) -> float:
     """Sum over the panels into ``totals``, (3, 4), which `integrals` returns.
 
-    Return NaN on success, infinity if there is no convergence, or a u where the rule failed.
+    Return NaN on success, infinity if there is no convergence, or a u where f is not finite.
     """
     sums, size = np.empty((len(ROWS), TERMS + 1)), np.zeros(TERMS + 1)
     first = np.empty((len(edges) - 1, len(ROWS), TERMS + 1))
@@ -146,7 +147,7 @@ def _integrate(
 
 
 def _edges(fields: FieldDistribution, density: float, extra: ArrayLike) -> Array:
-    """Return panels that shrink towards u = 0 and bracket each sharp change of the teacher."""
+    """Return panel edges in u, dense near 0 and around each sharp change of the teacher's label."""
     reach, noise = abs(fields.a) + MAX_U, fields.noise
     sigma_p = math.hypot(noise.omega * fields.s, noise.blur)  # the noisy field's spread, given u
     smallest = min(sigma_p, fields.rule_s or 1) / 8

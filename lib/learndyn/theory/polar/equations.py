@@ -1,6 +1,6 @@
-"""The equations of motion of a perceptron on fresh examples, for any rule.
+"""The equations of motion of a perceptron on fresh examples, for any learning rule.
 
-The state is chosen to stay accurate from t = 0 to t = 1e6 and beyond:
+The state vector is chosen to stay accurate from t = 0 to t = 1e6 and beyond:
 
     w = artanh(rho),   ln Q,   the estimate Lambda,   lean,
 
@@ -32,7 +32,7 @@ W, LOG_Q, LAMBDA, LEAN = range(4)
 
 
 class PolarOde:
-    """The right-hand side, within the smooth interval of the timeline that begins at ``since``."""
+    """The perceptron's ODEs as f(t, state), from the time ``since`` up to the next jump."""
 
     def __init__(self, model: Perceptron) -> None:
         self.full_model, self.clusters = model, model.clusters or NO_CLUSTERS
@@ -40,7 +40,7 @@ class PolarOde:
         self._features: dict[int, NarrowFeatures] = {}
         self.since, self.timeline = 0.0, model.timeline
         self.teacher_error: float | None = None
-        """If set, the averages are perturbed by their errors. This is the error of tau's table."""
+        """The error of the fit to tau. Unless None, averages are shifted by their error bounds."""
 
     @property
     def since(self) -> float:
@@ -59,7 +59,7 @@ class PolarOde:
         self._noise = noise_of(self.model.teacher, self.model.teacher.flip_at(t), aligned=True)
 
     def students(self, t: Array, states: Array, model: Perceptron | None = None) -> Students:
-        """Convert states, (4, times), to overlaps, for the full model or for one stage."""
+        """Return the overlaps for ODE state vectors, (4, times), of the full model or a stage."""
         rho, s = np.tanh(states[W]), 1 / np.cosh(states[W])
         d = rho * self.clusters.alignment + s * states[LEAN] * self.clusters.across
         return Students(model or self.full_model, t, rho, s, d, states[LOG_Q] / 2)

@@ -1,4 +1,4 @@
-"""The error estimates of the perceptron's deterministic solvers."""
+"""Estimates of the numerical error of the perceptron's solvers `hebbian` and `ode`."""
 
 import warnings
 
@@ -14,7 +14,7 @@ ROUNDING = 1e-12
 
 
 def tau_error(model: Perceptron) -> float:
-    """Return the largest error of an average over any of the model's tables of tau."""
+    """Return the largest `Tau.error` among the model's teachers, or 0 if none has a tau."""
     taus = [stage.teacher.tau for _, stage in model.stages]
     return max((table(tau).error for tau in taus if tau), default=0.0)
 
@@ -22,10 +22,10 @@ def tau_error(model: Perceptron) -> float:
 def with_errors(
     model: Perceptron, best: xr.Dataset, perturbed: xr.Dataset, relative: float
 ) -> xr.Dataset:
-    """Add the estimate ``NAME_error`` for each variable, and warn of an undefined density.
+    """Return ``best`` with a ``NAME_error`` for each variable. Warn of an undefined density.
 
     ``perturbed`` is a second solution, in which every approximation was deliberately made worse.
-    ``relative`` bounds the rounding error that the two may share.
+    ``relative`` bounds the rounding error that both solutions may share.
     """
     if "conditional_density" in best and best.conditional_density.isnull().any():
         warnings.warn("P(x | y, T) is a point mass while Q = R^2; it is given as NaN", stacklevel=3)

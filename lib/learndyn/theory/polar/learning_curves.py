@@ -1,4 +1,4 @@
-"""Learning curves on fresh examples for any rule, by integrating the equations of motion."""
+"""A perceptron's learning curves on fresh examples, by integrating its equations of motion."""
 
 import math
 from collections.abc import Callable
@@ -29,11 +29,11 @@ TOLERANCE, LOOSER = 1e-11, 100
 MAX_STEPS, RESTART = 50_000, 1000
 """LSODA restarts after RESTART steps, because past a jump it can keep a tiny step for ever."""
 USER_RULE_STEP = 0.05
-"""The longest step in ln t for a user's rule, which may act only while Q or rho is in a window."""
+"""The longest step in ln t for a user's learning rule, which may act only briefly."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
-    """Return the order parameters, the errors and any densities, each with an error estimate."""
+    """Return the overlaps, E_g, E_p, E_tr and any densities, each with its numerical error."""
     ode, timeline = PolarOde(model), model.timeline.fitted(options.t[-1])
     best = _solution(ode, timeline, options, TOLERANCE)
     ode.since, ode.teacher_error = 0.0, tau_error(model)
@@ -81,7 +81,7 @@ def _with_initial_jump(model: Perceptron, timeline: Timeline, t: Array) -> Timel
 
 
 def first_state(ode: PolarOde, t: Array) -> Array:
-    """Return the state with which learning begins, in the interval that ``ode`` is set to."""
+    """Return the initial state vector (w, ln Q, Lambda, lean), for learning from ``ode.since``."""
     model = ode.model
     state = np.array([0, 0, model.assumed_flip(ode.since), model.lean0], dtype=float)
     if model.Q0 > 0:
@@ -100,7 +100,7 @@ def first_state(ode: PolarOde, t: Array) -> Array:
 
 
 def _solve(ode: PolarOde, timeline: Timeline, t: Array, rtol: float) -> tuple[Array, float | None]:
-    """Return the states, (4, len(t)), and the time at which rho fell to 0 for good, or None.
+    """Return the state vectors, (4, len(t)), and the time at which rho fell to 0, or None.
 
     The solver restarts at each jump and each phase.
     """
@@ -130,11 +130,11 @@ def _solve(ode: PolarOde, timeline: Timeline, t: Array, rtol: float) -> tuple[Ar
 def _solve_interval(
     ode: PolarOde, state: Array, t: Array, rtol: float
 ) -> tuple[Array, float | None]:
-    """Return the states at times in one smooth interval, and when rho fell to 0, or None.
+    """Return the state vectors at times between two jumps, and when rho fell to 0, or None.
 
-    A student parallel to the teacher makes no mistakes. So it stays parallel while its rule learns
-    only from mistakes, unless the teacher drifts. The equations are singular there, so its angle is
-    fixed during that time.
+    A student parallel to the teacher makes no mistakes. So it stays parallel while its learning
+    rule learns only from mistakes, unless the teacher drifts. The equations are singular there, so
+    its angle is fixed during that time.
     """
     since, parallel = ode.since, np.empty((len(state), 0))
     if abs(state[W]) == ALIGNED and not (ode.model.drift or _acts_when_aligned(ode, state)):
@@ -153,7 +153,7 @@ def _solve_interval(
 
 
 def _acts_when_aligned(ode: PolarOde, state: Array) -> bool:
-    """Tell whether the mean square of the rule's step stays finite as the angle vanishes."""
+    """Tell whether the learning rule's mean square step stays above 0 as the angle vanishes."""
     near, nearer = (ode.terms([w, *state[W + 1 :]])[1] for w in (state[W], 3 * state[W]))
     return bool(nearer > 1e-9 * near)
 
@@ -170,7 +170,8 @@ def _integrate(
 ) -> tuple[Array, float | None, Array]:
     """Integrate in the logarithm of time, counted from the fastest scale at the start.
 
-    A fifth variable makes the solver slow down at each threshold of a user's rule in Q or rho.
+    A fifth variable makes the solver slow down at each threshold of a user's learning rule in Q or
+    rho.
 
     Returns:
         The states at the times before ``ends`` is true, (4, n); that time or None; the last state.
@@ -219,7 +220,7 @@ def _integrate(
 
 
 def _densities(students: Students, options: TheoryOptions) -> xr.Dataset:
-    """Return the densities of a fresh field: Gaussian in each cluster, and given y free of T."""
+    """Return P(x) and P(x | y, T) on fresh examples, which are Gaussian in each cluster."""
 
     def gaussian(x: xr.DataArray, deviation: xr.DataArray) -> xr.DataArray:
         return xr.ufuncs.exp(-((x / deviation) ** 2) / 2) / (deviation * math.sqrt(2 * math.pi))

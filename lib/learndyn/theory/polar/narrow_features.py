@@ -1,4 +1,4 @@
-"""Keeping the solvers from stepping over a narrow window or peak of a user's rule.
+"""Keeping the solvers from stepping over a narrow window or peak of a user's learning rule.
 
 A formula's breakpoints and peaks in h come from interval arithmetic. A Python function is sampled
 on a fine grid, and at the numbers in its code.
@@ -20,11 +20,11 @@ from learndyn.numerics.perceptron.teacher import Noise
 from learndyn.theory.polar.averages import MAX_U, TOLERANCE, FieldDistribution, integrals
 
 GRID = np.arange(-8, 8, 2.0**-10)
-"""Panels in u = h/sqrt(Q) for a rule in Python. Their probes are at most 1e-4 apart."""
+"""Panel edges in u = h/sqrt(Q) for a learning rule in Python. Samples are within 1e-4."""
 DENSITIES = 2, 8, 32, 128
 """The numbers of panels per doubling of u that are tried in turn."""
 COARSER = 0.3, 0.37, 0.45
-"""A density suffices if each of these fractions of it gives the correct integrals."""
+"""A number of panels suffices if each of these fractions of it gives the correct integrals."""
 CLOSEST = 1e-7
 """The relative distance from a threshold in Q or rho below which steps stop shrinking."""
 
@@ -33,7 +33,7 @@ _ANY_LABEL = Noise(omega=1.0, blur=0.0, wedge=0.0, flip=0.25)
 
 
 class NarrowFeatures:
-    """Where one rule changes quickly, as the student's length and overlap change."""
+    """Finds where a user's learning rule changes quickly, at each length and overlap of J."""
 
     def __init__(self, given: OwnRule, rule: CompiledRule) -> None:
         self._given, self._rule = given, rule
@@ -46,7 +46,7 @@ class NarrowFeatures:
         ]
 
     def edges(self, length: float, rho: float) -> Array:
-        """Return panel edges in u that resolve every feature of the rule."""
+        """Return panel edges in u = h/sqrt(Q) that resolve every feature of the learning rule."""
         given = self._given
         if given.formula is None:
             constants = np.outer([1, 1 / length], self._numbers).ravel()
@@ -61,10 +61,10 @@ class NarrowFeatures:
         return h[:-1][np.diff(h) > 1e-13 * np.abs(h[:-1])] / length
 
     def panels(self, fields: FieldDistribution) -> tuple[float, Array]:
-        """Return the density of panels, and any further edges, that resolve the rule.
+        """Return the panels per doubling of u, and any more edges, to resolve the learning rule.
 
-        Finding the edges costs a hundred integrals. So it is done once for each cell of ln Q and
-        artanh(rho), to choose a density, and every time only if no density is enough.
+        Finding the edges costs a hundred integrals. So they are found once for each cell of ln Q
+        and artanh(rho), to choose a density, and every time only if no density is enough.
         """
         cell = round(2 * math.log(fields.length)), round(2 * math.asinh(fields.rho / fields.s))
         if cell not in self._densities:
@@ -83,7 +83,7 @@ class NarrowFeatures:
         return None
 
     def _thresholds(self, Q: float, rho: float) -> Iterator[tuple[float, float]]:
-        """Yield pairs of values. The rule may change quickly where two have the same size."""
+        """Yield pairs (a, b) such that the learning rule may change quickly where |a| = |b|."""
         for number in self._numbers:
             yield from ((Q, number), (math.sqrt(Q), number), (rho, number)) if number > 0 else ()
         known = {"Q": Q, "rho": rho, **self._given.parameters}
@@ -92,7 +92,7 @@ class NarrowFeatures:
     def log_distance(self, Q: float, rho: float) -> float:
         """Return a sum that has a logarithmic singularity at each threshold in Q or rho.
 
-        An ODE solver that also integrates this shortens its steps well before it reaches one.
+        An ODE solver that also integrates this sum shortens its steps well before a threshold.
         """
         total = 0.0
         for a, b in self._thresholds(Q, rho):

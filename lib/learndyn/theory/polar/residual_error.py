@@ -40,7 +40,10 @@ def run(model: Perceptron) -> xr.Dataset:
 
 
 def _hebb_with_decay(model: Perceptron) -> float:
-    """In units of eta, R = <y T>/(gamma + drift), and Q - R^2 = (drift R^2 + 1/2)/gamma."""
+    """Return the late-time E_g of the Hebb rule with weight decay.
+
+    In units of eta, R = <y T>/(gamma + drift), and Q - R^2 = (drift R^2 + 1/2)/gamma.
+    """
     gamma = model.timeline.gamma.at(0)
     R = hebbian_drive(model.teacher) / (gamma + model.drift)
     return math.atan2(math.sqrt((model.drift * R * R + 0.5) / gamma), R) / math.pi

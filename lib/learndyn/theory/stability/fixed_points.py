@@ -19,7 +19,7 @@ from learndyn.theory.stability.stationary import converge, require_smooth, stabi
 
 
 def run(model: Committee) -> xr.Dataset:
-    """Return the fixed points along ``point``, by rising E_g, each once up to renumbering."""
+    """Return the fixed points in order of E_g. Those equal up to renumbering units appear once."""
     require_smooth(model, "fixed_points")
     names = "E_g lowest_E_g highest_E_g eigenvalues"
     return error_estimates.evaluate(model, lambda rule: _search(model, rule), names)

@@ -38,7 +38,7 @@ def not_found(model: Committee) -> SolverError:
 
 
 def find(model: Committee, students: str, rule: Rule | None) -> OdeState | None:
-    """Make the start symmetric in the students, and integrate it to a fixed point.
+    """Return the plateau's fixed point, by integrating from a start with all units alike; or None.
 
     Fixed output weights, biases or lengths of unequal size allow no such symmetry. They are first
     set to their mean, and the fixed point is then continued in small steps to their true values.

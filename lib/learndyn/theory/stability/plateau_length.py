@@ -41,7 +41,7 @@ class _Escape(NamedTuple):
 
 
 def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
-    """Return ``plateau_length`` and its ``outcome``, with the plateau that the start leads to."""
+    """Return ``plateau_length``, its ``outcome``, and the plateau's height and escape rate."""
     require_smooth(model, "plateau_length")
 
     def compute(rule: Rule | None) -> error_estimates.Result:
@@ -52,7 +52,7 @@ def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
             raise InputError(cause, "level")
         ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
         escape = _escape(ode, goal, horizon)
-        if rule is None:  # else a coarser rule is the control
+        if rule is None:  # with a quadrature, a coarser one gives the error estimate
             _check_against_control(escape, _escape(ode, goal, horizon, control=True))
         numbers = {"plateau_height": height, "escape_rate": rate, "level": goal}
         data = xr.Dataset({"plateau_length": escape.length, "outcome": escape.outcome, **numbers})
@@ -82,7 +82,7 @@ def law(model: Committee, level: float | None, horizon: float, N: int | None) ->
 
 
 def _plateau(model: Committee, level: float | None, rule: Rule | None) -> tuple[float, float]:
-    """Return the plateau's height and escape rate; both NaN if there is only a given level."""
+    """Return the plateau's height and escape rate; NaN if there is none but ``level`` is given."""
     several = model.K > 1 and not properties_of(model).linear
     if not (several or level):
         raise InputError("is required, since a single or linear unit has no plateau", "level")
@@ -114,7 +114,7 @@ def _has_converged(ode: OdeSystem, y: Array) -> bool:
 
 
 def _escape(ode: OdeSystem, level: float, horizon: float, control: bool = False) -> _Escape:
-    """Integrate until E_g stays below the level, the student converges, or the horizon."""
+    """Return how and when E_g last falls through the level, integrating at most to the horizon."""
 
     def excess(t: float, step: Step) -> float:
         return ode.error(step.interpolate(t)) - level

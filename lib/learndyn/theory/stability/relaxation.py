@@ -97,7 +97,7 @@ def _rates(
 
 
 def perfect_overlaps(model: Committee) -> tuple[Array, Overlaps] | str:
-    """Return G of the perfect student J = G B, and its overlaps; or why there is none."""
+    """Return G of the perfect student J = G B, and its overlaps; or why none exists, as text."""
     found = perfect_student(model, properties_of(model))
     if isinstance(found, str):
         return found

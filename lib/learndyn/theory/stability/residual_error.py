@@ -1,4 +1,4 @@
-"""The error at the stable state that the equations reach from the model's start."""
+"""A committee's E_g at the stable fixed point that it reaches from its start."""
 
 import math
 
@@ -21,7 +21,7 @@ MAX_TIME = 1e10
 
 
 def run(model: Committee) -> xr.Dataset:
-    """Return ``E_g``; or NaN, with a warning."""
+    """Return the late-time ``E_g``; or NaN, with a warning, if no stable fixed point is reached."""
 
     def compute(rule: Rule | None) -> error_estimates.Result:
         ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
@@ -53,7 +53,7 @@ def _is_perfect(ode: OdeSystem, y: Array) -> bool:
 
 
 def _instability(ode: OdeSystem, y: Array) -> str:
-    """Return the reason why a real network would leave this state, or else an empty string."""
+    """Return why a finite network would leave the fixed point y, or else an empty string."""
     if _fastest_growth(ode, y) > 0 and ode.model.fraction:
         return "the batches overshoot the fixed point, and never come to rest"
     full = OdeSystem.full(ode.model, ode.state(y), ode.rule)
@@ -74,7 +74,7 @@ def _not_converged(ode: OdeSystem, t: float, y: Array) -> str:
 
 
 def _final_state(ode: OdeSystem) -> Array | str:
-    """Return the state to which the equations converge, or the reason why there is none.
+    """Return the vector y to which the equations converge or, if they do not, the reason.
 
     The solver is implicit, so its step is kept short enough for any growing mode not to be damped.
     """

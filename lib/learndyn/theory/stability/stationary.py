@@ -22,7 +22,7 @@ MAX_STEPS = 5000
 
 
 def require_smooth(model: Committee, analysis: str) -> None:
-    """Refuse a model whose functions, once evaluated, turn out to give no accurate Jacobian."""
+    """Raise InputError if the model has kinks or needs Sobol points, which spoil its Jacobian."""
     if model.has_closed_forms:
         return
     if has_breaks(model):
@@ -58,7 +58,7 @@ def newton(ode: OdeSystem, y: Array, distance: float) -> Array | None:
 
 
 def converge(model: Committee, state: OdeState, rule: Rule | None) -> OdeState | None:
-    """Integrate from a state to a fixed point, keeping its symmetry. Return None if there is none.
+    """Return the fixed point reached from ``state`` while keeping its symmetry, or None.
 
     Within the symmetric subspace, a saddle such as a plateau is attracting.
     """
@@ -95,7 +95,7 @@ def growth_rates(ode: OdeSystem, jacobian: Array) -> Array:
 
 
 def result_at(ode: OdeSystem, y: Array, data: xr.Dataset, warning: str = "") -> Result:
-    """Return ``data`` as a result that was computed at the state y."""
+    """Return ``data`` as a `Result`, with the covariance and biases of the order parameters y."""
     state = ode.state(y)
     return Result(data, state.covariance(ode.eigenvalues), state.bias, warning)
 
