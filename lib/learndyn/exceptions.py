@@ -75,5 +75,5 @@ class SolverError(RuntimeError):
     """In a scan or a map, the model's parameters at the point that failed."""
 
 
-class RuleError(InputError, SolverError):
-    """A learning rule turned out to be unusable once it was run."""
+class FunctionError(InputError, SolverError):
+    """A learning rule, or another function in a model, proved unusable when it was evaluated."""

@@ -97,7 +97,7 @@ class _WorkerFinder:
 sys.meta_path.append(_WorkerFinder)
 
 
-def once_per_request(key: object, make: Callable[[], Result]) -> Result:
+def cached(key: object, make: Callable[[], Result]) -> Result:
     """Return ``make()``, cached under ``key`` until `clear_cache` is called."""
     if key not in _cache:
         _cache[key] = make()
@@ -122,7 +122,7 @@ def load(path: Path) -> dict[str, Any]:
         with importing_beside(path):
             return run(path)
 
-    return once_per_request(path, run_file)
+    return cached(path, run_file)
 
 
 def explain_failure(path: Path, error: BaseException) -> str:

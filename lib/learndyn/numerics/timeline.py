@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learndyn import usercode
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.dotted import RATES
 from learndyn.models.network import Phased
 from learndyn.models.schedules.forms import Schedule, Timeline
-from learndyn.models.schedules.rate_function import Reading
+from learndyn.models.schedules.rate_function import ClippedFunction
 from learndyn.models.schedules.step_means import StepMeans, spread_pulse, with_step_means
 from learndyn.models.schedules.steps import Stages, check_durations
 from learndyn.models.schedules.steps import first_step as first_step
@@ -74,23 +74,27 @@ def part_of(piece: Piece, start: int, stop: int) -> Piece:
     return Piece(start, stop, table, piece.flip, piece.dt, piece.batch)
 
 
-def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> Timeline:
+def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None = None) -> Timeline:
     """Return the timeline through all phases, whose values at a step's start hold for that step.
 
-    With ``pace``, the number of batches per unit of time, a step is a batch. Warn if a rate has a
+    With ``batches_per_time``, a step is a batch. Warn if a rate has a
     pulse that is shorter than a step.
     """
-    per_time, parts = pace or N, [(0.0, stages[0][1].timeline)]
+    per_time, parts = batches_per_time or N, [(0.0, stages[0][1].timeline)]
     for (_, before), (since, stage) in itertools.pairwise(stages):
         if (before.eta == "local") != (stage.eta == "local"):  # its placeholder 1 is not averaged
-            since = first_step(since, N, pace) / per_time
+            since = first_step(since, N, batches_per_time) / per_time
         parts.append((max(since, parts[-1][0]), stage.timeline))
     whole = Timeline.joined(parts).fitted(end)
-    check_durations(stages, whole.flip.jumps, end, N, pace)
+    check_durations(stages, whole.flip.jumps, end, N, batches_per_time)
     rates = {name: getattr(whole, name) for name in RATES}
     for name, rate in rates.items():
         if pulse := spread_pulse(rate, end, per_time):
-            step = f"a step at N = {N}" if pace is None else f"a batch, which lasts {1 / pace:g}"
+            step = (
+                f"a step at N = {N}"
+                if batches_per_time is None
+                else f"a batch, which lasts {1 / batches_per_time:g}"
+            )
             warnings.warn(
                 f"{name} has a pulse at t = {pulse:g} that is shorter than {step}. The step takes "
                 "the mean rate, so the pulse keeps its integral but not its height",
@@ -100,19 +104,21 @@ def in_steps(stages: Stages, end: float, N: int, pace: float | None = None) -> T
 
 
 def pieces(
-    timeline: Timeline, steps: range, N: int, batch: int, pace: float | None
+    timeline: Timeline, steps: range, N: int, batch: int, batches_per_time: float | None
 ) -> Iterator[Piece]:
-    """Yield the `Piece`s that cover ``steps``. The timeline is `in_steps` with this ``pace``."""
-    start, per_time = steps.start, pace or N
+    """Yield the `Piece`s that cover ``steps``. The timeline must come from `in_steps`."""
+    start, per_time = steps.start, batches_per_time or N
     for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
-        stop, rates = min(first_step(until, N, pace), steps.stop), smooth[: len(RATES)]
+        stop, rates = min(first_step(until, N, batches_per_time), steps.stop), smooth[: len(RATES)]
         steady = all(rate.constant for rate in rates)
         while start < stop:
             end = stop if steady else min(stop, start + LONGEST_TABLE)
             table = np.empty((len(rates), 1 if steady else end - start))
             for row, rate in zip(table, rates, strict=True):
                 row[:] = (rate.at(since) if rate.constant else _at(rate, start, end, per_time)) / N
-            _check_decays(table * (N / pace) if pace else table, start, per_time)
+            _check_decays(
+                table * (N / batches_per_time) if batches_per_time else table, start, per_time
+            )
             yield Piece(start, end, table, float(smooth.flip.at(since)), 1 / N, batch)
             start = end
         if start >= steps.stop:
@@ -121,10 +127,10 @@ def pieces(
 
 def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
     """Return a rate at each step. All runs share the values that are slow to compute."""
-    in_python = isinstance(rate, Reading) and rate.function.formula is None
+    in_python = isinstance(rate, ClippedFunction) and rate.function.formula is None
     if not (in_python or isinstance(rate, StepMeans)):
         return rate.at(np.arange(start, end) / per_time)
-    kept: dict[object, Array] = usercode.once_per_request(_at, dict)
+    kept: dict[object, Array] = usercode.cached(_at, dict)
     key = repr(rate) if in_python else rate, start, end, per_time
     if key in kept:
         return kept[key]
@@ -135,12 +141,14 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
 
 
 def _check_decays(table: Array, start: int, per_time: float) -> None:
-    """Raise RuleError if a weight decay reaches N, which for a user's function shows only now."""
+    """Raise FunctionError if a weight decay reaches N, which a user's function shows only here."""
     for name in ("gamma", "gamma_w"):
         row = table[RATES.index(name)]
         if row.max() >= 1:
             t = (start + np.argmax(row >= 1)) / per_time
-            raise RuleError(f"reaches N at t = {t:g}, so a step decays the student past zero", name)
+            raise FunctionError(
+                f"reaches N at t = {t:g}, so a step decays the student past zero", name
+            )
 
 
 @inlined

@@ -31,13 +31,13 @@ class Plan:
     ) -> None:
         self.model, self.options, self.N = model, options, options.N
         self.batch = model.batch_size(self.N)
-        self.pace = 1 / model.fraction if model.fraction else self.N / self.batch
+        self.updates_per_time = 1 / model.fraction if model.fraction else self.N / self.batch
         """The number of updates in a unit of time."""
-        self._batch_pace = self.pace if model.fraction or self.batch > 1 else None
-        self.timeline = in_steps(model.stages, options.t[-1], self.N, self._batch_pace)
+        self._batches_per_time = self.updates_per_time if model.fraction or self.batch > 1 else None
+        self.timeline = in_steps(model.stages, options.t[-1], self.N, self._batches_per_time)
         self._starts = [since for since, _ in model.stages]
         self.stages = [
-            Stage(stage, first_step(since, self.N, self._batch_pace), parts_of)
+            Stage(stage, first_step(since, self.N, self._batches_per_time), parts_of)
             for since, stage in model.stages
         ]
         self.band_sizes = model.bands.sizes(self.N)
@@ -57,5 +57,7 @@ class Plan:
         ends = [*(stage.first_update for stage in self.stages[1:]), self.last_update]
         for stage, end in zip(self.stages, ends, strict=True):
             if updates := range(stage.first_update, min(end, self.last_update)):
-                for piece in pieces(self.timeline, updates, self.N, self.batch, self._batch_pace):
+                for piece in pieces(
+                    self.timeline, updates, self.N, self.batch, self._batches_per_time
+                ):
                     yield stage, piece

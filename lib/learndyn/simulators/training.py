@@ -110,7 +110,7 @@ def train(plan: Plan, run: SingleRun, trainer: Trainer, metrics: Metrics) -> dic
                 part = part_of(piece, done, min(goal, done + trainer.max_updates))
                 status, done = trainer.advance(stage, part, metrics.bounds)
                 if status == FAILED:
-                    raise metrics.failure(stage, done / plan.pace)
+                    raise metrics.failure(stage, done / plan.updates_per_time)
                 if status == OUT_OF_BOUNDS:
                     metrics.out_of_bounds(done)
                 run.report_progress(done / plan.last_update)

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from learndyn import sources, usercode
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.formula import on_arrays
 from learndyn.models.functions.function import Function
 
@@ -22,7 +22,7 @@ def python_of(given: Function) -> Callable[..., Any]:
 
 
 def evaluate_at(given: Function, x: Any, *key: str) -> Any:
-    """Return a user's function of one variable at the array x, or raise RuleError at ``key``."""
+    """Return a user's function of one variable at each x, or raise FunctionError at ``key``."""
     import numpy as np
 
     if given.formula is not None:
@@ -33,7 +33,9 @@ def evaluate_at(given: Function, x: Any, *key: str) -> Any:
         values.extend(map(float, map(call, x.ravel().tolist())))
     except (Exception, SystemExit) as error:
         cause = usercode.explain_failure(Path(given.file or given.name), error)
-        raise RuleError(f"{cause}, at {given.takes[0]} = {x.flat[len(values)]:.6g}", *key) from None
+        raise FunctionError(
+            f"{cause}, at {given.takes[0]} = {x.flat[len(values)]:.6g}", *key
+        ) from None
     return np.reshape(values, x.shape)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 
 class Schedule:
-    """A value that depends on time. A subclass defines `at`, `integral` and `pace`.
+    """A value that depends on time. A subclass defines `at`, `integral` and `time_scale`.
 
     Times may be numbers or arrays. A schedule is false if it is always 0. If it contains a user's
     function, its integral and its jumps are known only in the schedule that `fitted` returns.
@@ -30,7 +30,7 @@ class Schedule:
             return np.log(self.at(t))
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         """The shortest time over which the value changes appreciably, apart from jumps."""
         return math.inf
 
@@ -58,7 +58,7 @@ class Schedule:
 
     @property
     def constant(self) -> bool:
-        return self.pace == math.inf and not self.jumps
+        return self.time_scale == math.inf and not self.jumps
 
     def peak(self, end: float, start: float = 0.0) -> float:
         """Return the largest value between two times; for a user's function, an estimate."""
@@ -116,8 +116,8 @@ class PlusError(Schedule):
         return self.part.integral(start, span) + self.part.error * span
 
     @property
-    def pace(self) -> float:
-        return self.part.pace
+    def time_scale(self) -> float:
+        return self.part.time_scale
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Ramp(Schedule):
         return span * self.at(start + span / 2)
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         return self.until - self.since
 
     def peak(self, end: float, start: float = 0.0) -> float:
@@ -259,8 +259,8 @@ class Spliced(Schedule):
         return (ends + (self._totals[:, last] - self._totals[:, after]).sum(axis=0))[()]
 
     @functools.cached_property
-    def pace(self) -> float:
-        return min(part.pace for part in self.parts)
+    def time_scale(self) -> float:
+        return min(part.time_scale for part in self.parts)
 
     @functools.cached_property
     def jumps(self) -> tuple[float, ...]:

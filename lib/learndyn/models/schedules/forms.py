@@ -13,7 +13,7 @@ from learndyn.models.base import ByForm, Fraction, Frozen, Listed, NonNegative, 
 from learndyn.models.schedules.base import Constant as Constant
 from learndyn.models.schedules.base import Parts, Piecewise, Ramp, Spliced
 from learndyn.models.schedules.base import Schedule as Schedule
-from learndyn.models.schedules.rate_function import MAX_RATE, RateFunction, Reading
+from learndyn.models.schedules.rate_function import MAX_RATE, ClippedFunction, RateFunction
 
 MAX_PARTS = 10_000
 
@@ -53,7 +53,7 @@ class PowerLaw(Schedule, Frozen):
         return math.log(self.initial) - self.power * np.log1p(t / self.timescale)
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         return self.timescale / max(abs(self.power), 1) if self.power and self.initial else math.inf
 
 
@@ -120,7 +120,7 @@ class Points(Piecewise, Frozen):
 def _frozen_at(value: float | Schedule, t: float) -> Schedule:
     """Return a constant schedule with the value at time t, without yet calling any function."""
     schedule = as_schedule(value).during(t, t)
-    return schedule if isinstance(schedule, Reading) else Constant(schedule.at(t))
+    return schedule if isinstance(schedule, ClippedFunction) else Constant(schedule.at(t))
 
 
 RateForms = RateValue | PowerLaw | RateSteps | Points | RateFunction
@@ -135,7 +135,7 @@ def as_schedule(value: float | Schedule) -> Schedule:
     value = value.spliced if isinstance(value, Piecewise) else value
     if value.constant:
         return Constant(value.at(0.0))
-    return Reading(value) if isinstance(value, RateFunction) else value
+    return ClippedFunction(value) if isinstance(value, RateFunction) else value
 
 
 class Timeline(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from learndyn import usercode
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.evaluation import evaluate_at
 from learndyn.models.functions.function import Function
 from learndyn.models.schedules.base import Constant, Schedule, Spliced, clipped
@@ -32,11 +32,11 @@ class RateFunction(Schedule, Function):
         return self.formula is not None and "t" not in self.parsed.used
 
     def at(self, t: Any) -> Any:
-        return Reading(self).at(t)
+        return ClippedFunction(self).at(t)
 
 
 @dataclass(frozen=True)
-class Reading(Schedule):
+class ClippedFunction(Schedule):
     """A user's rate function, evaluated at t clipped to the interval [since, until]."""
 
     function: RateFunction
@@ -56,7 +56,7 @@ class Reading(Schedule):
         valid = (values >= -ROUNDING) & (values <= MAX_RATE)
         if not valid.all():
             i = np.argmin(np.where(valid, np.inf, t))
-            raise RuleError(
+            raise FunctionError(
                 f"{self.function.name} is {values.flat[i]:.6g} at t = {t.flat[i]:.6g}, but a rate "
                 f"is a number from 0 to {MAX_RATE:g}",
                 *self._keys,
@@ -64,7 +64,7 @@ class Reading(Schedule):
         return np.maximum(values, 0) if t.ndim else max(float(values), 0.0)
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         return 1.0
 
     def peak(self, end: float, start: float = 0.0) -> float:
@@ -85,7 +85,7 @@ class Reading(Schedule):
         end = float(min(end, self.until))
         if end <= self.since:
             return Constant(self.at(end))
-        return usercode.once_per_request((repr(self), end), lambda: self._fit(end))
+        return usercode.cached((repr(self), end), lambda: self._fit(end))
 
     def _fit(self, end: float) -> Schedule:
         from learndyn.models.functions import piecewise
@@ -96,7 +96,7 @@ class Reading(Schedule):
             fits = piecewise.fit_piecewise(self.at, samples)
         except piecewise.Unresolved as cause:
             message = f"up to t = {end:g}, {self.function.name} {cause}"
-            raise RuleError(message, *self._keys) from None
+            raise FunctionError(message, *self._keys) from None
         parts = [
             FittedPart(self.function, *piecewise.inset_ends(fit.low, fit.high), self.key, fit)
             if len(fit.series) > 1
@@ -117,7 +117,7 @@ def _sample_times(end: float) -> Any:
 
 
 @dataclass(frozen=True)
-class FittedPart(Reading):
+class FittedPart(ClippedFunction):
     """A user's rate function on an interval where it is smooth. `fit` supplies its integral."""
 
     fit: Any = None
@@ -132,7 +132,7 @@ class FittedPart(Reading):
         return piecewise.integral(self.fit, start, span)
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         return self.until - self.since
 
     def peak(self, end: float, start: float = 0.0) -> float:

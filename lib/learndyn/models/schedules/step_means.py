@@ -32,7 +32,7 @@ class StepMeans(Schedule):
         return np.where(np.abs(first - mean) <= MEAN_TOLERANCE * mean, first, mean)[()]
 
     @property
-    def pace(self) -> float:
+    def time_scale(self) -> float:
         return 1 / self.per_time
 
 
@@ -45,7 +45,7 @@ def with_step_means(rate: Schedule, end: float, per_time: float) -> Schedule:
     """Return a fitted schedule, averaged over each step in which it jumps or changes fast."""
     end, ranges = end + 1 / per_time, list[list[float]]()
     for since, until, part in _intervals(rate, end):
-        fast = part.pace * per_time < SLOW_STEPS
+        fast = part.time_scale * per_time < SLOW_STEPS
         first = math.floor(since * per_time)
         first -= first / per_time > since
         stop = math.ceil(until * per_time) if fast else first + (first / per_time < since)

@@ -26,12 +26,16 @@ def stages_until(model: Any, end: float) -> Iterator[tuple[Any, float]]:
     yield from zip((stage for _, stage in stages), [*ends, end], strict=True)
 
 
-def first_step(t: float, N: int, pace: float | None = None) -> int:
+def first_step(t: float, N: int, batches_per_time: float | None = None) -> int:
     """Return the index of the step nearest to time t, or of the first batch from t on.
 
-    ``pace`` is the number of batches in a unit of time, or None without batches.
+    ``batches_per_time`` is the number of batches in a unit of time, or None without batches.
     """
-    return round(min(t * N, 2.0**62)) if pace is None else math.ceil(min(t * pace, 2.0**62) - 1e-9)
+    return (
+        round(min(t * N, 2.0**62))
+        if batches_per_time is None
+        else math.ceil(min(t * batches_per_time, 2.0**62) - 1e-9)
+    )
 
 
 def _changes(stages: Stages) -> Iterator[tuple[str, Sequence[float]]]:
@@ -43,7 +47,7 @@ def _changes(stages: Stages) -> Iterator[tuple[str, Sequence[float]]]:
 
 
 def check_durations(
-    stages: Stages, flips: Sequence[float], end: float, N: int, pace: float | None
+    stages: Stages, flips: Sequence[float], end: float, N: int, batches_per_time: float | None
 ) -> None:
     """Raise InputError if rounding to whole steps noticeably changes how long a value lasts.
 
@@ -54,13 +58,14 @@ def check_durations(
     fraction = stages[0][1].fraction
     for key, times in [("teacher.flip", flips), *_changes(stages)]:
         for since, until in itertools.pairwise([0.0, *(t for t in times if t <= end)]):
-            wanted = (until - since) * (pace or N)
-            taken = first_step(until, N, pace) - first_step(since, N, pace)
+            unit = "steps" if batches_per_time is None else "batches"
+            wanted = (until - since) * (batches_per_time or N)
+            taken = first_step(until, N, batches_per_time) - first_step(since, N, batches_per_time)
             if wanted < 1 - 1e-9 if fraction else abs(taken - wanted) > NOTICEABLE * wanted:
                 remedy = "a smaller fraction" if fraction else f"N > {N / wanted / NOTICEABLE:.2g}"
                 raise InputError(
                     f"{key} keeps its value only from t = {since:.12g} to {until:.12g}, which is "
-                    f"{wanted:.3g} {'steps' if pace is None else 'batches'}, and only whole ones "
+                    f"{wanted:.3g} {unit}, and only whole ones "
                     f"can be taken. Take {remedy}",
                     "batch" if fraction else "N",
                 )

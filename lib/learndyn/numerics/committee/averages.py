@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.units import ActivationType, pair, squared_error
@@ -23,7 +23,7 @@ class Unresolved(NamedTuple):
     """The fraction of the averages that lies in features too narrow for a quadrature to resolve."""
 
     share: float = 0.0
-    error: RuleError | None = None
+    error: FunctionError | None = None
     """The exception to raise if `share` is too large. It names the user's function."""
 
 

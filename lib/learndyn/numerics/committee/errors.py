@@ -11,7 +11,7 @@ from learndyn.numerics.committee.overlaps import Overlaps, of_task
 from learndyn.numerics.committee.parts import optimiser_of
 from learndyn.numerics.optimisers.local_rate import best_rate
 from learndyn.numerics.quadrature.refinement import averager_of
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.numerics.timeline import stages_at
 
 
@@ -50,7 +50,7 @@ class Errors(NamedTuple):
     """For each of `values`, the size of the terms summed, which sets its numerical error."""
 
 
-def errors(model: Committee, history: History, rule: Rule | None) -> Errors:
+def errors(model: Committee, history: History, rule: QuadratureRule | None) -> Errors:
     """Return E_g, E_p and E_tr at each time. The examples are fresh, so E_tr = E_p."""
     E = np.empty((3, len(history.t), model.all_tasks.count))
     weights = np.empty(E.shape[1:])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learndyn import usercode
-from learndyn.exceptions import InputError, RuleError
+from learndyn.exceptions import FunctionError, InputError
 from learndyn.models.activations import ACTIVATIONS
 from learndyn.models.committee import Committee
 from learndyn.models.functions.function import Function
@@ -18,7 +18,12 @@ from learndyn.models.layers import Hermite, record_of
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.units import register
 from learndyn.numerics.compiling.jit import Pointer
-from learndyn.numerics.compiling.pointers import Curve, Named, ours, theirs
+from learndyn.numerics.compiling.pointers import (
+    Closure,
+    CompiledFunction,
+    compile_builtin,
+    compile_user_function,
+)
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.sections import Section
 
@@ -44,7 +49,7 @@ def _activation(name: str, fast: bool) -> Pointer:
             else:
                 values[i] = g(x[i])
 
-    return ours(f"{name}_{fast}", over)
+    return compile_builtin(f"{name}_{fast}", over)
 
 
 def _hermite(x: Any, n: int, values: Any, slopes: Any, wanted: int, powers: Any) -> None:
@@ -89,14 +94,14 @@ LOSSES = {"square": _square, "logistic": _logistic, "correlation": _correlation}
 
 @functools.cache
 def _compiled(function: Any) -> Pointer:
-    return ours(function.__name__, function)
+    return compile_builtin(function.__name__, function)
 
 
 @dataclass(frozen=True, eq=False)
 class Unit:
     """A compiled activation and its properties. ``breaks`` holds its kinks and jumps."""
 
-    g: Named
+    g: CompiledFunction
     parity: int
     linear: bool
     degree: int | None
@@ -113,7 +118,7 @@ class Unit:
         return found
 
 
-def too_fast(function: Named) -> RuleError:
+def too_fast(function: CompiledFunction) -> FunctionError:
     return function.error("grows too fast for the averages over Gaussian fields to exist")
 
 
@@ -122,7 +127,7 @@ def refuse_poles(section: Section, poles: Array) -> None:
         raise section.function.error(f"has a pole {section.place(pole)}, and so no average")
 
 
-def _inspected(g: Named) -> Unit:
+def _inspected(g: CompiledFunction) -> Unit:
     """Return the `Unit` of a user's activation, finding its parity and breakpoints numerically."""
     section = Section(g)
     g(np.linspace(-8, 8, 8000)[None])
@@ -138,13 +143,15 @@ def _inspected(g: Named) -> Unit:
     return Unit(g, parity, linear, 1 if linear else None, nearest, bool(len(jumps)))
 
 
-def _once(given: Function, key: str, make: Callable[[Named], Any] | None = None) -> Any:
+def _once(given: Function, key: str, make: Callable[[CompiledFunction], Any] | None = None) -> Any:
     """Return a user's function, compiled and passed through ``make``. `usercode` caches it."""
 
     def compiled() -> Any:
-        return make(theirs(given, key)) if make else theirs(given, key)
+        return (
+            make(compile_user_function(given, key)) if make else compile_user_function(given, key)
+        )
 
-    return usercode.once_per_request((key, json.dumps(given.describe(), default=id)), compiled)
+    return usercode.cached((key, json.dumps(given.describe(), default=id)), compiled)
 
 
 def unit_of(activation: Any, key: str, fast: bool = False) -> Unit:
@@ -159,10 +166,12 @@ def _built_in_unit(activation: Any, key: str, fast: bool) -> Unit:
     if isinstance(activation, Hermite):
         scaled = [c / math.sqrt(math.factorial(k)) for k, c in enumerate(activation.hermite)]
         powers = np.polynomial.hermite_e.herme2poly(scaled)
-        curve = Curve(_compiled(_hermite), np.array([len(powers) - 1, *powers[::-1]]))
+        closure = Closure(_compiled(_hermite), np.array([len(powers) - 1, *powers[::-1]]))
     else:
-        curve = Curve(_activation(activation, fast and bool(record.fast)), _NO_PARAMETERS)
-    g = Named(curve, activation if isinstance(activation, str) else "hermite", ("x",), (key,))
+        closure = Closure(_activation(activation, fast and bool(record.fast)), _NO_PARAMETERS)
+    g = CompiledFunction(
+        closure, activation if isinstance(activation, str) else "hermite", ("x",), (key,)
+    )
     return Unit(g, record.parity, record.linear, record.degree, np.zeros(int(record.kinked)))
 
 
@@ -171,8 +180,8 @@ class Layers(NamedTuple):
 
     student: Unit
     teacher: Unit
-    target: Named | None
-    loss: Named
+    target: CompiledFunction | None
+    loss: CompiledFunction
 
 
 def _check_student(model: Committee, student: Unit) -> None:
@@ -200,8 +209,8 @@ def layers_of(model: Committee, fast: bool = False) -> Layers:
     if model.teacher_activation not in (None, model.activation):
         teacher = unit_of(model.teacher_activation, "teacher_activation", fast)
     if isinstance(model.loss, str):
-        curve = Curve(_compiled(LOSSES[model.loss]), _NO_PARAMETERS)
-        loss = Named(curve, f"the {model.loss} loss", ("output", "label"), ("loss",))
+        closure = Closure(_compiled(LOSSES[model.loss]), _NO_PARAMETERS)
+        loss = CompiledFunction(closure, f"the {model.loss} loss", ("output", "label"), ("loss",))
     else:
         loss = _once(model.loss, "loss")
     return Layers(student, teacher, _once(model.target, "target") if model.target else None, loss)

@@ -9,7 +9,7 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import Layers, layers_of
 from learndyn.numerics.committee.units import ActivationType
-from learndyn.numerics.compiling.pointers import MODEST, Curve, evaluate
+from learndyn.numerics.compiling.pointers import MODEST, Closure, evaluate
 from learndyn.numerics.learner import Example, Inputs, Optimiser, Parts, Student
 from learndyn.numerics.optimisers.descent import Descent
 from learndyn.numerics.optimisers.local_rate import LocalRate
@@ -21,7 +21,7 @@ from learndyn.numerics.timeline import Rates
 class CommitteeLabels(NamedTuple):
     """The label is sum_n v_n g(y_n + bias_n), or else target(y), plus Gaussian noise."""
 
-    function: Curve
+    function: Closure
     is_target: bool
     v: Array
     """(tasks, M)."""
@@ -48,8 +48,8 @@ class CommitteeLabels(NamedTuple):
 class CommitteeLoss(NamedTuple):
     """loss(S, label) of the output S = sum_i w_i g(x_i). So delta_i = w_i g'(x_i) d loss/dS."""
 
-    g: Curve
-    function: Curve
+    g: Closure
+    function: Closure
     reads_overlaps: bool = False
 
     def forward(self, student: Student, example: Example, head: int) -> None:
@@ -87,18 +87,18 @@ def parts_of(model: Committee, fast: bool = False) -> Parts:
         np.sqrt(model.bands.values), thresholds / thresholds[-1], tasks, np.zeros((len(tasks), 0))
     )
     labels = CommitteeLabels(
-        function=(layers.target or layers.teacher.g).curve,
+        function=(layers.target or layers.teacher.g).closure,
         is_target=layers.target is not None,
         v=np.array(model.teacher_weights, dtype=float).reshape(-1, model.M),
         bias=np.zeros(model.M) + model.teacher_bias,
         noise=float(model.label_noise),
     )
-    loss = CommitteeLoss(layers.student.g.curve, layers.loss.curve)
+    loss = CommitteeLoss(layers.student.g.closure, layers.loss.closure)
     return Parts(inputs, labels, loss, optimiser_of(model), float(model.drift))
 
 
 def report_nan(model: Committee, layers: Layers, example: Example, diverging: bool) -> None:
-    """Raise RuleError that names the activation, target or loss that gave NaN, if one did.
+    """Raise FunctionError that names the activation, target or loss that gave NaN, if one did.
 
     If the run is ``diverging``, a NaN at large arguments is taken for overflow, and ignored.
     """

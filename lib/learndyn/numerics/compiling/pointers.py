@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from learndyn import usercode
-from learndyn.exceptions import Key, RuleError
+from learndyn.exceptions import FunctionError, Key
 from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
 from learndyn.numerics.arrays import Array
@@ -49,7 +49,7 @@ def over(x, n, values, slopes, wanted, c):
 """
 
 
-class Curve(NamedTuple):
+class Closure(NamedTuple):
     """A function pointer and the values of its parameters, for use in kernels."""
 
     call: Any
@@ -57,23 +57,25 @@ class Curve(NamedTuple):
 
 
 @inlined
-def evaluate(curve: Curve, x: Array, n: int, values: Array, slopes: Array, wanted: bool) -> None:
-    curve.call(x.ctypes, n, values.ctypes, slopes.ctypes, int(wanted), curve.constants.ctypes)
+def evaluate(
+    closure: Closure, x: Array, n: int, values: Array, slopes: Array, wanted: bool
+) -> None:
+    closure.call(x.ctypes, n, values.ctypes, slopes.ctypes, int(wanted), closure.constants.ctypes)
 
 
 @kernel()
 def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -> None:
-    evaluate(Curve(call, constants), x, len(values), values, slopes, len(slopes) > 0)
+    evaluate(Closure(call, constants), x, len(values), values, slopes, len(slopes) > 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Named:
+class CompiledFunction:
     """A compiled function that Python can call, with its name and model key for error messages.
 
     For x of shape (arguments, ...), the values and the slopes have the shape (...).
     """
 
-    curve: Curve
+    closure: Closure
     name: str
     arguments: tuple[str, ...]
     key: Key
@@ -83,11 +85,11 @@ class Named:
     def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
         values, derivatives = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
-        _fill(*self.curve, x.ravel(), values.ravel(), derivatives.ravel())
+        _fill(*self.closure, x.ravel(), values.ravel(), derivatives.ravel())
         return values, derivatives
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
-        """Return the values and, if asked, the slopes. Raise RuleError for NaN below `MODEST`."""
+        """Return the values, and slopes if asked. Raise FunctionError for NaN below `MODEST`."""
         results = self.unchecked(x, slopes)
         for part in results:
             if np.isnan(part).any():
@@ -100,11 +102,11 @@ class Named:
         pairs = zip(self.arguments, point, strict=False)
         return "at " + ", ".join(f"{name} = {value:.4g}" for name, value in pairs)
 
-    def error(self, cause: str) -> RuleError:
-        return RuleError(f"{self.name} {cause}", *self.key)
+    def error(self, cause: str) -> FunctionError:
+        return FunctionError(f"{self.name} {cause}", *self.key)
 
 
-def ours(name: str, loop: Callable[..., None]) -> Pointer:
+def compile_builtin(name: str, loop: Callable[..., None]) -> Pointer:
     """Return a `Pointer` to a built-in function. ``name`` must be unique in the disk cache."""
     loop.__name__ = loop.__qualname__ = name
     return callback(SIGNATURE, loop)
@@ -140,7 +142,7 @@ def _python_pointer(call: Any, count: int) -> Pointer:
     return _pointer(count, [f"return call(({names}), ({constants}))"], exact, call=call)
 
 
-def theirs(given: Function, *key: str | int) -> Named:
+def compile_user_function(given: Function, *key: str | int) -> CompiledFunction:
     """Return a user's function compiled, reusing the code for other values of its parameters."""
     count = len(given.given)
     if given.formula is not None:
@@ -148,7 +150,7 @@ def theirs(given: Function, *key: str | int) -> Named:
         values = given.parameter_values
     else:
         call, values = compile_function(given, *key)
-        pointer = usercode.once_per_request((call, count), lambda: _python_pointer(call, count))
+        pointer = usercode.cached((call, count), lambda: _python_pointer(call, count))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
-    return Named(Curve(pointer, constants), given.name, given.given, key, given)
+    return CompiledFunction(Closure(pointer, constants), given.name, given.given, key, given)

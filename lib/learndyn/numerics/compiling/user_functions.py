@@ -15,7 +15,7 @@ import numba
 from numba.core.dispatcher import Dispatcher
 
 from learndyn import sources, usercode
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
 
 CHECKED_OPTIONS = {"error_model": "numpy", "boundscheck": True}
@@ -44,7 +44,7 @@ def _private_cache() -> Iterator[None]:
 
 
 def compile_function(given: Function, *key: str | int) -> CompiledCall:
-    """Return a user's function compiled, or raise RuleError at ``key``, its key in the model.
+    """Return a user's function compiled, or raise FunctionError at ``key``, its key in the model.
 
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
     again whenever `usercode`'s cache has been cleared, and never into a cache on disk.
@@ -52,7 +52,7 @@ def compile_function(given: Function, *key: str | int) -> CompiledCall:
     try:
         with _private_cache():
             return _with_constants(given)
-    except RuleError as error:
+    except FunctionError as error:
         raise error.under(*key) from None
 
 
@@ -62,19 +62,19 @@ def _with_constants(given: Function) -> CompiledCall:
         if given.file is not None:
             function = usercode.load(Path(given.file))[given.function]
     except (Exception, SystemExit) as error:
-        raise RuleError(usercode.explain_failure(Path(str(given.file)), error)) from None
+        raise FunctionError(usercode.explain_failure(Path(str(given.file)), error)) from None
     function = getattr(function, "py_func", function)
     if not isinstance(function, FunctionType):
-        raise RuleError(f"{given.name} should be a plain Python function")
+        raise FunctionError(f"{given.name} should be a plain Python function")
     parameters = list(inspect.signature(function).parameters.values())[len(given.given) :]
     names = [p.name for p in parameters] if given.formula is None else sorted(given.parameters)
     values = [given.parameters.get(n, p.default) for n, p in zip(names, parameters, strict=True)]
     if not all(isinstance(value, int | float) for value in values):
-        raise RuleError(f"the parameters of {given.name} should be numbers")
+        raise FunctionError(f"the parameters of {given.name} should be numbers")
     parts = function, given.name, len(parameters)
     if given.formula is not None:
         return CompiledCall(_compile_once(*parts), tuple(values))
-    return CompiledCall(usercode.once_per_request(parts, lambda: _compile(*parts)), tuple(values))
+    return CompiledCall(usercode.cached(parts, lambda: _compile(*parts)), tuple(values))
 
 
 def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
@@ -89,7 +89,7 @@ def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
         lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()]
         messages = [line for line in lines if line and not line.startswith("Failed in")]
         location = next((line.rstrip(":") for line in messages if line.startswith("File ")), "")
-        raise RuleError(
+        raise FunctionError(
             f"numba cannot compile {name}: {messages[0]} {location}. It may use arithmetic, if, "
             "the math module and other such functions, and must return a number"
         ) from None

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numba import cfunc, types
 
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.rule import OwnRule
@@ -113,8 +113,8 @@ class CompiledRule:
         return _scaled_values(self.function, self.constants, u, Q, rho, Lambda)
 
     def fail(self, h: float, Q: float, rho: float) -> NoReturn:
-        """Raise RuleError with the arguments at which the learning rule was not finite."""
-        raise RuleError(
+        """Raise FunctionError with the arguments at which the learning rule was not finite."""
+        raise FunctionError(
             f"{self.name} gave NaN or infinity, or raised an error, at h = {h:.6g}, "
             f"Q = {Q:.6g}, rho = {rho:.6g}",
             "rule",

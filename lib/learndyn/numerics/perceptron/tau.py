@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from learndyn import usercode
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions import piecewise
 from learndyn.models.functions.evaluation import evaluate_at
 from learndyn.models.teacher import REACH, MeanLabel
@@ -125,13 +125,13 @@ class Tau:
 
 
 def _evaluate(given: MeanLabel, y: Array) -> Array:
-    """Return a user's tau(y). Raise RuleError at the smallest |y| where it is outside [-1, 1]."""
+    """Return a user's tau(y). Raise FunctionError at the smallest |y| where |tau| > 1."""
     values = evaluate_at(given, y, "teacher", "tau")
     invalid = ~(np.abs(values) <= 1 + 1e-12)
     if invalid.any():
         i = int(np.argmin(np.where(invalid, np.abs(y), np.inf)))
         cause = f"is {values[i]:.6g} at y = {y[i]:.6g}, but a mean label lies in [-1, 1]"
-        raise RuleError(f"{given.name} {cause}", "teacher", "tau")
+        raise FunctionError(f"{given.name} {cause}", "teacher", "tau")
     return np.clip(values, -1, 1)
 
 
@@ -147,7 +147,7 @@ def _tabulate(given: MeanLabel) -> Tau:
         samples = samples._replace(breaks=np.append(samples.breaks, 0.0))
         fits = piecewise.fit_piecewise(function, samples)
     except piecewise.Unresolved as cause:
-        raise RuleError(f"{given.name} {cause}", "teacher", "tau") from None
+        raise FunctionError(f"{given.name} {cause}", "teacher", "tau") from None
     series = [np.pad(fit.series, (0, DEGREE + 1 - len(fit.series))) @ _TO_LEGENDRE for fit in fits]
     nearest = np.array([abs(np.clip(0, fit.low, fit.high)) for fit in fits])
     # Clusters may centre the Gaussian anywhere, so no interval's error is weighted down.
@@ -157,4 +157,4 @@ def _tabulate(given: MeanLabel) -> Tau:
 
 def table(given: MeanLabel) -> Tau:
     """Return the `Tau` fitted to a user's mean label, cached until `usercode.clear_cache`."""
-    return usercode.once_per_request(repr(given), lambda: _tabulate(given))
+    return usercode.cached(repr(given), lambda: _tabulate(given))

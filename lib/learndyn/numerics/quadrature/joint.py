@@ -21,7 +21,12 @@ from learndyn.numerics.learner import Averages, Example, Parts, Student
 from learndyn.numerics.quadrature import breaks, label_shape, nodes
 from learndyn.numerics.quadrature.label_shape import MultiFieldLabel, OneFieldLabel
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
-from learndyn.numerics.quadrature.resolution import Quadrature, Rule, regression, unresolved_along
+from learndyn.numerics.quadrature.resolution import (
+    Quadrature,
+    QuadratureRule,
+    regression,
+    unresolved_along,
+)
 from learndyn.numerics.quadrature.sections import Grid, too_narrow
 from learndyn.numerics.timeline import Rates
 
@@ -85,7 +90,7 @@ class Joint(Quadrature):
     function of one field, that field is integrated on Gauss-Legendre panels of its own.
     """
 
-    def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
+    def __init__(self, model: Committee, layers: Layers, rule: QuadratureRule) -> None:
         super().__init__(model, layers)
         self._rule, self._line = rule, rough_label(model, layers)
         self._dimensions = dimensions = model.K + model.M + _noisy(model)
@@ -149,7 +154,7 @@ class Joint(Quadrature):
                 found.append(unresolved_along(part.section, part.mean, part.spread, cut))
         return max(found, key=lambda each: each.share)
 
-    def _cutoff_radius(self, rule: Rule, dimensions: int) -> float:
+    def _cutoff_radius(self, rule: QuadratureRule, dimensions: int) -> float:
         """Return the |z| beyond which the activation, the label and the gradient are negligible."""
         model, (K, M) = self.model, (self.model.K, self.model.M)
         rays = np.random.default_rng(0).standard_normal((dimensions, 32))
@@ -227,7 +232,7 @@ class Joint(Quadrature):
             gradients = np.empty((2, len(labels), K, len(weights)))
             if _gradients(self._parts, student, example, x, labels, gradients) >= 0:
                 output = u[:K] @ self.layers.student.g(x[None], True)[0]
-                self.layers.loss(np.array([output, labels[0]]), True)  # either raises RuleError
+                self.layers.loss(np.array([output, labels[0]]), True)  # either raises FunctionError
             weights = weights / len(labels)
             for delta, w_gradient in zip(*gradients, strict=True):
                 weighted = delta * weights

@@ -9,7 +9,7 @@ import numpy as np
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import Layers, layers_of, refuse_poles
-from learndyn.numerics.compiling.pointers import Named
+from learndyn.numerics.compiling.pointers import CompiledFunction
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.roughness import Roughness, roughness
 from learndyn.numerics.quadrature.sections import Grid, Panels, Section, resolve, unresolved_share
@@ -37,7 +37,7 @@ class OneFieldLabel:
 
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether the label has a kink, a jump or a narrow feature. A pole raises RuleError."""
+        """Whether the label has a kink, a jump or a narrow feature. A pole raises FunctionError."""
         section, mean, spread = self.section, self.mean, self.spread
         refuse_poles(section, section.kinds(self.panels.breaks, spread)[1])
         return self.has_breaks or unresolved_share(section, mean, spread, COARSE)[0] > 1e-9
@@ -47,7 +47,7 @@ class OneFieldLabel:
 class MultiFieldLabel:
     """A label that is the user's function of several teacher fields, y = root z."""
 
-    target: Named
+    target: CompiledFunction
     root: Array
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
@@ -103,7 +103,7 @@ _line = functools.lru_cache(maxsize=1024)(OneFieldLabel)
 
 
 @functools.lru_cache(maxsize=16)
-def _surface(target: Named, T: tuple[tuple[float, ...], ...]) -> MultiFieldLabel:
+def _surface(target: CompiledFunction, T: tuple[tuple[float, ...], ...]) -> MultiFieldLabel:
     squares, axes = np.linalg.eigh(T)
     root = (axes * np.sqrt(squares.clip(0))) @ axes.T
     return MultiFieldLabel(target, root[: len(target.arguments)])
@@ -135,5 +135,5 @@ def loss_breaks(model: Committee, layers: Layers) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _loss_breaks(loss: Named, size: float) -> bool:
+def _loss_breaks(loss: CompiledFunction, size: float) -> bool:
     return roughness(loss, size * np.eye(2), COARSE.step).broken

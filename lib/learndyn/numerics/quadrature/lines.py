@@ -8,7 +8,7 @@ import numpy as np
 
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import kernel
-from learndyn.numerics.compiling.pointers import Curve, evaluate
+from learndyn.numerics.compiling.pointers import Closure, evaluate
 
 NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(8))
 MAX_CUTS = 32
@@ -29,7 +29,7 @@ class Rule1D(NamedTuple):
 class Activation(NamedTuple):
     """A compiled activation and its breakpoints."""
 
-    curve: Curve
+    closure: Closure
     breaks: Array
 
 
@@ -108,7 +108,7 @@ def hermite_series(
     n, first = set_nodes(line, g.breaks, mean, spread, z, weights), int(by_slope)
     for j in range(n):
         x[j] = mean + spread * z[j]
-    evaluate(g.curve, x, n, current, previous, by_slope)
+    evaluate(g.closure, x, n, current, previous, by_slope)
     rest = size = constant = 0.0
     for j in range(n):
         rest += weights[j] * current[j] * current[j]

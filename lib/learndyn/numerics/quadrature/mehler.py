@@ -138,7 +138,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
                 rows[4, n] = mean + root[1, 1] * z_2
                 n += 1
     for row in range(3, 5):
-        evaluate(plan.student.curve, rows[row], n, rows[5], rows[6], True)
+        evaluate(plan.student.closure, rows[row], n, rows[5], rows[6], True)
         for j in range(n):
             rows[2, j] *= rows[6, j]
     return rows[:3, : _drop_light_nodes(line, rows, n)]
@@ -153,7 +153,7 @@ def _conditional_series(
     terms, workspace = e.shape[1] - 1, workspace_for(line)
     if spread == 0:
         values = np.empty(len(means))
-        evaluate(g.curve, means, len(means), values, values, False)
+        evaluate(g.closure, means, len(means), values, values, False)
         for j in range(len(means)):
             e[j, 0] = values[j]
         return

@@ -13,7 +13,12 @@ from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
 from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, trapezoid
-from learndyn.numerics.quadrature.resolution import FINER, Quadrature, Rule, unresolved_along
+from learndyn.numerics.quadrature.resolution import (
+    FINER,
+    Quadrature,
+    QuadratureRule,
+    unresolved_along,
+)
 from learndyn.numerics.quadrature.sections import Grid
 
 FIRST_STEP, LEAST_STEP = 0.5, 0.06
@@ -55,7 +60,7 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
 class Pairwise(Quadrature):
     """Integrates two fields at a time, for any K and M, keeping every symmetry among the units."""
 
-    def __init__(self, model: Committee, layers: Layers, rule: Rule) -> None:
+    def __init__(self, model: Committee, layers: Layers, rule: QuadratureRule) -> None:
         super().__init__(model, layers)
         student, teacher = layers.student, layers.teacher
         if is_rough(layers):
@@ -73,8 +78,8 @@ class Pairwise(Quadrature):
         self.accuracy = 1e-11 if is_rough(layers) else 100 * self.tolerance
         self.smooth = not is_rough(layers)
         self._plan = mehler.Plan(
-            Activation(student.g.curve, student.breaks),
-            Activation(teacher.g.curve, teacher.breaks),
+            Activation(student.g.closure, student.breaks),
+            Activation(teacher.g.closure, teacher.breaks),
             model.K,
             student is teacher,
             0 if model.loss == "square" else model.K,
@@ -98,7 +103,7 @@ class Pairwise(Quadrature):
         return found
 
     def _raise_for_nan(self, C: Array, b: Array) -> None:
-        """Raise RuleError that names an activation, if it returns NaN at the quadrature nodes."""
+        """Raise FunctionError that names an activation, if it is NaN at a quadrature node."""
         for a, mean in enumerate(b):
             unit = self.layers.student if a < self.model.K else self.layers.teacher
             unit.g(mean + math.sqrt(max(C[a, a], 0)) * self._plan.whole.z[None], True)

@@ -15,7 +15,7 @@ from learndyn.numerics.quadrature import label_shape
 from learndyn.numerics.quadrature.joint import Joint, needs_sobol, rough_label
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
 from learndyn.numerics.quadrature.pairwise import Pairwise, is_rough
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.numerics.quadrature.sections import unresolved_share
 
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
 MARGIN = 2
 """A numerical error is estimated as this many times the difference from a coarser result."""
 SAFETY, MAX_UNRESOLVED = 2, 0.05
-"""The error estimate is SAFETY times `Unresolved.share`. Above MAX_UNRESOLVED, RuleError."""
+"""The error estimate is SAFETY times `Unresolved.share`. Above MAX_UNRESOLVED, FunctionError."""
 MAX_LEVELS = 20
 MAX_CACHED = 48
 """The most quadratures to cache. The runs of a simulation share them."""
@@ -43,11 +43,11 @@ def _uses_pairwise(model: Committee, layers: Layers) -> bool:
     )
 
 
-def averager_of(model: Committee, rule: Rule | None) -> Averager:
+def averager_of(model: Committee, rule: QuadratureRule | None) -> Averager:
     """Return the `Averager` of a model without phases; `ClosedForms` if ``rule`` is None."""
     if rule is None:
         return ClosedForms(model)
-    cache: dict[tuple[int, Rule], Averager] = usercode.once_per_request("quadratures", dict)
+    cache: dict[tuple[int, QuadratureRule], Averager] = usercode.cached("quadratures", dict)
     key = id(model), rule  # the averages hold their model, so no other takes its id
     if (means := cache.get(key)) is None:
         if len(cache) >= MAX_CACHED:
@@ -73,17 +73,17 @@ def has_breaks(model: Committee) -> bool:
     return is_rough(layers) or label_shape.loss_breaks(model, layers) or any(broken)
 
 
-def first_rule(model: Committee) -> Rule:
-    """Return the coarsest quadrature `Rule`, sized for the initial student and the teacher."""
+def first_rule(model: Committee) -> QuadratureRule:
+    """Return the coarsest quadrature rule, sized for the initial student and the teacher."""
     values, fractions, _ = model.bands
     squares = np.dot(values, fractions) * np.diag(model.first_Q)
     widest = max(squares.max(), label_shape.teacher_covariance(model).max(), 1e-200)
     shift = np.abs(np.append(model.bias0, model.teacher_bias)).max()
-    return Rule(0, float(widest**0.5), float(shift), shortest=float(squares.min() ** 0.5))
+    return QuadratureRule(0, float(widest**0.5), float(shift), shortest=float(squares.min() ** 0.5))
 
 
-def widened(rule: Rule, C: Array, bias: Array) -> Rule:
-    """Return the quadrature `Rule`, extended to cover fields with these covariances and biases."""
+def widened(rule: QuadratureRule, C: Array, bias: Array) -> QuadratureRule:
+    """Return the quadrature rule, extended to cover fields with these covariances and biases."""
     spreads = np.sqrt(np.abs(np.diagonal(C, axis1=-2, axis2=-1)))
     return replace(
         rule,
@@ -93,18 +93,20 @@ def widened(rule: Rule, C: Array, bias: Array) -> Rule:
     )
 
 
-def _unresolved(model: Committee, rule: Rule) -> Unresolved:
+def _unresolved(model: Committee, rule: QuadratureRule) -> Unresolved:
     found = (averager_of(stage, rule).unresolved() for _, stage in model.stages)
     return max(found, key=lambda each: each.share)
 
 
-def starting_rule(model: Committee, rule: Rule, enough: float) -> tuple[Rule, float]:
-    """Return the quadrature `Rule` to refine from, and the narrow-feature error one level finer.
+def starting_rule(
+    model: Committee, rule: QuadratureRule, enough: float
+) -> tuple[QuadratureRule, float]:
+    """Return the quadrature rule to refine from, and the narrow-feature error one level finer.
 
     The finer level is the first at which that error is at most ``enough``, or at most twice that of
-    the finest level. Raise RuleError if even the finest level misses too much of a function.
+    the finest level. Raise FunctionError if even the finest level misses too much of a function.
     """
-    found: list[tuple[Rule, Unresolved]] = []
+    found: list[tuple[QuadratureRule, Unresolved]] = []
     for level in range(rule.level, rule.level + MAX_LEVELS):
         coarse, fine = replace(rule, level=level), replace(rule, level=level + 1)
         if found and not _is_finer(model, fine, coarse, 0.85):
@@ -119,7 +121,7 @@ def starting_rule(model: Committee, rule: Rule, enough: float) -> tuple[Rule, fl
     return next((rule, SAFETY * each.share) for rule, each in found if each.share <= allowed)
 
 
-def _is_finer(model: Committee, rule: Rule, than: Rule, by: float) -> bool:
+def _is_finer(model: Committee, rule: QuadratureRule, than: QuadratureRule, by: float) -> bool:
     return any(averager_of(m, rule).step < by * averager_of(m, than).step for _, m in model.stages)
 
 
@@ -139,10 +141,10 @@ def gap(result: Array, controls: Sequence[Array]) -> Array:
 
 
 class Refined(NamedTuple, Generic[Result]):
-    """The finest result and its quadrature `Rule`, coarser results, and the estimated error."""
+    """The finest result and its quadrature rule, coarser results, and the estimated error."""
 
     result: Result
-    rule: Rule
+    rule: QuadratureRule
     controls: list[Result]
     error: float
     unresolved: float
@@ -152,12 +154,12 @@ class Refined(NamedTuple, Generic[Result]):
 
 def refine(
     model: Committee,
-    compute: Callable[[Rule], Result],
+    compute: Callable[[QuadratureRule], Result],
     error: Callable[[Result, Sequence[Result]], float],
     *,
     tolerance: float | None = None,
-    widen: Callable[[Rule, Result], Rule] = lambda rule, result: rule,
-    rule: Rule | None = None,
+    widen: Callable[[QuadratureRule, Result], QuadratureRule] = lambda rule, result: rule,
+    rule: QuadratureRule | None = None,
 ) -> Refined[Result]:
     """Call ``compute`` with ever finer quadrature rules, and return the last result.
 

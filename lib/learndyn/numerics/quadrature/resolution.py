@@ -20,7 +20,7 @@ MIN_RESIDUAL = 1e-12
 
 
 @dataclass(frozen=True)
-class Rule:
+class QuadratureRule:
     """The resolution of a quadrature. It is fixed during learning, so the ODEs stay smooth."""
 
     level: int
@@ -75,7 +75,7 @@ class Quadrature(Averager):
     def __init__(self, model: Committee, layers: Layers) -> None:
         self.model, self.layers = model, layers
 
-    def unresolved_in_student(self, rule: Rule, grid: Grid) -> Unresolved:
+    def unresolved_in_student(self, rule: QuadratureRule, grid: Grid) -> Unresolved:
         """Return the largest fraction of the activation's averages that the grid can miss."""
         student = self.layers.student
         if student.degree:

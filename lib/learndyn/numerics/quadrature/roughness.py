@@ -14,7 +14,7 @@ from scipy import special
 from learndyn.models.functions.function import Function
 from learndyn.models.functions.intervals import Interval, enclose
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.pointers import Named
+from learndyn.numerics.compiling.pointers import CompiledFunction
 from learndyn.numerics.quadrature import breaks
 
 MAX_BOXES = 8192
@@ -45,7 +45,7 @@ class Roughness(NamedTuple):
             )
 
 
-def roughness(function: Named, root: Array, step: float) -> Roughness:
+def roughness(function: CompiledFunction, root: Array, step: float) -> Roughness:
     """Return the `Roughness` of a user's function for a grid with this spacing in z."""
     assert function.given is not None
     if function.given.formula is None:
@@ -87,7 +87,7 @@ def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
     return Roughness(boxes[-3], boxes[-2], bool(boxes[-3] @ boxes[-1] > 1e-30))
 
 
-def _along_lines(function: Named, root: Array, step: float) -> Roughness:
+def _along_lines(function: CompiledFunction, root: Array, step: float) -> Roughness:
     """Return a Python function's `Roughness`: its residuals from polynomials on random lines."""
     random, count = np.random.default_rng(0), max(round(2 * step / SPACING), 16)
     origins, directions = random.standard_normal((2, LINES, root.shape[1], 1))

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.features import features
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.pointers import Named
+from learndyn.numerics.compiling.pointers import CompiledFunction
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.gauss import normal_density, normal_panels
 
@@ -36,7 +36,7 @@ _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_PROBES, DEGREE + 2))
 class Section:
     """A cross-section of a function: one argument varies, and the others are fixed."""
 
-    function: Named
+    function: CompiledFunction
     variable: int = 0
     others: tuple[float, ...] = ()
 
@@ -83,11 +83,11 @@ class Section:
         return breaks[jumps], breaks[size > 6 * np.abs(far).max(axis=0)]
 
 
-def too_rough(function: Named) -> Exception:
+def too_rough(function: CompiledFunction) -> Exception:
     return function.error("has too many jumps or oscillations to be integrated")
 
 
-def too_narrow(function: Named, place: str = "") -> RuleError:
+def too_narrow(function: CompiledFunction, place: str = "") -> FunctionError:
     cause = "has a peak, a step or a tail that is too narrow or too rare for the quadrature"
     return function.error(f"{cause}{place and ', '}{place}. Make it wider")
 

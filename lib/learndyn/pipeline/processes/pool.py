@@ -40,11 +40,11 @@ class _ServerHandle:
             self.control = socket.socket(fileno=borrowed)
             self.control.set_inheritable(False)
             return
-        self.control, theirs = socket.socketpair()
+        self.control, server_end = socket.socketpair()
         # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
         command = [sys.executable, "-P", "-m", "learndyn.pipeline.processes.server"]
-        with theirs:
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), cwd=root)
+        with server_end:
+            self.process = subprocess.Popen(command, stdin=server_end.fileno(), cwd=root)
 
     def poll(self) -> int | None:
         return self.process.poll() if self.process else None

@@ -13,7 +13,7 @@ from learndyn.numerics.committee.errors import Errors, History, errors
 from learndyn.numerics.committee.overlaps import ROUNDING
 from learndyn.numerics.quadrature import refinement
 from learndyn.numerics.quadrature.joint import Joint
-from learndyn.numerics.quadrature.resolution import FINER, Rule
+from learndyn.numerics.quadrature.resolution import FINER, QuadratureRule
 from learndyn.simulators.plan import Plan
 from learndyn.simulators.training import CHUNK
 
@@ -32,7 +32,7 @@ class Measured(NamedTuple):
     """E_g, E_p, E_tr and any E_task, each with a bound on its numerical error, ``NAME_error``."""
     resolved: NDArray[np.bool_]
     """A mask of the times at which E_g exceeds its rounding error."""
-    rule: Rule | None
+    rule: QuadratureRule | None
     warning: str
 
 
@@ -40,7 +40,7 @@ def _has_closed_forms(plan: Plan) -> bool:
     return all(stage.model.has_closed_forms for stage in plan.stages)
 
 
-def _in_chunks(plan: Plan, history: History, rule: Rule | None) -> Errors:
+def _in_chunks(plan: Plan, history: History, rule: QuadratureRule | None) -> Errors:
     size = 1 + CHUNK // history.C[0].size
     parts = [
         errors(plan.model, history.at(slice(start, start + size)), rule)
@@ -74,7 +74,7 @@ def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
     return float(np.max(worst))
 
 
-def _first_rule(plan: Plan) -> Rule:
+def _first_rule(plan: Plan) -> QuadratureRule:
     return replace(refinement.first_rule(plan.model), slopes=False)
 
 
@@ -124,13 +124,13 @@ def measure(plan: Plan, history: History) -> Measured:
     return Measured(found.values | bounds, resolved, rule, warning)
 
 
-def generalisation_error(plan: Plan, history: History, rule: Rule | None) -> Array:
+def generalisation_error(plan: Plan, history: History, rule: QuadratureRule | None) -> Array:
     """Return E_g at further times of a run, with the quadrature rule that `measure` chose."""
     rule = rule and refinement.widened(rule, history.C, history.overlaps.bias)
     return _in_chunks(plan, history, rule).values["E_g"]
 
 
 def check_averages(plan: Plan) -> None:
-    """Compile the user's functions up front, and raise RuleError if one cannot be averaged."""
+    """Compile the user's functions up front, and raise FunctionError if one cannot be averaged."""
     if not _has_closed_forms(plan):
         refinement.starting_rule(plan.model, _first_rule(plan), ROUGH)

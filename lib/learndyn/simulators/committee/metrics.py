@@ -31,9 +31,11 @@ def marks_of(plan: Plan) -> list[tuple[Mark, bool]]:
     marks = [(Mark(plan.update_at(t), t), True) for t in plan.options.t]
     if dict(plan.options)["level"]:
         last = plan.last_update
-        whole_times = range(math.ceil(last / plan.pace))
-        updates = range(last) if plan.pace <= 1 else map(plan.update_at, whole_times)
-        marks += [(Mark(update, update / plan.pace), False) for update in {*updates, last}]
+        whole_times = range(math.ceil(last / plan.updates_per_time))
+        updates = range(last) if plan.updates_per_time <= 1 else map(plan.update_at, whole_times)
+        marks += [
+            (Mark(update, update / plan.updates_per_time), False) for update in {*updates, last}
+        ]
     return sorted(marks)
 
 
@@ -70,7 +72,7 @@ class CommitteeMetrics(Metrics):
             return divergence.size(np.diag(np.sum(J * J, axis=1)), w) / self._usual_size
 
     def out_of_bounds(self, update: int) -> None:
-        t = update / self._plan.pace
+        t = update / self._plan.updates_per_time
         if not math.isnan(self._large_since):
             raise divergence.failure(self._plan.model, t, self._name)
         self._large_since = t
@@ -111,7 +113,7 @@ class CommitteeMetrics(Metrics):
 
     def result(self) -> dict[str, Any]:
         plan, model, options = self._plan, self._plan.model, dict(self._plan.options)
-        growth, end = self._growth(), plan.last_update / plan.pace
+        growth, end = self._growth(), plan.last_update / plan.updates_per_time
         if not growth <= divergence.DIVERGED_GROWTH:
             raise divergence.failure(model, end, self._name)
         *overlaps, C = map(np.concatenate, zip(*self._chunks, strict=True))

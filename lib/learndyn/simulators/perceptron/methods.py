@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.learner import Parts
@@ -77,7 +77,9 @@ def simulate(trainer_type: Any, plan: Plan, threads: int) -> xr.Dataset:
     runs = run_all(one_run, options, threads)
     stuck = model.Q0 == 0 and not runs["S"][:, -1].any()
     if stuck and any(piece.table[0].any() for _, piece in plan.pieces()):
-        raise RuleError(f"{reached[-1].model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
+        raise FunctionError(
+            f"{reached[-1].model.rule.name} never leaves J = 0; give Q0 > 0", "rule"
+        )
     result = dataset(model, options, runs)
     result.attrs |= attributes
     return result

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from scipy import integrate
 
-from learndyn.exceptions import RuleError, SolverError
+from learndyn.exceptions import FunctionError, SolverError
 from learndyn.models.schedules.best_at import starts
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.timeline import first_step
@@ -78,7 +78,7 @@ class Integrator:
                         states = method(segment, since, until, states, rates.tolist())
                     if segment.to_next and until == segment.until:
                         states = np.array([segment.to_next(y) for y in states])
-        except RuleError:
+        except FunctionError:
             raise
         except (SolverError, ArithmeticError, np.linalg.LinAlgError) as error:
             raise IntegrationFailed(str(error)) from None

@@ -79,7 +79,9 @@ def student_at(
 
         significant = width * K.max(axis=1) > 1e-18 * a
         steep = np.where(np.isfinite(log_K).all(axis=1, keepdims=True), log_K, decay)  # eta = 0
-        coarse = (np.ptp(steep, axis=1) > 3) | (width > before + min(eta.pace, gamma.pace))
+        coarse = (np.ptp(steep, axis=1) > 3) | (
+            width > before + min(eta.time_scale, gamma.time_scale)
+        )
         if model.restricted:
             coarse |= SPECTRUM_WIDTH * np.ptp(K, axis=1) > 4 * S
         split = significant & coarse

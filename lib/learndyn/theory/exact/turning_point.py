@@ -56,7 +56,7 @@ def _search(model: Perceptron, timeline: Timeline, horizon: float) -> tuple[floa
         fall = 2 * drive * student.S**2
         return (rise - fall) / (abs(rise) + abs(fall) or 1)
 
-    first = 1e-8 * min(eta.pace, timeline.gamma.pace, horizon, 1)
+    first = 1e-8 * min(eta.time_scale, timeline.gamma.time_scale, horizon, 1)
     last: tuple[float, float] | None = None
     times = np.geomspace(first, horizon, round(20 * math.log10(horizon / first)))
     for t in with_all_intervals(timeline, times):

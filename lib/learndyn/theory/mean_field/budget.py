@@ -93,19 +93,19 @@ class ClockSegment:
         if model.scale_free and self.learns:  # decay does not affect the direction
             return eta.integral(0, t)
         bounded = model.rule.name in ("hebb", "perceptron", "optimal")
-        pace = t if bounded else max(t, (t + eta.integral(0, t)) / 2)
-        return pace * self.learns + gamma.integral(0, t) / 2
+        progress = t if bounded else max(t, (t + eta.integral(0, t)) / 2)
+        return progress * self.learns + gamma.integral(0, t) / 2
 
     def __call__(self, t: float) -> float:
-        pace = self._elapsed(t) - self._elapsed(self.since)
+        progress = self._elapsed(t) - self._elapsed(self.since)
         if (length := self.until - self.since) < 1 and not self.singular:  # resolve a pulse
-            pace += 2 * TICK * (self.min_steps - 1) * (t - self.since) / length
-        return pace + math.log1p((t - self.since) / self.onset) / 2
+            progress += 2 * TICK * (self.min_steps - 1) * (t - self.since) / length
+        return progress + math.log1p((t - self.since) / self.onset) / 2
 
 
-def _first_onset(model: Perceptron, eta: float, pace: float) -> float:
+def _first_onset(model: Perceptron, eta: float, time_scale: float) -> float:
     """Return the shortest time scale of the student's change when learning begins."""
-    scales = [1, model.alpha, pace]
+    scales = [1, model.alpha, time_scale]
     update = eta * (math.sqrt(model.Q0) if model.scale_free else 1)
     if update > model.S0:  # the time for the updates to outweigh the initial student
         scales.append((model.S0 / update) ** 2)
@@ -130,7 +130,9 @@ class Clock:
             eta, gamma = (rate.from_jump(since) for rate in (timeline.eta, timeline.gamma))
             begins = not any(segment.learns for segment in segments)
             if begins:
-                onset = _first_onset(stage, eta.at(since) or fastest, min(eta.pace, gamma.pace))
+                onset = _first_onset(
+                    stage, eta.at(since) or fastest, min(eta.time_scale, gamma.time_scale)
+                )
             else:  # the time for the new updates to outweigh the earlier ones
                 ratio = timeline.eta.integral(0, since) / since / (fastest or 1)
                 onset = since * min(ratio, 1) ** 2

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.exceptions import RuleError, SolverError
+from learndyn.exceptions import FunctionError, SolverError
 from learndyn.models.limits import Limits
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
@@ -79,7 +79,7 @@ def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> No
 def _check_sampled(
     model: Perceptron, t: Array, values: Values, size: SweepSize, tolerance: float
 ) -> None:
-    """Raise RuleError if a user's learning rule acts mainly on fields too rare to be sampled."""
+    """Raise FunctionError if a user's learning rule acts mainly on fields too rare to sample."""
     chance = MIN_DRAWS / (size.copies * size.steps)
     total_rate = float(model.timeline.fitted(t[-1]).eta.integral(0, t[-1]))
     for stage, within in stages_at(model, t):
@@ -91,7 +91,7 @@ def _check_sampled(
             total, rare = features.rare_part(values["Q"][i], values["rho"][i], chance)
             effect = rare * [total_rate, total_rate**2 / t[-1]]  # on ln Q and on the angle
             if ((rare > tolerance * total) & (effect > tolerance)).any():
-                raise RuleError(
+                raise FunctionError(
                     f"at t = {t[i]:g}, {stage.rule.name} acts largely through fields with a chance "
                     f"below {chance:.1g}, which the mean-field method cannot sample",
                     "rule",

@@ -22,7 +22,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from learndyn.exceptions import RuleError, SolverError
+from learndyn.exceptions import FunctionError, SolverError
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import kernel
@@ -110,7 +110,7 @@ class Population:
         if not (self.length or eta):
             return
         if self.length == 0:
-            raise RuleError(f"{self.rule.name} never leaves J = 0; give Q0 > 0", "rule")
+            raise FunctionError(f"{self.rule.name} never leaves J = 0; give Q0 > 0", "rule")
         if not 1e-100 < self.length < 1e100:
             cause = f"Q = {self.length**2:.3g} at t = {until:.6g}"
             raise SolverError(f"{cause} is leaving the range of floating point")

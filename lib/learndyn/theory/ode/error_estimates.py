@@ -10,7 +10,7 @@ import xarray as xr
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.quadrature import refinement
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 
 
 class Result(NamedTuple):
@@ -82,7 +82,7 @@ def with_errors(
 
 def by_quadrature(
     model: Committee,
-    compute: Callable[[Rule], Result],
+    compute: Callable[[QuadratureRule], Result],
     names: Sequence[str],
     tolerance: float | None = None,
 ) -> xr.Dataset:
@@ -107,7 +107,9 @@ def by_quadrature(
     return data
 
 
-def evaluate(model: Committee, compute: Callable[[Rule | None], Result], names: str) -> xr.Dataset:
+def evaluate(
+    model: Committee, compute: Callable[[QuadratureRule | None], Result], names: str
+) -> xr.Dataset:
     """Return the dataset of ``compute``: by closed forms if there are any, else by quadrature.
 
     ``names`` is separated by spaces. In closed form, only the variables in ``scales`` get a

@@ -17,7 +17,7 @@ from learndyn.numerics.committee.matching import matched
 from learndyn.numerics.committee.overlaps import Overlaps
 from learndyn.numerics.committee.start import start_of
 from learndyn.numerics.quadrature.refinement import first_rule
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates, stepping, symmetric_starts
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.error_estimates import Result
@@ -64,7 +64,7 @@ def quadrature(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
     if warned:
         warnings.warn(warned, stacklevel=2)
 
-    def compute(rule: Rule) -> Result:
+    def compute(rule: QuadratureRule) -> Result:
         odes = OdeSystem.stages(model, start, rule)
         history, warning = _solve(odes, t)
         if not (warning or warned):

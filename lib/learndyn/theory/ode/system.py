@@ -14,7 +14,7 @@ from learndyn.numerics.committee.averages import Losses
 from learndyn.numerics.committee.errors import losses_at
 from learndyn.numerics.committee.parts import optimiser_of
 from learndyn.numerics.quadrature.refinement import averager_of
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import equations, symmetry
 from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
 
@@ -37,7 +37,7 @@ class OdeSystem:
     """
 
     def __init__(
-        self, model: Committee, state: OdeState, layout: Layout, rule: Rule | None
+        self, model: Committee, state: OdeState, layout: Layout, rule: QuadratureRule | None
     ) -> None:
         self.model, self.rule, self.layout, self._like = model, rule, layout, state
         self.averager = averager = averager_of(model, rule)
@@ -55,13 +55,15 @@ class OdeSystem:
         self.parameters = _scheduled(OdeParameters(values, {}, structure), model.timeline)
 
     @classmethod
-    def full(cls, model: Committee, state: OdeState, rule: Rule | None = None) -> Self:
+    def full(cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None) -> Self:
         """Return the system of all independent order parameters."""
         layout = symmetry.layout(model, state, symmetry.trivial(model, state))
         return cls(model, state, layout, rule)
 
     @classmethod
-    def stages(cls, model: Committee, state: OdeState, rule: Rule | None = None) -> list[Self]:
+    def stages(
+        cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None
+    ) -> list[Self]:
         """Return a system for each stage, reduced by the symmetries that survive until its end."""
         preserved, odes = symmetry.of_state(model, state), []
         for _, stage in model.stages:

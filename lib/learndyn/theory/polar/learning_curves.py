@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from scipy import integrate, optimize, special
 
-from learndyn.exceptions import RuleError, SolverError
+from learndyn.exceptions import FunctionError, SolverError
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.schedules.base import Constant, Spliced
@@ -93,7 +93,7 @@ def first_state(ode: PolarOde, t: Array) -> Array:
     state[LOG_Q] = 2 * math.log(TINY)
     step = math.sqrt(ode.terms(state.tolist())[1]) * TINY
     if step < 1e-6:
-        raise RuleError(f"{model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
+        raise FunctionError(f"{model.rule.name} never leaves J = 0; give Q0 > 0", "rule")
     first = (t[t > ode.since] - ode.since).min(initial=1)
     state[LOG_Q] += math.log(min(step * ode.timeline.eta.at(ode.since), 1) ** 2 * first or 1)
     return state

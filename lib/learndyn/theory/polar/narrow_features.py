@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from learndyn.exceptions import RuleError
+from learndyn.exceptions import FunctionError
 from learndyn.models.functions.evaluation import numbers_in
 from learndyn.models.functions.features import features
 from learndyn.models.rule import OwnRule
@@ -55,7 +55,7 @@ class NarrowFeatures:
         state = length**2 * ("Q" in formula.used), rho * ("rho" in formula.used)
         located = features(formula, -reach, reach, (*state, *given.parameter_values))
         if located is None:
-            raise RuleError(f"{given.name} has too many jumps or oscillations in h", "rule")
+            raise FunctionError(f"{given.name} has too many jumps or oscillations in h", "rule")
         # An edge must not lie on a break, where a formula such as x/abs(x) has no value.
         h = located.points
         return h[:-1][np.diff(h) > 1e-13 * np.abs(h[:-1])] / length

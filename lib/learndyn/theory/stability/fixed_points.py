@@ -10,7 +10,7 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.stability import plateau
@@ -25,7 +25,7 @@ def run(model: Committee) -> xr.Dataset:
     return error_estimates.evaluate(model, lambda rule: _search(model, rule), names)
 
 
-def _search(model: Committee, rule: Rule | None) -> error_estimates.Result:
+def _search(model: Committee, rule: QuadratureRule | None) -> error_estimates.Result:
     states = [converge(model, OdeState.of(model, start), rule) for start in _starts(model)]
     if model.K > 1:
         states += [plateau.find(model, students, rule) for students in ("identical", "distinct")]

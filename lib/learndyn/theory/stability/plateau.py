@@ -7,7 +7,7 @@ from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
@@ -22,7 +22,7 @@ def run(model: Committee, students: str) -> xr.Dataset:
     if properties_of(model).linear:
         raise InputError("'plateau' does not apply: only non-linear units have a plateau")
 
-    def compute(rule: Rule | None) -> error_estimates.Result:
+    def compute(rule: QuadratureRule | None) -> error_estimates.Result:
         if (state := find(model, students, rule)) is None:
             raise not_found(model)
         return stability(model, state, rule)
@@ -37,7 +37,7 @@ def not_found(model: Committee) -> SolverError:
     )
 
 
-def find(model: Committee, students: str, rule: Rule | None) -> OdeState | None:
+def find(model: Committee, students: str, rule: QuadratureRule | None) -> OdeState | None:
     """Return the plateau's fixed point, by integrating from a start with all units alike; or None.
 
     Fixed output weights, biases or lengths of unequal size allow no such symmetry. They are first

@@ -13,7 +13,7 @@ from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.stepping import Step, steps, unphysical
@@ -44,7 +44,7 @@ def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
     """Return ``plateau_length``, its ``outcome``, and the plateau's height and escape rate."""
     require_smooth(model, "plateau_length")
 
-    def compute(rule: Rule | None) -> error_estimates.Result:
+    def compute(rule: QuadratureRule | None) -> error_estimates.Result:
         height, rate = _plateau(model, level, rule)
         goal = level or height / 2
         if goal >= height:
@@ -74,14 +74,16 @@ def law(model: Committee, level: float | None, horizon: float, N: int | None) ->
     changes = {"start": "exact", "perturbation": math.copysign(REFERENCE_PERTURBATION, X)}
     reference = Committee.parse(model.describe() | changes)
     key = json.dumps(reference.describe(), default=id), level, horizon
-    result = usercode.once_per_request(key, lambda: run(reference, level, horizon))
+    result = usercode.cached(key, lambda: run(reference, level, horizon))
     length, rate = result.plateau_length.item(), result.escape_rate.item()
     if not (X and rate > 0 and math.isfinite(length)):
         raise SolverError("the law needs a perturbation, and an unstable plateau that ends")
     return xr.Dataset({"plateau_length": length + math.log(REFERENCE_PERTURBATION / abs(X)) / rate})
 
 
-def _plateau(model: Committee, level: float | None, rule: Rule | None) -> tuple[float, float]:
+def _plateau(
+    model: Committee, level: float | None, rule: QuadratureRule | None
+) -> tuple[float, float]:
     """Return the plateau's height and escape rate; NaN if there is none but ``level`` is given."""
     several = model.K > 1 and not properties_of(model).linear
     if not (several or level):

@@ -17,7 +17,7 @@ from learndyn.models.perfect_student import perfect_student
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
@@ -48,7 +48,7 @@ def run(model: Committee) -> xr.Dataset:
 
 
 def _rates(
-    model: Committee, G: Array, state: OdeState, rule: Rule | None
+    model: Committee, G: Array, state: OdeState, rule: QuadratureRule | None
 ) -> error_estimates.Result:
     ode, eta = OdeSystem.full(model, state, rule), model.timeline.eta.at(0)
 

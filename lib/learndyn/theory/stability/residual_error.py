@@ -9,7 +9,7 @@ from scipy import integrate
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
@@ -23,7 +23,7 @@ MAX_TIME = 1e10
 def run(model: Committee) -> xr.Dataset:
     """Return the late-time ``E_g``; or NaN, with a warning, if no stable fixed point is reached."""
 
-    def compute(rule: Rule | None) -> error_estimates.Result:
+    def compute(rule: QuadratureRule | None) -> error_estimates.Result:
         ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
         with np.errstate(all="ignore"):
             y = _final_state(ode)

@@ -13,7 +13,7 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
 from learndyn.numerics.quadrature.refinement import has_breaks, needs_sobol_points
-from learndyn.numerics.quadrature.resolution import Rule
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.error_estimates import Result
 from learndyn.theory.ode.system import OdeSystem
@@ -57,7 +57,7 @@ def newton(ode: OdeSystem, y: Array, distance: float) -> Array | None:
     return None
 
 
-def converge(model: Committee, state: OdeState, rule: Rule | None) -> OdeState | None:
+def converge(model: Committee, state: OdeState, rule: QuadratureRule | None) -> OdeState | None:
     """Return the fixed point reached from ``state`` while keeping its symmetry, or None.
 
     Within the symmetric subspace, a saddle such as a plateau is attracting.
@@ -118,7 +118,7 @@ def is_noiseless(model: Committee) -> bool:
     return not (model.label_noise or model.drift or model.timeline.gamma or model.timeline.gamma_w)
 
 
-def stability(model: Committee, state: OdeState, rule: Rule | None) -> Result:
+def stability(model: Committee, state: OdeState, rule: QuadratureRule | None) -> Result:
     """Return the overlaps and E_g of a fixed point, and its growth rates in all directions."""
     ode = OdeSystem.full(model, state, rule)
     rates = growth_rates(ode, ode.jacobian(ode.start))
