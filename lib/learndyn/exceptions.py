@@ -29,7 +29,7 @@ class InputError(ValueError):
         return f"{format_key(self.key)}: {self.cause}" if self.key else self.cause
 
     def at(self, *key: str | int) -> "InputError":
-        """Return a copy of this exception that points to another place in the input."""
+        """Return a copy of this exception, with ``key`` as its path in the input."""
         moved = type(self)(self.cause, *key)
         moved.invalid_alone = self.invalid_alone
         return moved

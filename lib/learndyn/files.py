@@ -55,7 +55,7 @@ def check_free_space(folder: Path, size: int = RESERVE) -> None:
 
 
 def with_unix_line_ends(data: bytes) -> bytes:
-    """Turn CRLF into LF, to undo a checkout on Windows. As in git, data with a NUL is binary."""
+    """Turn CRLF into LF, to undo a checkout on Windows. Binary data (with a NUL) is unchanged."""
     return data if b"\0" in data else data.replace(b"\r\n", b"\n")
 
 

@@ -8,9 +8,10 @@ WARNING = "warning: "
 COMPILING = "compiling for this machine; later runs will not wait for it"
 
 EARLIEST = "earliest_warning"
-"""The dataset attribute with ``[time, run, message]`` of a block's first warning.
+"""The dataset attribute with ``[time, number of the run, message]`` of a block's first warning.
 
-A block is a part of a simulation's runs. When blocks are joined, only the earliest is issued.
+A block is the share of a simulation's runs that one job computes. When blocks are joined, only the
+warning with the earliest time is issued.
 """
 
 

@@ -81,7 +81,7 @@ def export_manifest(name: str, key: str, extension: str) -> Path:
 
 
 def manifest_path(kind: str, key: str) -> Path:
-    """Return the path of the manifest of a run, or of checked claims if ``kind`` is "claims"."""
+    """Return the path of a cached result's manifest. ``kind`` is "theory", "claims" etc."""
     return RESULTS / "manifests" / kind / f"{key}.json"
 
 

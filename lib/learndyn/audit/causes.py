@@ -54,7 +54,7 @@ def software(old: Record, new: Software) -> Iterator[str]:
 
 
 def of_run(old: RunRecord, new: RunRecipe, new_runs: Runs) -> list[str]:
-    """Return messages on the changed software of a run, and of its optimal-schedule searches."""
+    """Return messages on the changed software of a result, and of its optimal-schedule searches."""
     causes = list(software(old, new))
     for search, key in zip(old.get("runs", {}).values(), new.get("kinds", ()), strict=False):
         causes += software(search, new_runs[key])
@@ -80,7 +80,10 @@ def _request(old: Described, new: Described) -> Iterator[str]:
 def _pairs(
     old: Sequence[Item], new: Sequence[Item], required: list[str], preferred: list[str]
 ) -> list[tuple[Item | None, Item | None]]:
-    """Pair old and new items, equal in ``required`` and in most ``preferred`` attributes."""
+    """Return (old, new) pairs whose ``required`` attributes are equal; None for a missing partner.
+
+    Items that also agree in more of the first ``preferred`` attributes are paired first.
+    """
     left, right = list(old), list(new)
     pairs: list[tuple[Item | None, Item | None]] = []
     for count in range(len(preferred), -1, -1):

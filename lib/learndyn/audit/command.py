@@ -24,9 +24,10 @@ RECORDS_ONLY = (
 
 
 class Audit:
-    """Collects the verdicts on files. ``recompute`` repeats runs and ``show`` prints, if given.
+    """Collects the verdicts on files. ``recompute`` computes a record's results again, if given.
 
-    With ``show_records``, the record of a figure outside a manuscript is shown with its verdict.
+    ``show`` prints, if given. With ``show_records``, the record of a figure outside a manuscript is
+    shown with its verdict.
     """
 
     def __init__(
@@ -115,7 +116,7 @@ class Audit:
 
 
 def _tallies(parts: Mapping[str, Iterable[str]]) -> list[str]:
-    """Return a line such as ``files: 2 current, 1 stale`` for each part that has any outcome."""
+    """Return a line such as ``files: 2 current, 1 stale`` for each title that has any outcome."""
     return [
         f"{title}: {text}" for title, outcomes in parts.items() if (text := display.tally(outcomes))
     ]

@@ -62,7 +62,7 @@ def _needed_files(record: FigureRecord, layout: Layout) -> Iterator[str]:
 
 
 def _mismatch_warnings(text: str, record: FigureRecord) -> Iterator[str]:
-    """Yield a warning unless the figure file ``text`` needs exactly the runs in the record."""
+    """Yield a warning unless the figure file ``text`` needs exactly the recorded results."""
     requested = set()
 
     def collect(request: Request) -> str:

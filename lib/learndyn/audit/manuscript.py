@@ -1,8 +1,8 @@
 """Finding learndyn's figures and quoted numbers inside a manuscript.
 
-pdfTeX and LuaTeX copy an included PDF's metadata, and so its record, into the form that draws it.
-A very long record is in the form's content instead. The macros of ``numbers.tex`` mark each number
-that they print in the content of the pages.
+pdfTeX and LuaTeX copy an included PDF's metadata, and so its record, into the form XObject that
+draws it. A very long record is in the form's content instead. The macros of ``numbers.tex`` mark
+each number that they print in the content of the pages.
 """
 
 import logging

@@ -24,7 +24,7 @@ class QuotedNumber:
 
 
 def _changes(figure: str) -> list[str]:
-    """Return the reasons why a figure's PNG, the source of its numbers, is stale; [] if none."""
+    """Return the reasons why a figure's PNG, whose record holds its numbers, is stale, or []."""
     path = paths.published_path(figure, "png")
     try:
         return verdicts.changes_to(read(path).record)

@@ -1,6 +1,6 @@
-"""Comparing a recomputed run with one whose random numbers another version of learndyn drew.
+"""Comparing a recomputed result with one whose random numbers another version of learndyn drew.
 
-Versions may draw other numbers from the same seed, so a difference shows no fault. Such a run can
+Versions may draw other numbers from the same seed, so a difference shows no fault. Such results can
 be compared only statistically.
 """
 

@@ -82,7 +82,7 @@ FIGURE_READERS: dict[str, Callable[[bytes], Any]] = {
 
 
 def read(path: Path) -> RecordedFile:
-    """Return a figure's or a run's record and any damage to the file, or raise `Unreadable`."""
+    """Return a figure's or a result's record and any damage to the file, or raise `Unreadable`."""
     suffix = path.suffix.lower()
     if not path.is_file():
         raise Unreadable("there is no such file")
@@ -128,7 +128,7 @@ _adapter = functools.cache(TypeAdapter)
 
 
 def _has_its_runs(record: Any) -> bool:
-    """Tell whether a record includes every run that it read, and any optimal schedule it used."""
+    """Tell whether a record includes the record of each result and optimal schedule it used."""
     runs = record.get("runs", {})
     for search in runs.values() if record["type"] == "run" else ():
         numbers = search["numbers"]

@@ -35,21 +35,21 @@ SCHEDULE_TOLERANCE = 1e-3
 
 @dataclass
 class Recomputation:
-    """The outcome of computing one run again, or of redrawing the plot, against its record."""
+    """How a recomputed result, or a redrawn plot, compares with its record."""
 
     outcome: Outcome
     notes: list[str]
 
 
 class Recomputer:
-    """Computes recorded runs again. A run that several files share is computed only once."""
+    """Computes recorded results again. One that several files share is computed only once."""
 
     def __init__(self, code: Sequence[Path], limits: Limits) -> None:
         self.code, self.limits = code, limits
         self._done: dict[str, tuple[Recomputation, xr.Dataset | None]] = {}
 
     def __call__(self, record: Record, file: Path | None = None) -> dict[str, Recomputation]:
-        """Return the outcome for each run by its cache key, and under "plot" for the redrawing.
+        """Return the outcome for each result by its cache key, and under "plot" for the plot.
 
         ``file`` is the audited file. It is used to find the old arrays, if they are still stored.
         """
@@ -105,7 +105,10 @@ class Recomputer:
     def _compare_schedule(
         self, search: Request, record: RunRecord, recomputed: RunRecord
     ) -> tuple[Outcome, str]:
-        """Return the outcome for an optimal schedule, by its E_g: rounding moves the rates more."""
+        """Compare a recorded optimal schedule with a recomputed one, and return (outcome, note).
+
+        Only their E_g is compared, since rounding changes the learning rates far more than E_g.
+        """
         numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
         model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
         reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
@@ -117,7 +120,7 @@ class Recomputer:
         return "different", f"{cause}, and a search now finds {least:.4g}"
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:
-        """Return the recorded settings with the files of --code, and notes if that code differs."""
+        """Return the recorded request with the files of --code, and notes if that code differs."""
         request = copy.deepcopy(record["request"])
         for function in in_files(request):
             named = str(function.get("file"))
@@ -136,7 +139,7 @@ class Recomputer:
 
 
 def _compare_arrays(record: RunRecord, recomputed: RunRecord) -> tuple[Outcome, str]:
-    """Return "equal" or "different", and a note, for a run that is not bit for bit the same.
+    """Return "equal" or "different", and a note, for a result that is not bit for bit the same.
 
     It is equal if it agrees within rounding, the solver's variation between CPUs, or the solver's
     own error estimates.

@@ -1,4 +1,4 @@
-"""Reconstructing the YAML data of a figure file from its recorded layout and runs."""
+"""Reconstructing the YAML data of a figure file from its recorded layout and results."""
 
 import contextlib
 import copy
@@ -24,7 +24,7 @@ from learndyn.runs.request import Described
 Keys = dict[str, Any]
 CURVE_ONLY_KEYS = {"label", "name", "line", "color", "marker", "given", "data"}
 MAX_POINTS_TRIED = 1002
-"""How many points a range may have had before its values were rounded to fewer."""
+"""The limit on the value of ``points`` that is tried, to reproduce a grid of rounded times."""
 SHARED_SECTIONS = ("parameters", "model", "time", "simulation")
 """The settings that move up to the panel or the figure, if all its curves share them."""
 
@@ -69,7 +69,11 @@ def _non_default(values: Mapping[str, Any], description: type[Frozen], *skip: st
 def _grid(
     line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)
 ) -> Keys:
-    """Return grid keys (start, stop, ...) that give these points once rounded to ``steps``."""
+    """Return a figure file's grid (start, stop, ...) that reproduces recorded positions.
+
+    ``line`` has those of the theory and ``markers`` those of the simulation. They were rounded to
+    multiples of ``steps[0]`` and ``steps[1]``, where 0 means no rounding.
+    """
     known = list(line or markers)
 
     def reproduces(points: Sequence[float], wanted: Sequence[float], step: float) -> bool:
@@ -127,7 +131,7 @@ def _move_up(parent: Keys, children: Sequence[Keys]) -> None:
 
 
 class Reconstruction:
-    """Builds the data of a figure file. Each curve is listed, since a layout keeps no sweep."""
+    """Builds the data of a figure file. A `sweep` is written out as one entry for each curve."""
 
     def __init__(self, layout: Layout, runs: Mapping[str, RunRecord]) -> None:
         self._layout = layout
@@ -295,7 +299,7 @@ def _analysis(request: Described) -> Keys:
 
 
 def _sections(request: Described, plot: str) -> Keys:
-    """Return the figure file's ``model``, ``theory`` etc. for a recorded run, without ``time``."""
+    """Return a figure file's ``model``, ``theory`` etc., but not ``time``, for a result."""
     network, kind = lookup.network(request["network"]), request["kind"]
     if kind == "analysis":
         return {"model": _non_default(request["model"], network.model), kind: _analysis(request)}
@@ -314,7 +318,7 @@ def _sections(request: Described, plot: str) -> Keys:
 
 
 def _is_automatic(request: Described, left_out: Sequence[str]) -> bool:
-    """Tell whether the same method and inputs are chosen if these options are left out."""
+    """Tell whether the recorded `method` and `inputs` are chosen without options ``left_out``."""
     options = {k: v for k, v in request["options"].items() if k not in left_out}
     make_request = lookup.theory if request["kind"] == "theory" else lookup.simulation
     try:

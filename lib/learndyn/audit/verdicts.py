@@ -40,7 +40,7 @@ class Finding:
 
 @dataclass
 class ManuscriptFinding(Finding):
-    """The outcome for a figure that a manuscript includes, from the file named ``figure``."""
+    """The verdict on a figure in a manuscript. ``figure`` is the file that TeX included."""
 
     page: int = 0
     figure: str = ""
@@ -99,7 +99,7 @@ def _numbers(path: Path) -> Finding:
 
 
 def _misplaced(path: Path, record: Record) -> list[str]:
-    """Return a message if a file's name is that of another run or figure than its record's."""
+    """Return a message if a file is named after another result or figure than it holds."""
     folder = path.parent.resolve()
     if record["type"] == "run":
         renamed = folder.parent == (paths.RESULTS / "runs").resolve() and path.stem != record["key"]
@@ -112,7 +112,7 @@ def _misplaced(path: Path, record: Record) -> list[str]:
 
 
 def damaged_runs(kinds: Mapping[str, str]) -> list[str]:
-    """Return a message for each damaged run in the cache, among these {cache key: kind}."""
+    """Return a message for each damaged result in the cache, among these {cache key: kind}."""
     messages = []
     for key, kind in kinds.items():
         try:

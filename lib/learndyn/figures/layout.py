@@ -118,9 +118,9 @@ class CurveRun(Frozen):
     label: str = ""
     """The legend's label, if the result is drawn as a guide (a thin line for comparison)."""
     at: float | None = None
-    """The value of the scanned parameter, where the run is a single point."""
+    """In a scan, which simulates each value of its parameter separately, that value."""
     constants: dict[str, Any] = {}  # noqa: RUF012
-    """The parameters that the panel's formulas use; over a grid, a list of values for each."""
+    """The parameters in the panel's formulas, by name; a list for one that a scan or map varies."""
     accuracy: dict[str, tuple[float, float]] = {}  # noqa: RUF012
     """For an analysis: the relative and absolute numerical error of each quantity."""
 
@@ -165,14 +165,17 @@ class Curve(Frozen):
     data: Table | None = None
     guides: tuple[Guide, ...] = ()
     parameters: dict[str, Any] = {}  # noqa: RUF012
-    """The figure file's `parameters`. From here on, attributes serve only the audit."""
+    """The figure file's `parameters`. This and the attributes below are not used for drawing."""
     links: tuple[tuple[tuple[str | int, ...], str], ...] = ()
     """(path in the figure file, formula) for each value that is given by a formula."""
     varied: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     """The path and digest of each data file from which the model takes numbers."""
     written: tuple[tuple[str, str], ...] = ()
-    """(key, JSON as written) for each key with a data file, or with a varied list of formulas."""
+    """(key, its JSON as the user wrote it), where numbers alone could not reproduce the key.
+
+    These are keys that name a data file, and in a scan or a map `batch` and lists with formulas.
+    """
 
 
 Formulas = list[tuple[str, str, list[str]]]
@@ -180,7 +183,7 @@ Formulas = list[tuple[str, str, list[str]]]
 
 
 class CurvesView(TypedDict):
-    """The drawing options of a panel of curves. Format 1 has only ``show`` and ``difference``."""
+    """The drawing options of a panel of curves. Record format 1 has ``show`` and ``difference``."""
 
     show: list[str]
     derived: Formulas
@@ -263,6 +266,6 @@ class Layout(Frozen):
     panels: tuple[Panel, ...]
     numbers: dict[str, Quoted] | None = None
     settings: str = ""
-    """The models and sizes, in a sentence."""
+    """A sentence that states the models' parameters, N and the number of runs."""
     warnings: tuple[str, ...] = ()
     """Where the figure differs from what its file asks for, such as rounded times."""

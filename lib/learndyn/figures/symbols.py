@@ -94,7 +94,7 @@ LEVELS = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 
 
 def summarised(quantity: str, part: str) -> str:
-    """Return the name of a median, a quartile or a single run, such as ``R_median[1,2]``."""
+    """Return the name of a quantity's ``part`` (median, run0, error, ...), as ``R_median[1,2]``."""
     entry = re.fullmatch(r"(\w+)(\[[\d,]+\])", quantity)
     return f"{entry[1]}_{part}{entry[2]}" if entry else f"{quantity}_{part}"
 

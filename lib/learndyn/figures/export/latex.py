@@ -56,7 +56,10 @@ def as_plain(text: str) -> str:
 
 
 def rounded(value: float, stderr: float | None, digits: int, error: float | None = None) -> str:
-    """Return a rounded number as LaTeX math. A zero with a numerical ``error`` is 0 +- error."""
+    """Return a number, rounded by `round_number`, as LaTeX math with any standard error.
+
+    A value of 0 with a numerical ``error``, but no standard error, is written as 0 +- error.
+    """
     if value == 0 and stderr is None and error:
         stderr, digits, error = error, 1, None
     text, spread, power = round_number(value, stderr, digits, error)

@@ -83,7 +83,7 @@ class _Parser:
         return self._tokens.pop() if self._tokens else ""
 
     def until(self, end: str) -> str:
-        """Return the LaTeX up to the token ``end``. Put {} between two like scripts: x^a{}^b."""
+        """Return the LaTeX up to the token ``end``. A repeated script, x^a^b, becomes x^a{}^b."""
         parts, scripts = [""], set[str]()
         while (token := self._next(skip_spaces=False)) != end:
             if token in ("^", "_", "'"):

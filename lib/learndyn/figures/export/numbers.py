@@ -1,4 +1,4 @@
-"""The numbers that a paper quotes: reading them from the series, and checking their digits."""
+"""The numbers that a paper quotes: reading them from the plotted values, and checking digits."""
 
 import math
 import re
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
 
 def _supported(value: float, error: float, most: int) -> int:
-    """Return how many digits, up to ``most``, keep ``error`` within half a unit of the last."""
+    """Return the most significant digits, up to ``most``, whose last unit is >= 2 ``error``."""
     counts = range(1, most + 1)
     return max((n for n in counts if error <= 0.5 * 10.0 ** last_place(value, n)), default=0)
 
@@ -88,7 +88,7 @@ def _matching(quoted: Quoted, series: Sequence[Series]) -> list[Series]:
 
 
 def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
-    """Return the series that the panel would draw for a quantity, with each simulated run."""
+    """Return the series that the panel would draw for a quantity, with single runs as `parts`."""
     if panel.plot == "matrix" and "[" not in quoted.quantity:
         return []
     view = panel.options | {
@@ -130,10 +130,10 @@ def _series(quoted: Quoted, panel: Panel, drawn: list[Series], runs: Runs) -> tu
 
 
 def _interpolate(x: Array, values: Array, errors: Array | None, at: float) -> Reading:
-    """Return a line's value at ``at``, from a cubic through the four nearest points.
+    """Return the value at ``at`` of a cubic through the two points on each side of it.
 
     The interpolation error is the largest difference from any other parabola or cubic through
-    points on both sides. The nearest four alone could miss a kink, by lying on one parabola.
+    consecutive points around ``at``. Those four alone could miss a kink, by lying on one parabola.
     """
     order = np.argsort(x)
     x, values = x[order], values[order]

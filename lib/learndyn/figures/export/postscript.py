@@ -22,7 +22,7 @@ def _on_white(patch: Patch) -> tuple[float, float, float]:
 
 
 def _rasterise(axes: Axes) -> None:
-    """Draw the bands and bars of overlaid axes as one opaque image under the lines."""
+    """Draw the translucent areas of an axes and its twins as one opaque image under the lines."""
     overlaid = [each for each in axes.figure.axes if each.bbox.bounds == axes.bbox.bounds] or [axes]
     bottom = min(overlaid, key=Artist.get_zorder)
     bands = [each for each in (*axes.patches, *axes.collections) if _is_translucent(each)]

@@ -1,1 +1,1 @@
-"""Drawing a layout with matplotlib. It reads the datasets of runs, and computes no physics."""
+"""Drawing a layout with matplotlib, from stored results. No theory or simulation runs here."""

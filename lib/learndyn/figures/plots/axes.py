@@ -80,7 +80,7 @@ def integer_ticks(axis: Axis, values: Array) -> None:
 
 
 def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:
-    """Draw the lines and texts of a panel's `marks`, and extend automatic limits to show them."""
+    """Draw a panel's `marks`, extending automatic limits. ``on_colour`` suits a heat map."""
     line: dict[str, Any] = {"color": "0.4", "linewidth": 0.6, "linestyle": (0, (3, 2))}
     text: dict[str, Any] = {"color": "0.2", "size": "small", "textcoords": "offset points"}
     if on_colour:
@@ -113,7 +113,7 @@ def check_marks(axes: Axes, marks: Sequence[Mark], letter: str) -> None:
 
 
 def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[list[int]]:
-    """Split a row or a column into groups of neighbours that can share the axis ``name``."""
+    """Return groups of neighbouring panels in a row or column that can share the axis ``name``."""
     groups: list[list[int]] = []
     for i in line:
         frames = [panels[j].frame for j in (*(groups[-1] if groups else ()), i)]

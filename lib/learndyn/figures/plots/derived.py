@@ -1,4 +1,4 @@
-"""The values of a panel that come from formulas and data files, rather than directly from runs."""
+"""The plotted values that come from formulas and data files, not directly from results."""
 
 import math
 import warnings
@@ -36,7 +36,7 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Array:
 
 
 def _propagated_error(text: str, values: Arguments, errors: Arguments) -> Array:
-    """Return a formula's numerical error: the sum of its changes as each argument is shifted."""
+    """Return a formula's numerical error: its summed changes as each argument moves by its own."""
     value = evaluate(text, values)
     total = np.zeros(value.shape)
     for name, error in errors.items():
@@ -68,7 +68,10 @@ def _with_accuracy(run: xr.Dataset, use: CurveRun) -> xr.Dataset:
 
 
 def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
-    """Return a run's dataset, plus each formula of the panel that its variables can evaluate."""
+    """Return a result's dataset, with a new variable for each formula in the panel's `show`.
+
+    A formula is skipped if it uses a quantity that this result lacks.
+    """
     run, added = _with_accuracy(runs[use.run], use), {}
     for name, (text, needed) in panel.derived.items():
         found = [each for n in needed if (each := _argument(run, use, n)) is not None]
@@ -88,19 +91,19 @@ def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
 
 
 def curve_runs(panel: Panel, runs: Runs) -> Iterator[tuple[Curve, int, CurveRun, xr.Dataset]]:
-    """Yield (curve, the curve's index, `CurveRun`, dataset) for each run of a panel."""
+    """Yield (curve, the curve's index, `CurveRun`, dataset) for each result in a panel."""
     for number, curve in enumerate(panel.curves):
         for use in curve.uses:
             yield curve, number, use, dataset(panel, use, runs)
 
 
 def times(run: xr.Dataset) -> xr.DataArray | None:
-    """Return a run's times; in a scan whose time is a formula, each point has its own."""
+    """Return a result's times, or None. A scan may have one time for each parameter value."""
     return run.t if "t" in run.coords else run.get("time")
 
 
 def _grid(run: xr.Dataset) -> list[str]:
-    """Return the dimensions of a scan or a map, in the order of its points."""
+    """Return the dimensions of the parameters that a scan or a map varies, slowest first."""
     first = next(iter(run.data_vars.values()))
     return [str(name) for name in first.dims if "." in str(name)]
 
@@ -136,7 +139,7 @@ def _x_range(series: Sequence[Series], log: bool) -> Array:
 
 
 def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
-    """Return ``computed``, plus series for data files and guide functions, each guide once."""
+    """Return ``computed``, plus a series for each data file and each distinct guide function."""
     data = []
     for number, curve in enumerate(panel.curves):
         if table := curve.data:

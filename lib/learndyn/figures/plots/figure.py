@@ -44,7 +44,7 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
 
 
 def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Runs) -> None:
-    """Raise `InputError` if `show` names a quantity that the user's simulator did not return."""
+    """Raise `InputError` if `show` names a quantity that a user-written simulator omits."""
     show: Any = panel.options.get("show")
     for number, curve in enumerate(panel.curves):
         for run in (runs[use.run] for use in curve.uses):

@@ -27,7 +27,7 @@ HEADROOM = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
 
 
 class PanelLegend(NamedTuple):
-    """A panel's legend. ``place`` is True for any clear spot; ``may_grow`` lets ylim rise."""
+    """A panel's legend. ``place`` is True for anywhere clear of data; ``may_grow`` raises ylim."""
 
     axes: Axes
     entries: list[LegendEntry]
@@ -141,7 +141,8 @@ def place_all(
 ) -> None:
     """Place the shared legend, and each panel's legend inside its axes or else below them.
 
-    A legend below a panel moves the axes, so the legends inside are then placed again.
+    A legend below a panel moves the axes, so the legends inside are then placed again. With
+    ``may_grow``, the figure is made taller to fit the legends that are below.
     """
     if shared:
         needed = _place_shared(figure, _merged(shared))

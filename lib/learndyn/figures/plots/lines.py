@@ -1,4 +1,4 @@
-"""Series as lines, markers and bands, and their entries in the legend."""
+"""Series as lines, markers and shaded ranges, and their entries in the legend."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,12 +34,12 @@ def _visible(axes: Axes, x: Array, values: Array) -> Array:
 
 
 def _drawn(axes: Axes, each: Series) -> Array:
-    """Return the values to draw; on a log scale, NaN for those below their numerical error."""
+    """Return the values to draw. On a log scale, one no larger than its numerical error is NaN."""
     return _visible(axes, each.x, each.resolved if axes.get_yscale() == "log" else each.value)
 
 
 def _alternate_markers(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
-    """Return which markers to show, by ``id(series)``, so that overlapping series take turns."""
+    """Return a mask of the markers to draw, by ``id(series)``; overlapping series alternate."""
     marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
     scale = axes.yaxis.get_transform()
     heights = {id(s): scale.transform(_drawn(axes, s)) for s in marked}

@@ -17,7 +17,7 @@ Runs = Mapping[str, xr.Dataset]
 Estimate = tuple[xr.DataArray, xr.DataArray | None]
 
 THINNEST_BAND = 1e-4
-"""A numerical error below this fraction of a line's height is too thin to draw as a band."""
+"""A numerical error below this fraction of a line's height is too small to be shaded."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Series:
     error: Array | None = None
     """The method's bound on the absolute numerical error, apart from any standard error."""
     shows_error: bool = False
-    """Whether the CSV lists ``error``. For a theory, it is then also drawn as a band."""
+    """Whether the CSV lists ``error``. For a theory, it is then also shaded around the line."""
     samples: Array | None = None
     """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)
@@ -132,13 +132,16 @@ def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
 
 
 def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
-    """Return `error_of` a quantity, averaged over the runs if the dataset is a simulation."""
+    """Return a quantity's numerical error (averaged over runs, if simulated); None if unknown."""
     error = error_of(dataset, quantity)
     return None if error is None else _average(error)[0]
 
 
 def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
-    """Return a quantity's median and quartiles, or each run, concatenated over the datasets."""
+    """Return a simulated quantity's median and quartiles, or each run, as ``summary`` asks.
+
+    Each array is concatenated over the datasets. Return {} for the mean, or for a theory.
+    """
     found = [select(dataset, quantity) for dataset in datasets]
     known = [each for each in found if each is not None]
     if summary == "mean" or not known or any("run" not in each.dims for each in known):
@@ -157,7 +160,7 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
 def read(
     curve: Curve, number: int, use: CurveRun, run: xr.Dataset, quantity: str, x: Array
 ) -> Series | None:
-    """Return a quantity as a `Series` over x, repeating a constant; None if ``run`` lacks it."""
+    """Return a quantity of the dataset ``run`` as a `Series` over x, or None if it is absent."""
     if (found := estimate(run, quantity)) is None:
         return None
     value, errors = np.full(x.shape, found[0], float), (found[1], stated_error(run, quantity))

@@ -55,7 +55,7 @@ def _explicit_style(curve: Curve) -> dict[str, Any]:
 
 
 def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
-    """Return each label's two halves if the labels are all pairs of two swept keys; else {}."""
+    """Return {"a, b": [a, b]} if the labels are all combinations of two swept keys; else {}."""
     pairs = {each.curve.label: each.curve.label.split(", ") for each in series}
     if any(len(pair) != 2 for pair in pairs.values()):
         return {}
@@ -67,7 +67,7 @@ def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> N
     """Fill in each series' ``style``. ``together`` names the panels that share a legend.
 
     Colour distinguishes curves. Dashes and markers distinguish quantities, or else the values of
-    the second key of a double sweep.
+    the second of two swept keys.
     """
     main = {k: [s for s in series if s.use.source != "guide"] for k, series in panels.items()}
     labels = [name for series in main.values() for name in {s.curve.label for s in series}]

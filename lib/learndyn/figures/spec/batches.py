@@ -6,14 +6,15 @@ from learndyn.exceptions import Conflict, InputError
 from learndyn.models.schedules.best_at import best_at, with_eta
 
 NEGLIGIBLE = 0.002
-"""The largest `relative_size` at which a batch is taken as a series of single examples."""
+"""Up to this `relative_size`, the theory treats a batch as single examples, one after another."""
 
 
 def relative_size(model: Any, N: float, end: float) -> float:
-    """Return batch/N, times the rate of the fastest mode if that exceeds 1.
+    """Return (batch/N) max(1, L/m, L r), roughly the relative effect of batching on learning.
 
-    This is roughly the relative change that batching makes to the speed of learning. A stable eta
-    is bounded by the inverse mean eigenvalue, so the spectrum counts even where eta is small.
+    L and m are the largest and mean eigenvalue of the input covariance; the largest stable eta is
+    about 1/m. r is the peak of any schedule (eta, gamma, ...) up to ``end``. The worst phase
+    counts.
     """
     model = with_eta(model, search.highest) if (search := best_at(model)) else model
     factor = 1.0

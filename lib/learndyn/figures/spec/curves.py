@@ -120,7 +120,7 @@ def _provenance(
 def _data_curve(
     panel: PanelSpec, curve: CurveSpec, entry: RequestBuilder, fields: Mapping[str, Any]
 ) -> ExpandedCurve:
-    """Return the curve of a data file. Only the first of a data-only panel inherits guides."""
+    """Return a data file's curve. It inherits guides only if first in a panel of data alone."""
     assert curve.data
     if not panel.takes_data:
         raise InputError("can be drawn only against time or in a scan", *entry.where, "data")
@@ -160,7 +160,7 @@ def _name(panel: PanelSpec, i: int, point: Changes, pretty: bool, digits: int) -
 
 
 def _kept_for_batch(builder: RequestBuilder, varied: Collection[Path]) -> set[Path]:
-    """Return {the path of N} if an integer batch makes N matter, so a draft must keep it."""
+    """Return the paths that a draft must not cap: that of N if an integer batch makes N matter."""
     batch = builder.sections["model"].get("batch", 1)
     whole = str(batch) != "1" and not (isinstance(batch, Mapping) and "fraction" in batch)
     return {("simulation", "N")} if whole or ("model", "batch") in varied else set()

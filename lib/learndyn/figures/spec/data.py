@@ -69,7 +69,7 @@ def _columns_of(formula: formulas.Formula) -> list[str]:
 
 
 def _wanted(given: Mapping[str, str | ColumnFormula], scope: Scope) -> Wanted:
-    """Return the required and optional columns. A name that is also a parameter is optional."""
+    """Return the columns to read. One is optional if a figure's parameter has the same name."""
     required, optional = [], []
     for key, column in given.items():
         names = [column] if isinstance(column, str) else _columns_of(_parsed(key, column.formula))

@@ -1,7 +1,7 @@
 """Finding all the errors in a file at once.
 
 Parsing stops at the first error. So each error is repaired in a copy of the data, by its obvious
-fix or else by removing the value, and the copy is parsed again. An error that may only be the
+fix or else by removing the value, and the copy is parsed again. An error that could be just the
 result of such a removal is repaired too, but not reported.
 """
 
@@ -28,7 +28,7 @@ class _Repaired:
         self._edited: list[Any] = []  # keeps them alive, so that their ids are not reused
 
     def _walk(self, key: Key) -> tuple[list[tuple[Any, Any]], Key]:
-        """Return each (container, index) along the path ``key``, and the path's missing rest."""
+        """Return each (container, index) along the path ``key``, and the path's missing end."""
         steps, node = [], self.data
         found: list[tuple[Any, int]]
         while key and isinstance(node, dict | list):
@@ -91,7 +91,7 @@ class _Repaired:
 
 
 def _may_follow_from(error: InputError, guess: Key) -> bool:
-    """Tell whether an exception may only result from the repair that was made at ``guess``."""
+    """Tell whether an exception could be a side effect of the repair at the path ``guess``."""
     if guess[: len(error.key)] == error.key:
         return True
     if guess[4:5] == ("data",) and error.key[:4] == guess[:4]:

@@ -95,7 +95,7 @@ def resolve(
 
 
 def _model_keys(data: Any) -> set[str]:
-    """Return the keys that a figure, its panels and its curves set in the model."""
+    """Return the model keys that a figure, its panels and its curves set."""
     if isinstance(data, list):
         return set().union(*map(_model_keys, data))
     if not isinstance(data, dict):
@@ -107,7 +107,7 @@ def _model_keys(data: Any) -> set[str]:
 
 
 def _check_network(data: Any) -> None:
-    """Raise `Conflict` if a file omits `network`, but its model has a non-default one's keys."""
+    """For a file without `network`, raise `Conflict` if it sets another network's model keys."""
     default = _Network().network
     keys = _model_keys(data) - network(default).model.model_fields.keys()
     for other in NETWORKS if keys else ():

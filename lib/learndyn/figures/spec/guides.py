@@ -23,8 +23,8 @@ def own_guides(
 ) -> list[Guide]:
     """Return a curve's guides that are functions of ``variable``, the name of the x axis.
 
-    ``points`` has one builder for each x, or a single one if no key depends on x. If ``x`` is
-    empty, the guide is drawn across the whole panel.
+    ``points`` has the curve's settings at each x, or only once if they do not depend on x. If ``x``
+    is empty, the guide is drawn across the whole panel.
     """
     found = []
     for i, values in enumerate(points[0].sections["guides"] or ()):

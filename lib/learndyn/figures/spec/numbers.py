@@ -85,7 +85,7 @@ def _quantity(
 
 
 def _time(at: float, request: CurveRequest) -> float:
-    """Return the time at which to read a number: ``at``, or a simulation's nearest whole step."""
+    """Return the time at which to read a number: ``at``, or a simulation's nearest time."""
     times = getattr(request.options, "t", (at,))
     nearest = min(times, key=lambda t: abs(t - at))
     if request.source != "simulation":
@@ -125,7 +125,7 @@ def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Reques
 def resolve(
     specs: Mapping[str, NumberSpec], panels: Sequence[Panel], requests: Sequence[Requests]
 ) -> dict[str, Quoted]:
-    """Return where in the figure each number is read. ``requests`` has each panel's runs."""
+    """Return where in the figure each number is read. ``requests`` is by panel and curve."""
     found = {}
     for name, spec in specs.items():
         with errors_under("numbers", name):

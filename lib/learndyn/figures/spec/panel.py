@@ -88,7 +88,7 @@ class PanelSpec(Layer, Frame):
         return table.label(key) if self.only_data and (table := self.curves[0].data) else None
 
     def grids(self, curve: CurveSpec) -> list[tuple[str, str, Grid]]:
-        """Return (one of `grid_keys`, the key that it varies, its grid) for a curve."""
+        """Return a curve's grids as triples such as ("vary", "alpha", the grid of alpha)."""
         given = {name: getattr(curve, name, None) or getattr(self, name) for name in self.grid_keys}
         return [(name, key, axis[key]) for name, axis in given.items() for key in axis or ()]
 
@@ -126,7 +126,7 @@ def require_theory_or_simulation(builder: RequestBuilder, what: str) -> None:
 
 
 def check_summary(summary: str, show: Sequence[str], curves: Requests, where: Key) -> None:
-    """Raise `InputError` if `summary` is not mean for a quantity that no single run has."""
+    """Raise `InputError` if medians or single runs are asked of a statistic such as Q_std."""
     simulated = [r for requests in curves for r in requests if r.source == "simulation"]
     built_in = any(request.method != "experiment" for request in simulated)
     for name in show if summary != "mean" and built_in else ():

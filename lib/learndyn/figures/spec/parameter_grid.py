@@ -20,7 +20,7 @@ from learndyn.runs.registry import lookup
 PARTS = {"model": "model", "analysis": "options", "simulation": "options"}
 """For each top-level key of a figure file, the attribute of `Request` that holds its values."""
 MOST_COMPARED = 20
-"""On a grid with more points, only the first, middle and last are asked for their quantities."""
+"""On a grid with more points, `show` accepts the quantities of only the first, middle and last."""
 
 
 class Names(Grid):
@@ -70,7 +70,7 @@ class VariedKey:
 
     @property
     def axis(self) -> str:
-        """The key's name in `Request.over`; for a grid of names, a parameter that numbers them."""
+        """The key's name in `Request.over`. For a grid of names, it starts with ``parameters.``."""
         if isinstance(self.grid, Names):
             return ".".join(["parameters", *self.path[1:]])
         return ".".join([PARTS.get(self.path[0], self.path[0]), *self.path[1:]])
@@ -107,7 +107,8 @@ class _MixedSolvers(Exception):
 def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
     """Return one `Request` over the whole grid for the theory, and one for each guide.
 
-    Every point is checked. If ``auto`` would pick two solvers, use the one that covers all points.
+    Every grid point is validated. If ``method: auto`` would pick different solvers at different
+    points, use whichever of the two covers them all.
     """
     try:
         return _over_grid(builder, axes)
@@ -121,7 +122,7 @@ def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveR
 
 
 def _later_quantities(points: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return the quantities that a grid's first point lacks, such as those of an added unit."""
+    """Return the quantities that a grid's first point lacks, such as R[3,1] as K grows."""
     sampled = points if len(points) <= MOST_COMPARED else (points[len(points) // 2], points[-1])
     found = dict.fromkeys(name for point in sampled for name in lookup.quantities(point))
     first = set(lookup.quantities(points[0]))

@@ -74,9 +74,10 @@ class _Overrides(Layer):
 
 
 def _learndyn_keys(values: Any, typed: Collection[str] = ()) -> Any:
-    """Return the config keys meant for learndyn, with likely typos, which validation rejects.
+    """Return the entries of ``config`` that are meant for learndyn, dropping the user's own.
 
-    Also keep a misplaced key from the command line (``typed``), such as ``N`` for ``simulation.N``.
+    Likely typos are kept, so that validation rejects them. So is a misplaced key from the command
+    line (``typed``), such as ``N`` for ``simulation.N``.
     """
     if not isinstance(values, Mapping):
         return values

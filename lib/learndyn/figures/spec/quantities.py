@@ -48,14 +48,14 @@ def _entries(name: str, known: Collection[str]) -> list[str]:
 
 
 def _available(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[str, ...]:
-    """Return a result's quantities; for a simulated point of a scan, also those of both ends."""
+    """Return a result's quantities; in a simulated scan, also those at its first and last value."""
     points = [each for each in curve if each.at is not None]
     related = [request] if request.at is None else [request, points[0], points[-1]]
     return tuple(dict.fromkeys(name for each in related for name in each.quantities))
 
 
 class QuantityNames:
-    """Checks names against the quantities of a panel's runs. ``derived`` collects the formulas."""
+    """Checks names against the quantities of a panel's results. ``derived`` collects formulas."""
 
     def __init__(self, curves: Requests) -> None:
         requests = [request for each in curves for request in each]
@@ -66,7 +66,7 @@ class QuantityNames:
             name for request, names in self._runs if request.source != "guide" for name in names
         )
         self._any_name = len(self._runs) < len(requests) or not self._known
-        """Whether to accept any name: data has no fixed names, nor has an experiment until run."""
+        """Whether to accept any name, since data and user-written simulators declare none."""
         self._constants = {name: None for request in requests for name in request.constants}
         in_scope = (item for request in requests for item in request.in_scope.items())
         self._parameters = {name for name, path in in_scope if path[0] == "parameters"}
@@ -76,7 +76,7 @@ class QuantityNames:
         self.derived: list[Any] = []
 
     def resolve(self, names: Sequence[str | Derived], *key: str | int) -> list[str]:
-        """Return the names as datasets spell them. Raise `InputError` if a run has none of them.
+        """Return the names as datasets spell them. Raise `InputError` if a result has none.
 
         The name of a vector or matrix stands for its entries.
         """

@@ -160,7 +160,7 @@ def _key_list(keys: Collection[str]) -> str:
 
 
 def coverage(network: str, kind: str) -> str:
-    """Return the table of which method of one kind takes which key.
+    """Return a table of the model keys that each solver, simulator or analysis (``kind``) takes.
 
     Keys share a row if the same methods take them.
     """

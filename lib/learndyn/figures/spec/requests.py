@@ -35,11 +35,11 @@ class CurveRequest(Request):
     at: float | None = None
     warnings: tuple[str, ...] = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters that formulas in ``show`` use; over a grid, a list of values for each."""
+    """The parameters in the formulas of ``show``, by name; in a scan or a map, a list for each."""
     in_scope: Mapping[str, Key] = field(default_factory=dict)
     """All the names that formulas in ``show`` may use, each with its path in the file."""
     later_quantities: tuple[str, ...] = ()
-    """Over a grid, the quantities that later points have and the first point lacks."""
+    """In a scan or a map, the quantities that exist only at parameter values after the first."""
 
     @property
     def quantities(self) -> tuple[str, ...]:
@@ -92,13 +92,13 @@ class RequestBuilder:
         return values
 
     def resolve_value(self, value: Any, *where: str | int) -> tuple[Any, Collection[Key]]:
-        """Return a value such as ``xlim`` with formulas evaluated, and the keys that they use."""
+        """Return a value such as ``xlim`` with formulas evaluated, and the paths that they read."""
         scope = Scope(self.network, self.sections, self.full_N)
         with self.sections.locate_errors():
             return scope.resolved(value, *where), scope.touched
 
     def formulas(self) -> tuple[dict[str, float], list[tuple[Key, str]]]:
-        """Return the values of the parameters that formulas use, and each (key, formula)."""
+        """Return the values of the parameters that formulas use, and each formula with its path."""
         for section in SECTIONS if self.sections.has_formulas else ():
             with contextlib.suppress(Conflict):  # in a section that this curve does not use
                 self.resolved(section)
@@ -119,7 +119,7 @@ class RequestBuilder:
         return ("simulation" if key in OF_SIMULATION else "model", *parts)
 
     def checked_path(self, key: str, where: Key) -> Path:
-        """Return `path_of`. Raise `InputError` for a mistyped parameter, or an unused one."""
+        """Return a varied key's path. Raise `InputError` for a mistyped or unused parameter."""
         path, declared = self.path_of(key), list(self.sections["parameters"] or ())
         keys = lookup.network(self.network).model.model_fields
         is_unknown = path == ("model", key) and key not in keys
@@ -163,7 +163,7 @@ class RequestBuilder:
         return (grid[0], grid[-1]) if self.errors_only else grid
 
     def with_layer(self, layer: Layer, where: Key) -> "RequestBuilder":
-        """Return a builder with a panel's or curve's overrides, checked even if they are unused."""
+        """Return a builder with a panel's or curve's overrides, validating even the unused ones."""
         result = replace(self, sections=self.sections.with_layer(layer, where), where=where)
         result._check_parameters(layer)
         checked: dict[str, tuple[type[Frozen], dict[str, Any]]] = {
@@ -210,7 +210,7 @@ class RequestBuilder:
 
     @functools.cached_property
     def integer_batch(self) -> tuple[int, int] | None:
-        """(batch, N), if a theory or an analysis is needed for an integer batch at a given N."""
+        """(batch, N) if a theory or analysis must model an integer batch > 1, and N is set."""
         batch = getattr(self._written_model, "batch", 1)
         theories = (self.sections[name] is not None for name in ("theory", "analysis"))
         asked = any(theories) or self.has_analysis_guides or best_at(self._written_model)
@@ -225,7 +225,7 @@ class RequestBuilder:
 
     @functools.cached_property
     def model(self) -> Model:
-        """The model of all the curve's runs. A large integer batch becomes a fraction of N."""
+        """The model of the curve's theory and simulation. A large batch becomes a fraction of N."""
         model = self._written_model
         end = self.listed_times()[-1] if self.integer_batch and self.sections["time"] else 0
         with self.locate_errors("model"):
@@ -263,12 +263,12 @@ class RequestBuilder:
         return tuple(dict.fromkeys(float(f"{round(t / step) * step:.12g}") for t in times))
 
     def listed_times(self) -> tuple[float, ...]:
-        """Return the listed times, or else the end of the range."""
+        """Return ``time.values``, or else only ``time.stop``."""
         grid = self.grid()
         return grid.values or grid.spread()[-1:]
 
     def theory_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
-        """Return the `Request` of the analysis, or else of the theory; [] if there is neither."""
+        """Return a list with the analysis's request, or else the theory's; [] if neither is set."""
         if self.sections["analysis"] is not None:
             return [self._analysis("theory", self.resolved("analysis"), t, "analysis")]
         modelless = self.sections["experiment"] is not None and not self.sections["model"]
@@ -281,7 +281,7 @@ class RequestBuilder:
         return [self._for_curve("theory", request)]
 
     def _from_run_options(self) -> dict[str, Any]:
-        """Return the simulation's options that a theory with ``from_run`` must share."""
+        """Return the simulation's N, seed and match, if the theory starts from one of its runs."""
         if self.sections["theory"].get("from_run") is None or not self.simulated:
             return {}
         values, theory = self.resolved("simulation") | {"t": 0}, self.resolved("theory")
@@ -296,7 +296,11 @@ class RequestBuilder:
         return shared
 
     def simulation_requests(self, t: Times = None, **defaults: Any) -> list[CurveRequest]:
-        """Return the `Request` of the simulation or experiment, or []. Times go to whole steps."""
+        """Return a list with the curve's simulation request, or [] if nothing is simulated.
+
+        A built-in simulator's times are rounded to multiples of 1/N. Those of a user-written
+        simulator (the key `experiment`) are not rounded.
+        """
         if not self.simulated:
             return []
         if self.sections["experiment"] is not None:

@@ -24,7 +24,7 @@ def _layer(data: Mapping[str, Any], where: Key) -> Layer:
 
 
 def _varying_keys(data: Mapping[str, Any], builder: RequestBuilder, where: Key) -> Iterator[Key]:
-    """Yield the keys that differ from curve to curve, or from point to point, within a panel."""
+    """Yield the keys that differ from curve to curve, or along a scan or map, in a panel."""
     for grid in (data.get(key) for key in ("sweep", *GRIDS)):
         yield from map(builder.path_of, grid if isinstance(grid, Mapping) else ())
     for i, curve in enumerate(as_list(data.get("curves"))):

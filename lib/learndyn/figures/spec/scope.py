@@ -90,7 +90,7 @@ class Scope:
     """Evaluates formulas with the values that apply to one figure, panel or curve.
 
     Args:
-        full_N: What ``N`` stands for in a draft, whose simulation has a smaller one.
+        full_N: The N in the figure file, which formulas use even if a draft simulates less.
     """
 
     def __init__(self, network: str, sections: Sections, full_N: float | None = None) -> None:
@@ -99,9 +99,9 @@ class Scope:
         self._known = {"N": full_N} if full_N else {}
         self._evaluating: list[str] = []
         self.touched: set[Key] = set()
-        """The keys whose values a formula has used."""
+        """The paths in the figure file of the values that formulas have read so far."""
         self.links: dict[Key, str] = {}
-        """The formulas evaluated so far, by their keys."""
+        """The text of each formula evaluated so far, by its path in the figure file."""
 
     @functools.cached_property
     def names(self) -> dict[str, Key]:
@@ -115,7 +115,7 @@ class Scope:
         return {".".join(path[1:]): path for path in paths} | {"N": ("simulation", "N")}
 
     def value(self, name: str, *used_at: str | int) -> float:
-        """Return the value of a name. ``used_at`` is the key of the formula that uses it."""
+        """Return the value of a name. ``used_at`` is the path of the formula that uses it."""
         path = self.names[name]
         self.touched.add(path)
         if name in self._evaluating:
@@ -145,7 +145,7 @@ class Scope:
             raise Conflict(f"uses {name}, which is not a single number here", *used_at) from None
 
     def _default(self, path: Key) -> Any:
-        """Return the default of a model's key, or what its other keys imply."""
+        """Return a model key's default, or the value that the other model keys imply for it."""
         plain = {k: v for k, v in self._sections["model"].items() if not formulas.within(v)}
         default = self._model.model_fields[str(path[1])].default
         if isinstance(default, Frozen) and path[1] not in self._sections["model"]:
@@ -178,9 +178,10 @@ class Scope:
         return self._with_parameters(found, function.takes_in(str(value["formula"])), key)
 
     def _function_at(self, key: Key, text: str) -> type[Function] | None:
-        """Return the class of function that a formula at this key is; None if it is a number.
+        """Return the `Function` subclass of the formula at this path; None if it is a number.
 
-        Where both are allowed, as for a rate, it is a function only if it uses an argument.
+        Where both are allowed, as for a rate, it is a function only if it uses an argument such as
+        t.
         """
         place = _model_path(key)
         kinds = [kind for path, kind in self._keys if path == place]
@@ -204,7 +205,7 @@ class Scope:
     def _with_parameters(
         self, function: dict[str, Any], takes: tuple[str, ...], key: Key
     ) -> dict[str, Any]:
-        """Return a function's mapping, with the figure's values that it uses as its parameters."""
+        """Return a function's YAML data, adding the figure's values that it uses as parameters."""
         own, text = function.get("parameters") or {}, " ".join(str(function["formula"]).split())
         if not isinstance(own, Mapping):
             return function

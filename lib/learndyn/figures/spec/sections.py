@@ -17,7 +17,7 @@ SECTIONS = ("model", "time", "theory", "simulation", "analysis", "parameters", "
 ALWAYS_ON = ("model", "time", "parameters")
 """The top-level keys that cannot be switched off with null."""
 REPLACING_KEYS = {"analysis": "name", "experiment": "function"}
-"""An `analysis` or `experiment` with this key replaces the inherited one, without merging."""
+"""For these sections, the key that makes an override replace the inherited section entirely."""
 
 Path = tuple[str, ...]
 NameAlone = BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)
@@ -59,7 +59,10 @@ class Layer(Frozen):
         return values
 
     def changes(self) -> Iterator[tuple[Path, Any, Key]]:
-        """Yield (path, value, key in the file) for each override; a parent before its children."""
+        """Yield (path of the setting, value, place in the file) for each override, parents first.
+
+        The value is ``...`` for an empty section, such as ``simulation: {}``.
+        """
         for section in SECTIONS:
             values = getattr(self, section)
             if section not in self.model_fields_set or (values is None and section in ALWAYS_ON):

@@ -1,4 +1,4 @@
-"""A sentence that states a figure's models and sizes, so that captions need not repeat them.
+"""A sentence that states a figure's model parameters, N and runs, for use in its caption.
 
 It lists what all curves share, then what the curves of each panel share, then the rest. A key that
 it omits has its default value, or is on an axis.
@@ -23,9 +23,9 @@ ALWAYS = {
     "perceptron": ("rule", "eta", "Q0", "R0"),
     "committee": ("K", "M", "activation", "eta", "Q0"),
 }
-"""The keys that are named even at their defaults."""
+"""The model keys that are stated even at their defaults."""
 SIZES = ("N", "runs", "inputs")
-"""Keys of simulations only. A curve without a simulation does not count as differing in them."""
+"""Options of simulations. One counts as shared by all curves if those that have it agree."""
 OMITTED = ("t", "x", "y", "method", "seed")
 """Options that the plot shows, or that matter only to the record."""
 SINGLE_PHRASE = {"timescale", "steps", "points", "best_at", "hermite"}
@@ -163,7 +163,10 @@ def _listed(phrases: Phrases) -> str:
 
 
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
-    """Return texts for a panel's (label, phrases): shared phrases first, and none in ``said``."""
+    """Return a text for the settings that a panel's curves share, then texts for their own.
+
+    ``curves`` holds (label, phrases). The keys in ``said`` were already stated, and are omitted.
+    """
     shared = _without(_common(phrases for _, phrases in curves), said)
     own = {label: _listed(_without(phrases, said | shared)) for label, phrases in curves}
     parts = [_listed(shared)]
@@ -180,7 +183,7 @@ def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str
 
 
 def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
-    """Return a figure's settings in words. ``requests`` holds the runs by panel and curve."""
+    """Return a figure's settings in words. ``requests`` is indexed by panel and curve."""
     of_panels = []
     for panel, of_curves in zip(panels, requests, strict=True):
         wanted = {key for each in of_curves for request in each for key in _in_use(request.model)}

@@ -44,7 +44,7 @@ class Sizes:
                     self._limits.check("rows", least_rows, "panels", i)
 
     def add_view(self, view: Mapping[str, Any], curves: Requests, where: Key) -> None:
-        """Add the lines, rows or matrix cells of one subplot to the totals."""
+        """Add the plotted lines, CSV rows or matrix entries of one subplot to the totals."""
         if "matrix" in view:
             names = lookup.quantities(curves[view["curve"]][0])
             self.add("cells", sum(name.startswith(f"{view['matrix']}[") for name in names), where)

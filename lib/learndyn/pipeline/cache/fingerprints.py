@@ -1,10 +1,10 @@
 """Fingerprints: a few numbers in a record, to tell whether a recomputed array is nearly equal.
 
 A digest changes with the last bit, which may differ on another CPU. The fingerprint of an array
-(the entry ``sketch``) holds weighted sums of asinh(value/FLOOR) over a few blocks. So it moves by
+(the entry ``sketch``) holds weighted sums of asinh(value/FLOOR) over a few slices. So it moves by
 about the relative change in any one value, or for a value below FLOOR by its change over FLOOR.
 
-A solver that samples can amplify the last bit up to its own error. So a record also keeps a few of
+A Monte Carlo solver can amplify the last bit up to its own error. So a record also keeps a few of
 its values with their errors (the entry ``samples``).
 """
 
@@ -44,7 +44,7 @@ def differences(
 ) -> list[str]:
     """Return the names of the variables in ``old`` that ``new`` lacks, or that differ in it.
 
-    Beyond the tolerance, each value may have moved by the fraction ``drift``.
+    On top of `TOLERANCE`, a mean relative change of about ``drift`` is accepted.
     """
 
     def agree(before: Fingerprint, after: Fingerprint) -> bool:

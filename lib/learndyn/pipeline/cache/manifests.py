@@ -24,7 +24,7 @@ class Manifest(TypedDict):
     reads: dict[str, str]
     warnings: list[str]
     block_size: NotRequired[int]
-    """For a run that was joined from blocks, the number of runs or points in each."""
+    """For a result that several jobs computed, the number of runs or grid points in each job."""
     seal: str
 
 
@@ -91,7 +91,7 @@ def changes(read: Mapping[str, str]) -> list[str]:
 
 
 def changes_since(record: records.Record) -> list[str]:
-    """Return a message for each changed file, font etc. that a result or its runs had read."""
+    """Return a message for each changed file, font etc. that a result or its inputs read."""
     found = {change for run in record.get("runs", {}).values() for change in changes_since(run)}
     if record["type"] == "run":
         manifest = load(paths.manifest_path(record["request"]["kind"], record["key"]))
@@ -115,5 +115,5 @@ def is_valid(manifest: Path) -> bool:
 
 
 def invalid_runs(kinds: Mapping[str, str]) -> dict[str, str]:
-    """Return the entries of {cache key: kind} whose runs are missing, damaged or stale."""
+    """Return the entries of {cache key: kind} whose results are missing, damaged or stale."""
     return {k: kind for k, kind in kinds.items() if not is_valid(paths.manifest_path(kind, k))}

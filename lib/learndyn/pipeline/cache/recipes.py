@@ -83,7 +83,7 @@ def _software(modules: Iterable[str], user_functions: Sequence[Mapping[str, Any]
 
 
 def for_run(request: Described) -> RunRecipe:
-    """Return the recipe of a run, from its model, method and options, and the current code."""
+    """Return the recipe of a theory, simulation or analysis, with the current code's digests."""
     entry = f"learndyn.{method_of(request).run}"
     software = _software((entry, "learndyn.pipeline.jobs.compute"), in_files(request))
     recipe: RunRecipe = {"type": "run", "request": request, "entry": entry, **software}  # type: ignore[typeddict-item]
@@ -93,7 +93,7 @@ def for_run(request: Described) -> RunRecipe:
 
 
 def for_searches(request: Described) -> dict[str, RunRecipe]:
-    """Return, by cache key, the recipes of the optimal-schedule searches that a run needs."""
+    """Return, by cache key, the recipes of the optimal-schedule searches that a result needs."""
     if not reads_searches(request["model"], request.get("linked", {})):
         return {}
     recipes = (for_run(search.describe()) for search in searches(restore(request)))
@@ -111,7 +111,7 @@ def for_figure(
     kinds: dict[str, Kind],
     override: dict[str, Any],
 ) -> FigureRecipe:
-    """Return the recipe of a plot. ``kinds`` maps each run's cache key to "theory" etc."""
+    """Return the recipe of a plot. ``kinds`` maps each result's cache key to "theory" etc."""
     panels = layout["panels"]
     software = _software([*plot_modules(panels), "learndyn.pipeline.jobs.render"], in_files(panels))
     return FigureRecipe(

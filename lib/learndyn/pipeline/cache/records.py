@@ -83,9 +83,9 @@ class RunRecipe(Software):
     request: Described
     entry: NotRequired[str]
     kinds: NotRequired[dict[Digest, Kind]]
-    """The optimal-schedule searches that this run reads, as {cache key: "analysis"}."""
+    """The optimal-schedule searches that this result uses, as {cache key: "analysis"}."""
     block: NotRequired[list[int]]
-    """[start, stop] of the runs or grid points in one job of a split run. Never in a record."""
+    """[start, stop] of the runs or grid points, if the job computes only some. Not in a record."""
 
 
 class FigureRecipe(Software):
@@ -168,14 +168,14 @@ def with_checksum(record: AnyRecord) -> AnyRecord:
 
 
 def runs_in(record: Record) -> Iterator[RunRecord]:
-    """Yield the record of each run that a result depends on, dependencies first."""
+    """Yield the record of each result that this one was made from, dependencies first."""
     for run in record.get("runs", {}).values():
         yield from runs_in(run)
         yield run
 
 
 def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-    """Yield (panel letter, `CurveRun` as a dict, labels) for each use of a run in a figure."""
+    """Yield (panel letter, `CurveRun` as a dict, labels) for each result of each curve."""
     for letter, panel in zip(string.ascii_lowercase, recipe["layout"]["panels"], strict=False):
         for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
             point = "" if use["at"] is None else f"at {use['at']:g}"
@@ -183,5 +183,5 @@ def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[s
 
 
 def user_functions_of(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:
-    """Return the functions in the user's files that a run or a plot executes."""
+    """Return the functions in the user's files that a computation or a plot calls."""
     return in_files(recipe["request"] if recipe["type"] == "run" else recipe["layout"]["panels"])

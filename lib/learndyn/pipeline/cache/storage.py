@@ -1,4 +1,4 @@
-"""Runs as NetCDF files that carry their own record."""
+"""Storing the result of a theory, simulation or analysis as NetCDF, with its record inside."""
 
 import io
 import json
@@ -19,7 +19,7 @@ from learndyn.sources import digest
 
 
 class NetcdfLibraryError(OSError):
-    """The installed libraries cannot open any run, even an undamaged one."""
+    """The installed libraries cannot open any stored result, even an undamaged one."""
 
 
 def arrays_digest(dataset: xr.Dataset) -> str:
@@ -47,7 +47,7 @@ def attributes_digest(dataset: xr.Dataset) -> str:
 
 
 def to_bytes(dataset: xr.Dataset, record: Mapping[str, Any]) -> bytes:
-    """Return a run's NetCDF-4 file."""
+    """Return the bytes of a NetCDF-4 file with this dataset and record."""
     with_record = dataset.assign_attrs({records.FIELD: records.encode(record)})
     numeric = [name for name, v in dataset.variables.items() if v.dtype.kind not in "OSU"]
     compression = {"zlib": True, "complevel": 1, "shuffle": True}
@@ -65,14 +65,14 @@ def to_bytes(dataset: xr.Dataset, record: Mapping[str, Any]) -> bytes:
 
 
 def _decode(data: bytes) -> xr.Dataset:
-    """Read a run of any format. netCDF4 cannot read format 1, which is NetCDF 3, from memory."""
+    """Read a result. Record format 1 used NetCDF 3, which netCDF4 cannot read from memory."""
     if data.startswith(b"CDF"):
         return xr.load_dataset(io.BytesIO(data), engine="scipy", decode_times=False)
     return xr.load_dataset(data, engine="netcdf4", decode_times=False)
 
 
 def from_bytes(data: bytes) -> xr.Dataset:
-    """Read a run. Raise `NetcdfLibraryError` if an undamaged file cannot be read either."""
+    """Read a result. If that fails even for a sound test file, raise `NetcdfLibraryError`."""
     try:
         return _decode(data)
     except Exception:  # the libraries have many ways to fail
@@ -91,7 +91,7 @@ def _one_line(error: Exception) -> str:
 
 
 def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
-    """Return a message on how a run's dataset fails to match its record, or None if it matches."""
+    """Return a message on how a dataset fails to match its record, or None if it matches."""
     if records.key_of(records.recipe_of(record)) != record["key"]:
         return "its record no longer matches its key"
     if arrays_digest(dataset) != record["arrays"]:
@@ -108,7 +108,7 @@ def damage(dataset: xr.Dataset, record: RunRecord) -> str | None:
 
 
 def load(path: Path) -> tuple[xr.Dataset, RunRecord]:
-    """Return a cached run and its record. Raise `InputError` if it is damaged or misnamed."""
+    """Return a cached result and its record. Raise `InputError` if it is damaged or misnamed."""
     try:
         dataset = from_bytes(path.read_bytes())
         record = json.loads(dataset.attrs[records.FIELD])

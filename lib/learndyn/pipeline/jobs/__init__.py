@@ -1,1 +1,1 @@
-"""What the jobs do: computing a run, and drawing a figure."""
+"""What the jobs do: computing a theory, simulation or analysis, and drawing a figure."""

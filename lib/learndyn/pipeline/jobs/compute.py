@@ -1,4 +1,4 @@
-"""Computing a run and its record, in one job or split into blocks of runs or grid points."""
+"""Computing a result and its record, in one job or in several blocks of runs or grid points."""
 
 import json
 import math
@@ -31,7 +31,7 @@ def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
 
 
 def _pack(datasets: Sequence[xr.Dataset]) -> xr.Dataset:
-    """Return one dataset for many of any shapes: flat values, with the shapes in an attribute."""
+    """Pack datasets of any shapes into one: flattened values, with the shapes in an attribute."""
     values, layouts = defaultdict(list), []
     for dataset in datasets:
         variables = []
@@ -97,7 +97,7 @@ def compute_block(
 def compute(
     request: Request, recipe: RunRecipe, threads: int, searches: Sequence[RunRecord] = ()
 ) -> tuple[xr.Dataset, RunRecord]:
-    """Return a run's dataset and record. ``searches`` hold the optimal schedules that it uses."""
+    """Return a result's dataset and record. ``searches`` hold the optimal schedules it uses."""
     return join(request, recipe, [compute_block(request, recipe, threads, searches)], searches)
 
 

@@ -30,7 +30,7 @@ def load_recipe(path: Path) -> Any:
 
 
 def load_runs(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Return the dataset and the record of each run that a job reads, by its cache key."""
+    """Return the dataset and the record of each result that a job reads, by cache key."""
     from learndyn.pipeline.cache import storage
 
     kinds = recipe.get("kinds", {})
@@ -43,9 +43,10 @@ def manifests_of(recipe: dict[str, Any]) -> list[Path]:
 
 @contextlib.contextmanager
 def running(recipe: Any) -> Iterator[dict[str, str]]:
-    """Set up a job. Yield a dict that, on exit, has the dependencies too private for a record.
+    """Set up a job. Yield a dict that, on exit, has the dependencies that its record must omit.
 
-    The user's code gets an empty numba cache, since numba would miss edits to the files it imports.
+    These are secret environment variables, and files that only this machine has. The user's code
+    gets an empty numba cache, since numba would miss edits to the files it imports.
     """
     from learndyn.pipeline.tracking.dependencies import private_reads
 

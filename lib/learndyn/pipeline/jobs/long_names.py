@@ -1,4 +1,4 @@
-"""The ``long_name`` attribute of each variable of a stored run."""
+"""The ``long_name`` attribute of each variable of a stored result."""
 
 LONG_NAMES = {
     "t": "time, in steps over N",

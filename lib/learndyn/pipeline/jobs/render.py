@@ -39,7 +39,7 @@ SVG ids would be random, and SVG images separate files; and LaTeX would run user
 
 
 class Drawing(NamedTuple):
-    """The bytes of each format, their record, and the warnings of the runs and of drawing."""
+    """The bytes of each format, their record, and the warnings of computing and drawing."""
 
     files: dict[str, bytes]
     record: FigureRecord

@@ -1,1 +1,1 @@
-"""Figures and their runs in the user's own program."""
+"""Figures and their results in the user's own program."""

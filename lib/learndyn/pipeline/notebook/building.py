@@ -28,7 +28,7 @@ SHOWN_DPI = 150
 
 @dataclass(frozen=True)
 class BuiltFigure:
-    """The result of `build`: the files of a figure by their format, and its runs."""
+    """What `build` returns: a figure's files by format, and in ``runs`` its datasets."""
 
     name: str
     paths: dict[str, Path]

@@ -1,4 +1,4 @@
-"""Drawing a run on the user's own axes."""
+"""Drawing a theory or a simulation on the user's own axes."""
 
 from collections.abc import Sequence
 from typing import Any

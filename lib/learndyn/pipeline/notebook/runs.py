@@ -1,4 +1,4 @@
-"""A figure's cached runs, by their labels."""
+"""A figure's cached results, by their labels."""
 
 import itertools
 from os import PathLike
@@ -17,13 +17,13 @@ from learndyn.pipeline.runner.configuration import configured
 def load_runs(
     figure: str, project: str | PathLike[str] = "."
 ) -> dict[tuple[str, str, str], xr.Dataset]:
-    """Return the cached runs of a figure, by ``(panel, curve, source)`` as in its CSV.
+    """Return a figure's cached results, by ``(panel, curve, source)`` as in its CSV.
 
-    The same three are among each dataset's attributes. In a scan, each simulated point is a curve
+    The same three are among each dataset's attributes. In a scan, each simulated value is a curve
     of its own, such as ``"at 0.5"``.
 
     Raises:
-        ValueError: A run that the figure file now asks for is missing, stale or damaged.
+        ValueError: A result that the figure file now asks for is missing, stale or damaged.
     """
     with in_project(Path(project)):
         configuration = configured()

@@ -1,4 +1,4 @@
-"""Splitting a costly run into blocks: of a simulation's runs, or of the points of a grid."""
+"""Splitting a costly computation into blocks, each a job with some runs or some grid points."""
 
 import contextlib
 import math
@@ -17,9 +17,9 @@ SECONDS_PER_POINT = 0.001
 
 
 def size(run: Run, limits: Limits) -> int | None:
-    """Return the number of runs or points in a block, or 0 if the run is a single job.
+    """Return the number of runs or grid points in a block, or 0 if one job computes them all.
 
-    Return None for the user's own simulator (an experiment) if it has not been timed yet.
+    Return None for a user-written simulator that has not been timed yet.
     """
     request, manifest = run.request, paths.manifest_path(run.request.kind, key_of(run.recipe))
     if manifests.is_valid(manifest):  # keep the split: Snakemake reruns a job if its inputs change
@@ -39,7 +39,7 @@ def size(run: Run, limits: Limits) -> int | None:
 
 
 def size_path(recipe: RunRecipe, job_seconds: float) -> Path:
-    """Return the file with the measured block size of the user's simulator, for any ``runs``."""
+    """Return the file with a user-written simulator's block size, the same for any ``runs``."""
     return paths.job_folder(key_of(recipe_of(recipe, range(1)))) / f"size-{job_seconds:g}"
 
 
@@ -52,7 +52,7 @@ def recipe_of(recipe: RunRecipe, block: range) -> RunRecipe:
 
 
 def recipes(run: Run, block_size: int) -> dict[str, RunRecipe]:
-    """Return the recipes of a run's blocks by cache key, in order; {} if ``block_size`` is 0."""
+    """Return the recipes of the blocks by cache key, in order; {} if ``block_size`` is 0."""
     indices = range(run.request.size)
     starts = indices[::block_size] if block_size else ()
     parts = (recipe_of(run.recipe, indices[start : start + block_size]) for start in starts)

@@ -1,4 +1,4 @@
-"""Listing the files that a figure reads, unopened, as a Snakemake rule may yet make them."""
+"""Listing the files that a figure reads, without opening them: a rule may have to make them."""
 
 import os
 from collections.abc import Iterator, Mapping

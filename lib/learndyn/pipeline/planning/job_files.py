@@ -19,7 +19,7 @@ BASE_MINUTES = 10
 """The memory and time that every job gets for Python, its libraries and compiling."""
 OPERATIONS_PER_MINUTE = 1e10
 MINUTES_PER_POINT = 0.05
-"""This and the rate above are pessimistic on purpose, since a cluster kills an overdue job."""
+"""This and `OPERATIONS_PER_MINUTE` overestimate the time, since a cluster kills an overdue job."""
 EXPERIMENT_RESOURCES = {"mem_mb": 4000, "runtime": 240}
 """A guess, since nothing is known of what the user's own simulator costs."""
 
@@ -29,12 +29,12 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def runs_read_by(key: str) -> dict[str, str]:
-    """Return {cache key: kind} for each run that the job with this cache key reads."""
+    """Return {cache key: kind} for each result that the job with this cache key reads."""
     return _read(paths.recipe_path(key)).get("kinds", {})
 
 
 def details(key: str) -> dict[str, Any]:
-    """Return a run's ``mem_mb``, its ``runtime`` in minutes, and its ``blocks`` as cache keys."""
+    """Return a job's ``mem_mb``, its ``runtime`` in minutes, and its ``blocks`` as cache keys."""
     return _read(paths.job_folder(key) / "details.json")
 
 
@@ -57,7 +57,7 @@ def write_job(recipe: Recipe, kind: str, manifest: Path, files: list[Path]) -> N
 
 
 def write_run(run: Run, limits: Limits) -> dict[str, range] | None:
-    """Write the job files of a run, and of the blocks that it is split into.
+    """Write the job files of a result, and of the blocks that it is split into.
 
     Return each block's range by its cache key, or None if the user's simulator must be timed first.
     """

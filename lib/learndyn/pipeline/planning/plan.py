@@ -1,4 +1,4 @@
-"""The plan of a figure: the recipes of its plot and of its runs, each with its cache key."""
+"""The plan of a figure: the recipes of its plot and of its results, each with its cache key."""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ class Run:
 
 @dataclass(frozen=True)
 class FigurePlan:
-    """A figure's cache key, its recipe, and its runs by cache key, with dependencies first."""
+    """A figure's cache key, its recipe, and its results by cache key, dependencies first."""
 
     key: str
     recipe: FigureRecipe
@@ -32,7 +32,7 @@ class FigurePlan:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        """The kind of each run by its cache key, including searches for an optimal schedule."""
+        """Each result's kind ("theory" etc.) by cache key, including optimal-schedule searches."""
         return {key: run.request.kind for key, run in self.runs.items()}
 
 

@@ -111,7 +111,7 @@ class Planner:
             self.titles[key] = title.replace(": ", f": joining {len(blocks)} blocks of ", 1)
 
     def blocks_of(self, key: str) -> list[str]:
-        """Return the cache keys of a run's blocks. The user's own simulator is timed first."""
+        """Return the cache keys of a result's blocks. A user-written simulator is timed first."""
         if key in self._untimed:
             self._checkpoints.start_experiment.get(key=key)
             self._write_run(key, self._untimed.pop(key))

@@ -148,7 +148,7 @@ class Build:
 
     @property
     def unknown_target_pattern(self) -> str:
-        """A regex for paths that may be typos: unknown files in figures/, and command words."""
+        """A regex for possible typos: unknown files in figures/, and command-line arguments."""
         words = filter(paths.NAME.fullmatch, sys.argv[1:])
         figures = rf"figures/{self.name_pattern}\.{_one_of([*FORMATS, *EXPORTS])}"
         return rf"(?!(?:{figures}|{_one_of(self.NUMBERS)})$)figures/.+|{_one_of(words)}"

@@ -19,7 +19,7 @@ COMMON = JOB, "learndyn.pipeline.publishing.published_figures"
 
 
 def titles(figure: FigurePlan) -> dict[str, str]:
-    """Return a job title for each run of a figure by cache key, with its method and first curve."""
+    """Return job titles by cache key. Each names a result's method and the first curve using it."""
     by_key: dict[str, str] = {}
     for letter, use, labels in run_uses(figure.recipe):
         where = ", ".join([f"panel {letter}", *labels])
@@ -31,7 +31,7 @@ def titles(figure: FigurePlan) -> dict[str, str]:
 
 
 def preload_for(recipe: Recipe) -> tuple[tuple[str, ...], bool]:
-    """Return the modules to preload for a job, and whether its server may load nothing else."""
+    """Return the modules to preload for a job, and whether it needs a server with no others."""
     if recipe["type"] == "run":
         method = recipe["entry"].rpartition(".")[0]
         return (JOB, COMPUTE, method), bool(user_functions_of(recipe))

@@ -54,7 +54,10 @@ def _recorded(tex: Path) -> dict[str, str | None]:
 
 
 def _state(files: Iterable[str]) -> dict[str, str | None]:
-    """Return a digest of each file, and one of all .tex names: latexmk omits optional inputs."""
+    """Return a digest of each file, and under "" a digest of the names of all .tex files.
+
+    This reveals a new file that LaTeX reads only if it exists, which latexmk does not list.
+    """
     digests = {f: digest(Path(f).read_bytes()) if os.path.isfile(f) else None for f in files}
     return digests | {"": digest(repr(sorted(manuscripts())).encode())}
 

@@ -37,7 +37,7 @@ def describe_ledger() -> str:
 
 
 def describe(plan: FigurePlan) -> str:
-    """Return the caption and the parameters of every run, as reStructuredText without markup."""
+    """Return the caption and the parameters of each result, as reStructuredText without markup."""
     layout, seen = plan.recipe["layout"], set()
     lines = [as_rst(as_plain(f"{layout['page']['caption']} {layout['settings']}")), ""]
     for letter, use, labels in run_uses(plan.recipe):

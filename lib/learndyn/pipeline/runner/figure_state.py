@@ -31,7 +31,7 @@ class FigureState(NamedTuple):
     recipe: FigureRecipe | None = None
     needs_build: bool = False
     missing: frozenset[str] = frozenset()
-    """The cache keys of the runs that must be computed, or `USERS_RULES`."""
+    """The cache keys of the results that must be computed, or `USERS_RULES`."""
     files: frozenset[Path] = frozenset()
     """The files and folders that it is known to depend on."""
     may_read_any_file: bool = True

@@ -64,7 +64,7 @@ class _RunningBuild:
 class Watch:
     """Watches the selected figures of the project at ``root``.
 
-    Each figure is built separately, so that a long run delays only the figures that need it.
+    Each figure is built separately, so that a slow job delays only the figures that need it.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Watch:
         """The project's Snakemake configuration; None if it must be read again."""
         self._overrides: Mapping[str, Any] = {}
         self._states: dict[str, FigureState] = {}
-        """Each figure's dependencies and missing runs, as of its last check."""
+        """Each figure's dependencies and missing results, as of its last check."""
         self._to_check: set[str] | None = set()
         """The figures to check next, beside any new ones. None if no check is needed."""
         self._waiting: dict[str, int] = {}
@@ -209,7 +209,7 @@ class Watch:
                 _print(f"{time.strftime('%X')} {published_path(state.name, 'png')} is current")
 
     def _stop_if_obsolete(self, build: _RunningBuild, now: FigureState) -> None:
-        """Mark a build as outdated, and interrupt it if one of its runs is no longer needed."""
+        """Mark a build as outdated, and interrupt it if it computes a result no longer needed."""
         build.is_outdated = True
         if now.recipe and build.state.recipe and USERS_RULES not in build.state.missing:
             dropped = build.state.recipe["kinds"].keys() - now.recipe["kinds"].keys()

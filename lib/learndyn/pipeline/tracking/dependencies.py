@@ -42,7 +42,7 @@ def private_reads() -> Iterator[dict[str, str]]:
 def track(
     work: Callable[[], Result], recipe: RunRecipe | FigureRecipe
 ) -> tuple[Result, dict[str, str]]:
-    """Return ``work()``, and a digest or version of all that it read and the recipe omits."""
+    """Return ``work()``, and the digest or version of all that it read beyond the recipe."""
     if not (user_functions_of(recipe) and paths.CONFIG.is_file()):
         return work(), {}
     result, observer, outputs = _attempt(work, recipe)
@@ -152,7 +152,7 @@ def _unobserved_reads(
 
 
 def _is_named_as_output(file: str, observer: Observer, own_outputs: Mapping[str, str]) -> bool:
-    """Tell whether the code names a job's output in order to write it, rather than to read it.
+    """Guess whether the code mentions a job's output file in order to write it, not to read it.
 
     Two jobs of the same code that each write a file would otherwise keep each other stale.
     """
@@ -162,7 +162,7 @@ def _is_named_as_output(file: str, observer: Observer, own_outputs: Mapping[str,
 
 
 def _variables(observer: Observer) -> set[str]:
-    """Return the environment variables that the job's commands expand, or it may read in a copy."""
+    """Return the environment variables that a subprocess or a copy of `os.environ` may read."""
     names = set(re.findall(r"\$\{?([A-Za-z_]\w*)", " ".join(observer.commands)))
     if observer.copied_environment or observer.tree == trees.PROJECT:
         literals = (text for _, text in unobserved.literals_in(observer.python_files))

@@ -33,7 +33,7 @@ class Stack(NamedTuple):
 
 
 def stack(outermost: FrameType) -> Stack | None:
-    """Summarise the calls below ``outermost``. Return None if no user code is among them."""
+    """Summarise the calls below ``outermost``; None without user code, except in other threads."""
     frame: FrameType | None = sys._getframe()
     summary = Stack([], set(), set(), [])
     while frame and frame is not outermost:

@@ -53,7 +53,7 @@ class Observer:
         self.has_unobserved_reads = False
         """Whether the job used another process or a compiled library, which raise no events."""
         self.tree: str | None = None
-        """The files that then count as read: `trees.PROJECT`, `trees.DATA`, or None."""
+        """The files that are then assumed to be read: `trees.PROJECT`, `trees.DATA`, or None."""
         self._replaced: set[str] = set()
         self._being_copied: set[str] = set()
         self._compiled = {
@@ -210,7 +210,7 @@ class Observer:
             self._record_read(f"variable {name}")
 
     def _environment(self, arguments: tuple[Any, ...]) -> None:
-        """Note a copy of ``os.environ``, so that its lookup of each variable is not a read."""
+        """Note that `os.environ` is being copied, so that these lookups do not count as reads."""
         stack = self._user_stack()
         if stack and stack.modules <= PATH_MODULES:
             self._being_copied, self.copied_environment = set(arguments[0]), True

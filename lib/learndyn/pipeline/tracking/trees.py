@@ -39,7 +39,7 @@ LOGS = ".log", ".out", ".err"
 MAX_BYTES_READ = 200 * 2**20
 """The most bytes that are hashed for one set of files. The smallest files are read first."""
 COST_PER_FILE, COST_PER_PYTHON_BYTE = 20_000, 500
-"""What opening a file, and parsing a byte of Python, count against the budget."""
+"""The bytes that opening a file, and parsing one byte of Python, count towards `MAX_BYTES_READ`."""
 
 
 class TreeDigests(NamedTuple):

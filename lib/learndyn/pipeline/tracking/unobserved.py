@@ -98,7 +98,7 @@ class Baseline:
         self._start = cleanup.enter_context(output_registry.running(self.user_files))
 
     def add(self, paths: Iterable[str]) -> None:
-        """Add files that the first scan missed, such as hidden ones, unless already written to."""
+        """Add files that the first scan missed, such as hidden ones, unless changed since it."""
         for path in set(paths) - self.files.keys():
             for file, stamp in trees.scan(path).items():
                 if file not in self.files and not self.has_changed(file, stamp):

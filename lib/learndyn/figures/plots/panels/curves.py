@@ -24,7 +24,7 @@ def _total_error(terms: Sequence[xr.Dataset], quantity: str, t: Array) -> Array 
 
 
 def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:
-    """Return a series against time for each quantity. A guide with ``t_star`` is one point."""
+    """Return a series against time for each quantity. A turning point's series has one value."""
     uses = list(curve_runs(panel, runs))
     times = [run.t.values for *_, run in uses if "t" in run.coords]
     times = times or [np.array(curve.data.x) for curve in panel.curves if curve.data]

@@ -18,7 +18,7 @@ from learndyn.figures.symbols import symbol
 
 
 def tabulate(panel: Panel, view: MapView, runs: Runs) -> list[Series]:
-    """Return the series of the colours, and then one for each boundary line, with value = x."""
+    """Return the series of the heat map, then one per boundary line, whose values are its x."""
     series, shown = [], [[view["show"]], *view["boundaries"]]
     for (curve, number, use, run), names in zip(curve_runs(panel, runs), shown, strict=True):
         for name in names:

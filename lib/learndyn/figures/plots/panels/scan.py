@@ -20,7 +20,7 @@ from learndyn.numerics.minimum import locate
 
 
 def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
-    """Return a series against the parameter for each quantity, joining the simulated points."""
+    """Return a series against the varied parameter for each curve, source and quantity."""
     series = []
     for number, curve in enumerate(panel.curves):
         points = [use for use in curve.uses if use.at is not None]
@@ -46,9 +46,10 @@ def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
 
 
 def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
-    """Return each run's ``E_g_min`` and ``t_min``, whose means are the mean curve's minimum.
+    """Return each simulated run's contribution to ``E_g_min`` and ``t_min`` of the mean curve.
 
-    The minimum of each single run would be biased downwards by its noise.
+    Their means over runs locate the minimum of the mean E_g, since a single run's own minimum is
+    biased downwards by noise. Without a clear minimum, warn about the curve ``name`` and give NaN.
     """
     curves = runs.E_g.dropna("t")
     t, E_g = curves.t.values, curves.values
@@ -82,7 +83,7 @@ def _abscissa(view: ScanView, uses: list[CurveRun], datasets: list[xr.Dataset]) 
 
 
 def _join(points: list[xr.DataArray | None], factors: list[Array], missing: float) -> Array | None:
-    """Scale and concatenate the points of a scan; return None if all of them are missing."""
+    """Concatenate values times ``factors``, with ``missing`` for None; None if all are None."""
     if all(each is None for each in points):
         return None
     values = (missing if each is None else each.values.ravel() for each in points)
@@ -90,7 +91,7 @@ def _join(points: list[xr.DataArray | None], factors: list[Array], missing: floa
 
 
 def _estimates(runs: list[xr.Dataset], quantity: str, factors: list[Array]) -> list[Array | None]:
-    """Return a quantity and its standard error along a scan, with NaN where a point lacks it."""
+    """Return a quantity and its standard error along a scan, with NaN where a result lacks it."""
     found = [estimate(run, quantity) or (None, None) for run in runs]
     return [_join([each[i] for each in found], factors, np.nan) for i in (0, 1)]
 

@@ -23,7 +23,7 @@ class OwnPlot(Function):
 
 
 class OwnPanel(TimePanel):
-    """With `plot: {file, function}`, your own function draws the runs of a `curves` panel."""
+    """With `plot: {file, function}`, your own function draws the results of a `curves` panel."""
 
     plot: OwnPlot  # type: ignore[assignment]
     """Your function."""
