@@ -1,6 +1,6 @@
 """Testing whether a figure's simulation agrees with its theory, at the points that it plots.
 
-The gap is the difference between the two at a marker. Two tests use Student's t:
+A marker is a simulated point, and its gap is |simulation - theory|. Two tests use Student's t:
 
 1. The gap is significant if it exceeds what finite N, the numerical errors and chance explain, at
 the level FALSE_ALARM for the whole figure. One such gap gives ``disagree``.
@@ -26,10 +26,10 @@ from learndyn.figures.plots.series import Runs, Series
 
 MARGIN = 0.1
 FALSE_AGREEMENT = 0.01
-"""The chance that a gap exceeds its bound."""
+"""The probability that the true gap between simulation and theory exceeds its confidence limit."""
 FALSE_ALARM = 0.01
 FINITE_SIZE = 5
-"""A relative gap below this number over N is no disagreement. It still counts in the bound."""
+"""A relative gap below FINITE_SIZE/N cannot give ``disagree``, but counts against ``agree``."""
 FEWEST_RUNS = 4
 """Fewer runs estimate their variance too poorly to bound a gap, but can still show a large one."""
 MOST_RUNS = 10**9
@@ -54,7 +54,6 @@ def _z_score(marker: Marker) -> float:
 
 
 def _relative(gap: float, marker: Marker) -> float:
-    """Return ``gap`` divided by `Marker.scale`, or inf if the gap or the scale is unusable."""
     if gap == 0:
         return 0.0
     return gap / marker.scale if marker.scale and math.isfinite(gap) else math.inf
@@ -70,7 +69,10 @@ def _bound(marker: Marker) -> float:
 
 
 def _runs_needed(marker: Marker, alarm: float) -> int | None:
-    """Return how many runs would show agreement or disagreement; None if more would not help."""
+    """Return the number of runs that would give a verdict; None if more runs would not help.
+
+    ``alarm`` is the accepted probability of a false ``disagree`` at this point.
+    """
     if marker.runs == 1:
         return FEWEST_RUNS
     allowed = MARGIN - _relative(marker.method_error + marker.interpolation, marker)
@@ -101,7 +103,7 @@ def _why_undecidable(marker: Marker) -> str:
 
 
 def _entry(marker: Marker) -> dict[str, Any]:
-    """Return what the record keeps of the marker that decides the verdict."""
+    """Return the JSON entries that a figure's record stores for the point deciding the verdict."""
     names = "panel", "curve", "quantity", "x", "theory", "runs", "simulation_run", "theory_run"
     simulation = marker.simulation if math.isfinite(marker.simulation) else None
     found = {"simulation": simulation, "standard_errors": _z_score(marker)}
@@ -109,7 +111,7 @@ def _entry(marker: Marker) -> dict[str, Any]:
 
 
 def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
-    """Return the record's entries for the least decided marker, with runs needed or a reason."""
+    """Return `_entry` of the point furthest from a verdict, with ``runs_needed`` or ``reason``."""
     needs = [(_runs_needed(marker, alarm), marker) for marker in markers]
     if undecidable := [marker for needed, marker in needs if needed is None]:
         worst = max(undecidable, key=_bound)
@@ -119,7 +121,10 @@ def _undecided(markers: list[Marker], alarm: float) -> dict[str, Any]:
 
 
 def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dict[str, Any]:
-    """Return whether a figure's simulation agrees with its theory, and the deciding marker."""
+    """Return a figure's ``verdict`` on whether simulation agrees with theory, and the evidence.
+
+    ``series`` holds the plotted data by panel letter, and ``runs`` the stored results by cache key.
+    """
     markers = list(markers_of(layout, series, runs))
     tested = [marker for marker in markers if math.isfinite(marker.stderr)]
     if not tested:

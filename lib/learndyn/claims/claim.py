@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 MAX_Z, MAX_Z_OF_MANY = 4, 4.5
-"""The largest z-score that is put down to chance: of a few values, and of about twenty.
-With 32 runs, about one seed in 500 exceeds either."""
+"""The largest z-score accepted as chance, for a few values and for about twenty. With 32 runs,
+about one seed in 500 exceeds either."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def between(what: str, computed: Any, low: float = -math.inf, high: float = math
 
 
 def control(check: Check) -> Check:
-    """Return the check, marked as a test of our correction. Calling a source wrong needs one."""
+    """Mark a check as testing our correction. A source is judged wrong only if such checks pass."""
     return replace(check, control=True)
 
 
@@ -67,7 +67,8 @@ Checks = Iterator[Check]
 class Claims:
     """The claims of one module. Use an instance as a decorator, with an id and a statement.
 
-    ``calibration`` checks their solvers against known values. If it fails, no claim is judged.
+    ``calibration`` checks the solvers that they use against known values. If it fails, no claim is
+    judged.
     """
 
     def __init__(self, calibration: Callable[[], Checks]) -> None:
@@ -93,7 +94,8 @@ def judge(claim: Callable[[], Checks]) -> dict[str, Any]:
     """Return a claim's verdict: "holds", "partly" or "erratum" if all, some or no checks pass.
 
     So a claim that fails only in special cases needs a check of the ordinary ones as well. The
-    verdict is "not checked" after an exception, or if no `control` confirms a failure.
+    verdict is "not checked" after an exception, if a `control` (a check of our correction) fails,
+    or if another check fails and there is no `control`.
     """
     checks: list[Check] = []
     reason = None

@@ -30,7 +30,7 @@ def _model(**values: Any) -> Committee:
 
 
 def _rate(values: Any, span: float) -> float:
-    """Return the exponential rate between two values."""
+    """Return the growth rate ln|second/first| / span of two values that are ``span`` apart."""
     first, second = np.abs(np.asarray(values))
     return math.log(second / first) / span
 
@@ -56,7 +56,6 @@ def _rank(function: Any, point: Any) -> int:
 
 
 def _calibration() -> Checks:
-    """Check the solver against independently computed values."""
     found = solve(Committee(eta=1.5, **GENERIC), [5, 60]).E_g
     yield near("the committee's equations", [0.045425816, 0.020165983], found, 1e-6)
     found = solve(Committee(eta_w=1, w0=[0.8, 0.6], **GENERIC), [5, 50]).E_g

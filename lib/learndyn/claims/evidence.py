@@ -8,7 +8,7 @@ Entry = Mapping[str, Any]
 
 
 def place(entry: Entry) -> str:
-    """Return the panel, curve and position of the deciding marker, with simulation and theory."""
+    """Describe the point that decided the verdict: its place, and its simulation and theory."""
     where = ", ".join(filter(None, [f"panel {entry['panel']}", entry["curve"]]))
     simulation = "not finite" if entry["simulation"] is None else f"{entry['simulation']:.4g}"
     values = f"{simulation} against {entry['theory']:.4g}"

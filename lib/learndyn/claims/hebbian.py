@@ -19,7 +19,7 @@ FIGURE_3 = [(0.5, 0.2), (4, 0.2), (1, 0), (1, 0.25)]
 
 
 def _model(**values: Any) -> Perceptron:
-    """Return the setting of figure 2, with some values changed."""
+    """Return the model of Rae, Sollich and Coolen's figure 2, with some model keys changed."""
     return Perceptron(**{"alpha": ALPHA, "gamma": GAMMA, "teacher": OUTPUT_NOISE} | values)
 
 
@@ -31,9 +31,10 @@ def _extremum(model: Perceptron, gamma: float) -> int:
 
 
 def _mispredicted(teacher: dict[str, float], rho: float, general: bool = False) -> int:
-    """Count the 50 random models' turning points of E_g that (22) and (23) predict wrongly.
+    """Count the random models, of 50, for which equations (22) and (23) mispredict E_g's extremum.
 
-    With ``general``, our corrected conditions replace (23).
+    Here ``rho`` is the teacher's <y label>. With ``general``, our corrected conditions replace
+    (23).
     """
     random, misses = np.random.default_rng(0), 0
     for _ in range(50):
@@ -59,7 +60,7 @@ def _mispredicted(teacher: dict[str, float], rho: float, general: bool = False) 
 
 
 def _appendix_gap(teacher: dict[str, float], factor: float, t: float = 4) -> float:
-    """Return the largest gap between the solver and the appendix, with this factor in (40)."""
+    """Return the largest gap in P(x) and E_tr to the source's appendix, with ``factor`` in (40)."""
     solved = solve(_model(teacher=teacher), t, FIELDS).squeeze()
     Q, R = solved.Q.item(), solved.R.item() / math.hypot(1, teacher.get("sigma", 0))
     contrast = 1 - 2 * teacher.get("flip", 0)
@@ -77,7 +78,6 @@ def _appendix_gap(teacher: dict[str, float], factor: float, t: float = 4) -> flo
 
 
 def _calibration() -> Checks:
-    """Check the solver against independently computed values."""
     found = solve(Perceptron(alpha=0.5, gamma=0.5, teacher={"flip": 0.2}), 1, 2.5).squeeze()
     computed = [found[name].item() for name in ("Q", "E_g", "E_tr", "E_p", "density")]
     known = [2.380471773, 0.4214829605, 0.1779621261, 0.4528897763, 0.1022571921]

@@ -27,7 +27,7 @@ def _order(claim: Entry) -> tuple[int, int]:
 
 
 def compose(parts: Sequence[Entry]) -> dict[str, bytes]:
-    """Return the bytes of claims.json and claims.md by extension, from the cached checks."""
+    """Return {"json": bytes, "md": bytes} of the ledger, from the results of the checking jobs."""
     found = sorted((claim for part in parts for claim in part.get("claims", ())), key=_order)
     claims = [{**claim, "expected": expected(claim["id"])} for claim in found]
     agreement = [

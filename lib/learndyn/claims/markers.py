@@ -43,7 +43,7 @@ class Marker:
     scale: float
     """The divisor of a relative gap: |theory|, or a larger floor where the theory is near 0."""
     needs_bound: bool
-    """Whether it counts towards ``agree``: not if it is a single bin, or is off the axes."""
+    """Whether ``agree`` needs its gap to be small: not for a histogram bin, or outside the axes."""
 
 
 def _interpolate(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
@@ -105,7 +105,7 @@ def _scales(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) 
 
 
 def _outside(panel: Panel, x: Array, *values: Array) -> np.ndarray:
-    """Return a mask of the points whose x, or all of whose values, lie beyond one axis limit."""
+    """Return a mask of the points whose x, or all of whose ``values``, lie past one axis limit."""
     outside = np.zeros(len(x), bool)
     if panel.plot != "matrix":
         for (low, high), each in (panel.frame.xlim, [x]), (panel.frame.ylim, values):
@@ -137,7 +137,7 @@ def _of_series(
     same = (marks.number, marks.quantity)
     line = next((each for each in lines if (each.number, each.quantity) == same), None)
     keys = [use.run for use in marks.curve.uses if use.source == "simulation"]
-    if line is None or "N" not in runs[keys[0]].attrs:  # an experiment may be of another model
+    if line is None or "N" not in runs[keys[0]].attrs:  # a user's simulator may use another model
         return
     keys = keys if len(keys) == len(marks.x) else keys[:1] * len(marks.x)
     N = np.array([runs[key].attrs["N"] for key in keys])
@@ -181,7 +181,7 @@ def _of_series(
 
 
 def markers_of(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> Iterator[Marker]:
-    """Yield each marker of a figure at which the theory of its curve has a value."""
+    """Yield a `Marker` for each simulated point of a figure that has a theory value to compare."""
     panels = dict(zip(series, layout.panels, strict=True))
     for letter, panel in panels.items():
         candidates = series[letter]

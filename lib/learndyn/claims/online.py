@@ -30,7 +30,6 @@ def _exponent(rule: Any = "optimal", eta: Any = 1, **teacher: float) -> float:
 
 
 def _calibration() -> Checks:
-    """Check the solver against independently computed values."""
     for model, known in (
         (Perceptron(rule="perceptron", teacher={"flip": 0.1}), [0.24191335, 0.70951697]),
         (Perceptron(rule="adatron", eta=1.5), [0.18569334, 0.53880225]),

@@ -195,7 +195,7 @@ class Frozen(BaseModel, metaclass=_RaisesInputError):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        """Return the input with any shorthand written out, before it is validated."""
+        """Rewrite the raw input before validation. Subclasses override this to allow shorthands."""
         return values
 
     @model_validator(mode="before")
@@ -229,7 +229,7 @@ class Frozen(BaseModel, metaclass=_RaisesInputError):
         return self.replace(**update) if update else super().model_copy(deep=deep)
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """Yield the dotted keys that differ from their defaults. A solver must support each."""
+        """Yield the dotted keys with non-default values, prefixing ``within`` to each."""
         for name, default, is_section in _defaults(type(self)):
             value = getattr(self, name)
             if is_section or value != default:

@@ -9,7 +9,7 @@ WITH_PRECONDITIONING = frozenset(
     {"K", "M", "alpha", "activation", "teacher_activation", "T", "v", "label_noise", "natural"}
     | {"Q0", "R0", "w0", "perturbation", "start", "eta", "eta_w", "gamma", "gamma_w"}
 )
-"""The keys that may be set together with `natural` or `eta: local`."""
+"""The model keys that may be set together with `natural` or `eta: local`."""
 
 
 def check(model: Any) -> None:

@@ -43,13 +43,13 @@ UnitCount = Annotated[Count, Field(le=MOST_UNITS)]
 SHAPES = {"Q0": "KK", "R0": "KM", "w0": "K", "T": "MM", "v": "M"}
 SHAPES |= {"bias0": "K", "teacher_bias": "M"}
 PHASE_KEYS = {*RATES, "label_noise", "loss", "v", "tasks.v", "drift", "task", "spectrum.values"}
-"""The keys that a phase may change."""
+"""The model keys that a phase may change."""
 PLAIN_GRADIENT = frozenset(
     {"K", "M", "activation", "teacher_activation", "target", "loss", "label_noise", "start"}
     | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
     | {"batch", *SHAPES, *RATES}
 )
-"""The keys that closed forms and pairwise quadrature allow. Others need the joint quadrature."""
+"""The model keys that closed forms and pairwise quadrature allow. Others need joint quadrature."""
 
 
 class Batch(Frozen):
@@ -62,9 +62,9 @@ class Batch(Frozen):
 class Committee(Phased):
     """K student units that learn from M teacher units by on-line gradient descent.
 
-    The output is sum_i w_i g(x_i), with x_i = J_i.xi + b_i. With Delta the derivative of the loss
-    in it, one step is J_i <- (1 - gamma/N) J_i - (eta/N) w_i g'(x_i) Delta xi and
-    w_i <- (1 - gamma_w/N) w_i - (eta_w/N) g(x_i) Delta.
+    The output is sum_i w_i g(x_i), with x_i = J_i.xi + b_i. With Delta = d loss/d output, one step
+    is J_i <- (1 - gamma/N) J_i - (eta/N) w_i g'(x_i) Delta xi and w_i <- (1 - gamma_w/N) w_i -
+    (eta_w/N) g(x_i) Delta.
     """
 
     network = "committee"
@@ -124,11 +124,11 @@ class Committee(Phased):
     task: Task = 1
     """The task to train on, counted from 1; or each task's probability of supplying an example."""
     drift: NonNegative = 0
-    """After each example the teacher turns at random, and keeps an overlap of 1 - drift/N."""
+    """The teacher turns at random after each example; new and old have the overlap 1 - drift/N."""
     spectrum: Spectrum | None = None
     """The covariance of the inputs; by default they are white."""
     phases: Phases = ()
-    """Changes to these keys, each from the time `from` on, such as `{from: 100, task: 2}`."""
+    """Changes to model keys, each from the time `from` on, such as `{from: 100, task: 2}`."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -205,7 +205,7 @@ class Committee(Phased):
 
     @property
     def heads(self) -> int:
-        """The number of sets of output weights."""
+        """The number of sets of output weights: one for each task, or 1 if the tasks share them."""
         return self.all_tasks.count if self.separate_heads else 1
 
     @property
@@ -281,7 +281,7 @@ class Committee(Phased):
 
     @property
     def pairwise(self) -> bool:
-        """Whether the averages over an example can be taken two fields at a time."""
+        """Whether the averages over an example reduce to integrals over two fields at a time."""
         return self.target is None and self.linear_in_label
 
     @property
@@ -291,7 +291,7 @@ class Committee(Phased):
 
     @property
     def plain_gradient(self) -> bool:
-        """Whether the gradient is known to be delta_i = w_i g'(x_i) d loss/dS."""
+        """Whether d loss/dx_i = w_i g'(x_i) d loss/d output: no key outside `PLAIN_GRADIENT`."""
         return self.uses_only(PLAIN_GRADIENT)
 
     @property
@@ -303,7 +303,7 @@ class Committee(Phased):
 
     @property
     def timeline(self) -> Timeline:
-        """The schedules before any phase. `eta: local` appears as 1, which `LocalRate` scales."""
+        """The schedules, ignoring `phases`. `eta: local` appears as 1, which `LocalRate` scales."""
         eta = 1.0 if isinstance(self.eta, str) else self.eta
         eta_w, eta_bias = (eta if isinstance(r, str) else r for r in (self.eta_w, self.eta_bias))
         rates = map(as_schedule, (eta, self.gamma, eta_w, self.gamma_w, eta_bias))
@@ -316,7 +316,7 @@ class Committee(Phased):
 
     @property
     def preconditioned(self) -> bool:
-        """Whether a step depends on the overlaps, as well as on its example."""
+        """Whether the step is scaled using the overlaps, by `natural` or by `eta: local`."""
         return self.natural or self.local
 
     @property

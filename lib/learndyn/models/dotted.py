@@ -18,7 +18,7 @@ def of_phase(path: Sequence[str]) -> tuple[int, str]:
 
 
 def _assign_in_phase(phases: Sequence[Any], path: Sequence[str], leaf: Any) -> list[Any]:
-    """Return the phases with one value set. Keys stay dotted, so that sibling keys are kept."""
+    """Return the phases with ``leaf`` set at ``path``, such as 2.teacher.flip, in one of them."""
     index, key = of_phase(path)
     if not 0 <= index < len(phases):
         raise InputError(f"names no phase: the model has {len(phases)} here, counted from 1")

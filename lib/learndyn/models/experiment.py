@@ -1,4 +1,4 @@
-"""A simulation written by the user, which takes the place of a network."""
+"""A user-written simulator, which a figure file gives as `experiment` in place of a model."""
 
 import ast
 import re

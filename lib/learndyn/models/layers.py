@@ -72,7 +72,7 @@ LossForms = Annotated[Literal["square", "logistic", "correlation"], AnyCase] | O
 
 
 def record_of(activation: Any) -> Activation:
-    """Return an `Activation` with the properties that are known without evaluating it."""
+    """Return the `Activation` for this value of the key. Unless built in, its g and g' give NaN."""
     if isinstance(activation, str):
         return ACTIVATIONS[activation]
     unknown = functools.partial(Activation, g=lambda x: math.nan, slope=lambda x: math.nan)

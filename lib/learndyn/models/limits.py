@@ -23,7 +23,7 @@ class Cost:
     updates: float = 0
     """The number of batch updates that the theory computes one by one."""
     base_seconds: float = 0
-    """The time that the count of operations leaves out."""
+    """A fixed time in seconds, added to the time of the operations."""
 
     @property
     def seconds(self) -> float:

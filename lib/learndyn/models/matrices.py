@@ -57,7 +57,7 @@ def entries(vector: float | tuple[float, ...], size: int) -> tuple[float, ...]:
 
 
 def spread(matrix: float | Rows, rows: int, columns: int, *, diagonal: bool) -> Rows:
-    """Return all the rows of a matrix. A single number fills the diagonal, or else every entry."""
+    """Return a matrix's rows. A single number fills the diagonal if ``diagonal``, else all."""
     if isinstance(matrix, tuple):
         return matrix
     return tuple(

@@ -1,4 +1,4 @@
-"""The base classes of models, and how `phases` divides a model into stages."""
+"""The base classes of models, and splitting a model into one for each phase of training."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -17,7 +17,7 @@ class Model(Frozen):
 
 
 class Phased(Model):
-    """A model with the key `phases`. A stage is the model in force between two phase changes."""
+    """A model with the key `phases`. A stage is the model that applies in one phase of training."""
 
     __slots__ = ("_stages",)  # unlike a private attribute, a slot is neither copied nor compared
     _interval: tuple[float, float] = (0.0, math.inf)
@@ -59,12 +59,12 @@ class Phased(Model):
         raise NotImplementedError
 
     def followed_by(self, values: Mapping[str, Any]) -> Self:
-        """Return the model of the next stage, parsed from ``values``. The student carries over."""
+        """Return the next phase's model, parsed from ``values``; raise if it cannot follow this."""
         return self.parse(values)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The start and end times of a stage; (0, inf) for a whole model."""
+        """The start and end times of the phase in which this model applies; by default (0, inf)."""
         return self._interval
 
     def check_phases(self) -> Self:
@@ -74,9 +74,9 @@ class Phased(Model):
 
     @property
     def stages(self) -> list[tuple[float, Self]]:
-        """The start time and the model of each stage. These models have no phases.
+        """The start time and the model of each phase of training, the first from t = 0.
 
-        A phase that changes nothing starts no new stage.
+        These models have no `phases` of their own. A phase that changes nothing is left out.
         """
         if not self.__dict__["phases"]:
             return [(0.0, self)]
@@ -95,7 +95,7 @@ class Phased(Model):
         return found
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
-        """Yield the non-default keys of every stage, and `phases.KEY` for each that changes."""
+        """Yield the non-default model keys of all phases, and `phases.KEY` if a KEY changes."""
         stages = [stage for _, stage in self.stages]
         found = [key for stage in stages for key in Frozen.keys_in_use(stage, within)]
         if len(stages) > 1:

@@ -63,7 +63,7 @@ class RunOptions(TimedOptions):
 
     @property
     def run_numbers(self) -> range:
-        """The index of each run, which enters its random seed. `for_block` can shift the first."""
+        """The index of each run, which enters its seed; from 0, unless set by `for_block`."""
         return range(self._first_run, self._first_run + dict(self)["runs"])
 
     def for_block(self, numbers: range) -> Self:
@@ -74,7 +74,7 @@ class RunOptions(TimedOptions):
 
 
 class ExperimentOptions(RunOptions):
-    """The keys of `simulation` that apply to a simulator written by the user."""
+    """The keys of `simulation` that apply to a user-written simulator."""
 
     runs: Count = 1
     seed: Whole = 0
@@ -90,7 +90,7 @@ class SimulationOptions(RunOptions):
     seed: Whole = 0
     """The random seed. With a run's index, it determines that run's random numbers."""
     inputs: Annotated[Literal["binary", "gaussian"], AnyCase] | None = None
-    """The distribution of each input; by default binary on a finite set without clusters."""
+    """The input distribution; by default binary on a fixed set without clusters, else Gaussian."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
     y: Annotated[Numbers, Increasing] | None = None
@@ -113,7 +113,7 @@ class CommitteeTheoryOptions(TheoryOptions):
 
     tolerance: Annotated[Number, Field(ge=1e-8, le=0.1)] | None = None  # type: ignore[assignment]
     """The error allowed, relative to a quantity's largest value. For `quadrature` the default is
-    1e-4, or 1e-2 on Sobol points; without one, `ode` is as accurate as it can be."""
+    1e-4, or 1e-2 on Sobol points; `ode` is by default as accurate as it can be."""
     from_run: Whole | None = None
     """Start from the overlaps that this simulated run, counted from 0, has with `start: random`."""
     N: Count | None = None

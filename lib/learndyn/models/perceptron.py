@@ -17,31 +17,31 @@ from learndyn.models.teacher import REACH, Teacher
 
 
 class Clusters(Frozen):
-    """Inputs from two unit Gaussians, centred at plus and minus `separation` times a unit C."""
+    """Inputs from two unit Gaussians, centred at +-`separation` times a unit vector C."""
 
     separation: Annotated[NonNegative, Field(le=100)]
     """The distance of each centre from the origin."""
     alignment: Annotated[Number, Field(ge=-1, le=1)]
-    """The overlap of C with the teacher."""
+    """The overlap of the teacher with the unit vector C that points to a cluster's centre."""
 
     @property
     def across(self) -> float:
-        """The length of the part of C that is orthogonal to the teacher."""
+        """The length of the part of the clusters' unit direction orthogonal to the teacher."""
         return math.sqrt((1 - self.alignment) * (1 + self.alignment))
 
 
 NO_CLUSTERS = Clusters(separation=0, alignment=0)
 PHASE_KEYS = "drift", "eta", "gamma", "rule", "teacher"
-"""The keys that a phase may change."""
+"""The model keys that a phase may change."""
 
 
 class Perceptron(Phased):
-    """A student J that learns on-line by J <- (1 - gamma/N) J + (eta/N) f T xi."""
+    """A student J that learns input xi with label T by J <- (1 - gamma/N) J + (eta/N) f T xi."""
 
     network = "perceptron"
 
     rule: Rule = NamedRule(name="hebb")
-    """The learning rule, which sets f."""
+    """The learning rule, which sets the factor f in each step."""
     alpha: PositiveOrInf = math.inf
     """The size of the training set over N; `inf` means a fresh example at every step."""
     eta: Annotated[RateForms | BestAt, ByForm] = 1
@@ -59,9 +59,9 @@ class Perceptron(Phased):
     clusters: Clusters | None = None
     """Inputs in two clusters along a vector C. D = J.C starts as near to 0 as R0 allows."""
     drift: NonNegative = 0
-    """After each example the teacher turns at random, and keeps an overlap of 1 - drift/N."""
+    """The teacher turns at random after each example; new and old have the overlap 1 - drift/N."""
     phases: Phases = ()
-    """Changes to these keys, each from the time `from` on, such as `{from: 10, rule: adatron}`."""
+    """Changes to model keys, each from the time `from` on, such as `{from: 10, rule: adatron}`."""
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -136,7 +136,7 @@ class Perceptron(Phased):
 
     @property
     def lean0(self) -> float:
-        """The cosine between the parts of J and of C orthogonal to the teacher, at t = 0."""
+        """At t = 0, the cosine between the parts of J and of the clusters' axis orthogonal to B."""
         if self.clusters is None or self.clusters.across * self.S0 == 0:
             return 0
         lean = -self.clusters.alignment * self.R0 / (self.clusters.across * self.S0)
@@ -153,7 +153,7 @@ class Perceptron(Phased):
         return self.teacher.flip_at(t) if assumed is None else assumed
 
     def keeps_estimate_of(self, before: "Perceptron") -> bool:
-        """Tell whether this stage continues from the previous stage's estimate of the noise."""
+        """Tell whether this phase keeps the flip probability that the phase before estimated."""
         alike = self.option("assumed_flip") == before.option("assumed_flip")
         return self.adaptive and before.adaptive and alike
 
@@ -174,7 +174,7 @@ class Perceptron(Phased):
 
 
 class _LaterStage(Perceptron):
-    """A stage after the first. It continues from a trained student, so it ignores Q0 and R0."""
+    """The model of a later phase. It continues from a trained student, so it ignores Q0 and R0."""
 
     def _check_start(self) -> None:
         pass

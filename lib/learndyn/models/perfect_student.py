@@ -7,10 +7,11 @@ from learndyn.models.matrices import Rows
 
 
 def perfect_student(model: Committee, g: Any) -> tuple[Rows, tuple[float, ...]] | str:
-    """Return G, (K, M), and w, (K,), of a student J = G B with E_g = 0, or why none exists.
+    """Return (G, w) of a student with E_g = 0, or a message that says why none exists.
 
-    Each teacher unit is copied by one student unit, and spare units are 0. Linear units each take a
-    share of the teacher. Only ``g.parity`` and ``g.linear`` are used.
+    Its vectors are J = G B, with G of shape (K, M), and w, (K,), holds its output weights. Each
+    teacher unit is copied by one student unit, and spare units are 0. Linear units each take a
+    share of the teacher. Of the activation ``g``, only ``parity`` and ``linear`` are used.
     """
     v, w = model.teacher_weights, list(model.first_w)
     if g.linear:

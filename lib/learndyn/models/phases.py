@@ -71,7 +71,7 @@ def _next_stage(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) 
 
 
 def unfolded(model: Any) -> Iterator[tuple[dict[str, Any], Any]]:
-    """Yield each phase in canonical form, with its stage: the model in force during that phase."""
+    """Yield each entry of `phases` in canonical form, with the model that applies in that phase."""
     since, values = 0.0, model.describe() | {"phases": []} if model.phases else {}
     stage = model
     for number, phase in enumerate(model.phases):

@@ -32,11 +32,11 @@ class NamedRule(Frozen):
     assumed_flip: Fraction | None = None
     """The output noise that the rule `optimal` assumes; by default the teacher's true `flip`."""
     adaptation_rate: NonNegative | None = None
-    """The rate at which `optimal` moves `assumed_flip` towards its error rate; by default 0."""
+    """How fast `optimal` moves `assumed_flip` towards the student's error rate; by default 0."""
     overlap: Annotated[Literal["known", "sqrtQ"], _Overlap] | None = None
     """Whether `optimal` is given the true rho (`known`, the default) or uses sqrt(Q) (`sqrtQ`)."""
     width: Positive | None = None
-    """The rule `cutoff` ignores mistakes with -h/sqrt(Q) above width tan(theta); by default 1."""
+    """`cutoff` ignores mistakes with |field|/sqrt(Q) above width tan(arccos rho); by default 1."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:
@@ -56,7 +56,7 @@ class NamedRule(Frozen):
 
 
 class OwnRule(Function):
-    """Your learning rule f(h, Q, rho, ...); h = x T is the student's field times the label."""
+    """Your learning rule f(h, Q, rho, ...); h is the student's field times the label."""
 
     takes = "h", "Q", "rho"
 

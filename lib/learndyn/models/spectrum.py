@@ -79,7 +79,10 @@ FromFile = BeforeValidator(_from_file, json_schema_input_type=Eigenvalues | Eige
 
 
 class Bands(NamedTuple):
-    """Each band's eigenvalue, fraction of the directions, and share of a teacher's length^2."""
+    """The input spectrum, as bands: groups of input directions that have the same variance.
+
+    For each band: that eigenvalue, its fraction of the N directions, and its share of |B|^2.
+    """
 
     values: tuple[float, ...]
     fractions: tuple[float, ...]

@@ -76,12 +76,12 @@ class Teacher(Frozen):
 
     @property
     def signal(self) -> float:
-        """The overlap omega, whether the weight noise was given as sigma or as omega."""
+        """The overlap omega of the noisy and clean teachers, whether given as sigma or as omega."""
         return 1 / math.hypot(1, self.sigma or 0) if self.omega is None else self.omega
 
     @property
     def noise(self) -> float:
-        """The weight sqrt(1 - omega^2) of the noise n, without cancellation at small sigma."""
+        """The noise amplitude sqrt(1 - omega^2) in the teacher's field, accurate at small sigma."""
         if self.omega is None:
             return (self.sigma or 0) * self.signal
         return math.sqrt((1 - self.omega) * (1 + self.omega))

@@ -1,4 +1,4 @@
-"""Joining the datasets of separately computed runs, and warning once about any problems."""
+"""Joining a simulation's runs from separate jobs, and warning of divergence or missing values."""
 
 import warnings
 from typing import Any
@@ -12,7 +12,7 @@ from learndyn.runs.request import Request
 
 
 def concatenated(request: Request, blocks: list[xr.Dataset]) -> xr.Dataset:
-    """Join datasets along ``run``. The result and its warnings do not depend on the split."""
+    """Join datasets along ``run``. The result and warnings are the same for any split into jobs."""
     first = blocks[0]
     for block in (block for block in blocks if set(block) != set(first)):
         names = (", ".join(map(str, each)) for each in (first, block))

@@ -23,7 +23,7 @@ COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
 
 
 def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
-    """Return a `Request`'s result. The dotted keys of its ``over`` become the first dimensions.
+    """Return a `Request`'s result. On a parameter grid, the varied keys are its first dimensions.
 
     ``schedules`` holds the results of the searches that ``eta: {best_at: T}`` needs.
     """
@@ -36,7 +36,7 @@ def parts(
     schedules: Schedules | None = None,
     block: range | None = None,
 ) -> list[xr.Dataset]:
-    """Return a dataset for each point of a grid, or else a single one.
+    """Compute a `Request`: a dataset for each point of its parameter grid, or one if it has none.
 
     A ``block`` selects some of the points, or some of a simulation's runs.
     """

@@ -41,7 +41,7 @@ class Request:
     options: Options
     over: tuple[Axis, ...] = ()
     linked: Mapping[str, list[Any]] = field(default_factory=dict)
-    """If keys are formulas of the grid's parameters: each key's value at every point."""
+    """If formulas tie model keys or options to the grid's parameters: their values by point."""
     cost: Cost = field(default=Cost(), compare=False)
     """The estimated cost of the whole grid, which was checked against the limits."""
     run: str = ""

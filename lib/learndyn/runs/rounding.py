@@ -15,7 +15,7 @@ def _rounded_if_far(value: float, N: float) -> float | None:
 
 
 def between_steps(times: tuple[float, ...], N: int, batch: int = 1) -> Iterator[str]:
-    """Yield a warning for the first time that lies far from any update."""
+    """Yield a warning for the first of ``times`` that rounding to an update moves noticeably."""
     nearest = "step" if batch == 1 else f"batch of {batch}"
     for t in times:
         if (near := _rounded_if_far(t, N / batch)) is not None:
@@ -61,9 +61,9 @@ def _binary_input_warnings(model: Any, N: int) -> Iterator[str]:
 
 
 def roundings(model: Model, options: Mapping[str, Any]) -> Iterator[str]:
-    """Yield a warning for each value that rounding to this N changes noticeably."""
+    """Yield warnings if N noticeably rounds a time or a size, or is too small for a spectrum."""
     N, alpha = options.get("N"), getattr(model, "alpha", math.inf)
-    if N is None:  # an experiment
+    if N is None:  # a user-written simulator
         return
     if not (fraction := getattr(model, "fraction", 0)):
         yield from between_steps(options["t"], N, getattr(model, "batch", 1))

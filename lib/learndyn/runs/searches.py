@@ -27,7 +27,7 @@ class SearchOptions(Options):
 
 
 def search_for(model: Model) -> Request | None:
-    """Return the `Request` for the search that ``best_at`` needs, with eta set to 1; or None."""
+    """Return the `Request` that finds the schedule for ``eta: {best_at: T}``; otherwise None."""
     if (wanted := best_at(model)) is None:
         return None
     options = SearchOptions(horizon=wanted.best_at, pieces=wanted.pieces, highest=wanted.highest)
@@ -35,7 +35,6 @@ def search_for(model: Model) -> Request | None:
 
 
 def search_key(model: Model, options: Options) -> str:
-    """Return a string that identifies a search."""
     return json.dumps([model.describe(), options.describe()], default=id)
 
 

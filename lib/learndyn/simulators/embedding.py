@@ -1,4 +1,4 @@
-"""Turning the few coordinates of a `Start` into vectors of N components."""
+"""Turning a run's initial student and teacher, given in a few coordinates, into N-vectors."""
 
 import math
 
@@ -22,7 +22,7 @@ def _orthonormalised(rows: Array) -> Array:
 
 
 def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
-    """Return ``count`` orthonormal vectors with random signs and the teacher's band shares."""
+    """Return ``count`` random orthonormal N-vectors, spread over the input spectrum like B."""
     shares, sizes = plan.model.bands.shares, plan.band_sizes
     magnitudes = np.sqrt(np.repeat(np.divide(shares, sizes), sizes))
     for _ in range(MAX_ATTEMPTS):
@@ -36,10 +36,11 @@ def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
 
 
 def embed(plan: Plan, start: Start, random: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Return J, (K, N), B, (F, N), and the axes of the first band, in a random orientation.
+    """Return the initial J, (K, N), the fixed vectors B, and a basis for B, randomly oriented.
 
-    Each band gets its own orthonormal basis. If some bands have too few directions for that, the
-    start has a single band, and its basis spans all N directions.
+    Each band of the input spectrum gets its own orthonormal basis, and the first band's is
+    returned. If some bands have too few directions for that, the start has a single band, and its
+    basis spans all N directions.
     """
     (bands, K, columns), axes = start.J.shape, start.B.shape[2]
     if bands == len(plan.band_sizes):

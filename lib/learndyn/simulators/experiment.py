@@ -1,4 +1,4 @@
-"""Running the user's own simulator, one run after another."""
+"""Running a user-written simulator, one run after another."""
 
 import copy
 import math
@@ -26,17 +26,17 @@ FIRST_RUN_ALLOWANCE = 4
 
 
 def run(experiment: Experiment, options: ExperimentOptions, threads: int) -> xr.Dataset:
-    """Return the results of the user's function in each run. It may use globals, so no threads."""
+    """Return all runs of a user-written simulator, on one thread, since it may use globals."""
     return run_until(experiment, options, math.inf)[0]
 
 
 def run_until(
     experiment: Experiment, options: ExperimentOptions, seconds: float
 ) -> tuple[xr.Dataset, int | None]:
-    """Return a dataset of the first 1, 2, 4, ... runs, stopping once ``seconds`` have passed.
+    """Return a dataset of the runs done, stopping after run 1, 2, 4, ... if ``seconds`` are over.
 
     Also return how many runs belong in one Snakemake job: the number done, if the time has passed;
-    0 if the runs cannot be split; and otherwise None.
+    0 instead if a run depends on the runs before it; and None if time remained.
     """
     file = Path(str(experiment.file))
     line = definition_in(file, experiment.function).lineno

@@ -1,7 +1,8 @@
 """The method ``chain``: the exact Markov chain of the overlaps, for fresh Gaussian inputs.
 
-A Gaussian input has no preferred direction within a band, so a few coordinates are enough, and a
-step costs the same at any N. Each band has these columns in J, B and xi:
+A Gaussian input has no preferred direction within a band of the input spectrum (a group of
+directions of equal variance), so a few coordinates are enough, and a step costs the same at any N.
+Each band has these columns in J, the fixed (teacher) vectors B and the input xi:
 
     axes    span the fixed vectors
     K       span the rest of the students, as a lower triangle
@@ -42,16 +43,17 @@ class Chain(NamedTuple):
     used: Indices
     """(1,): the count of random words drawn."""
     xi: Array
-    """(n,)."""
+    """(bands * width,): the coordinates of the input."""
     outside: Array
     """(bands,): the input's squared length in the directions that `freedom` counts."""
     root: Array
-    """(K, K + 1): a triangle L and a spare column, with L L^T = sum delta delta^T over a batch."""
+    """(K, K + 1): a triangular root of a batch's sum of delta delta^T (delta = d loss/d field), and
+    a spare column."""
 
 
 @inlined
 def _draw_input(chain: Chain, K: int, deviations: Array, single: bool, used: int) -> int:
-    """Draw xi and, for a ``single`` example, ``outside``. Return the count of random words."""
+    """Draw ``chain.xi``, and ``chain.outside`` if ``single``; return the new count ``used``."""
     for band, deviation in enumerate(deviations):
         first = band * chain.width
         for column in range(np.uint64(first), np.uint64(first + chain.axes + K)):
@@ -65,7 +67,7 @@ def _draw_input(chain: Chain, K: int, deviations: Array, single: bool, used: int
 
 @inlined
 def _rotate_into_spare(chain: Chain, J: Array, K: int) -> None:
-    """Change the basis, so that a single input outside the axes lies along one spare column."""
+    """Rotate J and the input, so that the input's part orthogonal to B has a single coordinate."""
     for band, outside in enumerate(chain.outside):
         first = band * chain.width + chain.axes
         chain.xi[np.uint64(first + K)] = align(J, K, first, first + K, chain.xi, outside)
@@ -75,10 +77,10 @@ def _rotate_into_spare(chain: Chain, J: Array, K: int) -> None:
 
 @inlined
 def _draw_outside_gradient(chain: Chain, G: Array, K: int, deviations: Array, used: int) -> int:
-    """Set the spare columns of a batch's gradient G, (K, n).
+    """Draw the part of a batch's gradient G, (K, n), that is orthogonal to students and teachers.
 
-    Outside the known directions, G is ``root`` times a matrix of unit Gaussians. Only the products
-    of that matrix's rows matter, and Bartlett's triangle has the same in at most K columns.
+    That part is ``chain.root`` times a matrix of unit Gaussians. Only the dot products of its rows
+    matter, so Bartlett's decomposition draws it in at most K columns.
     """
     root = chain.root
     for band, deviation in enumerate(deviations):
@@ -101,7 +103,7 @@ def _draw_outside_gradient(chain: Chain, G: Array, K: int, deviations: Array, us
 def _drift(chain: Chain, J: Array, K: int, loss_of_overlap: float, used: int) -> int:
     """Apply teacher drift to J's coordinates, and return the new count of random words used.
 
-    Each axis turns towards its own random direction, outside all the axes. There is one band.
+    Each basis vector of the teachers' span turns towards its own random direction outside it.
     """
     axes, spare = chain.axes, chain.axes + K
     for a in range(axes):

@@ -1,4 +1,4 @@
-"""A model's stages and schedules at one N, counted in updates. All runs share them."""
+"""A model's phases of training and schedules at one N, counted in updates. All runs share them."""
 
 import bisect
 import functools
@@ -14,7 +14,7 @@ from learndyn.numerics.timeline import Piece, in_steps, pieces
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """The model in force during one phase."""
+    """The model that applies in one phase of training, and that phase's first update."""
 
     model: Any
     first_update: int
@@ -49,11 +49,10 @@ class Plan:
         return updates_by(self.model, t, self.N)
 
     def stage_at(self, t: float) -> Stage:
-        """Return the stage in force at the time t."""
         return self.stages[bisect.bisect_right(self._starts, t) - 1]
 
     def pieces(self) -> Iterator[tuple[Stage, Piece]]:
-        """Yield (stage, `Piece`) for each range of updates with one stage and no jump of a rate."""
+        """Yield (`Stage`, `Piece`) for each range of updates in which no phase or jump begins."""
         ends = [*(stage.first_update for stage in self.stages[1:]), self.last_update]
         for stage, end in zip(self.stages, ends, strict=True):
             if updates := range(stage.first_update, min(end, self.last_update)):

@@ -40,7 +40,7 @@ def dot(a: Array, b: Array) -> float:
 
 @inlined
 def refresh_overlaps(student: Student) -> None:
-    """Set the students' rows and columns of ``student.overlaps``. The rest never changes."""
+    """Recompute the entries of ``student.overlaps`` that involve J. The others never change."""
     J, B, overlaps, K = student.J, student.B, student.overlaps, len(student.J)
     for i in range(K):
         for k in range(i + 1):
@@ -64,7 +64,7 @@ def draw_example(
     """Draw a mixture component, add its mean to the input xi, set the fields, and draw the label.
 
     ``teacher_xi`` is what the teacher sees: the same array, unless there is input noise. Return the
-    teacher task's index, the label and the new count of random words.
+    teacher task's index, the label and ``used``, the position in the random stream, advanced.
     """
     component, B, M = 0, student.B, len(example.y)
     if len(inputs.thresholds) > 1:
@@ -94,7 +94,7 @@ def backpropagate(
     label: float,
     rates: Rates,
 ) -> bool:
-    """Set ``example.delta``, and add to the gradient in w and the biases. Return False at a NaN."""
+    """Set ``example.delta`` = d loss/d field, and add to the w and bias gradients. False if NaN."""
     head: Any = np.uint64(min(task, len(student.w) - 1))  # unsigned, for faster indexing
     total = 0.0
     parts.loss.forward(student, example, head)
@@ -121,7 +121,7 @@ def finish_update(
 ) -> bool:
     """Take the optimiser's step, and rescale each J_i to the squared length ``lengths[i]``, if any.
 
-    Return False if the optimiser's step is undefined.
+    Also reset the gradients of w and the biases. Return False if the optimiser's step is undefined.
     """
     stepped, J = parts.optimiser.apply_update(student, gradient, rates, batch), student.J
     for i in range(len(J)):

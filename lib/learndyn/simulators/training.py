@@ -18,12 +18,15 @@ CHUNK = 2**20
 
 
 class Start(NamedTuple):
-    """A run's initial vectors. Each band's coordinates are ``axes`` that span B, and K more."""
+    """A run's initial vectors, in a small orthonormal basis for each band of the input spectrum.
+
+    The first ``axes`` basis vectors span B, and K more span the rest of J.
+    """
 
     J: Array
     """(bands, K, axes + K). The last K columns are a lower triangle."""
     B: Array
-    """(bands, F, axes)."""
+    """(bands, F, axes): the F fixed vectors, which are the teachers and any clusters' direction."""
     M: int
     w: Array
     bias: Array
@@ -44,21 +47,20 @@ class Trainer(ABC):
         self.gradient = Gradient(np.zeros(J.shape), np.zeros(w.shape), np.zeros(K))
         self.example = Example.zeros(K, start.M)
         self.band = band
-        """(n,): the band of each coordinate."""
+        """The band of the input spectrum to which each column of J belongs."""
         self.lengths = np.sum(J * J, axis=1) if plan.model.normalise else np.zeros(0)
         """(K,): the squared lengths that normalised units keep; else empty."""
         self.snapshots_at_once = max(CHUNK // (J.size + B.size + overlaps.size), 1)
 
     @abstractmethod
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
-        """Apply the updates of a piece, and return the exit status and the count of updates."""
+        """Apply the updates in ``piece``. Return the exit status and the run's updates so far."""
 
     def snapshot(self) -> Sequence[Array]:
-        """Return a copy of each array of the student."""
         return [part.copy() for part in self.student]
 
     def training_set(self, J: Array) -> tuple[Array, Array, Array]:
-        """Return J xi, (len(J), p), the fields y, (M, p), and the labels, (p,), of a fixed set."""
+        """Return J xi, (len(J), p), B xi, (M, p), and the labels of a fixed set of p inputs xi."""
         raise NotImplementedError
 
 
@@ -76,7 +78,7 @@ class Metrics(ABC):
     bounds: Bounds
 
     def begin_stage(self, stage: Stage) -> None:  # noqa: B027
-        """Prepare the student for the first update of a stage."""
+        """Prepare the student for the first update of a phase of training."""
 
     @abstractmethod
     def out_of_bounds(self, update: int) -> None:
@@ -88,7 +90,7 @@ class Metrics(ABC):
 
     @abstractmethod
     def measure(self, marks: Sequence[Mark], students: Student) -> None:
-        """Record measurements at these marks. ``students`` has a first axis with one for each."""
+        """Record measurements. Each array of ``students`` has a first axis over ``marks``."""
 
     @abstractmethod
     def result(self) -> dict[str, Any]:

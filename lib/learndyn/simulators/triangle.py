@@ -1,8 +1,8 @@
 """Plane rotations of the columns of J, (K, n), which leave all overlaps as they are.
 
 The K columns from ``first`` on hold a lower triangle L: the students' parts outside the span of the
-fixed vectors. Nothing is factorised, so a chain stays accurate as the overlaps turn singular.
-Indices are unsigned, which spares numba a test for negative ones.
+teacher vectors. Nothing is factorised, so a simulation stays accurate as the overlaps turn
+singular. Indices are unsigned, which spares numba a test for negative ones.
 """
 
 import math
@@ -15,10 +15,10 @@ from learndyn.numerics.compiling.jit import inlined
 
 @inlined
 def align(J: Array, K: int, first: int, spare: int, xi: Array, outside: float) -> float:
-    """Rotate so that a vector lies along the column ``spare``, which must be 0. Return its length.
+    """Rotate J's basis so that a vector lies along the empty column ``spare``; return its length.
 
-    The vector has the entries of xi along the axes of L, and the squared length ``outside`` in
-    directions where the students are 0. L stays a lower triangle.
+    The vector has xi's entries in the K columns from ``first``, and the squared length ``outside``
+    in directions orthogonal to all students. J stays lower triangular in those K columns.
     """
     length, squared, target = math.sqrt(outside), outside, np.uint64(spare)
     for k in range(K - 1, -1, -1):

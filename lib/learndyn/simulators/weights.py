@@ -35,7 +35,7 @@ class Source(NamedTuple):
     stored: Array
     """(p, N): the Gaussian inputs of a fixed set, which are slow to draw again; else no rows."""
     band: Indices
-    """(N,): the band of each coordinate; empty for white inputs."""
+    """(N,): each coordinate's band of the input spectrum; empty for white inputs."""
     xi: Array
     """(N,): the input, as the student sees it."""
     other: Array
@@ -48,7 +48,7 @@ class Drift(NamedTuple):
     """The teacher vectors under drift, as B = U E, where the rows of E are orthonormal."""
 
     U: Array
-    """(F, axes)."""
+    """(len(B), axes), where ``axes`` is the dimension of the span of B."""
     E: Array
     """(2 axes, N): the rows of E, and then workspace for the directions into which they turn."""
 
@@ -87,7 +87,7 @@ def _draw(
 
 @inlined
 def _drift(B: Array, drift: Drift, source: Source, loss_of_overlap: float, update: int) -> None:
-    """Apply drift to B: turn each row of E towards a random direction orthogonal to all rows."""
+    """Apply drift: turn each basis vector of B's span towards a random direction outside it."""
     U, E, axes, N = drift.U, drift.E, drift.U.shape[1], B.shape[1]
     for a in range(axes):
         new = E[axes + a]
@@ -120,7 +120,7 @@ def _train(
     piece: Piece,
     bounds: Bounds,
 ) -> Outcome:
-    """Apply the updates of a piece. ``numbers``, (updates, batch), indexes their examples."""
+    """Apply the updates in ``piece``. ``numbers``, (updates, batch), indexes their examples."""
     batch = piece.batch
     for update in range(piece.start, piece.stop):
         rates = rates_of(piece, update)
@@ -151,7 +151,7 @@ def _fill_examples(
     first: int,
     rows: Array,
 ) -> None:
-    """Fill a row with x, y and the label, for each example from the number ``first`` on."""
+    """Fill each row with one example's student fields, teacher fields and label, from ``first``."""
     K = len(example.x)
     for i, row in enumerate(rows):
         row[-1] = _draw(inputs, labels, student, example, source, rates, first + i)[1]
@@ -189,7 +189,7 @@ class WeightTrainer(Trainer):
         self.max_updates = 1 + 2**25 // (work + model.optimiser_cost)
 
     def example_numbers(self, piece: Piece) -> Indices:
-        """Return the numbers of the examples that the updates of a piece take, in order."""
+        """Return the numbers of the examples that the updates in ``piece`` use, in order."""
         numbers = np.arange(piece.start * piece.batch, piece.stop * piece.batch)
         if self.set_size:
             _with_replacement(self.source.keys[ORDER], numbers, self.set_size)

@@ -37,7 +37,7 @@ class Activation:
     natural: bool = False
     """Whether the natural gradient is implemented for these units."""
     cost: float = 25
-    """The number of operations in one term of `squared_error`."""
+    """Roughly the operations for one pair (a, b) in `squared_error`, for estimating costs."""
     fast: "Activation | None" = None
     """A variant with a faster g and g', for every simulator except `literal`."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from learndyn.models.activations.activation import Activation, Array
 
 DENSITY, MAX_X, TERMS = 32, 9, 9
-"""The table's nodes per unit of x, the x beyond which g rounds to 1, and the terms per series."""
+"""`TABLE`'s rows per unit of x, the x beyond which g rounds to 1, and its Taylor terms per row."""
 
 
 def _taylor_series(x: float) -> list[float]:
@@ -46,7 +46,10 @@ def pair(C: Array, a: int, b: int) -> tuple[float, float, float]:
 
 
 def squared_error(C: Array, u: Array, i: int, k: int, workspace: Array) -> float:
-    """Return `Activation.squared_error`. g'_i g'_k narrows C_ab to C_ab - p_a C_ib - q_a C_kb."""
+    """Return <g'_i g'_k (sum_a u_a g_a)^2> / <g'_i g'_k>, for fields of covariance C.
+
+    The Gaussian weight g'_i g'_k changes that covariance to C_ab - p_a C_ib - q_a C_kb.
+    """
     total, L = 0.0, (1 + C[i, i]) * (1 + C[k, k]) - C[i, k] ** 2
     for a in range(len(u)):
         p = ((1 + C[k, k]) * C[i, a] - C[i, k] * C[k, a]) / L

@@ -1,6 +1,6 @@
 """The activation g(x) = max(x, 0), and its Gaussian averages.
 
-The hard average is I4 = <step(h_i) step(h_k) relu(h_a) relu(h_b)>, of fields that may be dependent.
+The difficult average is I4 = <step(h_i) step(h_k) relu(h_a) relu(h_b)>, of four Gaussian fields h.
 The overlaps turn singular as the student converges, so nothing here inverts them. Up to three
 distinct fields have a closed form. For four, the correlations are scaled by tau from 0 to 1, and
 dI4/dtau, which Price's theorem gives, is integrated. It stays bounded where I4's own terms do not.
@@ -28,7 +28,7 @@ def _cosine(C: Array, a: int, b: int) -> float:
 
 
 def _pair_term(C: Array, p: int, q: int, a: int, b: int) -> float:
-    """Return the term of the pair (p, q) in 4 pi I4 for three unit fields, without cancellation."""
+    """Return the term of fields (p, q) in 4 pi I4/sqrt(C_aa C_bb), if at most 3 fields differ."""
     r = _cosine(C, p, q)
     side, gap = math.copysign(1, r), 1 - abs(r)
     term = -_cosine(C, a, b) * math.acos(r)
@@ -82,7 +82,7 @@ def _I4_derivative(r: Array, rest: float) -> float:
 
 
 def _I4_of_distinct_fields(r: Array) -> float:
-    """Integrate dI4 over y = sqrt(1 - tau), on panels that shrink towards the singularity."""
+    """Return I4 for unit fields of correlations r, (4, 4), as an integral over sqrt(1 - tau)."""
     s, _, _, _, root, _ = _conditioned(r, 0, 1e-30)
     nearest = max(s * root / 1.6, 1e-7)  # no eigenvalue of r is below its determinant over 1.6^2
     total, high, low = 0.0, 1.0, 0.7
@@ -96,7 +96,7 @@ def _I4_of_distinct_fields(r: Array) -> float:
 
 
 def I4(C: Array, i: int, k: int, a: int, b: int) -> float:
-    """Return I4 for fields of covariance C, or 0 if one of the four has zero variance."""
+    """Return <step(h_i) step(h_k) relu(h_a) relu(h_b)> for covariance C; 0 if a variance is 0."""
     if min(C[i, i], C[k, k], C[a, a], C[b, b]) <= 0:
         return 0.0
     lengths = math.sqrt(C[a, a] * C[b, b])

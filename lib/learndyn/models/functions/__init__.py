@@ -1,1 +1,1 @@
-"""The user's functions, as formulas or in Python, and the search for their breakpoints."""
+"""The user's functions, as formulas or in Python, and finding their jumps, kinks and peaks."""

@@ -40,7 +40,7 @@ def evaluate_at(given: Function, x: Any, *key: str) -> Any:
 
 
 def numbers_in(given: Function) -> list[float]:
-    """Return, with both signs, the numbers that a Python function and its helpers use.
+    """Return, with both signs, the numbers in a Python function and the functions that it calls.
 
     These are its parameters, constants and numeric globals. The function is likely to jump or peak
     there, so they are good places to sample it.

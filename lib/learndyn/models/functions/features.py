@@ -1,4 +1,4 @@
-"""Finding the breakpoints and narrow peaks of a formula in one variable.
+"""Finding the jumps, kinks, singularities and narrow peaks of a formula in one variable.
 
 An interval is subdivided for as long as interval arithmetic cannot show the formula smooth on it.
 """
@@ -19,23 +19,23 @@ MIN_WIDTH = 2.0**-90
 
 
 class Features(NamedTuple):
-    """Where a formula has breakpoints and where to sample it, as increasing 1-D arrays."""
+    """Where a formula is not smooth, and where to sample it, as increasing 1-D arrays."""
 
     breaks: Array
     """Every jump, kink and singularity, to within rounding, including any at the range's ends."""
     points: Array
     """The ends and middles of intervals on which the formula is smooth and changes slowly. They are
-    dense around each breakpoint and narrow peak, and may be sparse elsewhere."""
+    dense around each jump, kink and narrow peak, and may be sparse elsewhere."""
 
 
 @functools.lru_cache(maxsize=64)
 def features(
     formula: Formula, low: float, high: float, others: tuple[float, ...] = (), variable: int = 0
 ) -> Features | None:
-    """Return a formula's `Features` between low and high, or None if there are too many.
+    """Return a formula's jumps and kinks in [low, high], and sample points that miss no peak.
 
     The formula is a function of ``formula.names[variable]``. ``others`` holds the values of its
-    other names, in their order.
+    other names, in their order. Return None if the search needs more than `MAX_INTERVALS`.
     """
     starts, ends = np.array([low], float), np.array([high], float)
     points, broken, count = [starts, ends], [np.zeros((0, 2))], 0

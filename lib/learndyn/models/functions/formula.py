@@ -125,7 +125,7 @@ class Formula:
         self._refuse(node.col_offset, cause)
 
     def compared(self) -> list[tuple["Formula", "Formula"]]:
-        """Return the pairs of subexpressions in comparisons, sums, differences, min and max."""
+        """Return the pairs of operands of each comparison, sum, difference, min and max."""
         pairs = list[tuple[ast.expr, ast.expr]]()
         for node in ast.walk(ast.parse(self._source, mode="eval")):
             match node:
@@ -205,7 +205,7 @@ def on_arrays(formula: Formula) -> Callable[..., Any]:
 
 
 def within(value: Any) -> bool:
-    """Tell whether nested dictionaries and lists contain a formula."""
+    """Tell whether nested dictionaries and lists contain the key ``formula`` at any depth."""
     if isinstance(value, dict):
         return "formula" in value or any(map(within, value.values()))
     return isinstance(value, list | tuple) and any(map(within, value))

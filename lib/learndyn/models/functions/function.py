@@ -1,4 +1,4 @@
-"""`Function`, which specifies a user's function, and finding all of those in a model."""
+"""`Function`, which specifies a user's function, and listing a model's `Function`s."""
 
 import ast
 import inspect

@@ -1,7 +1,8 @@
 """Interval arithmetic on a formula: bounds on its values in many boxes at once.
 
-It also tracks how much of the variation in a box comes from a step, a kink, a pole or
-a narrow peak, which a few samples of the box could miss. Rounding is not directed outwards.
+A box is an interval for each variable. The bounds also say how much of the variation in a box comes
+from a step, a kink, a pole or a narrow peak, which a few samples of the box could miss. Rounding is
+not directed outwards.
 """
 
 import ast
@@ -55,7 +56,7 @@ class Interval:
 
     @property
     def size(self) -> Any:
-        """The largest absolute value."""
+        """The largest absolute value in the interval."""
         return np.fmax(np.abs(self.low), np.abs(self.high))
 
     @property
@@ -89,9 +90,9 @@ class Bounds:
     """The expression's value at the centre of the box."""
     value: Interval
     change: Interval
-    """Each partial derivative times half the box's side, (d, n). It is invalid if `broken`."""
+    """Bounds on each partial derivative times half the box's side, (d, n); invalid if `broken`."""
     rough: Any = 0.0
-    """A bound on the part of the variation that is not smooth at the spacing of the samples."""
+    """A bound on the variation due to steps, kinks, poles or peaks that samples could miss."""
     broken: Any = False
     """Whether the box may contain a jump, a kink or a singularity."""
     noise: Any = 0.0
@@ -130,7 +131,7 @@ def _chained(centre: Any, value: Interval, *parts: tuple[Interval, Bounds]) -> B
 
 
 def _mark_rough(result: Bounds, fast: Any, broken: Any = False) -> Bounds:
-    """Return ``result`` with its whole range counted as `rough` where ``fast`` or ``broken``."""
+    """Return ``result`` with `rough` set to its whole range in the boxes of either mask."""
     rough = np.where(fast | broken, result.value.width, result.rough)
     return replace(result, rough=rough, broken=result.broken | (broken & (rough > 0)))
 
@@ -191,7 +192,6 @@ def _smooth(name: str, a: Bounds) -> Bounds:
 
 
 def _choice(condition: Bounds, then: Bounds, otherwise: Bounds) -> Bounds:
-    """Bound ``then if condition else otherwise``."""
     first = ~condition.value.contains_zero
     undecided = ~first & (condition.value.width > 0)
 
@@ -226,7 +226,7 @@ def _comparison(a: Bounds, sign: ast.cmpop, b: Bounds) -> Bounds:
 
 
 def _extreme(sign: ast.cmpop, pick: Any, a: Bounds, b: Bounds) -> Bounds:
-    """Return the `Bounds` of min(a, b) or max(a, b). Continuity limits their `rough` part."""
+    """Return the `Bounds` of min(a, b) or max(a, b), which can have a kink but adds no jump."""
     result, gap = _choice(_comparison(a, sign, b), a, b), _sum(a, b, -1).value
     value = Interval(pick(a.value.low, b.value.low), pick(a.value.high, b.value.high))
     rough = np.fmin(np.fmin(result.rough, value.width), a.rough + b.rough + gap.size)
@@ -262,8 +262,6 @@ OPERATIONS: dict[type | str, Callable[..., Bounds]] = {
 
 
 def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
-    """Bound a node of `Formula.tree`."""
-
     def bound_all(*parts: ast.expr) -> list[Bounds]:
         return [_bounds(part, variables) for part in parts]
 
@@ -287,9 +285,11 @@ def _bounds(node: ast.expr, variables: Sequence[Bounds]) -> Bounds:
 def enclose(
     formula: Formula, sides: Sequence[Interval | float], spacing: Sequence[float] | None = None
 ) -> Bounds:
-    """Bound a formula in n boxes. ``sides`` has a number or an interval, (n,), for each name.
+    """Return `Bounds` on a formula's value, slope and rounding error in each of n boxes.
 
-    Smoothness is judged between samples that are ``spacing`` apart; by default, a box's side.
+    ``sides`` has a number or an `Interval` of shape (n,) for each of ``formula.names``. The
+    result's ``rough`` bounds the variation that samples ``spacing`` apart could miss; by default
+    they are a box's side apart. Its ``broken`` marks the boxes that may hold a jump, kink or pole.
     """
     varying = [k for k, side in enumerate(sides) if isinstance(side, Interval)]
     variables = []

@@ -1,8 +1,8 @@
 """Fitting a user's function of one variable with a Chebyshev series on each of many intervals.
 
-An integrator that restarts on each interval cannot step over a feature. An interval is divided
-until its series matches the function both at its Chebyshev points, which include its ends, and at
-all the `Samples` that lie in it.
+An integrator that restarts on each interval cannot miss a narrow peak or step. An interval is
+divided until its series matches the function both at its Chebyshev points, which include its ends,
+and at all the `Samples` that lie in it.
 """
 
 import itertools
@@ -53,13 +53,13 @@ class Fit(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """Increasing positions, a function's values there, and the error to tolerate; all (n,)."""
+    """Increasing positions x, a function's values there, and their tolerated errors; all (n,)."""
 
     x: Array
     values: Array
     noise: Array
     breaks: Array
-    """The known jumps and kinks."""
+    """The positions of the known jumps and kinks. Their number need not be n."""
 
 
 def sample(
@@ -70,7 +70,7 @@ def sample(
     grid: Callable[[], Array],
     floor: float,
 ) -> Samples:
-    """Return `Samples` of a user's function: dense wherever a formula changes quickly.
+    """Sample ``f``, the user's function ``given`` on arrays; a formula densely at sharp changes.
 
     A Python function is sampled on ``grid`` and at the numbers in its code. Values below ``floor``
     times min(the largest value, 1) need not be resolved.
@@ -98,7 +98,7 @@ def sample(
 
 
 def inset_ends(low: float, high: float) -> tuple[float, float]:
-    """Return the first and the last position at which the function is evaluated on an interval."""
+    """Return an interval's ends moved slightly inwards, so that neither lies across a jump."""
     return low + max(INSET * abs(low), 1e-300), high - max(INSET * abs(high), 1e-300)
 
 
@@ -175,7 +175,7 @@ def _is_monotonic(values: Array) -> bool:
 
 
 def _with_gap_errors(fits: list[Fit], samples: Samples) -> list[Fit]:
-    """Return the fits, each gap's error added to the adjacent fit with the larger value."""
+    """Return the fits, adding the error of each unfitted gap to its neighbour of larger value."""
     if not fits:
         return [Fit(float(samples.x[0]), float(samples.x[-1]), (float(samples.values[-1]),), 0.0)]
     ends = [chebyshev.chebval([-1, 1], fit.series) for fit in fits]
@@ -195,7 +195,10 @@ def _with_gap_errors(fits: list[Fit], samples: Samples) -> list[Fit]:
 
 
 def integral(fit: Fit, start: Any, span: Any) -> Any:
-    """Return a fit's integral from ``start`` over ``span``. Outside its interval it is constant."""
+    """Integrate a fit from ``start`` over the length ``span``; a negative result becomes 0.
+
+    Outside its interval, the fit keeps its value at the nearer end.
+    """
     low, high, series, _ = fit
     offset = np.asarray(start - low)[..., None] + np.asarray(span)[..., None] * (1 + _NODES) / 2
     values = chebyshev.chebval(np.clip(2 * offset / (high - low) - 1, -1, 1), series)

@@ -36,16 +36,16 @@ class Schedule:
 
     @property
     def error(self) -> float:
-        """A bound on the mean absolute error, if this part was fitted to a user's function."""
+        """A bound on the mean absolute error of a fit to a user's function; otherwise 0."""
         return 0.0
 
     def perturbed(self) -> "Schedule":
-        """Return the schedule with each fitted part's `error` bound added to its value."""
+        """Return the schedule raised by its `error` bound, to measure that error's effect."""
         return PlusError(self) if self.error else self
 
     @property
     def jumps(self) -> tuple[float, ...]:
-        """The breakpoints: the times at which an integrator must restart."""
+        """The times at which a new smooth part begins, and an integrator must restart."""
         return ()
 
     def jumps_between(self, since: float, until: float) -> tuple[float, ...]:
@@ -105,7 +105,7 @@ class Constant(Schedule):
 
 @dataclass(frozen=True)
 class PlusError(Schedule):
-    """A fitted part plus its error bound. Solving with it measures the effect of that error."""
+    """A fit to a user's function, raised by its error bound to measure that error's effect."""
 
     part: Schedule
 
@@ -157,7 +157,7 @@ Parts = Sequence[tuple[float, Schedule]]
 
 
 class Piecewise(Schedule):
-    """A user's description of a schedule in parts. A subclass defines `parts`."""
+    """A schedule given as a list, such as `steps` or `points`. A subclass defines `parts`."""
 
     @property
     def parts(self) -> Parts:
@@ -210,7 +210,7 @@ class Spliced(Schedule):
         return np.searchsorted(self._starts[1:], t, "right")
 
     def _by_part(self, index: Any, call: Callable[..., Any], *arrays: Any) -> Any:
-        """Return ``call(part, *arrays)`` for each entry, whose part is chosen by ``index``."""
+        """Return ``call(self.parts[i], *arrays)`` elementwise, with each i from ``index``."""
         import numpy as np
 
         flat, values = [array.ravel() for array in arrays], np.empty(index.size)

@@ -33,7 +33,7 @@ class BestAt(Schedule, Frozen):
 
 
 def best_at(model: Model) -> BestAt | None:
-    """Return the model's eta if it is a `BestAt`, and else None."""
+    """Return the model's eta if it is a `BestAt`, otherwise None."""
     eta = getattr(model, "eta", None)
     return eta if isinstance(eta, BestAt) else None
 

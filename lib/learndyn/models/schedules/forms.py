@@ -148,30 +148,29 @@ class Timeline(NamedTuple):
     eta_bias: Schedule = Constant(0.0)
     flip: Schedule = Constant(0.0)
     stage: Schedule = Constant(0.0)
-    """The index of the stage in force. It makes the start of every phase a jump."""
+    """The index of the current phase of training, so that the start of each counts as a jump."""
 
     @classmethod
     def joined(cls, stages: Sequence[tuple[float, "Timeline"]]) -> "Timeline":
-        """Return one timeline from the (start time, timeline) pairs of the stages."""
+        """Return one timeline from the (start time, timeline) pairs of the phases of training."""
         starts = [since for since, _ in stages]
         numbered = (timeline._replace(stage=Constant(n)) for n, (_, timeline) in enumerate(stages))
         keys = zip(*numbered, strict=True)
         return cls(*(Spliced.of(list(zip(starts, key, strict=True))) for key in keys))
 
     def during(self, since: float, until: float) -> "Timeline":
-        """Return `Schedule.during` of every schedule, with its name as the ``key``."""
+        """Return the timeline with any user's function evaluated only between these times."""
         named = zip(self._fields, self, strict=True)
         return Timeline(*(schedule.during(since, until, key) for key, schedule in named))
 
     def fitted(self, end: float, *, planning: bool = False) -> "Timeline":
-        """Apply `Schedule.fitted` to every schedule."""
         return Timeline(*(schedule.fitted(end, planning=planning) for schedule in self))
 
     def perturbed(self) -> "Timeline":
         return Timeline(*(schedule.perturbed() for schedule in self))
 
     def spans(self, end: float, start: float = 0.0) -> Iterator[tuple[float, float, "Timeline"]]:
-        """Fit any user's functions up to ``end``, and yield the intervals of `between_jumps`."""
+        """Do as `between_jumps`, after fitting any user's functions to find their jumps too."""
         return self.fitted(end).between_jumps(end, start)
 
     def between_jumps(

@@ -19,7 +19,7 @@ ROUNDING = 1e-12
 NEGLIGIBLE = 1e-24
 """Values below this fraction of min(the function's peak, 1) need not be resolved."""
 EVEN_STEPS, EARLY_STEPS = 2**18, 2**10
-"""A Python function is sampled in steps of end/EVEN_STEPS, and at first of t/EARLY_STEPS."""
+"""Sample spacing for a Python function: t/EARLY_STEPS at early times t, then end/EVEN_STEPS."""
 
 
 class RateFunction(Schedule, Function):

@@ -19,7 +19,7 @@ MAX_LOST_FRACTION = 0.05
 
 @dataclass(frozen=True, eq=False)
 class StepMeans(Schedule):
-    """A schedule whose value at the start of a step is the mean of ``rate`` over that step."""
+    """The mean of ``rate`` over each step, or its value at the step's start if that is close."""
 
     rate: Schedule
     per_time: float
@@ -42,7 +42,7 @@ def _intervals(rate: Schedule, end: float) -> Iterator[tuple[float, float, Sched
 
 
 def with_step_means(rate: Schedule, end: float, per_time: float) -> Schedule:
-    """Return a fitted schedule, averaged over each step in which it jumps or changes fast."""
+    """Return ``rate``, averaged over each step of 1/per_time in which it jumps or changes fast."""
     end, ranges = end + 1 / per_time, list[list[float]]()
     for since, until, part in _intervals(rate, end):
         fast = part.time_scale * per_time < SLOW_STEPS

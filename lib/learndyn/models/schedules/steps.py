@@ -20,7 +20,7 @@ def updates_by(model: Any, t: float, N: int) -> int:
 
 
 def stages_until(model: Any, end: float) -> Iterator[tuple[Any, float]]:
-    """Yield each stage that begins by the time ``end``, and its end time, at most ``end``."""
+    """Yield the model and end time of each phase that begins by ``end``, cut off at ``end``."""
     stages = [(since, stage) for since, stage in model.stages if since <= end]
     ends = [since for since, _ in stages[1:]]
     yield from zip((stage for _, stage in stages), [*ends, end], strict=True)
@@ -49,7 +49,7 @@ def _changes(stages: Stages) -> Iterator[tuple[str, Sequence[float]]]:
 def check_durations(
     stages: Stages, flips: Sequence[float], end: float, N: int, batches_per_time: float | None
 ) -> None:
-    """Raise InputError if rounding to whole steps noticeably changes how long a value lasts.
+    """Raise InputError if rounding to steps noticeably alters how long a model key has a value.
 
     Rates are exempt, because they are averaged over a step. ``flips`` are the times at which the
     output noise jumps. Under a batch fraction the theory takes the same updates as a simulation, so

@@ -26,8 +26,8 @@ MAX_UNKNOWNS = 2000
 AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
 """The accuracy of E_g at a fixed point, where Newton's last step is at most 1e-7."""
 EIGENVALUE = {"relative": 1e-6, "absolute": 1e-6}
-"""The accuracy of an eigenvalue. The Jacobian comes from finite differences, so one below 1e-6 of
-the largest may be given as 0. The largest is at most of order 1 wherever a student learns."""
+"""The accuracy of an eigenvalue. The Jacobian comes from finite differences, so an eigenvalue below
+1e-6 of the largest may be given as 0. The largest is at most about 1 if a student learns."""
 
 COPYABLE = PLAIN | keys(
     "activation.hermite activation.function teacher_activation teacher_activation.hermite "
@@ -84,7 +84,7 @@ def fixed_points(model: Committee) -> xr.Dataset:
     They lie along the dimension ``point``. Each has ``Q``, ``R``, ``w``, the real parts of the
     Jacobian's ``eigenvalues``, the largest of them as ``escape_rate``, and the number of
     ``unstable_modes``. The search starts from the model's initial state, from the perfect student,
-    and from states with every number of specialised units. It can miss fixed points. Those that
+    and from states with every number of specialised units. It can miss fixed points. Points that
     differ only in the order or sign of units appear once.
     """
     return analyse(model, "fixed_points")
@@ -97,7 +97,7 @@ def _why_no_relaxation(model: Committee, options: Options) -> str | None:
         return "a student whose activation is not its teacher's never reaches E_g = 0"
     if reason := _why_no_fixed_points(model, options):
         return reason
-    known = not isinstance(model.activation, Function)  # else the run finds its parity
+    known = not isinstance(model.activation, Function)  # else its parity is found later
     student = perfect_student(model, model.g)
     return student if known and isinstance(student, str) else None
 
@@ -115,10 +115,11 @@ def _why_no_relaxation(model: Committee, options: Options) -> str | None:
 def relaxation(model: Committee) -> xr.Dataset:
     """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0.
 
-    ``lambda_1`` is the slowest eigenvalue of R and w, and ``lambda_2`` that of the students' parts
-    outside the teachers' span, which turns positive at ``eta_c``. The overlaps converge as
-    exp(``overlap_rate`` t), and E_g as exp(``E_g_rate`` t). ``relative_eta`` is eta/eta_c. The
-    ``neutral_modes`` lead to other perfect students, and are left out of these rates.
+    ``lambda_1`` is the slowest eigenvalue of the linearised equations for R and w, and ``lambda_2``
+    that for the students' parts outside the teachers' span, which turns positive at ``eta_c``. The
+    overlaps converge as exp(``overlap_rate`` t), and E_g as exp(``E_g_rate`` t). ``relative_eta``
+    is eta/eta_c. The ``neutral_modes`` lead to other perfect students, and are left out of these
+    rates.
 
     Raises:
         ValueError: No perfect student is a fixed point, as with noise, decay or too few units.
@@ -194,8 +195,8 @@ def plateau_length(
     By default the level is half of ``plateau_height``. The result includes both, and the
     ``escape_rate``. Its ``outcome`` is normally ``ends``. Any other outcome comes with a warning:
     ``never`` has an infinite length, while ``undecided`` (by t = ``horizon``) and ``skipped`` (E_g
-    is never above the level) have NaN. If you give a level, the model need not have a plateau, as a
-    single unit does not; the height and the escape rate are then NaN.
+    is never above the level) have NaN. If you give a level, a model without a plateau, such as a
+    single unit, is accepted; its height and escape rate are NaN.
 
     Raises:
         SolverError: The perturbation is so small that rounding errors decide the length.
@@ -227,7 +228,7 @@ def _why_no_law(model: Committee, options: LawOptions) -> str | None:
     unsupported_reason=_why_no_law,
 )
 def plateau_law(model: Committee, **options: float) -> xr.Dataset:
-    """Return the plateau's length from the logarithmic law that holds for a small perturbation."""
+    """Return ``plateau_length`` = constant - ln|X|/escape rate, for a small perturbation X."""
     return analyse(model, "plateau_law", None, **options)
 
 

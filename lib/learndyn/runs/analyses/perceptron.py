@@ -170,7 +170,7 @@ def early_stopping(
     unsupported_reason=needs(("a case with a known power law", lambda m, o: law_of(m))),
 )
 def asymptote(model: Perceptron, t: ArrayLike = 1) -> xr.Dataset:
-    """Return the power law E_g = ``prefactor`` / t^``exponent`` at late times, and its ``E_g``.
+    """Return the power law E_g = ``prefactor`` / t^``exponent`` at late times, and its value at t.
 
     The prefactor is NaN where the law breaks down, as for a cut-off rule under too much noise.
     """
@@ -197,7 +197,7 @@ ANALYSES.add(
     unsupported_reason=needs(ASSUMES_A_NOISE_LEVEL),
 )
 def robustness(model: Perceptron) -> xr.Dataset:
-    """Return the true noise levels at which the optimal rule fails, given its ``assumed_flip``.
+    """Return the true flip rates at which the optimal rule fails, given its ``assumed_flip``.
 
     Below ``flip_I_II``, E_g falls to 0. Between the two levels a residual error remains. Above
     ``flip_II_III``, E_g rises to 1/2.
@@ -221,7 +221,10 @@ class ModulationOptions(Options):
     covers=ANY | DRIFT,
 )
 def modulation(model: Perceptron, u: ArrayLike, rho: float) -> xr.Dataset:
-    """Return the learning rule's ``F`` = f/sqrt(Q) at the fields u = h/sqrt(Q), with Q = Q0."""
+    """Return the learning rule's ``F`` = f/sqrt(Q) at u = (field times label)/sqrt(Q).
+
+    Q is Q0; or 1 if Q0 = 0; or rho^2 if the rule uses sqrt(Q) for rho.
+    """
     return analyse(model, "modulation", u=u, rho=rho)
 
 
@@ -240,7 +243,7 @@ class FiniteSizeOptions(TimedOptions):
     unsupported_reason=needs(HEBB, ZERO_START),
 )
 def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
-    """Return the exact means and deviations of Q and R in Hebbian learning at finite N.
+    """Return the exact means and standard deviations of Q and R for the Hebb rule at finite N.
 
     They are ``Q``, ``R``, ``Q_std`` and ``R_std``, over runs that start from J = 0. They hold for N
     Gaussian inputs and a clean teacher, at times for which t N is a whole number.

@@ -1,1 +1,1 @@
-"""The table of each network's solvers, simulators and analyses: their keys and their cost."""
+"""The table of each network's solvers, simulators and analyses: supported models and cost."""

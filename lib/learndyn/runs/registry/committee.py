@@ -84,7 +84,7 @@ def _closed_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
 
 
 def _quadrature_cost(model: Committee, options: CommitteeTheoryOptions) -> Cost:
-    """Return a quadrature solution's cost, with a grid per pair of units or one for all fields."""
+    """Return the cost of `quadrature`, which integrates over two fields at a time, or over all."""
     fields = model.K + model.M
     if all(stage.pairwise for _, stage in model.stages):
         return _cost(model, options, Cost(operations=3e4 * model.K**2 * fields**2))

@@ -10,16 +10,19 @@ CLOSED = PLAIN | keys(
     "tasks.heads task drift spectrum spectrum.values spectrum.fractions spectrum.teacher "
     "spectrum.power spectrum.modes spectrum.teacher_power"
 )
-"""The keys with which the averages over an example still have closed forms."""
+"""The model keys with which the averages over an example still have closed forms."""
 CONSTANT = CLOSED | keys(
     "activation.hermite activation.function teacher_activation.hermite teacher_activation.function "
     "target target.function loss loss.function bias0 teacher_bias eta_bias"
 )
-"""The keys of gradient descent at constant rates on fresh examples, which can have fixed points."""
+"""The model keys for constant rates on fresh examples, where the ODEs can have fixed points."""
 
 
 def in_time(constant: frozenset[str]) -> frozenset[str]:
-    """Return these keys with their schedules, and the phases that change them."""
+    """Extend a set of supported model keys to allow changes in time.
+
+    Add ``KEY(t)`` for each rate in it, ``phases``, and ``phases.KEY`` for each that may change.
+    """
     rates = constant & keys("eta gamma eta_w gamma_w eta_bias")
     in_phases = constant & {key.partition(".")[0] for key in PHASE_KEYS}
     return constant | {"phases", *(f"{k}(t)" for k in rates), *(f"phases.{k}" for k in in_phases)}
@@ -36,5 +39,5 @@ def averaging_operations(model: Committee) -> float:
 
 
 def fisher_cost(model: Committee) -> Cost:
-    """Return the cost of a natural-gradient step, which solves for K^2 unknowns."""
+    """Return the cost of a natural-gradient step, which solves for K^2 unknowns; 0 if unused."""
     return Cost(operations=model.K**6, memory=8 * model.K**4) if model.natural else Cost()

@@ -11,7 +11,7 @@ from learndyn.runs.registry.committee_keys import ANY, FRESH, averaging_operatio
 from learndyn.runs.registry.entries import Method
 
 PAIRWISE, JOINT = 1e5, 1e8
-"""The operations in a quadrature of E_g: per field if pairwise, and in total if joint."""
+"""The operations to compute E_g: per field by pairwise quadrature, and in total by joint."""
 NODES = 4e8
 """The bytes that the finest quadrature in all fields at once takes."""
 
@@ -67,7 +67,6 @@ def _check_bands(model: Committee, N: int) -> None:
 
 
 def _measurement_count(model: Committee, options: CommitteeSimulationOptions) -> float:
-    """Return the number of times that each run is measured."""
     for_level = min(options.t[-1], updates_by(model, options.t[-1], options.N)) + 1
     return len(options.t) + (for_level if options.level else 0)
 
@@ -86,7 +85,7 @@ def _measuring_cost(model: Committee) -> Cost:
 def _training_cost(
     model: Committee, options: CommitteeSimulationOptions, work: float, kept: float
 ) -> Cost:
-    """Return a simulator's cost, given its operations per example and the numbers it stores."""
+    """Return a simulator's cost, for ``work`` operations per example and ``kept`` stored floats."""
     stages, units = [stage for _, stage in model.stages], model.K + model.teachers
     examples = updates_by(model, options.t[-1], options.N) * model.batch_size(options.N)
     steps, times, measuring = (

@@ -20,7 +20,7 @@ def keys(names: str) -> frozenset[str]:
 def accurate(
     names: str, *, relative: float = 0, absolute: float = 0
 ) -> dict[str, tuple[float, float]]:
-    """Return (relative, absolute) by name: a numerical error within relative |value| + absolute."""
+    """Map each name to (relative, absolute): its error is at most relative * |value| + absolute."""
     return dict.fromkeys(names.split(), (relative, absolute))
 
 
@@ -52,7 +52,7 @@ class Analysis(Method):
 
     summary: str
     gives: str
-    """The quantities that a panel can show, with spaces between them."""
+    """The names of the result's variables that a figure can show, separated by spaces."""
     accuracy: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Each quantity's (relative, absolute) numerical error, in addition to any ``NAME_error``."""
     options: type[Options] = Options

@@ -1,4 +1,4 @@
-"""The entry for a user's own simulator: a network with one simulator, and no theory."""
+"""The registry's entry for a user-written simulator: a `Network` with one method and no theory."""
 
 from learndyn.models.experiment import Experiment
 from learndyn.models.limits import Cost

@@ -194,7 +194,8 @@ def _with_cost(request: Request, method: Method, limits: Limits, *key: str) -> R
 def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linked: bool) -> Some:
     """Return one `Request` for a grid of parameters. The limits apply to its total cost.
 
-    If ``linked``, the points may differ in more than the grid's own keys.
+    ``points`` has a `Request` for each grid point. If ``linked``, formulas may make them differ in
+    keys other than the axes ``over``.
     """
     cost = functools.reduce(Cost.then, (point.cost for point in points))
     limits.afford(cost)
@@ -206,7 +207,7 @@ def joined(points: Sequence[Some], over: tuple[Axis, ...], limits: Limits, linke
 
 
 def _changing(points: Sequence[Request], axes: set[str]) -> dict[str, list[Any]]:
-    """Return the values of each key that varies over the points; {} if the axes give them all."""
+    """Map each model key or option that varies to its values; {} if only ``axes`` vary."""
     described: list[Any] = [point.describe() for point in points]
     columns = {
         f"{part}.{key}": [each[part][key] for each in described]

@@ -18,7 +18,7 @@ NOISE = keys("teacher.flip teacher.sigma teacher.omega teacher.wedge") | TAU
 RULES = keys("rule.name rule.function rule.width rule.overlap rule.assumed_flip")
 CLUSTERS = keys("clusters clusters.separation clusters.alignment")
 PLAIN = START | RATES | NOISE | RULES
-"""The keys for any learning rule on fresh, white inputs, with a constant teacher."""
+"""The model keys for any learning rule on fresh, white inputs, with a constant teacher."""
 FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
 STEADY_TEACHER = FRESH - CLUSTERS - keys("teacher.flip(t)")
 FIXED_SET = PLAIN | keys("alpha")
@@ -53,7 +53,7 @@ def sampling(options: Options) -> list[str]:
 
 
 def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], str | None]:
-    """Return `needs` for a solver without sampling. A seed or a tolerance raises InputError."""
+    """Return an ``unsupported_reason`` like `needs`, which raises if a seed or tolerance is set."""
 
     def why_not(model: Perceptron, options: TheoryOptions) -> str | None:
         lacking = needs(*wanted)(model, options)
@@ -109,7 +109,7 @@ def _mean_field_cost(model: Perceptron, options: TheoryOptions) -> Cost:
 
 
 def _weights_cost(model: Perceptron, options: SimulationOptions) -> Cost:
-    """Return the cost of a simulator of all N weights. It stores a fixed set of Gaussian inputs."""
+    """Return the cost of updating all N weights. A training set is stored only if Gaussian."""
     N, examples = options.N, model.alpha * options.N if model.restricted else 0
     chain = _chain_cost(model, options)
     return replace(

@@ -9,7 +9,7 @@ from learndyn.runs.registry.entries import Analysis, Network
 from learndyn.runs.searches import SearchOptions
 
 SOLUTIONS = 50
-"""A search costs about this many solutions, for each perturbed state in its gradient."""
+"""A search costs about this many solutions of the ODEs per finite difference in its gradient."""
 
 
 def _why_no_search(model: Any, options: SearchOptions) -> str | None:
@@ -26,7 +26,7 @@ def _why_no_search(model: Any, options: SearchOptions) -> str | None:
 
 
 def entry(network: Network) -> Analysis:
-    """Return the `Analysis` for a network's schedule search. It supports the ODE solvers' keys."""
+    """Return the entry for `optimal_schedule`, which takes the models that the ODE solvers take."""
     solvers = [network.solvers[name] for name in ("ode", "quadrature") if name in network.solvers]
 
     def refusals(model: Model, options: SearchOptions) -> list[str | None]:
@@ -39,7 +39,7 @@ def entry(network: Network) -> Analysis:
         return reasons[-1] if all(reasons) else None
 
     def cost(model: Any, options: SearchOptions) -> Cost:
-        """Return the search's cost. A wide spectrum needs shorter steps, so costs more."""
+        """Return the search's cost. Large input eigenvalues need shorter time steps."""
         widest = max(model.bands.values)
         times = network.theory_options(t=min(options.horizon * max(widest, 1), 1e12))
         one = solvers[refusals(model, options).index(None)].cost(model, times)
@@ -64,7 +64,7 @@ def entry(network: Network) -> Analysis:
 
 
 def placeholder(model: Model) -> Model:
-    """Return the model with any ``best_at`` replaced by a dummy schedule, to estimate its cost."""
+    """Return the model with any ``best_at`` replaced by a dummy schedule, for checks and costs."""
     if (wanted := best_at(model)) is None:
         return model
     usual = min(wanted.highest, 1)

@@ -18,9 +18,9 @@ from learndyn.simulators.plan import Plan
 from learndyn.simulators.training import CHUNK
 
 SMOOTH, ROUGH = 1e-3, 1e-2
-"""The relative error allowed in E_g. ROUGH applies with a kink, a jump or Sobol points."""
+"""The relative quadrature error allowed in E_g; ROUGH with a kink, a jump or Sobol points."""
 FINEST = 1e-5
-"""The lower limit of a smooth quadrature's tolerance, which is 2/N, the finite-size effect."""
+"""A smooth integrand gets the tolerance 2/N, like the finite-size effect, but at least this."""
 SMALLEST = 1e-6
 """An E_g below this fraction of the terms that cancel in it is given an absolute tolerance."""
 
@@ -64,7 +64,8 @@ def _gaps(found: Errors, controls: Sequence[Errors]) -> dict[str, Array]:
 def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
     """Return the largest relative numerical error of E_g and the other mean losses.
 
-    Losses are drawn on logarithmic axes, so each value is its own scale, unless some are negative.
+    The error is the difference from the coarser quadratures ``controls``. It is divided by each
+    value, as suits logarithmic axes, or by the largest |value| if some are negative.
     """
     worst = []
     for name, gap in _gaps(found, controls).items():
@@ -79,9 +80,9 @@ def _first_rule(plan: Plan) -> QuadratureRule:
 
 
 def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], float]:
-    """Return the student's errors (E_g etc.) by refined quadrature, and the accuracy required.
+    """Return E_g, E_p and E_tr from ever finer quadratures, and the relative error allowed.
 
-    A grid over all fields is expensive, so its spacing starts near 1.
+    A grid over all fields at once is expensive, so it starts coarse, with nodes about 1 apart.
     """
     model = plan.model
     rule = refinement.widened(_first_rule(plan), history.C, history.overlaps.bias)
@@ -108,7 +109,7 @@ def _refined(plan: Plan, history: History) -> tuple[refinement.Refined[Errors], 
 
 
 def measure(plan: Plan, history: History) -> Measured:
-    """Return one run's errors (E_g etc.), by a quadrature that no other run influences."""
+    """Return one run's E_g, E_p and E_tr, by closed forms or a quadrature chosen for it alone."""
     if _has_closed_forms(plan):
         found = _in_chunks(plan, history, None)
         gaps, floor, rule, warning = _gaps(found, [found]), ROUNDING, None, ""

@@ -20,11 +20,11 @@ from learndyn.simulators.step import Bounds
 from learndyn.simulators.training import Mark, Metrics, Trainer
 
 CHECK_EVERY = 64
-"""The number of examples between two checks of the student's size."""
+"""The number of examples between two checks of whether the student's weights diverge."""
 
 
 def marks_of(plan: Plan) -> list[tuple[Mark, bool]]:
-    """Return each `Mark` at which to measure, in order, with whether the user asked for its time.
+    """Return the (update, time) of each measurement in order, and whether the user asked for it.
 
     With ``level``, E_g is also measured at each whole t, to find the end of the plateau.
     """
@@ -42,7 +42,7 @@ def marks_of(plan: Plan) -> list[tuple[Mark, bool]]:
 def _products(vectors: Array) -> Array:
     """Return the dot products, (times, count, count), of vectors of shape (times, count, n).
 
-    np.sum adds in pairs, which keeps an overlap's rounding error within `overlaps.ROUNDING`.
+    np.sum adds in pairs, which keeps an overlap's rounding error small.
     """
     rows = (np.sum(vectors[:, a, None] * vectors, axis=2) for a in range(vectors.shape[1]))
     return np.stack(list(rows), axis=1)
@@ -62,7 +62,7 @@ class CommitteeMetrics(Metrics):
         self._usual_size = usual_size
         self.bounds = Bounds(0.0, usual_size * divergence.WARNING_GROWTH, CHECK_EVERY)
         self._large_since = math.nan
-        """The time at which the student's size passed `divergence.WARNING_GROWTH`."""
+        """The time at which w_i^2 Q_ii first grew enough for a warning of divergence, or NaN."""
         self._chunks: list[tuple[Array, ...]] = []
         self._E_tr: list[float] = []
 

@@ -4,8 +4,9 @@ The rule never reads the student, so any number of steps gives
 
     J <- decay J + sum_mu c_mu T_mu xi_mu,
 
-where c_mu sums the decayed rates of the visits to example mu. A step changes only c, and J is built
-when it is measured. From the same seed, the result equals that of `weights` up to rounding.
+where T_mu is the label, and c_mu sums the decayed rates of the visits to example mu. A step changes
+only c, and J is built when it is measured. From the same seed, the result equals that of
+``literal`` up to rounding.
 """
 
 from collections.abc import Sequence

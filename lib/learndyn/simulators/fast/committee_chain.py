@@ -1,4 +1,4 @@
-"""A faster `simulators.overlaps` for a committee with closed forms, white inputs and no batches.
+"""A faster method ``chain`` for a committee with closed forms, white inputs and no batches.
 
 The activation is compiled into the loop, and no gradient matrix is formed. It draws the same random
 numbers as the general kernel, and is about twice as fast.
@@ -79,7 +79,7 @@ def _train(g: ActivationType, arguments: Arguments) -> Outcome:
 
 @kernel(_nrt=False)
 def _train_two(g: ActivationType, arguments: Arguments) -> Outcome:
-    """Do as `_train`, with K = M = 2 as constants, so that the compiler unrolls the loops."""
+    """Run `_train` with K = M = 2 as constants, so that the compiler unrolls the loops."""
     return _train_sizes(g, 2, 2, 2, arguments)
 
 

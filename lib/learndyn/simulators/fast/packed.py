@@ -2,7 +2,7 @@
 
 A step reads the student once, for its field, and writes it only if the learning rule's f is not 0.
 Decay and normalising change only a common scale, and Q and R follow from the fields, since |xi|^2 =
-N. From the same seed, the result equals that of `weights` up to rounding.
+N. From the same seed, the result equals that of ``literal`` up to rounding.
 """
 
 import math

@@ -1,14 +1,14 @@
-"""A faster `simulators.overlaps` for a perceptron, which it describes by two or three numbers.
+"""A faster method ``chain`` for a perceptron, which it describes by two or three numbers.
 
-The student has the component R along the teacher, and the length S across it. An input has the
-components y and z along these two, and a chi-square c of N - 2 degrees of freedom in all the other
-directions. With g = eta f T/N and d = 1 - gamma/N,
+The student has the component R along the teacher, and the length S orthogonal to it. An input has
+the components y and z along these two, and a chi-square c of N - 2 degrees of freedom in all the
+other directions. With the learning rule's f, the label T, g = eta f T/N and d = 1 - gamma/N,
 
     R <- d R + g y,      S <- sqrt((d S + g z)^2 + g^2 c).
 
-Clusters add a direction, the part of their axis across the teacher. The student has the component P
-along it, an input has v, and c loses one more degree of freedom. All inputs are drawn from one
-cluster, since by symmetry the opposite cluster gives the same updates.
+Clusters add a direction, the part of their axis orthogonal to the teacher. The student has the
+component P along it, an input has v, and c loses one more degree of freedom. All inputs are drawn
+from one cluster, since by symmetry the opposite cluster gives the same updates.
 """
 
 import math
@@ -39,18 +39,18 @@ class Run(NamedTuple):
     """The arrays and constants of one run."""
 
     J: Array
-    """(R, S), or with clusters (R, P, S)."""
+    """J's parts along B, along the clusters' extra direction if any, and orthogonal to both."""
     estimate: Array
     arguments: Array
     centre: Array
-    """The means of y and v in a cluster; empty without clusters."""
+    """A cluster's centre along B and the clusters' extra direction; empty without clusters."""
     keys: NDArray[np.uint64]
     block: Array
-    """(4, BLOCK)."""
+    """(4, BLOCK): the next examples, in the rows Y, Z, V and WEIGHT_NOISE."""
     indices: Indices
     """(BLOCK,): workspace."""
     freedom: float
-    """The degrees of freedom of c."""
+    """The number of input directions orthogonal to the student, the teacher and the clusters."""
     fixed_Q: float
     """Q0 if the student is normalised, else 0."""
     decays: bool
@@ -95,7 +95,7 @@ def _next_mistake(block: Array, start: int, count: int, R: float, P: float, S: f
 def _drifted(
     run: Run, loss_of_overlap: float, step: int, R: float, S: float
 ) -> tuple[float, float]:
-    """Return R and S after the teacher has turned towards a random direction."""
+    """Return J's parts along and orthogonal to the teacher, R and S, after one step of drift."""
     z, used = random.normal(run.keys[DRIFT], 2 * step * random.SPACING)
     outside = random.chi_square(run.keys[DRIFT], used, run.freedom)[0]
     c, s = 1 - loss_of_overlap, math.sqrt(loss_of_overlap * (2 - loss_of_overlap))

@@ -18,7 +18,7 @@ LANES = 8
 
 
 def aligned(*shape: int) -> Array:
-    """Return zeros that start on a cache line, so that a row of `LANES` fills exactly one."""
+    """Return an array of zeros aligned to 64 bytes, so that each 8 floats fill one cache line."""
     size = int(np.prod(shape))
     padded = np.zeros(size + LANES)
     skip = -padded.ctypes.data % 64 // 8
@@ -31,7 +31,7 @@ def _rows(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
 
 
 def _add_rows(_: Any, totals: Any, row: Any, tables: Any, bits: Any) -> Any:
-    """``totals[row] += sum(tables[b, byte b of bits] for b in range(8))``, on rows of `LANES`."""
+    """``totals[row] += sum(tables[b, byte b of bits] for b in range(8))``, on rows of 8 floats."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         whole = ir.IntType(64)
@@ -48,7 +48,7 @@ def _add_rows(_: Any, totals: Any, row: Any, tables: Any, bits: Any) -> Any:
 
 
 def _each_row(context: Any, builder: Any, signature: Any, arguments: Any, visit: Any) -> None:
-    """Emit a loop over the words of ``bits``, visiting the 8 rows that each covers."""
+    """Emit a loop that calls ``visit`` on each 8 floats of a vector, with 8 bits as their mask."""
     whole, rows = ir.IntType(64), _rows(context, builder, signature.args[0], arguments[0])
     bits = context.make_array(signature.args[1])(context, builder, arguments[1])
     octets = builder.bitcast(bits.data, ir.IntType(8).as_pointer())

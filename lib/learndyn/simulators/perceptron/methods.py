@@ -36,7 +36,7 @@ def literal(model: Perceptron, options: SimulationOptions, threads: int) -> xr.D
 def _with_input_noise(
     field: str, model: Perceptron, options: SimulationOptions, threads: int
 ) -> xr.Dataset:
-    """Simulate with the teacher's weight noise moved into the attribute ``field`` of `Inputs`."""
+    """Simulate with input noise in place of weight noise; ``field`` says whose input gets it."""
 
     def noisy_parts(stage: Perceptron) -> Parts:
         parts: Any = parts_of(stage)
@@ -52,7 +52,7 @@ noisy_student_input = functools.partial(_with_input_noise, "student_noise")
 
 
 def _start(model: Perceptron) -> Start:
-    """Return the `Start`, whose axes are the teacher and any part of the clusters' C across it."""
+    """Return the initial J and B, in a basis that begins with B and any clusters' direction."""
     J, B = [model.R0, model.S0], [[1.0]]
     if model.clusters:
         J[1:] = model.S0 * model.lean0, model.S0 * math.sqrt(1 - model.lean0**2)

@@ -27,7 +27,7 @@ def _edges(centres: tuple[float, ...]) -> Array:
 
 
 class PerceptronMetrics(Metrics):
-    """Records the component R along the teacher, the length S across it, and D = J.C.
+    """Records R = J.B, the length S of J orthogonal to B, and J's overlap D with the clusters.
 
     If Q leaves the bounds under a ``scale_free`` learning rule, J is rescaled, and lengths are then
     counted in units of exp(log_unit).
@@ -148,7 +148,7 @@ def dataset(model: Perceptron, options: SimulationOptions, runs: Mapping[str, Ar
 def _conditional_density_on_new_inputs(
     students: Students, centres: tuple[float, ...], y: Array
 ) -> Array:
-    """Return the density of x on new inputs, given y at the centre of each bin, for each label."""
+    """Return the binned density P(x | y) on new inputs, repeated along a last axis of 2 labels."""
     clusters, edges = students.model.clusters or NO_CLUSTERS, _edges(centres)[:, None]
     R, S, D = (
         students.scaled(each)[..., None, None] for each in (students.R, students.S, students.D)
