@@ -25,9 +25,9 @@ class Student(NamedTuple):
     J: Array
     """(K, n)."""
     B: Array
-    """(F, n). These vectors change only by drift."""
+    """(F, n): the teacher's vectors, and any axis of the clusters. They change only by drift."""
     w: Array
-    """(heads, K): the output weights. Tasks have a row each, or share a single one."""
+    """(heads, K): the output weights. A head is one row; tasks have one each, or share one."""
     bias: Array
     """(K,)."""
     estimate: Array
@@ -77,7 +77,7 @@ class Averages(NamedTuple):
     """Averages over one example, whose K + M fields h = (x, y) have the covariance C."""
 
     D: Array
-    """(K, K + M), defined by <delta h^T> = D C."""
+    """(K, K + M), defined by <delta h^T> = D C, where delta_i = d loss/dx_i."""
     W: Array
     """(K, K): <delta delta^T>."""
     G: Array
@@ -90,7 +90,7 @@ class Inputs(NamedTuple):
     """The distribution of the inputs: a mixture of components, which share one covariance."""
 
     deviations: Array
-    """(bands,): the standard deviation of a coordinate in each band of the spectrum."""
+    """(bands,): the standard deviation of an input coordinate in each band of the spectrum."""
     thresholds: Array
     """(components,): the cumulative probabilities of the components."""
     tasks: Indices
@@ -110,12 +110,12 @@ class Labels(Protocol):
     def draw_label(
         self, example: Example, task: int, rates: Rates, key: np.uint64, used: int
     ) -> tuple[float, int]:
-        """Return the noisy label for ``example.y``, and the new count of random words used."""
+        """Return the noisy label for ``example.y``, and the random generator's new counter."""
 
 
 @interface
 class Loss(Protocol):
-    """What the student descends: a loss, or a learning rule that stands for its gradient."""
+    """A loss to minimise, or a perceptron's learning rule, which takes its gradient's place."""
 
     @property
     def reads_overlaps(self) -> bool:
@@ -142,9 +142,9 @@ class Optimiser(Protocol):
         """Update the student; return False if the step is undefined. May change ``gradient``."""
 
     def precondition(self, averages: Averages, C: Array, u: Array) -> None:
-        """For the theory: turn the averages of the gradient into those of the step's direction.
+        """For the theory: change the gradient's ``averages`` in place into those of the update.
 
-        ``u`` holds the output weights (w, -v) of the K + M fields.
+        C is the covariance of the K + M fields, and u holds their output weights (w, -v).
         """
 
 
@@ -157,4 +157,4 @@ class _Parts(NamedTuple):
 
 
 class Parts(_Parts, CachedType):
-    """The inputs, labels, loss, optimiser and drift of a model without phases, for kernels."""
+    """The inputs, labels, loss, optimiser and drift in one phase of training, for kernels."""

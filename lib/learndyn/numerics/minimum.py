@@ -26,20 +26,23 @@ class Minimum:
     shift_weights: Array
 
     def value(self, curves: Array) -> Array:
-        """Return the minimum value of each curve."""
+        """Return each curve's fitted value at the time ``self.t`` of the minimum."""
         return np.sum(curves * self.value_weights, axis=-1)
 
     def depth(self, curves: Array) -> Array:
-        """Return the lowest data point's depth below the first and the last, (..., 2)."""
+        """Return each curve's first and last value, minus its value at the time nearest ``t``.
+
+        ``t`` is the time of the fitted minimum. The result has the shape (..., 2).
+        """
         return curves[..., [0, -1]] - curves[..., [self.nearest]]
 
     def time(self, curves: Array) -> Array:
-        """Return the time of each curve's minimum."""
+        """Return the time of each curve's fitted minimum, to first order in its shift."""
         return self.t * (1 + np.sum(curves * self.shift_weights, axis=-1))
 
 
 def locate(t: Array, curve: Array, degree: int = DEGREE) -> Minimum | None:
-    """Return the minimum near a curve's lowest point; None if the times do not surround one."""
+    """Return the `Minimum` fitted near the lowest value; None if the fit fails or has none."""
     centre = t[np.argmin(curve)]
     for _ in range(3):
         if not 0 < centre < t[-1]:

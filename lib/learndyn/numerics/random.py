@@ -92,7 +92,7 @@ def normal(key: np.uint64, used: int) -> tuple[float, int]:
 
 @helper
 def normals(key: np.uint64, first: int, out: Array, scratch: Indices) -> None:
-    """Fill ``out`` with the unit Gaussians numbered from ``first``. ``scratch`` is as long.
+    """Fill ``out`` with unit Gaussians numbered from ``first``. ``scratch`` is as long as ``out``.
 
     Each Gaussian has its own range of random words, so all the first words can be made with vector
     instructions. 98% of the draws need no more. The rest are listed in ``scratch`` and finished one

@@ -30,7 +30,7 @@ MOST_KEPT = 1 << 24
 
 
 class Rates(NamedTuple):
-    """The scheduled parameters at one moment. In a simulation, the `RATES` are divided by N."""
+    """The scheduled parameters at one time. A simulation divides the etas and gammas by N."""
 
     eta: float = 0.0
     gamma: float = 0.0
@@ -47,7 +47,7 @@ def rates_at(timeline: Timeline, t: float) -> Rates:
 
 
 def stages_at(model: Some, t: Array) -> Iterator[tuple[Some, NDArray[np.bool_]]]:
-    """Yield each stage that contains any of the times t, with a mask of those. Starts count."""
+    """Yield (model, mask of t) for each phase of training that has any t. It includes its start."""
     stages = model.stages
     index = np.searchsorted([since for since, _ in stages], t, side="right") - 1
     for n in np.unique(index):
@@ -60,7 +60,7 @@ class Piece(NamedTuple):
     start: int
     stop: int
     table: Array
-    """The `RATES` over N, a row each; a column per update, or just one if all are constant."""
+    """Rows eta, gamma, eta_w, gamma_w, eta_bias, divided by N. One column per step, or just one."""
     flip: float
     dt: float
     batch: int
@@ -75,10 +75,10 @@ def part_of(piece: Piece, start: int, stop: int) -> Piece:
 
 
 def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None = None) -> Timeline:
-    """Return the timeline through all phases, whose values at a step's start hold for that step.
+    """Return the schedules through all phases of training, as a simulation's steps use them.
 
-    With ``batches_per_time``, a step is a batch. Warn if a rate has a
-    pulse that is shorter than a step.
+    The value at a step's start holds for that step. With ``batches_per_time``, a step is a batch.
+    Warn if a rate has a pulse that is shorter than a step.
     """
     per_time, parts = batches_per_time or N, [(0.0, stages[0][1].timeline)]
     for (_, before), (since, stage) in itertools.pairwise(stages):
@@ -141,7 +141,7 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
 
 
 def _check_decays(table: Array, start: int, per_time: float) -> None:
-    """Raise FunctionError if a weight decay reaches N, which a user's function shows only here."""
+    """Raise FunctionError if a weight decay, such as a user's function of t, reaches N."""
     for name in ("gamma", "gamma_w"):
         row = table[RATES.index(name)]
         if row.max() >= 1:

@@ -1,7 +1,8 @@
 """The averages over one example that the equations need, and their closed forms.
 
-The K + M fields h have the covariance C and the weights u = (w, -v). With Delta the derivative of
-the loss in the output, the gradient in J_i is delta_i xi, where delta_i = w_i g'(h_i) Delta.
+The K + M fields h have the covariance C. u = (w, -v) joins the student's output weights w and the
+teacher's v. With Delta = d loss/d output, the gradient in J_i is delta_i xi, where xi is the input
+and delta_i = w_i g'(h_i) Delta. D, W, G and B are the attributes of `Averages`.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ ACCURACY = 1e-11
 
 
 class Unresolved(NamedTuple):
-    """The fraction of the averages that lies in features too narrow for a quadrature to resolve."""
+    """The relative error of the averages from peaks or steps too narrow for a quadrature."""
 
     share: float = 0.0
     error: FunctionError | None = None
@@ -55,7 +56,7 @@ class Averager:
         return Unresolved()
 
     def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return the `Averages`. W is most of the work, so it may be 0 where not ``wanted``."""
+        """Return the `Averages`. W_ik = <delta_i delta_k> may be left 0 where not ``wanted``."""
         raise NotImplementedError
 
     def errors(self, C: Array, u: Array, b: Array) -> Losses:

@@ -22,7 +22,11 @@ def size(Q: ArrayLike, w: ArrayLike) -> float:
 
 
 def usual_size(model: Committee) -> float:
-    """Return the reference `size` for divergence: the larger of the start's and the teacher's."""
+    """Return the largest of 1, the initial student's `size`, the teacher's, and <label^2>.
+
+    The last counts only for a user's target or teacher activation, and is then `label_size` times
+    the teacher's largest squared output weight.
+    """
     Q, _, w, _ = Overlaps.initial(model)
     v = [stage.teacher_weights for _, stage in model.stages]
     custom = model.target or isinstance(model.teacher_activation, Function)
@@ -31,7 +35,7 @@ def usual_size(model: Committee) -> float:
 
 
 def _stage(model: Committee, t: float) -> Committee:
-    """Return the stage in force just before t."""
+    """Return the model of the phase of training that is in force just before t."""
     return [stage for since, stage in model.stages if since < t or not since][-1]
 
 

@@ -30,7 +30,7 @@ class History(NamedTuple):
 
 
 def _by_task(averager: Averager, C: Array, state: Overlaps) -> Array:
-    """Return E_g, E_p and `Losses.terms` per student and teacher task, (3, students, tasks)."""
+    """Return E_g, E_p and `Losses.terms` for each student and task, (3, students, tasks)."""
     tasks = range(averager.model.all_tasks.count)
     parts = (of_task(averager.model, C, state.w, state.bias, task) for task in tasks)
     return np.stack([averager.errors(C, u, b) for C, u, b in parts], axis=-1)
@@ -76,7 +76,7 @@ def variables(found: dict[str, Array], *dims: str) -> dict[str, Any]:
 
 
 def rates(model: Committee, history: History, resolved: Mask) -> Array:
-    """Return eta at each time. The local rate is NaN where E_g is not ``resolved`` from 0."""
+    """Return eta at each time. With ``eta: local``, it is NaN where ``resolved`` is False."""
     found = np.empty(len(resolved))
     for stage, within in stages_at(model, history.t):
         t, state, C = history.at(within)

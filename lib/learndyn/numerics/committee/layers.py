@@ -30,7 +30,7 @@ from learndyn.numerics.quadrature.sections import Section
 MAX_BREAKS = 16
 """The most breakpoints of an activation at which a quadrature is split."""
 MIN_Q = 1e-8
-"""Below this Q, central differences cannot give a small slope of a Python function."""
+"""Below this Q_ii, finite differences cannot give a small slope of a Python activation."""
 
 _NO_PARAMETERS = np.zeros(1)
 
@@ -109,7 +109,7 @@ class Unit:
     jumps: bool = False
 
     def radius(self, spread: float, shift: float, power: int, depth: float) -> float:
-        """Return the |z| beyond which g(shift + spread z)^power has Gaussian weight e^-depth."""
+        """Return the |z| past which phi(z) g(shift + spread z)^power has fallen by e^-depth."""
         x = np.outer([spread, -spread], breaks.RADII) + np.array([[shift], [-shift]])
         self.g(x[None, :, breaks.RADII < 8])
         found = breaks.radius(self.g.unchecked(x[None])[0], power, depth)
@@ -144,7 +144,7 @@ def _inspected(g: CompiledFunction) -> Unit:
 
 
 def _once(given: Function, key: str, make: Callable[[CompiledFunction], Any] | None = None) -> Any:
-    """Return a user's function, compiled and passed through ``make``. `usercode` caches it."""
+    """Return a user's function compiled, or ``make`` applied to that. The result is cached."""
 
     def compiled() -> Any:
         return (

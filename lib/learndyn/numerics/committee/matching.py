@@ -9,11 +9,11 @@ from learndyn.numerics.committee.overlaps import Overlaps
 
 
 def matched(model: Committee, history: Overlaps) -> Overlaps:
-    """Return the overlaps with student units ordered by their nearest teachers at the last time.
+    """Return the overlaps with the student units reordered to match the teacher's.
 
-    Paired units come first, in their teachers' order. If g is even, J and -J are the same unit; if
-    it is odd, (J, w) and (-J, -w) are, which counts where w is trained. The sign of such a unit is
-    chosen so that it points along its teacher.
+    Units are paired one to one by their cosines at the last time. Paired units come first, in their
+    teachers' order. If g is even, J and -J are the same unit; if it is odd, so are (J, w) and (-J,
+    -w), provided that w is trained. Such a unit is given the sign that makes R_in positive.
     """
     Q, R, w, bias = history
     lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))

@@ -12,7 +12,7 @@ ROUNDING = 1e-14
 
 
 class Overlaps(NamedTuple):
-    """Q, R, w and the biases, after any leading axes. With separate heads, w has a row for each."""
+    """Q, R, the output weights w (per task with separate heads) and biases, after leading axes."""
 
     Q: Array
     R: Array
@@ -47,7 +47,7 @@ class Overlaps(NamedTuple):
 
 
 def joined(Q: Array, R: Array, T: Array) -> Array:
-    """Return [[Q, R], [R^T, T]], after any leading axes."""
+    """Return [[Q, R], [R^T, T]], where T holds the teacher's overlaps. Leading axes are kept."""
     K, size = R.shape[-2], sum(R.shape[-2:])
     C = np.empty((*R.shape[:-2], size, size))
     C[..., :K, :K], C[..., K:, K:] = Q, (T + np.swapaxes(T, -1, -2)) / 2
@@ -56,7 +56,7 @@ def joined(Q: Array, R: Array, T: Array) -> Array:
 
 
 def of_task(model: Committee, C: Array, w: Array, bias: Array, task: int) -> tuple[Array, ...]:
-    """Return C, u = (w, -v) and the biases of one teacher task's K + M fields, per student."""
+    """Return the covariance, output weights (w, -v) and biases of one task's K + M fields."""
     K, M, count = model.K, model.M, len(C)
     own = np.r_[:K, K + task * M : K + (task + 1) * M]
     u, b = np.empty((2, count, K + M))

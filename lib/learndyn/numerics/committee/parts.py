@@ -80,7 +80,7 @@ def optimiser_of(model: Committee) -> Optimiser:
 
 
 def parts_of(model: Committee, fast: bool = False) -> Parts:
-    """Return the `Parts` of a model without phases. With ``fast``, erf comes from a table."""
+    """Return the `Parts` for one phase of training. With ``fast``, erf comes from a table."""
     layers, tasks = layers_of(model, fast), np.flatnonzero(model.task_probabilities)
     thresholds = np.cumsum(model.task_probabilities)[tasks]
     inputs = Inputs(

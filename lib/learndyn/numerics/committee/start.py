@@ -1,4 +1,4 @@
-"""The initial vectors of a run, in the smallest basis that spans them."""
+"""The initial weight vectors of a simulated run, in the smallest basis that spans them."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from learndyn.numerics.committee.overlaps import Overlaps, joined
 
 
 class Coordinates(NamedTuple):
-    """The weight vectors in an orthonormal basis of each band: teachers [U, 0], students [A, L]."""
+    """The teachers [U, 0] and students [A, L], in an orthonormal basis of each spectral band."""
 
     U: Array
     """(bands, M, M), where M counts the teacher units of all tasks."""
@@ -21,14 +21,14 @@ class Coordinates(NamedTuple):
     """(bands, K, K), lower triangular."""
 
     def gram(self) -> Array:
-        """Return the overlaps of all units, band by band. A and L may have further leading axes."""
+        """Return [[Q, R], [R^T, T]] for each spectral band. A and L may have leading axes."""
         students = np.concatenate([self.A, self.L], axis=-1)
         Q = np.einsum("...ia,...ka->...ik", students, students)
         R = np.einsum("...ia,...na->...in", self.A, self.U)
         return joined(Q, R, np.einsum("...na,...ma->...nm", self.U, self.U))
 
     def spanned(self) -> "Coordinates":
-        """Return the same units, without the axes that dependent teachers leave unused."""
+        """Return the same vectors without U's zero columns, which dependent teachers leave."""
         used = self.U.any(axis=(0, 1))
         rest = np.swapaxes(np.concatenate([self.A[..., ~used], self.L], axis=-1), -1, -2)
         L = self.L if used.all() else np.swapaxes(np.linalg.qr(rest).R, -1, -2)
@@ -62,10 +62,10 @@ def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
 
 
 def in_bands(model: Committee, state: Overlaps) -> Array:
-    """Return each spectral band's part of the overlaps [[Q, R], [R^T, T]], (bands, n, n).
+    """Return [[Q, R], [R^T, T]] split over the bands of the input spectrum, (bands, n, n).
 
-    The students' part in the teachers' span is divided as the teachers are, and the rest in
-    proportion to the sizes of the bands.
+    n counts all student and teacher units. The students' part in the teachers' span is divided as
+    the teachers are, and the rest in proportion to the number of directions in each band.
     """
     Q, R, T = state.Q, state.R, np.array(model.teacher_overlaps)
     _, fractions, shares = map(_bandwise, model.bands)

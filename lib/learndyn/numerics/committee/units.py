@@ -1,4 +1,4 @@
-"""An activation with closed forms, in compiled code.
+"""Passing an activation that has closed-form averages to kernels (functions that numba compiles).
 
 Kernels take it as an argument ``g`` that has a type but no data. So each kernel is compiled for
 each activation that it meets, with that one's functions inlined and no test of a name.
@@ -42,7 +42,7 @@ def register(function: FunctionType, innermost: bool) -> None:
 
 
 def _part(field: str, innermost: bool) -> Callable[..., Any]:
-    """Return a function of (g, ...) by which kernels call g's `Activation` method ``field``."""
+    """Return f(g, ...), which in compiled code calls the function ``field`` of the activation g."""
 
     def call(g: ActivationType, *arguments: Any) -> Any:
         raise TypeError(f"{field} is for compiled code only")

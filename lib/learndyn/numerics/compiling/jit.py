@@ -39,7 +39,6 @@ _code_of = functools.cache(sources.as_imported)
 
 @functools.cache
 def _announce() -> None:
-    """Print the notice that numba is compiling, once in each process."""
     print(COMPILING, file=sys.stderr, flush=True)
 
 
@@ -52,7 +51,7 @@ def _load(places: list[Path], context: Any) -> Any:
 
 
 def _modules_of(types: Any) -> Iterator[str]:
-    """Yield the modules of the NamedTuples among these types, whose methods may be compiled in."""
+    """Yield the modules that define the NamedTuple classes among these numba types."""
     if isinstance(types, numba.types.BaseNamedTuple):
         yield types.instance_class.__module__
     for part in types if isinstance(types, tuple | numba.types.BaseTuple) else ():

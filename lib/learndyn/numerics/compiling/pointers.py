@@ -27,7 +27,7 @@ SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _
 """(x, n, values, slopes, whether to set slopes, constants). x is (arguments, n), flattened."""
 
 MODEST = 100.0
-"""A NaN at larger arguments counts as overflow in a diverging run or a trial step."""
+"""A NaN at arguments beyond this size is taken for overflow, not for a faulty function."""
 
 _TEMPLATE = """
 def at({names}, c):
@@ -89,7 +89,7 @@ class CompiledFunction:
         return values, derivatives
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
-        """Return the values, and slopes if asked. Raise FunctionError for NaN below `MODEST`."""
+        """Return the values and any slopes. A NaN at arguments below `MODEST` is an error."""
         results = self.unchecked(x, slopes)
         for part in results:
             if np.isnan(part).any():

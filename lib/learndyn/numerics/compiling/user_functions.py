@@ -22,7 +22,7 @@ CHECKED_OPTIONS = {"error_model": "numpy", "boundscheck": True}
 CONSTANTS = numba.types.UniTuple(numba.float64, MAX_PARAMETERS)
 """The numba type of a function's parameter values, which are padded with zeros."""
 MAX_CACHED = 8
-"""The number of formulas that stay compiled, for a model's phases and a scan's points."""
+"""The most formulas to keep compiled, for reuse across phases of training and in scans."""
 
 
 class CompiledCall(NamedTuple):
@@ -44,7 +44,7 @@ def _private_cache() -> Iterator[None]:
 
 
 def compile_function(given: Function, *key: str | int) -> CompiledCall:
-    """Return a user's function compiled, or raise FunctionError at ``key``, its key in the model.
+    """Return a user's function compiled, or raise FunctionError that names the model key ``key``.
 
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
     again whenever `usercode`'s cache has been cleared, and never into a cache on disk.

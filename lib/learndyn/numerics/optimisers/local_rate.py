@@ -40,10 +40,10 @@ class LocalRate(_Fields, CachedType):
 
 @kernel(_nrt=True)
 def _scale(optimiser: LocalRate, step: Averages, C: Array, u: Array, accuracy: float) -> float:
-    """Precondition the gradient's averages, scale them by the rate p/q, and return that rate.
+    """Turn ``step`` in place from the gradient's averages into the update's; return the rate.
 
-    The rate is NaN if q <= 0. Where overlaps of this relative accuracy cannot tell E_g from 0, p
-    and q are rounding noise, and the rate is 0.
+    The rate is p/q, where dE_g/dt = -p eta + q eta^2/2, or NaN if q <= 0. It is 0 if overlaps of
+    this relative ``accuracy`` cannot tell E_g from 0, since p and q are then rounding noise.
     """
     D = step.D.copy()  # of the gradient, which also gives the gradient of E_g in the overlaps
     optimiser.inner.precondition(step, C, u)

@@ -42,7 +42,7 @@ def _solve(matrix: Array, sides: Array) -> None:
 
 @kernel()
 def _divide(C: Array, w: Array, sides: Array) -> None:
-    """Multiply ``sides``, (K, ...), by A^-1 in place. Only K rows of C and w are used."""
+    """Multiply ``sides``, (K, ...), in place by the inverse of A_ik = w_i w_k <g'_i g'_k>."""
     K = len(sides)
     A = np.empty((K, K))
     for i in range(K):

@@ -46,7 +46,7 @@ class Students:
 
     @property
     def centre(self) -> Array:
-        """The mean of x/sqrt(Q) in the cluster at +C."""
+        """The mean of the normalised field x/sqrt(Q) in the cluster on the axis's positive side."""
         return (self.model.clusters or NO_CLUSTERS).separation * self.D / self.length
 
     def curves(self) -> dict[str, Array]:
@@ -86,7 +86,10 @@ class Students:
 
 
 def estimates(model: Perceptron, t: Array, Lambda: Array) -> dict[str, Array]:
-    """Return the learning rule's estimated flip probability by name; NaN in phases without one."""
+    """Return {"Lambda": the rule's estimate of the flip probability}, or {} if it never adapts.
+
+    The estimate is NaN in those phases of training whose learning rule does not adapt.
+    """
     stages, values = model.stages, np.full(Lambda.shape, np.nan)
     for stage, within in stages_at(model, t):
         values[..., within & stage.adaptive] = Lambda[..., within & stage.adaptive]

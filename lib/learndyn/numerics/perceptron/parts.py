@@ -41,7 +41,7 @@ def with_flip(noise: Noise, flip: float) -> Noise:
 
 
 class RuleLoss(NamedTuple):
-    """A learning rule f(h, Q, rho) of h = x T, as the gradient delta = -f T."""
+    """A learning rule f(h, Q, rho) as the gradient -f T. h = x T is the field times the label."""
 
     function: Modulation
     constants: Constants
@@ -72,7 +72,7 @@ class RuleLoss(NamedTuple):
 
 @helper
 def rule_inputs(rule: RuleLoss, Q: float, R: float, S_squared: float) -> tuple[float, float]:
-    """Return the cosine rho and sine s that the learning rule is given. S^2 is Q - R^2."""
+    """Return the cosine and sine of the angle to the teacher, as the learning rule gets them."""
     if rule.rho_from_Q:
         capped = min(Q, 1 - 1e-15)
         return math.sqrt(capped), math.sqrt(1 - capped)
@@ -122,7 +122,7 @@ def modulation(
 
 
 def parts_of(model: Perceptron, aligned: bool = False) -> Parts:
-    """Return the `Parts` of a model without phases. For ``aligned``, see `noise_of`."""
+    """Return the `Parts` for one phase of training. For ``aligned``, see `noise_of`."""
     means = np.zeros((1, 0))
     if model.clusters:
         means = model.clusters.separation * np.array([[0.0, 1.0], [0.0, -1.0]])

@@ -1,9 +1,9 @@
 """The learning rules, shared by theory and simulation.
 
 A rule gives the modulation f in J <- J + (eta/N) f T xi. Its arguments are the aligned field h = x
-T, the squared length Q, the cosine rho and sine s of the angle to the teacher, the noise level
-Lambda that it assumes, and its parameters. s is passed because 1 - rho^2 rounds to 0 late in
-learning.
+T, the squared length Q, the cosine rho and sine s of the angle to the teacher, the flip
+probability Lambda that it assumes, and its parameters. s is passed because 1 - rho^2 rounds to 0
+late in learning.
 """
 
 import functools
@@ -43,15 +43,15 @@ def adatron(h: float, Q: float, rho: float, s: float, Lambda: float, params: Con
 
 
 def cutoff(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
-    """Return -h if 0 < -h/sqrt(Q) < width tan(theta), or if h < 0 and rho <= 0; else 0."""
+    """Return -h if h < 0 and -h rho < width s sqrt(Q), else 0. The width is ``params[0]``."""
     return -h if h < 0 and -h * rho < params[0] * s * math.sqrt(Q) else 0.0
 
 
 def optimal(h: float, Q: float, rho: float, s: float, Lambda: float, params: Constants) -> float:
-    """Return f = sqrt(Q) tan(theta)^2/T surprise(h/(T sqrt(Q))).
+    """Return f = sqrt(Q) (s/rho)^2/v surprise(h/(v sqrt(Q)), Lambda).
 
-    Here T is the tangent of the angle to the noisy teacher. The parameters are omega and sqrt(1 -
-    omega^2).
+    v is the tangent of the student's angle to the noisy teacher. ``params`` holds omega, the cosine
+    between the noisy and the clean teacher, and sqrt(1 - omega^2).
     """
     if s == 0:
         return 0.0

@@ -73,14 +73,14 @@ class Tau:
 
     @functools.cached_property
     def steps(self) -> Array:
-        """The size of the jump at each panel's lower edge."""
+        """The jump of tau at the lower edge of each panel (interval between two ``edges``)."""
         signs = (-1.0) ** np.arange(self.series.shape[1])
         jumps = np.append(0, self.series[1:] @ signs - self.series[:-1].sum(axis=1))
         return np.where(np.abs(jumps) > 1e-14 * np.abs(self.series).max(), jumps, 0)
 
     @functools.cached_property
     def rows(self) -> Array:
-        """An array for kernels. Each panel's row has its edges, jump, and c_n of sum c_n x^n."""
+        """A row per panel: its edges, its jump, and c_n of tau = sum c_n x^n, x in [-1, 1]."""
         return np.column_stack(
             [self.edges[:-1], self.edges[1:], self.steps, self.series @ _TO_POWERS]
         )
@@ -125,7 +125,7 @@ class Tau:
 
 
 def _evaluate(given: MeanLabel, y: Array) -> Array:
-    """Return a user's tau(y). Raise FunctionError at the smallest |y| where |tau| > 1."""
+    """Return a user's tau(y). If |tau| > 1, raise FunctionError naming the y nearest to 0."""
     values = evaluate_at(given, y, "teacher", "tau")
     invalid = ~(np.abs(values) <= 1 + 1e-12)
     if invalid.any():

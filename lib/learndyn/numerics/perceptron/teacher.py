@@ -16,7 +16,7 @@ _NO_TABLE = np.empty((0, POWERS))
 
 
 class Noise(NamedTuple):
-    """A `Teacher` at one time. It labels z = omega y + blur n, where n is a unit Gaussian."""
+    """A `Teacher` at one time. Its noisy field is omega y + blur n, for a unit Gaussian n."""
 
     omega: float
     blur: float
@@ -82,14 +82,14 @@ def _smoothed(rows: Array, y: float, spread: float) -> tuple[float, float]:
 
 @helper
 def own_label(noise: Noise, y: float, uniform: float) -> float:
-    """Return the label +-1 of the field y, given a uniform draw, for a teacher with a tau."""
+    """Return the label +-1 of the field y, given a uniform draw, if the user gave tau(y)."""
     mean = _polynomial(noise.tau, _panel_of(noise.tau, y), y)[0] * (1 - 2 * noise.flip)
     return 1.0 if 2 * uniform < 1 + mean else -1.0
 
 
 @helper
 def label(noise: Noise, y: float, gaussian: float, uniform: float) -> float:
-    """Return the label +-1 of the field y, given two random draws, for a teacher without a tau."""
+    """Return the label +-1 of the field y, given two random draws, if there is no tau(y)."""
     z = noise.omega * y + noise.blur * gaussian
     # A product of signs, because a branch here would be mispredicted at every other step.
     return math.copysign(1.0, z * (abs(z) - noise.wedge) * (uniform - noise.flip))
@@ -97,7 +97,7 @@ def label(noise: Noise, y: float, gaussian: float, uniform: float) -> float:
 
 @helper
 def chance(noise: Noise, y: float, spread: float) -> tuple[float, float]:
-    """Return P(T = +1) for a Gaussian field of this mean and spread, and its derivative in y."""
+    """Return P(T = +1) and dP/dy, for a Gaussian teacher field of mean y and this deviation."""
     scale = 1 / (math.sqrt(2 * ((noise.omega * spread) ** 2 + noise.blur**2)) + 1e-300)
     z, k = noise.omega * y, 1 - 2 * noise.flip
     if len(noise.tau):

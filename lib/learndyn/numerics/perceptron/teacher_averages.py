@@ -24,7 +24,7 @@ def _tau_contrast(tau: Tau) -> float:
 
 
 def aligned_probability(teacher: Teacher, y: Array, spread: float) -> Array:
-    """Return P(T = +1) for Gaussian fields of the means y, from the odd part of the teacher."""
+    """Return P(T = +1) for Gaussian fields of the means y, with only the odd part of <T | y>."""
     if teacher.tau:
         tau = table(teacher.tau).odd
         smoothed = np.vectorize(lambda at: tau.mean(np.ones_like, at, (), spread), otypes=[float])
@@ -38,14 +38,17 @@ def aligned_probability(teacher: Teacher, y: Array, spread: float) -> Array:
 
 
 def even_transform(teacher: Teacher, u: Array) -> Array:
-    """Return <T cos(u y)>, which vanishes for an odd teacher."""
+    """Return <T cos(u y)> at each frequency u. It is 0 if the mean label is odd in y."""
     if teacher.tau is None:
         return np.zeros(u.shape)
     return (1 - 2 * teacher.flip_at(0)) * table(teacher.tau).fourier(u).real
 
 
 def error_under_tau(tau: Tau, R: ArrayLike, S: ArrayLike, a: ArrayLike = 0, b: float = 0) -> Array:
-    """Return E_p for a tau without flips. In a cluster, x/sqrt(Q) and y have the means a and b."""
+    """Return E_p for the mean label tau(y), before any labels are flipped.
+
+    S is sqrt(Q - R^2). With clusters, a and b are the means of x/sqrt(Q) and of y in one of them.
+    """
 
     def error(R: float, S: float, a: float) -> float:
         length = math.hypot(R, S)
@@ -61,7 +64,6 @@ def error_under_tau(tau: Tau, R: ArrayLike, S: ArrayLike, a: ArrayLike = 0, b: f
 
 
 def _contrast(teacher: Teacher, t: ArrayLike) -> Any:
-    """Return <y T>/<|y|>, which is 1 for a clean teacher."""
     if teacher.tau:
         return (1 - 2 * teacher.flip_at(t)) * _tau_contrast(table(teacher.tau))
     wedge = 2 * math.exp(-teacher.wedge * teacher.wedge / 2) - 1
@@ -90,8 +92,8 @@ def generalisation_error(R: ArrayLike, S: ArrayLike) -> Array:
 def prediction_error(teacher: Teacher, R: ArrayLike, S: ArrayLike, t: ArrayLike = 0) -> Array:
     """Return E_p, the probability that the student misses the noisy label of a new input.
 
-    With theta the angle between the student and the noisy teacher, and T Owen's function, a wedge
-    of width d gives 1 - theta/pi - 4 T(d, cot theta) before the flips.
+    With theta the angle between the student and the noisy teacher, a reversed wedge of width d
+    gives 1 - theta/pi - 4 owens_t(d, cot theta) before the flips. S is sqrt(Q - R^2).
     """
     along = teacher.signal * np.asarray(R)
     across = np.hypot(S, teacher.noise * np.asarray(R))

@@ -55,10 +55,11 @@ def find_breaks(f: ArrayFunction, low: float, high: float, step: float, limit: i
 
 
 def radius(values: Array, power: int, depth: float) -> float | None:
-    """Return the radius beyond which (1 + |f|)^power phi(z) stays below e^-depth of its peak.
+    """Return the |z| beyond which (1 + |f|)^power phi(z) stays below e^-depth of its peak.
 
-    ``values``, (rays, RADII), holds f along rays. It is divided by its typical size, so that the
-    scale of f does not matter. None means that the average of this power diverges.
+    phi is the Gaussian density. ``values``, (rays, len(RADII)), holds f along rays from z = 0. It
+    is divided by its typical size, so its scale does not matter. None means that the average
+    diverges.
     """
     with np.errstate(all="ignore"):
         sizes = np.fmax.reduce(np.abs(values).reshape(-1, len(RADII)))

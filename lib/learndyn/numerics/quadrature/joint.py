@@ -1,7 +1,8 @@
 """Gaussian averages for any target function or loss, over all K + M fields at once.
 
-The fields are y = T^(1/2) z_y and x = A z_y + P^(1/2) z_x, with symmetric roots. So each node keeps
-its label throughout learning, and the equations are smooth even if the target jumps.
+The nodes are unit Gaussians z. The fields are y = T^(1/2) z_y and x = A z_y + (Q - A A^T)^(1/2) z_x
+for the teacher's overlaps T, with A = R T^(-1/2) and symmetric roots. So each node keeps its label
+throughout learning, and the equations are smooth even if the target jumps.
 """
 
 import functools
@@ -32,12 +33,12 @@ from learndyn.numerics.timeline import Rates
 
 LATTICE_DIMENSIONS, MAX_NODES = 4, 3e6
 FIRST_POINTS, LAST_LEVEL = 2**10, 3
-"""The number of Sobol points at level 1. It grows fourfold per level, up to the last."""
+"""Refinement level 1 has FIRST_POINTS Sobol points, and each up to LAST_LEVEL 4 times more."""
 CHUNK = 8192
 
 
 def _noisy(model: Committee) -> bool:
-    """Tell whether label noise needs a dimension; it does not if Delta is linear in the label."""
+    """Tell whether to integrate over the label noise: if the gradient is not linear in it."""
     return bool(model.label_noise) and not model.linear_in_label
 
 
@@ -48,7 +49,7 @@ def rough_label(model: Committee, layers: Layers) -> OneFieldLabel | None:
 
 
 def needs_sobol(model: Committee, layers: Layers) -> bool:
-    """Tell whether the averages need Sobol points."""
+    """Tell whether kinks, jumps or too many fields rule out the trapezoid rule for `Joint`."""
     dimensions = model.K + model.M + _noisy(model)
     kinked = len(layers.student.breaks) or label_shape.loss_breaks(model, layers)
     if kinked or not model.plain_gradient:
@@ -65,8 +66,8 @@ def _gradients(
 ) -> int:
     """Run the loss's backward pass at each node. Return the first node that gives NaN, or -1.
 
-    ``x`` is (K, nodes), and ``labels`` is (variants, nodes). ``out``, (2, variants, K, nodes),
-    receives delta and the gradient in w.
+    ``x`` is (K, nodes), and ``labels`` is (variants, nodes), a variant for each value of the label
+    noise. ``out``, (2, variants, K, nodes), receives d loss/dx and d loss/dw.
     """
     K, failed = len(x), -1
     for node in range(x.shape[1]):
@@ -86,8 +87,8 @@ def _gradients(
 class Joint(Quadrature):
     """Integrates over all fields at once, by the trapezoid rule or with Sobol points.
 
-    Sobol points are used in more than four dimensions, or with a kink. If the label is a rough
-    function of one field, that field is integrated on Gauss-Legendre panels of its own.
+    Sobol points are used in more than four dimensions, or with a kink. If the label depends on one
+    field and has a kink, jump or narrow peak, that field gets Gauss-Legendre panels of its own.
     """
 
     def __init__(self, model: Committee, layers: Layers, rule: QuadratureRule) -> None:

@@ -15,7 +15,7 @@ from learndyn.numerics.quadrature.roughness import Roughness, roughness
 from learndyn.numerics.quadrature.sections import Grid, Panels, Section, resolve, unresolved_share
 
 COARSE = Grid(step=0.2, radius=breaks.FARTHEST)
-"""A label that this grid does not resolve counts as rough."""
+"""A label counts as rough if it has a peak or step too narrow for this grid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class OneFieldLabel:
 
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether the label has a kink, a jump or a narrow feature. A pole raises FunctionError."""
+        """Whether the label has a kink, a jump, or a narrow peak or step. A pole is an error."""
         section, mean, spread = self.section, self.mean, self.spread
         refuse_poles(section, section.kinds(self.panels.breaks, spread)[1])
         return self.has_breaks or unresolved_share(section, mean, spread, COARSE)[0] > 1e-9
@@ -45,7 +45,7 @@ class OneFieldLabel:
 
 @dataclass(frozen=True, eq=False)
 class MultiFieldLabel:
-    """A label that is the user's function of several teacher fields, y = root z."""
+    """A user's target function of several teacher fields y = root z, for unit Gaussians z."""
 
     target: CompiledFunction
     root: Array
@@ -66,7 +66,7 @@ class MultiFieldLabel:
 
     @functools.cached_property
     def rough(self) -> bool:
-        """Whether the label has a kink, a jump, or narrow features that affect its average."""
+        """Whether the label has a kink, a jump, or narrow peaks that affect its average."""
         if not self.has_breaks:
             return self.at(COARSE.step).share(self.mean_square) > 1e-4
         point = self.root @ np.random.default_rng(0).standard_normal(self.root.shape[1])
@@ -118,9 +118,9 @@ def label_size(model: Committee) -> float:
 
 
 def loss_sections(model: Committee, layers: Layers) -> list[tuple[Section, float]]:
-    """Return a user's loss as a function of the output, at each of the labels +-rms.
+    """Return (a user's loss as a function of the output, r) for the labels -r and +r.
 
-    Each comes with that root mean square label, as the spread of outputs to examine.
+    r is the root mean square label, and the spread of outputs to examine. A built-in loss gives [].
     """
     if layers.loss.given is None:
         return []

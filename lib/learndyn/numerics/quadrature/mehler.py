@@ -1,9 +1,10 @@
 """Gaussian averages for a sum of units, two fields at a time, by Mehler's formula.
 
 Functions of Gaussian fields with the correlation rho have <g_a g_b> = sum_p rho^p e_ap e_bp, where
-e are their Hermite coefficients. Derivatives only shift the coefficients, so g may have kinks. W_ik
-is integrated over (x_i, x_k), and the same formula gives <Delta^2> at each node. A truncated sum is
-still a mean square, so it vanishes at the solution, and it treats all units alike.
+e are their Hermite coefficients. Derivatives only shift the coefficients, so g may have kinks.
+W_ik = w_i w_k <g'_i g'_k Delta^2>, with Delta = d loss/d output, is integrated over (x_i, x_k), and
+the same formula gives <Delta^2> at each node. A truncated sum is still a mean square, so it
+vanishes for a perfect student, and it treats all units alike.
 
 The n = K + M fields have the covariance C, (n, n), means b, (n,), and output weights u, (n,).
 """
@@ -28,7 +29,7 @@ from learndyn.numerics.quadrature.lines import (
 NEGLIGIBLE = 1e-13
 """A series is truncated where its coefficients, or the powers of rho, fall below this fraction."""
 SMALL_SPREAD = 1e-2
-"""A student unit whose field has a smaller standard deviation is expanded through g'."""
+"""If a student's field has a smaller standard deviation, g's coefficients come from g'."""
 
 
 class Plan(NamedTuple):
@@ -38,9 +39,9 @@ class Plan(NamedTuple):
     teacher: Activation
     K: int
     same_activation: bool
-    """Whether student and teacher share an activation. If not, <g^2> adds its series' remainder."""
+    """Whether student and teacher share g. If not, a teacher's <g^2> includes the dropped terms."""
     first: int
-    """The index of the first field in Delta: K for the correlation loss, and else 0."""
+    """The first field that enters d loss/d output: K for the correlation loss, and else 0."""
     noise: float
     whole: Rule1D
     """The quadrature rule for the marginal distribution of one field."""
@@ -51,12 +52,15 @@ class Plan(NamedTuple):
     outer: Rule1D
     """The quadrature rules for x_i (in W_ii), and for each of x_i and x_k (in W_ik)."""
     spacing: float
-    """The spacing of the tables of inner coefficients for W_ik; 0 to compute them at each node."""
+    """For W_ik, conditional coefficients are tabulated at this spacing; if 0, at each node."""
 
 
 @kernel()
 def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return each field's Hermite coefficients, standard deviation, and remainder of <g^2>."""
+    """Return each field's Hermite coefficients, standard deviation, and remainder.
+
+    The remainder is <g^2> minus the squared coefficients if a teacher's g differs, and else 0.
+    """
     size, workspace = len(b), workspace_for(plan.whole)
     e, s, rest = np.empty((size, len(plan.whole.roots) - 1)), np.empty(size), np.zeros(size)
     for a in range(size):
@@ -70,7 +74,7 @@ def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
 
 @kernel()
 def _series(rho: float, first: Array, second: Array, roots: Array, m: int, n: int) -> float:
-    """Return <f^(m) g^(n)> for unit fields of correlation rho, from the coefficients of f and g."""
+    """Return <f^(m) g^(n)> of the m-th and n-th derivatives, from Hermite coefficients of f, g."""
     total, rho = 0.0, min(max(rho, -1.0), 1.0)
     for p in range(len(first) - 1 - max(m, n), -1, -1):
         term = first[p + m] * second[p + n]
@@ -94,7 +98,7 @@ def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
 
 @kernel()
 def _drop_light_nodes(line: Rule1D, nodes: Array, n: int) -> int:
-    """Smoothly drop the nodes whose weight a flat g' makes negligible. Return how many remain."""
+    """Remove in place the nodes whose weight times g'_i g'_k is tiny. Return how many remain."""
     if len(line.edges) == 0:
         return n
     threshold, count = 0.0, 0
@@ -148,7 +152,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
 def _conditional_series(
     plan: Plan, line: Rule1D, a: int, means: Array, spread: float, e: Array
 ) -> None:
-    """Set e[j] to the Hermite coefficients of unit a at means[j], then the remainder of <g^2>."""
+    """Set e[j] to unit a's Hermite coefficients and remainder, for a field of mean means[j]."""
     g = plan.student if a < plan.K else plan.teacher
     terms, workspace = e.shape[1] - 1, workspace_for(line)
     if spread == 0:
@@ -164,7 +168,7 @@ def _conditional_series(
 
 @kernel()
 def _significant_terms(e: Array) -> int:
-    """Return how many coefficients are significant in any row of `_conditional_series`."""
+    """Return the number of columns of Hermite coefficients e up to the last that matters."""
     threshold, length = 0.0, 1
     for j in range(len(e)):
         threshold = max(threshold, NEGLIGIBLE * abs(e[j, 0]))
@@ -192,7 +196,7 @@ def _interpolate(tables: Array, a: int, position: float, terms: np.uint64, e: Ar
 
 @kernel(fastmath={"reassoc", "contract"})
 def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root: Array) -> float:
-    """Return <g'_i g'_k Delta^2>. Field a is b_a + L_a z plus a residual of deviation s_a."""
+    """Return <g'_i g'_k Delta^2> for (x_i, x_k) = b + root z, where Delta = d loss/d output."""
     line = plan.diagonal_inner if i == k else plan.inner
     size, terms = len(u), len(line.roots) - 1
     L, s, determinant = np.zeros((size, 2)), np.zeros(size), root[0, 0] * root[1, 1]
@@ -274,7 +278,7 @@ def _symmetric_step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k:
 
 @kernel()
 def averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask) -> Averages:
-    """Return D (K, n), W (K, K), G and B (K,) of `Averages`. Q must be positive definite."""
+    """Return the `Averages`, with W only where ``wanted``. Q must be positive definite."""
     K, roots = plan.K, plan.whole.roots
     D, W, G, B = np.zeros((K, len(u))), np.zeros((K, K)), np.zeros(K), np.zeros(K)
     e, s, _ = _expansions(plan, C, b)

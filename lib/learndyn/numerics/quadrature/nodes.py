@@ -66,7 +66,7 @@ def along(label: OneFieldLabel, width: float, order: int, depth: float) -> tuple
 
 
 def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tuple[Array, Array]:
-    """Return the product of two quadrature rules: ``first`` in row K, ``rest`` in other rows."""
+    """Return the product of two quadrature rules, with ``first`` as coordinate number K."""
     z = np.insert(np.tile(rest[0], len(first[0])), K, np.repeat(first[0], len(rest[1])), axis=0)
     return z, np.outer(first[1], rest[1]).ravel()
 
@@ -74,10 +74,10 @@ def product(K: int, first: tuple[Array, Array], rest: tuple[Array, Array]) -> tu
 def sobol_beside(
     K: int, first: tuple[Array, Array], dimensions: int, count: int, scrambling: int
 ) -> tuple[Array, Array]:
-    """Return nodes and weights that pair ``first``, a 1-D rule in row K, with Sobol points.
+    """Return nodes and weights: the 1-D rule ``first`` in coordinate K, Sobol points elsewhere.
 
-    About 2 ``count`` points are divided among its nodes by weight. Each point comes with its
-    negative, so that the two sets of dimensions are uncorrelated.
+    About 2 ``count`` points are divided among the nodes of ``first`` by weight. Each point comes
+    with its negative, so that coordinate K is uncorrelated with the others.
     """
     nodes, weights = first
     sizes = 2 ** np.floor(np.log2(np.maximum(count * weights, 2))).astype(int)

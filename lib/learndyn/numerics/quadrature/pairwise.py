@@ -23,9 +23,9 @@ from learndyn.numerics.quadrature.sections import Grid
 
 FIRST_STEP, LEAST_STEP = 0.5, 0.06
 STEP_TOLERANCES = 1e-8, 1e-10, 1e-11, 1e-12, 1e-13
-"""The ODE solver's tolerance at each level. It falls, so comparing levels tests it too."""
+"""The ODE solver's tolerance per level of refinement, so that its error shows between levels."""
 LAST_ROUGH_LEVEL = 3
-"""The finest level for an activation with a kink. Each costs four times the one before."""
+"""The last level of refinement if g has a kink. Each costs four times the one before."""
 
 
 def is_rough(layers: Layers) -> bool:

@@ -24,14 +24,14 @@ TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
 MARGIN = 2
 """A numerical error is estimated as this many times the difference from a coarser result."""
 SAFETY, MAX_UNRESOLVED = 2, 0.05
-"""The error estimate is SAFETY times `Unresolved.share`. Above MAX_UNRESOLVED, FunctionError."""
+"""The error estimate adds SAFETY x `Unresolved.share`. A share above MAX_UNRESOLVED raises."""
 MAX_LEVELS = 20
 MAX_CACHED = 48
 """The most quadratures to cache. The runs of a simulation share them."""
 
 
 def _uses_pairwise(model: Committee, layers: Layers) -> bool:
-    """Tell whether to use `Pairwise`. `Joint` is better for a single rough teacher unit."""
+    """Tell whether to use `Pairwise`. `Joint` is better for one teacher unit that is not smooth."""
     if not model.pairwise:
         return False
     own = layers.teacher is not layers.student and layers.teacher.g.given is not None
@@ -44,7 +44,7 @@ def _uses_pairwise(model: Committee, layers: Layers) -> bool:
 
 
 def averager_of(model: Committee, rule: QuadratureRule | None) -> Averager:
-    """Return the `Averager` of a model without phases; `ClosedForms` if ``rule`` is None."""
+    """Return the `Averager` for one phase of training; `ClosedForms` if ``rule`` is None."""
     if rule is None:
         return ClosedForms(model)
     cache: dict[tuple[int, QuadratureRule], Averager] = usercode.cached("quadratures", dict)
@@ -60,13 +60,13 @@ def averager_of(model: Committee, rule: QuadratureRule | None) -> Averager:
 
 
 def needs_sobol_points(model: Committee) -> bool:
-    """Tell whether any phase needs Sobol points."""
+    """Tell whether the averages need Sobol points in any phase of training."""
     stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
     return any(not _uses_pairwise(*each) and needs_sobol(*each) for each in stages)
 
 
 def has_breaks(model: Committee) -> bool:
-    """Tell whether any function of a model without phases has a kink or a jump."""
+    """Tell whether an activation, the target or the loss has a kink or a jump, in one phase."""
     layers = layers_of(model, fast=True)
     parts = label_shape.label_parts(model, layers) if layers.target else []
     broken = (part.has_breaks for part in parts)
@@ -101,10 +101,10 @@ def _unresolved(model: Committee, rule: QuadratureRule) -> Unresolved:
 def starting_rule(
     model: Committee, rule: QuadratureRule, enough: float
 ) -> tuple[QuadratureRule, float]:
-    """Return the quadrature rule to refine from, and the narrow-feature error one level finer.
+    """Return the quadrature rule to start from, and the next finer rule's error at narrow peaks.
 
-    The finer level is the first at which that error is at most ``enough``, or at most twice that of
-    the finest level. Raise FunctionError if even the finest level misses too much of a function.
+    That finer rule is the first whose relative error at narrow peaks and steps is at most
+    ``enough``, or at most twice the least of any rule. Raise FunctionError if all miss too much.
     """
     found: list[tuple[QuadratureRule, Unresolved]] = []
     for level in range(rule.level, rule.level + MAX_LEVELS):
@@ -126,7 +126,7 @@ def _is_finer(model: Committee, rule: QuadratureRule, than: QuadratureRule, by: 
 
 
 def gap(result: Array, controls: Sequence[Array]) -> Array:
-    """Return an error estimate from the rms difference between a result and its ``controls``.
+    """Return each entry's error estimate: `MARGIN` times its rms difference from ``controls``.
 
     The controls are results of a coarser quadrature, or of single sets of Sobol points.
     """
@@ -148,7 +148,7 @@ class Refined(NamedTuple, Generic[Result]):
     controls: list[Result]
     error: float
     unresolved: float
-    """The part of the error due to narrow features, which comparing quadratures cannot reveal."""
+    """The part of the error from narrow peaks or steps, which comparing rules cannot reveal."""
     tolerance: float
 
 

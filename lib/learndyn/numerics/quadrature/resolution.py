@@ -14,7 +14,7 @@ from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature.sections import Grid, Section, too_narrow, unresolved_share
 
 FINER = 0.7
-"""The ratio of the node spacings of two successive levels."""
+"""The ratio of the node spacings of two successive levels of refinement."""
 MIN_RESIDUAL = 1e-12
 """The smallest fraction of a student's squared length outside the other vectors' span."""
 
@@ -30,7 +30,7 @@ class QuadratureRule:
     shift: float
     """The largest size of a bias."""
     scrambling: int | None = None
-    """For an error estimate: use only this set of Sobol points or, without them, one level less."""
+    """If set, use only this set of Sobol points, or a grid one level coarser, to gauge errors."""
     shortest: float = 0.0
     """The smallest standard deviation of a student's field that the quadrature must resolve."""
     slopes: bool = True
@@ -42,7 +42,7 @@ class QuadratureRule:
 
     @property
     def depth(self) -> float:
-        """Tails are cut where they have fallen by e^-depth."""
+        """An integral is truncated where its integrand has fallen to e^-depth of its peak."""
         return 15 + 4 * max(self.effective_level, -0.5)
 
     def step(self, first: float, least: float) -> float:
@@ -52,7 +52,7 @@ class QuadratureRule:
 
 
 def regression(C: Array, K: int) -> tuple[Array, Array, Array]:
-    """Return the symmetric root of T, its pseudo-inverse, and A, such that R = A root."""
+    """Return T^(1/2), its pseudo-inverse, and R T^(-1/2), from C = [[Q, R], [R^T, T]]."""
     squares, axes = np.linalg.eigh(C[K:, K:])
     spanned = squares > RANK_TOLERANCE * squares[-1]
     lengths = np.sqrt(squares[spanned])
@@ -76,7 +76,7 @@ class Quadrature(Averager):
         self.model, self.layers = model, layers
 
     def unresolved_in_student(self, rule: QuadratureRule, grid: Grid) -> Unresolved:
-        """Return the largest fraction of the activation's averages that the grid can miss."""
+        """Return the grid's largest relative error at narrow peaks or steps of the student's g."""
         student = self.layers.student
         if student.degree:
             return Unresolved()

@@ -1,8 +1,8 @@
 """Finding where a function of several Gaussian fields varies too fast for a quadrature.
 
-The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so no feature
-is missed. A Python function is sampled along `LINES` random lines, so a feature is missed if no
-line crosses it, or if it is thinner than the spacing of the samples.
+The fields are y = root z, with z a unit Gaussian. A formula is bounded in boxes of z, so no narrow
+peak or step is missed. A Python function is sampled along `LINES` random lines, so a peak is missed
+if no line crosses it, or if it is thinner than the spacing of the samples.
 """
 
 import math
@@ -22,7 +22,7 @@ LINES, SPACING = 256, 2.0**-9
 
 
 class Roughness(NamedTuple):
-    """The probability of each region of z, and the variation in it that a grid misses; (n,)."""
+    """For n regions of z: each one's probability, and the height of what a grid misses there."""
 
     probabilities: Array
     heights: Array
@@ -30,7 +30,7 @@ class Roughness(NamedTuple):
     """Whether the function has a kink or a jump."""
 
     def share(self, mean_square: float, rarer_than: float = 1.0) -> float:
-        """Return a bound on the missed fraction of <f^2>, within probability ``rarer_than``."""
+        """Bound the relative error of <f^2> from the worst regions, of total chance rarer_than."""
         order = np.argsort(-self.heights)
         probabilities = np.diff(
             np.minimum(np.cumsum(self.probabilities[order]), rarer_than), prepend=0
@@ -88,7 +88,7 @@ def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
 
 
 def _along_lines(function: CompiledFunction, root: Array, step: float) -> Roughness:
-    """Return a Python function's `Roughness`: its residuals from polynomials on random lines."""
+    """Return a Python function's `Roughness`, from how well polynomials fit it on random lines."""
     random, count = np.random.default_rng(0), max(round(2 * step / SPACING), 16)
     origins, directions = random.standard_normal((2, LINES, root.shape[1], 1))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)

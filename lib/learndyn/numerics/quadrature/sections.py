@@ -1,8 +1,9 @@
-"""A function of one Gaussian field: panels that resolve it, and what a coarser grid misses.
+"""Splitting a function of one Gaussian field into smooth pieces, and what a coarser grid misses.
 
-A formula's breakpoints and narrow peaks come from `features`, so none is missed. A Python function
-is sampled every `SPACING` standard deviations, and anything narrower may be missed. Unlike those of
-`piecewise`, these panels are only as fine as their Gaussian weight requires.
+A panel is an interval on which a polynomial fits the function. A formula's breakpoints and narrow
+peaks come from interval arithmetic, so none is missed. A Python function is sampled every `SPACING`
+standard deviations, and anything narrower may be missed. Unlike those of `piecewise`, these panels
+are only as fine as their Gaussian weight requires.
 """
 
 import functools
@@ -56,10 +57,13 @@ class Section:
         return np.nan_to_num(self(x, slopes), nan=0, posinf=0, neginf=0).clip(-1e150, 1e150)
 
     def features(self, mean: float, spread: float) -> tuple[Array, Array]:
-        """Return the breakpoints, and sample points that resolve every feature, for this field."""
+        """Return the kinks and jumps, and points that sample every narrow peak or step.
+
+        They cover the range of a Gaussian argument with this mean and standard deviation.
+        """
         function, reach = self.function, breaks.FARTHEST * spread
         coarse = mean + np.linspace(-reach, reach, 593)
-        if function.given is None:  # built in: its only features are at 0, with width 1
+        if function.given is None:  # built in: it bends only near 0, over a width of 1
             return np.zeros(0), np.union1d(coarse, np.arange(-40, 40, 0.5))
         if function.given.formula is None:
             step = 32 * SPACING * spread
@@ -149,16 +153,16 @@ class Grid(NamedTuple):
     cuts: ArrayLike = ()
     """The values of the field at which the quadrature starts a new panel."""
     apart: float = 1.0
-    """The range between two cuts counts as unresolved if they are within this many steps."""
+    """A cut within this many grid steps of another is not counted as handling its breakpoint."""
 
 
 def unresolved_share(
     section: Section, mean: float, spreads: ArrayLike, grid: Grid, slopes: bool = False
 ) -> tuple[float, float]:
-    """Return a grid's relative error in <f>, <f^2> and <f'^2> at narrow features, and its place.
+    """Return a grid's relative error at narrow peaks and steps, and the field where it is worst.
 
-    Two grids that both step over a feature agree, so comparing them cannot show this error. The
-    worst of the field's ``spreads`` counts. <f'^2> counts only with ``slopes``.
+    The error is that of <f>, <f^2> and, with ``slopes``, <f'^2>, for the worst of the field's
+    standard deviations ``spreads``. Two grids that both miss a peak agree, so cannot reveal it.
     """
     spreads, cuts = np.atleast_1d(spreads), np.asarray(grid.cuts, float)
     panels = resolve(section, mean, 2.0 ** math.ceil(math.log2(spreads.max())), slopes)

@@ -1,4 +1,4 @@
-"""Integrating a network's equations up to a horizon, with a piecewise constant learning rate."""
+"""Integrating a network's equations with piecewise constant eta, to a final time (the horizon)."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.timeline import first_step
 
 MAX_STEPS = 20_000
-"""The most ODE steps up to the horizon. Each piece may take its share, and at least a tenth."""
+"""Each piece of the schedule may take MAX_STEPS/min(pieces, 10) ODE steps."""
 
 
 class Segment(NamedTuple):
@@ -45,9 +45,9 @@ class Problem(NamedTuple):
     floor: float
     """The E_g below which `solve` cannot distinguish it from 0."""
     batch: float = 0.0
-    """The time that one update takes, if the equations are a map."""
+    """For batches of order N, the time that one update takes; else 0."""
     accuracy: float = 0.0
-    """The relative difference of ``error`` from ``solve`` that remains with very short steps."""
+    """The relative difference between the E_g of ``error`` and of ``solve`` as the steps shrink."""
 
 
 class IntegrationFailed(Exception):
@@ -55,7 +55,7 @@ class IntegrationFailed(Exception):
 
 
 class Integrator:
-    """Integrates several vectors y with shared time steps, so their differences are smooth."""
+    """Integrates several vectors of order parameters with shared steps, for finite differences."""
 
     def __init__(self, problem: Problem, pieces: int, tolerance: float) -> None:
         self.problem, self.pieces, self.tolerance = problem, pieces, tolerance

@@ -1,7 +1,7 @@
 """ln E_g at the horizon as a function of a schedule: its gradient, and its local minimisation.
 
-The variables are levels u, one for each piece, with eta = unit sinh(u). So large rates vary by
-factors, and a rate can still reach 0.
+The variables, called levels, are arsinh(eta/unit) for each constant piece of the schedule. So large
+rates vary by factors, and a rate can still reach 0.
 """
 
 import math
@@ -15,11 +15,11 @@ from learndyn.numerics.arrays import Array
 from learndyn.theory.control.integrator import IntegrationFailed, Integrator, Problem
 
 STATE_STEP, LEVEL_STEP = 1e-7, 2e-5
-"""The steps of one-sided differences across one piece."""
+"""The finite-difference steps in an order parameter and in arsinh(eta/unit), over one piece."""
 CENTRAL_STEP = 1e-3
-"""The step in a level of central differences across the whole time."""
+"""The step in arsinh(eta/unit) of central differences of the final ln E_g."""
 FIRST_CHANGE = 0.3
-"""The largest change of a level in the first trial step of a minimisation."""
+"""The largest change of arsinh(eta/unit) in the first trial step of a minimisation."""
 
 Method = Callable[[Array], tuple[float, Array]]
 """Returns ln E_g and its gradient from the levels."""
@@ -62,7 +62,7 @@ class Objective:
         return np.arcsinh(rates / self.unit)
 
     def minimise(self, levels: Array, slope: float, trials: int) -> Point:
-        """Return the best `Point` of L-BFGS-B, run down to this slope or for ``trials`` calls."""
+        """Return L-BFGS-B's best `Point`. Stop at gradient norm ``slope`` or ``trials`` calls."""
         if len(self.problem.start) < self.integrator.pieces:
             point = self._evaluate(self._adjoint, levels)
             if self._is_gradient_right(point, slope):

@@ -23,7 +23,7 @@ ROUNDS = (0.1, 12, 0.7), (0.1, 60, 0), (0.01, 300, 0)
 """Each round of minimisation ends at a slope or a number of trials. The third number is how far
 the ln E_g of a candidate may then lie above the best, if it is to enter the next round."""
 MAX_SLOPE = 0.1
-"""A search that ends with a larger slope of ln E_g has not converged."""
+"""A search that ends with a larger norm of the gradient of ln E_g has not converged."""
 SCAN_RATIO = 1.25
 """The ratio of successive factors in a scan over the multiples of a schedule."""
 SHAPES: tuple[Callable[[Array], Array], ...] = (
@@ -38,7 +38,7 @@ def search(
 ) -> xr.Dataset:
     """Return the optimal schedule and constant rate, each with its E_g from `Problem.solve`.
 
-    ``problem_at`` takes a level of accuracy, from 0 on.
+    ``problem_at(n)`` gives the equations, more accurately for larger n. ``highest`` bounds eta.
     """
     below_floor = InputError(
         f"E_g can be brought below its floor by t = {horizon:g}, and there no schedule can be told "
@@ -108,7 +108,7 @@ def _log_error(integrator: Integrator, rates: Array) -> float:
 
 
 def _best_multiple(integrator: Integrator, shape: Array, highest: float) -> tuple[float, float]:
-    """Return the lowest ln E_g among multiples of the schedule ``shape``, and that multiple.
+    """Return the lowest ln E_g among multiples of the schedule ``shape``, and its factor.
 
     The scan starts at 0.3/horizon, and goes down while that helps. It then goes up until six
     factors in a row give 30 times the best E_g, since large rates are the slowest to integrate.
@@ -146,7 +146,7 @@ def _best_constant(integrator: Integrator, highest: float) -> float:
 def _guesses(integrator: Integrator, constant: float, highest: float) -> Iterator[Array]:
     """Yield the best constant rate, and the best multiple of each of the `SHAPES`.
 
-    On a plateau the best constant is small, and far from the schedules that escape.
+    If no constant rate leaves the plateau in time, the best is small, and a poor first guess.
     """
     yield np.full(pieces := integrator.pieces, constant)
     coarse = Integrator(integrator.problem, min(pieces, 8), integrator.tolerance)

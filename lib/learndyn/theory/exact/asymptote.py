@@ -49,7 +49,7 @@ def hebb(model: Perceptron) -> Law:
 
 
 def hebb_on_clusters(model: Perceptron) -> Law:
-    """Return the Hebb rule's `Law` on clusters, where J aligns with G B + H C. E_g may stay > 0."""
+    """Return the Hebb rule's `Law` on clusters. If E_g has a limit > 0, return (limit, 0)."""
     clusters = model.clusters or NO_CLUSTERS
     b = clusters.separation * clusters.alignment
     G, H = 2 * phi(b), clusters.separation * math.erf(b / math.sqrt(2))
@@ -80,7 +80,8 @@ def annealed_perceptron(model: Perceptron) -> Law:
 def annealed_adatron(model: Perceptron) -> Law:
     """Return the `Law` of AdaTron under weight noise, with the rate eta = c/t^power.
 
-    It follows from d(theta^2)/dt = -2 eta w theta^2 + eta^2 M.
+    The angle theta to the teacher obeys d(theta^2)/dt = -2 eta w theta^2 + eta^2 M, with constants
+    w = sin(v) cos(v)/pi and M = v/pi - w, where v is the angle between noisy and clean teacher.
     """
     eta, omega, noise = cast(PowerLaw, model.eta), model.teacher.signal, model.teacher.noise
     c, w = eta.initial * eta.timescale**eta.power, omega * noise / math.pi
@@ -97,7 +98,10 @@ def cutoff(model: Perceptron) -> Law:
 
 
 def optimal_output_noise(model: Perceptron) -> Law:
-    """Return the optimal rule's `Law` under output noise. An adaptive one finds the true level."""
+    """Return the optimal rule's `Law` when labels are flipped at random.
+
+    If the rule adapts its estimate of the flip probability, it is taken to reach the true value.
+    """
     flip = model.teacher.flip_at(0)
     assumed, k = flip if model.adaptive else model.assumed_flip(0), 1 - 2 * flip
     if assumed in (0, 1) and assumed != flip:

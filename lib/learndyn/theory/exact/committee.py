@@ -11,7 +11,7 @@ from learndyn.numerics.committee.layers import unit_of
 
 
 def cramer_rao(model: Committee, t: tuple[float, ...]) -> xr.Dataset:
-    """Return the bound E_g = K sigma^2/(2 t): each of the K N weights adds sigma^2/(2 t N)."""
+    """Return the Cramer-Rao bound E_g = K sigma^2/(2 t), for label noise of deviation sigma."""
     if np.linalg.matrix_rank(model.teacher_overlaps, rtol=1e-6) < model.M:
         raise InputError("'cramer_rao' needs linearly independent teachers", "T")
     times = np.array(t)

@@ -1,8 +1,8 @@
 """The exact solution of Hebbian learning at any alpha (Rae, Sollich and Coolen).
 
-On the training set the student's field is x = R y + Delta1 + T Delta2. Delta1, the crosstalk of
-the other examples, is Gaussian with variance V. Delta2, the example's own visits, is a Poisson sum
-with the characteristic function
+On the training set the student's field is x = R y + Delta1 + T Delta2. Delta1 comes from the other
+examples, and is Gaussian with variance Q - R^2. Delta2 sums the weights K(s) (see `hebbian_kernel`)
+of the updates on this example, at Poisson times s. It has the characteristic function
 
     <exp(ik Delta2)> = exp(int ds (exp(ik K(s)) - 1)/alpha).
 
@@ -96,7 +96,7 @@ def _reuses_examples(model: Perceptron, student: HebbState) -> bool:
 
 
 def _field_bound(model: Perceptron, student: HebbState, deviation: float) -> float:
-    """Return a bound on |a Gaussian| + Delta2 that fails with probability 1e-15 (Bernstein)."""
+    """Bound |Gaussian of this deviation| + Delta2, except with probability 1e-15 (Bernstein)."""
     reach = SPECTRUM_WIDTH * deviation
     if _reuses_examples(model, student):
         reach += student.a / model.alpha + SPECTRUM_WIDTH * math.sqrt(student.b / model.alpha)
@@ -123,14 +123,14 @@ def _node_count(student: HebbState, step: float) -> int:
 
 
 def _midpoints(student: HebbState, period: float) -> tuple[Array, Array]:
-    """Return nodes k and weights dk that leave no aliasing within this period."""
+    """Return the midpoint rule's frequencies k and weights dk, for fields within this period."""
     step = 2 * math.pi / period
     k = (np.arange(_node_count(student, step)) + 0.5) * step
     return k, np.full(k.shape, step)
 
 
 def _graded(student: HebbState, frequency: float) -> tuple[Array, Array]:
-    """Return k and dk on panels that resolve this frequency, and shrink to 1/R towards k = 0."""
+    """Return Gauss-Legendre nodes k and weights dk for exp(i frequency k), finer near k = 0."""
     width = 12 / frequency
     even = np.arange(1 + math.ceil(_node_count(student, width / len(NODES)) / len(NODES))) * width
     halvings = np.arange(1, max(math.log2(2 * width * abs(student.R)), 1) + 1)
@@ -185,7 +185,7 @@ def _training_error(model: Perceptron, student: HebbState) -> float:
 def _densities(model: Perceptron, student: HebbState, x: Array) -> Array:
     """Return P(x) and the density of the aligned field x T, in shape (2, len(x)).
 
-    For an odd teacher P(x) is the even part of the aligned density.
+    If the mean label is odd in y, P(x) is the even part of the aligned density.
     """
     length = math.hypot(student.R, student.S)
     if length == 0:

@@ -20,7 +20,7 @@ from learndyn.numerics.perceptron.teacher_averages import hebbian_drive
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
 SPECTRUM_WIDTH = math.sqrt(72)
-"""Fourier integrands fall as exp(-k^2 V/2): beyond k = this/sqrt(V) they are below 3e-16."""
+"""Beyond k = this/sqrt(Q - R^2), the Fourier integrands are below 3e-16."""
 MAX_PANELS = 20_000
 
 
@@ -30,11 +30,11 @@ class HebbState:
 
     log_unit: float
     K: Array
-    """K at the quadrature nodes in s, (nodes,), which resolve exp(ikK) at every relevant k."""
+    """The weights K(s) of past updates, (nodes,), at the quadrature nodes in the time s."""
     ds: Array
     R: float
     S: float
-    """sqrt(V), where V = Q - R^2."""
+    """The length orthogonal to the teacher, sqrt(Q - R^2)."""
 
     @property
     def a(self) -> float:
@@ -48,11 +48,13 @@ class HebbState:
 def student_at(
     model: Perceptron, timeline: Timeline, t: float, drive_error: float = 0
 ) -> HebbState:
-    """Return the student at time t: R = R0 e^-Gam + <y T> a, and V = V0 e^-2Gam + b + a^2/alpha.
+    """Return the Hebbian student at time t, for a timeline that comes from `fitted`.
 
-    Here a and b are the integrals of K and K^2. Panels are halved until ln K and the phase k K
-    change little across each. A panel stores its distances from both 0 and t, because t - s would
-    round away the structure at one end of a long history. The timeline must come from `fitted`.
+    With a, b and Gam the integrals of the update weight K, of K^2 and of gamma from 0 to t, R = R0
+    e^-Gam + <y T> a, and Q - R^2 = (Q0 - R0^2) e^-2Gam + b + a^2/alpha.
+
+    Panels are halved until ln K and exp(ikK) change little across each. A panel stores its
+    distances from both 0 and t, because t - s would lose digits at one end of a long history.
     """
     eta, gamma = timeline.eta, timeline.gamma
     log_decay = -float(gamma.integral(0, t))

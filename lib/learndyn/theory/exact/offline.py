@@ -1,6 +1,7 @@
 """Off-line learning from all t N examples at once, against which on-line rules are compared.
 
-Two students drawn from the posterior have the overlap q. With k = 1 - 2 flip and c = omega sqrt(q),
+Two students drawn from the posterior have the overlap q. With the teacher's ``flip`` and ``omega``,
+k = 1 - 2 flip, c = omega sqrt(q), and the Gaussian density phi and distribution function Phi,
 
     q/(1 - q) = t k^2 omega^2/(pi sqrt(1 - c^2)) int du phi(u) exp(-c^2 u^2/2)/(flip + k Phi(c u)).
 

@@ -19,12 +19,12 @@ def noise_levels(model: Perceptron) -> xr.Dataset:
 
 
 def robustness(model: Perceptron) -> xr.Dataset:
-    """Return the true noise levels at which the optimal rule fails if it assumes the level Lambda.
+    """Return the two flip probabilities at which the optimal rule's late behaviour changes.
 
-    With K = 1 - 2 Lambda and z = K erf(t/sqrt 2), d rho/dt has the sign of
-    1 - 2 flip - (K/2)(1 + <z^2>), averaged with the weight phi(t tan theta) phi(t)^2/(1 - z^2)^2.
-    Its zero at theta = 0 separates region I (E_g -> 0) from II (a residual error). Its zero at
-    theta = pi/2, where <z^2> = 0, separates II from III (E_g -> 1/2).
+    The rule assumes the flip probability Lambda. Below ``flip_I_II``, E_g -> 0; above it an error
+    remains; and above ``flip_II_III``, E_g -> 1/2. They are the zeros of d rho/dt at the angles
+    theta = 0 and pi/2. With K = 1 - 2 Lambda and z = K erf(t/sqrt 2), d rho/dt has the sign of 1 -
+    2 flip - (K/2)(1 + <z^2>), where a dummy t has the weight phi(t tan theta) phi(t)^2/(1 - z^2)^2.
     """
     Lambda = model.assumed_flip(0)
     K = 1 - 2 * Lambda
@@ -45,8 +45,8 @@ def robustness(model: Perceptron) -> xr.Dataset:
 def finite_size(model: Perceptron, t: tuple[float, ...], N: int) -> xr.Dataset:
     """Return the means and deviations of Q and R over runs of Hebbian learning from J = 0.
 
-    With Gaussian inputs and a clean teacher, R = sum |y|/N after n steps, which has the cumulants
-    c_k. The rest of Q is n/N^2 times an independent chi-square with N - 1 degrees of freedom.
+    With Gaussian inputs and a clean teacher, R = sum |y|/N after n = t N steps, with the
+    cumulants c_k. Q - R^2 is n/N^2 times an independent chi-square with N - 1 degrees of freedom.
     """
     times, eta = np.array(t), model.timeline.eta.at(0)
     c1, c2, c3, c4 = (times * cumulant / float(N) ** k for k, cumulant in enumerate(CUMULANTS))

@@ -13,7 +13,7 @@ from learndyn.theory.exact.hebbian_kernel import student_at, with_all_intervals
 
 
 def run(model: Perceptron, horizon: float) -> xr.Dataset:
-    """Return the time ``t_star`` of the turning point, the ``E_g`` there, and its ``kind``."""
+    """Return the first time ``t_star`` at which E_g turns, that E_g, and the turn's ``kind``."""
     timeline = model.timeline.fitted(horizon)
     eta, gamma = timeline.eta, timeline.gamma
     if not eta:
@@ -31,7 +31,7 @@ def run(model: Perceptron, horizon: float) -> xr.Dataset:
 
 
 def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bool] | None:
-    """Return (t* = ln(1 + gamma A/Z)/gamma, whether it is a minimum), or None if A Z <= 0."""
+    """Return (time, whether it is a minimum) of the turning point at constant rates, or None."""
     drive = hebbian_drive(model.teacher)
     A = 2 * drive * model.S0**2 - eta * model.R0
     Z = eta * ((gamma + 2 / model.alpha) * model.R0 - eta * drive)
@@ -41,9 +41,10 @@ def _closed_form(model: Perceptron, eta: float, gamma: float) -> tuple[float, bo
 
 
 def _search(model: Perceptron, timeline: Timeline, horizon: float) -> tuple[float, bool] | None:
-    """Return the first time at which dE_g/dt = 0 and whether it is a minimum, or None.
+    """Return the first time at which dE_g/dt changes sign and whether it is a minimum, or None.
 
-    dE_g/dt has the sign of R (eta + 2a/alpha) - 2 <y T> V.
+    dE_g/dt has the sign of R (eta + 2a/alpha) - 2 <y T> (Q - R^2). Here a is the integral of eta(s)
+    over the past, each part reduced by the weight decay since the time s.
     """
     drive, eta = hebbian_drive(model.teacher), timeline.eta
 

@@ -15,15 +15,15 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.models.schedules.forms import Timeline
 
 COPIES = 160_000
-"""The number of copies of an example at the default tolerance, before any doubling."""
+"""The number of samples (copies) of an example at the default tolerance, before doubling."""
 TICK = 0.33
-"""The coarsest step in `Clock` time at the default tolerance, before any halving."""
+"""The coarsest step at the default tolerance, in the rescaled time of `ClockSegment`."""
 MIN_STEPS = 6
 """The minimum number of steps in the coarsest sweep."""
 SMALL_JUMP = 0.1
-"""A step may cross jumps as long as the rates change by less than this fraction."""
+"""A time step may span jumps of eta and gamma if they change by less than this fraction."""
 DOUBLINGS = 3
-"""How often the steps or the copies may be doubled to reach the tolerance."""
+"""How often the number of time steps or of samples may be doubled to reach the tolerance."""
 MAX_MEMORY = 4e9
 """The memory in bytes that no doubling may exceed."""
 
@@ -71,10 +71,10 @@ def _intervals(model: Perceptron, timeline: Timeline, end: float) -> list[tuple[
 
 @dataclass(frozen=True)
 class ClockSegment:
-    """An interval without large jumps. Calling it converts a time t to clock time.
+    """An interval without large jumps of a rate. Calling it converts t to a rescaled clock time.
 
-    Learning is about equally fast throughout clock time. Clock time advances with the rates at
-    which the student can change, and at first with ln(t + onset).
+    Learning is about equally fast throughout clock time. It advances with the rates at which the
+    student can change, and at first with ln(t - since + onset).
     """
 
     model: Perceptron
@@ -84,7 +84,7 @@ class ClockSegment:
     onset: float
     learns: bool
     singular: bool
-    """Whether learning begins here, from the teacher's axis or from J = 0."""
+    """Whether learning begins here with Q = R^2: parallel to the teacher, or from J = 0."""
     min_steps: int
     """The number of steps that the change in the rates requires."""
 
@@ -116,7 +116,7 @@ def _first_onset(model: Perceptron, eta: float, time_scale: float) -> float:
 
 @dataclass(frozen=True)
 class Clock:
-    """A model's time, split into segments. Within each, the steps are equal in clock time."""
+    """The training time, split into segments, whose steps are equal in a rescaled time."""
 
     model: Perceptron
     segments: tuple[ClockSegment, ...]
@@ -147,7 +147,7 @@ class Clock:
 
 @dataclass(frozen=True)
 class SweepSize:
-    """The numbers of steps and copies in one sweep through time."""
+    """The numbers of time steps and samples (copies) in one solution of the equations."""
 
     steps: int
     copies: int
@@ -155,11 +155,11 @@ class SweepSize:
 
 @dataclass(frozen=True)
 class Budget:
-    """The size of the first attempt's finest sweep, and how often it may be doubled."""
+    """The time steps and samples of the first attempt, and how often they may be doubled."""
 
     first: SweepSize
     visits: float
-    """The mean number of visits to each example by the end."""
+    """The mean number of times that each example has been drawn for training by the end."""
     shares: tuple[int, ...]
     """The number of steps in each segment of the clock, in the coarsest sweep."""
 
@@ -181,7 +181,7 @@ class Budget:
         return sum(self.cost(n + 1).memory <= MAX_MEMORY for n in range(DOUBLINGS))
 
     def cost(self, doublings: int) -> Cost:
-        """Return a bound on the cost after doubling the steps or the copies this many times."""
+        """Return a bound on the cost after this many doublings of the time steps or samples."""
         factor, steps, copies = 2**doublings, self.first.steps, self.first.copies
         updates = min(steps, self.visits)
         return Cost(

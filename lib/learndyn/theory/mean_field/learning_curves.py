@@ -32,7 +32,7 @@ from learndyn.theory.mean_field.sweep import Sweeper
 from learndyn.theory.polar.narrow_features import NarrowFeatures
 
 MIN_DRAWS = 10
-"""How often a sweep must draw a range of fields for its scatter to show in the error estimate."""
+"""A range of fields must be sampled this often for the error estimate to include it."""
 
 
 def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
@@ -64,7 +64,7 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
 
 
 def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> None:
-    """Raise SolverError if the cost exceeds the limits, now that Python rates can be evaluated."""
+    """Raise SolverError if the actual cost exceeds both the estimate and the default limits."""
     needed, planned = budget.cost(0), cost(model, options.t, options.tolerance)
     defaults = Limits()
     if needed.operations > max(planned.operations, defaults.operations) or (

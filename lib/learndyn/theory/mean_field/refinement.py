@@ -1,6 +1,7 @@
 """Extrapolating sweeps of the mean-field equations to their limit, with an error estimate.
 
-A sweep has three sources of error, and each is measured:
+A sweep is one solution, with given numbers of time steps and of samples (copies) of an example. It
+has three sources of error, and each is measured:
 
 - The step. Sweeps with n and n/2 steps are extrapolated to a step of 0. What remains is judged by
   the same extrapolation from n/2 and n/4 steps.
@@ -57,7 +58,10 @@ def _extrapolate(fine: Values, coarse: Values) -> Values:
 def estimate(
     sweep: Callable[[SweepSize, int], Values], derive: Callable[[Values], Values], size: SweepSize
 ) -> Extrapolation:
-    """Return the `Extrapolation` of ``derive(sweep(size, number))`` to a time step of 0."""
+    """Return ``derive(solution)`` extrapolated to a time step of 0, with its error estimates.
+
+    ``sweep(size, n)`` gives the n-th independent solution of that size.
+    """
     fine, middle, coarse = (sweep(replace(size, steps=size.steps // k), 0) for k in (1, 2, 4))
     small = replace(size, copies=size.copies // SIZE_RATIO)
     probes = [derive(sweep(small, number)) for number in range(SMALL_SWEEPS)]
@@ -79,7 +83,10 @@ def converge(
     budget: Budget,
     tolerance: float,
 ) -> Extrapolation:
-    """Return an `Extrapolation`, doubling steps or copies to meet the tolerance; else warn."""
+    """Return an `Extrapolation`, doubling the number of time steps or samples as needed.
+
+    Warn if the budget ends before the tolerance is met.
+    """
     sweep, size = functools.cache(sweep), budget.first
     for left in range(budget.doublings, -1, -1):
         result = estimate(sweep, derive, size)

@@ -1,4 +1,4 @@
-"""Random draws, updates and sums over history for many copies of one training example.
+"""Random draws, updates and sums over the past, for many samples (copies) of a training example.
 
 Arrays over the copies have the shape (copies,), and the history of Gaussians (steps, copies). No
 sum goes through BLAS, so no result depends on the number of threads.
@@ -27,9 +27,9 @@ CopyIndices = NDArray[np.int32]
 QUANTILES = np.round(7000 * special.ndtri((np.arange(2**16) + 0.5) / 2**16)).astype(np.int16)
 UNIT = 1 / math.sqrt(np.mean(QUANTILES.astype(float) ** 2))
 OCTAVES = 24
-"""Fields are ranked down to 2^-OCTAVES of the largest."""
+"""When copies are sorted by field, those below 2^-OCTAVES of the largest are not told apart."""
 GROUP = 0.7
-"""Fields count as similar within groups of this many times the square root of their number."""
+"""Copies of similar field are ranked in groups of about GROUP sqrt(number of copies)."""
 BLOCK = 16384
 """The copies summed at a time: few enough for the CPU's cache and for single precision."""
 
@@ -48,7 +48,7 @@ def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator)
 
 
 def mean_labels(teacher: Teacher, u: Array) -> Array:
-    """Return the mean of T among examples with the aligned field u; 0 for an odd teacher."""
+    """Return the mean label T among examples with y T = u; 0 if <T | y> is odd in y."""
     if teacher.tau is None:
         return np.zeros(u.shape)
     plus, minus = ((1 - 2 * teacher.flip_at(0)) * table(teacher.tau)(side * u) for side in (1, -1))
@@ -73,7 +73,7 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
 
 @kernel()
 def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
-    """Set ``points`` to rank x stride + shift, ranking by groups of similar h and then by u.
+    """Set ``points`` to rank x stride + shift, ranking by groups of similar h, then by index.
 
     The ranks come from a counting sort. Its cells are logarithmic, since fields can pile up at 0.
     They are read off the bits of a float.
@@ -118,7 +118,7 @@ class Visits(NamedTuple):
     averaged: bool
     """Whether moments use the average over the number of visits, or the drawn number."""
     rule_inputs: tuple[float, float, float, float]
-    """The Q, rho, s and Lambda that are passed to the learning rule."""
+    """The learning rule's Q, rho, sqrt(1 - rho^2) and assumed flip probability."""
     params: Constants
 
 
@@ -157,7 +157,7 @@ def visit(
 
 @kernel(fastmath=_REORDER)
 def gaussian_moments(codes: Codes, g: Array) -> Array:
-    """Return <g z_s> for each past Gaussian z_s. The values of g should be of order 1."""
+    """Return <g z_s> over the copies, for updates g of order 1 and each past Gaussian z_s."""
     sums, single = np.zeros(len(codes)), g.astype(np.float32)
     for start in range(0, len(g), BLOCK):
         part = single[start : start + BLOCK]
@@ -171,7 +171,7 @@ def gaussian_moments(codes: Codes, g: Array) -> Array:
 
 @kernel(fastmath=_REORDER)
 def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
-    """Add the sum of weights[s] z_s to the fields."""
+    """Add sum_s weights[s] z_s to the fields h, for the past Gaussians z_s in ``codes``."""
     scale = np.abs(weights).max() + 1e-300
     for start in range(0, len(h), BLOCK):
         part = h[start : start + BLOCK]
@@ -196,7 +196,7 @@ def store_updates(g: Array, copy_indices: CopyIndices, sizes: Array) -> int:
 
 @kernel(fastmath=_REORDER)
 def update_moments(starts: Indices, copy_indices: CopyIndices, sizes: Array, g: Array) -> Array:
-    """Return <g g_s> for each past step s, whose updates are stored from ``starts[s]`` on."""
+    """Return <g g_s> of the updates g with those of each past step s, stored from starts[s] on."""
     sums = np.zeros(len(starts) - 1)
     for s in range(len(sums)):
         indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
@@ -211,7 +211,7 @@ def update_moments(starts: Indices, copy_indices: CopyIndices, sizes: Array, g: 
 def add_past_updates(
     starts: Indices, copy_indices: CopyIndices, sizes: Array, weights: Array, h: Array
 ) -> None:
-    """Add the sum of weights[s] g_s to the fields."""
+    """Add sum_s weights[s] g_s to the fields h, for the stored updates g_s of past steps s."""
     for s in range(len(weights)):
         indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
         weight = weights[s]

@@ -1,15 +1,15 @@
 """One sweep through time of the mean-field equations, at a given step and number of copies.
 
-Each copy of a training example has an aligned teacher field u = y T and an aligned student field h.
-In step i its own visits update h by g_i, and the visits to all other examples move it as well:
+Each copy (sample) of a training example has the aligned fields u = y T and h = x T. In step i, its
+own visits (draws for training) update h by g_i, and the visits to other examples move h as well:
 
     h <- h + g_i + alpha <g_i u> u + sum_s (b_s + H_is) z_s + sum_{s<i} D_s g_s.
 
-The z_s are independent unit Gaussians, of which z_0 belongs to the start. H H^T = alpha <g g> makes
-the crosstalk. b_s = alpha <g_i z_s> is how the set reacts to earlier crosstalk, and D, which solves
-H^T D = b, is the same reaction to the copy's own past updates. The weights L of the z_s in h are
-the student's coordinates across the teacher, so Q = R^2 + |L|^2. Half of a step's decay comes
-before the updates, and half after.
+The z_s are independent unit Gaussians, of which z_0 belongs to the start. The triangular H, with
+H H^T = alpha <g g>, gives the noise from other examples (crosstalk). b_s = alpha <g_i z_s> is the
+set's response to earlier noise, and D, with H^T D = b, its response to the copy's own past updates.
+The coefficients L of the z_s in h are the student's coordinates orthogonal to the teacher, so
+Q = R^2 + |L|^2. Half of a step's decay comes before the updates, and half after.
 """
 
 import functools
@@ -33,7 +33,7 @@ from learndyn.theory.mean_field.budget import Clock, ClockSegment, SweepSize
 SINGULAR = 1e-6
 """A step's updates count as a combination of earlier ones if less than this fraction is new."""
 AVERAGED_VISITS = 3
-"""Moments average over a step's visits only until each example has had this many on average."""
+"""Until t = this x alpha, moments use the expected update of a step, and not the drawn one."""
 
 
 @kernel(fastmath={"reassoc"})
@@ -127,7 +127,6 @@ class Population:
         samples.add_gaussians(points, deviation, self.z[self.step], self.h)
 
     def _rule_inputs(self) -> tuple[float, float, float, float]:
-        """Return the Q, rho, s and Lambda that are passed to the learning rule."""
         model, length = self.model, self.length
         Q = length * length
         rho, s = (self.R / length, self.S / length) if length else (0.0, 1.0)
@@ -173,7 +172,7 @@ class Population:
         return math.sqrt(max(square - np.sum(row**2), 0))
 
     def _overlaps(self, g: Array) -> Array:
-        """Return the row of H that the updates g would have, up to the diagonal."""
+        """Return the next row of H (H H^T = alpha <g g>) for updates g, without its diagonal."""
         past = self.starts[: self.step + 1]
         row = self.model.alpha * samples.update_moments(past, self.copy_indices, self.sizes, g)
         _solve_lower(self.H, row)
@@ -200,9 +199,10 @@ class Population:
         return np.count_nonzero(self.h < -1e-13 * self.length) / len(self.h)
 
     def density(self, x: Array, finest: float) -> Array:
-        """Return P(x) and the density of h = x T, (2, len(x)), smoothed over at most ``finest``.
+        """Return P(x) and the density of h = x T, (2, len(x)), as Gaussian kernel estimates.
 
-        The newest Gaussian in h is integrated out, which smooths without bias if it is that wide.
+        The kernel is the newest Gaussian term in h, which causes no bias, but is at least
+        ``finest`` wide.
         """
         newest = self.L[self.step]
         centres = self.h - newest * samples.UNIT * self.z[self.step]
@@ -233,7 +233,7 @@ class Population:
 
 @dataclass(frozen=True, eq=False)
 class Sweeper:
-    """Runs sweeps of any size for one model, and interpolates each to the same positive times."""
+    """Solves the mean-field equations at any `SweepSize`, interpolating to the times t > 0."""
 
     clock: Clock
     shares: tuple[int, ...]
@@ -257,7 +257,7 @@ class Sweeper:
         return steps, nodes, weights
 
     def sweep(self, sweep_size: SweepSize, number: int) -> dict[str, Array]:
-        """Return the angle, ln Q, E_tr and the densities. Any two sweeps are independent."""
+        """Return the angle to the teacher, ln Q, E_tr and densities. ``number`` sets the seed."""
         if sweep_size.steps not in self._plans:
             self._plans[sweep_size.steps] = self._plan(sweep_size.steps)
         steps, nodes, weights = self._plans[sweep_size.steps]
@@ -293,7 +293,6 @@ def _steps(segment: ClockSegment, count: int, tick: float) -> Iterator[SweepStep
 
 
 def _time(segment: ClockSegment, reading: float, after: float) -> float:
-    """Return the time at which a segment's clock time equals ``reading``."""
     return optimize.brentq(
         lambda t: segment(t) - reading, after, segment.until, xtol=1e-300, maxiter=1000
     )

@@ -23,7 +23,7 @@ class OdeState(NamedTuple):
     """The order parameters. All three arrays may have further leading axes."""
 
     c: Array
-    """(bands, n, n): the overlaps of all vectors within each band."""
+    """(bands, n, n): the overlaps of all n students and teachers within each spectral band."""
     w: Array
     """(heads, K): the output weights. Outside kernels, a shared head has the shape (K,)."""
     bias: Array
@@ -43,7 +43,7 @@ class OdeState(NamedTuple):
         return Overlaps(total[..., :K, :K], total[..., :K, K:], self.w, self.bias)
 
     def covariance(self, eigenvalues: Array) -> Array:
-        """Return the covariance of the fields, C = sum_j lambda_j c_j."""
+        """Return the fields' covariance sum_j lambda_j c_j, for the bands' eigenvalues lambda_j."""
         return np.einsum("...j,...jab->...ab", eigenvalues, self.c)
 
     def flat(self) -> Array:
@@ -66,10 +66,10 @@ class Layout(NamedTuple):
 
 
 class Coefficients(NamedTuple):
-    """The numbers in the equations at one time. Most are named after keys of `Committee`."""
+    """The numbers in the equations at one time. Most are named after the model keys."""
 
     eigenvalues: Array
-    """(bands,): lambda_j."""
+    """(bands,): lambda_j, the variance of the inputs in band j of their spectrum."""
     band_fractions: Array
     """(bands,): f_j, the fraction of the N directions that lie in band j."""
     task_probabilities: Array
@@ -91,7 +91,7 @@ class Coefficients(NamedTuple):
 
     @classmethod
     def of(cls, model: Committee, Q: Array) -> "Coefficients":
-        """Return the coefficients of a stage that starts with the overlaps Q, with all rates 0."""
+        """Return the coefficients for a phase of training that starts at Q, with all rates 0."""
         return cls(
             eigenvalues=np.array(model.bands.values, dtype=float),
             band_fractions=np.array(model.bands.fractions, dtype=float),
@@ -110,7 +110,7 @@ class _Structure(NamedTuple):
     averager: Averager
     optimiser: Optimiser
     wanted: Mask
-    """(K, K): the entries of W that are needed. The others may be left at 0."""
+    """(K, K): the entries of `Averages.W` that are needed. The others may be left at 0."""
 
 
 class Structure(_Structure, CachedType):
@@ -137,7 +137,8 @@ class OdeParameters(NamedTuple):
 def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
     """Return dy/dt for the vector y = ``state``, which `Layout` maps to c, w and the biases.
 
-    The fields have the covariance C = sum_j lambda_j c_j, (n, n). From it come the `Averages` of
+    Band j of the input spectrum has the eigenvalue lambda_j, the fraction f_j of all directions and
+    the overlaps c_j. The fields' covariance C = sum_j lambda_j c_j, (n, n), gives the `Averages` of
     the optimiser's step over all tasks: D (K, n), W (K, K), G (heads, K) and B (K,). Let
     A_j, (n, n), have the rows -eta lambda_j D - gamma [1, 0] for the students, and 0 below. Then
 
@@ -157,7 +158,7 @@ def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
 
 
 def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) -> Averages:
-    """Return D, W, G and B, averaged over the tasks, for fields with the covariance C."""
+    """Return the `Averages` of the optimiser's step over all tasks, for the covariance C."""
     total = _zero_averages(state)
     for task in np.flatnonzero(p.task_probabilities).tolist():
         task_C, u, bias = _task_fields(state, C, p, task)
@@ -184,7 +185,6 @@ def _rhs_in_closed_form(y: Array, p: Coefficients, structure: Any, result: Array
 
 @helper
 def _unflatten(z: Array, layout: Layout) -> OdeState:
-    """Return views of z, as the inverse of `OdeState.flat`."""
     bands, n, heads, K = layout.shape
     c, rest = z[: bands * n * n], z[bands * n * n :]
     return OdeState(c.reshape(bands, n, n), rest[:-K].reshape(heads, K), rest[-K:])
@@ -276,10 +276,10 @@ def derivative(
 
 @kernel()
 def _normalise(c: Array, dc: Array, p: Coefficients) -> None:
-    """Add to dc the effect of rescaling student i by 1 - beta k_i after each update.
+    """Add to dc/dt the effect of `normalise`, which rescales J_i by 1 - beta k_i after an update.
 
-    For beta > 0, k_i restores Q_ii exactly. For beta = 0 it cancels dQ_ii/dt, and also damps any
-    numerical error in Q_ii at the rate eta.
+    beta is the batch size over N. For beta > 0, k_i restores Q_ii exactly. For beta = 0 it cancels
+    dQ_ii/dt, and also damps any numerical error in Q_ii at the rate eta.
     """
     beta, n = p.batch_fraction, c.shape[1]
     k = np.zeros(n)

@@ -19,7 +19,7 @@ class Result(NamedTuple):
     data: xr.Dataset
     C: Array
     bias: Array
-    """With C, the biases and covariances that occurred, which a finer quadrature must cover."""
+    """With the covariances C, the biases that occurred. A finer quadrature must cover both."""
     warning: str = ""
     """A warning to issue only if this result is the one returned to the user."""
     floor: float = 0.0
@@ -37,7 +37,7 @@ def _scale(result: Result, name: str) -> Array | float:
 
 
 def _gaps(result: Result, controls: Sequence[Result], names: Sequence[str]) -> dict[str, Array]:
-    """Return the numerical error of each named variable, estimated from the controls."""
+    """Return each named variable's error estimate, from the less accurate results ``controls``."""
     gaps = {}
     for name in (name for name in names if name in result.data):
         values = result.data[name].values
@@ -112,8 +112,8 @@ def evaluate(
 ) -> xr.Dataset:
     """Return the dataset of ``compute``: by closed forms if there are any, else by quadrature.
 
-    ``names`` is separated by spaces. In closed form, only the variables in ``scales`` get a
-    ``NAME_error``.
+    By quadrature, each of the space-separated ``names`` gets a ``NAME_error``. With closed forms,
+    only the variables in `Result.scales` do.
     """
     if not model.has_closed_forms:
         return by_quadrature(model, compute, names.split())

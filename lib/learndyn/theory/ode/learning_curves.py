@@ -27,11 +27,11 @@ VARIABLES = "E_g", "E_p", "E_tr", "E_task", "Q", "R", "w", "bias"
 DEFAULT_TOLERANCE = 4e-3
 """The relative error allowed with closed forms. A larger one would be visible in a figure."""
 MAX_FACTOR = 100.0
-"""The largest factor by which `tolerance` loosens the ODE solver. More loses tiny perturbations."""
+"""The most that `tolerance` may loosen the ODE solver. More would lose tiny perturbations."""
 FLOOR = 5
 """The smallest error that is reported, in units of the tolerance of one step."""
 CHUNK = 1 << 20
-"""The most entries of c that are held at once, before they are summed over the bands."""
+"""The most overlaps held at once, before they are summed over the bands of the spectrum."""
 
 
 def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:

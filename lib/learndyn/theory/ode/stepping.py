@@ -1,9 +1,9 @@
 """Integrating the equations accurately enough to follow a perturbation of 1e-12.
 
-The method is explicit, since implicit ones damp a growing mode that lies below their tolerance.
+The default method is explicit, since implicit ones damp a growing mode below their tolerance.
 So small a perturbation also loses most of its digits once the overlaps are of order 1. At first,
-therefore, two solutions are computed: one without it, and one with it magnified. While they differ
-little, the true solution is a linear interpolation between them.
+therefore, two solutions are computed: one without the perturbation, and one with it magnified.
+While they differ little, the true solution is a linear interpolation between them.
 """
 
 import math
@@ -36,11 +36,11 @@ SHORT_UNIT = 1e-6
 SMALL_CHANGE = 1e-4
 """If a step changes no overlap by more than this, its length is limited only by stability."""
 CONTROL_FACTOR = 30
-"""How much looser the tolerance is in a control, the second solution for an error estimate."""
+"""How much looser the tolerance is in the second solution, which gives the error estimate."""
 
 
 class Step(NamedTuple):
-    """One step of the ODE solver from ``start`` to ``t``. It is invalid after the next step."""
+    """One ODE step from the time ``start`` to ``t``. Interpolate before taking the next step."""
 
     ode: OdeSystem
     start: float
@@ -59,7 +59,7 @@ def tolerance(odes: list[OdeSystem], end: float) -> float:
 def steps(
     odes: list[OdeSystem], end: float, factor: float = 1.0, control: bool = False
 ) -> Iterator[tuple[Step, float]]:
-    """Yield each ODE step of all stages, with `divergence.size` divided by `usual_size`.
+    """Yield each ODE step in all phases of training, and the student's size over `usual_size`.
 
     ``factor`` multiplies the tolerance. With ``control``, the tolerance is looser still and the
     start is shifted by a rounding error. The difference from the ordinary solution then bounds that

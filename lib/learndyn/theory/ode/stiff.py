@@ -1,4 +1,4 @@
-"""An implicit solver for wide spectra, whose time and memory are linear in the number of bands.
+"""An implicit ODE solver for a wide input spectrum, at a cost linear in the number of its bands.
 
 The bands are coupled only through the covariance C of the fields. With C as extra unknowns, the
 Jacobian has one block for each band and a few dense rows and columns, so its factors stay sparse.
@@ -13,13 +13,13 @@ from learndyn.theory.ode.system import OdeSystem
 
 TOLERANCE = 1e-11
 MIN_RATIO, MIN_DURATION = 30, 1000
-"""The solver is used if lambda_max/lambda_min and eta lambda_max t exceed these."""
+"""The thresholds on lambda_max/lambda_min and eta lambda_max t, for input eigenvalues lambda."""
 MIN_PERTURBATION = 1e-7
 """An implicit method would damp a growing mode that starts below this."""
 
 
 def is_suitable(odes: list[OdeSystem], end: float) -> bool:
-    """Tell whether to solve these stages implicitly, up to the time ``end``."""
+    """Tell whether to use the implicit solver. ``odes`` has a system per phase of training."""
     first = odes[0]
     if len(first.eigenvalues) == 1 or first.model.fraction:
         return False
@@ -39,7 +39,7 @@ def is_suitable(odes: list[OdeSystem], end: float) -> bool:
 def solver(
     ode: OdeSystem, t: float, y: Array, end: float, tolerance: float, scales: Array
 ) -> integrate.OdeSolver:
-    """Return a BDF solver whose unknowns are y, with the sizes ``scales``, and the rows of C."""
+    """Return a BDF solver for y, of typical size ``scales``, and the fields' covariances."""
     (bands, n, _, K), _, sign, source, entries = layout = ode.layout
     count, h, pairs = len(y), 1e-7, np.triu_indices(K, m=n)
     band, position = np.where(entries < bands * n * n, np.divmod(entries, n * n), -1)

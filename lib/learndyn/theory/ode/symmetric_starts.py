@@ -11,7 +11,7 @@ from learndyn.theory.ode.system import OdeSystem
 
 
 def symmetry_warning(odes: list[OdeSystem]) -> str:
-    """Return a warning's text if a symmetry of the start survives all phases; else an empty one."""
+    """Return a warning if the start's symmetry keeps units alike throughout training; else ""."""
     training = [ode for ode in odes if ode.model.timeline.eta]
     if not training or properties_of(training[0].model).linear:
         return ""

@@ -3,8 +3,8 @@
 Solving for one number in each such class preserves a symmetry exactly. Otherwise rounding or
 quadrature error would break it, and end a plateau at an arbitrary time.
 
-The classes cover the entries of z = `OdeState.flat`, followed by the teacher's -v and biases, since
-a symmetry permutes those too.
+The classes cover the entries of z = `OdeState.flat`, followed by the teacher's negated output
+weights -v and its biases, since a symmetry permutes those too.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,7 @@ Q, R, W, BIAS, T, V, TEACHER_BIAS = range(7)
 
 
 class Symmetry(NamedTuple):
-    """The class of each entry, and its sign, which is 0 for an entry that stays 0."""
+    """For each order parameter, its class of equal ones, and its sign (0 if it stays 0)."""
 
     classes: Indices
     sign: Array
@@ -40,7 +40,7 @@ def _kinds(model: Committee, state: OdeState) -> Indices:
 
 
 def trivial(model: Committee, state: OdeState) -> Symmetry:
-    """Return the `Symmetry` that has only the equalities c_jab = c_jba."""
+    """Return the `Symmetry` that says only that each matrix of overlaps is symmetric."""
     classes = np.arange(len(_kinds(model, state)))
     c = classes[: state.c.size].reshape(state.c.shape)
     c[...] = np.minimum(c, c.swapaxes(1, 2))
@@ -57,14 +57,14 @@ def _split(classes: Indices, values: Array, tolerance: float = 0) -> Indices:
 
 
 def _has_sign_symmetry(model: Committee) -> bool:
-    """Tell whether the model has the sign symmetries of erf units under the square loss."""
+    """Tell whether student and teacher units are odd, with the square loss, no bias or target."""
     if model.target or model.loss != "square" or model.biased or properties_of(model).parity >= 0:
         return False
     return model.same_units or unit_of(model.teacher_activation, "teacher_activation").parity < 0
 
 
 def of_state(model: Committee, state: OdeState) -> Symmetry:
-    """Return the `Symmetry` that groups equal entries of the same kind and spectral band."""
+    """Return the `Symmetry` grouping equal entries of one array (Q, R, ...) and spectral band."""
     teacher = np.negative(model.teacher_weights), np.zeros(model.M) + model.teacher_bias
     values = np.concatenate([state.flat(), *teacher])
     band = np.minimum(np.arange(len(values)) // state.c[0].size, len(state.c))
@@ -127,7 +127,7 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
 
 
 def layout(model: Committee, state: OdeState, symmetry: Symmetry) -> Layout:
-    """Return a layout with one number for each class that can change in some stage of a model."""
+    """Return a `Layout` with one unknown for each class of equal entries that training changes."""
     z, (bands, n, _), stages = state.flat(), state.c.shape, [stage for _, stage in model.stages]
     kinds, classes, signs = (a[: len(z)] for a in (_kinds(model, state), *symmetry[:2]))
     changes = (kinds == Q) | (kinds == R)

@@ -1,4 +1,4 @@
-"""A committee's ODEs for one stage of a model, with the operations that solvers need."""
+"""A committee's ODEs for one phase of training, with the operations that solvers need."""
 
 import copy
 from typing import Any, Self
@@ -23,7 +23,6 @@ SMALLEST_SCALE = 1e-100
 
 
 def _scheduled(parameters: OdeParameters, timeline: Timeline) -> OdeParameters:
-    """Return the parameters with the rates of a timeline."""
     rates = {name: getattr(timeline, name) for name in RATES}
     constants: Any = {name: float(rate.at(0)) for name, rate in rates.items() if rate.constant}
     schedules = {name: rate.at for name, rate in rates.items() if not rate.constant}
@@ -41,7 +40,7 @@ class OdeSystem:
     ) -> None:
         self.model, self.rule, self.layout, self._like = model, rule, layout, state
         self.averager = averager = averager_of(model, rule)
-        # A feature that the nodes do not resolve adds noise of about its share to the equations.
+        # A peak or step too narrow for the nodes adds noise, of about its `share` of the averages.
         averager.tolerance = max(averager.tolerance, min(averager.unresolved().share / 10, 1e-4))
         self.start = self.vector(state)
         K, n = model.K, state.c.shape[1]
@@ -56,7 +55,7 @@ class OdeSystem:
 
     @classmethod
     def full(cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None) -> Self:
-        """Return the system of all independent order parameters."""
+        """Return the system with every order parameter as an unknown, assuming no symmetry."""
         layout = symmetry.layout(model, state, symmetry.trivial(model, state))
         return cls(model, state, layout, rule)
 
@@ -64,7 +63,7 @@ class OdeSystem:
     def stages(
         cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None
     ) -> list[Self]:
-        """Return a system for each stage, reduced by the symmetries that survive until its end."""
+        """Return a system for each phase of training, reduced by the symmetries that still hold."""
         preserved, odes = symmetry.of_state(model, state), []
         for _, stage in model.stages:
             preserved = symmetry.preserved(stage, state, preserved)
@@ -100,7 +99,7 @@ class OdeSystem:
         return state.flat()[self.layout.entries]
 
     def converted(self, previous: "OdeSystem", y: Array) -> Array:
-        """Return y converted from the `Layout` of the previous stage to that of this stage."""
+        """Return y converted from the `Layout` of the previous phase of training to this one's."""
         return previous._flat(y)[..., self.layout.entries]
 
     def losses(self, y: Array) -> Losses:
@@ -131,7 +130,7 @@ class OdeSystem:
         return np.transpose([(self(0, y + h) - self(0, y - h)) / (2 * h.sum()) for h in steps])
 
     def is_physical(self, y: Array, tolerance: float) -> bool:
-        """Tell whether each c_j is positive semidefinite, as the overlaps of real vectors are."""
+        """Tell whether the matrix of overlaps in each spectral band is positive semidefinite."""
         spectrum = np.linalg.eigvalsh(self.state(y).c)
         tolerance = max(tolerance, 100 * self.averager.tolerance)
         return bool(np.all(spectrum[..., 0] >= -tolerance * np.maximum(spectrum[..., -1], 1)))

@@ -1,8 +1,8 @@
 """Averages of any learning rule over the fields of a new example.
 
-Let u = x T/sqrt(Q). In the cluster at +C (the cluster at -C gives the same by symmetry) x/sqrt(Q)
-has the mean a. Given u, the aligned teacher field has the mean y_T = rho u + T offset and the
-spread s, so
+Let u = x T/sqrt(Q). In one input cluster (the other gives the same by symmetry) x/sqrt(Q) has the
+mean a. Given u, the aligned teacher field y T has the mean y_T = rho u + T offset and the standard
+deviation s = sqrt(1 - rho^2). Without clusters, a = offset = 0. The density of u is
 
     p(u) = sum_T phi(u - T a) P(y_T),
 
@@ -28,7 +28,7 @@ from learndyn.numerics.perceptron.teacher import HIGH, LOW, STEP, Noise, chance
 DEGREE = 16
 TOLERANCE = 1e-13
 TAU_TOLERANCE = 1e-9
-"""The tolerance for a teacher with a tau, whose table is less exact than the closed forms."""
+"""The tolerance if the user gives the mean label tau(y), whose fit is less exact."""
 MAX_PANELS = 20_000
 TERMS = 4
 MAX_U = 12
@@ -61,7 +61,7 @@ class FieldDistribution(NamedTuple):
 
 @helper
 def _weights(fields: FieldDistribution, u: float) -> tuple[float, float, float]:
-    """Return the densities p(u), q(u) and g(u) that the module's docstring defines."""
+    """Return the density p(u) of u = x T/sqrt(Q), and its variants q(u) and g(u) (see above)."""
     p = q = g = 0.0
     for T in (1.0, -1.0):
         P, slope = chance(fields.noise, fields.rho * u + T * fields.offset, fields.s)
@@ -81,7 +81,11 @@ def _panel(
     high: float,
     sums: Array,
 ) -> float:
-    """Set ``sums``, (4, 5), to `ROWS` times the integrands. Return a u where f failed, or NaN."""
+    """Integrate over one panel into ``sums``. Return a u at which f is not finite, or else NaN.
+
+    The columns are F g, F^2 p, F u p, F q and |F| p, with F = f/sqrt(Q). Row 0 holds the integrals,
+    and rows 1 to 3 the highest Chebyshev coefficients times the width, which measure their error.
+    """
     sums[:] = 0.0
     Q = fields.length * fields.length
     for i in range(len(PROBES)):
@@ -106,7 +110,7 @@ def _panel(
 def _integrate(
     rule: Modulation, params: Constants, fields: FieldDistribution, edges: Array, totals: Array
 ) -> float:
-    """Sum over the panels into ``totals``, (3, 4), which `integrals` returns.
+    """Fill ``totals``, (3, 4), with the result of `integrals`, halving panels as needed.
 
     Return NaN on success, infinity if there is no convergence, or a u where f is not finite.
     """
@@ -175,7 +179,8 @@ def integrals(
 ) -> Array:
     """Integrate F g, F^2 p, F u p and F q over u, where F = f/sqrt(Q).
 
-    The first panels have this ``density`` for each doubling of u, and these further ``edges``.
+    p is the density of u = x T/sqrt(Q), q is p weighted by the label, and g is p with P(T = +1 | y)
+    replaced by its slope. There are at first ``density`` panels per doubling of u, plus ``edges``.
 
     Returns:
         Three rows: the integrals, the sizes of their parts, and their errors from rounding in u.

@@ -2,10 +2,10 @@
 
 The state vector is chosen to stay accurate from t = 0 to t = 1e6 and beyond:
 
-    w = artanh(rho),   ln Q,   the estimate Lambda,   lean,
+    w = artanh(rho),   ln Q,   the estimated flip probability Lambda,   lean,
 
 where lean is the cosine between the parts of J and of the clusters' axis C orthogonal to the
-teacher. With F = eta f/sqrt(Q), s = sin(theta), p, q and g from `averages`, and no clusters,
+teacher. With F = eta f/sqrt(Q), s^2 = 1 - rho^2, u, p, q and g from `averages`, and no clusters,
 
     dw/dt = int F g - rho/(2 s^2) int F^2 p,      d ln Q/dt = int (2 F u + F^2) p - 2 gamma.
 
@@ -44,7 +44,7 @@ class PolarOde:
 
     @property
     def since(self) -> float:
-        """The start of the interval. Setting it makes ``model`` the stage in force then."""
+        """The start of the interval. Setting it selects ``model``, that time's training phase."""
         return self._since
 
     @since.setter
@@ -59,13 +59,13 @@ class PolarOde:
         self._noise = noise_of(self.model.teacher, self.model.teacher.flip_at(t), aligned=True)
 
     def students(self, t: Array, states: Array, model: Perceptron | None = None) -> Students:
-        """Return the overlaps for ODE state vectors, (4, times), of the full model or a stage."""
+        """Return the overlaps for states (4, times), under ``model`` or else the whole model."""
         rho, s = np.tanh(states[W]), 1 / np.cosh(states[W])
         d = rho * self.clusters.alignment + s * states[LEAN] * self.clusters.across
         return Students(model or self.full_model, t, rho, s, d, states[LOG_Q] / 2)
 
     def terms(self, state: Sequence[float]) -> Array:
-        """Return the integrals of F g, F^2 p, F u p and F q at eta = 1."""
+        """Return the four integrals in the equations at eta = 1; see `averages.integrals`."""
         model = self.model
         w, log_Q, Lambda, lean = state
         w = max(-100.0, min(w, 100.0))  # only a trial step of the solver goes further

@@ -25,7 +25,7 @@ ALIGNED = math.asinh(1 / TINY)
 NEGLECTED = 1e-10
 """The part of the integral of eta that is left out where eta rises from 0 at a singular start."""
 TOLERANCE, LOOSER = 1e-11, 100
-"""The relative error of a step, and the factor by which the perturbed solution loosens it."""
+"""The relative error of a step, and its factor in the second solution that gauges errors."""
 MAX_STEPS, RESTART = 50_000, 1000
 """LSODA restarts after RESTART steps, because past a jump it can keep a tiny step for ever."""
 USER_RULE_STEP = 0.05
@@ -81,7 +81,7 @@ def _with_initial_jump(model: Perceptron, timeline: Timeline, t: Array) -> Timel
 
 
 def first_state(ode: PolarOde, t: Array) -> Array:
-    """Return the initial state vector (w, ln Q, Lambda, lean), for learning from ``ode.since``."""
+    """Return (artanh(rho), ln Q, Lambda, lean) of `equations`, at the time ``ode.since``."""
     model = ode.model
     state = np.array([0, 0, model.assumed_flip(ode.since), model.lean0], dtype=float)
     if model.Q0 > 0:
@@ -168,7 +168,7 @@ def _integrate(
     *,
     fix_angle: bool,
 ) -> tuple[Array, float | None, Array]:
-    """Integrate in the logarithm of time, counted from the fastest scale at the start.
+    """Integrate from ``since`` in ln(1 + (t - since)/scale), for the fastest initial time scale.
 
     A fifth variable makes the solver slow down at each threshold of a user's learning rule in Q or
     rho.

@@ -20,11 +20,11 @@ from learndyn.numerics.perceptron.teacher import Noise
 from learndyn.theory.polar.averages import MAX_U, TOLERANCE, FieldDistribution, integrals
 
 GRID = np.arange(-8, 8, 2.0**-10)
-"""Panel edges in u = h/sqrt(Q) for a learning rule in Python. Samples are within 1e-4."""
+"""Panel edges in u = h/sqrt(Q) for a rule in Python. Its samples are then 1e-4 apart."""
 DENSITIES = 2, 8, 32, 128
 """The numbers of panels per doubling of u that are tried in turn."""
 COARSER = 0.3, 0.37, 0.45
-"""A number of panels suffices if each of these fractions of it gives the correct integrals."""
+"""A number of panels suffices if the integrals are right even with these fractions of it."""
 CLOSEST = 1e-7
 """The relative distance from a threshold in Q or rho below which steps stop shrinking."""
 
@@ -46,7 +46,7 @@ class NarrowFeatures:
         ]
 
     def edges(self, length: float, rho: float) -> Array:
-        """Return panel edges in u = h/sqrt(Q) that resolve every feature of the learning rule."""
+        """Return panel edges in u = h/sqrt(Q) that resolve the rule's jumps and narrow peaks."""
         given = self._given
         if given.formula is None:
             constants = np.outer([1, 1 / length], self._numbers).ravel()
@@ -63,8 +63,8 @@ class NarrowFeatures:
     def panels(self, fields: FieldDistribution) -> tuple[float, Array]:
         """Return the panels per doubling of u, and any more edges, to resolve the learning rule.
 
-        Finding the edges costs a hundred integrals. So they are found once for each cell of ln Q
-        and artanh(rho), to choose a density, and every time only if no density is enough.
+        Finding the edges costs a hundred integrals. So they are found once per cell of a grid in
+        ln Q and artanh(rho), to choose the number of panels; at every call only if none suffices.
         """
         cell = round(2 * math.log(fields.length)), round(2 * math.asinh(fields.rho / fields.s))
         if cell not in self._densities:
@@ -101,9 +101,9 @@ class NarrowFeatures:
         return total
 
     def rare_part(self, Q: float, rho: float, chance: float) -> tuple[Array, Array]:
-        """Return <|F| (1 + |u|)> and <F^2> over a Gaussian u: in total, and from the largest |F|.
+        """Return <|F| (1 + |u|)> and <F^2> for Gaussian u = h/sqrt(Q), and their rare parts.
 
-        Here F = f/sqrt(Q), and the largest values are those that together have this ``chance``.
+        F is f/sqrt(Q). A rare part comes from the largest |F|, of total probability ``chance``.
         """
         length = math.sqrt(Q)
         edges = np.union1d(GRID, self.edges(length, rho))

@@ -1,4 +1,4 @@
-"""The limit of E_g, where the angle obeys a closed equation, or for the Hebb rule with decay."""
+"""A perceptron's late E_g, if d rho/dt depends only on rho, or for the Hebb rule with decay."""
 
 import itertools
 import math
@@ -17,7 +17,7 @@ MAX_W = 20.0
 
 
 def run(model: Perceptron) -> xr.Dataset:
-    """Return ``E_g`` at the first zero of dw/dt that the student meets from its start."""
+    """Return ``E_g`` as t -> infinity: at the first fixed point of rho that the student meets."""
     if not (model.scale_free or model.normalise):
         return xr.Dataset({"E_g": _hebb_with_decay(model)})
     ode = PolarOde(model)

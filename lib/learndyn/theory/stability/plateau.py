@@ -17,7 +17,7 @@ CONTINUATION_STEPS = 20
 
 
 def run(model: Committee, students: str) -> xr.Dataset:
-    """Return the plateau's overlaps, height ``E_g`` and stability."""
+    """Return the plateau's overlaps, ``E_g`` and stability, for identical or distinct students."""
     require_smooth(model, "plateau")
     if properties_of(model).linear:
         raise InputError("'plateau' does not apply: only non-linear units have a plateau")

@@ -1,4 +1,4 @@
-"""The length of the plateau: the last time at which E_g falls through a level below it."""
+"""The length of the plateau: the last time at which E_g falls below a threshold, ``level``."""
 
 import json
 import math
@@ -30,7 +30,7 @@ from learndyn.theory.stability.stationary import (
 AGREEMENT = 1e-3
 """The largest relative difference between the lengths from two integrations."""
 REFERENCE_PERTURBATION = 1e-9
-"""The one perturbation at which `law` solves the equations, to find its constant."""
+"""The perturbation at which `law` solves the equations, to find the constant in its formula."""
 
 
 class _Escape(NamedTuple):
@@ -65,7 +65,7 @@ def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
 def law(model: Committee, level: float | None, horizon: float, N: int | None) -> xr.Dataset:
     """Return ``plateau_length`` = constant - ln|X|/escape rate, for a small perturbation X.
 
-    For a random start, X is the geometric mean of the size of a Gaussian overlap R_in.
+    For a random start, X is exp<ln|R_in|> over the Gaussian initial overlaps at this N.
     """
     X = model.perturbation
     if model.start == "random" and N is not None:
@@ -116,7 +116,7 @@ def _has_converged(ode: OdeSystem, y: Array) -> bool:
 
 
 def _escape(ode: OdeSystem, level: float, horizon: float, control: bool = False) -> _Escape:
-    """Return how and when E_g last falls through the level, integrating at most to the horizon."""
+    """Return whether and when E_g last falls below ``level``, integrating up to the horizon."""
 
     def excess(t: float, step: Step) -> float:
         return ode.error(step.interpolate(t)) - level

@@ -1,8 +1,8 @@
 """The approach to the perfect student, and the critical learning rate.
 
-There the Jacobian is block triangular. One block holds w and the students' parts within the
-teachers' span, and is linear in the rates. The other holds P = Q - R T^-1 R^T, the overlaps of the
-parts outside it, and has the form eta A + eta^2 B.
+At that student the Jacobian is block triangular. One block holds the output weights and the
+students' parts within the teachers' span, and is linear in the rates. The other holds the overlaps
+P = Q - R T^-1 R^T of the parts outside that span, and is eta A + eta^2 B for two matrices A and B.
 """
 
 import math
@@ -31,7 +31,7 @@ from learndyn.theory.stability.stationary import (
 
 
 def run(model: Committee) -> xr.Dataset:
-    """Return ``eta_c`` and the slowest rate of each block."""
+    """Return the critical learning rate ``eta_c``, and the rates of approach to E_g = 0."""
     if np.linalg.matrix_rank(model.teacher_overlaps, rtol=1e-6) < model.M:
         raise InputError("'relaxation' needs linearly independent teachers", "T")
     require_smooth(model, "relaxation")
@@ -97,7 +97,7 @@ def _rates(
 
 
 def perfect_overlaps(model: Committee) -> tuple[Array, Overlaps] | str:
-    """Return G of the perfect student J = G B, and its overlaps; or why none exists, as text."""
+    """Return (G, overlaps) of a student J = G B with E_g = 0; or the reason that none exists."""
     found = perfect_student(model, properties_of(model))
     if isinstance(found, str):
         return found
@@ -108,7 +108,7 @@ def perfect_overlaps(model: Committee) -> tuple[Array, Overlaps] | str:
 
 
 def _blocks(ode: OdeSystem, G: Array) -> tuple[Array, Array]:
-    """Return the Jacobian's diagonal blocks: that of R and w, and that of P."""
+    """Return the Jacobian's diagonal blocks: that of R and w, and that of Q - R T^-1 R^T."""
     identity, state = np.eye(len(ode.start)), ode.state(ode.start)
     Q, R, *_ = ode.state(identity).overlaps
     is_P = Q.any(axis=(1, 2))

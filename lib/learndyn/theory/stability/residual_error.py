@@ -42,7 +42,7 @@ def _floor(ode: OdeSystem) -> float:
 
 
 def _fastest_growth(ode: OdeSystem, y: Array) -> float:
-    """Return the largest growth rate; 0 if a kink leaves no Jacobian, as when c is singular."""
+    """Return the largest growth rate of a perturbation of y; 0 if the Jacobian is not finite."""
     jacobian = ode.jacobian(y)
     return growth_rates(ode, jacobian)[0] if np.isfinite(jacobian).all() else 0.0
 

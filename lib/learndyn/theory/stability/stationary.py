@@ -80,7 +80,7 @@ def converge(model: Committee, state: OdeState, rule: QuadratureRule | None) -> 
 
 
 def real_rates(ode: OdeSystem, eigenvalues: NDArray[Any]) -> Array:
-    """Return each mode's growth rate. An update multiplies a mode by 1 + fraction x eigenvalue."""
+    """Return each mode's growth rate: Re(eigenvalue), or ln|1 + b eigenvalue|/b at batch b N."""
     if not (beta := ode.model.fraction):
         return eigenvalues.real
     return np.log(np.maximum(np.abs(1 + beta * eigenvalues), 1e-300)) / beta
@@ -105,7 +105,7 @@ def fixed_point_result(
 ) -> Result:
     """Return E_g of a fixed point whose overlaps have this accuracy, with other variables.
 
-    E_g is set to 0 if it is below that accuracy, and the model has no noise, drift or decay.
+    Without noise, drift or decay, E_g is set to 0 if that relative accuracy cannot tell it from 0.
     """
     terms = ode.losses(y)[2]
     E_g = ode.error(y, accuracy * is_noiseless(ode.model))
