@@ -14,17 +14,16 @@ from learndyn.runs.request import Request
 def concatenated(request: Request, blocks: list[xr.Dataset]) -> xr.Dataset:
     """Join datasets along ``run``. The result and warnings are the same for any split into jobs."""
     first = blocks[0]
-    for block in (block for block in blocks if set(block) != set(first)):
+    for block in (block for block in blocks[1:] if set(block) != set(first)):
         names = (", ".join(map(str, each)) for each in (first, block))
         raise InputError("{} returned {} in run 0, but {} later".format(_source(request), *names))
 
     def concatenate(name: Any) -> xr.Variable:
-        if "run" not in first[name].dims:
+        dims = first.variables[name].dims
+        if "run" not in dims or len(blocks) == 1:
             return first.variables[name]
         values = [block.variables[name].values for block in blocks]
-        return xr.Variable(
-            first[name].dims, np.concatenate(values, first[name].get_axis_num("run"))
-        )
+        return xr.Variable(dims, np.concatenate(values, dims.index("run")))
 
     coordinates = {name: first.coords.variables[name] for name in sorted(first.coords, key=str)}
     coordinates["run"] = xr.Variable("run", np.arange(request.size))

@@ -80,8 +80,8 @@ def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
         result = _as_grid(results, request)
     else:
         result = concatenated(request, results) if request.kind == "simulation" else results[0]
-    counted = (name for name in COUNTED_FROM_ONE if name in result.dims)
-    result = result.assign_coords({name: np.arange(result.sizes[name]) + 1 for name in counted})
+    if counted := [name for name in COUNTED_FROM_ONE if name in result.dims]:
+        result = result.assign_coords({name: np.arange(result.sizes[name]) + 1 for name in counted})
     result.attrs["method"] = request.method
     return result
 

@@ -33,7 +33,20 @@ class Start(NamedTuple):
     estimate: float = 0.0
 
 
-class Trainer(ABC):
+class Snapshots:
+    """Copies of a student after given numbers of ``updates``, along a first axis of each array."""
+
+    def __init__(self, student: Student, updates: Sequence[int]) -> None:
+        self.updates, self.taken = np.array(updates), 0
+        self.students = Student(*(np.empty((len(updates), *part.shape)) for part in student))
+
+    def take(self, student: Student, count: int = 1) -> None:
+        for copies, part in zip(self.students, student, strict=True):
+            copies[self.taken : self.taken + count] = part
+        self.taken += count
+
+
+class Trainer:
     """The arrays and update loop of one simulated run. Subclasses take (plan, run, start)."""
 
     max_updates: int
@@ -56,8 +69,16 @@ class Trainer(ABC):
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
         """Apply the updates in ``piece``. Return the exit status and the run's updates so far."""
 
-    def snapshot(self) -> Sequence[Array]:
-        return [part.copy() for part in self.student]
+    def advance_to_mark(
+        self, stage: Stage, piece: Piece, updates: range, bounds: Bounds, snapshots: Snapshots
+    ) -> Outcome:
+        """Take these updates until the next snapshot is due. A subclass may take it, and go on."""
+        stop = min(updates.stop, int(snapshots.updates[snapshots.taken]))
+        return self.advance(stage, part_of(piece, updates.start, stop), bounds)
+
+    def current(self) -> Student:
+        """Return the student after the updates so far."""
+        return self.student
 
     def training_set(self, J: Array) -> tuple[Array, Array, Array]:
         """Return J xi, (len(J), p), B xi, (M, p), and the labels of a fixed set of p inputs xi."""
@@ -101,21 +122,23 @@ def train(plan: Plan, run: SingleRun, trainer: Trainer, metrics: Metrics) -> dic
     """Train one run, measure it at each of ``metrics.marks``, and return the measurements."""
     pieces, done, piece_stop, last_stage = plan.pieces(), 0, 0, None
     for first in range(0, len(metrics.marks), trainer.snapshots_at_once):
-        marks, snapshots = metrics.marks[first : first + trainer.snapshots_at_once], []
-        for goal, _ in marks:
-            while done < goal:
-                if done == piece_stop:
-                    stage, piece = next(pieces)
-                    if stage is not last_stage:
-                        metrics.begin_stage(stage)
-                    piece_stop, last_stage = piece.stop, stage
-                part = part_of(piece, done, min(goal, done + trainer.max_updates))
-                status, done = trainer.advance(stage, part, metrics.bounds)
-                if status == FAILED:
-                    raise metrics.failure(stage, done / plan.updates_per_time)
-                if status == OUT_OF_BOUNDS:
-                    metrics.out_of_bounds(done)
-                run.report_progress(done / plan.last_update)
-            snapshots.append(trainer.snapshot())
-        metrics.measure(marks, Student(*map(np.array, zip(*snapshots, strict=True))))
+        marks = metrics.marks[first : first + trainer.snapshots_at_once]
+        snapshots = Snapshots(trainer.student, [mark.update for mark in marks])
+        while snapshots.taken < len(marks):
+            if done == marks[snapshots.taken].update:
+                snapshots.take(trainer.current())
+                continue
+            if done == piece_stop:
+                stage, piece = next(pieces)
+                if stage is not last_stage:
+                    metrics.begin_stage(stage)
+                piece_stop, last_stage = piece.stop, stage
+            updates = range(done, min(marks[-1].update, done + trainer.max_updates))
+            status, done = trainer.advance_to_mark(stage, piece, updates, metrics.bounds, snapshots)
+            if status == FAILED:
+                raise metrics.failure(stage, done / plan.updates_per_time)
+            if status == OUT_OF_BOUNDS:
+                metrics.out_of_bounds(done)
+            run.report_progress(done / plan.last_update)
+        metrics.measure(marks, snapshots.students)
     return metrics.result()

@@ -9,14 +9,12 @@ only c, and J is built when it is measured. From the same seed, the result equal
 ``literal`` up to rounding.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import xarray as xr
 
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.learner import Student
 from learndyn.numerics.perceptron.parts import parts_of
 from learndyn.numerics.timeline import Piece
 from learndyn.simulators.ensemble import SingleRun
@@ -41,10 +39,10 @@ class CoefficientTrainer(PackedTrainer):
         self.student.J[:] *= left[0]
         return FINISHED, piece.stop
 
-    def snapshot(self) -> Sequence[Array]:
+    def current(self) -> Student:
         self.student.J[:] += self.patterns.combination(self._c * self.labelled[1])
         self._c[:] = 0
-        return super().snapshot()
+        return self.student
 
 
 def run(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:

@@ -22,11 +22,11 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import helper, kernel
 from learndyn.numerics.perceptron.parts import modulation, rule_inputs, with_flip
 from learndyn.numerics.perceptron.teacher import Noise, label, own_label
-from learndyn.numerics.timeline import Piece, rates_of
+from learndyn.numerics.timeline import Piece, part_of, rates_of
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.plan import Plan, Stage
 from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
-from learndyn.simulators.training import Start, Trainer
+from learndyn.simulators.training import Snapshots, Start, Trainer
 
 KEYS = frozenset({"rule", "eta", "gamma", "Q0", "R0", "normalise", "teacher", "clusters", "drift"})
 BLOCK = 512
@@ -105,16 +105,16 @@ def _drifted(
 
 
 @kernel(_nrt=False)  # counting references would double the cost of a step
-def _train(parts: Any, run: Run, piece: Piece, bounds: Bounds) -> Outcome:
+def _train(parts: Any, run: Run, piece: Piece, start: int, stop: int, bounds: Bounds) -> Outcome:
     rule, noise, block = parts.loss, with_flip(parts.labels.noise, piece.flip), run.block
     R, P, S = run.J[0], run.J[1] if len(run.centre) else 0.0, run.J[-1]
     decays_or_drifts = run.decays or parts.drift > 0
     skips = rule.mistakes_only and not decays_or_drifts
     Q = R * R + P * P + S * S
     rho, s = rule_inputs(rule, Q, R, P * P + S * S)
-    status, done = FINISHED, piece.start
-    while done < piece.stop and status == FINISHED:
-        first, count, i = done, min(BLOCK, piece.stop - done), -1
+    status, done = FINISHED, start
+    while done < stop and status == FINISHED:
+        first, count, i = done, min(BLOCK, stop - done), -1
         done += count
         _draw(run, noise, first, count)
         while True:
@@ -147,6 +147,25 @@ def _train(parts: Any, run: Run, piece: Piece, bounds: Bounds) -> Outcome:
     return status, done
 
 
+@kernel(_nrt=False)
+def _train_through(
+    parts: Any, run: Run, piece: Piece, bounds: Bounds, updates: Indices, records: Array
+) -> tuple[Outcome, int]:
+    """Train on a piece. After each of ``updates`` within it, fill a row of ``records``.
+
+    A row holds J and the estimate of the noise. Return the outcome, and the number of rows filled.
+    """
+    done = piece.start
+    for row, update in enumerate(updates):
+        status, done = _train(parts, run, piece, done, min(update, piece.stop), bounds)
+        if status != FINISHED or done == piece.stop:
+            return (status, done), row
+        for j in range(len(run.J)):
+            records[row, j] = run.J[j]
+        records[row, -1] = run.estimate[0]
+    return (FINISHED, done), len(updates)
+
+
 class PerceptronChain(Trainer):
     max_updates = 2**22
 
@@ -168,5 +187,14 @@ class PerceptronChain(Trainer):
             decays=bool(plan.timeline.gamma),
         )
 
-    def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
-        return _train(stage.parts, self.run, piece, bounds)
+    def advance_to_mark(
+        self, stage: Stage, piece: Piece, updates: range, bounds: Bounds, snapshots: Snapshots
+    ) -> Outcome:
+        """Take the piece's snapshots in one call, since a call costs as much as 1,000 steps."""
+        part = part_of(piece, updates.start, updates.stop)
+        due = snapshots.updates[snapshots.taken :]
+        records = np.empty((len(due), len(self.run.J) + 1))
+        outcome, rows = _train_through(stage.parts, self.run, part, bounds, due, records)
+        J, estimate = records[:rows, None, :-1], records[:rows, -1:]
+        snapshots.take(self.student._replace(J=J, estimate=estimate), rows)
+        return outcome
