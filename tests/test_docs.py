@@ -79,6 +79,7 @@ def test_the_comparison_of_printed_numbers(printed, comment, expected):
 
 
 @pytest.mark.parametrize("code", blocks("python", "print("))
+@pytest.mark.slow
 def test_python_examples_print_what_their_comments_show(code, empty):
     printed = defaultdict(str)
 
@@ -116,6 +117,7 @@ def test_figure_examples_are_valid(text, project):
     assert plan(Project(), "mine").runs
 
 
+@pytest.mark.slow
 def test_figure_examples_with_python_files_or_quoted_numbers_build(project):
     examples = [each.values[0] for each in blocks("yaml", "panels:")]
     chosen = [text for text in examples if "function:" in text or "numbers:" in text]
@@ -127,6 +129,7 @@ def test_figure_examples_with_python_files_or_quoted_numbers_build(project):
 
 @pytest.mark.parametrize("rules", blocks("snakemake", "poster"))
 @needs_latex
+@pytest.mark.slow
 def test_the_rule_for_a_poster(rules, built):
     built.write("Snakefile", (built.root / "Snakefile").read_text() + rules)
     built.write("paper.yaml", "dpi: 20")

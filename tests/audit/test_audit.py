@@ -33,6 +33,7 @@ def outside(tmp_path):
     return Sandbox(tmp_path / "mail")
 
 
+@pytest.mark.slow
 def test_a_changed_parameter_is_named_and_a_copy_outside_the_project_recomputes(built, outside):
     assert built.learndyn("audit").status == 0
     shutil.copy(built.root / "figures/main.pdf", outside.root / "sent.pdf")
@@ -66,6 +67,7 @@ def test_a_changed_parameter_is_named_and_a_copy_outside_the_project_recomputes(
         ("config/style.mplstyle", "font.size: 9", "font.size: 8", ["style.font.size: 9 -> 8"]),
     ],
 )
+@pytest.mark.slow
 def test_the_cause_is_exact_and_status_uses_the_same_words(project, file, old, new, causes):
     project.edit(file, old, new)
     for extension in "pdf", "png", "svg", "csv":
@@ -74,6 +76,7 @@ def test_the_cause_is_exact_and_status_uses_the_same_words(project, file, old, n
     assert forecast(Project(), "main").causes == causes
 
 
+@pytest.mark.slow
 def test_status_predicts_the_jobs_of_a_build(project):
     for old, new in ("[0.5, 4]", "[0.5, 2, 4]"), ("[0.5, 2, 4]", "[0.5, 4]"), ("eta", "eta"):
         project.edit(FILE, old, new)
@@ -149,6 +152,7 @@ def test_unreadable_files_get_one_line(built, outside):
         assert reason in line
 
 
+@pytest.mark.slow
 def test_a_record_never_runs_the_file_that_it_names(empty, outside):
     rule = "open('ran', 'w').close()\n\ndef f(h, Q, rho):\n    return 1.0 if h < 0.3 else 0.0\n"
     empty.write("rules/mine.py", rule)
@@ -186,6 +190,7 @@ def test_a_record_is_validated_like_a_figure_file(project, change, reason):
     assert reason in result.notes[0]
 
 
+@pytest.mark.slow
 def test_gc_lists_then_deletes_only_what_is_unused(built):
     before = set(built.root.glob("results/runs/*/*"))
     built.edit("config/figures/other.yaml", "gamma: 0.1", "gamma: 0.2")
@@ -235,6 +240,7 @@ def test_crlf_line_ends_and_macos_metadata_files_leave_figures_current(built):
     assert (outcome.status, outcome.text.splitlines()[-1]) == (0, "files: 8 current")
 
 
+@pytest.mark.slow
 def test_the_audit_shows_whether_theory_and_simulation_agree(empty):
     model = "model: {K: 1, M: 1, activation: linear}\nnetwork: committee\ntime: [8]\n"
     empty.figure("main", model + "simulation: {N: 4, runs: 2000}\npanels: [{plot: curves}]")

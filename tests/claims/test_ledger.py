@@ -19,6 +19,7 @@ def ledger(project):
     return json.loads((project.root / "results/claims.json").read_text())
 
 
+@pytest.mark.slow
 def test_the_ledger_from_first_build_to_broken_solver_and_report(built):
     built.copy_package()
     assert built.build("claims").counts == {"examine": 4}

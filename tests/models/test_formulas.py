@@ -34,6 +34,7 @@ def rule(formula, **parameters):
         (1, [1] * 5),
     ],
 )
+@pytest.mark.slow
 def test_formulas_evaluate_correctly(formula, expected):
     np.testing.assert_allclose(ld.modulation(rule(formula), U, 0.5).F, expected, atol=1e-15)
 
@@ -173,6 +174,7 @@ def test_an_unquoted_comma_is_explained(empty):
         plan(Project(), "main")
 
 
+@pytest.mark.slow
 def test_a_figure_with_a_formula_is_recomputed_from_its_pdf_alone(empty, tmp_path):
     empty.figure("main", FIGURE)
     empty.build()

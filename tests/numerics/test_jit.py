@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 from learndyn.numerics.compiling.jit import helper, inlined
 import numba
@@ -36,6 +38,7 @@ print(ld.simulate(model, [10], N=200).Q.values.tobytes().hex())
 """
 
 
+@pytest.mark.slow
 def test_a_committee_s_last_bits_are_the_same_after_a_perceptron(tmp_path):
     def output(first, cache):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}

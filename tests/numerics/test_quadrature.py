@@ -7,6 +7,8 @@ import learndyn as ld
 from agreement import without_errors
 from learndyn.numerics.quadrature import pairwise
 
+pytestmark = pytest.mark.slow
+
 UNIT = {"K": 1, "M": 1, "R0": 0.1}
 FORMULAS = {"erf": "erf({}/sqrt(2))", "relu": "max({}, 0)"}
 
@@ -25,7 +27,6 @@ def assert_covered(found, exact, tolerance):
 
 @pytest.mark.parametrize("length", [1, 10])
 @pytest.mark.parametrize("name", FORMULAS)
-@pytest.mark.slow_cases(keep=2)
 def test_the_estimate_covers_the_error_of_a_sum_of_units(name, length):
     model = ld.Committee(**uneven(2, 2, length), activation=name, eta=0.5, label_noise=0.1)
     t = [0, 0.5, 2, 5][: 3 if name == "relu" else 4]

@@ -13,6 +13,7 @@ FILE = "config/figures/main.yaml"
 PLOT = {"draw": 1, "publish": 1}
 
 
+@pytest.mark.slow
 def test_a_draft_is_small_and_marked_and_does_not_change_the_full_figure(built):
     before = built.published()
     built.edit(FILE, "N: 100, runs: 2", "N: 9000, runs: 50")
@@ -42,6 +43,7 @@ def test_drafts_share_the_cache_of_runs(built):
     assert built.cached() == before
 
 
+@pytest.mark.slow
 def test_an_override_lasts_one_build_is_named_and_shares_its_runs(built):
     before, override = built.published(), "model={teacher.flip: 0.1}"
     assert built.build("some", "--config", override).counts == {
@@ -71,6 +73,7 @@ def path(axes, curves):
 """
 
 
+@pytest.mark.slow
 def test_editing_a_custom_panel_redraws_only_that_figure(built):
     built.write("panels/mine.py", PANEL)
     built.edit(FILE, "plot: curves", "plot: {file: panels/mine.py, function: path}")

@@ -10,6 +10,8 @@ import pytest
 from learndyn.notices import COMPILING
 from sandbox import Sandbox
 
+pytestmark = pytest.mark.slow
+
 PLOT = {"draw": 1, "publish": 1}
 IS_ROOT = os.geteuid() == 0
 COLLEAGUE = 54321

@@ -17,6 +17,7 @@ HALF_WRITTEN = 'path.with_name(f".{path.name}.0.partial").write_bytes(data[:99])
 WRITTEN_BUT_UNREPORTED = "path.write_bytes(data)"
 
 
+@pytest.mark.slow
 def test_the_next_build_repeats_a_killed_job(template, empty):
     """Each build must start the job again to reach the point where it is killed."""
     empty.figure("other", OTHER)
@@ -50,6 +51,7 @@ def test_a_damaged_run_is_not_plotted_but_made_again(built):
     assert built.table() == table
 
 
+@pytest.mark.slow
 def test_any_damaged_file_in_the_cache_is_made_again(built):
     def truncate(path):
         path.write_bytes(b"")

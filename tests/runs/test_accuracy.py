@@ -53,6 +53,7 @@ def test_the_search_for_a_minimum_against_its_closed_form(eta):
     assert_covered(scheduled, "turning_point", {"t_star": t, "E_g": E_g})
 
 
+@pytest.mark.slow
 def test_the_perceptron_s_laws():
     u = np.linspace(-30, 30, 6001)
     gain = np.trapezoid(np.exp(-u * u - special.log_ndtr(u)), u) / math.sqrt(8 * math.pi)
@@ -91,6 +92,7 @@ def test_offline_learning_against_adaptive_quadrature(t):
 @pytest.mark.parametrize(
     ("activation", "eta"), [("linear", 0.02), ("linear", 1.95), ({"formula": "x"}, 0.7)], ids=str
 )
+@pytest.mark.slow
 def test_a_linear_unit(activation, eta):
     model, rate = unit(activation=activation, eta=eta, Q0=0), eta**2 - 2 * eta
     rates = {"eta_c": 2, "relative_eta": eta / 2, "lambda_1": -eta, "lambda_2": rate}

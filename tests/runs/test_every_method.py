@@ -99,11 +99,13 @@ def test_each_key_that_it_does_not_list_is_refused(method):
 
 
 @over(METHODS)
+@pytest.mark.slow
 def test_the_same_request_gives_the_same_numbers(method):
     xr.testing.assert_identical(execute(request_for(method)), execute(request_for(method)))
 
 
 @over([method for method in METHODS if method[1] == "simulation"])
+@pytest.mark.slow
 def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(method):
     covers, changes = entry_of(method).covers, CHANGES[method[0]]
     keys = {"eta(t)", "teacher.omega", "label_noise", "batch", "start", "rule.adaptation_rate"}
@@ -168,6 +170,7 @@ def listed(table, method):
 
 
 @over(METHODS)
+@pytest.mark.slow
 def test_each_key_changes_the_result_as_it_does_in_the_literal_simulator(method):
     changed, unchanged, unchanged_case = set(), set(), request_for(method)
     usual = result_of(unchanged_case)

@@ -83,7 +83,7 @@ def largest_gap(model, theory, N):
 
 @pytest.mark.parametrize("start", ["aligned", "tiny", "huge", "symmetric"])
 @pytest.mark.parametrize("network", [perceptron, committee])
-@pytest.mark.slow_cases(keep=4)
+@pytest.mark.slow
 def test_a_silent_theory_agrees_with_the_simulation(network, start):
     compared = 0
     for seed in SEEDS:
@@ -109,6 +109,7 @@ def test_control_a_rate_that_is_a_fifth_off_is_noticed(network):
     assert largest_gap(model, wrong, 10_000) > FLAGGED
 
 
+@pytest.mark.slow
 def test_spare_units_that_start_alike_are_warned_of_and_the_advice_parts_them():
     values = {"K": 4, "M": 2, "eta": 0.5, "perturbation": 0.3, "activation": "relu"}
     with pytest.warns(UserWarning, match="units 3 and 4 start alike.*different rows of R0"):

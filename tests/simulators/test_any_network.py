@@ -70,6 +70,7 @@ def test_each_run_carries_its_student_into_a_phase(method):
 
 
 @METHODS
+@pytest.mark.slow
 def test_phases_may_pass_between_the_local_rate_and_any_other_step(method):
     phases = [{"from": 1, "eta": 0.3, "drift": 0.2}, {"from": 2, "eta": "local", "drift": 0}]
     model, t = ld.Committee(**PAIR, eta="local", label_noise=0.2, phases=phases), [0.5, 1.5, 3]

@@ -52,6 +52,7 @@ def test_the_draws_use_every_key_of_fresh_examples():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_theory_and_chain_meet_the_literal_method_and_an_earlier_time_does_not(seed):
     values, options = keys_of(seed), {"N": N, "runs": RUNS, "threads": 1}
     model = ld.Committee(**values)

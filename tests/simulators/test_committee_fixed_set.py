@@ -40,6 +40,7 @@ def plain_loop(activation, inputs, runs, N=12, examples=18, steps=60):
 @pytest.mark.parametrize(
     ("activation", "inputs"), [("erf", None), ("linear", "gaussian"), ("relu", None)]
 )
+@pytest.mark.slow
 def test_it_is_the_plain_loop_and_another_alpha_is_not(activation, inputs):
     def gap(alpha):
         model = ld.Committee(
@@ -55,6 +56,7 @@ def test_it_is_the_plain_loop_and_another_alpha_is_not(activation, inputs):
     assert gap(3) > 5
 
 
+@pytest.mark.slow
 def test_any_network_learns_as_the_plain_loop_does_and_not_with_the_mean_of_a_batch():
     """Spherical descent of tanh units with thresholds, on the logistic loss, in batches of 3."""
     random, each, N = np.random.default_rng(0), np.arange(500)[:, None], 12

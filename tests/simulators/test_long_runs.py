@@ -29,6 +29,7 @@ except KeyboardInterrupt:
         ("ld.Committee(K=2, M=2)", 2),
     ],
 )
+@pytest.mark.slow
 def test_progress_and_ctrl_c(model, threads):
     command = [sys.executable, "-c", ENDLESS.format(model=model, threads=threads)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -29,6 +29,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_the_chain_matches_literal_but_not_with_wrong_degrees_of_freedom(name, monkeypatch):
     def simulated(method, seed):
         N = 10 if "spectrum" in MODELS[name] else 6

@@ -42,6 +42,7 @@ def assert_agrees(model, t, N, **options):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_the_chain_agrees_with_theory(name):
     t = [1, 2] if "region-II" in name else [1, 5, 20]  # there Q soon grows without bound
     assert assert_agrees(ld.Perceptron(**MODELS[name]), t, 4000).attrs["method"] == "chain"
@@ -69,6 +70,7 @@ SOME = [
 
 
 @pytest.mark.parametrize("name", SOME)
+@pytest.mark.slow
 def test_binary_inputs_agree_with_theory(name):
     runs = assert_agrees(ld.Perceptron(**MODELS[name]), [1, 5], 1000, inputs="binary")
     assert runs.attrs["method"] == "packed"
@@ -77,6 +79,7 @@ def test_binary_inputs_agree_with_theory(name):
 @pytest.mark.parametrize("alpha", [1.5, "inf"])
 @pytest.mark.parametrize("name", SOME)
 @pytest.mark.filterwarnings("ignore:from Q0 = 0")
+@pytest.mark.slow
 def test_packed_patterns_equal_the_literal_update(name, alpha):
     values = MODELS[name] | (
         {"teacher": NOISY} if name == "tracked steps" and alpha != "inf" else {}
@@ -108,6 +111,7 @@ SMALL = {
 
 
 @pytest.mark.parametrize("name", SMALL)
+@pytest.mark.slow
 def test_the_fast_and_the_general_chain_have_the_distribution_of_literal(name, monkeypatch):
     model = ld.Perceptron(**SMALL[name])
     literal = small(model, "literal", seed=1)
@@ -118,16 +122,17 @@ def test_the_fast_and_the_general_chain_have_the_distribution_of_literal(name, m
 
 
 def test_a_wrong_degree_of_freedom_would_show(monkeypatch):
-    model, right = ld.Perceptron(**SMALL["perceptron"]), perceptron_chain._train
+    model, right = ld.Perceptron(**SMALL["perceptron"]), perceptron_chain._train_through
 
     def wrong(parts, run, *rest):
         return right(parts, run._replace(freedom=run.freedom + 2), *rest)
 
-    monkeypatch.setattr(perceptron_chain, "_train", wrong)
+    monkeypatch.setattr(perceptron_chain, "_train_through", wrong)
     assert two_sample_distance(small(model, "chain"), small(model, "literal", seed=1)) > CHANCE
 
 
 @pytest.mark.parametrize("who", ["teacher", "student"])
+@pytest.mark.slow
 def test_input_noise_equals_weight_noise(who):
     values = {"rule": "adatron", "R0": 0.3, "teacher": {"omega": 0.8}}
     runs = small(ld.Perceptron(**values), f"noisy-{who}-input", seed=1)

@@ -25,6 +25,7 @@ def in_whole_numbers(threshold, runs=20_000):
 @pytest.mark.parametrize(
     ("rule", "threshold"), [("perceptron", 0), (lambda h, Q, rho: 1.0 if h <= 0.6 else 0.0, 6)]
 )
+@pytest.mark.slow
 def test_rounding_does_not_decide_a_tie(method, rule, threshold):
     model = ld.Perceptron(rule=rule, Q0=0)
     Q = ld.simulate(model, STEPS / N, N, 1500, inputs="binary", method=method, threads=1).Q

@@ -65,9 +65,12 @@ class Trainer:
         """(K,): the squared lengths that normalised units keep; else empty."""
         self.snapshots_at_once = max(CHUNK // (J.size + B.size + overlaps.size), 1)
 
-    @abstractmethod
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
-        """Apply the updates in ``piece``. Return the exit status and the run's updates so far."""
+        """Apply the updates in ``piece``. Return the exit status and the run's updates so far.
+
+        A subclass implements this, or else `advance_to_mark`.
+        """
+        raise NotImplementedError
 
     def advance_to_mark(
         self, stage: Stage, piece: Piece, updates: range, bounds: Bounds, snapshots: Snapshots

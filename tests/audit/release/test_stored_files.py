@@ -74,6 +74,7 @@ def test_every_stored_file_verifies_and_a_damaged_copy_does_not(number):
 
 
 @EVERY_FORMAT
+@pytest.mark.slow
 def test_a_stored_figure_recomputes(number):
     folder = copy_of(f"format{number}/stored")
     outcome = folder.learndyn("audit", "sample.pdf", "--recompute", "--json", "--limit", "runs=9")
@@ -99,6 +100,7 @@ def test_a_stored_figure_is_stale_in_a_project_and_a_build_replaces_it(empty):
     assert not (empty.root / "figures/kept").exists()
 
 
+@pytest.mark.slow
 def test_a_stored_paper_with_data_formulas_and_numbers_recomputes():
     folder = copy_of("format2/paper")
     outcome = folder.learndyn("audit", "paper.pdf", "--recompute", "--json", "--code", "walk.py")
@@ -107,6 +109,7 @@ def test_a_stored_paper_with_data_formulas_and_numbers_recomputes():
 
 
 @pytest.mark.parametrize("path", RUNS, ids=lambda path: f"{path.parents[2].name}-{path.stem}")
+@pytest.mark.slow
 def test_a_stored_run_recomputes_with_the_same_variables(path):
     record = audit(Path(shutil.copy(path, "."))).record
     (result,) = Recomputer([], Limits())(record, path).values()

@@ -11,6 +11,7 @@ START = "network: Committee\nmodel: {K: 3, M: 2, perturbation: 0.1}\ntime: {stop
 RANDOM = START.replace("perturbation: 0.1", "start: random")
 
 
+@pytest.mark.slow
 def test_the_figure_of_plateau_lengths_holds_the_reference_values(drawn):
     _, series = drawn((REPOSITORY / "config/figures/plateau_lengths.yaml").read_text())
     expected = reference("committee-machine")["constants"]["plateau_end"]
@@ -63,6 +64,7 @@ def test_analyses_can_be_scanned_over_the_number_of_units(drawn):
     np.testing.assert_allclose(series["d"][1].value, expected)
 
 
+@pytest.mark.slow
 def test_simulated_lengths_follow_the_predicted_slope(drawn):
     _, series = drawn(
         "network: committee\nmodel: {K: 2, M: 2, eta: 1.5, start: random}\ntime: {stop: 220}\n"

@@ -12,6 +12,7 @@ def models(found):
     return [run.request.model for run in found.runs.values() if run.request.kind == "theory"]
 
 
+@pytest.mark.slow
 def test_every_shipped_figure_is_listed_and_its_records_can_be_recomputed(monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     project = Project()

@@ -37,7 +37,7 @@ def drawn_part(layout):
 
 
 @pytest.mark.parametrize("name", [*SHIPPED, "linked"])
-@pytest.mark.slow_cases(keep=12)
+@pytest.mark.slow
 def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
     shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
     empty.write("d.csv", "t\te\n1\t2\n")

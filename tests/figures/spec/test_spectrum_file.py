@@ -95,6 +95,7 @@ def test_a_phase_may_read_a_file_and_the_extracted_figure_names_it(empty, planne
     assert planned(text).runs.keys() == found.runs.keys()
 
 
+@pytest.mark.slow
 def test_an_edit_rebuilds_and_the_pdf_recomputes_without_the_file(empty, tmp_path):
     empty.write("e.csv", "value\n1\n2\n")
     empty.figure("main", FIGURE % FILE)

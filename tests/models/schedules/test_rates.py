@@ -88,6 +88,7 @@ def test_the_two_exact_solvers_agree_under_a_schedule_of_decay(form):
         {"formula": "1 - cos(t)"},
     ],
 )
+@pytest.mark.slow
 def test_a_rate_may_rise_from_zero_at_a_singular_start(eta, start):
     model = ld.Perceptron(eta=eta, gamma=0.1, **start)
     exact, ode = (ld.solve(model, [0, *T], method=method) for method in ("hebbian", "ode"))

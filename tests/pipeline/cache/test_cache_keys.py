@@ -4,6 +4,7 @@ import json
 import math
 import random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,6 +66,7 @@ def test_spelling_and_order_do_not_matter(leaves, seed):
 
 
 @given(SETTINGS)
+@pytest.mark.slow
 def test_the_least_change_in_any_value_matters(leaves):
     swaps = {"hebb": "adatron", "adatron": "hebb", "binary": "gaussian", "gaussian": "binary"}
     keys = {key(leaves)}

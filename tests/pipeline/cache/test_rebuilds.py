@@ -4,7 +4,11 @@ import os
 import shutil
 import time
 
+import pytest
+
 from sandbox import MAIN
+
+pytestmark = pytest.mark.slow
 
 FILE = "config/figures/main.yaml"
 PLOT = {"draw": 1, "publish": 1}

@@ -78,6 +78,7 @@ PLATEAU = "network: committee\ntime: [50, 150]\nsimulation: {N: 300, runs: 64}\n
     ],
     ids=["finite N", "symmetric", "match"],
 )
+@pytest.mark.slow
 def test_a_gap_is_warned_of_with_its_likely_cause(computed, text, cause):
     drawing = render(*computed(text))
     assert drawing.record["agreement"]["verdict"] == "disagree"

@@ -11,6 +11,8 @@ import learndyn as ld
 from learndyn.pipeline.scaffold import SNAKEFILE
 from sandbox import OTHER, Sandbox, have_ended, wait_until
 
+pytestmark = pytest.mark.slow
+
 FILE = "config/figures/main.yaml"
 
 

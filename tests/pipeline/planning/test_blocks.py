@@ -13,6 +13,8 @@ from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.registry.lookup import restore
 from sandbox import kill_with_children, wait_until
 
+pytestmark = pytest.mark.slow
+
 FILE = "config/figures/main.yaml"
 SIMULATION = """\
 model: {rule: hebb, gamma: 0.5}

@@ -7,6 +7,8 @@ import pytest
 
 from learndyn.pipeline.scaffold import SNAKEFILE
 
+pytestmark = pytest.mark.slow
+
 RULE = """
 rule make:
     input: "raw/raw.txt"

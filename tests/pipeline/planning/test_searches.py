@@ -5,6 +5,8 @@ import json
 import shutil
 import sys
 
+import pytest
+
 import learndyn as ld
 from learndyn.audit.recompute import Recomputer
 from learndyn.models.limits import Limits
@@ -20,6 +22,7 @@ panels: [{plot: curves, show: [E_g, eta]}]
 REDRAWN = {"draw": 1, "publish": 1}
 
 
+@pytest.mark.slow
 def test_one_search_serves_theory_and_simulation_and_is_audited(empty, tmp_path, monkeypatch):
     empty.figure("main", FIGURE)
     first = empty.build()

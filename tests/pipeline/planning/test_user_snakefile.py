@@ -42,6 +42,7 @@ def paper(built):
     return built
 
 
+@pytest.mark.slow
 def test_a_user_rule_reruns_when_a_figure_changes(paper):
     def manuscript():
         return (paper.root / "paper.pdf").read_bytes()
@@ -125,6 +126,7 @@ def test_a_project_builds_from_another_folder(built):
     assert "Two sets" in page.read_text()
 
 
+@pytest.mark.slow
 def test_every_command_sees_the_configfile(paper):
     paper.write("my.yaml", "journal: PRE\nmodel: {teacher.flip: 0.3}\nlists: {mine: [other]}\n")
     assert "other: stale" in paper.learndyn("status", "mine").text

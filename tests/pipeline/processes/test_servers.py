@@ -52,6 +52,7 @@ def python(servers, code):
     return servers.run(Task("builtins.eval", (code,), preload=("learndyn.runs.api",)), print)
 
 
+@pytest.mark.slow
 def test_the_patches_warnings_and_style_of_one_job_do_not_reach_the_next(built):
     for name in "patcher", "plain":
         built.write(f"panels/{name}.py", PANEL.replace("PATCHES", str(name == "patcher")))
@@ -105,6 +106,7 @@ def test_a_crash_fails_only_its_job_and_is_reported_last(built):
     assert built.table("other") != before
 
 
+@pytest.mark.slow
 def test_an_interrupted_or_killed_build_leaves_no_process_and_keeps_its_results(empty):
     stall = "subprocess.run('test -e go || (touch stalled; sleep 600)', shell=True)"
     empty.write("rules/mine.py", RULE.format(stall))

@@ -45,6 +45,7 @@ def article(body):
 
 
 @needs_latex
+@pytest.mark.slow
 def test_a_latex_error_fails_every_build_and_the_audit_finds_stale_numbers(tmp_path):
     create_project(tmp_path, empty=True)
     paper = Sandbox(tmp_path)

@@ -11,6 +11,8 @@ from PIL import Image
 from learndyn.pipeline.scaffold import create_project
 from sandbox import REPOSITORY, Sandbox, needs_latex
 
+pytestmark = pytest.mark.slow
+
 FILE = "config/figures/first.yaml"
 CAPTION = r"50% & a_b # \input{x} ~ <λ> Cramér–Rao, $\sqrt{\eta} \propto t^{-1/2}$, $\write{x}$"  # noqa: RUF001
 EVERY_FEATURE = """\

@@ -4,6 +4,7 @@ import json
 import xml.etree.ElementTree as ET
 
 import pypdf
+import pytest
 import xarray as xr
 from PIL import Image
 
@@ -12,6 +13,7 @@ from learndyn.notices import COMPILING
 from sandbox import Sandbox
 
 
+@pytest.mark.slow
 def test_the_bytes_depend_neither_on_folder_order_cores_nor_compiler_cache(built, tmp_path):
     twin = Sandbox.create(tmp_path / 'Jo\'s "new" paper')
     twin.add_small_figures()

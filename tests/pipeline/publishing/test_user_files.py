@@ -100,6 +100,7 @@ def test_edited_numbers_and_an_edited_ledger_are_kept(empty, monkeypatch):
     assert kept(empty, "results") == edited
 
 
+@pytest.mark.slow
 def test_the_gallery_escapes_captions_and_replaces_only_its_own_files(built):
     for file in "README.md", "previews/photo.png", "previews/main.png":
         built.write(f"figures/{file}", "mine")
@@ -125,6 +126,7 @@ def test_the_gallery_escapes_captions_and_replaces_only_its_own_files(built):
     assert b"My remark." in kept(built)["README.2.md"]
 
 
+@pytest.mark.slow
 def test_a_failure_to_publish_leaves_all_earlier_files(built):
     before = built.published()
     built.edit("config/figures/main.yaml", "Two sizes.", "Two sets.")

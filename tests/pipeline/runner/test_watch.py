@@ -8,9 +8,12 @@ import signal
 import threading
 
 import psutil
+import pytest
 
 from learndyn.pipeline.scaffold import SNAKEFILE
 from sandbox import OTHER, Sandbox, have_ended, wait_until
+
+pytestmark = pytest.mark.slow
 
 FILE = "config/figures/main.yaml"
 OWN = """\

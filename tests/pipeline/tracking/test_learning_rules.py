@@ -1,5 +1,7 @@
 """Which runs depend on the code of a user's learning rule, and which on the ODE solver."""
 
+import pytest
+
 from learndyn import sources
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.planning.plan import plan
@@ -26,6 +28,7 @@ panels:
 """
 
 
+@pytest.mark.slow
 def test_editing_a_rule_or_its_module_rebuilds_only_its_curves(empty):
     empty.write("rules/mine.py", RULE)
     empty.write("rules/shape.py", "def below(h, edge):\n    return 1.0 if h < edge else 0.0\n")

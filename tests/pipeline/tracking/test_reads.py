@@ -18,6 +18,8 @@ from learndyn.pipeline.planning.plan import plan
 from learndyn.pipeline.tracking.dependencies import track
 from sandbox import OTHER
 
+pytestmark = pytest.mark.slow
+
 PLOT = {"draw": 1, "publish": 1}
 OWN_PANEL = "time: [1]\npanels: [{plot: {file: panels/mine.py, function: draw}}]\n"
 

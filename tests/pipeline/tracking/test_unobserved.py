@@ -104,6 +104,7 @@ UNNAMED = "'atad'[::-1] + os.sep + 'cn.x'[::-1]"
         (f"import xarray\nx = xarray.load_dataset({UNNAMED}, engine='netcdf4').x", "data/x.nc"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_a_compiled_library_reads_is_tracked(empty, body, path):
     experiment = Experiment(empty, body)
     save_netcdf(path, 1)
@@ -198,6 +199,7 @@ def test_plain_python_depends_on_no_other_file(empty):
         ("os.path.exists('a/flag') and pathlib.Path('a/flag').stat().st_size", True),
     ],
 )
+@pytest.mark.slow
 def test_a_check_for_the_existence_or_size_of_a_path_is_tracked(empty, expression, follows_size):
     experiment = Experiment(empty, f"x = {expression}")
     assert experiment.build() == 0
@@ -219,6 +221,7 @@ def test_a_check_for_the_existence_or_size_of_a_path_is_tracked(empty, expressio
         "x = int(open('n').read())\nos.system('printf 0 >> n')",
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_is_read_and_saved_back_is_stale_only_after_an_edit(empty, body):
     empty.write("n", "1")
     experiment = Experiment(empty, body)
@@ -249,6 +252,7 @@ def test_a_file_that_is_read_and_saved_back_is_stale_only_after_an_edit(empty, b
         "with sqlite3.connect('out/runs.db') as db: db.execute('create table if not exists a(b)')",
     ],
 )
+@pytest.mark.slow
 def test_writing_logs_and_checkpoints_does_not_make_a_run_stale(empty, body):
     Path("out").mkdir()
     experiment = Experiment(empty, textwrap.dedent(body) + "\nx = 1")
@@ -325,6 +329,7 @@ POOL_FIGURES = {
 
 
 @needs_git
+@pytest.mark.slow
 def test_reads_in_process_pools_are_tracked_and_stay_current_in_a_clone(empty, tmp_path):
     empty.fresh_python = True  # a pool starts sys.executable
     empty.write("mine.py", POOLS)

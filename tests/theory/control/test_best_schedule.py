@@ -24,6 +24,7 @@ def reached(model, horizon, t, rates):
 
 
 @pytest.mark.parametrize("case", reference("changing-world")["optimal"], ids=lambda c: c["id"])
+@pytest.mark.slow
 def test_reference_schedule(case):
     model, horizon = ld.Committee(**case["model"]), case["horizon"]
     best = ld.optimal_schedule(model, horizon)
@@ -67,7 +68,7 @@ WORLDS = {
 
 
 @pytest.mark.parametrize("name", WORLDS)
-@pytest.mark.slow_cases(keep=3)
+@pytest.mark.slow
 def test_no_nearby_schedule_is_better_by_the_solver(name):
     model = WORLDS[name]
     best = ld.optimal_schedule(model, 4, pieces=2, highest=1 if name == "quadrature" else 4)
@@ -76,6 +77,7 @@ def test_no_nearby_schedule_is_better_by_the_solver(name):
     assert best.E_g < best.constant_E_g
 
 
+@pytest.mark.slow
 def test_a_tiny_perturbation_leaves_the_gradient_accurate():
     model = ld.Committee(**PAIR | {"perturbation": 1e-9})
     best = ld.optimal_schedule(model, 300, pieces=5, highest=2)
@@ -119,6 +121,7 @@ def test_a_schedule_at_its_bound_warns_each_time_that_it_is_used():
         (integrator, "MAX_STEPS", 16, "too stiff"),
     ],
 )
+@pytest.mark.slow
 def test_the_search_warns_if_it_did_not_converge(monkeypatch, module, name, value, words):
     monkeypatch.setattr(module, name, value)
     with pytest.warns(UserWarning, match=f"did not converge: .*{words}"):

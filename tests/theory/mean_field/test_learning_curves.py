@@ -8,6 +8,8 @@ import pytest
 import learndyn as ld
 from agreement import CHANCE, distance, reference
 
+pytestmark = pytest.mark.slow
+
 CURVES = "E_g", "E_p", "E_tr", "Q", "R"
 NOISY = {"flip": 0.1, "sigma": 0.75, "wedge": 0.5}
 SCHEDULES = {"eta": {"initial": 2, "power": 1}, "gamma": {"initial": 1, "timescale": 2}}
@@ -27,7 +29,6 @@ def margin(h, Q, rho, kappa=0.0):
         {"alpha": 1, "Q0": 0, "teacher": NOISY, **SCHEDULES},
     ],
 )
-@pytest.mark.slow_cases(keep=2)
 def test_the_hebb_rule_matches_its_exact_solution_within_the_error_estimate(values):
     model, t, x = ld.Perceptron(**values), [0.03, 0.37, 1, 2.2, 4, 10], np.linspace(-6, 6, 13)
     sampled, exact = ld.solve(model, t, x, method="mean-field"), ld.solve(model, t, x)
@@ -93,7 +94,6 @@ def test_default_settings_match_the_reference_simulations(case):
         {"rule": {"function": margin, "parameters": {"kappa": 0.5}}, "alpha": 0.8, "gamma": 0.2},
     ],
 )
-@pytest.mark.slow_cases(keep=3)
 def test_simulation_agrees_with_theory(values):
     model, t, N = ld.Perceptron(**values), [0.25, 1, 3], 1000
     runs = ld.simulate(model, t, N, 32, x=BINS, threads=1)

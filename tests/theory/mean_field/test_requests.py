@@ -51,6 +51,7 @@ def test_the_step_is_halved_where_the_first_attempt_falls_short():
     assert abs(result.Q - exact.Q) < result.Q_error < 0.1 * result.Q
 
 
+@pytest.mark.slow
 def test_a_tolerance_that_was_not_reached_gives_a_warning(monkeypatch):
     monkeypatch.setattr(budget, "DOUBLINGS", 1)
     with pytest.warns(UserWarning, match="did not reach the tolerance 0.02: the error of ln Q"):

@@ -32,6 +32,7 @@ def gaussian_mean(f, count=80):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+@pytest.mark.slow
 def test_reference_values(case):
     _, result = assert_solves(case)
     assert result.attrs["method"] == ("ode" if case["rtol"] < 1e-5 else "quadrature")
@@ -45,6 +46,7 @@ def test_reference_values(case):
         ("linear", {"hermite": [0, 1]}),
     ],
 )
+@pytest.mark.slow
 def test_a_function_equal_to_a_closed_form_gives_it_within_the_stated_error(name, own):
     keys = {"Q0": UNEVEN["Q0"], "R0": [[0.2], [0]], "eta": 0.5, "eta_w": 0.2, "label_noise": 0.2}
     closed, found = (solved([1, 3], **keys, activation=each) for each in (name, own))

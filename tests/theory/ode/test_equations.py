@@ -39,6 +39,7 @@ def test_erf_tail_keeps_its_slope_down_to_its_stated_error():
 
 
 @pytest.mark.parametrize(("K", "eta", "since"), [(2, 1.5, 300), (2, 0.5, 2000), (5, 0.7, 4000)])
+@pytest.mark.slow
 def test_the_error_covers_a_vanished_E_g_between_the_solver_s_steps(K, eta, since):
     model = ld.Committee(K=K, M=K, eta=eta, perturbation=0.01)
     result = ld.solve(model, np.linspace(since, 2 * since, 3001))
@@ -147,6 +148,7 @@ def test_it_warns_if_the_perturbation_is_lost_in_rounding():
         ld.solve(ld.Committee(K=2, M=2, eta=1.5, perturbation=1e-30), [1000])
 
 
+@pytest.mark.slow
 def test_an_absurd_rate_fails_instead_of_hanging():
     with pytest.raises(ld.SolverError, match=r"too fast to follow|diverged"):
         ld.solve(ld.Committee(K=2, M=2, eta=1e6, perturbation=1e-4), [1])

@@ -108,7 +108,7 @@ def check_linear_student(keys, best, rest):
 
 
 @pytest.mark.parametrize("seed", range(16))
-@pytest.mark.slow_cases(keep=8)
+@pytest.mark.slow
 def test_a_target_of_one_field_is_solved_at_any_scale(seed):
     f = Feature(seed, list(FEATURES))
     best, rest = f.regression()
@@ -116,6 +116,7 @@ def test_a_target_of_one_field_is_solved_at_any_scale(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_target_of_two_fields(seed):
     f = Feature(seed, ["bump", "tail"])
     best, rest = f.regression()
@@ -124,7 +125,7 @@ def test_a_target_of_two_fields(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.slow_cases(keep=1)
+@pytest.mark.slow
 def test_the_activation_of_two_teachers(seed):
     f = Feature(seed, ["bump", "tail"])
     best, rest = f.regression(units=2)
@@ -236,6 +237,7 @@ def test_an_error_that_is_lost_in_rounding_has_a_larger_stated_error():
 
 
 @pytest.mark.parametrize("activation", ["square", {"hermite": [1, 0, math.sqrt(2)]}])
+@pytest.mark.slow
 def test_a_student_of_length_1e_minus_15(activation):
     """For g = x^2 the averages are polynomials, which a plain solver follows in relative terms."""
 

@@ -64,6 +64,7 @@ def test_natural_gradient_is_delayed_less_by_a_small_perturbation():
 
 
 @pytest.mark.parametrize("values", [{}, {"activation": "relu"}, {"natural": True}])
+@pytest.mark.slow
 def test_no_constant_rate_lowers_the_error_faster_than_the_local_one(values):
     local = ld.solve(ld.Committee(**LOCAL | values), [0, 1e-5])
     best = local.eta[0].item()
@@ -86,6 +87,7 @@ def test_the_local_rate_of_a_noisy_linear_unit():
 
 
 @pytest.mark.parametrize("activation", ["erf", "linear", "relu"])
+@pytest.mark.slow
 def test_the_local_rate_is_undefined_once_the_error_is_lost_in_rounding(activation):
     model, t = ld.Committee(K=1, M=1, activation=activation, eta="local", R0=0.5), [5, 200]
     for result in ld.solve(model, t), ld.simulate(model, t, N=50).isel(run=0):
@@ -95,6 +97,7 @@ def test_the_local_rate_is_undefined_once_the_error_is_lost_in_rounding(activati
         assert result.R[1].item() == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_start_without_a_best_rate_fails():
     model = ld.Committee(K=2, M=2, eta="local", natural=True, perturbation=0.1)
     with pytest.raises(ld.SolverError, match="theory has no locally optimal rate at t = 0:"):

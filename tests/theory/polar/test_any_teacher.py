@@ -47,7 +47,7 @@ def test_the_solution_matches_the_reference(case):
         {"rule": "perceptron", "clusters": CLUSTERS},
     ],
 )
-@pytest.mark.slow_cases(keep=4)
+@pytest.mark.slow
 def test_a_formula_matches_the_equivalent_built_in_teacher(formula, teacher, keys):
     ours, theirs = (
         ld.solve(ld.Perceptron(teacher=given, **keys), [0, 1e-3, 1, 300], [-1, 0.5], 1)
@@ -105,6 +105,7 @@ def test_methods_that_do_not_support_tau_refuse_it():
         ("coefficients", {"alpha": 1}),
     ],
 )
+@pytest.mark.slow
 def test_every_simulator_agrees_with_theory(method, keys):
     model = ld.Perceptron(teacher=LOPSIDED, **keys)
     inputs = "binary" if method in ("packed", "coefficients") else "gaussian"

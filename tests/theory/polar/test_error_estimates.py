@@ -67,6 +67,7 @@ def test_a_narrow_feature_of_tau_is_resolved(seed):
 
 @pytest.mark.parametrize("method", ["hebbian", "ode"])
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow
 def test_a_narrow_feature_of_a_schedule_is_resolved(seed, method):
     eta = Feature(seed, heights=(-12, 6), widths=(-5, 0), centres=(10, 90))
     gamma = 0.1 * (seed % 3)
@@ -85,6 +86,7 @@ def on_the_sphere(rule):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_a_narrow_feature_of_a_rule_is_resolved(seed):
     rule = Feature(seed, heights=(-3, 6), widths=(-8, 0), centres=(-5, 5))
     t = 2 / rule.integral(gaussian, 2)
@@ -92,6 +94,7 @@ def test_a_narrow_feature_of_a_rule_is_resolved(seed):
 
 
 @pytest.mark.parametrize("width", [0.03, 1e-3, 2e-4])
+@pytest.mark.slow
 def test_a_window_of_a_rule_in_python(width):
     def window(h, Q, rho):
         return 1.0 if 0 < h - math.sqrt(1.7) < width else 0.0
@@ -110,6 +113,7 @@ def test_a_window_that_moves_with_the_length():
 
 @pytest.mark.parametrize("form", ["formula", "python"])
 @pytest.mark.parametrize("width", [1e-2, 1e-5])
+@pytest.mark.slow
 def test_a_window_in_the_length(form, width):
     """With random labels dQ/dt = f^2, so the student spends one unit of time in the window."""
     slow, top = math.sqrt(width), 3 + width

@@ -12,6 +12,7 @@ CASES = reference("online-perceptron")["cases"]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+@pytest.mark.slow
 def test_the_solution_matches_the_reference(case):
     _, result = assert_solves(case)
     if result.attrs["method"] != "ode":

@@ -11,6 +11,8 @@ from scipy import integrate, stats
 import learndyn as ld
 from agreement import CHANCE, distance, without_errors
 
+pytestmark = pytest.mark.slow
+
 T = [1, 20, 1e4]
 
 
@@ -187,7 +189,6 @@ def test_parameters_may_be_keyword_only_but_must_have_names(tmp_path, monkeypatc
     ],
     ids=["at once", "later", "for a while", "faintly"],
 )
-@pytest.mark.slow_cases(keep=2)
 def test_an_aligned_student_leaves_the_teacher_when_its_rule_starts_to_act(rule):
     model, t = ld.Perceptron(rule=rule, R0=1, gamma=0.5), [0.5, 1, 10]
     theory, runs = ld.solve(model, t).E_g, ld.simulate(model, t, N=20_000, runs=16).E_g

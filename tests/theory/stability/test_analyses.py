@@ -43,7 +43,7 @@ def test_reference_plateau_lengths():
         {"K": 2, "M": 3},
     ],
 )
-@pytest.mark.slow_cases(keep=1)
+@pytest.mark.slow
 def test_lengths_grow_at_the_escape_rate_for_other_sizes(values):
     models = [ld.Committee(**{"eta": 0.5} | values, perturbation=X) for X in (1e-10, 1e-12)]
     height = ld.plateau(models[0]).E_g.item()

@@ -48,6 +48,7 @@ def test_phase_retrieval_on_the_sphere(eta):
         {"K": 1, "M": 1, "label_noise": 0.3, "batch": {"fraction": 0.5}},
     ],
 )
+@pytest.mark.slow
 def test_the_residual_error_is_the_limit_of_the_learning_curve(keys):
     late = ld.solve(ld.Committee(**keys), 8000).E_g.item()
     assert residual(**keys) == pytest.approx(late, rel=1e-6)

@@ -25,7 +25,7 @@ from learndyn.pipeline.tracking.reads import BUILD_FOLDERS
 
 PACKAGE = (sources.ROOT / sources.PACKAGE).resolve()
 WHOLE_PROJECT = ""
-"""The key in `Watch._errors` for an error message that concerns all figures."""
+"""The key, in place of a figure's name, for an error message that concerns all figures."""
 WATCH_TIMES = {"step": 15, "debounce": 300, "rust_timeout": 30}
 """In ms: the pause that ends a save, the longest wait for it, and the polling interval."""
 BUILDS_PER_SAVE = 2
