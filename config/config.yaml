@@ -20,7 +20,16 @@ lists:
     - plateau_finite_size
     - committee_mismatch
     - committee_noise
-  beyond: [restricted_rules, restricted_fields, early_stopping, natural_gradient, relu_committee]
+  beyond:
+    - restricted_rules
+    - restricted_fields
+    - early_stopping
+    - natural_gradient
+    - relu_committee
+    - rate_collapse
+    - phase_diagram
+    - plateau_flow
+    - plateau_histogram
   literature:
     - activations
     - information_exponent

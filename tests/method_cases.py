@@ -13,6 +13,7 @@ NOISY = {"teacher": {"flip": 0.2}}
 OVERFITTING = HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}
 COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
 PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
+PLANE = {"across": "R", "up": "Q", "x": [0.2, 0.4], "y": [0.6, 0.9]}
 
 METHODS = {
     ("perceptron", "theory", "hebbian"): (HEBB, TIMED),
@@ -34,6 +35,7 @@ METHODS = {
     ("perceptron", "analysis", "finite_size"): ({"Q0": 0}, TIMED | {"N": 10}),
     ("perceptron", "analysis", "offline"): (PERCEPTRON, TIMED),
     ("perceptron", "analysis", "optimal_schedule"): (PERCEPTRON, {"horizon": 1, "pieces": 2}),
+    ("perceptron", "analysis", "flow"): (PERCEPTRON | {"rule": "hebb"}, PLANE),
     ("committee", "theory", "ode"): (COMMITTEE, TIMED),
     ("committee", "theory", "quadrature"): (COMMITTEE, TIMED | {"tolerance": 0.003}),
     ("committee", "simulation", "chain"): (COMMITTEE, SIMULATED),
@@ -46,6 +48,7 @@ METHODS = {
     ("committee", "analysis", "plateau_law"): (PAIR, {}),
     ("committee", "analysis", "cramer_rao"): (COMMITTEE | {"label_noise": 0.3}, TIMED),
     ("committee", "analysis", "transfer"): (COMMITTEE, {"x": 0.5}),
+    ("committee", "analysis", "flow"): (COMMITTEE, PLANE | {"across": "R[1,1]", "up": "Q[1,1]"}),
     ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
 }  # fmt: skip
 """For each (network, kind, name): the keys of a model, and the options."""
@@ -186,6 +189,8 @@ WITHOUT_EFFECT = {
     ("perceptron", "robustness"): "Q0 R0 gamma gamma(t) normalise teacher.flip",
     ("perceptron", "offline"): LEARNING + RULE,
     ("perceptron", "optimal_schedule"): "eta eta(t)",
+    ("perceptron", "flow"): "Q0 R0",
+    ("committee", "flow"): "Q0 R0 perturbation batch",
     ("committee", "ode"): "batch",
     ("committee", "quadrature"): "batch",
     ("committee", "residual_error"): "Q0 R0 perturbation batch task tasks.count tasks.similarity "
@@ -223,6 +228,7 @@ NOT_TRIED = {
     ("committee", "fixed_points"): QUADRATURE,
     ("committee", "plateau"): QUADRATURE,
     ("committee", "plateau_length"): "K",
+    ("committee", "flow"): "normalise",
     ("committee", "plateau_law"): QUADRATURE + NO_ESCAPE,
     ("committee", "optimal_schedule"): QUADRATURE,
 }  # fmt: skip

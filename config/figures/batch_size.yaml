@@ -1,12 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  A linear unit learns from batches of $\beta N$ examples. An update adds the sum of their steps,
-  and $t$ counts examples, not updates. (a) Learning curves, with a marker at whole updates. (b) The
-  error after a fixed number of examples. Small batches cost nothing; the higher the rate, the
-  smaller the batch that does harm. (c) One update multiplies the error by $(1 - \eta\beta)^2 +
-  \eta^2\beta$. That is 1 at the critical rate, and least at half of it, where it equals $\eta$. (d)
-  The critical rate, from the Jacobian of the map (dots), also for two erf units. Lines: theory.
-  Markers in (a-c): means over simulated runs, with standard errors. All settings are our choice.
+  A linear unit with $N$ inputs learns at the rate $\eta$ from batches of $\beta N$ examples, whose
+  steps are summed. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per
+  input. (a) Larger batches learn more slowly. (b) After a fixed number of examples, small batches
+  cost nothing; the higher the rate, the smaller the batch that does harm. (c) One update multiplies
+  the error by $(1 - \eta\beta)^2 + \eta^2\beta$. This is 1 at the critical rate $\eta_\mathrm{c} =
+  2/(1 + \beta)$, and least at half that rate. (d) The critical rate, also for a network of two erf
+  units. Lines: theory. Markers: means over simulated runs, with standard errors.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0}
 simulation: {N: 20000, runs: 16, seed: 0}
@@ -21,10 +21,7 @@ panels:
     title: 'the error at $t = 12$'
     time: [12]
     vary: {batch.fraction: [0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4]}
-    curves:
-      - {label: '$\eta = 0.2$', color: C3, model: {eta: 0.2}}
-      - {label: '$\eta = 0.4$', color: C4, model: {eta: 0.4}}
-      - {label: '$\eta = 0.6$', color: C6, model: {eta: 0.6}}
+    sweep: {eta: [0.2, 0.4, 0.6]}
     xscale: log
     yscale: log
   - plot: scan
@@ -42,15 +39,11 @@ panels:
     model: {eta: 0.01}
     analysis: relaxation
     simulation: null
-    vary: {batch.fraction: {start: 0.02, stop: 20, spacing: log, points: 16}}
+    vary: {batch.fraction: {start: 0.02, stop: 20, spacing: log, points: 61}}
     show: [eta_c]
-    dots: true
     xscale: log
     ylabel: '$\eta$'
     curves:
       - label: '$\eta_\mathrm{c}$, linear'
-        color: C0
-        guides:
-          - {formula: 2/(1 + batch.fraction), label: '$2/(1 + \beta)$'}
-          - {formula: 1/(1 + batch.fraction), label: 'fastest: $1/(1 + \beta)$'}
-      - {label: '$\eta_\mathrm{c}$, two erf units', color: C6, model: {K: 2, M: 2, activation: erf}}
+        guides: {formula: 1/(1 + batch.fraction), label: 'fastest, linear'}
+      - {label: '$\eta_\mathrm{c}$, two erf units', model: {K: 2, M: 2, activation: erf}}

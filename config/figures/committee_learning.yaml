@@ -1,16 +1,18 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Two erf units learn two orthonormal teacher units. (a, b) The overlaps linger on a plateau, where
-  each student is equally near both teachers, and then specialise. (c, d) The error on the plateau,
-  and its exponential tail. Lines: theory. Markers: means over simulated runs, with standard errors.
-  The perturbation $X_R = R_{11} = R_{22}$ breaks the symmetry. One of $10^{-6}$ has no markers,
-  since the noise of single steps would swamp it at this $N$. That noise also shifts the time at
-  which each run with the larger perturbation specialises, so from then on the markers test the
-  lines only to some 20%, and to 35% far down the tail. The rate, the start and the perturbations
-  are our choice. Our $t$ is the lectures' $\alpha$.
+  A network of two erf units learns from one with two orthonormal units. $E_\mathrm{g}$ is the
+  generalisation error, and $t$ the number of examples per input, which the lectures call $\alpha$.
+  (a) The overlaps $R_{in}$ of student unit $i$ with teacher unit $n$, and (b) the overlaps $Q_{ik}$
+  among the student's units, linger on a plateau where each unit is equally near both teachers, and
+  then specialise. The smaller the initial overlap $X_R = R_{11} = R_{22}$, the later they do so.
+  (c) The error on the plateau, and (d) its exponential tail. Lines: theory. Markers: means over
+  simulated runs, with standard errors. $X_R = 10^{-6}$ is not simulated, since the noise of single
+  steps would swamp it. That noise also shifts the time at which each run specialises, so from then
+  on the markers test the lines only to some 20%, and to 35% far down the tail. The settings are our
+  choice.
 network: committee
 model: {K: 2, M: 2, eta: 1.5, Q0: 0.5, perturbation: 0.005}
-time: {stop: 240, points: 481, markers: 17}
+time: {stop: 240, points: 481}
 simulation: {N: 400000, runs: 6, seed: 0}
 share: x
 panels:

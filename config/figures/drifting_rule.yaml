@@ -1,17 +1,18 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Tracking a teacher that drifts at the rate $\delta$. (a) At $\delta = 0.001$ every rule levels
-  off. (b) The error that remains. Hebb's rule must forget, and even at its best decay,
-  $\gamma = \sqrt{\delta(\delta + 4/\pi)}$, its error falls only as $\delta^{1/4}$. AdaTron and the
-  optimal rule, which is told the true overlap, reach $\delta^{1/3}$. The two laws, drawn as thin
-  lines, are those of Vicente, Kinouchi and Caticha (1998). Lines: theory. Markers: means over
-  simulated runs, with standard errors; in (b) at $t = 10 + 10/\sqrt{\delta}$.
+  A perceptron tracks a teacher whose direction drifts at the rate $\delta$. $E_\mathrm{g}$ is the
+  generalisation error, and $t$ the number of training steps per input. (a) At $\delta = 0.001$
+  every learning rule levels off. (b) The error that remains. The Hebb rule must forget, and even at
+  its best weight decay its error falls only as $\delta^{1/4}$. AdaTron and the optimal rule, which
+  is told its true overlap with the teacher, reach $\delta^{1/3}$. Grey: the laws of Vicente,
+  Kinouchi and Caticha (1998). Lines: theory. Markers: means over simulated runs, with standard
+  errors.
 network: perceptron
 model: {eta: 1, Q0: 1, R0: 0.2, drift: 0.001}
 simulation: {N: 1000, runs: 16, seed: 0}
 panels:
   - plot: curves
-    time: {start: 0.1, stop: 1000, spacing: log, points: 401, markers: 13}
+    time: {start: 0.1, stop: 1000, spacing: log, points: 401}
     xscale: log
     yscale: log
     curves:

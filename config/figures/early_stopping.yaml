@@ -1,14 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  A good student learns from a restricted set of $\alpha N$ examples with output noise $\lambda$.
-  (a) With each rule the error first falls, and then rises again. Under the Hebb rule this is the
-  good start being forgotten, since from a random one the error never rises at a constant rate. (b)
-  The lowest error, and (c) the time at which to stop for it: a larger set gives a lower and later
-  minimum. Lines: theory, exact for the Hebb rule and mean-field for the others, with a band for its
-  error. Markers: means over simulated runs, or the minimum of that mean, with standard errors. The
-  minima are shallow, so theory and simulation both fix their depth far better than their time: in
-  (c) the two are compared only to some 30%. The mean-field theory and this figure are ours, not the
-  sources'.
+  A perceptron that starts near its teacher learns from $\alpha N$ stored examples, a fifth of which
+  have the wrong label. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of training
+  steps per input. (a) With each learning rule the error first falls, and then rises again. (b) The
+  lowest error, and (c) the time at which to stop for it: a larger set gives a lower and later
+  minimum. Lines: theory, which is exact for the Hebb rule, and mean-field with a band for its error
+  for the others. Markers: means over simulated runs, or the minimum of that mean, with standard
+  errors. The minima are shallow, so their depth is fixed far better than their time.
 network: perceptron
 model: {eta: 0.5, gamma: 0, Q0: 1, R0: 0.6, teacher: {flip: 0.2}}
 time: {start: 0.05, stop: 14, spacing: log, markers: 50}
@@ -19,14 +17,23 @@ panels:
     title: '$\alpha = 1$'
     model: {alpha: 1}
     time: {markers: 12}
-    sweep: &rules {rule: [hebb, perceptron, adatron]}
+    curves:
+      - {label: Hebb, model: {rule: hebb}, simulation: {N: 4000, runs: 256}}
+      - {label: perceptron, model: {rule: perceptron}}
+      - {label: AdaTron, model: {rule: adatron}}
     xscale: log
   - &lowest
     plot: scan
     analysis: early_stopping
     show: [E_g_min]
-    sweep: *rules
-    vary: {alpha: {start: 0.5, stop: 2.5, points: 9, markers: 5}}
+    vary: {alpha: {start: 0.5, stop: 2.5, points: 5}}
+    curves:
+      - label: Hebb
+        model: {rule: hebb}
+        simulation: {N: 4000, runs: 256}
+        vary: {alpha: {start: 0.5, stop: 2.5, points: 41, markers: 5}}
+      - {label: perceptron, model: {rule: perceptron}, analysis: &finer {tolerance: 0.005}}
+      - {label: AdaTron, model: {rule: adatron}, analysis: *finer}
   - <<: *lowest
     show: [t_min]
     ylim: [0, null]

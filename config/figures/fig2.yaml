@@ -1,8 +1,9 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  In Hebbian learning with output noise $\lambda$, the density of the student's field $x$ over the
-  training set of $\alpha N$ examples turns from a Gaussian into two peaks. Lines: theory.
-  Histograms: simulation. After figure 2 of Rae, Sollich and Coolen.
+  Hebbian learning from $\alpha N$ stored examples, of which the fraction $\lambda$ has the wrong
+  label. The density of the student's weighted input $x$ over these examples turns from a Gaussian
+  into two peaks, as the number $t$ of training steps per input grows. Lines: theory. Histograms:
+  simulation. After figure 2 of Rae, Sollich and Coolen.
 network: perceptron
 model:
   rule: hebb

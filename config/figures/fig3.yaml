@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The generalisation error $E_\mathrm{g}$ and the training error $E_\mathrm{tr}$ in Hebbian learning
-  with output noise $\lambda$. Top: two sizes $\alpha N$ of training set. Bottom: two noise levels.
+  The generalisation error $E_\mathrm{g}$ and the training error $E_\mathrm{tr}$ against the number
+  $t$ of training steps per input, in Hebbian learning from $\alpha N$ stored examples, of which the
+  fraction $\lambda$ has the wrong label. Top: two sizes of training set. Bottom: two noise levels.
   Left: from a random student. Right: from the teacher itself; the late errors are the same. Lines:
   theory. Markers: means over simulated runs, with standard errors. After figure 3 of Rae, Sollich
   and Coolen.

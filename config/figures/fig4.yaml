@@ -1,8 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  In Hebbian learning with weight noise $\Sigma$, of $\lambda_\mathrm{eff} = 0.2$, the density of
-  the student's field $x$ over the training set of $\alpha N$ examples turns from a Gaussian into
-  two peaks. Lines: theory. Histograms: simulation. After figure 4 of Rae, Sollich and Coolen.
+  Hebbian learning from $\alpha N$ stored examples, labelled by a teacher whose weights have
+  Gaussian noise of strength $\Sigma$. The density of the student's weighted input $x$ over these
+  examples turns from a Gaussian into two peaks, as the number $t$ of training steps per input
+  grows. The noise has the same effective level, 0.2, as in figure 2. Lines: theory. Histograms:
+  simulation. After figure 4 of Rae, Sollich and Coolen.
 network: perceptron
 model:
   rule: hebb

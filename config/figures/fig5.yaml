@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Output noise and weight noise of the same effective level, $\lambda_\mathrm{eff} = 0.2$, give the
-  same generalisation error $E_\mathrm{g}$, and almost the same training error $E_\mathrm{tr}$.
-  Lines: theory. Markers: means over simulated runs, with standard errors. The two noises' markers
-  take turns. After figure 5 of Rae, Sollich and Coolen.
+  Randomly flipped labels (output noise) and noise in the teacher's weights, of the same effective
+  level 0.2, give the same generalisation error $E_\mathrm{g}$ in Hebbian learning from stored
+  examples, and almost the same training error $E_\mathrm{tr}$. $t$ is the number of training steps
+  per input. The lines, from the theory, lie on top of each other. Markers: means over simulated
+  runs, with standard errors. After figure 5 of Rae, Sollich and Coolen.
 network: perceptron
 model: {rule: hebb, alpha: 0.5, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}
@@ -13,5 +14,5 @@ panels:
     show: [E_g, E_tr]
     ylim: [0, 0.52]
     curves:  # both have lambda_eff = 0.2
-      - {label: weight noise, line: solid, model: {teacher: {sigma: 1.3333333333333333}}}
-      - {label: output noise, line: dashed, model: {teacher: {flip: 0.2}}}
+      - {label: weight noise, model: {teacher: {sigma: 1.3333333333333333}}}
+      - {label: output noise, model: {teacher: {flip: 0.2}}}

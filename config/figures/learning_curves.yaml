@@ -1,13 +1,14 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Learning a clean teacher from fresh examples. Hebb's rule leads the perceptron rule at every time
-  shown; AdaTron starts slowly and overtakes both; the optimal rule bounds them all. The range of
-  time and the starts are our choice: $J = 0$, except for AdaTron, which needs a student to correct.
-  Lines: theory. Markers: means over simulated runs, with standard errors. Our $t$ is the lectures'
-  $\alpha$.
+  A perceptron learns a noise-free teacher from fresh examples, with four learning rules.
+  $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input, which the
+  lectures call $\alpha$. The Hebb rule leads the perceptron rule at every time shown; AdaTron
+  starts slowly and overtakes both; the optimal rule bounds them all. Lines: theory. Markers: means
+  over simulated runs, with standard errors. The range of time and the starts are our choice: zero
+  weights, except for AdaTron, which needs a student to correct.
 network: perceptron
 model: {eta: 1, Q0: 0}
-time: {stop: 25, points: 1001, markers: 21}
+time: {stop: 25, points: 1001}
 simulation: {N: 1000, runs: 16, seed: 0}
 panels:
   - plot: curves

@@ -1,15 +1,16 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  One linear unit learns a linear teacher. (a) The error changes as $\exp[(\eta^2 - 2\eta)t]$: it
-  falls below the critical rate $\eta = 2$, stays level at it, and grows above it. Lines: theory.
-  Markers: means over simulated runs, with standard errors. (b) The exponent, from the eigenvalues
-  at the solution; learning is fastest at $\eta = 1$. The rates, the start, $N$ and the binary
-  inputs are our choice. Our $t$ is the lectures' $\alpha$.
+  One linear unit learns a linear teacher at the rate $\eta$. $E_\mathrm{g}$ is the generalisation
+  error, and $t$ the number of examples per input, which the lectures call $\alpha$. (a) The error
+  changes as $\exp[(\eta^2 - 2\eta)t]$: it falls below the critical rate $\eta_\mathrm{c} = 2$,
+  stays level at it, and grows above it. (b) That exponent, from the eigenvalues at the solution;
+  learning is fastest at $\eta = 1$. Lines: theory. Markers: means over simulated runs, with
+  standard errors. The settings are our choice.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0.5}
 panels:
   - plot: curves
-    time: {stop: 8, markers: 17}
+    time: {stop: 8}
     # With binary inputs a step at eta = 2 keeps the error exactly; Gaussian ones add 8 t/N of it.
     simulation: {N: 4000, runs: 12, seed: 0, inputs: binary}
     sweep: {eta: [0.3, 1, 2, 2.2]}

@@ -1,18 +1,19 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Beyond plain descent; these results are ours, not the sources'. (a) Natural gradient leaves the
-  plateau sooner than plain descent, and converges faster. The locally optimal rate lowers the error
-  fastest at first, but (b) then falls so far that it holds the student on the plateau. (c) Smaller
-  perturbations $X_R$ cost natural gradient less time than plain descent. (d) Under label noise
-  $\sigma$, from a start near the teacher, natural gradient at the rate $1/(t + 5)$ approaches the
-  Cramér–Rao bound $K\sigma^2/(2t)$. Plain descent at the rate $20/(t + 20)$ stays a factor above
-  it. Lines: theory. Markers: means over simulated runs, with standard errors. In (a) each run
-  leaves the plateau at its own time, which on the steep tail of natural gradient spreads the runs
-  by large factors, so their mean lies above the line. In (d) $N$ is only 100, and early markers lie
-  some 6% above their lines.
+  Natural gradient against plain gradient descent, for a network of two erf units. $E_\mathrm{g}$ is
+  the generalisation error, and $t$ the number of training steps per input. (a) Natural gradient
+  leaves the plateau sooner, and converges faster. The learning rate $\eta$ that lowers the error
+  fastest at each moment does well at first, but (b) then falls so far that it holds the student on
+  the plateau. (c) A smaller initial overlap $X_R$ of each unit with its teacher costs natural
+  gradient less time than plain descent. (d) With noise $\sigma$ in the labels, from a start near
+  the teacher, natural gradient at the rate $1/(t + 5)$ approaches the Cramér–Rao bound
+  $\sigma^2/t$. Plain descent at the rate $20/(t + 20)$ stays a factor above it. Lines: theory.
+  Markers: means over simulated runs, with standard errors. In (a) each run leaves the plateau at
+  its own time, so on the steep tail their mean lies above the line. In (d) $N$ is only 100, and
+  early markers lie some 6% above their lines.
 network: committee
 model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
-time: {stop: 100, points: 401, markers: 11}
+time: {stop: 100, points: 401}
 simulation: {N: 8000, runs: 12, seed: 0}
 panels:
   - plot: curves
@@ -21,12 +22,11 @@ panels:
     curves:
       - {label: plain, model: &plain {eta: 1.5}}
       - {label: natural, model: &natural {eta: 0.15, natural: true}}
-      - &local {label: local rate, model: {eta: local}, simulation: {N: 1000}}
+      - &local {label: locally optimal rate, model: {eta: local}, simulation: {N: 1000}}
   - plot: curves
     title: the locally optimal rate
     show: [eta]
     yscale: log
-    legend: false
     curves: [*local]
   - plot: curves
     title: smaller perturbations
@@ -34,15 +34,14 @@ panels:
     time: {stop: 250, points: 501}
     yscale: log
     ylim: [1e-4, 1]
+    sweep: {perturbation: [1e-3, 1e-6]}
     curves:
-      - {label: 'plain, $X_R = 10^{-3}$', model: {<<: *plain, perturbation: &small 1e-3}}
-      - {label: 'natural, $X_R = 10^{-3}$', model: {<<: *natural, perturbation: *small}}
-      - {label: 'plain, $X_R = 10^{-6}$', model: {<<: *plain, perturbation: &tiny 1e-6}}
-      - {label: 'natural, $X_R = 10^{-6}$', model: {<<: *natural, perturbation: *tiny}}
+      - {label: plain, model: *plain}
+      - {label: natural, model: *natural}
   - plot: curves
     title: annealing under noise
     model: {Q0: 1, perturbation: 0.8, label_noise: 0.3}
-    time: {start: 3, stop: 3000, spacing: log, markers: 10}
+    time: {start: 3, stop: 3000, spacing: log}
     simulation: {N: 100}
     xscale: log
     yscale: log

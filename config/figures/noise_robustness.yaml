@@ -1,11 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The optimal rule when it expects the output noise $\Lambda$ and meets $\lambda$. (a) The error
-  that remains, with the computed boundaries: it falls to zero in region I, which includes every
-  overestimate, stays finite in II, and rises to $1/2$ in III. (b) A learning curve from each
-  region, at the three crosses of (a). The rule is told the true overlap. The orientation of (a) and
-  the points are our choice. Lines: theory. Markers: means over simulated runs, with standard
-  errors. Our $t$ is the lectures' $\alpha$.
+  The optimal perceptron rule, when it assumes that the fraction $\Lambda$ of labels is flipped, and
+  the true fraction is $\lambda$. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of
+  examples per input, which the lectures call $\alpha$. (a) The error that remains in the end is
+  zero in region I, which includes every overestimate of the noise. It is finite in II, and $1/2$ in
+  III. The lines are the computed boundaries. (b) A learning curve from each region, at $\Lambda =
+  0.1$. The rule is told its true overlap with the teacher. Lines: theory. Markers: means over
+  simulated runs, with standard errors. The orientation of (a) and the three points are our choice.
 network: perceptron
 model: {rule: {name: optimal, assumed_flip: 0.1}, eta: 1, Q0: 1, R0: 0.8}
 panels:
@@ -24,14 +25,11 @@ panels:
     ylim: [0, 0.5]
     regions:
       - {label: I, x: 0.15, y: 0.3}
-      - {label: II, x: 0.2, y: 0.025}
-      - {label: III, x: 0.44, y: 0.22}
+      - {label: III, x: 0.44, y: 0.1}
     marks:
-      - {x: 0.2, y: 0.1, label: '$\times$'}
-      - {x: 0.28, y: 0.1, label: '$\times$'}
-      - {x: 0.4, y: 0.1, label: '$\times$'}
+      - {x: 0.1, y: 0.12, to: [0.225, 0.025], label: II}
   - plot: curves
-    time: {start: 0.1, stop: 300, spacing: log, points: 401, markers: 15}
+    time: {start: 0.1, stop: 300, spacing: log, points: 401}
     simulation: {N: 10000, runs: 16, seed: 0}
     xscale: log
     ylim: [0, 0.52]

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The optimal modulation $F = f/\sqrt{Q}$, the size of a step, against the aligned field
-  $u = xT/\sqrt{Q}$, which is negative for a mistake, as the overlap $\rho$ with the teacher grows.
-  (a) Without noise it turns into AdaTron's. (b) Under output noise $\lambda$ it learns to ignore
-  blatant mistakes. (c) Under weight noise $\omega$ its slope shrinks instead. The ranges of $u$,
+  The size $F$ of the optimal perceptron rule's step, against the student's weighted input times the
+  label, $u$, which is negative for a mistake. Both are in units of the student's length $\sqrt{Q}$,
+  and $\rho$ is its normalised overlap with the teacher. (a) With correct labels, the rule turns
+  into AdaTron as $\rho \to 1$. (b) If 1% of the labels are flipped, it learns to ignore blatant
+  mistakes. (c) If the teacher's weights are noisy, its slope shrinks instead. The ranges of $u$,
   and $\rho = 0.99$ in (a), are our choice.
 network: perceptron
 model: {rule: optimal, Q0: 0}

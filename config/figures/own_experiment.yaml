@@ -1,8 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  An example of a simulator from the user's own file: Adam, which moves each weight by about its
-  rate over $N$ at every step, beside plain descent on the same committee and from the same start.
-  Line: theory. Markers: means over simulated runs, with standard errors.
+  An example of a simulator from the user's own file. Adam, at two of its rates, and plain gradient
+  descent train the same network of two erf units on noisy labels. $E_\mathrm{g}$ is the
+  generalisation error, and $t$ the number of training steps per input. Adam's higher rate learns
+  sooner, and leaves a larger error. Line: theory. Markers: means over simulated runs, with standard
+  errors.
 network: committee
 model: {K: 2, M: 2, eta: 1, perturbation: 0.2, label_noise: 0.1}
 time: {stop: 100}
@@ -22,4 +24,4 @@ panels:
             K: {formula: K}
             perturbation: {formula: perturbation}
             label_noise: {formula: label_noise}
-        sweep: {experiment.parameters.rate: [0.05, 0.2]}
+        sweep: {experiment.parameters.rate: [0.05, 0.5]}

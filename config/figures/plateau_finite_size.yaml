@@ -1,13 +1,13 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  From a random start, the plateau's length grows as $\ln N$. Units are numbered after the teachers
-  that they end nearest. (a-c) One run (markers), and the theory from that run's own initial
-  overlaps (lines). The noise of single steps also feeds the escape, so the two need not leave
-  together. (d) Means over such runs. (e) The mean time $t_\mathrm{p}$ at which the error falls
-  through 0.017, about half the plateau's height. The thin line has the predicted slope
-  $1/(2\lambda_\mathrm{esc}) = 6.55$. Its height is that of a typical start without that noise, and
-  so is only an estimate of the mean. (f) Single runs scatter alike at every $N$. Bars are standard
-  errors. The rates, the level and the start are our choice. Our $t$ is the lectures' $\alpha$.
+  A network of two erf units with $N$ inputs starts from random weights; $t$ is the number of
+  examples per input. Its plateau grows longer as $\ln N$. (a-c) The overlaps $R_{in}$ of student
+  unit $i$ with teacher unit $n$ in one run (markers), and in the theory from that run's initial
+  overlaps (lines). The noise of single steps also drives the escape, so the two need not leave
+  together. (d) Means over such runs. (e) The mean time $t_\mathrm{p}$ at which the generalisation
+  error falls through 0.017, half the plateau's height. Grey: the predicted slope, where
+  $\lambda_\mathrm{esc}$ is the growth rate of a deviation from the plateau. (f) Single runs scatter
+  alike at every $N$. Bars are standard errors. The settings are our choice.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.5, start: random}
 time: {stop: 300, points: 601}
@@ -21,8 +21,8 @@ panels:
     show: [R]
     ylabel: '$R_{in}$'
     ylim: [-0.15, 1.05]
-  - {<<: *one_run, title: '$\eta = 0.5$, $N = 500$', simulation: {N: 500}, legend: false}
-  - {<<: *one_run, title: '$\eta = 0.5$, $N = 1000$', simulation: {N: 1000}, legend: false}
+  - {<<: *one_run, title: '$\eta = 0.5$, $N = 500$', simulation: {N: 500}}
+  - {<<: *one_run, title: '$\eta = 0.5$, $N = 1000$', simulation: {N: 1000}}
   - plot: curves
     title: '$\eta = 0.5$'
     theory: null

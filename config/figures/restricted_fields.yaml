@@ -1,13 +1,12 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The density of the aligned field $xT$, which is negative for a mistake, over a training set of
-  $\alpha N$ examples with output noise $\lambda$. Top: the Hebb rule spreads the fields without
-  bound. Middle: the perceptron rule pushes mistakes across the boundary. Bottom: AdaTron moves each
-  mistake onto the boundary, where the fields pile up in a cusp, whose tip the solver's time step
-  rounds off. Each row has its own scales. Lines: theory, exact for the Hebb rule and mean-field for
-  the others. Histograms: simulation. That time step also leaves an error of up to a quarter in the
-  tails of the mean-field densities, which limits the comparison there; it is largest at late times.
-  The mean-field theory and this figure are ours, not the sources'.
+  A perceptron learns from $\alpha N$ stored examples, a tenth of which have the wrong label. The
+  density over these examples of its weighted input times the label, $xT$, which is negative for a
+  mistake, after $t$ training steps per input. Top: the Hebb rule spreads it without bound. Middle:
+  the perceptron rule pushes mistakes across the boundary. Bottom: AdaTron moves each mistake onto
+  the boundary, where they pile up in a cusp. Lines: theory, exact for the Hebb rule and mean-field
+  for the others. Histograms: simulation. The mean-field solver's time step rounds off the cusp, and
+  leaves an error of up to a quarter in the tails.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {values: [2, 5, 10]}

@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  Self-averaging in Hebbian learning from $J = 0$, at $t = 1$. (a) The mean of $Q$ reaches its limit
-  linearly in $1/N$. (b) Its spread between runs vanishes as $N^{-1/2}$. Lines: exact results.
-  Markers: simulation, with standard errors. The sizes and the Gaussian inputs are our choice, and
-  we take more runs than the lectures' 50, to resolve the slope in (a). Our $t$ is the lectures'
-  $\alpha$.
+  The squared length $Q$ of a perceptron with $N$ inputs, after Hebbian learning of $N$ examples
+  from zero weights, is self-averaging. (a) Its mean approaches its limit linearly in $1/N$. (b) Its
+  spread between runs vanishes as $N^{-1/2}$. Lines: exact results. Markers: simulation, with
+  standard errors. The sizes and the Gaussian inputs are our choice, and we take more runs than the
+  lectures' 50, to resolve the slope in (a).
 network: perceptron
 model: {rule: hebb, eta: 1, Q0: 0}
 time: {values: [1]}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The transfer function $g(x) = \mathrm{erf}(x/\sqrt{2})$ of the lectures' committee machine, which
-  makes all its averages exact, beside the more usual $\tanh x$.
+  The activation function $g(x) = \mathrm{erf}(x/\sqrt{2})$ of the lectures' hidden units, with
+  which all averages over Gaussian inputs have closed forms, beside the more usual $\tanh x$.
 network: committee
 model: {K: 1, M: 1}
 analysis: transfer

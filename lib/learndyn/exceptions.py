@@ -75,5 +75,9 @@ class SolverError(RuntimeError):
     """In a scan or a map, the model's parameters at the point that failed."""
 
 
+class DivergenceError(SolverError):
+    """The student's weights grew without bound."""
+
+
 class FunctionError(InputError, SolverError):
     """A learning rule, or another function in a model, proved unusable when it was evaluated."""

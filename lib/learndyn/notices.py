@@ -14,6 +14,12 @@ A block is the share of a simulation's runs that one job computes. When blocks a
 warning with the earliest time is issued.
 """
 
+SEEMS_TO_DIVERGE = "seems to diverge"
+"""The words by which a warning of divergence is recognised."""
+
+DIVERGED = "diverged"
+"""In a scan or a map, the variable that is 1 for each point or run that diverged."""
+
 
 def warn(text: str) -> None:
     print(WARNING + text, file=sys.stderr)

@@ -12,7 +12,7 @@ from learndyn.audit import reading
 from learndyn.claims.agreement import MARGIN, examine
 from learndyn.claims.ledger import compose
 from learndyn.figures.layout import Layout
-from learndyn.figures.plots.derived import dataset
+from learndyn.figures.plots.results import dataset
 from learndyn.figures.spec.project import Project
 from learndyn.pipeline.jobs.disagreement import describe
 from learndyn.pipeline.planning.plan import plan

@@ -65,8 +65,11 @@ def _mismatch_warnings(text: str, record: FigureRecord) -> Iterator[str]:
     """Yield a warning unless the figure file ``text`` needs exactly the recorded results."""
     requested = set()
 
+    def described(request: Request) -> str:
+        return encode(request.describe() | {"may_diverge": False})  # formats 1 and 2 lack it
+
     def collect(request: Request) -> str:
-        requested.add(encode(request.describe()))
+        requested.add(described(request))
         return ""
 
     with tempfile.TemporaryDirectory(prefix="learndyn-") as folder:
@@ -75,7 +78,7 @@ def _mismatch_warnings(text: str, record: FigureRecord) -> Iterator[str]:
         try:
             resolve(path, Limits(file_kb=1e5, values=10**7), collect)
             runs = (restore(run["request"]) for run in record["runs"].values())
-            if requested != {encode(run.describe()) for run in runs}:
+            if requested != set(map(described, runs)):
                 yield "The record does not hold enough: this file asks for other runs than it did."
         except InputError as error:
             cause = str(error).splitlines()[0].partition(": ")[2]

@@ -4,13 +4,13 @@ import contextlib
 import copy
 import itertools
 import json
-import string
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from learndyn.exceptions import InputError
-from learndyn.figures.layout import Curve, Layout, Panel
+from learndyn.figures.layout import Curve, CurveRun, Frame, Layout, Panel, Quoted
 from learndyn.figures.spec.figure import OWN, PANELS
+from learndyn.figures.spec.panels.flow import FLOW
 from learndyn.models.base import Frozen, as_number
 from learndyn.models.functions.formula import mentioned
 from learndyn.models.functions.function import functions
@@ -141,21 +141,35 @@ class Reconstruction:
         page = self._layout.page.model_dump(exclude_defaults=True)
         networks = {each["network"] for each in self._requests.values()} - {"experiment"}
         top: Keys = {**page, "network": min(networks, default="perceptron")}
-        groups = itertools.groupby(self._layout.panels, _panel_group)
-        panels = [self._panel(list(group)) for _, group in groups]
-        _move_up(top, panels)
+        main = [panel for panel in self._layout.panels if panel.inset_of is None]
+        groups = [list(group) for _, group in itertools.groupby(main, _panel_group)]
+        insets = {id(main[p.inset_of]): p for p in self._layout.panels if p.inset_of is not None}
+        panels = [
+            self._with_inset(group[0], inset)
+            if (inset := insets.get(id(group[0])))
+            else self._panel(group)
+            for group in groups
+        ]
+        if not insets:
+            _move_up(top, panels)
         top["panels"] = panels
         if self._layout.numbers is not None:
-            top["numbers"] = {name: _number(entry) for name, entry in self._layout.numbers.items()}
+            numbers = self._layout.numbers.items()
+            top["numbers"] = {name: _number(entry, self._layout) for name, entry in numbers}
         return top
 
-    def _panel(self, axes: Sequence[Panel]) -> Keys:
+    def _with_inset(self, panel: Panel, inset: Panel) -> Keys:
+        """Return a panel and its inset, with all sections on their curves, to inherit nothing."""
+        outer, inner = (self._panel([each], move_up=False) for each in (panel, inset))
+        fields = PANELS[inset.plot].model_fields
+        inherited = outer.keys() - inner.keys() - Frame.model_fields.keys()
+        inner |= {key: fields[key].default for key in inherited if panel.plot == inset.plot}
+        return outer | {"inset": inner | ({"place": inset.place} if inset.place else {})}
+
+    def _panel(self, axes: Sequence[Panel], move_up: bool = True) -> Keys:
         panel = axes[0]
         view: Keys = dict(panel.options)
-        formulas = {
-            name: {"formula": text, **({"label": name} if name != text else {})}
-            for name, text, _ in view.get("derived", ())
-        }
+        formulas = _formulas(panel)
         keys = {"plot": panel.plot} | _non_default(view, PANELS[panel.plot], "show")
         if "show" in view:
             names = view["show"] if isinstance(view["show"], list) else [view["show"]]
@@ -171,18 +185,26 @@ class Reconstruction:
         elif panel.plot == "fields":
             keys |= self._bins(panel)
         elif panel.plot == "map":
-            for side, (key, values) in zip(("up", "across"), first[0]["over"], strict=True):
-                keys[side] = {_varied(key): _grid(values)}
+            keys |= _map_grids(panel, first)
+        elif panel.plot == "flow":
+            names = [view["abscissa"], keys.pop("show")[0]]
+            for side, name, grid in zip(("across", "up"), names, view["grids"], strict=True):
+                keys |= {side: {name: [grid[0], grid[-1]]}, "points": len(grid)}
         elif view.get("parametric"):
             keys["against"] = formulas.get(view["abscissa"], view["abscissa"])
         keys |= panel.frame.model_dump(exclude_defaults=True)
         curves = [self._curve(panel, curve) for curve in panel.curves]
+        if not move_up:
+            return keys | {"curves": curves}
         if len(curves) == 1:
             curves[0] = {k: v for k, v in curves[0].items() if (k, v) != ("label", "")}
         _move_up(keys, curves)
         if len(curves) == 1 and not curves[0].keys() & CURVE_ONLY_KEYS:
             return keys | curves[0]
         return keys | {"curves": curves}
+
+    def _is_field(self, use: CurveRun) -> bool:
+        return self._requests[use.run]["method"] == FLOW
 
     def _bins(self, panel: Panel) -> Keys:
         keys: Keys = {}
@@ -205,7 +227,7 @@ class Reconstruction:
             keys["parameters"] = parameters
         if curve.data:
             keys["data"] = {"file": curve.data.path, **curve.data.keys}
-        elif all(use.source != "theory" for use in curve.uses):
+        elif all(use.source != "theory" or self._is_field(use) for use in curve.uses):
             keys["theory"] = None
         guides, times = [], dict[bool, Keys]()
         for use in curve.uses:
@@ -215,7 +237,7 @@ class Reconstruction:
             if use.source == "guide":
                 guides.append({**_analysis(request), **({"label": use.label} if use.label else {})})
             for section, values in _sections(request, panel.plot).items():
-                if section == "model" or use.source != "guide":
+                if section == "model" or not (use.source == "guide" or self._is_field(use)):
                     keys.setdefault(section, values)
         for guide in curve.guides:
             constants = {n: v for n, v in guide.constants.items() if not isinstance(v, list)}
@@ -231,13 +253,19 @@ class Reconstruction:
         if panel.options.get("at_minimum") and True in times:
             line = ()
         markers = times.get(True, {}).get("t", ())
-        if panel.plot == "fields":
+        if curve.time:
+            keys["time"] = dict(curve.time)
+        elif panel.plot == "fields":
             keys["time"] = {"values": list(line or markers)}
         elif line or markers:
             batch = keys.get("model", {}).get("batch") if panel.plot != "scan" else None
             step = batch["fraction"] if isinstance(batch, dict) else 0
             steps = step, step or 1 / times.get(True, {}).get("N", float("inf"))
             keys["time"] = _grid(line, markers, steps)
+            if markers and "values" not in keys["time"]:  # by default there would be more
+                keys["time"].setdefault("markers", Grid(**keys["time"]).size(simulated=True))
+        if panel.plot == "map" and "simulation.N" in curve.varied:
+            keys.get("simulation", {}).pop("N", None)
         if panel.plot == "scan":
             keys |= self._vary(panel, curve)
             if "N" in keys.get("vary", ()):
@@ -251,7 +279,9 @@ class Reconstruction:
             if path[0] == "model" and path[1] in written:
                 continue
             if path[0] == "time":
-                keys["time"] = {"stop": {"formula": text}} if path[1] == "stop" else keys["time"]
+                keys["time"] = (
+                    curve.time | {"stop": {"formula": text}} if path[1] == "stop" else keys["time"]
+                )
             elif path[0] in keys:
                 _set(keys, path, {"formula": text})
         return {key: value for key, value in keys.items() if (key, value) != ("model", {})}
@@ -270,9 +300,27 @@ class Reconstruction:
         return {"vary": {key: _grid(line, markers, (is_integer, is_integer))}}
 
 
-def _number(entry: Any) -> Keys:
+def _formulas(panel: Panel) -> Keys:
+    """Return the keys of each of a panel's formulas, by its name."""
+    named = panel.derived.items()
+    return {n: {"formula": text, **({"label": n} if n != text else {})} for n, (text, _) in named}
+
+
+def _map_grids(panel: Panel, requests: Sequence[Described]) -> Keys:
+    """Return a map's ``up`` and ``across``, from the grids of its theory and its simulation."""
+    grids = {r["kind"] == "simulation": r["over"] for r in requests if len(r["over"]) == 2}
+    keys = {}
+    for i, side in enumerate(("up", "across")):
+        line, markers = (grids[each][i][1] if each in grids else () for each in (False, True))
+        name = _varied(str(panel.options[side]))
+        keys[side] = {name: _grid(line, markers, (name == "N", name == "N"))}
+    return keys
+
+
+def _number(entry: Quoted, layout: Layout) -> Keys:
     keys: Keys = entry.model_dump(exclude={"at"})
-    keys |= {"panel": string.ascii_lowercase[entry.panel], "curve": entry.curve + 1}
+    keys |= {"panel": list(layout.by_letter)[entry.panel], "curve": entry.curve + 1}
+    keys["quantity"] = _formulas(layout.panels[entry.panel]).get(entry.quantity, entry.quantity)
     if entry.at:
         keys["at"] = list(entry.at) if len(entry.at) > 1 else entry.at[0]
     return keys

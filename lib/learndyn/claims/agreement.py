@@ -15,7 +15,6 @@ Otherwise the verdict is ``inconclusive``.
 import bisect
 import functools
 import math
-import string
 from collections.abc import Mapping
 from typing import Any
 
@@ -155,6 +154,6 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
 def examine(panels: list[Mapping[str, Any]], runs: Runs) -> dict[str, Any]:
     """Return `judge`'s verdict on these panels, for results/claims.json, without drawing them."""
     layout = Layout(page={}, panels=panels)
-    lettered = zip(string.ascii_lowercase, layout.panels, strict=False)
+    lettered = layout.by_letter.items()
     series = {key: module_of(panel).tabulate(panel, panel.options, runs) for key, panel in lettered}
     return judge(layout, series, runs)

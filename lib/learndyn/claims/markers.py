@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learndyn.figures.layout import Layout, Panel
+from learndyn.figures.layout import Frame, Layout, Panel
 from learndyn.figures.plots.series import Runs, Series
 from learndyn.numerics.arrays import Array
 
@@ -64,6 +64,7 @@ def _interpolate(line: Series, x: Array, bins: bool) -> tuple[Array, Array]:
         return np.where(np.isin(x, knots), values.sum(), np.nan), np.zeros(len(x))
     places = x[:, None] + ((np.arange(9) - 4) / 9 * (x[1] - x[0]) if bins else np.zeros(1))
     smooth = interpolate.PchipInterpolator(knots, values, extrapolate=False)(places).mean(axis=1)
+    smooth[np.isin(x, line.x[~good])] = np.nan
     return smooth, np.abs(smooth - np.interp(places, knots, values).mean(axis=1))
 
 
@@ -107,7 +108,7 @@ def _scales(panel: Panel, line: Series, theory: Array, lines: Sequence[Series]) 
 def _outside(panel: Panel, x: Array, *values: Array) -> np.ndarray:
     """Return a mask of the points whose x, or all of whose ``values``, lie past one axis limit."""
     outside = np.zeros(len(x), bool)
-    if panel.plot != "matrix":
+    if panel.plot not in ("matrix", "histogram"):
         for (low, high), each in (panel.frame.xlim, [x]), (panel.frame.ylim, values):
             outside |= False if low is None else np.max(each, axis=0) < low
             outside |= False if high is None else np.min(each, axis=0) > high
@@ -131,6 +132,15 @@ def _grouped_bins(bins: Mapping[int, Marker], samples: Array) -> Iterator[Marker
         yield replace(first, **means, stderr=stderr, noise=scatter, scale=abs(means["theory"]))
 
 
+def _as_line(panel: Panel, marks: Series, line: Series) -> tuple[Panel, Series, Series]:
+    """Return a map as a line over the numbers of its points. Only common points are compared."""
+    places = {point: n for n, point in enumerate(zip(line.x, np.asarray(line.y), strict=True))}
+    x = np.array([places.get(p, -1) for p in zip(marks.x, np.asarray(marks.y), strict=True)], float)
+    frame = Frame(yscale=panel.options["cscale"], ylim=panel.options["clim"])
+    numbered = replace(marks, t=x), replace(line, t=np.arange(len(line.x), dtype=float))
+    return panel.replace(frame=frame), *numbered
+
+
 def _of_series(
     letter: str, panel: Panel, marks: Series, lines: Sequence[Series], runs: Runs
 ) -> Iterator[Marker]:
@@ -139,6 +149,15 @@ def _of_series(
     keys = [use.run for use in marks.curve.uses if use.source == "simulation"]
     if line is None or "N" not in runs[keys[0]].attrs:  # a user's simulator may use another model
         return
+    if panel.plot == "map":
+        panel, marks, line = _as_line(panel, marks, line)
+    x = marks.x
+    if marks.t is not None and line.t is not None:  # compare at equal times
+        marks, line = replace(marks, x=marks.t), replace(line, x=line.t)
+    for fraction, _ in marks.gaps.values():  # such a point has no mean
+        marks = replace(marks, x=np.where(fraction > 0, np.nan, marks.x))
+    for fraction, _ in line.gaps.values():
+        line = replace(line, value=np.where(fraction > 0, np.nan, line.value))
     keys = keys if len(keys) == len(marks.x) else keys[:1] * len(marks.x)
     N = np.array([runs[key].attrs["N"] for key in keys])
     stderr = np.full(len(N), np.nan) if marks.stderr is None else marks.stderr
@@ -146,11 +165,11 @@ def _of_series(
     if marks.quantity == "eta":  # one that is the same in all runs is a schedule, and may jump
         jump = np.abs(np.subtract(*_neighbours(line, line.value, marks.x)))
         interpolation = interpolation + (stderr <= ROUNDING) * jump
-    stated, hidden = _method_error(line, marks), _outside(panel, marks.x, marks.value, theory)
+    stated, hidden = _method_error(line, marks), _outside(panel, x, marks.value, theory)
     if panel.frame.yscale == "log":  # which leaves out what cannot be told from 0
         hidden |= ~(marks.resolved > 0) & (theory <= np.maximum(marks.value, 0) + stated)
     columns = {
-        "x": marks.x,
+        "x": x,
         "simulation": marks.value,
         "theory": theory,
         "N": N,

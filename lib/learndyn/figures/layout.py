@@ -1,12 +1,23 @@
 """A figure's layout: all that drawing needs from its figure file, with overrides applied."""
 
 import contextlib
+import string
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import BeforeValidator, Field, JsonValue, PlainValidator, TypeAdapter, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainValidator,
+    Tag,
+    TypeAdapter,
+    model_validator,
+)
 
 from learndyn.exceptions import InputError
-from learndyn.models.base import AnyCase, Count, Frozen, Number, Text, as_list, choose
+from learndyn.models.base import AnyCase, Count, Frozen, Increasing, Number, Text, as_list, choose
+from learndyn.models.matrices import ONE_OR_LIST
 
 COLUMN_WIDTHS = {"single": 86.0, "double": 178.0}
 
@@ -37,23 +48,51 @@ def _legend(*words: str) -> Any:
     return PlainValidator(read, json_schema_input_type=bool | Literal[words])
 
 
-class Mark(Frozen):
-    """A line across a panel at `x` or at `y`, or a text at both."""
+Span = Annotated[tuple[Number, Number], Increasing]
+PointOrSpan = Annotated[
+    Annotated[Number, Tag("<one>")] | Annotated[Span, Tag("<all>")], ONE_OR_LIST
+]
 
-    x: Number | None = None
-    """Its position on the x axis."""
-    y: Number | None = None
-    """Its position on the y axis."""
+
+class Mark(Frozen):
+    """A line across a panel at `x` or at `y`, a shaded span, or a text or an arrow at both."""
+
+    x: PointOrSpan | None = None
+    """Its position on the x axis, or `[from, to]` for a span."""
+    y: PointOrSpan | None = None
+    """Its position on the y axis, or `[from, to]` for a span."""
+    to: tuple[Number, Number] | None = None
+    """The point `[x, y]` at which an arrow from `x` and `y` ends."""
     label: Text = ""
-    """The text, or the name beside the line."""
+    """The text, or the name beside the line, the span or the arrow."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        is_point = isinstance(self.x, float) and isinstance(self.y, float)
         if self.x is None and self.y is None:
             raise InputError("needs x or y for a line, or both for a text")
-        if None not in (self.x, self.y) and not self.label:
+        if self.to and not is_point:
+            raise InputError("needs one x and one y, where the arrow starts", "to")
+        if None not in (self.x, self.y) and not is_point:
+            raise InputError("a span takes either x or y, not both")
+        if is_point and not (self.label or self.to):
             raise InputError("is required, since x and y together place a text", "label")
         return self
+
+    def along(self, axis: str) -> list[float]:
+        """Return all its positions on the axis "x" or "y"."""
+        given = getattr(self, axis)
+        own = [] if given is None else list(given) if isinstance(given, tuple) else [given]
+        return own + ([self.to["xy".index(axis)]] if self.to else [])
+
+
+def check_bounds(bounds: Bounds, scale: str, key: str) -> None:
+    """Raise `InputError` at ``key`` unless an axis of this scale can have these limits."""
+    ends = [end for end in bounds if end is not None]
+    if len(ends) == 2 and ends[0] >= ends[1]:
+        raise InputError("should be [low, high]", key)
+    if scale == "log" and min(ends, default=1) <= 0:
+        raise InputError("must be positive on a log scale", key)
 
 
 class Frame(Frozen):
@@ -76,19 +115,15 @@ class Frame(Frozen):
     legend: Annotated[bool | str, _legend("shared", "best", "right", *PLACES)] = True
     """`true` finds a clear place; or `false`, `shared`, or a place such as `upper left`."""
     marks: Annotated[tuple[Mark, ...], BeforeValidator(as_list)] = ()
-    """Lines and texts to add."""
+    """Lines, spans, texts and arrows to add."""
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:
         for key in "xlim", "ylim":
-            bounds, scale = getattr(self, key), getattr(self, f"{key[0]}scale")
-            ends = [end for end in bounds if end is not None]
-            if len(ends) == 2 and ends[0] >= ends[1]:
-                raise InputError("should be [low, high]", key)
-            if scale == "log" and min(ends, default=1) <= 0:
-                raise InputError("must be positive on a log scale", key)
+            scale = getattr(self, f"{key[0]}scale")
+            check_bounds(getattr(self, key), scale, key)
             for i, mark in enumerate(self.marks):
-                if (at := getattr(mark, key[0])) is not None and scale == "log" and at <= 0:
+                if scale == "log" and min(mark.along(key[0]), default=1) <= 0:
                     raise InputError("must be positive on a log scale", "marks", i, key[0])
         return self
 
@@ -123,6 +158,10 @@ class CurveRun(Frozen):
     """The parameters in the panel's formulas, by name; a list for one that a scan or map varies."""
     accuracy: dict[str, tuple[float, float]] = {}  # noqa: RUF012
     """For an analysis: the relative and absolute numerical error of each quantity."""
+    times: tuple[float, ...] = ()
+    """The times to draw, if the result has more for the sake of time functions."""
+    spaced: bool = False
+    """Whether only some times get a marker, at equal distances along the curve."""
 
 
 class Table(Frozen):
@@ -166,6 +205,8 @@ class Curve(Frozen):
     guides: tuple[Guide, ...] = ()
     parameters: dict[str, Any] = {}  # noqa: RUF012
     """The figure file's `parameters`. This and the attributes below are not used for drawing."""
+    time: dict[str, Any] = {}  # noqa: RUF012
+    """The keys of `time`, if the times of the results do not reveal them."""
     links: tuple[tuple[tuple[str | int, ...], str], ...] = ()
     """(path in the figure file, formula) for each value that is given by a formula."""
     varied: tuple[str, ...] = ()
@@ -188,7 +229,10 @@ class CurvesView(TypedDict):
     show: list[str]
     derived: Formulas
     abscissa: str
+    parametric: bool
+    """Whether ``abscissa`` is a quantity, in place of the time."""
     difference: bool
+    ratio: bool
     summary: str
 
 
@@ -219,6 +263,22 @@ class MapView(TypedDict):
     regions: list[dict[str, Any]]
     across: str
     up: str
+    cscale: str
+    clim: list[float | None]
+    contours: list[float]
+
+
+class HistogramView(TypedDict):
+    show: list[str]
+    derived: Formulas
+    bins: int
+    range: list[float] | None
+
+
+class FlowView(CurvesView):
+    """The trajectories are ``show`` against ``abscissa``. The first curve also has the field."""
+
+    grids: list[list[float]]
 
 
 class MatrixView(TypedDict):
@@ -240,12 +300,24 @@ class Panel(Frozen):
     options: dict[str, JsonValue]
     """The drawing options of its kind of plot: one of the ``...View`` classes above."""
     curves: tuple[Curve, ...]
+    inset_of: int | None = None
+    """For an inset, the index of the panel that holds it. Insets come after all other panels."""
+    place: str | tuple[float, ...] | None = None
+    """An inset's corner, or its (left, bottom, width, height) as fractions of that panel."""
 
     @property
     def derived(self) -> dict[str, tuple[str, list[str]]]:
         """The quantities that are formulas, each with its text and its arguments."""
         listed: Any = self.options.get("derived") or ()
         return {name: (text, used) for name, text, used in listed}
+
+
+def letters(insets_of: Sequence[int | None]) -> list[str]:
+    """Return the panels' names, such as ``a`` and ``a.inset``, given each one's `inset_of`."""
+    alphabet = string.ascii_lowercase
+    return [
+        alphabet[i] if of is None else f"{alphabet[of]}.inset" for i, of in enumerate(insets_of)
+    ]
 
 
 class Quoted(Frozen):
@@ -269,3 +341,7 @@ class Layout(Frozen):
     """A sentence that states the models' parameters, N and the number of runs."""
     warnings: tuple[str, ...] = ()
     """Where the figure differs from what its file asks for, such as rounded times."""
+
+    @property
+    def by_letter(self) -> dict[str, Panel]:
+        return dict(zip(letters([each.inset_of for each in self.panels]), self.panels, strict=True))

@@ -93,6 +93,11 @@ LEVELS = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 """The quantiles that a summary draws, by their names."""
 
 
+NO_VALUE = {"diverged": "diverged", "not_passed": "level not passed"}
+"""The reasons why a run or a point may lack a value, by their names in the CSV, for the legend."""
+FIXED_POINTS = ("stable", "saddle", "unstable")
+
+
 def summarised(quantity: str, part: str) -> str:
     """Return the name of a quantity's ``part`` (median, run0, error, ...), as ``R_median[1,2]``."""
     entry = re.fullmatch(r"(\w+)(\[[\d,]+\])", quantity)

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from learndyn import usercode
 from learndyn.exceptions import SolverError
 from learndyn.models.options import RunOptions
+from learndyn.notices import DIVERGED
 from learndyn.runs.concatenation import concatenated
+from learndyn.runs.divergence import recorded
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import roundings
 from learndyn.runs.searches import Schedules, with_found_schedule
@@ -57,7 +59,7 @@ def parts(
 
     def checked(point: Request) -> xr.Dataset:
         try:
-            return run(point)
+            return recorded(run, point) if request.over or request.may_diverge else run(point)
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             cause = f"left the range of floating point ({error.args[-1]}). Is a value extreme?"
             failure = SolverError(f"the method '{request.method}' {cause}")
@@ -113,7 +115,7 @@ def _stacked(variables: list[xr.Variable | None]) -> tuple[tuple[Hashable, ...],
     for i, each in enumerate(variables):
         if each is not None:
             own = tuple(slice(each.sizes.get(name)) for name in sizes)
-            result[i][own] = each.values.reshape([each.sizes.get(name, 1) for name in sizes])
+            result[i, *own] = each.values.reshape([each.sizes.get(name, 1) for name in sizes])
     return widest.dims, result
 
 
@@ -128,6 +130,12 @@ def _as_grid(results: list[xr.Dataset], request: Request) -> xr.Dataset:
         if name not in coords or coordinate.size > coords[name].size:
             coords[name] = coordinate
     result = xr.Dataset(stacked, coords={**axes, **coords})
+    if DIVERGED in result:
+        result[DIVERGED] = result[DIVERGED].fillna(0)
+    if sizes := [
+        each.attrs["N"] for each in results if request.kind == "simulation" and each.attrs
+    ]:
+        result.attrs["N"] = min(sizes)
     times = [each.variables.get("t") for each in results]
     if "t" in coords and ("options.t" in request.linked or not all(map(coords["t"].equals, times))):
         time = _stacked(times)[1].reshape(*shape, -1)

@@ -29,6 +29,7 @@ class Described(TypedDict):
     options: dict[str, Any]
     over: list[tuple[str, list[float]]]
     linked: NotRequired[dict[str, list[Any]]]
+    may_diverge: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Request:
     """The estimated cost of the whole grid, which was checked against the limits."""
     run: str = ""
     """The dotted name of the function that computes the result, from `Method.run`."""
+    may_diverge: bool = False
+    """Whether a divergence is recorded in the result, as it always is on a grid, and not raised."""
 
     def describe(self) -> Described:
         """Return the canonical JSON form."""
@@ -61,6 +64,8 @@ class Request:
         }
         if self.linked:
             described["linked"] = dict(self.linked)
+        if self.may_diverge:
+            described["may_diverge"] = True
         return described
 
     @property

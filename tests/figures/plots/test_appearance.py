@@ -121,10 +121,13 @@ def test_neighbours_with_the_same_scale_share_an_axis(drawn):
 
 
 def test_many_curves_of_two_quantities_differ_or_are_warned_of(drawn):
-    text = TIME + "panels: [{plot: curves, show: [E_g, Q], sweep: {eta: %s}}]"
-    assert len(set(looks(drawn(text % list(range(1, 9)))[0].axes[0]))) == 16
-    with pytest.warns(UserWarning, match="'E_g, eta = 1' and 'E_g, eta = 15' look the same"):
-        drawn(text % list(range(1, 16)))
+    def text(count):
+        curves = [{"label": f"c{n}", "model": {"eta": n}} for n in range(1, count + 1)]
+        return TIME + f"panels: [{{plot: curves, show: [R, Q], yscale: log, curves: {curves}}}]"
+
+    assert len(set(looks(drawn(text(8))[0].axes[0]))) == 16
+    with pytest.warns(UserWarning, match="'R, c1' and 'R, c15' look the same"):
+        drawn(text(15))
 
 
 def test_a_black_and_white_cycle_keeps_its_dashes(drawn, empty):

@@ -56,10 +56,10 @@ def test_an_error_in_a_phase_names_its_line_and_key(refused, change, words):
     [
         ("activation: GELU", "GELU"),
         ("activation: {hermite: [0, 0, 1]}", r"$\mathrm{He}_{2}$"),
-        ("teacher_activation: {formula: sign(x)}", "sign(x) teacher"),
+        ("teacher_activation: {formula: sign(x)}", r"$\mathrm{sign}(x)$ teacher"),
         ("loss: logistic", "logistic loss"),
         ("batch.fraction: 0.5", r"$\beta = 0.5$"),
-        ("task: [0.1, 0.9]", "tasks mixed as [$0.1$, $0.9$]"),
+        ("task: [0.1, 0.9]", "tasks mixed as $(0.1, 0.9)$"),
         ("phases: [{from: 2, task: 2}]", "task $2$ from $t = 2$"),
         ("phases.2.eta: 3", r"$\eta = 3$ in phase 2"),
         ("gamma: {points: [[0, 1], [2, 0]]}", r"$\gamma = 1$ at $t = 0$ to $0$ at $t = 2$"),
@@ -77,7 +77,7 @@ def test_the_settings_say_what_a_scan_leaves_fixed_in_a_phase(planned):
     found = planned(COMMITTEE + model + "panels: [{plot: scan, vary: {phases.eta: [1, 2]}}]")
     assert found.recipe["layout"]["settings"] == (
         r"$K = 1$, $M = 1$, tanh units, $\eta = 1$, $Q_0 = 0.5$, $\delta = 0$, "
-        r"$\delta = 0.2$ and $\eta$ = varied from $t = 2$, at $t = 4$."
+        r"$\delta = 0.2$ and $\eta = \mathrm{varied}$ from $t = 2$, at $t = 4$."
     )
 
 

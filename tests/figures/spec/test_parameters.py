@@ -114,4 +114,4 @@ def test_a_rate_linked_to_a_varied_size(planned):
     found = planned(text + "panels: [{plot: scan, vary: {N: [100, 400]}}]")
     assert [each["model"]["eta"] for each in requests(found, "simulation")] == [1, 0.25]
     assert requests(found, "theory")[0]["linked"] == {"model.eta": [1, 0.25]}
-    assert r"$\eta$ = 100/N" in found.recipe["layout"]["settings"]
+    assert r"$\eta = 100/N$" in found.recipe["layout"]["settings"]

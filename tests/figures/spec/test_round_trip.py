@@ -26,7 +26,17 @@ panels:
   - plot: curves
     summary: runs
     curves: [{label: 'null', color: '#123456'}, {data: {file: d.csv, x: t, y: e, separator: tab}}]
-numbers: {n: {panel: b, curve: 'null', at: 2}}
+  - plot: map
+    across: {N: [50, 100]}
+    up: {load: {start: 1, stop: 4, points: 7, markers: 3}}
+    show: {formula: 'mean(E_g, load, 2*load)'}
+    guides: {formula: N/50}
+    contours: 0.3
+    inset: {plot: histogram, bins: 5, place: upper left}
+  - {plot: curves, against: R, ratio: true, sweep: {gamma: [0, 1]}, inset: {ratio: false}}
+numbers:
+  n: {panel: b, curve: 'null', at: 2}
+  fit: {panel: d.inset, curve: 1, quantity: {formula: 'exponent(Q, 1, 2)'}}
 """
 
 

@@ -12,8 +12,9 @@ from learndyn.exceptions import InputError, errors_under
 from learndyn.figures.export.rounding import last_place
 from learndyn.figures.layout import Layout, Panel, Quoted
 from learndyn.figures.plots.panels import module_of
-from learndyn.figures.plots.series import Array, Runs, Series
-from learndyn.figures.symbols import LEVELS
+from learndyn.figures.plots.series import Array, Runs, Series, quantiles
+from learndyn.figures.symbols import LEVELS, NO_VALUE, summarised
+from learndyn.notices import DIVERGED
 
 PART = re.compile(rf"(.+)_({'|'.join(LEVELS)}|run\d+)(\[[\d,]+\])?")
 """A quantile or a single run of a simulated quantity, such as ``R_median[1,2]``."""
@@ -104,20 +105,29 @@ def _tabulated(quoted: Quoted, panel: Panel, runs: Runs) -> list[Series]:
 def _part(whole: Series, part: str) -> Series:
     """Return the series of one run, or of a quantile with its order-statistic standard error."""
     if part not in LEVELS:
-        return replace(whole, value=whole.parts[part], stderr=None)
+        return replace(
+            whole, x=whole.part_x.get(part, whole.x), value=whole.parts[part], stderr=None
+        )
     level, found = LEVELS[part], []
     for values in np.transpose(list(whole.parts.values())):
         values = values if np.isnan(values).all() else values[~np.isnan(values)]
         step = math.sqrt(level * (1 - level) / len(values))
-        found.append(np.quantile(values, np.clip([level - step, level, level + step], 0, 1)))
+        found.append(quantiles(values, np.clip([level - step, level, level + step], 0, 1)))
     low, value, high = np.transpose(found)
     value = np.where(np.isnan(whole.value), np.nan, value)  # some run has no value there
-    return replace(whole, value=value, stderr=None if whole.stderr is None else (high - low) / 2)
+    value[np.isinf(high) | np.isinf(low)] = np.nan  # too many runs have not passed their level
+    spread = np.subtract(high, low, out=0 * value, where=~np.isnan(value)) / 2
+    return replace(whole, value=value, stderr=None if whole.stderr is None else spread)
 
 
 def _series(quoted: Quoted, panel: Panel, drawn: list[Series], runs: Runs) -> tuple[Series, bool]:
     """Return the series that holds a quoted number, and whether it is one run, as E_g_run0 is."""
-    found = _matching(quoted, drawn) or _tabulated(quoted, panel, runs)
+    gaps = [
+        replace(s, quantity=summarised(s.quantity, k), value=v, stderr=e, error=0 * v, gaps={})
+        for s in drawn
+        for k, (v, e) in s.gaps.items()
+    ]
+    found = _matching(quoted, [*drawn, *gaps]) or _tabulated(quoted, panel, runs)
     if not found and (named := PART.fullmatch(quoted.quantity)):
         whole = quoted.model_copy(update={"quantity": named[1] + (named[3] or "")})
         for each in _tabulated(whole, panel, runs):
@@ -135,7 +145,8 @@ def _interpolate(x: Array, values: Array, errors: Array | None, at: float) -> Re
     The interpolation error is the largest difference from any other parabola or cubic through
     consecutive points around ``at``. Those four alone could miss a kink, by lying on one parabola.
     """
-    order = np.argsort(x)
+    order = np.flatnonzero(np.isfinite(x))
+    order = order[::-1] if order.size and x[order[0]] > x[order[-1]] else order
     x, values = x[order], values[order]
     if not (len(x) >= 4 and x[0] < at < x[-1] and (np.diff(x) > 0).all()):
         raise InputError(f"the line has no point at {at:g}, and cannot be read there", "at")
@@ -166,6 +177,8 @@ def _finite(values: Array | None, i: int) -> float | None:
 
 def _read(quoted: Quoted, each: Series) -> Reading:
     places = [each.x] if each.y is None else [each.x, each.y][-len(quoted.at) :]
+    if each.use.source == "guide" and each.y is each.value:  # a boundary that gives y for each x
+        places = [each.x]
     is_formula = each.use.source == "guide" and not each.use.run
     errors = np.zeros(len(each.x)) if is_formula else each.error
     here = np.ones(len(each.x), bool)
@@ -181,6 +194,10 @@ def _read(quoted: Quoted, each: Series) -> Reading:
         cause = "several values lie there" if quoted.at else "is required, as the value changes"
         raise InputError(cause, "at")
     first = int(np.argmax(here))
+    for reason, (fraction, _) in each.gaps.items():
+        if fraction[first] and (reason == DIVERGED or not np.isfinite(each.value[first])):
+            runs = f" in {fraction[first]:.0%} of the runs" * (quoted.source == "simulation")
+            raise InputError(f"{quoted.quantity} has no value there: {NO_VALUE[reason]}{runs}")
     value, stderr = float(each.value[first]), _finite(each.stderr, first)
     if quoted.source == "simulation" and stderr and stderr < ROUNDING * abs(value):
         stderr = 0.0

@@ -1,4 +1,4 @@
-"""The ticks and marks of a subplot, and the axis limits that it shares with its neighbours."""
+"""The ticks of a subplot, and the axis limits and labels that it shares with its neighbours."""
 
 import functools
 import math
@@ -11,9 +11,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from learndyn.figures.layout import Mark, Panel
+from learndyn.figures.layout import Frame, Panel
 from learndyn.figures.plots.series import Array
-from learndyn.figures.plots.text import literal
 
 FEW_DECADES = 2
 """A log axis of fewer decades may hold just one power of ten, and so gets ticks between them."""
@@ -29,10 +28,9 @@ class _LogTicks(ticker.LogLocator):
         low, high = sorted((vmin, vmax))
         if _decades(low, high) >= FEW_DECADES:
             return super().tick_values(vmin, vmax)
-        for subs in (1, 3), (1, 2, 5):
-            ticks = np.outer(10.0 ** (math.floor(math.log10(low)) + np.arange(4)), subs).ravel()
-            if np.count_nonzero((ticks >= low) & (ticks <= high)) >= 3:
-                return ticks
+        ticks = np.outer(10.0 ** (math.floor(math.log10(low)) + np.arange(4)), (1, 2, 5)).ravel()
+        if np.count_nonzero((ticks >= low) & (ticks <= high)) >= 3:
+            return ticks
         ticks = np.array(ticker.MaxNLocator(5, steps=STEPS).tick_values(low, high))
         return ticks[ticks > 0]
 
@@ -79,37 +77,20 @@ def integer_ticks(axis: Axis, values: Array) -> None:
         axis.set_major_locator(ticker.MaxNLocator("auto", steps=STEPS, integer=True, min_n_ticks=1))
 
 
-def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:
-    """Draw a panel's `marks`, extending automatic limits. ``on_colour`` suits a heat map."""
-    line: dict[str, Any] = {"color": "0.4", "linewidth": 0.6, "linestyle": (0, (3, 2))}
-    text: dict[str, Any] = {"color": "0.2", "size": "small", "textcoords": "offset points"}
-    if on_colour:
-        line |= {"color": "black", "gapcolor": "white"}
-        text["bbox"] = {"boxstyle": "round, pad=0.15", "facecolor": "white", "linewidth": 0}
-    for mark in marks:
-        where: dict[str, Any]
-        if mark.x is not None and mark.y is not None:
-            axes.update_datalim([(mark.x, mark.y)])
-            where = {"xy": (mark.x, mark.y), "xytext": (0, 0), "ha": "center", "va": "center"}
-        elif mark.y is not None:
-            axes.axhline(mark.y, **line)
-            where = {"xy": (1, mark.y), "xycoords": ("axes fraction", "data"), "xytext": (-5, 2)}
-            where |= {"ha": "right", "va": "bottom"}
-        elif mark.x is not None:
-            axes.axvline(mark.x, **line)
-            where = {"xy": (mark.x, 1), "xycoords": ("data", "axes fraction"), "xytext": (-1, -5)}
-            where |= {"ha": "right", "va": "top", "rotation": 90}
-        if mark.label:
-            axes.annotate(literal(mark.label), **where, **text).set_in_layout(False)
-    if marks:
-        axes.autoscale_view()
+def set_limits(axes: Axes, frame: Frame, keep_automatic: bool = False) -> None:
+    """Apply `xlim` and `ylim`. With ``keep_automatic``, what is drawn later may change them."""
+    for bounds, setter in (frame.xlim, axes.set_xlim), (frame.ylim, axes.set_ylim):
+        if bounds != (None, None):
+            setter(*bounds, auto=None if keep_automatic else False)
 
 
-def check_marks(axes: Axes, marks: Sequence[Mark], letter: str) -> None:
-    for number, mark in enumerate(marks, start=1):
-        for at, limits in (mark.x, axes.get_xlim()), (mark.y, axes.get_ylim()):
-            if at is not None and not min(limits) <= at <= max(limits):
-                warnings.warn(f"panel {letter}: mark {number} lies outside the axes", stacklevel=2)
+def hide_repeated_labels(all_axes: Sequence[Axes], columns: int) -> None:
+    """Hide an x label that the panel below repeats, and a y label that the left neighbour has."""
+    for i, axes in enumerate(all_axes):
+        if i + columns < len(all_axes) and axes.get_xlabel() == all_axes[i + columns].get_xlabel():
+            axes.xaxis.label.set_visible(False)
+        if i % columns and axes.get_ylabel() == all_axes[i - 1].get_ylabel():
+            axes.yaxis.label.set_visible(False)
 
 
 def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[list[int]]:
@@ -153,8 +134,6 @@ def share(
             for axes in inner:
                 getattr(axes, f"share{name}")(outer)
                 axes.tick_params(name, labelleft=False, labelbottom=False)  # type: ignore[arg-type]
-                label, first = (getattr(each, f"{name}axis").label for each in (axes, outer))
-                label.set_visible(label.get_text() != first.get_text())
             if name == "y":
                 free_tops |= dict.fromkeys(members, not highs)
     if not shared:

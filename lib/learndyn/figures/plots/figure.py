@@ -1,8 +1,8 @@
 """Drawing a whole figure: its size, its panels, their labels and their legends."""
 
 import math
-import string
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,10 @@ from matplotlib.text import Text
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.figures.plots import axes as axis_tools
-from learndyn.figures.plots import legend, styles
-from learndyn.figures.plots.lines import LegendEntry
+from learndyn.figures.plots import insets, legend, marks, styles
+from learndyn.figures.plots.guides import label_in_place
 from learndyn.figures.plots.panels import matrix, module_of
-from learndyn.figures.plots.series import Runs, Series
+from learndyn.figures.plots.series import LegendEntry, Runs, Series
 from learndyn.figures.plots.text import literal, wrap
 
 INCH = 25.4
@@ -46,6 +46,7 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
 def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Runs) -> None:
     """Raise `InputError` if `show` names a quantity that a user-written simulator omits."""
     show: Any = panel.options.get("show")
+    show = [show] if isinstance(show, str) else show
     for number, curve in enumerate(panel.curves):
         for run in (runs[use.run] for use in curve.uses):
             if run.attrs.get("method") == "experiment":
@@ -58,9 +59,11 @@ def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Ru
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
-    series = module_of(panel).tabulate(panel, panel.options, runs)
+    series: list[Series] = module_of(panel).tabulate(panel, panel.options, runs)
     _check_experiments(letter, panel, series, runs)
     for each in series:
+        if any(fraction.any() for fraction, _ in each.gaps.values()):
+            continue
         if (each.use.source != "guide" or not each.use.run) and not np.isfinite(each.value).any():
             what = "a guide" if each.use.source == "guide" else each.quantity
             curve = f" of '{each.curve.name}'" if each.curve.name else ""
@@ -71,43 +74,91 @@ def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
     return series
 
 
-def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
-    """Return the matplotlib figure, and the plotted series of each panel by the panel's letter."""
-    count, page = len(layout.panels), layout.page
+def _subplots(layout: Layout) -> tuple[Figure, list[Axes], int]:
+    """Return an empty figure, the axes of its panels except insets, and their number in a row."""
+    count, page = sum(panel.inset_of is None for panel in layout.panels), layout.page
     columns = min(page.columns or (2 if count in (2, 4) else 3), count)
     rows = math.ceil(count / columns)
     width = page.width or COLUMN_WIDTHS["single" if columns == 1 else "double"]
     height = page.height or rows * max(0.74 * width / columns, 52)
     figure = Figure(figsize=(width / INCH, height / INCH), layout="constrained")
     FigureCanvasAgg(figure)
-    cell = width / columns, height / rows
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)], columns
 
-    panels = dict(zip(string.ascii_lowercase, layout.panels, strict=False))
-    numbers = {letter: _tabulate(letter, panel, runs) for letter, panel in panels.items()}
-    with_lines = {k: numbers[k] for k in panels if panels[k].plot in ("curves", "scan", "fields")}
-    styles.assign(with_lines, [k for k in with_lines if _legend_of(panels[k], page) == "shared"])
+
+def _assign_styles(layout: Layout, numbers: Mapping[str, list[Series]]) -> None:
+    panels = layout.by_letter
+    with_lines = {
+        letter: [s for s in numbers[letter] if _is_styled(panel, s)]
+        for letter, panel in panels.items()
+        if panel.plot not in ("map", "matrix", "own")
+    }
+    styles.assign(with_lines)
     matrix.share_scale([s for k in panels if panels[k].plot == "matrix" for s in numbers[k]])
-    all_axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
-    own, shared = [], []
-    for i, (axes, (letter, panel)) in enumerate(zip(all_axes, panels.items(), strict=True)):
-        entries = _draw_panel(axes, panel, numbers[letter], f"({letter})  " * (count > 1))
+
+
+def _is_styled(panel: Panel, each: Series) -> bool:
+    """Tell whether a series is a curve's own, unlike a flow's field or a histogram's bins."""
+    shown: Any = panel.options.get("show")
+    return panel.plot not in ("flow", "histogram") or each.quantity in shown
+
+
+def _legend_places(layout: Layout, entries: Sequence[list[LegendEntry]]) -> list[bool | str]:
+    """Return where each panel's legend goes. Unless the file says otherwise, none is repeated."""
+    places = [_legend_of(panel, layout.page) for panel in layout.panels[: len(entries)]]
+    texts = [{text for _, text in own} for own in entries]
+    free = [i for i, place in enumerate(places) if place is True and texts[i]]
+    for i in free:
+        if len(free) > 1 and all(texts[k] == texts[i] for k in free):
+            places[i] = "shared"
+        elif any(texts[i] == texts[k] and places[k] for k in range(i)):
+            places[i] = False
+    return places
+
+
+def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
+    """Return the matplotlib figure, and the plotted series of each panel by the panel's letter."""
+    (figure, all_axes, columns), page, panels = _subplots(layout), layout.page, layout.by_letter
+    width, height = figure.get_size_inches() * INCH
+    cell = width / columns, height / math.ceil(len(all_axes) / columns)
+    numbers = {letter: _tabulate(letter, panel, runs) for letter, panel in panels.items()}
+    _assign_styles(layout, numbers)
+    entries = []
+    for axes, (letter, panel) in zip(all_axes, panels.items(), strict=False):
+        prefix = f"({letter})  " * (len(all_axes) > 1)
+        entries.append(_draw_panel(axes, panel, numbers[letter], prefix))
+    axis_tools.hide_repeated_labels(all_axes, columns)
+    for axes in all_axes:
         _wrap_labels(axes, cell)
-        if "t" in panel.options and i + 1 < count and panel.curves == layout.panels[i + 1].curves:
-            entries = []  # the axes of one panel of fields share the legend of the last
-        place = _legend_of(panel, page)
+    main = layout.panels[: len(all_axes)]
+    free = dict(axis_tools.share(all_axes, main, columns, page.share)) if page.share else {}
+    has_guides = any(handle.get_gid() == "guide" for own in entries for handle, _ in own)
+    if has_guides or len(main) < len(panels):
+        figure.draw_without_rendering()  # to learn the size of each panel
+    for letter, panel in panels.items():
+        if (i := panel.inset_of) is not None:
+            inset = insets.add(all_axes[i], panel.place, letter)
+            inner = _draw_panel(inset, panel, numbers[letter], "")
+            insets.shrink_text(inset)
+            known = {text for _, text in entries[i]}
+            entries[i] += [e for e in label_in_place(inset, inner) if e[1] not in known]
+            marks.check_marks(inset, panel.frame.marks, letter)
+    entries = list(map(label_in_place, all_axes, entries))
+    own, shared = [], []
+    for axes, panel, listed, place in zip(
+        all_axes, main, entries, _legend_places(layout, entries), strict=True
+    ):
         room = (width if place == "shared" else cell[0]) - MARGIN - legend.HANDLE
-        entries = [(key, wrap(text, legend.font(), room, figure.dpi)) for key, text in entries]
+        listed = [(key, wrap(text, legend.font(), room, figure.dpi)) for key, text in listed]
         if place == "shared":
-            shared += entries
-        elif entries and place:
-            own.append(legend.PanelLegend(axes, entries, place, panel.frame.ylim[1] is None))
-    if page.share:
-        free = axis_tools.share(all_axes, layout.panels, columns, page.share)
-        own = [each._replace(may_grow=free.get(each.axes, each.may_grow)) for each in own]
+            shared += listed
+        elif listed and place:
+            fixed = panel.frame.ylim[1] is not None or panel.plot == "flow" or axes.child_axes
+            own.append(legend.PanelLegend(axes, listed, place, free.get(axes, not fixed)))
     legend.place_all(figure, own, shared, may_grow=page.height is None)
     figure.set_layout_engine(None)  # every format gets the same geometry
-    for axes, (letter, panel) in zip(all_axes, panels.items(), strict=True):
-        axis_tools.check_marks(axes, panel.frame.marks, letter)
+    for axes, (letter, panel) in zip(all_axes, panels.items(), strict=False):
+        marks.check_marks(axes, panel.frame.marks, letter)
         _check_fit(figure, axes, letter, cell)
     return figure, numbers
 
@@ -117,10 +168,8 @@ def _draw_panel(axes: Axes, panel: Panel, series: list[Series], prefix: str) -> 
     axes.set(xscale=frame.xscale, yscale=frame.yscale)
     axis_tools.plain_log_ticks(axes)
     entries = module_of(panel).draw(axes, panel, panel.options, series)
-    axis_tools.draw_marks(axes, frame.marks, on_colour=panel.plot in ("map", "matrix"))
-    for bounds, set_limits in (frame.xlim, axes.set_xlim), (frame.ylim, axes.set_ylim):
-        if bounds != (None, None):
-            set_limits(*bounds)
+    marks.draw_marks(axes, frame.marks, on_colour=panel.plot in ("map", "matrix"))
+    axis_tools.set_limits(axes, frame)
     for text, set_label in (frame.xlabel, axes.set_xlabel), (frame.ylabel, axes.set_ylabel):
         if text is not None:
             set_label(literal(text))

@@ -18,7 +18,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
 from learndyn.figures.layout import PLACES
-from learndyn.figures.plots.lines import LegendEntry
+from learndyn.figures.plots.series import LegendEntry
 
 HANDLE = 10
 """The width in millimetres of an entry's line or marker, with its padding."""
@@ -39,17 +39,27 @@ def font() -> FontProperties:
     return FontProperties(size=matplotlib.rcParams["legend.fontsize"])
 
 
-def _covers(axes: Axes, box: Bbox) -> bool:
+def covers(axes: Axes, box: Bbox) -> bool:
+    """Tell whether a box, in pixels, would cover anything that is drawn in the panel."""
+    if any((each.get_tightbbox() or each.bbox).overlaps(box) for each in axes.child_axes):
+        return True
     if any(text.get_window_extent().overlaps(box) for text in axes.texts):
         return True
     for line in axes.lines:
         path = line.get_transform().transform_path(line.get_path())
         if line.get_linestyle() == "None":
-            if box.count_contains(path.vertices):
+            shown = line.get_markevery()
+            if box.count_contains(
+                np.asarray(path.vertices)[shown if isinstance(shown, list) else ...]
+            ):
                 return True
         elif line.get_gid() != "background" and path.intersects_bbox(box, filled=False):
             return True
-    shapes = [p.get_transform().transform_path(p.get_path()) for p in axes.patches]
+    shapes = [
+        p.get_transform().transform_path(p.get_path())
+        for p in axes.patches
+        if p.get_gid() != "background"
+    ]
     bars: list[Path] = []
     for each in axes.collections:
         paths = [each.get_transform().transform_path(path) for path in each.get_paths()]
@@ -84,7 +94,7 @@ def _place_inside(axes: Axes, entries: Sequence[LegendEntry], may_grow: bool) ->
         raised = scale.inverted().transform(np.array([high + headroom * (high - low)]))
         axes.set_ylim(bottom, raised[0])
         for (columns, place), box in legends.items():
-            if not _covers(axes, box):
+            if not covers(axes, box):
                 _legend(axes, entries, loc=place, ncols=columns).set_in_layout(False)
                 return True
     axes.set_ylim(bottom, top)
@@ -94,7 +104,7 @@ def _place_inside(axes: Axes, entries: Sequence[LegendEntry], may_grow: bool) ->
 def _place_below(axes: Axes, entries: Sequence[LegendEntry]) -> float:
     """Put the legend under the axes, in as many columns as fit; return its height in inches."""
     frame = axes.get_window_extent()
-    drop = (frame.y0 - axes.xaxis.label.get_window_extent().y0) / axes.figure.dpi * 72
+    drop = (frame.y0 - (axes.xaxis.get_tightbbox() or frame).y0) / axes.figure.dpi * 72
     for columns in range(min(len(entries), 6), 0, -1):
         legend = _legend(axes, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns)
         legend.borderaxespad = drop / legend.get_texts()[0].get_fontproperties().get_size() + 0.3
@@ -172,6 +182,6 @@ def place_all(
                 below[row] = needed
     figure.draw_without_rendering()
     for each in fixed:
-        if (legend := each.axes.get_legend()) and _covers(each.axes, legend.get_window_extent()):
+        if (legend := each.axes.get_legend()) and covers(each.axes, legend.get_window_extent()):
             cause = f"a legend at the {each.place} covers a curve; without a place, it finds one"
             warnings.warn(cause, stacklevel=2)

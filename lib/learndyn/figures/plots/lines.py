@@ -1,28 +1,30 @@
 """Series as lines, markers and shaded ranges, and their entries in the legend."""
 
+import itertools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from learndyn.figures.layout import Panel
-from learndyn.figures.plots.series import Array, Series
+from learndyn.figures.plots import markers
+from learndyn.figures.plots.axes import set_limits
+from learndyn.figures.plots.guides import draw_guides
+from learndyn.figures.plots.series import Array, LegendEntry, Series
 from learndyn.figures.plots.styles import has_own_shapes
 from learndyn.figures.plots.text import quantity_label
-
-LegendEntry = tuple[Artist, str]
-"""A handle and its label."""
+from learndyn.notices import DIVERGED
 
 DOT: dict[str, Any] = {"marker": "o", "markersize": 4, "zorder": 2.5}
 THIN: dict[str, Any] = {"linewidth": 0.4, "marker": "none", "zorder": 1.9}
-NEAR = 0.02
-"""Two markers overlap if they are closer than this fraction of the range of all markers."""
 MOST_PAIRS = 6
 """With more (curve, quantity) pairs than this, a legend lists curves and quantities apart."""
+HIDDEN = 0.002
+"""A line is hidden if all of it is within this fraction of the panel from another."""
 
 
 def _visible(axes: Axes, x: Array, values: Array) -> Array:
@@ -33,59 +35,51 @@ def _visible(axes: Axes, x: Array, values: Array) -> Array:
     return np.where(shown, values, np.nan)
 
 
-def _drawn(axes: Axes, each: Series) -> Array:
-    """Return the values to draw. On a log scale, one no larger than its numerical error is NaN."""
-    return _visible(axes, each.x, each.resolved if axes.get_yscale() == "log" else each.value)
+def _drawn(axes: Axes, each: Series, part: str = "") -> tuple[Array, Array]:
+    """Return the x and y to draw. On a log scale, a y no larger than its numerical error is NaN."""
+    x, y = each.part_x.get(part, each.x), each.parts.get(part, each.value)
+    if axes.get_yscale() == "log" and each.error is not None:
+        y = np.where(y <= each.error, np.nan, y)
+    if DIVERGED in each.gaps and not part.startswith("run"):  # such a point is marked instead
+        y = np.where(each.gaps[DIVERGED][0] > 0, np.nan, y)
+    return x, _visible(axes, x, y)
 
 
-def _alternate_markers(axes: Axes, series: Sequence[Series]) -> dict[int, list[bool]]:
-    """Return a mask of the markers to draw, by ``id(series)``; overlapping series alternate."""
-    marked = [s for s in series if s.use.source == "simulation" and not s.parts and len(s.x) >= 10]
-    scale = axes.yaxis.get_transform()
-    heights = {id(s): scale.transform(_drawn(axes, s)) for s in marked}
-    known = np.concatenate([[], *heights.values()])
-    near = NEAR * np.ptp(known[np.isfinite(known)]) if np.isfinite(known).any() else 0
-    groups: list[list[Series]] = []
-    for each in marked:
-        for group in groups:
-            same = np.array_equal(group[0].x, each.x) and len(group) < len(each.x) // 5
-            if same and np.mean(np.abs(heights[id(each)] - heights[id(group[0])]) < near) > 0.7:
-                group.append(each)
-                break
-        else:
-            groups.append([each])
-    shown = {}
-    for group in groups:
-        points = np.arange(len(group[0].x))
-        kept = np.array([heights[id(each)] for each in group])[points % len(group), points]
-        for i, each in enumerate(group):
-            covered = (np.abs(heights[id(each)] - kept) < near) & (points % len(group) != i)
-            shown[id(each)] = (~covered).tolist()
-    return shown
-
-
-def _draw_markers(axes: Axes, each: Series, visible: list[bool]) -> None:
-    floor = each.error if axes.get_yscale() == "log" and each.error is not None else -np.inf
-    parts = {
-        name: _visible(axes, each.x, np.where(values <= floor, np.nan, values))
-        for name, values in each.parts.items()
-    }
-    style: dict[str, Any] = {k: v for k, v in each.style.items() if k != "dashes"}
-    style |= {"linestyle": "none", "zorder": 3}
-    if "median" in parts:
+def _draw_spread(axes: Axes, each: Series) -> None:
+    """Draw the band between a simulation's quartiles, or each of its runs."""
+    if "median" in each.parts:
         band = {"color": each.style["color"], "alpha": 0.2, "linewidth": 0}
         low = each.parts["q25"]  # below a log scale, the band still reaches down to the frame
-        axes.fill_between(each.x, low, each.parts["q75"], **band)
-        axes.plot(each.x, parts["median"], **style)
-    elif parts:
-        lighter = tuple(0.3 + 0.7 * part for part in to_rgb(each.style["color"]))
-        thin: dict[str, Any] = each.style | THIN | {"color": lighter}
-        thin |= {"marker": "."} if len(each.x) == 1 else {}
-        axes.plot(each.x, np.transpose(list(parts.values())), **thin)
-    else:
-        value = _drawn(axes, each)
-        style |= {"elinewidth": 0.6, "markevery": visible, "errorevery": visible}
-        axes.errorbar(each.x, value, each.stderr, **style)
+        axes.fill_between(_drawn(axes, each, "median")[0], low, each.parts["q75"], **band)
+        return
+    lighter = tuple(0.3 + 0.7 * part for part in to_rgb(each.style["color"]))
+    thin: dict[str, Any] = each.style | THIN | {"color": lighter}
+    thin |= {"marker": "."} if len(each.x) == 1 else {}
+    for name in each.parts:
+        axes.plot(*_drawn(axes, each, name), **thin)
+
+
+def _draw_markers(axes: Axes, panel: Panel, series: Sequence[Series]) -> None:
+    """Draw means with error bars, or medians. The limits that they need decide their spacing."""
+    drawn = [(each, *_drawn(axes, each, "median")) for each in series]
+    for each, x, y in drawn:
+        bars = 0 if each.stderr is None or each.parts else np.nan_to_num(each.stderr, posinf=0)
+        for end in y, y + bars:
+            axes.update_datalim(np.column_stack([x, end]))
+    axes.autoscale_view()
+    set_limits(axes, panel.frame, keep_automatic=True)
+    for (each, x, y), chosen in zip(drawn, markers.choose(axes, drawn), strict=True):
+        style: dict[str, Any] = {k: v for k, v in each.style.items() if k != "dashes"}
+        style |= {"linestyle": "none", "zorder": 3, "markevery": chosen.tolist()}
+        if each.parts:
+            line = axes.plot(x, y, **style)[0]
+        else:
+            line = axes.errorbar(
+                x, y, each.stderr, elinewidth=0.6, errorevery=chosen.tolist(), **style
+            )[0]
+        points = markers.positions(axes, x, y)[chosen]
+        if not (np.abs(points - 0.5) > 0.5 + 1e-9).any():  # so the frame need not cut any in half
+            line.set(clip_on=False, in_layout=False)
 
 
 def _is_marked(each: Series) -> bool:
@@ -103,25 +97,36 @@ def _handle(style: dict[str, Any], series: Sequence[Series], dots: bool) -> Line
     return Line2D([], [], **{key: value for key, value in style.items() if value is not None})
 
 
-def _draw_guides(axes: Axes, guides: Sequence[Series]) -> list[LegendEntry]:
-    handles: dict[str, Line2D] = {}
-    for each in guides:
-        value, label = _visible(axes, each.x, each.value), each.use.label
-        if np.isnan(value).all():
+def _draw_theory(axes: Axes, each: Series, marked: bool, dots: bool) -> None:
+    x, value = _drawn(axes, each)
+    if each.shows_error and each.error is not None:
+        band = {"color": each.style["color"], "alpha": 0.15, "linewidth": 0}
+        axes.fill_between(x, value - each.error, value + each.error, **band)
+    style: dict[str, Any] = each.style | {"marker": "_" if len(x) == 1 else "none"}
+    if each.curve.marker and not marked:
+        style = each.style | {"markevery": 0.1}
+    style["zorder"] = 2 if style["linestyle"] in ("solid", "-") else 2.1  # to show through its gaps
+    style |= DOT | {"linestyle": "none"} if dots else {}
+    axes.plot(x, value, **style)
+
+
+def _warn_of_hidden_lines(axes: Axes, series: Sequence[Series]) -> None:
+    """Warn if a line lies wholly under a later one with the same dashes, and has no markers."""
+    marked = {(s.number, s.quantity) for s in series if _is_marked(s)}
+    lines = [
+        (s, markers.positions(axes, *_drawn(axes, s))) for s in series if s.use.source == "theory"
+    ]
+    for (under, low), (over, top) in itertools.combinations(lines, 2):
+        same_dashes = all(under.style.get(k) == over.style.get(k) for k in ("linestyle", "dashes"))
+        named = [", ".join(filter(None, [s.quantity, s.curve.name])) for s in (under, over)]
+        if not same_dashes or (under.number, under.quantity) in marked or named[0] == named[1]:
             continue
-        thin: dict[str, Any] = {"linestyle": each.style["linestyle"], "lw": 0.7}
-        if len(value) == 1:
-            thin = {"linestyle": "none", "marker": "*", "markersize": 8, "zorder": 4}
-            thin |= {"markerfacecolor": "white"}
-        limits = axes.dataLim.frozen()
-        axes.plot(each.x, value, color=each.style["color"], **thin)
-        # A guide may diverge, so it extends the y axis only if none of it would be visible.
-        if len(value) > 1 and np.nanmin(value) <= limits.y1 and np.nanmax(value) >= limits.y0:
-            axes.dataLim.intervaly = limits.intervaly
-        colours = {other.style["color"] for other in guides if other.use.label == label}
-        colour = colours.pop() if len(colours) == 1 else "0.25"
-        handles[label] = Line2D([], [], color=colour, **thin)
-    return [(handle, label) for label, handle in handles.items()]
+        low, top = low[(np.abs(low - 0.5) <= 0.5).all(axis=1)], top[np.argsort(top[:, 0])]
+        heights = np.interp(low[:, 0], top[:, 0], top[:, 1], np.nan, np.nan)
+        if len(low) > 1 and (np.abs(heights - low[:, 1]) < HIDDEN).all():
+            cause = "the line of '{}' is hidden under that of '{}'".format(*named)
+            warnings.warn(f"{cause}. Give one of them a line, such as dashed", stacklevel=2)
+            return
 
 
 def draw_lines(
@@ -129,22 +134,18 @@ def draw_lines(
 ) -> list[LegendEntry]:
     """Draw theory as lines or dots, simulation and data as markers, and guides thinly."""
     main = [each for each in series if each.use.source != "guide"]
-    visible = _alternate_markers(axes, main)
     for each in main:
-        if each.use.source != "theory":
-            _draw_markers(axes, each, visible.get(id(each), [True] * len(each.x)))
-            continue
-        value = _drawn(axes, each)
-        if each.shows_error and each.error is not None:
-            band = {"color": each.style["color"], "alpha": 0.15, "linewidth": 0}
-            axes.fill_between(each.x, value - each.error, value + each.error, **band)
-        style: dict[str, Any] = each.style | {"marker": "_" if len(each.x) == 1 else "none"}
-        if each.curve.marker and not any(_is_marked(s) for s in main if s.number == each.number):
-            style = each.style | {"markevery": 0.1}
-        style |= DOT | {"linestyle": "none"} if dots else {}
-        axes.plot(each.x, value, **style)
-    guides = _draw_guides(axes, [each for each in series if each.use.source == "guide"])
+        if each.use.source == "theory":
+            marked = any(_is_marked(s) for s in main if s.number == each.number)
+            _draw_theory(axes, each, marked, dots)
+        elif each.parts:
+            _draw_spread(axes, each)
+    _draw_markers(axes, panel, [each for each in main if _is_marked(each)])
+    _warn_of_hidden_lines(axes, () if dots else main)
+    return _entries(panel, main, dots) + draw_guides(axes, series)
 
+
+def _entries(panel: Panel, main: Sequence[Series], dots: bool) -> list[LegendEntry]:
     def curve_of(each: Series) -> str | int:
         return each.curve.label or each.number
 
@@ -164,4 +165,4 @@ def draw_lines(
         for quantity, name in names.items():
             own = [each for each in main if each.quantity == quantity]
             entries.append((_handle(own[0].style | {"color": "0.45"}, own, dots), name))
-    return entries + guides
+    return entries

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from numpy.typing import NDArray
 
 from learndyn.figures.layout import Curve, CurveRun
@@ -15,6 +16,10 @@ from learndyn.figures.symbols import LEVELS, summarised
 Array = NDArray[np.float64]
 Runs = Mapping[str, xr.Dataset]
 Estimate = tuple[xr.DataArray, xr.DataArray | None]
+Fractions = tuple[Array, Array | None]
+"""The fraction of the runs at each point for which something holds, and its standard error."""
+LegendEntry = tuple[Artist, str]
+"""A handle and its label."""
 
 THINNEST_BAND = 1e-4
 """A numerical error below this fraction of a line's height is too small to be shaded."""
@@ -42,16 +47,30 @@ class Series:
     """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)
     """What is drawn in place of a mean: its ``median``, ``q25`` and ``q75``, or ``run0`` and on."""
+    t: Array | None = None
+    """The time of each point, if x is another quantity."""
+    part_x: Mapping[str, Array] = field(default_factory=dict)
+    """In that case, the x of each of the ``parts``."""
+    gaps: Mapping[str, Fractions] = field(default_factory=dict)
+    """For each reason in `NO_VALUE`, the fraction of the runs that lack a value for that reason."""
     style: dict[str, Any] = field(default_factory=dict)
     """Its matplotlib keywords, which `styles.assign` fills in for the whole figure."""
 
     def with_parts(self) -> Iterator["Series"]:
-        """Yield this series, then a series for each of its ``parts`` and for its ``error``."""
+        """Yield this series, then one for each of its ``parts``, its ``error`` and its gaps."""
         yield self
         error = {"error": self.error} if self.shows_error and self.error is not None else {}
         for part, value in {**self.parts, **error}.items():
             name = summarised(self.quantity, part)
-            yield replace(self, quantity=name, value=value, stderr=None)
+            x = self.part_x.get(part, self.x)
+            yield replace(self, quantity=name, x=x, value=value, stderr=None)
+        for reason, (value, stderr) in self.gaps.items():
+            if value.any():
+                yield replace(
+                    self, quantity=summarised(self.quantity, reason), value=value, stderr=stderr
+                )
+        if self.t is not None:
+            yield replace(self, quantity=summarised(self.quantity, "t"), value=self.t, stderr=None)
 
     @property
     def resolved(self) -> Array:
@@ -137,10 +156,26 @@ def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     return None if error is None else _average(error)[0]
 
 
-def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> dict[str, Array]:
+def fractions(flags: Sequence[xr.DataArray]) -> Fractions:
+    """Return the fraction of runs with a flag, at each point of each array; of a theory, 0 or 1."""
+    found = [_average(each.astype(float)) for each in flags]
+    value = np.concatenate([mean.values.ravel() for mean, _ in found])
+    errors = [error.values.ravel() for _, error in found if error is not None]
+    return value, np.concatenate(errors) if len(errors) == len(found) else None
+
+
+def quantiles(runs: Array, levels: Any) -> Array:
+    """Return quantiles along the first axis. One that depends on an infinite value is infinite."""
+    found: Array = np.quantile(np.clip(runs, -1e300, 1e300), levels, axis=0)
+    return np.where(np.abs(found) > 1e280, np.copysign(np.inf, found), found)
+
+
+def summarise(
+    datasets: Sequence[xr.Dataset], quantity: str, summary: str, size: int = 1
+) -> dict[str, Array]:
     """Return a simulated quantity's median and quartiles, or each run, as ``summary`` asks.
 
-    Each array is concatenated over the datasets. Return {} for the mean, or for a theory.
+    Each dataset gives ``size`` values, which are concatenated. Return {} for a mean or a theory.
     """
     found = [select(dataset, quantity) for dataset in datasets]
     known = [each for each in found if each is not None]
@@ -148,9 +183,9 @@ def summarise(datasets: Sequence[xr.Dataset], quantity: str, summary: str) -> di
         return {}
     lacking = np.full((1, 1), np.nan)  # at a point of a scan
     runs = [lacking if e is None else e.values.reshape(e.sizes["run"], -1) for e in found]
+    runs = [np.broadcast_to(each, (len(each), size)) for each in runs]
     if summary == "median":
-        with np.errstate(invalid="ignore"):
-            levels = np.hstack([np.quantile(each, [*LEVELS.values()], axis=0) for each in runs])
+        levels = np.hstack([quantiles(each, [*LEVELS.values()]) for each in runs])
         return dict(zip(LEVELS, levels, strict=True))
     rows = max(map(len, runs))
     padded = [np.pad(e, [(0, rows - len(e)), (0, 0)], constant_values=np.nan) for e in runs]

@@ -1,6 +1,8 @@
 """The style of each series, chosen for the whole figure so that equal labels look the same."""
 
 import itertools
+import math
+import re
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
@@ -14,18 +16,31 @@ from learndyn.figures.plots.series import Series
 Names = Sequence[Hashable]
 
 DASHES = ("solid", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2.2, 1)))
-GUIDE_DASHES = ((0, (1, 1.6)), (0, (4, 2)), (0, (5, 1.5, 1, 1.5)))
+GUIDE_DASHES = ((0, (4, 2)), (0, (1, 1.6)), (0, (5, 1.5, 1, 1.5)))
 MARKERS = ("D", "o", "s", "^", "v", "p", "X", "<", ">", "*", "P", "h", "d")
-MORE_COLOURS = ("#8c564b", "#7f7f7f", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c")
+MORE_COLOURS = ("#8c564b", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c", "#000080")
 """Colours added to the style's palette, unless that is grey or also cycles through dashes."""
+RULES = ("hebb", "perceptron", "adatron", "optimal", "cut-off", "gibbs", "bayes")
+"""The labels that always get the same colour and marker: those at their place in this list."""
+RAMPS = (("viridis", 0.05, 0.8), ("inferno", 0.25, 0.78), ("bone", 0.1, 0.7))
+"""Colour maps for ordered values, with the part of each that is used. Each key gets the next."""
+VALUE = re.compile(
+    r"(.+?) ?(?:=|of) ?(?:\\infty|(-?\d+\.?\d*)?(?:\\times)?(?:10\^\{(-?\d{1,2})\})?)"
+)
+"""Matches a label such as "eta = 2\\times10^{-3}", without its dollars."""
+
+
+def _is_colourful() -> bool:
+    """Tell whether the style's property cycle has colours, and nothing else."""
+    cycle = matplotlib.rcParams["axes.prop_cycle"]
+    colours = map(to_hex, cycle.by_key().get("color", ()))
+    return cycle.keys == {"color"} and any(len({c[1:3], c[3:5], c[5:]}) > 1 for c in colours)
 
 
 def _cycle() -> list[dict[str, Any]]:
     cycle = [{"color": "black", **each} for each in matplotlib.rcParams["axes.prop_cycle"]]
     colours = [to_hex(each["color"]) for each in cycle]
-    if cycle[0].keys() == {"color"} and any(len({c[1:3], c[3:5], c[5:]}) > 1 for c in colours):
-        cycle += [{"color": each} for each in MORE_COLOURS if each not in colours]
-    return cycle
+    return cycle + [{"color": c} for c in MORE_COLOURS if _is_colourful() and c not in colours]
 
 
 def has_own_shapes() -> bool:
@@ -55,77 +70,133 @@ def _explicit_style(curve: Curve) -> dict[str, Any]:
 
 
 def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
-    """Return {"a, b": [a, b]} if the labels are all combinations of two swept keys; else {}."""
+    """Return {"a, b": [a, b]} if the labels are all combinations of two swept keys; else {}.
+
+    A learning rule comes first, since it has a colour of its own.
+    """
     pairs = {each.curve.label: each.curve.label.split(", ") for each in series}
     if any(len(pair) != 2 for pair in pairs.values()):
         return {}
     counts = [len({pair[i] for pair in pairs.values()}) for i in (0, 1)]
-    return pairs if min(counts) > 1 and counts[0] * counts[1] == len(pairs) else {}
+    if min(counts) < 2 or counts[0] * counts[1] != len(pairs):
+        return {}
+    swap = all(second.lower() in RULES for _, second in pairs.values())
+    return {label: pair[::-1] if swap else pair for label, pair in pairs.items()}
 
 
-def assign(panels: Mapping[str, Sequence[Series]], together: Iterable[str]) -> None:
-    """Fill in each series' ``style``. ``together`` names the panels that share a legend.
+def _ramps(names: Iterable[Hashable]) -> dict[Hashable, tuple[int, str]]:
+    """Return (rank, colour) for labels such as "eta = 0.5", if a key has three or more values."""
+    families: dict[str, dict[Hashable, float]] = {}
+    for name in names:
+        if isinstance(name, str) and (found := VALUE.fullmatch(name.replace("$", ""))):
+            key, digits, power = found.groups()
+            value = float(digits or 1) * 10.0 ** int(power or 0)
+            families.setdefault(key, {})[name] = value if digits or power else math.inf
+    ordered = [sorted(each, key=each.__getitem__) for each in families.values() if len(each) > 2]
+    return {
+        name: (
+            rank,
+            to_hex(matplotlib.colormaps[ramp](low + (high - low) * rank / (len(each) - 1))),
+        )
+        for each, (ramp, low, high) in zip(ordered, itertools.cycle(RAMPS))
+        for rank, name in enumerate(each)
+    }
+
+
+class _Meanings:
+    """What colours and dashes stand for in a figure, given each panel's series without guides."""
+
+    def __init__(self, panels: Mapping[str, Sequence[Series]]) -> None:
+        self._panels, self._explicit = panels, dict[str, dict[str, Any]]()
+        for curve in (each.curve for each in itertools.chain(*panels.values()) if each.curve.label):
+            self._explicit[curve.label] = _explicit_style(curve) | self._explicit.get(
+                curve.label, {}
+            )
+        self._labels = [name for own in panels.values() for name in {s.curve.label for s in own}]
+        self.quantities = {
+            k: [*dict.fromkeys(s.quantity for s in own)] for k, own in panels.items()
+        }
+        several = [names for names in self.quantities.values() if len(names) > 1]
+        self.factors = {k: {} if several else _factors(own) for k, own in panels.items()}
+        second_keys = [[pair[1] for pair in pairs.values()] for pairs in self.factors.values()]
+        self.shapes = _indices(several or second_keys, {})
+        """The index of the dashes and marker of each quantity, or of each second swept value."""
+
+    def explicit(self, each: Series) -> dict[str, Any]:
+        """Return what the file sets for this curve, or for another with the same label."""
+        return self._explicit.get(each.curve.label, {}) | _explicit_style(each.curve)
+
+    def coloured_by(self, letter: str, each: Series) -> Hashable:
+        label = each.curve.label
+        repeated = label and self._labels.count(label) > 1
+        alone = len({s.number for s in self._panels[letter]}) == 1 and not repeated
+        if alone and len(self.quantities[letter]) > 1 and "color" not in self.explicit(each):
+            return "quantity", each.quantity
+        return self.factors[letter].get(label, [label])[0] or each.number
+
+    def shape(self, letter: str, each: Series) -> int | None:
+        pair = self.factors[letter].get(each.curve.label)
+        return self.shapes.get(pair[1] if pair else each.quantity)
+
+    def colours(self, palette: Sequence[str]) -> tuple[dict[Hashable, int], dict[Hashable, str]]:
+        """Return each name's index in the palette, and the colours that ramps put in its place."""
+        pairs = [[(self.coloured_by(k, s), s) for s in own] for k, own in self._panels.items()]
+        names = list(dict.fromkeys(name for own in pairs for name, _ in own))
+        fixed, ramps = dict[Hashable, int](), dict[Hashable, tuple[int, str]]()
+        if _is_colourful():
+            fixed = {n: RULES.index(str(n).lower()) for n in names if str(n).lower() in RULES}
+            ramps = _ramps(names)
+        for name, each in () if has_own_shapes() else itertools.chain(*pairs):
+            if (colour := self.explicit(each).get("color")) in palette:
+                fixed = {n: i for n, i in fixed.items() if palette[i] != colour}
+                fixed[name] = palette.index(colour)
+        # While the palette lasts, no colour has two meanings in the figure.
+        groups = [[name for name, _ in own if name not in ramps] for own in pairs]
+        whole = [name for name in names if name not in ramps]
+        indices = _indices([whole] if len(whole) <= len(palette) else groups, fixed)
+        ranks = {name: rank for name, (rank, _) in ramps.items()}
+        return indices | ranks, {name: colour for name, (_, colour) in ramps.items()}
+
+
+def _has_bare_lines(series: Sequence[Series]) -> bool:
+    """Tell whether two curves have no markers, so that in greyscale only dashes set them apart."""
+    marked = {s.number for s in series if s.use.source != "theory"}
+    return len({s.curve.label or s.number for s in series if s.number not in marked}) > 1
+
+
+def assign(panels: Mapping[str, Sequence[Series]]) -> None:
+    """Fill in each series' ``style``, so that a colour or a dash means one thing in the figure.
 
     Colour distinguishes curves. Dashes and markers distinguish quantities, or else the values of
-    the second of two swept keys.
+    the second of two swept keys. If neither needs them, they follow the colour.
     """
     main = {k: [s for s in series if s.use.source != "guide"] for k, series in panels.items()}
-    labels = [name for series in main.values() for name in {s.curve.label for s in series}]
-    quantities = {k: list(dict.fromkeys(s.quantity for s in series)) for k, series in main.items()}
-    explicit: dict[str, dict[str, Any]] = {}
-    for curve in (each.curve for each in itertools.chain(*main.values())):
-        explicit[curve.label] = _explicit_style(curve) | explicit.get(curve.label, {})
-    explicit[""] = {}
-    factors = {k: _factors(series) if len(quantities[k]) == 1 else {} for k, series in main.items()}
-
-    def own(each: Series) -> dict[str, Any]:
-        return explicit.get(each.curve.label, {}) | _explicit_style(each.curve)
-
-    def coloured_by(letter: str, each: Series) -> Hashable:
-        label = each.curve.label
-        repeated = label and labels.count(label) > 1
-        alone = len({s.number for s in main[letter]}) == 1 and not repeated
-        if alone and len(quantities[letter]) > 1 and "color" not in own(each):
-            return "quantity", each.quantity
-        return factors[letter].get(label, [label])[0] or each.number
-
-    def grouped(by_panel: Mapping[str, Names]) -> list[Names]:
-        return [*by_panel.values(), [name for k in together for name in by_panel.get(k, ())]]
-
-    together, cycle = list(together), _cycle()
-    palette = [to_hex(entry["color"]) for entry in cycle]
-    names = {k: [coloured_by(k, s) for s in series] for k, series in main.items()}
-    fixed = {
-        coloured_by(k, s): palette.index(to_hex(own(s)["color"]))
-        for k, series in main.items()
-        for s in series
-        if "color" in own(s) and to_hex(own(s)["color"]) in palette and not has_own_shapes()
-    }
-    colours = _indices(grouped(names), fixed)
-    second_keys = {k: [pair[1] for pair in pairs.values()] for k, pairs in factors.items()}
-    shaped_by = {k: shown if len(shown) > 1 else second_keys[k] for k, shown in quantities.items()}
-    shapes = _indices(grouped(shaped_by), {})
+    meanings, cycle = _Meanings(main), _cycle()
+    colours, ramps = meanings.colours([to_hex(entry["color"]) for entry in cycle])
+    needs_dashes = any(map(_has_bare_lines, main.values())) or not _is_colourful()
+    dashes_follow_colour = needs_dashes and not meanings.shapes
     guides = {k: [s for s in series if s.use.source == "guide"] for k, series in panels.items()}
-    dashes = _indices(grouped({k: [s.use.label for s in each] for k, each in guides.items()}), {})
+    guide_dashes = _indices([[s.use.label for s in each] for each in guides.values()], {})
     for letter in panels:
-        several = len(quantities[letter]) > 1
         for each in main[letter]:
-            name = coloured_by(letter, each)
+            name, shape = meanings.coloured_by(letter, each), meanings.shape(letter, each)
             colour = place = colours[name]
-            shape = shapes[each.quantity] if several else colour
-            if pair := factors[letter].get(each.curve.label):
-                shape = shapes[pair[1]]
-            if (several or pair) and has_own_shapes() and name != ("quantity", each.quantity):
-                place = colour * len(shapes) + shape
-            each.style.update(_style(cycle[place % len(cycle)], colour, shape))
+            if shape is not None and has_own_shapes() and name != ("quantity", each.quantity):
+                place = colour * len(meanings.shapes) + shape
+            each.style.update(
+                _style(cycle[place % len(cycle)], colour, colour if shape is None else shape)
+            )
+            if shape is None and not dashes_follow_colour and not has_own_shapes():
+                each.style["linestyle"] = "solid"
+            each.style.update({"color": ramps[name]} if name in ramps else {})
             # A curve's own marker goes to its first quantity, so that the others still differ.
-            later = several and each.quantity != quantities[letter][0]
-            each.style.update({k: v for k, v in own(each).items() if not (later and k == "marker")})
+            later, own = each.quantity != meanings.quantities[letter][0], meanings.explicit(each)
+            each.style.update({k: v for k, v in own.items() if not (later and k == "marker")})
         for each in guides[letter]:
             beside = [s for s in main[letter] if s.number == each.number]
             beside = [s for s in beside if s.quantity == each.quantity] or beside
             each.style["color"] = beside[0].style["color"] if beside else "0.25"
-            each.style["linestyle"] = GUIDE_DASHES[dashes[each.use.label] % len(GUIDE_DASHES)]
+            each.style["linestyle"] = GUIDE_DASHES[guide_dashes[each.use.label] % len(GUIDE_DASHES)]
         _warn_of_equal_styles(letter, main[letter])
 
 

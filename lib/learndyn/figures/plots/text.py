@@ -9,9 +9,9 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
+from learndyn.figures import typeset
 from learndyn.figures.layout import Panel
 from learndyn.figures.symbols import MATH, symbol
-from learndyn.models.functions.formula import NAME
 
 MOST_ENTRIES = 2
 """With more entries of one matrix than this, an axis is labelled with generic indices."""
@@ -40,11 +40,7 @@ def quantity_label(panel: Panel, quantity: str) -> str:
     """Return a quantity's symbol, or the label of one that is a formula."""
     if quantity not in panel.derived:
         return symbol(quantity)
-    text, used = panel.derived[quantity]
-    if quantity != text:
-        return quantity
-    written = NAME.sub(lambda m: symbol(n) if (n := m[0].replace(" ", "")) in used else n, text)
-    return written.replace(" - ", " \N{MINUS SIGN} ")
+    return typeset.formula(quantity) if quantity == panel.derived[quantity][0] else quantity
 
 
 def axis_label(panel: Panel, quantities: Sequence[str]) -> list[str]:

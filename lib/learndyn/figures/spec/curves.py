@@ -12,7 +12,9 @@ from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.spec import data, labels
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.sampling import calls_in
 from learndyn.figures.spec.sections import Path
+from learndyn.models.functions.formula import mentioned
 
 DRAFT_LIMITS = {"runs": 3, "N": 500}
 """The caps on simulations in a draft (a quick preview), except for a key that a panel varies."""
@@ -36,9 +38,16 @@ class ExpandedCurve:
     warnings: Sequence[str] = ()
 
 
-def expand(panel: PanelSpec, shared: RequestBuilder, draft: bool) -> list[ExpandedCurve]:
-    """Return a labelled curve for each entry of `curves` and each combination of swept values."""
-    shared = replace(shared, show_names=panel.formula_names())
+def expand(
+    panel: PanelSpec, shared: RequestBuilder, draft: bool, quoted: Sequence[tuple[Key, str]] = ()
+) -> list[ExpandedCurve]:
+    """Return a labelled curve for each entry of `curves` and each combination of swept values.
+
+    ``quoted`` has the place and text of each formula that `numbers` reads from this panel.
+    """
+    formulas = [*panel.formulas(shared.where), *quoted]
+    names = frozenset().union(*(mentioned(text) for _, text in formulas))
+    shared = replace(shared, show_names=names, calls=tuple(calls_in(formulas)))
     found = [
         each for i in range(len(panel.curves)) for each in _expand_entry(panel, i, shared, draft)
     ]
@@ -61,6 +70,8 @@ def _expand_entry(
     where = (*shared.where, "curves", i) if "curves" in panel.model_fields_set else shared.where
     entry = shared.with_layer(curve, where)
     fields = curve.model_dump(include={"line", "color", "marker"})
+    for name in (name for name in panel.refused_curve_keys if fields[name]):
+        raise InputError(f"has no effect in a panel of the kind {panel.plot}", *where, name)
     if curve.data:
         yield i, [], _data_curve(panel, curve, entry, fields)
         return
@@ -113,7 +124,10 @@ def _provenance(
             written.append((key, json.dumps(value)))
     if varied and any(path[:2] == ("time", "values") for path, _ in links):
         written.append(("time", json.dumps(first.sections["time"])))
-    found = {"files": sorted(files.items()), "written": written}
+    found: dict[str, Any] = {"files": sorted(files.items()), "written": written}
+    if builder.calls or any(r.spaced for r in requests) or getattr(panel, "summary", "") == "runs":
+        with contextlib.suppress(InputError):  # a scan of an analysis needs no times
+            found["time"] = first.grid().model_dump(exclude_defaults=True)
     return found | {"parameters": parameters, "links": links, "varied": varied}
 
 

@@ -19,16 +19,19 @@ class OwnGuide(Function):
 
 
 def own_guides(
-    points: Sequence[RequestBuilder], variable: str, x: Sequence[float] = ()
+    points: Sequence[RequestBuilder],
+    variable: str,
+    x: Sequence[float] = (),
+    only: int | None = None,
 ) -> list[Guide]:
     """Return a curve's guides that are functions of ``variable``, the name of the x axis.
 
     ``points`` has the curve's settings at each x, or only once if they do not depend on x. If ``x``
-    is empty, the guide is drawn across the whole panel.
+    is empty, the guide is drawn across the whole panel. ``only`` selects one guide by its index.
     """
     found = []
     for i, values in enumerate(points[0].sections["guides"] or ()):
-        if is_function(values):
+        if is_function(values) and only in (None, i):
             each = [_guide(point, values, variable, i) for point in points]
             constants: dict[str, Any] = {name: [c[name] for _, c in each] for name in each[0][1]}
             function = each[0][0].describe()

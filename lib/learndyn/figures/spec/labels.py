@@ -1,12 +1,12 @@
 """Naming a curve after the values that distinguish it from the others."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
+from learndyn.figures import typeset
 from learndyn.figures.spec.sections import Path
-from learndyn.figures.symbols import PROPER_NAMES, symbol
+from learndyn.figures.symbols import MATH, PROPER_NAMES, symbol
 from learndyn.models.base import as_list
 from learndyn.models.dotted import RATES, of_phase
 
@@ -23,36 +23,47 @@ TEMPLATES = {
     "task": "task {}",
     "batch": "batches of {}",
     "spectrum.modes": "{} bands",
+    "start": "{} start",
+    "student": "{} student",
+    "students": "{} students",
+    "from_run": "theory from the start of run {}",
+    "level": "plateau's end at {}",
 }
 """Format strings for a legend, for the model's keys that have no mathematical symbol."""
 MOST_LISTED = 8
 """A legend shortens a longer list to its first and last values."""
 
 
-def number(amount: float, digits: int = 6) -> str:
-    """Return a number as math, without the dollars."""
-    if amount == math.inf:
-        return r"\infty"
-    text, _, exponent = f"{amount:.{digits}g}".partition("e")
-    if exponent:
-        text = ("" if text == "1" else rf"{text}\times") + f"10^{{{int(exponent)}}}"
-    return text
+def _array(values: list[Any], digits: int) -> str:
+    """Return a vector as (a, b), and a matrix as diag(a, b) or as (a, b; c, d)."""
+    rows = [[_value(item, True, digits) for item in as_list(row)] for row in values]
+    off_diagonal = {item for i, row in enumerate(rows) for k, item in enumerate(row) if i != k}
+    if not isinstance(values[0], list):
+        text = f"({', '.join(row[0] for row in rows if row)})"
+    elif off_diagonal == {"$0$"} and {*map(len, rows)} == {len(rows)}:
+        text = rf"\mathrm{{diag}}({', '.join(row[i] for i, row in enumerate(rows))})"
+    else:
+        text = f"({'; '.join(', '.join(row) for row in rows)})"
+    is_math = all(MATH.fullmatch(item) for row in rows for item in row)
+    return f"${text.replace('$', '')}$" if is_math else text
 
 
 def _value(value: Any, pretty: bool, digits: int) -> str:
     if isinstance(value, list) and pretty and len(value) > MOST_LISTED:
         first, last = (_value(item, pretty, digits) for item in (value[0], value[-1]))
         return f"{len(value)} values from {first} to {last}"
+    if isinstance(value, list) and pretty and value:
+        return _array(value, digits)
     if isinstance(value, list):
         return f"[{', '.join(_value(item, pretty, digits) for item in value)}]"
     if isinstance(value, Mapping) and "formula" in value:
-        return str(value["formula"])
+        return typeset.formula(str(value["formula"])) if pretty else str(value["formula"])
     text = str(value).strip().lower()
     try:
         amount = float(text.replace(".inf", "inf")) or 0.0
     except ValueError:
         return PROPER_NAMES.get(text, text) if pretty else text
-    return f"${number(amount, digits)}$" if pretty else f"{amount:.{digits}g}"
+    return f"${typeset.number(amount, digits)}$" if pretty else f"{amount:.{digits}g}"
 
 
 def equation(key: str, value: str, pretty: bool = True) -> str:
@@ -129,9 +140,10 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
     key = key.removesuffix(".name")
     owner, _, last = key.rpartition(".")
     if last in ("function", "formula"):
+        text = typeset.formula(str(value)) if pretty and last == "formula" else str(value)
         if pretty and owner in RATES:
-            return [equation(owner, str(value))]
-        return [TEMPLATES.get(owner, "{}").format(value) if pretty else str(value)]
+            return [equation(owner, text)]
+        return [TEMPLATES.get(owner, "{}").format(text) if pretty else text]
     text = str(value) if last in ("file", "column") else _value(value, pretty, digits)
     if pretty and key == "task" and isinstance(value, list):
         return [f"tasks mixed as {text}"]

@@ -2,17 +2,16 @@
 
 import math
 import re
-import string
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from learndyn.exceptions import InputError, errors_under
-from learndyn.figures.layout import Curve, Panel, Quoted
-from learndyn.figures.spec.quantities import Requests
+from learndyn.exceptions import InputError, Key, errors_under
+from learndyn.figures.layout import Curve, Panel, Quoted, letters
+from learndyn.figures.spec.quantities import Derived, Quantity, Requests
 from learndyn.figures.spec.requests import CurveRequest
-from learndyn.figures.symbols import LEVELS, summarised
+from learndyn.figures.symbols import FIXED_POINTS, LEVELS, NO_VALUE, summarised
 from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, unknown
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*")
@@ -24,11 +23,11 @@ class NumberSpec(Frozen):
     """A value that your paper quotes, read from a panel as that panel would draw it."""
 
     panel: Text | None = None
-    """Its letter, or its position counted from 1; needed if there are several."""
+    """Its letter, its position counted from 1, or `a.inset`; needed if there are several."""
     curve: Text | None = None
     """Its label, its name in the CSV, or its position from 1; needed if there are several."""
-    quantity: Text | None = None
-    """Any quantity of that curve; needed if the panel shows several."""
+    quantity: Quantity | None = None
+    """Any quantity of that curve, or a `{formula}` of them; needed if the panel shows several."""
     at: Numbers | None = None
     """The position on the x axis, or `[x, y]` in a map; needed if there are several."""
     source: Annotated[Literal["theory", "simulation", "data", "guide"], AnyCase] | None = None
@@ -40,6 +39,16 @@ class NumberSpec(Frozen):
 
 def _normalised(text: str) -> str:
     return "".join(text.split()).casefold()
+
+
+def formulas_for(specs: Mapping[str, NumberSpec], letter: str, index: int) -> dict[Key, Derived]:
+    """Return the formulas that are quoted from one panel, by their place in the file."""
+    return {
+        ("numbers", name, "quantity"): spec.quantity
+        for name, spec in specs.items()
+        if isinstance(spec.quantity, Derived)
+        and _normalised(spec.panel or "1") in (letter, str(index + 1))
+    }
 
 
 def _index_of(key: str, given: str | None, names: Sequence[Sequence[str]]) -> int:
@@ -62,6 +71,8 @@ def _index_of(key: str, given: str | None, names: Sequence[Sequence[str]]) -> in
 def _quantity(
     spec: NumberSpec, panel: Panel, curve: Curve, source: str, requests: Sequence[CurveRequest]
 ) -> str:
+    if isinstance(spec.quantity, Derived):
+        return spec.quantity.name
     shown = panel.options.get("show", [])
     if panel.plot == "fields":
         prefix = "conditional_" * bool(curve.uses[0].constants)
@@ -72,8 +83,16 @@ def _quantity(
     known = drawn[:1] if source == "data" else list(drawn)
     if source == "simulation":
         runs = getattr(requests[0].options, "runs", 0)
-        parts = [*LEVELS, *(f"run{r}" for r in range(runs))] if "summary" in panel.options else []
+        has_runs = "summary" in panel.options or panel.plot == "histogram"
+        parts = [*LEVELS, *(f"run{r}" for r in range(runs))] * has_runs
+        parts += ["fraction"] * (panel.plot == "histogram")
         known += [summarised(name, part) for name in drawn for part in parts]
+    if panel.plot in ("scan", "map", "histogram"):
+        known += [summarised(name, reason) for name in drawn for reason in NO_VALUE]
+    if panel.plot == "flow" and source == "theory":
+        axes = [str(panel.options["abscissa"]), *drawn]
+        known += [summarised(name, "velocity") for name in axes]
+        known += [summarised(n, kind) for n in (*axes, "escape_rate") for kind in FIXED_POINTS]
     if panel.plot != "fields":
         known += [name for request in requests for name in request.quantities]
     if spec.quantity is None:
@@ -86,7 +105,7 @@ def _quantity(
 
 def _time(at: float, request: CurveRequest) -> float:
     """Return the time at which to read a number: ``at``, or a simulation's nearest time."""
-    times = getattr(request.options, "t", (at,))
+    times = request.times or getattr(request.options, "t", (at,))
     nearest = min(times, key=lambda t: abs(t - at))
     if request.source != "simulation":
         if not times[0] <= at <= times[-1]:
@@ -99,7 +118,7 @@ def _time(at: float, request: CurveRequest) -> float:
 
 
 def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Requests]) -> Quoted:
-    i = _index_of("panel", spec.panel, string.ascii_lowercase[: len(panels)])
+    i = _index_of("panel", spec.panel, [[each] for each in letters([p.inset_of for p in panels])])
     panel = panels[i]
     if panel.plot == "matrix" and spec.curve is None:
         number = int(str(panel.options["curve"]))
@@ -114,9 +133,11 @@ def _quoted(spec: NumberSpec, panels: Sequence[Panel], requests: Sequence[Reques
         raise InputError(f"this curve has only {' and '.join(sources)}", "source")
     own = [request for request in requests[i][number] if request.source == source]
     quantity, at = _quantity(spec, panel, curve, source, own), spec.at or ()
-    if len(at) not in (0, 2 if panel.plot == "map" and source != "guide" else 1):
-        raise InputError("should be one number, or [x, y] in a map", "at")
-    if at and panel.plot in ("curves", "own") and source in ("theory", "simulation"):
+    in_plane = (panel.plot == "map" and source != "guide") or "_velocity" in quantity
+    if len(at) not in (0, 1 + in_plane):
+        raise InputError("should be one number, or [x, y] in a map or for a velocity", "at")
+    timed = panel.plot in ("curves", "own") and not panel.options["parametric"]
+    if at and timed and source in ("theory", "simulation"):
         at = (_time(at[0], own[0]),)
     digits = spec.digits
     return Quoted(panel=i, curve=number, source=source, quantity=quantity, at=at, digits=digits)

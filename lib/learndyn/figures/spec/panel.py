@@ -10,12 +10,11 @@ from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import Frame, Guide, Line
 from learndyn.figures.spec.data import DataSpec
 from learndyn.figures.spec.parameter_grid import VariedKey
-from learndyn.figures.spec.quantities import Derived, Requests
+from learndyn.figures.spec.quantities import Derived, QuantityNames, Requests
 from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.figures.spec.sections import Layer
 from learndyn.figures.spec.style import any_backend
 from learndyn.models.base import AnyCase, OneOrMore, Text, choose, unknown
-from learndyn.models.functions import formula as formulas
 from learndyn.models.grid import Grid
 
 Sweep = dict[str, Annotated[tuple[Any, ...], OneOrMore]]
@@ -63,8 +62,10 @@ class PanelSpec(Layer, Frame):
     """The keys of every panel."""
 
     takes_data: ClassVar[bool] = False
+    takes_formulas: ClassVar[bool] = True
     grid_keys: ClassVar[tuple[str, ...]] = ()
     """The panel's keys, such as ``vary``, that each map one varied key to its grid."""
+    refused_curve_keys: ClassVar[tuple[str, ...]] = ()
 
     plot: str
     """The kind of panel."""
@@ -72,16 +73,19 @@ class PanelSpec(Layer, Frame):
     """The curves, each with its own overrides; by default there is one."""
     sweep: Sweep = {}  # noqa: RUF012
     """Dotted keys, each with a list of values: every curve is drawn for every combination."""
+    inset: dict[str, Any] | None = None
+    """A small panel inside this one: the keys in which it differs, and perhaps its `place`."""
 
     @property
     def only_data(self) -> bool:
         return all(curve.data for curve in self.curves)
 
-    def formula_names(self) -> frozenset[str]:
-        """Return the variable names in the formulas under `show` and `against`."""
-        named = *getattr(self, "show", ()), getattr(self, "against", None)
-        texts = (each.formula for each in named if isinstance(each, Derived))
-        return frozenset().union(*map(formulas.mentioned, texts))
+    def formulas(self, where: Key) -> list[tuple[Key, str]]:
+        """Return the place in the file and the text of each formula in `show` and `against`."""
+        named: dict[Key, Any] = {("show", i): e for i, e in enumerate(getattr(self, "show", ()))}
+        named["against",] = getattr(self, "against", None)
+        found = ((key, each) for key, each in named.items() if isinstance(each, Derived))
+        return [((*where, *key, "formula"), each.formula) for key, each in found]
 
     def data_label(self, key: str) -> str | None:
         """In a panel of data alone, return the name of the first curve's ``x`` or ``y``."""
@@ -98,7 +102,7 @@ class PanelSpec(Layer, Frame):
 
     def axes(self, builder: RequestBuilder, curve: CurveSpec) -> list[VariedKey]:
         """Return each key that varies along a curve, with its grid and its place in the file."""
-        where = builder.where if getattr(curve, "vary", None) else builder.where[:2]
+        where = builder.where if getattr(curve, "vary", None) else builder.panel
         grids = self.grids(curve)
         return [VariedKey(key, grid, (*where, name, key), builder) for name, key, grid in grids]
 
@@ -110,7 +114,13 @@ class PanelSpec(Layer, Frame):
         """Return the computations (theory, simulation or analysis) that one curve needs."""
         raise NotImplementedError
 
-    def views(self, curves: Requests, where: Key) -> Sequence[Mapping[str, object]]:
+    def without_repeats(self, curves: list[list[CurveRequest]]) -> list[list[CurveRequest]]:
+        """Return each curve's computations, without those that another curve already draws."""
+        return curves
+
+    def views(
+        self, shown: QuantityNames, curves: Requests, where: Key
+    ) -> Sequence[Mapping[str, object]]:
         """Return the drawing options of each subplot that this panel is split into."""
         raise NotImplementedError
 

@@ -104,20 +104,25 @@ class _MixedSolvers(Exception):
     """The points of a grid would get different solvers. The arguments are two solvers' names."""
 
 
-def over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
+def over_grid(
+    builder: RequestBuilder, axes: Sequence[VariedKey], simulated: bool = False
+) -> list[CurveRequest]:
     """Return one `Request` over the whole grid for the theory, and one for each guide.
+
+    If ``simulated``, return instead one for the simulation, over the grid's markers.
 
     Every grid point is validated. If ``method: auto`` would pick different solvers at different
     points, use whichever of the two covers them all.
     """
+    key = "simulation" if simulated else "theory", "method"
     try:
-        return _over_grid(builder, axes)
+        return _over_grid(builder, axes, simulated)
     except _MixedSolvers as mixed:
         for method in mixed.args:
             with contextlib.suppress(InputError):
-                return _over_grid(builder.set(("theory", "method"), method, axes[0].where), axes)
+                return _over_grid(builder.set(key, method, axes[0].where), axes, simulated)
         cause = "the points need different solvers, and neither {} nor {} covers them all"
-        message = f"{cause.format(*mixed.args)}: set theory.method"
+        message = f"{cause.format(*mixed.args)}: set {'.'.join(key)}"
         raise InputError(message, *axes[0].where) from None
 
 
@@ -129,11 +134,13 @@ def _later_quantities(points: Sequence[CurveRequest]) -> tuple[str, ...]:
     return tuple(name for name in found if name not in first)
 
 
-def _over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[CurveRequest]:
-    grids, limits = [axis.values() for axis in axes], builder.limits
+def _over_grid(
+    builder: RequestBuilder, axes: Sequence[VariedKey], simulated: bool
+) -> list[CurveRequest]:
+    grids, limits = [axis.values(simulated) for axis in axes], builder.limits
     limits.check("points", math.prod(map(len, grids)), *axes[0].where[:-1])
     timed = bool(builder.sections["time"])
-    linked = any(isinstance(axis.grid, Names) for axis in axes)
+    linked = simulated or bool(builder.calls) or any(isinstance(a.grid, Names) for a in axes)
     has_formulas = builder.sections.has_formulas
     t = builder.listed_times()[-1:] if timed and not has_formulas else None
     points: list[list[CurveRequest]] = []
@@ -142,7 +149,10 @@ def _over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[Curve
         for axis, value in zip(axes, values, strict=True):
             point = axis.applied(point, value)
         t = point.listed_times()[-1:] if timed and has_formulas else t
-        points.append(point.theory_requests(t) + point.guide_requests(t))
+        if simulated:
+            points.append(point.simulation_requests(t))
+        else:
+            points.append(point.theory_requests(t) + point.guide_requests(t))
         linked = linked or (has_formulas and bool(point.scope.touched))
         linked = linked or bool(points[-1] and point.integer_batch)
         if len({tuple(each.method for each in points[i]) for i in (0, -1)}) > 1:
@@ -154,6 +164,7 @@ def _over_grid(builder: RequestBuilder, axes: Sequence[VariedKey]) -> list[Curve
                 lookup.joined(same, over, limits, linked),
                 constants={name: [p.constants[name] for p in same] for name in same[0].constants},
                 later_quantities=_later_quantities(same),
+                warnings=next((point.warnings for point in same if point.warnings), ()),
             )
             for same in zip(*points, strict=True)
         ]

@@ -121,7 +121,7 @@ class Project:
     ) -> None:
         self._file = YamlFile(CONFIG, Limits())
         self.config = self._file.read(lambda data, _: Config.parse(_learndyn_keys(data)))
-        values = self.config.describe()
+        values = self.config.model_dump()
         try:
             given = _Overrides.expand(_as_text(_learndyn_keys(overrides or {}, typed)))
             asked = _Overrides.parse({k: v for k, v in given.items() if v or k not in values})

@@ -1,13 +1,16 @@
 """The quantities of ``show``: names, and formulas of them."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from learndyn.exceptions import InputError, errors_under
+from learndyn.exceptions import InputError, Key, errors_under
+from learndyn.figures import time_functions
 from learndyn.figures.spec.requests import CurveRequest
 from learndyn.figures.spec.scope import Expression
+from learndyn.figures.time_functions import TimeFormula
 from learndyn.models.base import OneOrMore, Text, choose
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import OneLine
@@ -22,7 +25,8 @@ class Derived(Expression):
     """A quantity that is computed from others, in each run before any mean is taken."""
 
     formula: OneLine
-    """Arithmetic on quantities, `t`, `parameters`, the model's numeric keys and `N`."""
+    """Arithmetic on quantities, `t`, `parameters`, the model's numeric keys and `N`; and the
+    [time functions](figures.md#time-functions) `at`, `mean`, `exponent` and `passage`."""
     label: Text = ""
     """Its name on the axis, in the legend and in the CSV; by default the formula."""
 
@@ -72,8 +76,26 @@ class QuantityNames:
         self._parameters = {name for name, path in in_scope if path[0] == "parameters"}
         self._in_scope = {name: None for request in requests[:1] for name in request.in_scope}
         self._timed = any(hasattr(request.options, "t") for request in requests)
+        self._timeless = [
+            r for r in requests if r.source != "guide" and not hasattr(r.options, "t")
+        ]
         self._needs: dict[str, set[str]] = {}
         self.derived: list[Any] = []
+
+    def leave_out_guides(self) -> None:
+        """Stop asking that the guides give the shown quantities."""
+        self._runs = [each for each in self._runs if each[0].source != "guide"]
+
+    def abscissa(self, name: str | Derived, *key: str | int) -> str:
+        """Return the name of the one quantity under `against`. A formula may use only the time."""
+        if name == "t" and self._timed:
+            return "t"
+        with errors_under(*key):
+            first, *others = self._named(name) if isinstance(name, str) else [self.add(name, False)]
+        if others:
+            raise InputError(f"should be one entry, such as {first}", *key)
+        self._check_available([first], key)
+        return first
 
     def resolve(self, names: Sequence[str | Derived], *key: str | int) -> list[str]:
         """Return the names as datasets spell them. Raise `InputError` if a result has none.
@@ -83,14 +105,17 @@ class QuantityNames:
         resolved = []
         for i, name in enumerate(names):
             with errors_under(*key, i):
-                resolved += self._named(name) if isinstance(name, str) else [self._derived(name)]
+                resolved += self._named(name) if isinstance(name, str) else [self.add(name)]
         if len(set(resolved)) < len(resolved):
             raise InputError("names a quantity twice", *key)
+        self._check_available(resolved, key)
+        return resolved
+
+    def _check_available(self, wanted: Sequence[str], key: Key) -> None:
         for request, names in self._runs:
-            if not any(self._needs.get(name, {name}) <= set(names) for name in resolved):
+            if not any(self._needs.get(name, {name}) <= set(names) for name in wanted):
                 cause = f"'{request.method}' gives none of these, only {', '.join(names)}"
                 raise InputError(cause, *key)
-        return resolved
 
     def _named(self, name: str) -> list[str]:
         try:
@@ -101,20 +126,40 @@ class QuantityNames:
                 return [name.strip()]
             raise
 
-    def _derived(self, derived: Derived) -> str:
+    def _check_calls(self, formula: TimeFormula, varying: set[str]) -> None:
+        """Raise `InputError` unless each time function gets a curve, and fixed times."""
+        for call in formula.all_calls():
+            quantity, *others = call.arguments
+            if self._timeless:
+                cause = f"needs a learning curve, which '{self._timeless[0].method}' does not give"
+            elif not quantity.outside_calls & varying:
+                cause = "needs a quantity as its first argument"
+            elif call.function != "passage" and any(o.outside_calls & varying for o in others):
+                cause = "needs times that are numbers, and no quantities"
+            else:
+                continue
+            raise InputError(f"{call.function}() {cause}", "formula")
+
+    def add(self, derived: Derived, needs_quantity: bool = True) -> str:
+        """Check a formula, add it to ``derived``, and return its name."""
+        if any(each[:2] == [derived.name, derived.formula] for each in self.derived):
+            return derived.name
         quantities = [name for name in self._known if "_std" not in name]
         if self._any_name:
             names_used = formulas.mentioned(derived.formula) - {*self._constants, "t"}
+            names_used -= set(re.findall(r"(\w+) *\(", derived.formula))
             quantities += sorted(filter(str.isidentifier, names_used - {*formulas.RESERVED}))
         others = [*["t"] * self._timed, *self._constants]
         names = [*quantities, *others, *self._in_scope]
         with errors_under("formula"):
-            used = formulas.parse(derived.formula, tuple(dict.fromkeys(names))).used
+            formula = time_functions.parse(derived.formula, tuple(dict.fromkeys(names)))
+        used = formula.used
         for name in sorted(used - {*quantities, *others}):
             raise InputError(f"uses {name}, which is not a single number here", "formula")
         for name in sorted(used & set(quantities) & self._parameters):
             raise InputError(f"{name} is a quantity and also a parameter: rename that", "formula")
-        if not used & set(quantities):
+        self._check_calls(formula, {*quantities, "t"})
+        if not used & {*quantities, *others * (not needs_quantity)}:
             raise InputError("uses no quantity; a known function belongs under guides", "formula")
         if derived.name in (*self._known, *used, "t", "run", "time"):
             raise InputError(f"{derived.name} is the name of a quantity: use another", "label")

@@ -8,16 +8,19 @@ from typing import Any
 
 from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.layout import Source
-from learndyn.figures.spec import batches
+from learndyn.figures.spec import batches, sampling
 from learndyn.figures.spec.data import with_eigenvalues
+from learndyn.figures.spec.sampling import Sampling
 from learndyn.figures.spec.scope import OF_SIMULATION, Scope, check_name
 from learndyn.figures.spec.sections import SECTIONS, Layer, Path, Sections
+from learndyn.figures.time_functions import Call
 from learndyn.models.base import Count, Frozen, Number, Text, choose, nearest, unknown
 from learndyn.models.experiment import Experiment
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
 from learndyn.models.schedules.best_at import best_at
+from learndyn.notices import DIVERGED
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import between_steps
@@ -40,10 +43,14 @@ class CurveRequest(Request):
     """All the names that formulas in ``show`` may use, each with its path in the file."""
     later_quantities: tuple[str, ...] = ()
     """In a scan or a map, the quantities that exist only at parameter values after the first."""
+    times: tuple[float, ...] = ()
+    """The times to draw, if more are computed for the sake of time functions."""
+    spaced: bool = False
 
     @property
     def quantities(self) -> tuple[str, ...]:
-        return (*lookup.quantities(self), *self.later_quantities)
+        recorded = [DIVERGED] * bool(self.over or self.may_diverge) * (self.source != "guide")
+        return (*lookup.quantities(self), *self.later_quantities, *recorded)
 
 
 def is_function(guide: Mapping[str, Any]) -> bool:
@@ -73,12 +80,20 @@ class RequestBuilder:
     """The names in all the file's formulas."""
     show_names: frozenset[str] = frozenset()
     """The names in the formulas of the panel's ``show``."""
+    calls: tuple[tuple[Key, Call], ...] = ()
+    """The time functions in those formulas, each with its place in the file."""
+    sampling: Sampling = "markers"
     full_N: float | None = None
     """The N in the figure file, if a draft (a quick preview) has lowered it."""
 
     @functools.cached_property
     def scope(self) -> Scope:
         return Scope(self.network, self.sections, self.full_N)
+
+    @property
+    def panel(self) -> Key:
+        """The place in the file of the panel, or the inset, to which these settings belong."""
+        return self.where[: 2 + (self.where[2:3] == ("inset",))]
 
     def resolved(self, section: str) -> Any:
         """Return the value of ``model``, ``time`` etc., with formulas and files as numbers."""
@@ -155,7 +170,7 @@ class RequestBuilder:
             for name in sorted(self.show_names & self.scope.names.keys()):
                 if name not in lookup.quantities(request):
                     with self.sections.locate_errors():
-                        more["constants"][name] = self.scope.value(name, *self.where[:2], "show")
+                        more["constants"][name] = self.scope.value(name, *self.panel, "show")
         return CurveRequest(**vars(request), source=source, **more)
 
     def points_to_check(self, grid: tuple[float, ...]) -> tuple[float, ...]:
@@ -262,6 +277,22 @@ class RequestBuilder:
             return times
         return tuple(dict.fromkeys(float(f"{round(t / step) * step:.12g}") for t in times))
 
+    def _for_time_functions(self, stop: float) -> list[float]:
+        points = self.grid().points if self.calls else 0
+        with self.sections.locate_errors():
+            needed = (sampling.needed_by(c, key, self.scope, stop, points) for key, c in self.calls)
+            return [t for times in needed for t in times]
+
+    def _with_time_functions(
+        self, times: Sequence[float]
+    ) -> tuple[Sequence[float], dict[str, Any]]:
+        """Return a theory's times with those that time functions need, and `CurveRequest` keys."""
+        if not self.calls:
+            return times, {}
+        step = getattr(self.model, "fraction", 0)
+        more = self._for_time_functions(times[-1])
+        return sampling.merged(times, more, step), {"times": tuple(times)}
+
     def listed_times(self) -> tuple[float, ...]:
         """Return ``time.values``, or else only ``time.stop``."""
         grid = self.grid()
@@ -274,11 +305,12 @@ class RequestBuilder:
         modelless = self.sections["experiment"] is not None and not self.sections["model"]
         if self.sections["theory"] is None or modelless:
             return []
-        model, times, own = self.model, t or self._times(), self.resolved("theory")
+        model, own = self.model, self.resolved("theory")
+        times, drawn = self._with_time_functions(t or self._times())
         defaults |= self._from_run_options()
         with self.locate_errors("theory"), self._explaining_batch():
             request = lookup.theory(model, defaults | own | {"t": times}, self.limits)
-        return [self._for_curve("theory", request)]
+        return [self._for_curve("theory", request, **drawn)]
 
     def _from_run_options(self) -> dict[str, Any]:
         """Return the simulation's N, seed and match, if the theory starts from one of its runs."""
@@ -310,21 +342,40 @@ class RequestBuilder:
         with self.locate_errors("simulation"):
             options = lookup.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")
-            values["t"] = list(dict.fromkeys(round(at * options.N) / options.N for at in options.t))
+        N, batch = options.N, round(getattr(model, "fraction", 0) * options.N) or 1
+        step = max(batch, size if isinstance(size := getattr(model, "batch", 1), int) else 1) / N
+
+        def whole_steps(listed: Sequence[float]) -> tuple[float, ...]:
+            return tuple(dict.fromkeys(round(at * N) / N for at in listed))
+
+        between = self._between_markers()
+        drawn = whole_steps(sampling.merged(options.t, between, step))
+        values["t"] = whole_steps(sampling.merged(drawn, self._for_time_functions(times[-1]), step))
+        with self.locate_errors("simulation"):
             request = lookup.simulation(model, values, self.limits)
         # Warn of rounded times only where time is not an axis, as the plot cannot show them.
-        batch = round(getattr(model, "fraction", 0) * options.N) or 1
-        moved = between_steps(tuple(times), options.N, batch) if t else ()
-        return [self._for_curve("simulation", request, warnings=tuple(moved))]
+        more: dict[str, Any] = {"warnings": tuple(between_steps(tuple(t or ()), N, batch))}
+        more["times"] = drawn * bool(self.calls)
+        more["spaced"] = self.sampling == "spaced" and bool(between)
+        return [self._for_curve("simulation", request, **more)]
+
+    def _between_markers(self) -> Sequence[float]:
+        if self.sampling == "markers":
+            return ()
+        grid = self.grid()
+        return grid.spread() if self.sampling == "all" else sampling.between_markers(grid)
 
     def _experiment(self, t: Sequence[float]) -> CurveRequest:
+        """Return its request. It has no `between_markers`, as a user may rely on equal steps."""
         values, options = self.resolved("experiment"), self.resolved("simulation")
+        drawn = self.grid().spread() if self.sampling == "all" else tuple(t)
+        t = sampling.merged(drawn, self._for_time_functions(drawn[-1]), 0)
         with self.locate_errors("experiment"):
             experiment = Experiment.parse(values)
         with self.locate_errors("simulation"):
             own = {key: options[key] for key in ("runs", "seed") if key in options}
             request = lookup.simulation(experiment, own | {"t": t}, self.limits)
-        return self._for_curve("simulation", request)
+        return self._for_curve("simulation", request, times=drawn * bool(self.calls))
 
     @property
     def has_analysis_guides(self) -> bool:
@@ -352,10 +403,11 @@ class RequestBuilder:
         with self.locate_errors(*section):
             name = choose("analysis", options.pop("name", None), analyses)
         needs = analyses[name].options.model_fields
+        drawn: dict[str, Any] = {}
         if "t" in needs:
-            options["t"] = t or self.grid().spread()
+            options["t"], drawn = self._with_time_functions(t or self.grid().spread())
         if "N" in needs and "N" in (self.sections["simulation"] or {}):
             options.setdefault("N", self.resolved("simulation")["N"])
         with self.locate_errors(*section), self._explaining_batch():
             request = lookup.analysis(model, name, options, self.limits)
-        return self._for_curve(source, request)
+        return self._for_curve(source, request, **drawn)

@@ -9,7 +9,7 @@ from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import as_list, nearest, unknown
 from learndyn.models.functions import formula as formulas
 
-RESOLVED_LATER = ("show", "against", "sweep", "panels", "curves", "data")
+RESOLVED_LATER = ("show", "against", "sweep", "panels", "curves", "data", "quantity")
 """Keys whose formulas are evaluated later for each curve, or that hold panels or curves."""
 GRIDS = ("vary", "across", "up")
 
@@ -46,6 +46,10 @@ def resolved(
         if key in ("panels", "curves") and value:
             items = enumerate(as_list(value))
             result[key] = [resolved(item, builder, None, (*where, key, i)) for i, item in items]
+        elif key == "numbers" and isinstance(value, Mapping):
+            result[key] = {n: resolved(item, builder, None, (key, n)) for n, item in value.items()}
+        elif key == "inset":
+            result[key] = resolved(value, builder, None, (*where, key))
         elif not (_in_layer(key) or key in RESOLVED_LATER) and formulas.within(value):
             result[key], used = builder.resolve_value(value, *where, key)
             for path in _varying_keys(data, builder, where):

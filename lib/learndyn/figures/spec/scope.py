@@ -11,9 +11,11 @@ from typing import Any
 from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.spec.sections import SECTIONS, Path, Sections
 from learndyn.models.base import Frozen, as_number
+from learndyn.models.committee import SHAPES
 from learndyn.models.dotted import SHORTHAND
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import Function, OneLine, check_braces
+from learndyn.models.layers import MOST_UNITS
 from learndyn.runs.registry import lookup
 
 OF_SIMULATION = ("N", "runs", "seed", "inputs")
@@ -171,7 +173,7 @@ class Scope:
             return value
         function = self._function_at(key, str(value["formula"])) if "formula" in value else None
         if "formula" in value and function is None:
-            return self._number(value, key)
+            return self._numbers(value, key)
         found = {name: self.resolved(item, *key, name) for name, item in value.items()}
         if function is None:
             return found
@@ -190,17 +192,34 @@ class Scope:
             return None
         return function
 
-    def _number(self, value: Mapping[str, Any], key: Key) -> float:
+    def _numbers(self, value: Mapping[str, Any], key: Key) -> Any:
+        """Return a formula's number. One of i, or of i and j, fills a list or a matrix."""
         with errors_under(*key):
             text = Expression.parse(value).formula
-        formula = self.formula(text, (), *key)
-        values = {name: self.value(name, *key, "formula") for name in sorted(formula.used)}
-        number = formula.value(values)
-        if not (math.isfinite(number) or number in values.values()):
-            given = ", ".join(f"{name} = {each:g}" for name, each in values.items())
-            raise Conflict(f"has no finite value{f' at {given}' * bool(given)}", *key, "formula")
+        section, *rest = _model_path(key) or ("",)
+        is_whole_key = section == "model" and len(rest) == 1 and isinstance(key[-1], str)
+        sizes = SHAPES.get(rest[0], "") if is_whole_key and "K" in self.names else ""
+        indices = tuple(name for name in "ij"[: len(sizes)] if name not in self.names)
+        formula = self.formula(text, indices, *key)
+        used = sorted(formula.used - {*indices})
+        values = {name: self.value(name, *key, "formula") for name in used}
+
+        def filled(values: dict[str, float], axes: list[tuple[str, str]]) -> Any:
+            if axes:
+                (index, size), *inner = axes
+                count = min(int(self.value(size, *key, "formula")), MOST_UNITS + 1)
+                return [filled({index: n + 1} | values, inner) for n in range(count)]
+            number = formula.value(values)
+            if not (math.isfinite(number) or number in values.values()):
+                given = ", ".join(f"{name} = {each:g}" for name, each in values.items())
+                cause = f"has no finite value{f' at {given}' * bool(given)}"
+                raise Conflict(cause, *key, "formula")
+            return _as_int_if_whole(number)
+
+        axes = list(zip("ij", sizes, strict=False)) if formula.used & {*indices} else []
+        found = filled(values, axes)
         self.links[key] = text
-        return _as_int_if_whole(number)
+        return found
 
     def _with_parameters(
         self, function: dict[str, Any], takes: tuple[str, ...], key: Key

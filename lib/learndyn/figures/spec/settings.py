@@ -5,19 +5,22 @@ it omits has its default value, or is on an axis.
 """
 
 import json
-import string
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from learndyn.figures.layout import Curve, Panel
+from learndyn.figures import typeset
+from learndyn.figures.layout import Curve, Panel, letters
 from learndyn.figures.spec import labels
 from learndyn.figures.spec.labels import equation
 from learndyn.figures.spec.quantities import Requests
 from learndyn.figures.spec.requests import CurveRequest
-from learndyn.figures.symbols import PROPER_NAMES, symbol
+from learndyn.figures.symbols import MATH, PROPER_NAMES, symbol
 from learndyn.models.base import Frozen
 from learndyn.models.dotted import assign
+from learndyn.models.functions.formula import mentioned
 from learndyn.models.phases import SECTIONS
+from learndyn.models.schedules.best_at import BestAt
 
 ALWAYS = {
     "perceptron": ("rule", "eta", "Q0", "R0"),
@@ -26,10 +29,16 @@ ALWAYS = {
 """The model keys that are stated even at their defaults."""
 SIZES = ("N", "runs", "inputs")
 """Options of simulations. One counts as shared by all curves if those that have it agree."""
-OMITTED = ("t", "x", "y", "method", "seed")
+OMITTED = ("t", "x", "y", "across", "up", "method", "seed")
 """Options that the plot shows, or that matter only to the record."""
 SINGLE_PHRASE = {"timescale", "steps", "points", "best_at", "hermite"}
 """A mapping with one of these keys is described in one phrase, and not key by key."""
+WORDS = {"natural": "natural gradient", "match": "units ordered by their teachers"}
+"""The phrases for keys that are true."""
+EXACT = 12
+"""The significant digits with which values are compared. They are rounded afterwards."""
+LONG_NUMBER = re.compile(r"(?<![\d.])(?=(?:0\.0*)?+(?:\d\.?){6})\d+\.\d+")
+"""Matches a decimal of six or more significant digits, which was computed and not typed."""
 
 Phrases = dict[str, str | None]
 """The words for each key's value; None for a key that changes along the curve."""
@@ -39,23 +48,35 @@ class FunctionName(str):
     """A function's formula or name, whose letter case is kept."""
 
 
+class Default(str):
+    """The phrase for a key that is at its default, and is stated only beside its other values."""
+
+
+def _described(key: str, value: Any) -> str:
+    return ", ".join(labels.describe([(("model", key), value)], True, EXACT))
+
+
 def _phrase(key: str, value: Any) -> str:
     if key == "runs":
         return f"{value} run{'s' * (value != 1)}"
     if key in ("inputs", "activation", "rule") and isinstance(value, str):
         return f"{PROPER_NAMES.get(value, value)} {'units' if key == 'activation' else key}"
     if isinstance(value, Mapping) and "timescale" in value:
-        a, b, c = (labels.number(value[name]) for name in ("initial", "timescale", "power"))
+        a, b, c = (typeset.number(value[name], EXACT) for name in ("initial", "timescale", "power"))
         return equation(key, f"${a}/(1 + t{f'/{b}' * (b != '1')}){f'^{{{c}}}' * (c != '1')}$")
     if key == "activation" and isinstance(value, Mapping):
-        return f"{labels.describe([(('model', key), value)], True)[0]} units"
-    if isinstance(value, FunctionName) and key != "teacher.tau":
-        return labels.describe([(("model", key, "formula"), value)], True)[0]
+        return f"{_described(key, value)} units"
+    if isinstance(value, Mapping) and "best_at" in value:
+        value = {k: v for k, v in value.items() if v != BestAt.model_fields[k].default}
+    if isinstance(value, FunctionName):
+        return (
+            equation(key, value) if key == "teacher.tau" else _described(f"{key}.function", value)
+        )
     if isinstance(value, bool):
-        return symbol(key) if value else f"{symbol(key)} off"
-    if value == "eta":
-        return equation(key, symbol(value))
-    return ", ".join(labels.describe([(("model", key), value)], True))
+        return WORDS.get(key, symbol(key)) + " off" * (not value)
+    if value in ("eta", "local"):
+        return equation(key, symbol(value)) if value == "eta" else f"locally optimal {symbol(key)}"
+    return _described(key, value)
 
 
 def _leaves(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
@@ -66,8 +87,8 @@ def _leaves(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, 
             yield key, value
             continue
         if title := value.get("name") or value.get("function") or value.get("formula"):
-            function = FunctionName(f"{title}{'()' * bool(value.get('function'))}")
-            yield key, title if "name" in value else function
+            written = f"{title}()" if value.get("function") else typeset.formula(title)
+            yield key, title if "name" in value else FunctionName(written)
         own = value.get("parameters", value)
         inner = f"{key}.{'parameters.' * ('parameters' in value)}"
         yield from _leaves({k: v for k, v in own.items() if k != "name"}, inner)
@@ -89,6 +110,11 @@ def _of_run(request: CurveRequest, wanted: set[str]) -> Phrases:
         keys = [*ALWAYS[request.model.network], *changed]
         keys.sort(key="phases".__eq__)  # after what they change
         found = {key: _phrase(key, values[key]) for key in keys}
+        for key in found.keys() - _in_use(request.model) - {"K", "M", "activation"}:
+            if request.kind == "analysis" and key in ALWAYS[request.model.network]:
+                found[key] = None  # it may not depend on the start, the rate or the rule
+            elif key not in ALWAYS[request.model.network] and ".parameters." not in key:
+                found[key] = Default(found[key])
     named = [*SIZES] if request.source == "simulation" else []
     if request.source != "guide":
         named += sorted(_in_use(request.options) - {*OMITTED})
@@ -109,11 +135,15 @@ def _of_curve(
     panel: Panel, curve: Curve, requests: Sequence[CurveRequest], wanted: set[str]
 ) -> Phrases:
     built_in = any(request.method != "experiment" for request in requests)
-    found: Phrases = {name: _phrase(name, v) for name, v in curve.parameters.items() if built_in}
-    for request in requests:
-        for key, phrase in _of_run(request, wanted).items():
-            if found.setdefault(key, phrase) != phrase and curve.varied:
-                found[key] = None
+    links = [(path, text) for path, text in curve.links if path[-1] != "seed"]
+    texts = [text for _, text in links] + [text for text, _ in panel.derived.values()]
+    used = set[str]().union(*map(mentioned, texts), *(guide.constants for guide in curve.guides))
+    parameters = {name: v for name, v in curve.parameters.items() if built_in and name in used}
+    found: Phrases = {name: _phrase(name, value) for name, value in parameters.items()}
+    of_runs = [_of_run(request, wanted) for request in requests]
+    for key in dict.fromkeys(key for each in of_runs for key in each):
+        phrases = [phrase for each in of_runs if (phrase := each.get(key))]
+        found[key] = phrases[0] if phrases and (len({*phrases}) == 1 or not curve.varied) else None
     written = _written(curve, requests[0]) if built_in else {}
     for name, value in written.items():
         own = value.items() if name in SECTIONS else [("", value)]
@@ -125,14 +155,18 @@ def _of_curve(
     ends = {t[-1] for r in timed if (t := getattr(r.options, "t", None))}
     if len(ends) == 1 and not any("options.t" in request.linked for request in requests):
         found["t"] = f"{'up to' if panel.options.get('at_minimum') else 'at'} {_phrase('t', *ends)}"
-    for path, text in curve.links:
+    for path, text in links:
         key = ".".join(map(str, path[path[0] != "experiment" :])).replace("t.parameters.", "t.")
         if path[0] == "model" and path[1] in written:
             continue
         if path[0] == "time":
-            found["t"] = f"at {equation('t', text)}" if path[1] == "stop" else found.get("t")
+            found["t"] = (
+                f"at {equation('t', typeset.formula(text))}"
+                if path[1] == "stop"
+                else found.get("t")
+            )
         elif not text.isidentifier() or text != path[-1]:
-            found[key] = equation(key, text)
+            found[key] = equation(key, typeset.formula(text))
         else:
             found[key] = None
     for key in curve.varied:
@@ -162,24 +196,61 @@ def _listed(phrases: Phrases) -> str:
     return ", ".join(dict.fromkeys(filter(None, phrases.values())))
 
 
+def _alternatives(texts: Sequence[str]) -> str | None:
+    """Join "a = 1", "a = 2" into "a = 1 or 2", and likewise rules and units; None for others."""
+    sides = [text.partition(" = ") for text in texts]
+    if all(a == sides[0][0] and b and " " not in c for a, b, c in sides):
+        *first, last = (f"{'$' * (c.count('$') % 2)}{c}" for _, _, c in sides)
+        key = sides[0][0] + "$" * (sides[0][0].count("$") % 2)
+        return f"{key} = {', '.join(first)} or {last}".replace("$ = $", " = ")
+    for noun in " rule", " units":
+        if all(re.fullmatch(rf"\S+{noun}", text) for text in texts):
+            return f"{', '.join(text.removesuffix(noun) for text in texts[:-1])} or {texts[-1]}"
+    return None
+
+
+def _subject(phrase: str) -> str:
+    """Return "eta =" for "eta = 0.5", and "Hebb" for "Hebb rule": what a label would repeat."""
+    return re.sub(r" (rule|units|student)$|(?<= =) .*", "", phrase)
+
+
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
     """Return a text for the settings that a panel's curves share, then texts for their own.
 
     ``curves`` holds (label, phrases). The keys in ``said`` were already stated, and are omitted.
     """
     shared = _without(_common(phrases for _, phrases in curves), said)
-    own = {label: _listed(_without(phrases, said | shared)) for label, phrases in curves}
-    parts = [_listed(shared)]
-    for label, text in own.items():
-        repeated = {each.removesuffix(" rule").removesuffix(" units") for each in text.split(", ")}
-        name = ", ".join(each for each in label.split(", ") if each not in repeated)
-        parts += [f"{name}: " * bool(name) + text] if text else []
-    sides = [part.partition(" = ") for part in parts[1:]]
-    if len(sides) > 1 and all(a == sides[0][0] and b and " " not in c for a, b, c in sides):
-        *first, last = (f"{'$' * (c.count('$') % 2)}{c}" for _, _, c in sides)
-        key = sides[0][0] + "$" * (sides[0][0].count("$") % 2)
-        parts[1:] = [f"{key} = {', '.join(first)} or {last}".replace("$ = $", " = ")]
-    return parts
+
+    def texts(with_defaults: bool) -> list[str]:
+        found = []
+        for label, phrases in dict(curves).items():
+            own = _without(phrases, said | shared)
+            text = _listed(
+                {k: v for k, v in own.items() if with_defaults or type(v) is not Default}
+            )
+            repeated = set(map(_subject, text.split(", ")))
+            name = ", ".join(each for each in label.split(", ") if _subject(each) not in repeated)
+            found += [f"{name}: " * bool(name) + text] if text else []
+        return found
+
+    joined = _alternatives(own) if len(own := texts(True)) > 1 else None
+    return [_listed(shared), *([joined] if joined else texts(False))]
+
+
+def _rounded(text: str) -> str:
+    """Round the long numbers in a text's math: to 3 digits, or more to tell them from others."""
+    numbers = {float(n) for math in MATH.findall(text) for n in re.findall(r"\d+\.?\d*", math)}
+
+    def short(found: re.Match[str]) -> str:
+        value = float(found[0])
+        for digits in range(3, EXACT):
+            near = float(f"{value:.{digits}g}")
+            alike = {each for each in numbers if float(f"{each:.{digits}g}") == near}
+            if len(alike) == 1 and not near.is_integer():
+                return f"{near:.{digits}g}"
+        return found[0]
+
+    return MATH.sub(lambda math: LONG_NUMBER.sub(short, math[0]), text)
 
 
 def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
@@ -194,7 +265,7 @@ def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
         of_panels.append(curves)
     said = _common(each for curves in of_panels for _, each in curves if "experiment" not in each)
     texts: dict[str, list[str]] = {}
-    for letter, described in zip(string.ascii_lowercase, of_panels, strict=False):
+    for letter, described in zip(letters([p.inset_of for p in panels]), of_panels, strict=True):
         curves = [each for each in described if "experiment" not in each[1]]
         experiments = [each for each in described if "experiment" in each[1]]
         own = _of_curves(experiments, {})
@@ -202,10 +273,10 @@ def sentence(panels: Sequence[Panel], requests: Sequence[Requests]) -> str:
             own[0] = f"{experiments[0][0]}: {own[0]}"
         texts.setdefault("; ".join(filter(None, _of_curves(curves, said) + own)), []).append(letter)
     parts = [_listed(said)]
-    for text, letters in texts.items():
-        if len(letters) < len(panels):
-            parts.append(text and f"({', '.join(letters)}) {text}")
+    for text, named in texts.items():
+        if len(named) < len(panels):
+            parts.append(text and f"({', '.join(named)}) {text}")
         else:
             parts[0] = "; ".join(filter(None, [parts[0], text]))
     whole = ". ".join(filter(None, parts))
-    return whole and f"{whole}."
+    return whole and f"{_rounded(whole)}."

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,23 +25,23 @@ class Sizes:
         self._totals[name] += amount
         self._limits.check(name, self._totals[name], *where)
 
-    def add_estimates(self, panels: Sequence[PanelSpec], top: RequestBuilder) -> None:
+    def add_estimates(self, panels: Mapping[Key, PanelSpec], top: RequestBuilder) -> None:
         """Add the curves and grid cells that the file implies, before the slow checks of each."""
         least_rows = 0
-        for i, panel in enumerate(panels):
+        for where, panel in panels.items():
             for curve in panel.curves:
                 count = math.prod(map(len, (panel.sweep | curve.sweep).values()))
                 count = 1 if curve.data else count
                 self.add("curves", count, ("panels",))
                 if sizes := [grid.size() for *_, grid in panel.grids(curve)]:
-                    self.add("cells", count * math.prod(sizes), ("panels", i))
+                    self.add("cells", count * math.prod(sizes), where)
                 if panel.plot == "curves" and not curve.data:
                     with contextlib.suppress(InputError):  # reported later, with its line
                         sections = top.sections.with_layer(panel, ()).with_layer(curve, ())
                         grid = replace(top, sections=sections).grid()
                         times = grid.size(simulated=sections["theory"] is None)
                         least_rows += count * times * len(getattr(panel, "show", ()))
-                    self._limits.check("rows", least_rows, "panels", i)
+                    self._limits.check("rows", least_rows, *where)
 
     def add_view(self, view: Mapping[str, Any], curves: Requests, where: Key) -> None:
         """Add the plotted lines, CSV rows or matrix entries of one subplot to the totals."""

@@ -137,10 +137,14 @@ class Formula:
                     pairs += itertools.combinations(arguments, 2)
 
         def part(node: ast.expr) -> Formula:
-            start, end = self._positions[node.col_offset], self._positions[node.end_col_offset or 0]
-            return Formula(self.text[start:end], self.names)
+            return Formula(self.text_of(node), self.names)
 
         return [(part(a), part(b)) for a, b in pairs]
+
+    def text_of(self, node: ast.expr) -> str:
+        """Return one node's part of the formula, as the user wrote it."""
+        start, end = self._positions[node.col_offset], self._positions[node.end_col_offset or 0]
+        return self.text[start:end]
 
     @functools.cached_property
     def function(self) -> Callable[..., float]:

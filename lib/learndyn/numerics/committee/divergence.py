@@ -1,15 +1,16 @@
 """Detecting that a student diverges, and the messages that report it.
 
 The student's size is the largest w_i^2 max(Q_ii, 1). Linear units blow up exponentially, but erf
-units only as a power of t, so a warning comes at far less growth than a `SolverError` does.
+units only as a power of t, so a warning comes at far less growth than an exception does.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from learndyn.exceptions import SolverError
+from learndyn.exceptions import DivergenceError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.models.functions.function import Function
+from learndyn.notices import SEEMS_TO_DIVERGE
 from learndyn.numerics.committee.overlaps import Overlaps
 from learndyn.numerics.quadrature import label_shape
 
@@ -48,14 +49,15 @@ def _description(model: Committee, factor: float, t: float) -> str:
 
 
 def warning(model: Committee, t: float, source: str) -> str:
-    return f"{source} seems to diverge: {_description(model, WARNING_GROWTH, t)}"
+    return f"{source} {SEEMS_TO_DIVERGE}: {_description(model, WARNING_GROWTH, t)}"
 
 
 def failure(model: Committee, t: float, source: str) -> SolverError:
     advice = "Give eta a number" if _stage(model, t).local else "Lower the rate"
     if model.natural:
         advice += ", or start the units further apart: equal ones make the Fisher matrix singular"
-    return SolverError(f"{source} diverged: {_description(model, DIVERGED_GROWTH, t)}. {advice}")
+    cause = _description(model, DIVERGED_GROWTH, t)
+    return DivergenceError(f"{source} diverged: {cause}. {advice}")
 
 
 def no_local_rate(t: float, source: str) -> SolverError:

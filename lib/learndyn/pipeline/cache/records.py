@@ -5,7 +5,6 @@ key, and what the job found. A `NotRequired` entry is optional, or was added aft
 """
 
 import json
-import string
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
@@ -13,6 +12,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from learndyn.figures.layout import letters
 from learndyn.models.functions.function import in_files
 from learndyn.runs.request import Described, Kind
 from learndyn.sources import digest
@@ -176,7 +176,8 @@ def runs_in(record: Record) -> Iterator[RunRecord]:
 
 def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
     """Yield (panel letter, `CurveRun` as a dict, labels) for each result of each curve."""
-    for letter, panel in zip(string.ascii_lowercase, recipe["layout"]["panels"], strict=False):
+    panels = recipe["layout"]["panels"]
+    for letter, panel in zip(letters([p.get("inset_of") for p in panels]), panels, strict=True):
         for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
             point = "" if use["at"] is None else f"at {use['at']:g}"
             yield letter, use, list(filter(None, [curve["name"], use["label"], point]))

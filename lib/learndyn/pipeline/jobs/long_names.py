@@ -56,6 +56,7 @@ LONG_NAMES = {
     "plateau_height": "generalisation error on the plateau",
     "level": "generalisation error at which the plateau counts as left",
     "outcome": "whether the plateau ends",
+    "diverged": "1 if the student diverged, else 0",
     "g": "transfer function",
     "tanh": "hyperbolic tangent",
 }

@@ -25,6 +25,8 @@ def size(run: Run, limits: Limits) -> int | None:
     if manifests.is_valid(manifest):  # keep the split: Snakemake reruns a job if its inputs change
         return manifests.require(manifest).get("block_size", 0)
     if request.method == "experiment":
+        if request.over:  # one job for each row of a map
+            return len(request.over[-1][1])
         with contextlib.suppress(OSError, ValueError):
             return int(size_path(run.recipe, limits.job_seconds).read_text())
         return None if request.size > 1 else 0

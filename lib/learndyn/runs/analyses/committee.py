@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from learndyn.models.base import AnyCase, Count, Number, Positive
 from learndyn.models.committee import Committee
 from learndyn.models.functions.function import Function
+from learndyn.models.limits import Cost
 from learndyn.models.options import Options, TimedOptions
 from learndyn.models.perfect_student import perfect_student
-from learndyn.runs.analyses.common import residual_error
+from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
 from learndyn.runs.api import analyse
-from learndyn.runs.registry.committee_keys import ANY, CONSTANT, PLAIN
+from learndyn.runs.registry.committee_keys import ANY, CONSTANT, PLAIN, averaging_operations
 from learndyn.runs.registry.entries import Analyses, accurate, keys
 
 if TYPE_CHECKING:
@@ -270,3 +271,27 @@ class TransferOptions(Options):
 def transfer(model: Committee, x: float) -> xr.Dataset:
     """Return the activation g(x) of a student unit, and tanh x for comparison."""
     return analyse(model, "transfer", x=x)
+
+
+def _why_no_flow(model: Committee, options: Options) -> str | None:
+    if not model.has_closed_forms:
+        return "it needs erf or linear units, the same in student and teacher"
+    if model.start == "random":
+        return "it takes its symmetry from the start; give the first curve an exact one"
+    return _why_no_fixed_points(model, options)
+
+
+def _flow_cost(model: Committee, options: FlowOptions) -> Cost:
+    evaluations = len(options.x) * len(options.y) * (100 + 10 * model.K * (model.K + model.M))
+    return Cost(operations=evaluations * (5e5 + averaging_operations(model)))
+
+
+ANALYSES.add(
+    run="theory.flow.committee.run",
+    gives="",
+    accuracy=FLOW_ACCURACY,
+    options=FlowOptions,
+    covers=PLAIN | keys("normalise batch drift"),
+    unsupported_reason=_why_no_flow,
+    cost=_flow_cost,
+)(flow)

@@ -3,14 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
+from learndyn.models.base import Increasing, Numbers
 from learndyn.models.network import Model
+from learndyn.models.options import Options
 from learndyn.runs.api import analyse
+from learndyn.runs.registry.entries import accurate
 from learndyn.runs.searches import SEARCH
 
 if TYPE_CHECKING:
     import xarray as xr
+
+FLOW_ACCURACY = accurate("velocity position escape_rate", relative=1e-6, absolute=1e-6)
+"""Newton's last step is at most 1e-9, and the Jacobian comes from finite differences."""
+
+
+class FlowOptions(Options):
+    across: str
+    """The order parameter on the x axis. A [`flow` panel](#plot-flow) sets all these options."""
+    up: str
+    """The order parameter on the y axis."""
+    x: Annotated[Numbers, Increasing]
+    """The values of `across`."""
+    y: Annotated[Numbers, Increasing]
+    """The values of `up`."""
+
+
+def flow(model: Model, **options: Any) -> xr.Dataset:
+    """Return the velocity of two order parameters on a grid, and the fixed points among them."""
+    return analyse(model, "flow", None, **options)
 
 
 def residual_error(model: Model) -> xr.Dataset:

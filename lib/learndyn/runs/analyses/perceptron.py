@@ -13,7 +13,7 @@ from learndyn.models.options import TOLERANCE, Options, TimedOptions, Tolerance
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.power_laws import law_of
 from learndyn.models.schedules.forms import PowerLaw, Schedule
-from learndyn.runs.analyses.common import residual_error
+from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
 from learndyn.runs.api import analyse
 from learndyn.runs.registry.entries import Analyses, accurate, keys
 from learndyn.runs.registry.perceptron import (
@@ -267,3 +267,13 @@ class OfflineOptions(TimedOptions):
 def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
     """Return ``E_g`` of off-line ``bayes`` or ``gibbs`` learning from all t N examples at once."""
     return analyse(model, "offline", t=t, student=student)
+
+
+ANALYSES.add(
+    run="theory.flow.perceptron.run",
+    gives="",
+    accuracy=FLOW_ACCURACY,
+    options=FlowOptions,
+    covers=(STEADY_TEACHER | DRIFT) - keys("eta(t) gamma(t) normalise rule.adaptation_rate"),
+    cost=lambda model, options: Cost(operations=2e7 * len(options.x) * len(options.y)),
+)(flow)

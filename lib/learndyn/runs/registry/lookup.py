@@ -71,8 +71,8 @@ def restore(described: Described) -> Request:
     options = method.options if isinstance(method, Analysis) else options_of(name, kind)
     parts = network(name).model.parse(described["model"]), options.parse(described["options"])
     over = tuple((key, tuple(values)) for key, values in described["over"])
-    linked = described.get("linked", {})
-    return Request(kind, described["method"], *parts, over, linked, run=method.run)
+    request = Request(kind, described["method"], *parts, over, described.get("linked", {}))
+    return replace(request, run=method.run, may_diverge=described.get("may_diverge", False))
 
 
 def _network_of(model: object) -> Network:

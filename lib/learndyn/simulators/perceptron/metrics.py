@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
-from learndyn.exceptions import SolverError
+from learndyn.exceptions import DivergenceError, SolverError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.numerics.arrays import Array
@@ -53,7 +53,8 @@ class PerceptronMetrics(Metrics):
         with np.errstate(all="ignore"):
             Q = float(np.sum(J * J))
         if not (self._scale_free and 0 < Q < math.inf):
-            raise SolverError(f"Q = {Q:.3g} at t = {t:.6g} is leaving the range of floating point")
+            kind = SolverError if Q < 1 else DivergenceError
+            raise kind(f"Q = {Q:.3g} at t = {t:.6g} is leaving the range of floating point")
         J /= math.sqrt(Q)
         self._rescaled_at.append(update)
         self._log_units.append(self._log_units[-1] + math.log(Q) / 2)
@@ -65,7 +66,7 @@ class PerceptronMetrics(Metrics):
         J, B, size = students.J[:, 0], students.B, np.abs(students.J).max(axis=(1, 2))
         for n in np.flatnonzero((size != 0) & ~((size > 1e-280) & (size < 1e280))):
             cause = f"left the range of floating point by t = {marks[int(n)].t:g}"
-            raise SolverError(f"the student's length {cause}")
+            raise (SolverError if size[n] < 1 else DivergenceError)(f"the student's length {cause}")
         scaled = J / np.where(size, size, 1)[:, None]  # so that no square overflows
         R, D = (np.sum(scaled * B[:, n], axis=1) for n in (0, -1))
         S = np.sqrt(np.sum((scaled - R[:, None] * B[:, 0]) ** 2, axis=1))

@@ -22,7 +22,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from learndyn.exceptions import FunctionError, SolverError
+from learndyn.exceptions import DivergenceError, FunctionError, SolverError
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import kernel
@@ -101,7 +101,8 @@ class Population:
         self._shrink(decay)
         square = model.alpha * self._visit(eta, dt / model.alpha)
         if not square < 1e250:
-            raise SolverError(f"the updates leave the range of floating point at t = {until:.6g}")
+            cause = f"the updates leave the range of floating point at t = {until:.6g}"
+            raise DivergenceError(cause)
         new = self._react(square) if square > 1e-290 else 0.0
         self._record()
         self.step, self.t = i + 1, until
@@ -113,7 +114,8 @@ class Population:
             raise FunctionError(f"{self.rule.name} never leaves J = 0; give Q0 > 0", "rule")
         if not 1e-100 < self.length < 1e100:
             cause = f"Q = {self.length**2:.3g} at t = {until:.6g}"
-            raise SolverError(f"{cause} is leaving the range of floating point")
+            kind = SolverError if self.length < 1 else DivergenceError
+            raise kind(f"{cause} is leaving the range of floating point")
 
     def _shrink(self, factor: float) -> None:
         if factor != 1:

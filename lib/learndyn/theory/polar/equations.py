@@ -18,7 +18,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from learndyn.exceptions import SolverError
+from learndyn.exceptions import DivergenceError, SolverError
 from learndyn.models.perceptron import NO_CLUSTERS, Perceptron
 from learndyn.models.rule import OwnRule
 from learndyn.numerics.arrays import Array
@@ -73,7 +73,8 @@ class PolarOde:
         if model.scale_free:
             log_Q = 0.0
         elif abs(log_Q) > 600:
-            raise SolverError(f"Q = exp({log_Q:.0f}) is beyond what the rule can be given")
+            kind = SolverError if log_Q < 0 else DivergenceError
+            raise kind(f"Q = exp({log_Q:.0f}) is beyond what the rule can be given")
         length, rule_angle = math.exp(log_Q / 2), (rho, s)
         if model.rho_from_Q:
             rule_angle = min(length, 1.0), math.sqrt(-math.expm1(min(log_Q, -1e-60)))

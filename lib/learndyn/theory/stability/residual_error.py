@@ -7,6 +7,7 @@ import xarray as xr
 from scipy import integrate
 
 from learndyn.models.committee import Committee
+from learndyn.notices import SEEMS_TO_DIVERGE
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee import divergence
 from learndyn.numerics.quadrature.resolution import QuadratureRule
@@ -105,4 +106,4 @@ def _final_state(ode: OdeSystem) -> Array | str:
             solver.step()
             count += 1
         t, y, before, stuck = solver.t, solver.y, y, solver.status != "finished"
-    return "the student diverges"
+    return f"the student {SEEMS_TO_DIVERGE}"

@@ -2,15 +2,15 @@
 
 import warnings
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from learndyn.figures.layout import FieldsView, Panel
-from learndyn.figures.plots.derived import curve_runs
-from learndyn.figures.plots.lines import LegendEntry
-from learndyn.figures.plots.series import Runs, Series, read
+from learndyn.figures.plots.results import curve_runs
+from learndyn.figures.plots.series import LegendEntry, Runs, Series, read
 from learndyn.figures.symbols import symbol
 
 LOG_RANGE = 1e-5
@@ -36,9 +36,15 @@ def draw(axes: Axes, panel: Panel, view: FieldsView, series: list[Series]) -> li
         style, label = each.style, each.curve.label or each.use.source
         if each.use.source == "simulation":
             width = each.x[1] - each.x[0]
-            face, edge = to_rgba(style["color"], 0.15), to_rgba(style["color"], 0.6)
-            bars = axes.bar(each.x, each.value, width, fc=face, ec=edge, linewidth=0.25)[0]
-            entries[label] = bars, label
+            alone = sum(other.use.source == "simulation" for other in series) == 1
+            look: dict[str, Any] = {
+                "ec": to_rgba(style["color"], 0.7),
+                "linewidth": 0.5,
+                "fill": alone,
+            }
+            edges = np.append(each.x, each.x[-1] + width) - width / 2
+            face = to_rgba(style["color"], 0.2)  # several filled histograms would mix their colours
+            entries[label] = axes.stairs(each.value, edges, fc=face, **look), label
             mass = np.sum(each.value) * width
         else:
             (line,) = axes.plot(each.x, each.value, color=style["color"], ls=style["linestyle"])

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from learndyn.figures.layout import MatrixView, Panel
-from learndyn.figures.plots.lines import LegendEntry
-from learndyn.figures.plots.series import Runs, Series, read
+from learndyn.figures.plots.series import LegendEntry, Runs, Series, read
 from learndyn.figures.plots.text import literal
 from learndyn.figures.symbols import symbol
 

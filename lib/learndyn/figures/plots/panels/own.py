@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from learndyn import usercode
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import OwnView, Panel, Table
-from learndyn.figures.plots.derived import dataset
-from learndyn.figures.plots.lines import LegendEntry
 from learndyn.figures.plots.panels import curves
-from learndyn.figures.plots.series import Runs, Series
+from learndyn.figures.plots.results import dataset
+from learndyn.figures.plots.series import LegendEntry, Runs, Series
 from learndyn.figures.plots.text import literal
 
 

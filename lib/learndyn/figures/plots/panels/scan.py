@@ -4,19 +4,35 @@ import math
 import warnings
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from learndyn.figures.layout import CurveRun, Panel, ScanView
 from learndyn.figures.plots.axes import integer_ticks
-from learndyn.figures.plots.derived import dataset, times, with_data_and_guides
-from learndyn.figures.plots.lines import LegendEntry, draw_lines
-from learndyn.figures.plots.series import Array, Runs, Series, estimate, stated_error, summarise
+from learndyn.figures.plots.data_and_guides import with_data_and_guides
+from learndyn.figures.plots.lines import draw_lines
+from learndyn.figures.plots.results import dataset, times, without_value
+from learndyn.figures.plots.series import (
+    Array,
+    LegendEntry,
+    Runs,
+    Series,
+    estimate,
+    fractions,
+    select,
+    stated_error,
+    summarise,
+)
 from learndyn.figures.plots.text import axis_label
-from learndyn.figures.symbols import PROPER_NAMES
+from learndyn.figures.symbols import NO_VALUE, PROPER_NAMES
+from learndyn.notices import DIVERGED
 from learndyn.numerics.minimum import locate
+
+GAP_MARKERS = {"diverged": "x", "not_passed": "2"}
 
 
 def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
@@ -39,7 +55,10 @@ def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
                     parts = {name: np.hstack(factors) * part for name, part in parts.items()}
                     error = _join([stated_error(run, quantity) for run in datasets], factors, 0)
                     each = Series(curve, number, uses[0], quantity, x, value, stderr, error=error)
-                    series.append(replace(each, parts=parts).on_scale(panel.frame.yscale == "log"))
+                    flags = [without_value(run, quantity) for run in datasets]
+                    gaps = {k: fractions([e[k] for e in flags]) for k in flags[0] if all(flags)}
+                    each = replace(each, parts=parts, gaps=gaps)
+                    series.append(each.on_scale(panel.frame.yscale == "log"))
     series = with_data_and_guides(panel, view["show"][0], series)
     with np.errstate(divide="ignore", invalid="ignore"):
         return [replace(each, x=each.x ** view["power"]) for each in series]
@@ -51,6 +70,10 @@ def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
     Their means over runs locate the minimum of the mean E_g, since a single run's own minimum is
     biased downwards by noise. Without a clear minimum, warn about the curve ``name`` and give NaN.
     """
+    missing = "run", np.full(runs.sizes["run"], np.nan)
+    found = xr.Dataset({"E_g_min": missing, "t_min": missing, DIVERGED: runs[DIVERGED]})
+    if runs[DIVERGED].any():
+        return found
     curves = runs.E_g.dropna("t")
     t, E_g = curves.t.values, curves.values
     minimum = locate(t, E_g.mean(axis=0))
@@ -58,14 +81,13 @@ def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
         lowest, depth = minimum.value(E_g), minimum.depth(E_g)
         noise = depth.std(axis=0) / np.sqrt(max(len(depth) - 1, 1))
         if (depth.mean(axis=0) > 2 * noise + 1e-12).all():
-            return xr.Dataset({"E_g_min": ("run", lowest), "t_min": ("run", minimum.time(E_g))})
+            return found.assign(E_g_min=("run", lowest), t_min=("run", minimum.time(E_g)))
     warnings.warn(
         f"the simulated E_g of {name} has no clear minimum, and is left out. If there is one, it "
         "needs more runs, a later time.stop, or more time.markers around it",
         stacklevel=2,
     )
-    missing = "run", np.full(len(E_g), np.nan)
-    return xr.Dataset({"E_g_min": missing, "t_min": missing})
+    return found
 
 
 def _factor(run: xr.Dataset, time_power: float) -> Array:
@@ -75,6 +97,15 @@ def _factor(run: xr.Dataset, time_power: float) -> Array:
 
 def _abscissa(view: ScanView, uses: list[CurveRun], datasets: list[xr.Dataset]) -> Array | None:
     if view["parametric"]:
+        found = (select(run, view["abscissa"]) for run in datasets)
+        if any(
+            each is not None and "run" not in each.dims for each in found
+        ):  # the same in all runs
+            return _join(
+                [select(run, view["abscissa"]) for run in datasets],
+                [np.ones(1)] * len(datasets),
+                np.nan,
+            )
         return _estimates(datasets, view["abscissa"], [np.ones(1)] * len(datasets))[0]
     if uses[0].at is not None:
         return np.array([use.at for use in uses], dtype=float)
@@ -102,6 +133,54 @@ def _raised(name: str, power: float) -> str:
     return name if power == 1 else f"{name}$^{{{exponent}}}$".replace("$$", "")
 
 
+def _with_gaps(axes: Axes, series: list[Series], entries: list[LegendEntry]) -> list[LegendEntry]:
+    """Mark along the top of the panel the points that diverged or did not pass their level."""
+    gaps = [(each, *item) for each in series for item in each.gaps.items() if item[1][0].any()]
+    rows = list(dict.fromkeys((each.number, each.use.source) for each, *_ in gaps))
+    for each, reason, (fraction, _) in gaps:
+        if np.isnan(each.x[fraction > 0]).any():
+            warnings.warn(
+                f"{NO_VALUE[reason]} at points that have no place on the x axis", stacklevel=2
+            )
+        height = 0.96 - 0.035 * rows.index((each.number, each.use.source))
+        look: dict[str, Any] = {
+            "color": each.style["color"],
+            "transform": axes.get_xaxis_transform(),
+        }
+        look |= {"marker": GAP_MARKERS[reason], "linestyle": "none", "markersize": 4.5}
+        if each.use.source == "theory":
+            look |= {"linestyle": "solid", "markevery": 0.08, "linewidth": 2.5, "alpha": 0.45}
+        axes.plot(each.x, np.where(fraction > 0, height, np.nan), **look)
+        for x, share in zip(each.x, fraction, strict=True):
+            if 0 < share < 1:
+                where: dict[str, Any] = {
+                    "xycoords": look["transform"],
+                    "textcoords": "offset points",
+                }
+                axes.annotate(
+                    f"{100 * share:.2g}%",
+                    (x, height),
+                    (0, -4),
+                    size="x-small",
+                    ha="center",
+                    va="top",
+                    color=look["color"],
+                    **where,
+                )
+    if gaps:  # room for these rows
+        axes.autoscale_view()
+        top = (
+            (axes.transScale + axes.transLimits).inverted().transform([0, 1.05 + 0.04 * len(rows)])
+        )
+        axes.set_ylim(None, top[1])
+    for reason in dict.fromkeys(reason for _, reason, _ in gaps):
+        key = Line2D(
+            [], [], color="0.3", linestyle="none", marker=GAP_MARKERS[reason], markersize=4.5
+        )
+        entries.append((key, NO_VALUE[reason]))
+    return entries
+
+
 def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list[LegendEntry]:
     power = view["time_power"]
     factor = f" {_raised('$t$', power)}" if power else ""
@@ -111,4 +190,5 @@ def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list
     if (words := view.get("names")) and not view["parametric"]:
         axes.set_xticks(range(1, len(words) + 1), [PROPER_NAMES.get(w, w) for w in words])
         axes.set_xlim(0.5, len(words) + 0.5)
-    return draw_lines(axes, panel, series, view["dots"])
+    axes.set_xmargin(max(axes.get_xmargin(), 0.04))
+    return _with_gaps(axes, series, draw_lines(axes, panel, series, view["dots"]))

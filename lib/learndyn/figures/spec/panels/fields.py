@@ -8,7 +8,7 @@ from pydantic import Field
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import FieldsView
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, require_theory_or_simulation
-from learndyn.figures.spec.quantities import Requests
+from learndyn.figures.spec.quantities import QuantityNames, Requests
 from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
 from learndyn.models.base import Count, Frozen, Increasing, Number, Numeric, OneOrMore, Positive
 from learndyn.models.grid import Grid
@@ -35,8 +35,12 @@ class FieldsCurve(CurveSpec):
 class FieldsPanel(PanelSpec):
     """The density of the student's field over the training set: a line over a histogram.
 
-    It becomes one subplot for each of `time.values`, or a single subplot at `time.stop`.
+    It becomes one subplot for each of `time.values`, or a single subplot at `time.stop`. It
+    refuses a committee, `analysis`, `guides`, `experiment`, `data`, and a curve's `marker`.
     """
+
+    takes_formulas = False
+    refused_curve_keys = ("marker",)
 
     range: Annotated[tuple[Number, Number], Increasing] = (-10, 10)
     """The lowest and highest field."""
@@ -45,27 +49,27 @@ class FieldsPanel(PanelSpec):
     aligned: bool = False
     """Draw the density of the field times the label, which is negative for a mistake."""
     curves: Annotated[tuple[FieldsCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
-    """The curves; each may have `given: {y, T, width}`, for the density among those examples."""
+    """The curves; each may have [`given`](#a-curves-given), for the density among some examples."""
 
     def requests(self, builder: RequestBuilder, curve: FieldsCurve) -> list[CurveRequest]:
         if builder.network != "perceptron":
-            raise InputError("only a perceptron has one field to draw", *builder.where[:2], "plot")
+            raise InputError("only a perceptron has one field to draw", *builder.panel, "plot")
         require_theory_or_simulation(builder, "fields")
-        builder.limits.check("points", self.bins, *builder.where[:2], "bins")
+        builder.limits.check("points", self.bins, *builder.panel, "bins")
         low, high = self.range
         half = (high - low) / self.bins / 2
         line = Grid(start=low, stop=high, points=401).spread()
         centres = Grid(start=low + half, stop=high - half, points=self.bins).spread()
         t = builder.listed_times()
         if self.aligned and (curve.given or not getattr(builder.model, "restricted", False)):
-            raise InputError("needs a finite alpha, and no given", *builder.where[:2], "aligned")
+            raise InputError("needs a finite alpha, and no given", *builder.panel, "aligned")
         if not (given := curve.given):
             return builder.theory_requests(t, x=line) + builder.simulation_requests(t, x=centres)
         found = builder.theory_requests(t, x=line, y=given.y)
         found += builder.simulation_requests(t, x=centres, y=(given.y, given.y + given.width))
         return [replace(each, constants=given.describe()) for each in found]
 
-    def views(self, curves: Requests, where: Key) -> list[FieldsView]:
+    def views(self, shown: QuantityNames, curves: Requests, where: Key) -> list[FieldsView]:
         options = [request.options.describe() for requests in curves for request in requests]
         if any(each["x"] is None for each in options):
             raise InputError("x cannot be null in a panel of fields", *where)

@@ -6,7 +6,7 @@ from typing import Any, cast
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import OwnView
 from learndyn.figures.spec.panels.curves import TimePanel
-from learndyn.figures.spec.quantities import Quantities, Requests
+from learndyn.figures.spec.quantities import Quantities, QuantityNames, Requests
 from learndyn.models.functions.function import Function
 
 
@@ -30,5 +30,5 @@ class OwnPanel(TimePanel):
     show: Quantities = ("E_g",)
     """The quantities, against time, that go into the CSV."""
 
-    def views(self, curves: Requests, where: Key) -> list[OwnView]:
-        return [cast(OwnView, {**self.view(curves, where), **self.plot.describe()})]
+    def views(self, shown: QuantityNames, curves: Requests, where: Key) -> list[OwnView]:
+        return [cast(OwnView, {**self.view(shown, where), **self.plot.describe()})]

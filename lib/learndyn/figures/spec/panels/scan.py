@@ -32,7 +32,8 @@ class ScanPanel(PanelSpec):
     """Quantities against a parameter: those of an analysis, or of learning up to `time.stop`.
 
     `E_g_min` and `t_min` are the lowest E_g and its time. Their theory is the analysis
-    `early_stopping`, and a simulation finds them on its mean curve through all of `time`.
+    `early_stopping`, and a simulation finds them on its mean curve through all of `time`. They
+    cannot share a panel with other quantities. A list of names refuses `power` and a log scale.
     """
 
     takes_data = True
@@ -73,7 +74,7 @@ class ScanPanel(PanelSpec):
 
     def requests(self, builder: RequestBuilder, curve: ScanCurve) -> list[CurveRequest]:
         if not self.varied(curve):
-            raise InputError("is required", *builder.where[:2], "vary")
+            raise InputError("is required", *builder.panel, "vary")
         (varied,) = self.axes(builder, curve)
         requests = over_grid(builder, [varied])
         if builder.simulated:
@@ -81,7 +82,10 @@ class ScanPanel(PanelSpec):
             for value in builder.points_to_check(varied.values(simulated=True)):
                 point = varied.applied(builder, value)
                 t = None if self.at_minimum else point.listed_times()[-1:]
-                requests += [replace(request, at=value) for request in point.simulation_requests(t)]
+                requests += [
+                    replace(request, at=value, may_diverge=True)
+                    for request in point.simulation_requests(t)
+                ]
         return requests
 
     def own_guides(self, builder: RequestBuilder, curve: ScanCurve) -> list[Guide]:
@@ -97,16 +101,15 @@ class ScanPanel(PanelSpec):
         guides = own_guides(points, "x")
         if any(isinstance(each, list) for guide in guides for each in guide.constants.values()):
             cause = "with against, a guide is a formula of x, and cannot follow the varied key"
-            raise InputError(cause, *builder.where[:2], "against")
+            raise InputError(cause, *builder.panel, "against")
         return guides
 
-    def views(self, curves: Requests, where: Key) -> list[ScanView]:
+    def views(self, shown: QuantityNames, curves: Requests, where: Key) -> list[ScanView]:
         names = {name_of(key) for curve in self.curves for key in self.varied(curve)}
-        shown = QuantityNames(curves)
-        if self.against:
-            abscissa, *others = self._shown(shown, [self.against], curves, (*where, "against"))
-            if others:
-                raise InputError(f"should be one entry, such as {abscissa}", *where, "against")
+        if self.against and self.at_minimum:
+            (abscissa,) = self._shown(shown, [self.against], curves, (*where, "against"))
+        elif self.against:
+            abscissa = shown.abscissa(self.against, *where, "against")
         elif len(names) > 1 and self.xlabel is None:
             raise InputError("is required, since the curves vary different keys", *where, "xlabel")
         else:
