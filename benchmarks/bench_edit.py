@@ -1,16 +1,15 @@
 """From an edit of a small figure to its picture, against Snakemake on an empty workflow."""
 
 import itertools
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from learndyn.pipeline.scaffold import create_project
-from processes import empty_workflow, environment, snakemake
+from processes import against_empty_workflow, environment, snakemake
 
 SMALL = """\
 model: {{rule: perceptron, eta: {eta}}}
@@ -20,7 +19,6 @@ panels:
   - {{plot: curves, show: [E_g], sweep: {{gamma: [0, 0.1, 0.5]}}}}
 """
 RATES = (1 + n / 100 for n in itertools.count())
-REPEATS = 5
 
 
 def _edit(project: Path) -> None:
@@ -37,16 +35,6 @@ def _new_project() -> float:
     with tempfile.TemporaryDirectory() as folder:
         create_project(Path(folder))
         return _build(Path(folder))
-
-
-def _ratio(name: str, ours: Callable[[], float], clock: str) -> str:
-    """Alternate with the empty workflow, and report the median ratio of the times."""
-    pairs = [(ours(), getattr(empty_workflow(), clock)) for _ in range(REPEATS)]
-    ratios = sorted(measured / baseline for measured, baseline in pairs)
-    measured, baseline = map(statistics.median, zip(*pairs, strict=True))
-    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
-    times = f"{measured:.2f} s against {baseline:.2f} s"
-    return f"{name}: {ratios[REPEATS // 2]:.2f}x empty ({spread}; {times})"
 
 
 def _watched(project: Path) -> str:
@@ -70,7 +58,9 @@ def _watched(project: Path) -> str:
 
         try:
             expect("watching")
-            return _ratio("watch, from the save to the PNG, wall time", wait, "wall")
+            return against_empty_workflow(
+                "watch, from the save to the PNG, wall time", wait, "wall"
+            )
         finally:
             watch.terminate()  # a job in the background of a shell ignores SIGINT
 
@@ -81,6 +71,6 @@ def rows() -> Iterator[str]:
         project = Path(folder)
         create_project(project)
         _build(project)
-        yield _ratio("snakemake after an edit, CPU", lambda: _build(project), "cpu")
+        yield against_empty_workflow("snakemake after an edit, CPU", lambda: _build(project), "cpu")
         yield _watched(project)
-    yield _ratio("a new project, compiling included, CPU", _new_project, "cpu")
+    yield against_empty_workflow("a new project, compiling included, CPU", _new_project, "cpu")

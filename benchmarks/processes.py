@@ -2,11 +2,15 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+REPEATS = 5
 
 # A child's peak memory starts at its parent's, so the command runs under a small process.
 WATCHER = """
@@ -48,3 +52,13 @@ def empty_workflow() -> Usage:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
         return snakemake(Path(folder), "--cores", "all")
+
+
+def against_empty_workflow(name: str, ours: Callable[[], float], clock: str) -> str:
+    """Alternate with the empty workflow, and report the median ratio of the times."""
+    pairs = [(ours(), getattr(empty_workflow(), clock)) for _ in range(REPEATS)]
+    ratios = sorted(measured / baseline for measured, baseline in pairs)
+    measured, baseline = map(statistics.median, zip(*pairs, strict=True))
+    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+    times = f"{measured:.2f} s against {baseline:.2f} s"
+    return f"{name}: {ratios[REPEATS // 2]:.2f}x empty ({spread}; {times})"

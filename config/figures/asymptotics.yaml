@@ -21,13 +21,15 @@ panels:
     xscale: log
     yscale: log
     ylim: [3e-5, 1.5]
+    marks: {x: 3200, y: 0.003, label: '$0.40\,t^{-1/2}$'}
     curves:
-      - {model: {rule: hebb}, guides: {name: asymptote, label: '$0.40\,t^{-1/2}$'}}
+      - {model: {rule: hebb}, guides: asymptote}
       - {model: {rule: perceptron}, guides: {name: asymptote, label: '$0.28\,t^{-1/3}$'}}
       - {model: {rule: adatron}, guides: {name: asymptote, label: '$1.5/t$'}}
       - {model: {rule: optimal}, guides: {name: asymptote, label: '$0.88/t$'}}
   - <<: *panel
     title: normalised perceptron
+    marks: []
     model: {rule: perceptron, normalise: true}
     curves:
       - {label: '', sweep: {eta: [0.5, 0.05]}, guides: residual_error}
@@ -36,6 +38,7 @@ panels:
         guides: {name: asymptote, label: '$1.27/t$'}
   - <<: *panel
     title: AdaTron, weight noise
+    marks: []
     model: {rule: adatron, teacher: {omega: {formula: cos(0.1*pi)}}}
     curves:
       - {label: '$\eta = 1$', guides: residual_error}

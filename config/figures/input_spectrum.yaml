@@ -4,13 +4,14 @@ caption: >-
   generalisation error, and $t$ the number of training steps per input. (a) Two erf units, on two
   equally large groups of directions. The more the eigenvalues differ, the shorter the plateau, and
   the slower the final approach (compare Yoshida and Okada 2019). (b) A linear unit, where group $j$
-  has $\lambda \propto j^{-a}$ and a share $\propto j^{-b}$ of the teacher. After a slow start the
-  error approaches the slope of $t^{-(a + b - 1)/a}$, in grey (compare Bordelon and Pehlevan 2022).
-  (c) The teacher ignores four fifths of the inputs, which are weak in easy examples and strong in
-  hard ones, after Saglietti, Sarao Mannelli and Saxe (2022). The error is that on the current kind
-  of input. The kinds are swapped at $t = 10$; at $t = 20$ learning stops, and on hard inputs the
-  student that began with easy ones does better. (d) Its weights $J$ are also nearer to the
-  teacher's, $B$. Lines: theory. Markers: means over simulated runs, with standard errors.
+  has $\lambda \propto j^{-a}$ and a share $\propto j^{-b}$ of the teacher. Between the time scales
+  of the largest and the smallest eigenvalue, the error falls roughly as $t^{-(a + b - 1)/a}$, in
+  grey (compare Bordelon and Pehlevan 2022). (c) The teacher ignores four fifths of the inputs,
+  which are weak in easy examples and strong in hard ones, after Saglietti, Sarao Mannelli and Saxe
+  (2022). The error is that on the current kind of input. The kinds are swapped at $t = 10$; at $t =
+  20$ learning stops, and on hard inputs the student that began with easy ones does better. (d) Its
+  weights $J$ are also nearer to the teacher's, $B$. Lines: theory. Markers: means over simulated
+  runs, with standard errors.
 network: committee
 simulation: {N: 10000, runs: 8, seed: 0}
 panels:

@@ -7,8 +7,8 @@ caption: >-
   $\alpha^{-1/2}$, for either $c$. (c) A constant decay forgets the early examples, and leaves a
   higher error; one that falls in time ends as well as none. (d) At a finite time some decay helps,
   because it forgets the random start. The best is $\gamma = 1.5$ at $t = 1$, 0.19 at $t = 4$, and
-  0.04 at $t = 10$, where the gain is tiny. Lines: theory. Markers: means over simulated runs, with
-  standard errors.
+  0.04 at $t = 10$; at the two later times the gain is almost too small to see. Lines: theory.
+  Markers: means over simulated runs, with standard errors.
 network: perceptron
 parameters: {c: 1}  # gamma' of Rae, Sollich and Coolen
 model: {rule: hebb, alpha: 1, eta: 1, gamma: {formula: eta*c/alpha}, teacher: {flip: 0.2}}

@@ -5,8 +5,8 @@ caption: >-
   $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input, which the
   lectures call $\alpha$. Top: the errors with correct labels, with a tenth of them flipped, and
   with noise in the teacher's weights. Bottom: the same, divided by the Bayes error. The on-line
-  rule ends at twice that error in (d) and (e), and approaches it in (f). Lines: theory. Markers:
-  means over simulated runs, with standard errors. The settings are our choice.
+  rule ends at twice that error in (d) and (e), and at the Bayes error itself in (f). Lines: theory.
+  Markers: means over simulated runs, with standard errors. The settings are our choice.
 network: perceptron
 model: {rule: optimal, eta: 1, Q0: 0}
 time: {start: 0.1, stop: 1000, spacing: log}
@@ -23,7 +23,7 @@ panels:
     curves: &students
       - {label: Bayes, analysis: {name: offline, student: bayes}, simulation: null}
       - {label: Gibbs, analysis: {name: offline, student: gibbs}, simulation: null}
-      - {label: on-line}
+      - {label: optimal}
   - {<<: *errors, title: output noise, model: &output {teacher: {flip: 0.1}}}
   - {<<: *errors, title: weight noise, model: &weight {teacher: {omega: {formula: cos(0.1*pi)}}}}
   - &ratios

@@ -2,12 +2,12 @@
 caption: >-
   A student with $L$ more erf units than its teacher's two learns at the rate $\eta$ from labels
   with noise of standard deviation $\sigma$. $E_\mathrm{g}$ is the generalisation error, and $t$ the
-  number of training steps per input. (a) Each spare unit slows learning, and adds to the error that
-  remains. (b) The squared length $Q_{33}$ of a spare unit shrinks, but does not vanish. (c) The
-  error that remains is linear in $L$. As the rate falls, it approaches the formula of Goldt,
-  Advani, Saxe, Krzakala and Zdeborová (2019), $\eta\sigma^2(L + 2/\sqrt{3})/(2\pi)$. A slight
-  weight decay keeps two spare units from growing in opposite directions. Lines: theory. Markers:
-  means over simulated runs, with standard errors.
+  number of training steps per input. (a) Each spare unit adds to the error that remains. (b) The
+  squared length $Q_{33}$ of a single spare unit shrinks to the level of the noise. Two spare units
+  shrink much less, because they point in opposite directions and cancel. (c) The error that remains
+  grows with $L$. As the rate falls, it approaches the formula of Goldt, Advani, Saxe, Krzakala and
+  Zdeborová (2019), $\eta\sigma^2(L + 2/\sqrt{3})/(2\pi)$. A slight weight decay keeps such pairs
+  from growing. Lines: theory. Markers: means over simulated runs, with standard errors.
 network: committee
 parameters: {L: 0}
 model: {M: 2, eta: 0.05, label_noise: 0.01, gamma: {formula: 4*(eta*label_noise)**2}}

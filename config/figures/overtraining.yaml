@@ -11,6 +11,7 @@ caption: >-
 network: perceptron
 model: {rule: hebb, gamma: 0.5, Q0: 1, teacher: {flip: 0.2}}
 simulation: {N: 4000, runs: 32, seed: 0}
+legend: shared
 guides: [{name: turning_point, label: predicted minimum}]
 panels:
   - plot: curves

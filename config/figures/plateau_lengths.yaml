@@ -19,7 +19,7 @@ panels:
   - plot: curves
     time: {stop: 250, points: 1001}
     sweep: {perturbation: [1e-6, 1e-8, 1e-10, 1e-12]}
-    ylim: [0, 0.05]
+    ylim: [0, 0.1]
   - plot: scan
     analysis: plateau_length
     guides: [{name: plateau_law, label: 'slope $-1/\lambda_\mathrm{esc}$'}]
@@ -33,6 +33,6 @@ panels:
   - plot: curves
     title: two plateaus in one run
     time: {stop: 400, points: 1001}
-    model: {Q0: [[0.5, 0.499999999], [0.499999999, 0.5]], R0: 0, perturbation: 1e-10}
+    model: {Q0: [[0.5, 0.499999], [0.499999, 0.5]], perturbation: 1e-12}
     ylim: [0.025, 0.05]
     marks: [{y: 0.04111, label: identical}, {y: 0.03463, label: distinct}]

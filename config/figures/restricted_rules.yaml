@@ -3,14 +3,14 @@ caption: >-
   A perceptron with $N$ inputs learns from $2N$ stored examples, of which the fraction $\lambda =
   0.1$ has the wrong label; $t$ is the number of training steps per input. (a) The Hebb rule has the
   lowest generalisation error $E_\mathrm{g}$. (b) The perceptron rule has the lowest training error
-  $E_\mathrm{tr}$, which ends below $\lambda$. (c) AdaTron's simulated training error approaches the
-  theory as $N$ grows. Lines: theory for infinite $N$, exact for the Hebb rule, and mean-field with
-  a band for its error for the others. Markers: means over simulated runs, with standard errors.
+  $E_\mathrm{tr}$, which ends below $\lambda$. Lines: theory for infinite $N$, exact for the Hebb
+  rule, and mean-field with a band for its error for the others. Markers: means over simulated runs,
+  with standard errors.
 network: perceptron
 model: {alpha: 2, eta: 1, gamma: 0, Q0: 1, R0: 0, teacher: {flip: 0.1}}
 time: {stop: 20}
 simulation: {N: 8000, runs: 32, seed: 0}
-legend: shared
+share: y
 panels:
   - plot: curves
     title: generalisation
@@ -23,11 +23,3 @@ panels:
     sweep: *rules
     ylim: *errors
     marks: [{y: 0.1, label: '$\lambda$'}]
-  - plot: scan
-    title: 'AdaTron at $t = 20$'
-    show: [E_tr]
-    vary: {N: {start: 125, stop: 8000, spacing: log, points: 4}}
-    power: -0.5
-    xlim: [0, 0.1]
-    simulation: {runs: 64}
-    curves: [{label: AdaTron, model: {rule: adatron}}]

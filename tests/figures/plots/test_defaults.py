@@ -30,8 +30,10 @@ def test_ordered_values_get_a_ramp_whatever_their_order_in_the_file(drawn):
 
 def test_a_dash_or_a_colour_has_one_meaning(drawn):
     _, series = drawn(
-        f"model: {{alpha: 1}}\n{TIME}panels:\n  - {{plot: curves, show: [E_g, E_tr], sweep: {{gamma: [0, 1]}}}}\n"
-        "  - {plot: curves, sweep: {alpha: [2, 4]}}\n  - {plot: curves, show: E_tr, sweep: {gamma: [0, 1]}}"
+        f"model: {{alpha: 1}}\n{TIME}panels:\n"
+        "  - {plot: curves, show: [E_g, E_tr], sweep: {gamma: [0, 1]}}\n"
+        "  - {plot: curves, sweep: {alpha: [2, 4]}}\n"
+        "  - {plot: curves, show: E_tr, sweep: {gamma: [0, 1]}}"
     )
     dashes = {(quantity, str(dash)) for (*_, quantity), dash in styles(series, "linestyle").items()}
     colours = {(label, to_hex(colour)) for (_, label, _), colour in styles(series, "color").items()}
@@ -52,7 +54,7 @@ def guide_and_curve(drawn, guide):
 @pytest.mark.parametrize("formula", ["t^-0.5", "0.399*t^-0.5", "1e4/sqrt(t)"])
 def test_a_guide_that_claims_only_a_slope_runs_beside_its_curve(drawn, formula):
     axes, gaps, _ = guide_and_curve(drawn, f"{{formula: {formula}, label: '$t^{{-1/2}}$'}}")
-    assert 0.02 < np.abs(gaps).min() < 0.25
+    assert 0.03 < np.abs(gaps).min() < 0.07
     assert np.ptp(gaps[-20:]) < 0.005
     assert axes.get_legend() is None
 
@@ -81,7 +83,8 @@ def test_a_hidden_line_is_warned_of(drawn):
 
 
 def test_markers_follow_the_initial_fall_and_keep_off_the_frame(drawn):
-    text = "model: {gamma: 0.1}\ntime: {stop: 200%s}\nsimulation: {N: 100, runs: 2}\npanels: [{plot: curves}]"
+    text = "model: {gamma: 0.1}\ntime: {stop: 200%s}\nsimulation: {N: 100, runs: 2}\n"
+    text += "panels: [{plot: curves}]"
     figure, series = drawn(text % "")
     (axes,) = figure.axes
     (markers,) = (line for line in axes.lines if line.get_linestyle() == "None")

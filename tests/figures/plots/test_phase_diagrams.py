@@ -65,7 +65,8 @@ def test_a_map_s_simulation_is_compared_with_its_theory(computed):
 
 def test_a_simulated_map_is_one_computation_and_counts_by_its_steps(planned, refused):
     grid = "{start: 0.1, stop: 1, points: 20}"
-    text = f"{LINEAR}theory: null\n{RUNS}panels: [{{plot: map, across: {{eta: {grid}}}, up: {{gamma: {grid}}}}}]"
+    text = f"{LINEAR}theory: null\n{RUNS}"
+    text += f"panels: [{{plot: map, across: {{eta: {grid}}}, up: {{gamma: {grid}}}}}]"
     assert len(planned(text).runs) == 1
     assert "limit on steps: 3.2e+07" in refused(text, limits={"steps": 1e7})
 
@@ -89,7 +90,7 @@ def test_a_map_over_N_and_of_an_experiment(empty, drawn):
 
 def test_where_only_some_runs_diverge_the_result_is_the_same_for_any_split(planned, drawn):
     text = LINEAR + "theory: null\nsimulation: {N: 4, runs: 16}\ntime: [100]\n"
-    text = text.replace("time: [10]\n", "") + "panels: [{plot: scan, vary: {eta: [1.65]}}]"
+    text = text.replace("time: [10]\n", "") + "panels: [{plot: scan, vary: {eta: [1.75]}}]"
     (run,) = planned(text).runs.values()
     whole = execute(run.request)
     split = [parts(run.request, block=range(n, n + 1))[0] for n in range(16)]
@@ -104,7 +105,8 @@ def test_where_only_some_runs_diverge_the_result_is_the_same_for_any_split(plann
 
 def test_a_scan_in_which_everything_diverges_still_draws(drawn):
     figure, series = drawn(
-        f"{LINEAR}{RUNS}panels:\n  - {{plot: scan, vary: {{eta: [5, 6]}}, show: [{{formula: 2*E_g}}]}}\n"
+        f"{LINEAR}{RUNS}panels:\n"
+        "  - {plot: scan, vary: {eta: [5, 6]}, show: [{formula: 2*E_g}]}\n"
         "  - {plot: scan, vary: {eta: [1, 5]}, analysis: residual_error, simulation: null}"
     )
     assert [each.gaps["diverged"][0].tolist() for each in series["a"]] == [[1, 1], [1, 1]]

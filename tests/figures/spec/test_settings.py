@@ -53,7 +53,8 @@ def test_rounding_never_makes_two_values_alike_or_a_value_whole(planned):
 
 
 def test_a_formula_of_i_and_j_fills_a_matrix_that_follows_K(planned):
-    model = "{M: 2, Q0: {formula: (i == j)*(i <= M)/2}, R0: {formula: j*(i == 1)/10}, w0: {formula: 1/i}}"
+    model = "{M: 2, Q0: {formula: (i == j)*(i <= M)/2}, "
+    model += "R0: {formula: j*(i == 1)/10}, w0: {formula: 1/i}}"
     found = planned(f"{COMMITTEE}model: {model}\npanels: [{{plot: scan, vary: {{K: [2, 3]}}}}]")
     (run,) = found.runs.values()
     two, three = (point.model for point in run.request.points())

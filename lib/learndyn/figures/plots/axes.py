@@ -87,10 +87,15 @@ def set_limits(axes: Axes, frame: Frame, keep_automatic: bool = False) -> None:
 def hide_repeated_labels(all_axes: Sequence[Axes], columns: int) -> None:
     """Hide an x label that the panel below repeats, and a y label that the left neighbour has."""
     for i, axes in enumerate(all_axes):
-        if i + columns < len(all_axes) and axes.get_xlabel() == all_axes[i + columns].get_xlabel():
-            axes.xaxis.label.set_visible(False)
-        if i % columns and axes.get_ylabel() == all_axes[i - 1].get_ylabel():
-            axes.yaxis.label.set_visible(False)
+        neighbours: list[tuple[Axis, Axis]]
+        neighbours = [(axes.xaxis, each.xaxis) for each in all_axes[i + columns : i + columns + 1]]
+        neighbours += [(axes.yaxis, all_axes[i - 1].yaxis)] if i % columns else []
+        for own, other in neighbours:
+            if (own.get_label_text(), own.get_scale()) == (
+                other.get_label_text(),
+                other.get_scale(),
+            ):
+                own.label.set_visible(False)
 
 
 def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[list[int]]:

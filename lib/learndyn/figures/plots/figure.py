@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
 from learndyn.figures.plots import axes as axis_tools
-from learndyn.figures.plots import insets, legend, marks, styles
+from learndyn.figures.plots import insets, legend, markers, marks, styles
 from learndyn.figures.plots.guides import label_in_place
 from learndyn.figures.plots.panels import matrix, module_of
 from learndyn.figures.plots.series import LegendEntry, Runs, Series
@@ -111,7 +111,7 @@ def _legend_places(layout: Layout, entries: Sequence[list[LegendEntry]]) -> list
     for i in free:
         if len(free) > 1 and all(texts[k] == texts[i] for k in free):
             places[i] = "shared"
-        elif any(texts[i] == texts[k] and places[k] for k in range(i)):
+        elif any(texts[i] <= texts[k] and places[k] for k in range(i)):
             places[i] = False
     return places
 
@@ -158,6 +158,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     legend.place_all(figure, own, shared, may_grow=page.height is None)
     figure.set_layout_engine(None)  # every format gets the same geometry
     for axes, (letter, panel) in zip(all_axes, panels.items(), strict=False):
+        markers.unclip(axes)
         marks.check_marks(axes, panel.frame.marks, letter)
         _check_fit(figure, axes, letter, cell)
     return figure, numbers

@@ -72,14 +72,9 @@ def _draw_markers(axes: Axes, panel: Panel, series: Sequence[Series]) -> None:
         style: dict[str, Any] = {k: v for k, v in each.style.items() if k != "dashes"}
         style |= {"linestyle": "none", "zorder": 3, "markevery": chosen.tolist()}
         if each.parts:
-            line = axes.plot(x, y, **style)[0]
+            axes.plot(x, y, **style)
         else:
-            line = axes.errorbar(
-                x, y, each.stderr, elinewidth=0.6, errorevery=chosen.tolist(), **style
-            )[0]
-        points = markers.positions(axes, x, y)[chosen]
-        if not (np.abs(points - 0.5) > 0.5 + 1e-9).any():  # so the frame need not cut any in half
-            line.set(clip_on=False, in_layout=False)
+            axes.errorbar(x, y, each.stderr, elinewidth=0.6, errorevery=chosen.tolist(), **style)
 
 
 def _is_marked(each: Series) -> bool:
@@ -141,6 +136,7 @@ def draw_lines(
         elif each.parts:
             _draw_spread(axes, each)
     _draw_markers(axes, panel, [each for each in main if _is_marked(each)])
+    set_limits(axes, panel.frame, keep_automatic=True)
     _warn_of_hidden_lines(axes, () if dots else main)
     return _entries(panel, main, dots) + draw_guides(axes, series)
 

@@ -76,3 +76,12 @@ def choose(axes: Axes, drawn: Sequence[tuple[Series, Array, Array]]) -> list[Mas
         masks[i] = _spaced(points[i], taken)
         taken = np.vstack([taken, points[i][masks[i] & ~np.isnan(points[i]).any(axis=1)]])
     return masks
+
+
+def unclip(axes: Axes) -> None:
+    """Let markers on the frame show whole, unless others of their series lie beyond it."""
+    for line in axes.lines:
+        if line.get_linestyle() == "None" and line.get_transform() == axes.transData:
+            points = positions(axes, *np.asarray(line.get_xydata()).T)
+            if not (np.abs(points - 0.5) > 0.5 + 1e-9).any():
+                line.set_clip_on(False)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
 from learndyn.figures.layout import Mark
 from learndyn.figures.plots.text import literal
@@ -54,7 +55,9 @@ def draw_marks(axes: Axes, marks: Sequence[Mark], on_colour: bool) -> None:
             axes, mark, LINE | ({"color": "black", "gapcolor": "white"} if on_colour else {})
         )
         if mark.label or mark.to:
-            axes.annotate(literal(mark.label), **text | where).set_in_layout(False)
+            label = axes.annotate(literal(mark.label), in_layout=False, **text | where)
+            if label.arrow_patch and on_colour:
+                label.arrow_patch.set_path_effects([withStroke(linewidth=2, foreground="white")])
     if marks:
         axes.autoscale_view()
 

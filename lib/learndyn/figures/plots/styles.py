@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -84,15 +84,16 @@ def _factors(series: Sequence[Series]) -> dict[str, list[str]]:
     return {label: pair[::-1] if swap else pair for label, pair in pairs.items()}
 
 
-def _ramps(names: Iterable[Hashable]) -> dict[Hashable, tuple[int, str]]:
-    """Return (rank, colour) for labels such as "eta = 0.5", if a key has three or more values."""
+def _ramps(panels: Sequence[Names]) -> dict[Hashable, tuple[int, str]]:
+    """Return (rank, colour) for labels such as "eta = 0.5", if a panel has 3 values of the key."""
     families: dict[str, dict[Hashable, float]] = {}
-    for name in names:
+    for name in itertools.chain(*panels):
         if isinstance(name, str) and (found := VALUE.fullmatch(name.replace("$", ""))):
             key, digits, power = found.groups()
             value = float(digits or 1) * 10.0 ** int(power or 0)
             families.setdefault(key, {})[name] = value if digits or power else math.inf
-    ordered = [sorted(each, key=each.__getitem__) for each in families.values() if len(each) > 2]
+    swept = [own for own in families.values() if any(len(own.keys() & p) > 2 for p in panels)]
+    ordered = [sorted(each, key=each.__getitem__) for each in swept]
     return {
         name: (
             rank,
@@ -130,7 +131,8 @@ class _Meanings:
         label = each.curve.label
         repeated = label and self._labels.count(label) > 1
         alone = len({s.number for s in self._panels[letter]}) == 1 and not repeated
-        if alone and len(self.quantities[letter]) > 1 and "color" not in self.explicit(each):
+        several = len(self.quantities[letter]) > 1 or (not label and each.quantity in self.shapes)
+        if alone and several and "color" not in self.explicit(each):
             return "quantity", each.quantity
         return self.factors[letter].get(label, [label])[0] or each.number
 
@@ -145,7 +147,7 @@ class _Meanings:
         fixed, ramps = dict[Hashable, int](), dict[Hashable, tuple[int, str]]()
         if _is_colourful():
             fixed = {n: RULES.index(str(n).lower()) for n in names if str(n).lower() in RULES}
-            ramps = _ramps(names)
+            ramps = _ramps([[name for name, _ in own] for own in pairs])
         for name, each in () if has_own_shapes() else itertools.chain(*pairs):
             if (colour := self.explicit(each).get("color")) in palette:
                 fixed = {n: i for n, i in fixed.items() if palette[i] != colour}
@@ -160,8 +162,8 @@ class _Meanings:
 
 def _has_bare_lines(series: Sequence[Series]) -> bool:
     """Tell whether two curves have no markers, so that in greyscale only dashes set them apart."""
-    marked = {s.number for s in series if s.use.source != "theory"}
-    return len({s.curve.label or s.number for s in series if s.number not in marked}) > 1
+    marked = {s.curve.label or s.number for s in series if s.use.source != "theory"}
+    return len({s.curve.label or s.number for s in series} - marked) > 1
 
 
 def assign(panels: Mapping[str, Sequence[Series]]) -> None:
@@ -186,7 +188,9 @@ def assign(panels: Mapping[str, Sequence[Series]]) -> None:
             each.style.update(
                 _style(cycle[place % len(cycle)], colour, colour if shape is None else shape)
             )
-            if shape is None and not dashes_follow_colour and not has_own_shapes():
+            lone = not each.curve.label and len({s.number for s in main[letter]}) == 1
+            dashed = dashes_follow_colour and not (lone or name in ramps)
+            if shape is None and not (dashed or has_own_shapes()):
                 each.style["linestyle"] = "solid"
             each.style.update({"color": ramps[name]} if name in ramps else {})
             # A curve's own marker goes to its first quantity, so that the others still differ.

@@ -15,8 +15,9 @@ from learndyn.models.grid import Grid
 Sampling = Literal["markers", "spaced", "all"]
 """A simulation's times: the grid's markers, also `between_markers`, or all the grid's points."""
 
-EARLY = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 3 / 4)
-"""Times in the first interval between markers, where a learning curve usually falls fastest."""
+EARLY = (0.1, 0.2, 0.3, 0.4, 0.7)
+"""Times in the first interval between markers, where a learning curve usually falls fastest. With
+the default `points`, the theory is solved at these times too."""
 WINDOW_POINTS = 201
 """The times within the window of ``mean`` or ``exponent``."""
 PASSAGE_POINTS, PASSAGE_RATIO, PASSAGE_EARLIEST = 501, 1.025, 1e-4

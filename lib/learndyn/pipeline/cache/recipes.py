@@ -6,7 +6,7 @@ The hash of a recipe is the result's cache key.
 import functools
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from typing import Any, Literal
 from learndyn import sources
 from learndyn.claims import groups
 from learndyn.exceptions import InputError
+from learndyn.figures.layout import letters
 from learndyn.models.functions.function import in_files
 from learndyn.pipeline.cache.records import (
     FORMAT,
@@ -123,6 +124,15 @@ def for_figure(
         override=override,
         **software,
     )
+
+
+def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
+    """Yield (panel letter, `CurveRun` as a dict, labels) for each result of each curve."""
+    panels = recipe["layout"]["panels"]
+    for letter, panel in zip(letters([p.get("inset_of") for p in panels]), panels, strict=True):
+        for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
+            point = "" if use["at"] is None else f"at {use['at']:g}"
+            yield letter, use, list(filter(None, [curve["name"], use["label"], point]))
 
 
 def for_ledger(

@@ -12,7 +12,6 @@ from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from learndyn.figures.layout import letters
 from learndyn.models.functions.function import in_files
 from learndyn.runs.request import Described, Kind
 from learndyn.sources import digest
@@ -172,15 +171,6 @@ def runs_in(record: Record) -> Iterator[RunRecord]:
     for run in record.get("runs", {}).values():
         yield from runs_in(run)
         yield run
-
-
-def run_uses(recipe: FigureRecipe) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-    """Yield (panel letter, `CurveRun` as a dict, labels) for each result of each curve."""
-    panels = recipe["layout"]["panels"]
-    for letter, panel in zip(letters([p.get("inset_of") for p in panels]), panels, strict=True):
-        for curve, use in ((c, use) for c in panel["curves"] for use in c["uses"]):
-            point = "" if use["at"] is None else f"at {use['at']:g}"
-            yield letter, use, list(filter(None, [curve["name"], use["label"], point]))
 
 
 def user_functions_of(recipe: RunRecipe | FigureRecipe) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ import xarray as xr
 from learndyn.exceptions import InputError
 from learndyn.paths import in_project, run_path
 from learndyn.pipeline.cache import manifests, storage
-from learndyn.pipeline.cache.records import FigureRecipe, run_uses
+from learndyn.pipeline.cache.recipes import run_uses
+from learndyn.pipeline.cache.records import FigureRecipe
 from learndyn.pipeline.planning.plan import plan
 from learndyn.pipeline.runner.configuration import configured
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from learndyn.figures.export.brief import printable
 from learndyn.paths import SHIPPED
-from learndyn.pipeline.cache.recipes import plot_modules
-from learndyn.pipeline.cache.records import Recipe, run_uses, user_functions_of
+from learndyn.pipeline.cache.recipes import plot_modules, run_uses
+from learndyn.pipeline.cache.records import Recipe, user_functions_of
 from learndyn.pipeline.planning.plan import FigurePlan
 from learndyn.pipeline.processes.task import Task
 

@@ -7,7 +7,7 @@ from learndyn.claims.evidence import evidence
 from learndyn.figures.export.brief import brief
 from learndyn.figures.export.escaping import as_rst
 from learndyn.figures.export.latex import as_plain
-from learndyn.pipeline.cache.records import run_uses
+from learndyn.pipeline.cache.recipes import run_uses
 from learndyn.pipeline.planning.plan import FigurePlan
 from learndyn.pipeline.publishing.ledger import FILES
 

@@ -149,7 +149,9 @@ def _with_gaps(axes: Axes, series: list[Series], entries: list[LegendEntry]) -> 
         }
         look |= {"marker": GAP_MARKERS[reason], "linestyle": "none", "markersize": 4.5}
         if each.use.source == "theory":
-            look |= {"linestyle": "solid", "markevery": 0.08, "linewidth": 2.5, "alpha": 0.45}
+            look |= {"linestyle": "solid", "linewidth": 2.5, "alpha": 0.45, "markevery": 0.08}
+            if (each.number, "simulation") in rows and np.count_nonzero(fraction) > 1:
+                look["marker"] = "none"  # which would be taken for the simulation's
         axes.plot(each.x, np.where(fraction > 0, height, np.nan), **look)
         for x, share in zip(each.x, fraction, strict=True):
             if 0 < share < 1:
