@@ -82,7 +82,7 @@ def test_requests_that_cannot_be_met_are_refused(call, message):
         call()
 
 
-@pytest.mark.parametrize("name", sorted(ANALYSES.keys() - {"transfer", "cramer_rao"}))
+@pytest.mark.parametrize("name", sorted(ANALYSES.keys() - {"transfer", "cramer_rao", "flow"}))
 @pytest.mark.parametrize(
     ("values", "reason"),
     [

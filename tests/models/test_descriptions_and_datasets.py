@@ -1,5 +1,7 @@
 """Changing the keys of a model, the numbers of units in a dataset, and a scan that fails."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -61,6 +63,7 @@ def test_a_scan_numbers_the_units_of_its_largest_point():
 
 
 def test_the_error_of_a_scan_carries_the_model_that_failed():
-    with pytest.raises(SolverError, match="diverged") as caught:
-        scan("eta", (0.5, 7))
+    request = lookup.analysis(ld.Committee(K=2, M=2), "plateau", {}, Limits())
+    with pytest.raises(SolverError, match="found no plateau") as caught:
+        execute(dataclasses.replace(request, over=(("model.eta", (0.5, 7)),)))
     assert caught.value.model["eta"] == 7

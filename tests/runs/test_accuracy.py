@@ -30,9 +30,8 @@ def unit(**keys):
 def test_every_analysis_but_the_local_search_declares_its_accuracy():
     for network in NETWORKS:
         for name, entry in analyses(network).items():
-            assert {*entry.accuracy} == (
-                {*entry.gives.split()} if name != "optimal_schedule" else set()
-            )
+            exceptions = {"optimal_schedule": "", "flow": "velocity position escape_rate"}
+            assert {*entry.accuracy} == {*exceptions.get(name, entry.gives).split()}
 
 
 @pytest.mark.parametrize("sigma", [0.01, 1, 30])

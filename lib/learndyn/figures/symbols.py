@@ -95,6 +95,7 @@ LEVELS = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 
 NO_VALUE = {"diverged": "diverged", "not_passed": "level not passed"}
 """The reasons why a run or a point may lack a value, by their names in the CSV, for the legend."""
+OF_MINIMUM = "E_g_min", "t_min"
 FIXED_POINTS = ("stable", "saddle", "unstable")
 
 

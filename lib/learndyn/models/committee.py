@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -68,6 +68,7 @@ class Committee(Phased):
     """
 
     network = "committee"
+    shapes: ClassVar[Mapping[str, str]] = SHAPES
 
     K: UnitCount
     """The number of student units; required unless Q0, R0 or w0 implies it."""

@@ -199,3 +199,11 @@ def test_what_these_panels_cannot_honour_is_refused_with_its_line(refused, panel
     found = refused(f"{LINEAR}{RUNS}panels:\n  - {{{panel}}}")
     assert "line 6" in found
     assert message in found
+
+
+def test_a_length_that_overflows_is_a_divergence(drawn):
+    _, series = drawn(
+        "model: {rule: adatron, R0: 0.2}\ntime: [50]\nsimulation: {N: 100, runs: 2}\n"
+        "panels: [{plot: scan, vary: {eta: [1, 30]}, show: Q}]"
+    )
+    assert [each.gaps["diverged"][0].tolist() for each in series["a"]] == [[0, 1], [0, 1]]

@@ -186,3 +186,12 @@ def test_a_simulation_is_divided_by_a_first_curve_that_has_only_a_theory(drawn):
 )
 def test_what_a_panel_of_curves_cannot_honour(refused, keys, message):
     assert message in refused(f"{LINEAR}panels: [{{plot: curves, {keys}}}]")
+
+
+def test_an_experiment_s_ratio_and_its_missing_abscissa(empty, drawn):
+    empty.write("law.py", POWER_LAW)
+    text = EXPERIMENT + "panels: [{plot: curves, show: q, %s}]"
+    _, series = drawn(text % "ratio: true, sweep: {experiment.parameters.power: [1, 2]}")
+    np.testing.assert_allclose(series["a"][0].value, 1 / series["a"][0].x)
+    with pytest.raises(ValueError, match="against: asks for r, but the experiment gives q"):
+        drawn(text % "against: r")

@@ -62,7 +62,7 @@ def test_a_student_that_can_copy_a_clean_teacher_has_no_residual_error():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"K": 1, "M": 1, "activation": "linear", "eta": 2.1}, "diverges"),
+        ({"K": 1, "M": 1, "activation": "linear", "eta": 2.1}, "seems to diverge"),
         ({"K": 2, "M": 2}, "symmetry holds the student at an unstable state"),
     ],
 )

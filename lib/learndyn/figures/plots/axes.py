@@ -84,12 +84,13 @@ def set_limits(axes: Axes, frame: Frame, keep_automatic: bool = False) -> None:
             setter(*bounds, auto=None if keep_automatic else False)
 
 
-def hide_repeated_labels(all_axes: Sequence[Axes], columns: int) -> None:
+def hide_repeated_labels(all_axes: Sequence[Axes], panels: Sequence[Panel], columns: int) -> None:
     """Hide an x label that the panel below repeats, and a y label that the left neighbour has."""
     for i, axes in enumerate(all_axes):
         neighbours: list[tuple[Axis, Axis]]
         neighbours = [(axes.xaxis, each.xaxis) for each in all_axes[i + columns : i + columns + 1]]
-        neighbours += [(axes.yaxis, all_axes[i - 1].yaxis)] if i % columns else []
+        if i % columns and panels[i - 1].plot != "map":  # whose colour bar's label lies between
+            neighbours.append((axes.yaxis, all_axes[i - 1].yaxis))
         for own, other in neighbours:
             if (own.get_label_text(), own.get_scale()) == (
                 other.get_label_text(),

@@ -6,19 +6,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
-from learndyn.figures.layout import COLUMN_WIDTHS, Layout, Page, Panel
+from learndyn.figures.layout import COLUMN_WIDTHS, CurveRun, Layout, Page, Panel
 from learndyn.figures.plots import axes as axis_tools
 from learndyn.figures.plots import insets, legend, markers, marks, styles
 from learndyn.figures.plots.guides import label_in_place
 from learndyn.figures.plots.panels import matrix, module_of
-from learndyn.figures.plots.series import LegendEntry, Runs, Series
+from learndyn.figures.plots.series import LegendEntry, Runs, Series, estimate
 from learndyn.figures.plots.text import literal, wrap
+from learndyn.figures.symbols import OF_MINIMUM
+from learndyn.notices import DIVERGED
 
 INCH = 25.4
 LINE_HEIGHT = 0.45
@@ -43,24 +46,32 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
     return is_loss and bool((highest < -1e-9).any())
 
 
-def _check_experiments(letter: str, panel: Panel, series: list[Series], runs: Runs) -> None:
-    """Raise `InputError` if `show` names a quantity that a user-written simulator omits."""
+def _check_experiments(letter: str, panel: Panel, runs: Runs) -> None:
+    """Raise `InputError` if the panel needs a quantity that a user-written simulator omits."""
+    results = [(use, runs[use.run]) for curve in panel.curves for use in curve.uses]
     show: Any = panel.options.get("show")
     show = [show] if isinstance(show, str) else show
-    for number, curve in enumerate(panel.curves):
-        for run in (runs[use.run] for use in curve.uses):
-            if run.attrs.get("method") == "experiment":
-                drawn = [s for s in series if (s.number, s.use.source) == (number, "simulation")]
-                lacking = [name for name in show if all(s.quantity != name for s in series)]
-                if lacking or not drawn:
-                    asked, gives = ", ".join(lacking or show), ", ".join(map(str, run.data_vars))
-                    cause = f"asks for {asked}, but the experiment gives {gives}"
-                    raise InputError(f"panel {letter}: show: {cause}")
+    show = ["E_g"] if panel.options.get("at_minimum") else show
+
+    def has(use: CurveRun, run: xr.Dataset, name: str) -> bool:
+        needed = panel.derived[name][1] if name in panel.derived else [name]
+        given = {*use.constants, "t", DIVERGED}
+        return all(each in given or estimate(run, each) is not None for each in needed)
+
+    for use, run in (each for each in results if each[1].attrs.get("method") == "experiment"):
+        lacking = [name for name in show if not any(has(*each, name) for each in results)]
+        key, lacking = "show", lacking if any(has(use, run, name) for name in show) else show
+        x = str(panel.options.get("abscissa"))
+        if panel.options.get("parametric") and x not in OF_MINIMUM and not has(use, run, x):
+            key, lacking = "against", [x]
+        if lacking:
+            cause = f"but the experiment gives {', '.join(map(str, run.data_vars))}"
+            raise InputError(f"panel {letter}: {key}: asks for {', '.join(lacking)}, {cause}")
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
+    _check_experiments(letter, panel, runs)
     series: list[Series] = module_of(panel).tabulate(panel, panel.options, runs)
-    _check_experiments(letter, panel, series, runs)
     for each in series:
         if any(fraction.any() for fraction, _ in each.gaps.values()):
             continue
@@ -127,7 +138,7 @@ def draw(layout: Layout, runs: Runs) -> tuple[Figure, dict[str, list[Series]]]:
     for axes, (letter, panel) in zip(all_axes, panels.items(), strict=False):
         prefix = f"({letter})  " * (len(all_axes) > 1)
         entries.append(_draw_panel(axes, panel, numbers[letter], prefix))
-    axis_tools.hide_repeated_labels(all_axes, columns)
+    axis_tools.hide_repeated_labels(all_axes, layout.panels, columns)
     for axes in all_axes:
         _wrap_labels(axes, cell)
     main = layout.panels[: len(all_axes)]

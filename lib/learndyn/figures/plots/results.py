@@ -76,21 +76,25 @@ def _drawn_times(panel: Panel, use: CurveRun, run: xr.Dataset) -> Any:
 
 
 def _with_divergence(panel: Panel, use: CurveRun, run: xr.Dataset) -> xr.Dataset:
-    """Add ``diverged``, if it is missing; and the quantities, as NaN, if all runs diverged."""
+    """Set ``diverged`` also where a quantity that the panel uses has overflowed.
+
+    If every run stopped, the result has no quantities, so those of the panel are added as NaN.
+    """
     if panel.plot not in AT_THE_END or use.source == "guide":
         return run
     shown: Any = panel.options["show"]
     names = [shown] if isinstance(shown, str) else shown
     if run.keys() <= {DIVERGED, "time"}:
         return run.assign(dict.fromkeys([*names, "E_g"], run[DIVERGED] * math.nan))
-    if DIVERGED in run:
-        return run
     dims = [*_grid(run), *["run"] * ("run" in run.dims)]
-    diverged = xr.DataArray(np.zeros([run.sizes[each] for each in dims]), dims=dims)
-    if run.attrs.get("method") == "experiment":  # which shows a divergence by ending at inf or NaN
-        used = {*names}.union(*(needed for _, needed in panel.derived.values()))
-        for name in used & run.keys():
-            diverged = diverged.where(_is_finite(run[name].isel(t=_last(run), drop=True)), 1.0)
+    diverged = run.get(DIVERGED, xr.DataArray(np.zeros([run.sizes[d] for d in dims]), dims=dims))
+    is_experiment = run.attrs.get("method") == "experiment"
+    for name in {*names}.union(*(needed for _, needed in panel.derived.values())):
+        if (values := select(run, name)) is not None and "t" in values.dims:
+            last = values.isel(t=_last(run), drop=True)  # an experiment may overflow to NaN
+            diverged = diverged.where(
+                ~((abs(last) == math.inf) | (last.isnull() & is_experiment)), 1
+            )
     return run.assign({DIVERGED: diverged})
 
 

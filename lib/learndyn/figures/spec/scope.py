@@ -11,16 +11,16 @@ from typing import Any
 from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.spec.sections import SECTIONS, Path, Sections
 from learndyn.models.base import Frozen, as_number
-from learndyn.models.committee import SHAPES
 from learndyn.models.dotted import SHORTHAND
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import Function, OneLine, check_braces
-from learndyn.models.layers import MOST_UNITS
 from learndyn.runs.registry import lookup
 
 OF_SIMULATION = ("N", "runs", "seed", "inputs")
 """The keys of `simulation` that a sweep or scan may name without the prefix ``simulation.``."""
 RESERVED_NAMES = {*OF_SIMULATION, *SECTIONS, *formulas.RESERVED, "t", "formula", "file", "function"}
+MOST_FILLED = 600
+"""A formula fills at most this many rows, which is more than a model may have."""
 
 
 class Expression(Frozen):
@@ -198,7 +198,7 @@ class Scope:
             text = Expression.parse(value).formula
         section, *rest = _model_path(key) or ("",)
         is_whole_key = section == "model" and len(rest) == 1 and isinstance(key[-1], str)
-        sizes = SHAPES.get(rest[0], "") if is_whole_key and "K" in self.names else ""
+        sizes = getattr(self._model, "shapes", {}).get(rest[0], "") if is_whole_key else ""
         indices = tuple(name for name in "ij"[: len(sizes)] if name not in self.names)
         formula = self.formula(text, indices, *key)
         used = sorted(formula.used - {*indices})
@@ -207,7 +207,7 @@ class Scope:
         def filled(values: dict[str, float], axes: list[tuple[str, str]]) -> Any:
             if axes:
                 (index, size), *inner = axes
-                count = min(int(self.value(size, *key, "formula")), MOST_UNITS + 1)
+                count = min(int(self.value(size, *key, "formula")), MOST_FILLED)
                 return [filled({index: n + 1} | values, inner) for n in range(count)]
             number = formula.value(values)
             if not (math.isfinite(number) or number in values.values()):

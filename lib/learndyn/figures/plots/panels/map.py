@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from learndyn.figures.layout import CurveRun, MapView, Panel
-from learndyn.figures.plots.axes import integer_ticks
+from learndyn.figures.plots.axes import integer_ticks, plain_log_ticks
 from learndyn.figures.plots.data_and_guides import guide_values
 from learndyn.figures.plots.results import curve_runs, without_value
 from learndyn.figures.plots.series import (
@@ -100,7 +100,7 @@ def _colour_scale(axes: Axes, view: MapView, values: Array, label: str) -> Scala
     high = max(shown.max(), low) if high is None else high
     scale = ScalarMappable((LogNorm if log else Normalize)(low, high), "cividis")
     extend = ("neither", "min", "max", "both")[(values < low).any() + 2 * (values > high).any()]
-    axes.figure.colorbar(scale, ax=axes, label=label, pad=0.02, extend=extend)
+    plain_log_ticks(axes.figure.colorbar(scale, ax=axes, label=label, pad=0.02, extend=extend).ax)
     return scale
 
 

@@ -71,8 +71,9 @@ def at_minimum(runs: xr.Dataset, name: str) -> xr.Dataset:
     biased downwards by noise. Without a clear minimum, warn about the curve ``name`` and give NaN.
     """
     missing = "run", np.full(runs.sizes["run"], np.nan)
-    found = xr.Dataset({"E_g_min": missing, "t_min": missing, DIVERGED: runs[DIVERGED]})
-    if runs[DIVERGED].any():
+    found = xr.Dataset({"E_g_min": missing, "t_min": missing})
+    found[DIVERGED] = runs.get(DIVERGED, xr.zeros_like(found.t_min))
+    if found[DIVERGED].any():
         return found
     curves = runs.E_g.dropna("t")
     t, E_g = curves.t.values, curves.values
@@ -149,7 +150,8 @@ def _with_gaps(axes: Axes, series: list[Series], entries: list[LegendEntry]) -> 
         }
         look |= {"marker": GAP_MARKERS[reason], "linestyle": "none", "markersize": 4.5}
         if each.use.source == "theory":
-            look |= {"linestyle": "solid", "linewidth": 2.5, "alpha": 0.45, "markevery": 0.08}
+            look |= {"linestyle": "solid", "linewidth": 2.5, "alpha": 0.45}
+            look["markevery"] = 1 + len(fraction) // 20
             if (each.number, "simulation") in rows and np.count_nonzero(fraction) > 1:
                 look["marker"] = "none"  # which would be taken for the simulation's
         axes.plot(each.x, np.where(fraction > 0, height, np.nan), **look)

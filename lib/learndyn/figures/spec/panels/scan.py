@@ -11,9 +11,9 @@ from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_sum
 from learndyn.figures.spec.parameter_grid import Names, OneAxis, name_of, over_grid
 from learndyn.figures.spec.quantities import Derived, Quantities, Quantity, QuantityNames, Requests
 from learndyn.figures.spec.requests import CurveRequest, RequestBuilder, is_function
+from learndyn.figures.symbols import OF_MINIMUM
 from learndyn.models.base import Number, OneOrMore, choose
 
-OF_MINIMUM = "E_g_min", "t_min"
 Named = Sequence[str | Derived]
 
 
