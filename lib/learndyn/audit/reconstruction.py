@@ -7,6 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from learndyn.audit.grids import grid_of
 from learndyn.exceptions import InputError
 from learndyn.figures.layout import Curve, CurveRun, Frame, Layout, Panel, Quoted
 from learndyn.figures.spec.figure import OWN, PANELS
@@ -23,8 +24,6 @@ from learndyn.runs.request import Described
 
 Keys = dict[str, Any]
 CURVE_ONLY_KEYS = {"label", "name", "line", "color", "marker", "given", "data"}
-MAX_POINTS_TRIED = 1002
-"""The limit on the value of ``points`` that is tried, to reproduce a grid of rounded times."""
 SHARED_SECTIONS = ("parameters", "model", "time", "simulation")
 """The settings that move up to the panel or the figure, if all its curves share them."""
 
@@ -64,42 +63,6 @@ def _non_default(values: Mapping[str, Any], description: type[Frozen], *skip: st
                 value = {name: item for name, item in value.items() if item != default.get(name)}
             changed[key] = _compact(value)
     return changed
-
-
-def _grid(
-    line: Sequence[float], markers: Sequence[float] = (), steps: tuple[float, float] = (0, 0)
-) -> Keys:
-    """Return a figure file's grid (start, stop, ...) that reproduces recorded positions.
-
-    ``line`` has those of the theory and ``markers`` those of the simulation. They were rounded to
-    multiples of ``steps[0]`` and ``steps[1]``, where 0 means no rounding.
-    """
-    known = list(line or markers)
-
-    def reproduces(points: Sequence[float], wanted: Sequence[float], step: float) -> bool:
-        rounded, target = (
-            [round(t / step) if step else t for t in times] for times in (points, wanted)
-        )
-        return not wanted or list(dict.fromkeys(rounded)) == target
-
-    def with_count(keys: Keys, key: str, wanted: Sequence[float], step: float) -> Keys | None:
-        counts = range(
-            len(wanted), min(10 * len(wanted), MAX_POINTS_TRIED) if step else len(wanted) + 1
-        )
-        tried = (keys | extra for extra in [{}, *({key: count} for count in counts if count)])
-        return next(
-            (k for k in tried if reproduces(Grid(**k).spread(key == "markers"), wanted, step)), None
-        )
-
-    listed = len(known) < 4 and reproduces(known, markers, steps[1])
-    spacings = ("linear", "log") if known[0] > 0 else ("linear",)
-    for spacing in () if listed or known[0] >= known[-1] else spacings:
-        keys = with_count(
-            {"start": known[0], "stop": known[-1], "spacing": spacing}, "points", line, steps[0]
-        )
-        if keys := keys and with_count(keys, "markers", markers, steps[1]):
-            return _non_default(keys, Grid)
-    return {"values": known}
 
 
 def _set(values: Any, path: Sequence[str | int], leaf: Any) -> None:
@@ -261,7 +224,7 @@ class Reconstruction:
             batch = keys.get("model", {}).get("batch") if panel.plot != "scan" else None
             step = batch["fraction"] if isinstance(batch, dict) else 0
             steps = step, step or 1 / times.get(True, {}).get("N", float("inf"))
-            keys["time"] = _grid(line, markers, steps)
+            keys["time"] = grid_of(line, markers, steps)
             if markers and "values" not in keys["time"]:  # by default there would be more
                 keys["time"].setdefault("markers", Grid(**keys["time"]).size(simulated=True))
         if panel.plot == "map" and "simulation.N" in curve.varied:
@@ -290,14 +253,14 @@ class Reconstruction:
         grids = [self._requests[use.run]["over"][0] for use in curve.uses if use.at is None]
         markers = [use.at for use in curve.uses if use.at is not None]
         if not (grids or markers):
-            return next(({"vary": {g.variable: _grid(g.x)}} for g in curve.guides if g.x), {})
+            return next(({"vary": {g.variable: grid_of(g.x)}} for g in curve.guides if g.x), {})
         named = [*curve.varied, *(_varied(key) for key, _ in grids), str(panel.options["abscissa"])]
         if words := panel.options.get("names"):
             return {"vary": {named[0].removeprefix("model."): words}}
         line = grids[0][1] if grids else next((guide.x for guide in curve.guides), ())
         is_integer = named[0].rpartition(".")[2] == "N"
         key = named[0].removeprefix("model.").removeprefix("simulation.")
-        return {"vary": {key: _grid(line, markers, (is_integer, is_integer))}}
+        return {"vary": {key: grid_of(line, markers, (is_integer, is_integer))}}
 
 
 def _formulas(panel: Panel) -> Keys:
@@ -313,7 +276,7 @@ def _map_grids(panel: Panel, requests: Sequence[Described]) -> Keys:
     for i, side in enumerate(("up", "across")):
         line, markers = (grids[each][i][1] if each in grids else () for each in (False, True))
         name = _varied(str(panel.options[side]))
-        keys[side] = {name: _grid(line, markers, (name == "N", name == "N"))}
+        keys[side] = {name: grid_of(line, markers, (name == "N", name == "N"))}
     return keys
 
 

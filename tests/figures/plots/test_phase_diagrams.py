@@ -100,7 +100,7 @@ def test_where_only_some_runs_diverge_the_result_is_the_same_for_any_split(plann
     figure, series = drawn(text)
     assert not rows(series, "E_g")  # the mean of the runs that are left would look fine
     assert float(rows(series, "E_g_diverged")[0]["value"]) == whole.diverged.mean()
-    assert figure.axes[0].texts[0].get_text() == f"{100 * whole.diverged.mean().item():.2g}%"
+    assert figure.axes[0].texts[0].get_text() == f"{100 * whole.diverged.mean().item():.3g}%"
 
 
 def test_a_scan_in_which_everything_diverges_still_draws(drawn):

@@ -195,3 +195,14 @@ def test_an_experiment_s_ratio_and_its_missing_abscissa(empty, drawn):
     np.testing.assert_allclose(series["a"][0].value, 1 / series["a"][0].x)
     with pytest.raises(ValueError, match="against: asks for r, but the experiment gives q"):
         drawn(text % "against: r")
+
+
+@pytest.mark.parametrize(("key", "combine"), [("ratio", np.divide), ("difference", np.subtract)])
+def test_two_standard_deviations_are_compared_as_such(drawn, key, combine):
+    _, series = drawn(
+        LINEAR + "theory: null\nsimulation: {N: 50, runs: 30}\n"
+        f"panels: [{{plot: curves, show: E_g_std, {key}: true, sweep: {{eta: [0.5, 1]}}}}]"
+    )
+    runs = (ld.simulate(MODEL.replace(eta=eta), 2, N=50, runs=30) for eta in (1, 0.5))
+    expected = combine(*(each.E_g.std(ddof=1).item() for each in runs))
+    assert series["a"][0].value[1] == pytest.approx(expected)

@@ -15,6 +15,18 @@ def _at_times(values: xr.DataArray, t: xr.DataArray, every: int = 1) -> xr.DataA
     return t.copy(data=np.interp(t, kept.t, kept, np.nan, np.nan))
 
 
+def _values(run: xr.Dataset, name: str) -> xr.DataArray | None:
+    """Return a quantity. For one like ``Q_std``, return each run's share, whose mean it is."""
+    found = select(run, name)
+    if found is not None or run.sizes.get("run", 1) < 2:
+        return found
+    if (values := select(run, name.replace("_std", "", 1))) is None:
+        return None
+    runs, deviation = run.sizes["run"], values.std("run", ddof=1, skipna=False)
+    squares = (values - values.mean("run", skipna=False)) ** 2 * runs / (runs - 1)
+    return (squares - deviation**2) / (2 * deviation.where(deviation != 0, 1)) + deviation
+
+
 def compared(
     run: xr.Dataset, first: xr.Dataset, names: Sequence[str], ratio: bool, of_means: bool
 ) -> xr.Dataset:
@@ -26,17 +38,11 @@ def compared(
     """
     found = {}
     for name in names:
-        paired = "run" in run.dims and select(run, name) is None  # such as Q_std, from Q
-        name = name.replace("_std", "", 1) if paired else name
-        a, b = select(run, name), select(first, name)
+        a, b = _values(run, name), _values(first, name)
         if a is None or b is None:
             continue
         errors = [error_of(run, name), error_of(first, name)]
-        stated = (
-            any(e is not None for e in errors)
-            if "run" in run.dims
-            else all(e is not None for e in errors)
-        )
+        stated = (any if "run" in run.dims else all)(each is not None for each in errors)
         a_error, b_error = (0.0 if each is None else each for each in errors)
         if "run" in run.dims and "run" not in first.dims and "t" in b.dims:
             coarse, b_error = _at_times(b, run.t, 2), _at_times(b_error + 0 * b, run.t)

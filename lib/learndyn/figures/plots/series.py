@@ -143,6 +143,12 @@ def estimate(dataset: xr.Dataset, quantity: str) -> Estimate | None:
     return _standard_deviation(values)
 
 
+def abscissa(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
+    """Return a quantity for the x axis: its estimate, or itself if it is the same in all runs."""
+    found = estimate(dataset, quantity)
+    return select(dataset, quantity) if found is None else found[0]
+
+
 def error_of(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     """Return the method's estimate of a quantity's numerical error, or None if it has none."""
     if dataset.attrs.get("method") == "experiment":  # the user's names follow no convention

@@ -10,8 +10,9 @@ from typing import Any
 
 from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.spec import data, labels
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.figures.spec.sampling import calls_in
 from learndyn.figures.spec.sections import Path
 from learndyn.models.functions.formula import mentioned

@@ -9,13 +9,14 @@ from pydantic import BeforeValidator, PlainValidator
 from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.layout import Curve, CurveRun, Frame, Layout, Page, Panel, letters
 from learndyn.figures.spec import insets, numbers, resolve_formulas
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.curves import expand
 from learndyn.figures.spec.numbers import NumberSpec
 from learndyn.figures.spec.panel import PanelSpec
 from learndyn.figures.spec.panels import curves, fields, flow, histogram, matrix, own, scan
 from learndyn.figures.spec.panels.map import MapPanel
 from learndyn.figures.spec.quantities import QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.figures.spec.sections import Layer, Sections
 from learndyn.figures.spec.settings import sentence
 from learndyn.figures.spec.size_limits import Sizes

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.layout import Curve, Panel, Quoted, letters
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.quantities import Derived, Quantity, Requests
-from learndyn.figures.spec.requests import CurveRequest
 from learndyn.figures.symbols import FIXED_POINTS, LEVELS, NO_VALUE, summarised
 from learndyn.models.base import AnyCase, Count, Frozen, Numbers, Text, choose, unknown
 

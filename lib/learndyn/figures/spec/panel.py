@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import Frame, Guide, Line
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.data import DataSpec
 from learndyn.figures.spec.parameter_grid import VariedKey
 from learndyn.figures.spec.quantities import Derived, QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.figures.spec.sections import Layer
 from learndyn.figures.spec.style import any_backend
 from learndyn.models.base import AnyCase, OneOrMore, Text, choose, unknown

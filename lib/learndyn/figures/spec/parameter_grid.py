@@ -11,7 +11,8 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator
 
 from learndyn.exceptions import InputError, Key, errors_under
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.curve_request import CurveRequest
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.figures.spec.sections import SECTIONS, Path
 from learndyn.models.base import as_number
 from learndyn.models.grid import Grid

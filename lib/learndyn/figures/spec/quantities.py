@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 
 from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures import time_functions
-from learndyn.figures.spec.requests import CurveRequest
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.scope import Expression
 from learndyn.figures.time_functions import TimeFormula
 from learndyn.models.base import OneOrMore, Text, choose

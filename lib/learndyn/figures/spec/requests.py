@@ -3,12 +3,13 @@
 import contextlib
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.layout import Source
 from learndyn.figures.spec import batches, sampling
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.data import with_eigenvalues
 from learndyn.figures.spec.sampling import Sampling
 from learndyn.figures.spec.scope import OF_SIMULATION, Scope, check_name
@@ -20,37 +21,12 @@ from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
 from learndyn.models.schedules.best_at import best_at
-from learndyn.notices import DIVERGED
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import between_steps
 
 Times = Sequence[float] | None
 """The times to compute; None for those that the figure file has under ``time``."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class CurveRequest(Request):
-    """A computation to run, with what its curve needs in order to draw the result."""
-
-    source: Source
-    label: str = ""
-    at: float | None = None
-    warnings: tuple[str, ...] = ()
-    constants: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters in the formulas of ``show``, by name; in a scan or a map, a list for each."""
-    in_scope: Mapping[str, Key] = field(default_factory=dict)
-    """All the names that formulas in ``show`` may use, each with its path in the file."""
-    later_quantities: tuple[str, ...] = ()
-    """In a scan or a map, the quantities that exist only at parameter values after the first."""
-    times: tuple[float, ...] = ()
-    """The times to draw, if more are computed for the sake of time functions."""
-    spaced: bool = False
-
-    @property
-    def quantities(self) -> tuple[str, ...]:
-        recorded = [DIVERGED] * bool(self.over or self.may_diverge) * (self.source != "guide")
-        return (*lookup.quantities(self), *self.later_quantities, *recorded)
 
 
 def is_function(guide: Mapping[str, Any]) -> bool:

@@ -12,9 +12,9 @@ from typing import Any
 from learndyn.figures import typeset
 from learndyn.figures.layout import Curve, Panel, letters
 from learndyn.figures.spec import labels
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.labels import equation
 from learndyn.figures.spec.quantities import Requests
-from learndyn.figures.spec.requests import CurveRequest
 from learndyn.figures.symbols import MATH, PROPER_NAMES, symbol
 from learndyn.models.base import Frozen
 from learndyn.models.dotted import assign

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from learndyn.exceptions import InputError, Key
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import PanelSpec
 from learndyn.figures.spec.quantities import Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.models.limits import Limits
 from learndyn.runs.registry import lookup
 

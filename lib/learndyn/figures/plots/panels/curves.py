@@ -11,19 +11,17 @@ from learndyn.figures.plots.comparison import compared
 from learndyn.figures.plots.data_and_guides import with_data_and_guides
 from learndyn.figures.plots.lines import draw_lines
 from learndyn.figures.plots.results import curve_runs
-from learndyn.figures.plots.series import LegendEntry, Runs, Series, read, select, summarise
+from learndyn.figures.plots.series import LegendEntry, Runs, Series, abscissa, read, summarise
 from learndyn.figures.plots.text import axis_label, literal
 
 
 def _against(each: Series, run: xr.Dataset, view: CurvesView) -> Series | None:
     """Return a series of time with the quantity ``abscissa`` as its x; None if that is absent."""
-    x = select(run, view["abscissa"])
-    if x is None:
+    if (x := abscissa(run, view["abscissa"])) is None:
         return None
-    mean = np.full(each.x.shape, x.mean("run", skipna=False) if "run" in x.dims else x, float)
     own = summarise([run], view["abscissa"], view["summary"], len(each.x))
     own = dict.fromkeys(own, own["median"]) if "median" in own else own
-    return replace(each, x=mean, t=each.x, part_x=own)
+    return replace(each, x=np.full(each.x.shape, x, float), t=each.x, part_x=own)
 
 
 def tabulate(panel: Panel, view: CurvesView, runs: Runs) -> list[Series]:

@@ -4,16 +4,15 @@ import math
 import warnings
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from learndyn.figures.layout import CurveRun, Panel, ScanView
 from learndyn.figures.plots.axes import integer_ticks
 from learndyn.figures.plots.data_and_guides import with_data_and_guides
+from learndyn.figures.plots.gaps import draw_gaps
 from learndyn.figures.plots.lines import draw_lines
 from learndyn.figures.plots.results import dataset, times, without_value
 from learndyn.figures.plots.series import (
@@ -21,18 +20,16 @@ from learndyn.figures.plots.series import (
     LegendEntry,
     Runs,
     Series,
+    abscissa,
     estimate,
     fractions,
-    select,
     stated_error,
     summarise,
 )
 from learndyn.figures.plots.text import axis_label
-from learndyn.figures.symbols import NO_VALUE, PROPER_NAMES
+from learndyn.figures.symbols import PROPER_NAMES
 from learndyn.notices import DIVERGED
 from learndyn.numerics.minimum import locate
-
-GAP_MARKERS = {"diverged": "x", "not_passed": "2"}
 
 
 def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
@@ -98,16 +95,8 @@ def _factor(run: xr.Dataset, time_power: float) -> Array:
 
 def _abscissa(view: ScanView, uses: list[CurveRun], datasets: list[xr.Dataset]) -> Array | None:
     if view["parametric"]:
-        found = (select(run, view["abscissa"]) for run in datasets)
-        if any(
-            each is not None and "run" not in each.dims for each in found
-        ):  # the same in all runs
-            return _join(
-                [select(run, view["abscissa"]) for run in datasets],
-                [np.ones(1)] * len(datasets),
-                np.nan,
-            )
-        return _estimates(datasets, view["abscissa"], [np.ones(1)] * len(datasets))[0]
+        means = [abscissa(run, view["abscissa"]) for run in datasets]
+        return _join(means, [np.ones(1)] * len(datasets), np.nan)
     if uses[0].at is not None:
         return np.array([use.at for use in uses], dtype=float)
     (axis,) = (name for name in datasets[0].coords if "." in str(name))
@@ -134,57 +123,6 @@ def _raised(name: str, power: float) -> str:
     return name if power == 1 else f"{name}$^{{{exponent}}}$".replace("$$", "")
 
 
-def _with_gaps(axes: Axes, series: list[Series], entries: list[LegendEntry]) -> list[LegendEntry]:
-    """Mark along the top of the panel the points that diverged or did not pass their level."""
-    gaps = [(each, *item) for each in series for item in each.gaps.items() if item[1][0].any()]
-    rows = list(dict.fromkeys((each.number, each.use.source) for each, *_ in gaps))
-    for each, reason, (fraction, _) in gaps:
-        if np.isnan(each.x[fraction > 0]).any():
-            warnings.warn(
-                f"{NO_VALUE[reason]} at points that have no place on the x axis", stacklevel=2
-            )
-        height = 0.96 - 0.035 * rows.index((each.number, each.use.source))
-        look: dict[str, Any] = {
-            "color": each.style["color"],
-            "transform": axes.get_xaxis_transform(),
-        }
-        look |= {"marker": GAP_MARKERS[reason], "linestyle": "none", "markersize": 4.5}
-        if each.use.source == "theory":
-            look |= {"linestyle": "solid", "linewidth": 2.5, "alpha": 0.45}
-            look["markevery"] = 1 + len(fraction) // 20
-            if (each.number, "simulation") in rows and np.count_nonzero(fraction) > 1:
-                look["marker"] = "none"  # which would be taken for the simulation's
-        axes.plot(each.x, np.where(fraction > 0, height, np.nan), **look)
-        for x, share in zip(each.x, fraction, strict=True):
-            if 0 < share < 1:
-                where: dict[str, Any] = {
-                    "xycoords": look["transform"],
-                    "textcoords": "offset points",
-                }
-                axes.annotate(
-                    f"{100 * share:.2g}%",
-                    (x, height),
-                    (0, -4),
-                    size="x-small",
-                    ha="center",
-                    va="top",
-                    color=look["color"],
-                    **where,
-                )
-    if gaps:  # room for these rows
-        axes.autoscale_view()
-        top = (
-            (axes.transScale + axes.transLimits).inverted().transform([0, 1.05 + 0.04 * len(rows)])
-        )
-        axes.set_ylim(None, top[1])
-    for reason in dict.fromkeys(reason for _, reason, _ in gaps):
-        key = Line2D(
-            [], [], color="0.3", linestyle="none", marker=GAP_MARKERS[reason], markersize=4.5
-        )
-        entries.append((key, NO_VALUE[reason]))
-    return entries
-
-
 def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list[LegendEntry]:
     power = view["time_power"]
     factor = f" {_raised('$t$', power)}" if power else ""
@@ -195,4 +133,4 @@ def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list
         axes.set_xticks(range(1, len(words) + 1), [PROPER_NAMES.get(w, w) for w in words])
         axes.set_xlim(0.5, len(words) + 0.5)
     axes.set_xmargin(max(axes.get_xmargin(), 0.04))
-    return _with_gaps(axes, series, draw_lines(axes, panel, series, view["dots"]))
+    return draw_lines(axes, panel, series, view["dots"]) + draw_gaps(axes, series)

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import CurvesView, Guide
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.guides import own_guides
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
 from learndyn.figures.spec.quantities import Quantities, Quantity, QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 
 
 def _shape(request: CurveRequest) -> tuple[object, ...]:

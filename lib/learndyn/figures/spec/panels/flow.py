@@ -8,9 +8,10 @@ from pydantic import Field
 
 from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.layout import FlowView, Span
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary
 from learndyn.figures.spec.quantities import QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.models.base import Count, choose
 from learndyn.models.grid import Grid
 from learndyn.runs.registry import lookup

@@ -7,9 +7,10 @@ from pydantic import Field
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import HistogramView, Span
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.quantities import Quantities, QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.models.base import Count
 
 

@@ -6,11 +6,12 @@ from pydantic import BeforeValidator, model_validator
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import Bounds, Guide, MapView, Scale, check_bounds
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.guides import own_guides
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec
 from learndyn.figures.spec.parameter_grid import Names, OneAxis, VariedKey, name_of, over_grid
 from learndyn.figures.spec.quantities import Quantities, QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder, is_function
+from learndyn.figures.spec.requests import RequestBuilder, is_function
 from learndyn.models.base import Frozen, Increasing, Number, Text, as_list
 from learndyn.models.functions.formula import mentioned
 from learndyn.models.grid import Grid

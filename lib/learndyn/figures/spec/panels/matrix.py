@@ -5,9 +5,10 @@ from typing import Annotated
 
 from learndyn.exceptions import InputError, Key, errors_under
 from learndyn.figures.layout import MatrixView
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, require_theory_or_simulation
 from learndyn.figures.spec.quantities import QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder
+from learndyn.figures.spec.requests import RequestBuilder
 from learndyn.models.base import OneOrMore, choose
 
 

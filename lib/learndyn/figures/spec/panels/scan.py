@@ -6,11 +6,12 @@ from typing import Annotated
 
 from learndyn.exceptions import InputError, Key
 from learndyn.figures.layout import Guide, ScanView
+from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.guides import own_guides
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
 from learndyn.figures.spec.parameter_grid import Names, OneAxis, name_of, over_grid
 from learndyn.figures.spec.quantities import Derived, Quantities, Quantity, QuantityNames, Requests
-from learndyn.figures.spec.requests import CurveRequest, RequestBuilder, is_function
+from learndyn.figures.spec.requests import RequestBuilder, is_function
 from learndyn.figures.symbols import OF_MINIMUM
 from learndyn.models.base import Number, OneOrMore, choose
 
