@@ -33,7 +33,8 @@ def between_markers(grid: Grid) -> list[float]:
     halves = Grid(
         start=grid.start, stop=grid.stop, spacing=grid.spacing, points=2 * count - 1
     ).spread()
-    early = [grid.start + part * (halves[2] - grid.start) for part in EARLY]
+    resolved = (part for part in EARLY if part * (grid.points - 1) >= count - 1)  # by the theory
+    early = [grid.start + part * (halves[2] - grid.start) for part in resolved]
     return [*halves[1::2], *early * (grid.spacing == "linear")]
 
 
