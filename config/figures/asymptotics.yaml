@@ -21,11 +21,13 @@ panels:
     xscale: log
     yscale: log
     ylim: [3e-5, 1.5]
-    marks: {x: 3200, y: 0.003, label: '$0.40\,t^{-1/2}$'}
+    marks:
+      - {x: 3200, y: 0.0032, label: '$0.40\,t^{-1/2}$'}
+      - {x: 5000, y: 0.0008, label: '$1.5/t$'}
     curves:
       - {model: {rule: hebb}, guides: asymptote}
       - {model: {rule: perceptron}, guides: {name: asymptote, label: '$0.28\,t^{-1/3}$'}}
-      - {model: {rule: adatron}, guides: {name: asymptote, label: '$1.5/t$'}}
+      - {model: {rule: adatron}, guides: asymptote}
       - {model: {rule: optimal}, guides: {name: asymptote, label: '$0.88/t$'}}
   - <<: *panel
     title: normalised perceptron

@@ -2,11 +2,12 @@
 caption: >-
   A linear unit with $N$ inputs learns at the rate $\eta$ from batches of $\beta N$ examples, whose
   steps are summed. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per
-  input. (a) Larger batches learn more slowly. (b) After a fixed number of examples, small batches
-  cost nothing; the higher the rate, the smaller the batch that does harm. (c) One update multiplies
-  the error by $(1 - \eta\beta)^2 + \eta^2\beta$. This is 1 at the critical rate $\eta_\mathrm{c} =
-  2/(1 + \beta)$, and least at half that rate. (d) The critical rate, also for a network of two erf
-  units. Lines: theory. Markers: means over simulated runs, with standard errors.
+  input. (a) At this rate, larger batches learn more slowly. (b) After a fixed number of examples,
+  small batches cost nothing; the higher the rate, the smaller the batch that does harm. (c) One
+  update multiplies the error by $(1 - \eta\beta)^2 + \eta^2\beta$. This is 1 at the critical rate
+  $\eta_\mathrm{c} = 2/(1 + \beta)$, and least at half that rate, on the grey diagonal. (d) The
+  critical rate, also for a network of two erf units. Lines: theory. Markers: means over simulated
+  runs, with standard errors.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0}
 simulation: {N: 20000, runs: 16, seed: 0}
@@ -33,7 +34,7 @@ panels:
     ylabel: '$E_\mathrm{g}(\beta)/E_\mathrm{g}(0)$'
     ylim: [0, 1.25]
     marks: {y: 1}
-    guides: {formula: eta, label: minima}
+    guides: {formula: eta}
   - plot: scan
     title: critical and fastest rate
     model: {eta: 0.01}

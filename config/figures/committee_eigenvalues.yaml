@@ -1,16 +1,16 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
   How fast a network of two erf units converges to its teacher, against the learning rate $\eta$.
-  The two slowest eigenvalues of the linearised equations, $\lambda_1$ and $\lambda_2$, with the
-  output weights $w$ (a) fixed, or (b) trained at the same rate. $\lambda_1$ is linear in the rate,
-  and five times smaller if $w$ is trained. $\lambda_2$ is the same in both, and changes sign at the
-  critical rate $\eta_\mathrm{c} = 2.3068$. (c) The generalisation error $E_\mathrm{g}$ decays at
-  the larger of $2\lambda_1$ and $\lambda_2$, so the two curves coincide near $\eta_\mathrm{c}$.
-  Reading the lectures' abscissa as $\eta/\eta_\mathrm{c}$ is our choice.
+  The slowest eigenvalue of the linearised equations within the span of the teacher's units,
+  $\lambda_1$, and the slowest outside it, $\lambda_2$, with the output weights $w$ (a) fixed, or
+  (b) trained at the same rate. $\lambda_1$ is linear in the rate, and five times smaller if $w$ is
+  trained. $\lambda_2$ is the same in both, and changes sign at the critical rate $\eta_\mathrm{c} =
+  2.3068$. (c) The generalisation error $E_\mathrm{g}$ decays at the larger of $2\lambda_1$ and
+  $\lambda_2$, so the two curves coincide near $\eta_\mathrm{c}$. Reading the lectures' abscissa as
+  $\eta/\eta_\mathrm{c}$ is our choice.
 network: committee
 model: {K: 2, M: 2}
 analysis: relaxation
-share: y
 panels:
   - &eigenvalues
     plot: scan

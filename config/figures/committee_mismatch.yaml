@@ -23,6 +23,7 @@ panels:
     model: *spare
     time: *early
     show: ['Q[1,1]', 'Q[2,2]', 'Q[3,3]']
+    ylabel: '$Q_{ii}$'
   - &overlaps
     plot: matrix
     model: *spare
@@ -43,4 +44,5 @@ panels:
     model: *short
     time: *late
     show: ['R[1,1]', 'R[1,2]', 'R[1,3]']
+    ylabel: '$R_{1n}$'
   - {<<: *overlaps, model: *short, time: *late}

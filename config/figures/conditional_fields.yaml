@@ -5,10 +5,10 @@ caption: >-
   the label is $T$, after $tN$ steps. (a) The teacher's signal alone would centre it on $Ry$ (grey),
   where $R$ is the overlap of student and teacher. Each visit to the example itself shifts it
   towards the sign of its label, and so against that signal if the label is wrong. (b) In a small
-  set, separate peaks show the examples that were visited 0, 1, 2, ... times. (c) A weight decay
-  $\gamma$ shrinks the effect of earlier visits: the peak at 0 stays, and the others spread towards
-  it. Lines: theory. Histograms: simulation, in a bin of $y$ that is 0.2 wide in (a), and 1
-  otherwise.
+  set, at $y = 1.5$ and $T = 1$, separate peaks show the examples that were visited 0, 1, 2, ...
+  times. (c) A weight decay $\gamma$ shrinks the effect of earlier visits: the peak at 0 stays, and
+  the others spread towards it. Lines: theory. Histograms: simulation, in a bin of $y$ that is 0.2
+  wide in (a), and 1 otherwise.
 network: perceptron
 model: {rule: hebb, alpha: 2, eta: 1, Q0: 1, R0: 0, teacher: {flip: 0.2}}
 time: [4]

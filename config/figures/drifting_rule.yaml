@@ -5,8 +5,8 @@ caption: >-
   every learning rule levels off. (b) The error that remains. The Hebb rule must forget, and even at
   its best weight decay its error falls only as $\delta^{1/4}$. AdaTron and the optimal rule, which
   is told its true overlap with the teacher, reach $\delta^{1/3}$. Grey: the laws of Vicente,
-  Kinouchi and Caticha (1998). Lines: theory. Markers: means over simulated runs, with standard
-  errors.
+  Kinouchi and Caticha (1998), for the Hebb rule and the optimal rule at small $\delta$. Lines:
+  theory. Markers: means over simulated runs, with standard errors.
 network: perceptron
 model: {eta: 1, Q0: 1, R0: 0.2, drift: 0.001}
 simulation: {N: 1000, runs: 16, seed: 0}

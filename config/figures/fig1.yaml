@@ -13,5 +13,5 @@ panels:
     xlim: [0, 0.5]
     ylim: [0, 0.5]
     curves:
-      - {label: output noise, vary: {teacher.flip: {stop: 0.5}}}
       - {label: weight noise, vary: {teacher.omega: {stop: 1, points: 1001}}}
+      - {label: output noise, vary: {teacher.flip: {stop: 0.5}}}

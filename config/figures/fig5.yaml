@@ -14,5 +14,5 @@ panels:
     show: [E_g, E_tr]
     ylim: [0, 0.52]
     curves:  # both have lambda_eff = 0.2
-      - {label: weight noise, model: {teacher: {sigma: 1.3333333333333333}}}
-      - {label: output noise, model: {teacher: {flip: 0.2}}}
+      - {label: weight noise, line: solid, model: {teacher: {sigma: 1.3333333333333333}}}
+      - {label: output noise, line: dashed, model: {teacher: {flip: 0.2}}}

@@ -3,11 +3,11 @@ caption: >-
   A network of two erf units learns one task, and from $t = 50$ another, each through output weights
   of its own. $E_\mathrm{g}^{(n)}$ is the generalisation error on task $n$, and $t$ the number of
   examples per input. (a) As it learns the second task, it forgets the first. (b) The rise of the
-  first error in the time $\Delta t$ after the switch is largest at an intermediate overlap of the
-  two teachers, as Lee, Goldt and Saxe (2021) found. (c) If the first task is replayed in a share
-  $p$ of the examples, its error rises less and then falls again. Within the time shown, only $p =
-  0.3$ repairs it. (d) Replay delays the second task. Lines: theory. Markers: means over simulated
-  runs, with standard errors.
+  first error in the time $\Delta t$ after the switch is largest at an intermediate similarity, or
+  overlap, of the two teachers, as Lee, Goldt and Saxe (2021) found. (c) If the first task is
+  replayed in a share $p$ of the examples, its error rises less and then falls again. Within the
+  time shown, only $p = 0.3$ repairs it. (d) Replay delays the second task. Lines: theory. Markers:
+  means over simulated runs, with standard errors.
 network: committee
 model:
   K: 2

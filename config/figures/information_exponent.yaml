@@ -3,12 +3,13 @@ caption: >-
   One unit with $N$ inputs learns another, when the activation is the Hermite polynomial of order
   $k$ and the weights keep their length. Its overlap $R$ with the teacher starts at $3/\sqrt{N}$,
   the order that chance gives; $t$ is the number of examples per input. (a) The higher $k$, the
-  longer the overlap stays small, as Ben Arous, Gheissari and Jagannath (2021) showed. (b) The time
-  at which the error $E_\mathrm{g} = 1 - R^k$ falls through 0.1 hardly grows with $N$ at $k = 1$,
-  and nearly in proportion to it at $k = 3$, where the learning rate $\eta$ must shrink as
-  $1/\sqrt{N}$. (c) At $k = 2$ it is linear in $\ln N$; the grey slope is the limit for a small
-  rate. Lines: theory. Markers: means over simulated runs, with standard errors. At $k = 3$ the
-  escape time varies from run to run, so the markers in (a) test that line only to some 25%.
+  smaller the learning rate must be, and the longer the overlap stays small, as Ben Arous, Gheissari
+  and Jagannath (2021) showed. (b) The time at which the error $E_\mathrm{g} = 1 - R^k$ falls
+  through 0.1 hardly grows with $N$ at $k = 1$, and nearly in proportion to it at $k = 3$, where the
+  rate $\eta$ must shrink as $1/\sqrt{N}$. (c) At $k = 2$ it is linear in $\ln N$; the grey slope is
+  the limit for a small rate. Lines: theory. Markers: means over simulated runs, with standard
+  errors. At $k = 3$ the escape time varies from run to run, so the markers in (a) test that line
+  only to some 25%.
 network: committee
 model: {K: 1, M: 1, normalise: true, Q0: 1, R0: {formula: 3/sqrt(N)}}
 simulation: {N: 400, runs: 16, seed: 0}

@@ -2,16 +2,17 @@
 caption: >-
   Learning from inputs whose covariance has the eigenvalues $\lambda$. $E_\mathrm{g}$ is the
   generalisation error, and $t$ the number of training steps per input. (a) Two erf units, on two
-  equally large groups of directions. The more the eigenvalues differ, the shorter the plateau, and
-  the slower the final approach (compare Yoshida and Okada 2019). (b) A linear unit, where group $j$
+  equally large bands of directions. The more the eigenvalues differ, the shorter the plateau, and
+  the slower the final approach (compare Yoshida and Okada 2019). (b) A linear unit, where band $j$
   has $\lambda \propto j^{-a}$ and a share $\propto j^{-b}$ of the teacher. Between the time scales
   of the largest and the smallest eigenvalue, the error falls roughly as $t^{-(a + b - 1)/a}$, in
-  grey (compare Bordelon and Pehlevan 2022). (c) The teacher ignores four fifths of the inputs,
-  which are weak in easy examples and strong in hard ones, after Saglietti, Sarao Mannelli and Saxe
-  (2022). The error is that on the current kind of input. The kinds are swapped at $t = 10$; at $t =
-  20$ learning stops, and on hard inputs the student that began with easy ones does better. (d) Its
-  weights $J$ are also nearer to the teacher's, $B$. Lines: theory. Markers: means over simulated
-  runs, with standard errors.
+  grey (compare Bordelon and Pehlevan 2022). (c) Band $j$ holds the share $f_j$ of the inputs and
+  $s_j$ of the teacher. The teacher ignores four fifths of the inputs, which are weak in easy
+  examples and strong in hard ones, after Saglietti, Sarao Mannelli and Saxe (2022). The error is
+  that on the current kind of input. The kinds are swapped at $t = 10$; at $t = 20$ learning stops,
+  and on hard inputs the student that began with easy ones does better. (d) Its weights $J$ are also
+  nearer to the teacher's, $B$. Lines: theory. Markers: means over simulated runs, with standard
+  errors.
 network: committee
 simulation: {N: 10000, runs: 8, seed: 0}
 panels:
@@ -23,9 +24,9 @@ panels:
     yscale: log
     ylim: [1e-5, 1]
     curves:
-      - {label: '$\lambda = 1, 1$', simulation: {N: 40000, runs: 24}}
-      - {label: '$\lambda = 1.5, 0.5$', model: {spectrum: {values: [1.5, 0.5]}}}
-      - {label: '$\lambda = 1.8, 0.2$', model: {spectrum: {values: [1.8, 0.2]}}, simulation: {runs: 12}}
+      - {label: '$\lambda_j = (1, 1)$', simulation: {N: 40000, runs: 24}}
+      - {label: '$\lambda_j = (1.5, 0.5)$', model: {spectrum: {values: [1.5, 0.5]}}}
+      - {label: '$\lambda_j = (1.8, 0.2)$', model: {spectrum: {values: [1.8, 0.2]}}, simulation: {runs: 12}}
   - plot: curves
     title: 'a power law, $a = 2$'
     model: {K: 1, M: 1, activation: linear, eta: 0.2, Q0: 0, spectrum: {power: 2, modes: 100}}

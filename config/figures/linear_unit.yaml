@@ -2,10 +2,10 @@
 caption: >-
   One linear unit learns a linear teacher at the rate $\eta$. $E_\mathrm{g}$ is the generalisation
   error, and $t$ the number of examples per input, which the lectures call $\alpha$. (a) The error
-  changes as $\exp[(\eta^2 - 2\eta)t]$: it falls below the critical rate $\eta_\mathrm{c} = 2$,
-  stays level at it, and grows above it. (b) That exponent, from the eigenvalues at the solution;
-  learning is fastest at $\eta = 1$. Lines: theory. Markers: means over simulated runs, with
-  standard errors. The settings are our choice.
+  changes as $\exp[(\eta^2 - 2\eta)t]$: it decays if $\eta$ is less than the critical rate
+  $\eta_\mathrm{c} = 2$, stays level at that rate, and grows at a larger one. (b) That exponent,
+  from the eigenvalues at the solution; learning is fastest at $\eta = 1$. Lines: theory. Markers:
+  means over simulated runs, with standard errors. The settings are our choice.
 network: committee
 model: {K: 1, M: 1, activation: linear, Q0: 0.5}
 panels:

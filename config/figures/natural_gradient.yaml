@@ -2,15 +2,15 @@
 caption: >-
   Natural gradient against plain gradient descent, for a network of two erf units. $E_\mathrm{g}$ is
   the generalisation error, and $t$ the number of training steps per input. (a) Natural gradient
-  leaves the plateau sooner, and converges faster. The learning rate $\eta$ that lowers the error
-  fastest at each moment does well at first, but (b) then falls so far that it holds the student on
-  the plateau. (c) A smaller initial overlap $X_R$ of each unit with its teacher costs natural
-  gradient less time than plain descent. (d) With noise $\sigma$ in the labels, from a start near
-  the teacher, natural gradient at the rate $1/(t + 5)$ approaches the Cramér–Rao bound
-  $\sigma^2/t$. Plain descent at the rate $20/(t + 20)$ stays a factor above it. Lines: theory.
-  Markers: means over simulated runs, with standard errors. In (a) each run leaves the plateau at
-  its own time, so on the steep tail their mean lies above the line. In (d) $N$ is only 100, and
-  early markers lie some 6% above their lines.
+  leaves the plateau sooner, and converges faster. Plain descent at the learning rate $\eta$ that
+  lowers the error fastest at each moment does well at first, but (b) that rate then falls so far
+  that it holds the student on the plateau. (c) A smaller initial overlap $X_R$ of each unit with
+  its teacher costs natural gradient less time than plain descent. (d) With noise $\sigma$ in the
+  labels, from a start near the teacher, natural gradient at the rate $1/(t + 5)$ approaches the
+  Cramér–Rao bound $\sigma^2/t$. Plain descent at the rate $20/(t + 20)$ stays a factor above it.
+  Lines: theory. Markers: means over simulated runs, with standard errors. In (a) each run leaves
+  the plateau at its own time, so on the steep tail their mean lies above the line. In (d) $N$ is
+  only 100, and early markers lie some 6% above their lines.
 network: committee
 model: {K: 2, M: 2, Q0: 0.5, perturbation: 0.05}
 time: {stop: 100, points: 401}

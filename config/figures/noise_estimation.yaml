@@ -2,11 +2,11 @@
 caption: >-
   The optimal perceptron rule estimates, as it learns, the fraction $\lambda$ of labels that are
   flipped. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input,
-  which the lectures call $\alpha$. Its estimate $\Lambda$ is a running average of its own error
-  $E_\mathrm{p}$ on the noisy labels, and follows that closely. As $E_\mathrm{g}$ falls, both
-  approach $\lambda$ from above, and they track its jump at $t = 50$. Lines: theory. Markers: means
-  over simulated runs, with standard errors. The settings, which are illegible in the lectures, are
-  our choice.
+  which the lectures call $\alpha$. Its estimate $\Lambda$ starts at 0.3. It is a running average,
+  at the rate $\kappa$, of its own error $E_\mathrm{p}$ on the noisy labels, and follows that
+  closely. As $E_\mathrm{g}$ falls, both approach $\lambda$ from above, and they track its jump at
+  $t = 50$. Lines: theory. Markers: means over simulated runs, with standard errors. The settings,
+  which are illegible in the lectures, are our choice.
 network: perceptron
 model:
   rule: {name: optimal, assumed_flip: 0.3, adaptation_rate: 0.5, overlap: known}

@@ -6,12 +6,14 @@ caption: >-
   zero in region I, which includes every overestimate of the noise. It is finite in II, and $1/2$ in
   III. The lines are the computed boundaries. (b) A learning curve from each region, at $\Lambda =
   0.1$. The rule is told its true overlap with the teacher. Lines: theory. Markers: means over
-  simulated runs, with standard errors. The orientation of (a) and the three points are our choice.
+  simulated runs, with standard errors. The orientation of (a) and the three values of $\lambda$ are
+  our choice.
 network: perceptron
 model: {rule: {name: optimal, assumed_flip: 0.1}, eta: 1, Q0: 1, R0: 0.8}
 panels:
   - plot: map
     analysis: residual_error
+    show: {formula: 1*E_g, label: 'final $E_\mathrm{g}$'}
     guides: [robustness]
     across: {teacher.flip: {start: 0.0025, stop: 0.4975, points: 100}}
     up:  # the boundary reaches the origin only at very small values

@@ -1,12 +1,13 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  The optimal on-line perceptron rule, which sees each example once, against two students that keep
-  them all: a random draw from the posterior (Gibbs), and the best possible guess (Bayes).
-  $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input, which the
-  lectures call $\alpha$. Top: the errors with correct labels, with a tenth of them flipped, and
-  with noise in the teacher's weights. Bottom: the same, divided by the Bayes error. The on-line
-  rule ends at twice that error in (d) and (e), and at the Bayes error itself in (f). Lines: theory.
-  Markers: means over simulated runs, with standard errors. The settings are our choice.
+  The optimal on-line perceptron rule ("optimal"), which sees each example once, against two
+  students that keep them all: a random draw from the posterior (Gibbs), and the best possible guess
+  (Bayes). $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input,
+  which the lectures call $\alpha$. Top: the errors with correct labels, with a tenth of them
+  flipped, and with noise in the teacher's weights. Bottom: the same, divided by the Bayes error.
+  The on-line rule ends at twice that error in (d) and (e), and at the Bayes error itself in (f).
+  Lines: theory. Markers: means over simulated runs, with standard errors. The settings are our
+  choice.
 network: perceptron
 model: {rule: optimal, eta: 1, Q0: 0}
 time: {start: 0.1, stop: 1000, spacing: log}

@@ -2,9 +2,9 @@
 caption: >-
   An example of a simulator from the user's own file. Adam, at two of its rates, and plain gradient
   descent train the same network of two erf units on noisy labels. $E_\mathrm{g}$ is the
-  generalisation error, and $t$ the number of training steps per input. Adam's higher rate learns
-  sooner, and leaves a larger error. Line: theory. Markers: means over simulated runs, with standard
-  errors.
+  generalisation error, and $t$ the number of training steps per input. At its higher rate Adam's
+  error falls faster at first, but stalls at a larger value. Line: theory. Markers: means over
+  simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, eta: 1, perturbation: 0.2, label_noise: 0.1}
 time: {stop: 100}

@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
   An example of a learning rule from the user's own file: a perceptron that also learns from correct
-  answers, if their margin is below $\kappa$. $E_\mathrm{g}$ is the generalisation error, and $t$
-  the number of training steps per input. (a) As $\kappa$ grows, it turns from the perceptron rule,
-  $\kappa = 0$, into the Hebb rule. (b) If a tenth of the labels are flipped, a margin lowers the
-  error. Lines: theory. Markers: means over simulated runs, with standard errors.
+  answers, if their margin, in units of its length, is below $\kappa$. $E_\mathrm{g}$ is the
+  generalisation error, and $t$ the number of training steps per input. (a) As $\kappa$ grows, it
+  turns from the perceptron rule, $\kappa = 0$, into the Hebb rule. (b) If a tenth of the labels are
+  flipped, a margin lowers the error. Lines: theory. Markers: means over simulated runs, with
+  standard errors.
 network: perceptron
 model:
   rule: {file: config/examples/margin.py, function: margin}
@@ -21,7 +22,7 @@ panels:
     yscale: log
     curves:
       - {label: '', sweep: {rule.parameters.kappa: [0, 0.2, 1]}}
-      - model: {rule: hebb}
+      - {model: {rule: hebb}, line: dashed}
   - <<: *panel
     title: 'output noise, $\lambda = 0.1$'
     model: {teacher: {flip: 0.1}}

@@ -5,9 +5,9 @@ caption: >-
   unit $i$ with teacher unit $n$ in one run (markers), and in the theory from that run's initial
   overlaps (lines). The noise of single steps also drives the escape, so the two need not leave
   together. (d) Means over such runs. (e) The mean time $t_\mathrm{p}$ at which the generalisation
-  error falls through 0.017, half the plateau's height. Grey: the predicted slope, where
-  $\lambda_\mathrm{esc}$ is the growth rate of a deviation from the plateau. (f) Single runs scatter
-  alike at every $N$. Bars are standard errors. The settings are our choice.
+  error falls through 0.017, half the plateau's height. Grey: the predicted slope against $\ln N$,
+  where $\lambda_\mathrm{esc}$ is the growth rate of a deviation from the plateau. (f) Single runs
+  scatter alike at every $N$. Bars are standard errors. The settings are our choice.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.5, start: random}
 time: {stop: 300, points: 601}

@@ -1,14 +1,14 @@
 # yaml-language-server: $schema=../figure.schema.json
 caption: >-
-  A network of two erf units stays on its plateau for a time $t_\mathrm{p}$ that grows as the
-  logarithm of $X_R$, the initial overlap of each unit with its own teacher unit. All lines are
-  theory. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input,
+  A network of two erf units stays on its plateau for a time $t_\mathrm{p}$ that grows as
+  $\ln(1/X_R)$, where $X_R$ is the initial overlap of each unit with its own teacher unit. All lines
+  are theory. $E_\mathrm{g}$ is the generalisation error, and $t$ the number of examples per input,
   which the lectures call $\alpha$. (a) From identical units, each factor of 100 adds the same time.
   (b) $t_\mathrm{p}$, at which the error falls through half the plateau's height. Grey: the slope
-  predicted from the growth rate $\lambda_\mathrm{esc}$ of a deviation from the plateau. Distinct
-  units meet another plateau, and leave it more slowly. (c) Units that start almost identical visit
-  both plateaus in turn. The lectures' start, $R_{12} = X_R = -R_{21}$, excites the escape only at
-  the order $X_R^2$, so we take $R_{11} = R_{22} = X_R$.
+  against $\ln X_R$, predicted from the growth rate $\lambda_\mathrm{esc}$ of a deviation from the
+  plateau. Distinct units meet another plateau, and leave it more slowly. (c) Units that start
+  almost identical visit both plateaus in turn. The lectures' start, $R_{12} = X_R = -R_{21}$,
+  excites the escape only at the order $X_R^2$, so we take $R_{11} = R_{22} = X_R$.
 network: committee
 model:
   K: 2

@@ -6,8 +6,9 @@ caption: >-
   other, $R_{12}$. (c) The error that noise of standard deviation 0.3 in the labels causes by $t =
   100$, from a start at the teacher, grows faster with the learning rate $\eta$ for ReLU units. (d)
   On a stored set of $8N$ noisy examples, which is only simulated, ReLU units end with a lower
-  training error $E_\mathrm{tr}$ than on fresh examples, and a higher $E_\mathrm{g}$. Lines: theory.
-  Markers: means over simulated runs, with standard errors.
+  training error $E_\mathrm{tr}$ than on fresh examples, and a higher $E_\mathrm{g}$. On fresh
+  examples, $E_\mathrm{tr}$ is the error against the noisy labels. Lines: theory. Markers: means
+  over simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.5, R0: [[0.1, 0], [0, 0]]}
 time: {stop: 150, points: 301}

@@ -6,8 +6,9 @@ caption: >-
   the inversion exceeds $1/2$. (b) The training error $E_\mathrm{tr}$ falls on either side of that
   width, but stays above 0.25 near it. (c) The errors against $d$; $E_\mathrm{p}$ is the chance of
   missing the teacher's own label on a new input. (d) The effective noise level
-  $\lambda_\mathrm{eff}$ passes $1/2$ at that width, well after the fraction $\lambda_\mathrm{real}$
-  of inverted labels does. Lines: theory. Markers: means over simulated runs, with standard errors.
+  $\lambda_\mathrm{eff}$, the rate of random flips that would give the same $E_\mathrm{g}$, passes
+  $1/2$ at that width, well after the fraction $\lambda_\mathrm{real}$ of inverted labels does.
+  Lines: theory. Markers: means over simulated runs, with standard errors.
 network: perceptron
 model: {rule: hebb, alpha: 2, eta: 1, gamma: 0.5, Q0: 1, R0: 0}
 time: {stop: 10}

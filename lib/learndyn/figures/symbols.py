@@ -44,6 +44,7 @@ SYMBOLS = {
     "spectrum.fractions": "f_j",
     "spectrum.teacher": "s_j",
     "spectrum.power": "a",
+    "spectrum.teacher_power": "b",
     "label_noise": r"\sigma",
     "perturbation": "X_R",
     "plateau_length": r"t_\mathrm{p}",

@@ -84,19 +84,31 @@ def set_limits(axes: Axes, frame: Frame, keep_automatic: bool = False) -> None:
             setter(*bounds, auto=None if keep_automatic else False)
 
 
+def _are_alike(first: Axis, second: Axis) -> bool:
+    """Tell whether two axes have the same label, scale and, within a twentieth, range."""
+    a, b = (each.get_transform().transform(each.get_view_interval()) for each in (first, second))
+    same = (first.get_label_text(), first.get_scale()) == (
+        second.get_label_text(),
+        second.get_scale(),
+    )
+    return same and bool(np.abs(a - b).max() <= 0.05 * np.ptp(a))
+
+
 def hide_repeated_labels(all_axes: Sequence[Axes], panels: Sequence[Panel], columns: int) -> None:
-    """Hide an x label that the panel below repeats, and a y label that the left neighbour has."""
+    """Hide the x labels of a row if the next repeats them, and a y label that is on the left too."""
+    for first in range(0, len(all_axes) - 2 * columns + 1, columns):
+        row, below = (all_axes[start : start + columns] for start in (first, first + columns))
+        if all(_are_alike(a.xaxis, b.xaxis) for a, b in zip(row, below, strict=True)):
+            for axes in row:
+                axes.xaxis.label.set_visible(False)
     for i, axes in enumerate(all_axes):
-        neighbours: list[tuple[Axis, Axis]]
-        neighbours = [(axes.xaxis, each.xaxis) for each in all_axes[i + columns : i + columns + 1]]
-        if i % columns and panels[i - 1].plot != "map":  # whose colour bar's label lies between
-            neighbours.append((axes.yaxis, all_axes[i - 1].yaxis))
-        for own, other in neighbours:
-            if (own.get_label_text(), own.get_scale()) == (
-                other.get_label_text(),
-                other.get_scale(),
-            ):
-                own.label.set_visible(False)
+        # A map has the label of its colour bar on its right.
+        if (
+            i % columns
+            and panels[i - 1].plot != "map"
+            and _are_alike(axes.yaxis, all_axes[i - 1].yaxis)
+        ):
+            axes.yaxis.label.set_visible(False)
 
 
 def _groups(panels: Sequence[Panel], line: Sequence[int], name: str) -> list[list[int]]:
@@ -140,6 +152,8 @@ def share(
             for axes in inner:
                 getattr(axes, f"share{name}")(outer)
                 axes.tick_params(name, labelleft=False, labelbottom=False)  # type: ignore[arg-type]
+                label, first = (getattr(each, f"{name}axis").label for each in (axes, outer))
+                label.set_visible(label.get_text() != first.get_text())
             if name == "y":
                 free_tops |= dict.fromkeys(members, not highs)
     if not shared:

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from learndyn.exceptions import InputError
@@ -114,10 +116,15 @@ def _is_styled(panel: Panel, each: Series) -> bool:
     return panel.plot not in ("flow", "histogram") or each.quantity in shown
 
 
+def _dashes(handle: Artist) -> str:
+    dashes = str(handle.get_linestyle()) if isinstance(handle, Line2D) else "None"
+    return "-" if dashes == "None" else dashes
+
+
 def _legend_places(layout: Layout, entries: Sequence[list[LegendEntry]]) -> list[bool | str]:
     """Return where each panel's legend goes. Unless the file says otherwise, none is repeated."""
     places = [_legend_of(panel, layout.page) for panel in layout.panels[: len(entries)]]
-    texts = [{text for _, text in own} for own in entries]
+    texts = [{(text, _dashes(handle)) for handle, text in own} for own in entries]
     free = [i for i, place in enumerate(places) if place is True and texts[i]]
     for i in free:
         if len(free) > 1 and all(texts[k] == texts[i] for k in free):

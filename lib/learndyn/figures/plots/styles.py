@@ -22,7 +22,7 @@ MORE_COLOURS = ("#8c564b", "#6a3d9a", "#999933", "#882255", "#004d40", "#e41a1c"
 """Colours added to the style's palette, unless that is grey or also cycles through dashes."""
 RULES = ("hebb", "perceptron", "adatron", "optimal", "cut-off", "gibbs", "bayes")
 """The labels that always get the same colour and marker: those at their place in this list."""
-RAMPS = (("viridis", 0.05, 0.8), ("inferno", 0.25, 0.78), ("bone", 0.1, 0.7))
+RAMPS = (("viridis", 0.05, 0.8), ("inferno", 0.42, 0.85), ("bone", 0.1, 0.7))
 """Colour maps for ordered values, with the part of each that is used. Each key gets the next."""
 VALUE = re.compile(
     r"(.+?) ?(?:=|of) ?(?:\\infty|(-?\d+\.?\d*)?(?:\\times)?(?:10\^\{(-?\d{1,2})\})?)"

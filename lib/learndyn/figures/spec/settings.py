@@ -29,7 +29,7 @@ ALWAYS = {
 """The model keys that are stated even at their defaults."""
 SIZES = ("N", "runs", "inputs")
 """Options of simulations. One counts as shared by all curves if those that have it agree."""
-OMITTED = ("t", "x", "y", "across", "up", "method", "seed")
+OMITTED = ("t", "x", "y", "across", "up", "method", "seed", "tolerance")
 """Options that the plot shows, or that matter only to the record."""
 SINGLE_PHRASE = {"timescale", "steps", "points", "best_at", "hermite"}
 """A mapping with one of these keys is described in one phrase, and not key by key."""
@@ -41,7 +41,7 @@ LONG_NUMBER = re.compile(r"(?<![\d.])(?=(?:0\.0*)?+(?:\d\.?){6})\d+\.\d+")
 """Matches a decimal of six or more significant digits, which was computed and not typed."""
 
 Phrases = dict[str, str | None]
-"""The words for each key's value; None for a key that changes along the curve."""
+"""The words for each key's value; "" if it changes along the curve, and None if it may not matter."""
 
 
 class FunctionName(str):
@@ -75,7 +75,7 @@ def _phrase(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return WORDS.get(key, symbol(key)) + " off" * (not value)
     if value in ("eta", "local"):
-        return equation(key, symbol(value)) if value == "eta" else f"locally optimal {symbol(key)}"
+        return equation(key, symbol(value)) if value == "eta" else "locally optimal rate"
     return _described(key, value)
 
 
@@ -111,7 +111,11 @@ def _of_run(request: CurveRequest, wanted: set[str]) -> Phrases:
         keys.sort(key="phases".__eq__)  # after what they change
         found = {key: _phrase(key, values[key]) for key in keys}
         for key in found.keys() - _in_use(request.model) - {"K", "M", "activation"}:
-            if request.kind == "analysis" and key in ALWAYS[request.model.network]:
+            if (
+                request.kind == "analysis"
+                and key in ALWAYS[request.model.network]
+                and key not in wanted
+            ):
                 found[key] = None  # it may not depend on the start, the rate or the rule
             elif key not in ALWAYS[request.model.network] and ".parameters." not in key:
                 found[key] = Default(found[key])
@@ -151,29 +155,31 @@ def _of_curve(
         found |= {key: _phrase(key, item) for key, item in keyed.items() if key in found}
     if not curve.varied:
         return found
+    whole = panel.options.get("at_minimum") or "plateau_length" in str(panel.options.get("show"))
+    until = "up to" if whole or any("passage(" in text for text in texts) else "at"
     timed = [r for r in requests if r.source == "simulation"] or requests
     ends = {t[-1] for r in timed if (t := getattr(r.options, "t", None))}
     if len(ends) == 1 and not any("options.t" in request.linked for request in requests):
-        found["t"] = f"{'up to' if panel.options.get('at_minimum') else 'at'} {_phrase('t', *ends)}"
+        found["t"] = f"{until} {_phrase('t', *ends)}"
     for path, text in links:
         key = ".".join(map(str, path[path[0] != "experiment" :])).replace("t.parameters.", "t.")
         if path[0] == "model" and path[1] in written:
             continue
         if path[0] == "time":
             found["t"] = (
-                f"at {equation('t', typeset.formula(text))}"
+                f"{until} {equation('t', typeset.formula(text))}"
                 if path[1] == "stop"
                 else found.get("t")
             )
         elif not text.isidentifier() or text != path[-1]:
             found[key] = equation(key, typeset.formula(text))
         else:
-            found[key] = None
+            found[key] = ""
     for key in curve.varied:
         section, _, name = key.partition(".")
         if section == "model" and panel.options.get("names"):
-            found |= {each: None for each in found if each.startswith(f"{name}.")}
-        found[key.replace(".parameters", "") if section == "experiment" else name] = None
+            found |= {each: "" for each in found if each.startswith(f"{name}.")}
+        found[key.replace(".parameters", "") if section == "experiment" else name] = ""
     return found
 
 
@@ -209,9 +215,10 @@ def _alternatives(texts: Sequence[str]) -> str | None:
     return None
 
 
-def _subject(phrase: str) -> str:
-    """Return "eta =" for "eta = 0.5", and "Hebb" for "Hebb rule": what a label would repeat."""
-    return re.sub(r" (rule|units|student)$|(?<= =) .*", "", phrase)
+def _subjects(text: str) -> set[str]:
+    """Return what each phrase is about: "eta =" for "eta = 0.5", and "Hebb" for "Hebb rule"."""
+    pattern = r"^at | (rule|units|student|gradient)$|(?<= =) .*"
+    return {re.sub(pattern, "", each) for each in re.split(r", (?![-\d])", text) if each}
 
 
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
@@ -221,20 +228,20 @@ def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str
     """
     shared = _without(_common(phrases for _, phrases in curves), said)
 
-    def texts(with_defaults: bool) -> list[str]:
-        found = []
-        for label, phrases in dict(curves).items():
-            own = _without(phrases, said | shared)
-            text = _listed(
-                {k: v for k, v in own.items() if with_defaults or type(v) is not Default}
-            )
-            repeated = set(map(_subject, text.split(", ")))
-            name = ", ".join(each for each in label.split(", ") if _subject(each) not in repeated)
-            found += [f"{name}: " * bool(name) + text] if text else []
-        return found
-
-    joined = _alternatives(own) if len(own := texts(True)) > 1 else None
-    return [_listed(shared), *([joined] if joined else texts(False))]
+    merged: dict[str, Phrases] = {}
+    for label, phrases in curves:  # several entries may draw parts of one curve
+        merged.setdefault(label, {}).update({k: v for k, v in phrases.items() if v})
+    own = {label: _without(phrases, said | shared) for label, phrases in merged.items()}
+    texts = list(map(_listed, own.values()))
+    named = all(_subjects(label) <= _subjects(text) for label, text in zip(own, texts, strict=True))
+    if len(texts) > 1 and named and (joined := _alternatives(texts)):
+        return [_listed(shared), joined]
+    parts = [_listed(shared)]
+    for label, phrases in own.items():  # without defaults, and without what the legend says
+        new = {k: v for k, v in phrases.items() if v and not _subjects(v) <= _subjects(label)}
+        text = _listed({k: v for k, v in new.items() if type(v) is not Default})
+        parts += [f"{label}: " * bool(label) + text] if text else []
+    return parts
 
 
 def _rounded(text: str) -> str:
