@@ -13,7 +13,7 @@ model: {rule: {name: optimal, assumed_flip: 0.1}, eta: 1, Q0: 1, R0: 0.8}
 panels:
   - plot: map
     analysis: residual_error
-    show: {formula: 1*E_g, label: 'final $E_\mathrm{g}$'}
+    show: {formula: E_g, label: 'final $E_\mathrm{g}$'}
     guides: [robustness]
     across: {teacher.flip: {start: 0.0025, stop: 0.4975, points: 100}}
     up:  # the boundary reaches the origin only at very small values

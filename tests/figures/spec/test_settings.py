@@ -41,9 +41,9 @@ def test_the_settings_round_and_leave_out_seeds_and_unused_keys(planned):
         "  - {plot: scan, vary: {eta: [1, 2]}, model: {gamma: {formula: c*eta^2}}}\n"
         "  - {plot: curves, sweep: {rule: [hebb, adatron]}}",
     ) == (
-        r"$\eta = 1$, $Q_0 = 1$, $R_0 = 0$, $N = 123456$, 1 run, Gaussian inputs. (a) $c = 2$, "
+        r"$Q_0 = 1$, $R_0 = 0$, $N = 123456$, 1 run, Gaussian inputs. (a) $c = 2$, "
         r"Hebb rule, $\gamma = c\,\eta^{2}$, $\omega = \cos(0.1\,\pi)$, at $t = 1$. "
-        r"(b) $\omega = 0.951$; Hebb or AdaTron rule."
+        r"(b) $\eta = 1$, $\omega = 0.951$; Hebb or AdaTron rule."
     )
 
 

@@ -95,7 +95,7 @@ def _are_alike(first: Axis, second: Axis) -> bool:
 
 
 def hide_repeated_labels(all_axes: Sequence[Axes], panels: Sequence[Panel], columns: int) -> None:
-    """Hide the x labels of a row if the next repeats them, and a y label that is on the left too."""
+    """Hide a row's x labels if the next row repeats them, and a y label that repeats the last."""
     for first in range(0, len(all_axes) - 2 * columns + 1, columns):
         row, below = (all_axes[start : start + columns] for start in (first, first + columns))
         if all(_are_alike(a.xaxis, b.xaxis) for a, b in zip(row, below, strict=True)):

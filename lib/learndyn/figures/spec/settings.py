@@ -41,7 +41,7 @@ LONG_NUMBER = re.compile(r"(?<![\d.])(?=(?:0\.0*)?+(?:\d\.?){6})\d+\.\d+")
 """Matches a decimal of six or more significant digits, which was computed and not typed."""
 
 Phrases = dict[str, str | None]
-"""The words for each key's value; "" if it changes along the curve, and None if it may not matter."""
+"""Each key's words; "" if it changes along the curve, and None if it may not matter."""
 
 
 class FunctionName(str):
