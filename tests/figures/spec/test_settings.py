@@ -76,3 +76,9 @@ def test_a_formula_of_i_and_j_fills_a_matrix_that_follows_K(planned):
 )
 def test_an_index_where_there_is_none(refused, keys, message):
     assert message in refused(f"{COMMITTEE}model: {{M: 2, {keys}}}\npanels: [{{plot: curves}}]")
+
+
+def test_a_label_with_a_wrong_value_does_not_hide_the_true_one(planned):
+    curves = r"[{label: '$\eta = 1$', model: {eta: 2}}, {label: '$\eta = 3$', model: {eta: 3}}]"
+    found = settings(planned, f"time: [1]\npanels: [{{plot: curves, curves: {curves}}}]")
+    assert found.endswith(r"$\eta = 1$: $\eta = 2$.")

@@ -215,10 +215,11 @@ def _alternatives(texts: Sequence[str]) -> str | None:
     return None
 
 
-def _subjects(text: str) -> set[str]:
-    """Return what each phrase is about: "eta =" for "eta = 0.5", and "Hebb" for "Hebb rule"."""
-    pattern = r"^at | (rule|units|student|gradient)$|(?<= =) .*"
-    return {re.sub(pattern, "", each) for each in re.split(r", (?![-\d])", text) if each}
+def _statements(text: str) -> set[str]:
+    """Return a text's phrases as a label would put them: "Hebb" for "Hebb rule", to 4 digits."""
+    text = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.4g}", text)
+    phrases = filter(None, re.split(r", (?![-\d])", text))
+    return {re.sub(r"^at | (rule|units|student|gradient)$", "", each) for each in phrases}
 
 
 def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str]:
@@ -233,15 +234,18 @@ def _of_curves(curves: Sequence[tuple[str, Phrases]], said: Phrases) -> list[str
         merged.setdefault(label, {}).update({k: v for k, v in phrases.items() if v})
     own = {label: _without(phrases, said | shared) for label, phrases in merged.items()}
     texts = list(map(_listed, own.values()))
-    named = all(_subjects(label) <= _subjects(text) for label, text in zip(own, texts, strict=True))
+    named = all(
+        _statements(label) <= _statements(text) for label, text in zip(own, texts, strict=True)
+    )
     if len(texts) > 1 and named and (joined := _alternatives(texts)):
         return [_listed(shared), joined]
-    parts = [_listed(shared)]
+    by_text: dict[str, list[str]] = {}
     for label, phrases in own.items():  # without defaults, and without what the legend says
-        new = {k: v for k, v in phrases.items() if v and not _subjects(v) <= _subjects(label)}
+        new = {k: v for k, v in phrases.items() if v and not _statements(v) <= _statements(label)}
         text = _listed({k: v for k, v in new.items() if type(v) is not Default})
-        parts += [f"{label}: " * bool(label) + text] if text else []
-    return parts
+        by_text.setdefault(text, []).append(label)
+    named_texts = ((" and ".join(names), text) for text, names in by_text.items() if text)
+    return [_listed(shared), *(f"{name}: " * bool(name) + text for name, text in named_texts)]
 
 
 def _rounded(text: str) -> str:

@@ -132,7 +132,9 @@ def _fill(axes: Axes, each: Series, scale: ScalarMappable, levels: list[float]) 
             x, y, values, drawn, colors="black", linewidths=0.5, linestyles="solid"
         )
         lines.set_path_effects([withStroke(linewidth=1.1, foreground="white")])
-        for text in axes.clabel(lines, fmt="%g", fontsize="x-small"):
+        longest = (max(pieces, key=len, default=()) for pieces in lines.allsegs)
+        middles: Any = [piece[len(piece) // 2] for piece in longest if len(piece)]
+        for text in axes.clabel(lines, fmt="%g", fontsize="x-small", manual=middles):
             text.set_path_effects([withStroke(linewidth=1.5, foreground="white")])
 
 
