@@ -176,7 +176,6 @@ def validated_request(described: Described, limits: Limits) -> Request:
     over = tuple((key, tuple(values)) for key, values in described["over"])
     linked = described.get("linked", {})
     request = dataclasses.replace(validate(model, described["options"]), over=over, linked=linked)
-    request = dataclasses.replace(request, may_diverge=described.get("may_diverge", False))
     points = 1
     for key, values in over:
         points *= len(values)
@@ -186,7 +185,8 @@ def validated_request(described: Described, limits: Limits) -> Request:
     if any(len(values) != points or "." not in key for key, values in linked.items()):
         raise InputError("its linked values do not match its grid")
     validated = [validate(point.model, point.options.describe()) for point in request.points()]
-    return lookup.joined(validated, over, limits, bool(linked)) if over else request
+    whole = lookup.joined(validated, over, limits, bool(linked))
+    return dataclasses.replace(whole, may_diverge=described.get("may_diverge", False))
 
 
 def _any_matches(files: Mapping[str, bytes], record: FigureRecord) -> bool:

@@ -122,6 +122,16 @@ def test_the_limits_apply_to_all_points_of_a_recorded_map(empty):
     assert validated_request(run.recipe["request"] | {"over": []}, limits).method == "mean-field"
 
 
+def test_the_limits_apply_to_the_schedule_search_of_a_recorded_run(empty):
+    model = "model: {rule: perceptron, eta: {best_at: 1}}\ntime: [1]\ntheory: null\n"
+    empty.figure("main", model + "simulation: {N: 10}\npanels: [{plot: histogram}]")
+    search, run = plan(Project(), "main").runs.values()
+    assert validated_request(run.recipe["request"], Limits()).may_diverge
+    limits = Limits(operations=search.request.cost.operations / 2)
+    with pytest.raises(InputError, match="limit on operations"):
+        validated_request(run.recipe["request"], limits)
+
+
 def test_the_mistakes_of_all_files_come_together(empty):
     empty.figure("a", "captoin: x\nwdth: 90\n" + CURVES)
     empty.figure("b", "modle: {}\n" + CURVES)
