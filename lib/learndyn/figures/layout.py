@@ -34,6 +34,11 @@ PLACES = (
 """The positions of a legend inside its panel, in order of preference."""
 
 
+def spelt_as_place(value: Any) -> str:
+    """Return a position such as "Upper  centre" as `PLACES` spells it."""
+    return " ".join(str(value).lower().replace("centre", "center").split())
+
+
 def _legend(*words: str) -> Any:
     """Return a validator for the key `legend`, which takes true, false, or one of these words."""
     truth = TypeAdapter(bool)
@@ -41,8 +46,7 @@ def _legend(*words: str) -> Any:
     def read(value: Any) -> Any:
         with contextlib.suppress(ValueError):
             return truth.validate_python(value)
-        word = " ".join(str(value).lower().replace("centre", "center").split())
-        word = choose("legend", word, [*words, "true", "false"])
+        word = choose("legend", spelt_as_place(value), [*words, "true", "false"])
         return {"best": True, "right": "center right"}.get(word, word)
 
     return PlainValidator(read, json_schema_input_type=bool | Literal[words])
@@ -304,6 +308,17 @@ class Panel(Frozen):
     """For an inset, the index of the panel that holds it. Insets come after all other panels."""
     place: str | tuple[float, ...] | None = None
     """An inset's corner, or its (left, bottom, width, height) as fractions of that panel."""
+
+    @property
+    def shown(self) -> list[str]:
+        """The quantities under `show`. A map stores its one quantity without a list."""
+        show: Any = self.options.get("show", [])
+        return [show] if isinstance(show, str) else show
+
+    @property
+    def draws_last_time(self) -> bool:
+        """Whether it draws only the last time, and marks the points that have no value."""
+        return self.plot in ("scan", "map", "histogram")
 
     @property
     def derived(self) -> dict[str, tuple[str, list[str]]]:

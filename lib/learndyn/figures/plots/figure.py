@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -51,9 +50,7 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
 def _check_experiments(letter: str, panel: Panel, runs: Runs) -> None:
     """Raise `InputError` if the panel needs a quantity that a user-written simulator omits."""
     results = [(use, runs[use.run]) for curve in panel.curves for use in curve.uses]
-    show: Any = panel.options.get("show")
-    show = [show] if isinstance(show, str) else show
-    show = ["E_g"] if panel.options.get("at_minimum") else show
+    show = ["E_g"] if panel.options.get("at_minimum") else panel.shown
 
     def has(use: CurveRun, run: xr.Dataset, name: str) -> bool:
         needed = panel.derived[name][1] if name in panel.derived else [name]
@@ -112,8 +109,7 @@ def _assign_styles(layout: Layout, numbers: Mapping[str, list[Series]]) -> None:
 
 def _is_styled(panel: Panel, each: Series) -> bool:
     """Tell whether a series is a curve's own, unlike a flow's field or a histogram's bins."""
-    shown: Any = panel.options.get("show")
-    return panel.plot not in ("flow", "histogram") or each.quantity in shown
+    return panel.plot not in ("flow", "histogram") or each.quantity in panel.shown
 
 
 def _dashes(handle: Artist) -> str:

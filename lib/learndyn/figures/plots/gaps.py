@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from learndyn.figures.plots.markers import in_data_units
 from learndyn.figures.plots.series import Array, LegendEntry, Series
 from learndyn.figures.symbols import NO_VALUE
 
@@ -48,7 +49,6 @@ def draw_gaps(axes: Axes, series: Sequence[Series]) -> list[LegendEntry]:
         _write_percentages(axes, each, fraction, height)
     if gaps:  # make room for the rows
         axes.autoscale_view()
-        to_data = (axes.transScale + axes.transLimits).inverted()
-        axes.set_ylim(None, to_data.transform([0, 1.05 + ROW * len(rows)])[1])
+        axes.set_ylim(None, in_data_units(axes, [0, 1.05 + ROW * len(rows)])[1])
     reasons = dict.fromkeys(reason for _, reason, _ in gaps)
     return [(Line2D([], [], color="0.3", **_marker(each)), NO_VALUE[each]) for each in reasons]

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from learndyn.figures.plots.legend import covers
-from learndyn.figures.plots.markers import positions
+from learndyn.figures.plots.markers import in_data_units, positions
 from learndyn.figures.plots.series import Array, LegendEntry, Series
 from learndyn.figures.plots.text import literal
 
@@ -53,7 +53,7 @@ def _beside(axes: Axes, guide: Series, curves: Sequence[Series]) -> tuple[Array,
         return round(np.nanmin(np.abs(others - moved)), 2) - (np.abs(moved - 0.5) > 0.5).any()
 
     y = max(y + gaps.max() + GAP, y + gaps.min() - GAP, key=room)
-    moved = (axes.transScale + axes.transLimits).inverted().transform(np.column_stack([x, y]))
+    moved = in_data_units(axes, np.column_stack([x, y]))
     return moved[:, 0], moved[:, 1]
 
 
@@ -91,14 +91,14 @@ def _label_line(axes: Axes, line: Line2D, text: str) -> bool:
     steps = np.linspace(0, len(points) - 1, 400)
     points = np.transpose([np.interp(steps, np.arange(len(points)), each) for each in points.T])
     points = points[((points > 0) & (points < 1)).all(axis=1)]
-    to_data, frame = (axes.transScale + axes.transLimits).inverted(), axes.get_window_extent()
+    frame = axes.get_window_extent()
     point, places = axes.figure.dpi / 72, LABEL_PLACES if len(points) > 2 else ()
     for margin, part, up in itertools.product((8 * point, 3 * point, 0), places, (1, -1)):
         i = min(int(part * len(points)), len(points) - 2)
         right = -up if np.prod(points[i + 1] - points[i]) > 0 else up
         where: dict[str, Any] = {"xytext": (2 * right, 2.5 * up), "textcoords": "offset points"}
         where |= {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
-        place = tuple(to_data.transform(points[i]))
+        place = tuple(in_data_units(axes, points[i]))
         label = axes.annotate(text, place, color=COLOUR, size="small", in_layout=False, **where)
         box = label.get_window_extent()
         label.remove()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from learndyn.figures.plots.series import Array, Series
 
@@ -26,6 +26,11 @@ def positions(axes: Axes, x: Array, y: Array) -> Array:
         low, high = axis.get_transform().transform(np.array(ends))
         found.append((axis.get_transform().transform(values) - low) / (high - low))
     return np.where(np.isfinite(found), found, np.nan).T
+
+
+def in_data_units(axes: Axes, points: ArrayLike) -> Array:
+    """Convert points from fractions of the panel, as `positions` gives them, to data."""
+    return (axes.transScale + axes.transLimits).inverted().transform(points)
 
 
 def _spaced(points: Array, taken: Array) -> Mask:

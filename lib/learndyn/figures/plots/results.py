@@ -1,4 +1,4 @@
-"""A result as a panel reads it: with the panel's formulas, at its times, and with its gaps."""
+"""A result as a panel reads it: with the panel's formulas, at its times, and what it lacks."""
 
 import math
 import warnings
@@ -14,9 +14,6 @@ from learndyn.figures.plots.formulas import Evaluator, Value
 from learndyn.figures.plots.series import Runs, error_of, select
 from learndyn.figures.symbols import summarised
 from learndyn.notices import DIVERGED
-
-AT_THE_END = "scan", "map", "histogram"
-"""The kinds of panel that draw only the last time."""
 
 
 def times(run: xr.Dataset) -> xr.DataArray | None:
@@ -70,7 +67,7 @@ def _drawn_times(panel: Panel, use: CurveRun, run: xr.Dataset) -> Any:
     """Return the indices along ``t`` that a panel draws, or None for all of them."""
     if not use.times or (t := times(run)) is None or "t" not in t.dims:
         return None
-    if panel.plot in AT_THE_END and not panel.options.get("at_minimum"):
+    if panel.draws_last_time and not panel.options.get("at_minimum"):
         return [-1] if "t" in run.coords else _last(run)
     return np.flatnonzero(np.isin(t, use.times))
 
@@ -80,16 +77,14 @@ def _with_divergence(panel: Panel, use: CurveRun, run: xr.Dataset) -> xr.Dataset
 
     If every run stopped, the result has no quantities, so those of the panel are added as NaN.
     """
-    if panel.plot not in AT_THE_END or use.source == "guide":
+    if not panel.draws_last_time or use.source == "guide":
         return run
-    shown: Any = panel.options["show"]
-    names = [shown] if isinstance(shown, str) else shown
     if run.keys() <= {DIVERGED, "time"}:
-        return run.assign(dict.fromkeys([*names, "E_g"], run[DIVERGED] * math.nan))
+        return run.assign(dict.fromkeys([*panel.shown, "E_g"], run[DIVERGED] * math.nan))
     dims = [*_grid(run), *["run"] * ("run" in run.dims)]
     diverged = run.get(DIVERGED, xr.DataArray(np.zeros([run.sizes[d] for d in dims]), dims=dims))
     is_experiment = run.attrs.get("method") == "experiment"
-    for name in {*names}.union(*(needed for _, needed in panel.derived.values())):
+    for name in {*panel.shown}.union(*(needed for _, needed in panel.derived.values())):
         if (values := select(run, name)) is not None and "t" in values.dims:
             last = values.isel(t=_last(run), drop=True)  # an experiment may overflow to NaN
             diverged = diverged.where(
@@ -111,27 +106,28 @@ def _warn_if_undefined(text: str, undefined: xr.DataArray) -> None:
 def _formula(
     text: str, arguments: Mapping[str, Value], run: xr.Dataset, drawn: Callable[[Any], Any]
 ) -> tuple[Value, xr.DataArray]:
-    """Return a formula at the times that ``drawn`` selects, and where it awaits a passage.
+    """Return a formula at the times that ``drawn`` selects, and where it is undetermined.
 
-    It does so if its value is not the same for a passage at the last time and for none at all.
+    It is undetermined where a level has not been passed, unless the formula has the same value for
+    a passage at the last time as for none at all.
     """
     formula, smooth = time_functions.parse(text, tuple(arguments)), "run" not in run.dims
     evaluator = Evaluator(arguments, times(run), smooth, censored=False)
     value, error = evaluator(formula, drawn)
-    waiting = xr.zeros_like(value, bool)
+    not_passed = xr.zeros_like(value, bool)
     if evaluator.never_passed:
         soonest = Evaluator(arguments, times(run), smooth, censored=True)(formula, drawn).value
-        waiting = (soonest != value) & (soonest.notnull() | value.notnull())
-        value = value.where(~(waiting & _is_finite(value)))
+        not_passed = (soonest != value) & (soonest.notnull() | value.notnull())
+        value = value.where(~(not_passed & _is_finite(value)))
     if "plateau_length" in arguments:
-        waiting = waiting | ~_is_finite(arguments["plateau_length"].value)
-    undefined = value.isnull() & ~waiting
+        not_passed = not_passed | ~_is_finite(arguments["plateau_length"].value)
+    undefined = value.isnull() & ~not_passed
     for name, (each, _) in arguments.items():  # an undefined argument has a message of its own
         known = each.notnull()
         whole = name not in formula.outside_calls and "t" in known.dims
         undefined = undefined & (known.any("t") if whole else drawn(known))
     _warn_if_undefined(text, undefined)
-    return Value(value, error), waiting
+    return Value(value, error), not_passed
 
 
 def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
@@ -151,12 +147,12 @@ def dataset(panel: Panel, use: CurveRun, runs: Runs) -> xr.Dataset:
         timeless = time_functions.parse(text, tuple(needed)).calls and times(run) is None
         if len(found) < len(needed) or timeless:
             continue
-        (added[name], error), waiting = _formula(text, found, run, drawn)
+        (added[name], error), not_passed = _formula(text, found, run, drawn)
         if _states_errors(run, needed):
             added[summarised(name, "error")] = xr.DataArray(error)
-        if waiting.any() and panel.plot in AT_THE_END:
-            added[summarised(name, "not_passed")] = waiting
-        elif waiting.any():
+        if not_passed.any() and panel.draws_last_time:
+            added[summarised(name, "not_passed")] = not_passed
+        elif not_passed.any():
             cause = "has no value, since its level is not passed in the whole time"
             warnings.warn(f"the formula {text} {cause}", stacklevel=2)
     order = *_grid(run), "run", ...
@@ -178,8 +174,11 @@ def without_value(run: xr.Dataset, quantity: str) -> dict[str, xr.DataArray]:
         return {}
     diverged = run[DIVERGED] > 0
     diverged = diverged.isel(t=-1, drop=True) if "t" in diverged.dims else diverged
-    waiting = run.get(summarised(quantity, "not_passed"), False)
+    not_passed = run.get(summarised(quantity, "not_passed"), False)
     if quantity.removesuffix("_std") == "plateau_length" and "plateau_length" in run:
-        waiting = ~_is_finite(run.plateau_length)
-    waiting = ~diverged & waiting
-    return {DIVERGED: diverged, "not_passed": waiting.any("t") if "t" in waiting.dims else waiting}
+        not_passed = ~_is_finite(run.plateau_length)
+    not_passed = ~diverged & not_passed
+    return {
+        DIVERGED: diverged,
+        "not_passed": not_passed.any("t") if "t" in not_passed.dims else not_passed,
+    }

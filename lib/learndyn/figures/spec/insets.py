@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from learndyn.exceptions import InputError
-from learndyn.figures.layout import PLACES, Frame
+from learndyn.exceptions import InputError, errors_under
+from learndyn.figures.layout import PLACES, Frame, spelt_as_place
 from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import Fraction, Frozen, choose
 
@@ -35,10 +35,8 @@ def place_of(inset: Mapping[str, Any]) -> str | tuple[float, ...] | None:
     place = inset.get("place")
     if not isinstance(place, str):
         return place and Box(place=place).place
-    try:
-        return choose("place", " ".join(place.lower().replace("centre", "center").split()), PLACES)
-    except InputError as error:
-        raise error.under("place") from None
+    with errors_under("place"):
+        return choose("place", spelt_as_place(place), PLACES)
 
 
 def keys_of(inset: Any, panel: Mapping[str, Any]) -> dict[str, Any]:

@@ -73,11 +73,10 @@ def _quantity(
 ) -> str:
     if isinstance(spec.quantity, Derived):
         return spec.quantity.name
-    shown = panel.options.get("show", [])
+    drawn = panel.shown
     if panel.plot == "fields":
         prefix = "conditional_" * bool(curve.uses[0].constants)
-        shown = "aligned_density" if panel.options["aligned"] else f"{prefix}density"
-    drawn = [str(each) for each in (shown if isinstance(shown, list) else [shown])]
+        drawn = ["aligned_density" if panel.options["aligned"] else f"{prefix}density"]
     if spec.quantity is None and (len(drawn) == 1 or source == "data"):
         return drawn[0]
     known = drawn[:1] if source == "data" else list(drawn)
@@ -87,7 +86,7 @@ def _quantity(
         parts = [*LEVELS, *(f"run{r}" for r in range(runs))] * has_runs
         parts += ["fraction"] * (panel.plot == "histogram")
         known += [summarised(name, part) for name in drawn for part in parts]
-    if panel.plot in ("scan", "map", "histogram"):
+    if panel.draws_last_time:
         known += [summarised(name, reason) for name in drawn for reason in NO_VALUE]
     if panel.plot == "flow" and source == "theory":
         axes = [str(panel.options["abscissa"]), *drawn]

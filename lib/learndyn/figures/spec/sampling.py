@@ -25,6 +25,11 @@ PASSAGE_POINTS, PASSAGE_RATIO, PASSAGE_EARLIEST = 501, 1.025, 1e-4
 searches times with that ratio, back to this fraction of the last time."""
 
 
+def for_summary(summary: str) -> Sampling:
+    """Return the `Sampling` of a panel that draws a simulation in time with this `summary`."""
+    return "all" if summary == "runs" else "spaced"
+
+
 def between_markers(grid: Grid) -> list[float]:
     """Return more times to simulate, from which markers can be spaced along the drawn curve."""
     count = grid.size(simulated=True)

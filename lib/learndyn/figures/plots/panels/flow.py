@@ -32,7 +32,7 @@ def tabulate(panel: Panel, view: FlowView, runs: Runs) -> list[Series]:
     is_stable, is_unstable = field.escape_rate.values <= 0, field.lowest_rate.values > 0
     kinds = is_stable, (field.escape_rate.values > 0) & ~is_unstable, is_unstable
     at_points = {"escape_rate": (field.escape_rate.values, field.escape_rate_error.values)}
-    for i, name in enumerate([view["abscissa"], str(panel.options["show"][0])]):  # type: ignore[index]
+    for i, name in enumerate([view["abscissa"], *panel.shown]):
         value, error = (field[key].values[..., i].ravel() for key in ("velocity", "velocity_error"))
         series.append(
             Series(first, 0, use, summarised(name, "velocity"), x, value, y=y, error=error)

@@ -9,6 +9,7 @@ from learndyn.figures.spec.guides import own_guides
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary, check_summary
 from learndyn.figures.spec.quantities import Quantities, Quantity, QuantityNames, Requests
 from learndyn.figures.spec.requests import RequestBuilder
+from learndyn.figures.spec.sampling import for_summary
 
 
 def _shape(request: CurveRequest) -> tuple[object, ...]:
@@ -69,7 +70,7 @@ class CurvesPanel(TimePanel):
     def requests(self, builder: RequestBuilder, curve: CurveSpec) -> list[CurveRequest]:
         if not curve.data:
             builder.grid()
-        builder = replace(builder, sampling="all" if self.summary == "runs" else "spaced")
+        builder = replace(builder, sampling=for_summary(self.summary))
         found = super().requests(builder, curve)
         for request in (r for r in found if self.against and not hasattr(r.options, "t")):
             cause = f"needs learning curves, but '{request.method}' does not depend on time"

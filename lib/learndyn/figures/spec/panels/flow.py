@@ -12,6 +12,7 @@ from learndyn.figures.spec.curve_request import CurveRequest
 from learndyn.figures.spec.panel import CurveSpec, PanelSpec, Summary
 from learndyn.figures.spec.quantities import QuantityNames, Requests
 from learndyn.figures.spec.requests import RequestBuilder
+from learndyn.figures.spec.sampling import for_summary
 from learndyn.models.base import Count, choose
 from learndyn.models.grid import Grid
 from learndyn.runs.registry import lookup
@@ -65,7 +66,7 @@ class FlowPanel(PanelSpec):
             raise InputError("must be linear for a flow field", *builder.panel, key)
         found = []
         if builder.sections["time"]:
-            builder = replace(builder, sampling="all" if self.summary == "runs" else "spaced")
+            builder = replace(builder, sampling=for_summary(self.summary))
             found = builder.theory_requests() + builder.simulation_requests()
         known = lookup.network(builder.network).quantities(builder.model)
         names = self._names(known, builder.panel)
