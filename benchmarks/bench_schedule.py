@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import baselines
 import learndyn as ld
-from learndyn.theory.control import committee
+from learndyn.theory.control import field_model
 from timing import speedup
 
 
@@ -18,6 +18,6 @@ def rows() -> Iterator[str]:
         yield speedup(
             f"Best schedule, K = M = 2, {name}, horizon {horizon}",
             baselines.committee_machine,
-            lambda asked=asked: committee.run(*asked),
+            lambda asked=asked: field_model.run(*asked),
             repeats=2,
         )

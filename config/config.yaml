@@ -20,6 +20,7 @@ lists:
     - plateau_finite_size
     - committee_mismatch
     - committee_noise
+    - tree_committee
   beyond:
     - restricted_rules
     - restricted_fields
@@ -39,6 +40,12 @@ lists:
     - forgetting
     - input_spectrum
     - optimal_schedule
+  learners:
+    - xor
+    - imbalance
+    - unsupervised
+    - tokens
+    - digits
   examples:
     - conditional_fields
     - general_teacher
@@ -54,6 +61,7 @@ list_titles:
   lectures: The lectures on on-line learning
   beyond: Beyond the two sources
   literature: Other networks, and a changing world
+  learners: Clusters, tokens, real data, and any loss
   examples: What Rae, Sollich and Coolen do not draw, and examples of your own code
 
 # The limits and their defaults are in docs/reference.md. Raise one like this:

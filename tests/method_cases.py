@@ -1,6 +1,14 @@
 """A small model for each method in the registry, and a change of model for each key."""
 
+import atexit
 import math
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import learndyn as ld
 
 TIMED = {"t": [0.5, 1]}
 SIMULATED = TIMED | {"N": 200, "runs": 32}
@@ -13,6 +21,8 @@ NOISY = {"teacher": {"flip": 0.2}}
 OVERFITTING = HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}
 COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
 PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
+LEARNER = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6, "w0": [1], "target": {"formula": "tanh(y1)"}}
+LEARNER |= {"loss": {"formula": "(w1*tanh(x1) - label)^2/2"}}
 PLANE = {"across": "R", "up": "Q", "x": [0.2, 0.4], "y": [0.6, 0.9]}
 
 METHODS = {
@@ -50,6 +60,10 @@ METHODS = {
     ("committee", "analysis", "transfer"): (COMMITTEE, {"x": 0.5}),
     ("committee", "analysis", "flow"): (COMMITTEE, PLANE | {"across": "R[1,1]", "up": "Q[1,1]"}),
     ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
+    ("learner", "theory", "quadrature"): (LEARNER, TIMED | {"tolerance": 0.003}),
+    ("learner", "simulation", "chain"): (LEARNER, SIMULATED),
+    ("learner", "simulation", "literal"): (LEARNER, SIMULATED),
+    ("learner", "analysis", "optimal_schedule"): (LEARNER, {"horizon": 1, "pieces": 2}),
 }  # fmt: skip
 """For each (network, kind, name): the keys of a model, and the options."""
 
@@ -70,12 +84,28 @@ def doubled_loss(output, label):
     return (output - label) ** 2
 
 
+def squared_distance(x, label):
+    return (x[0] - label) ** 2 / 2
+
+
 STEPS = {"steps": [[0, 0.1], [0.5, 0.4]]}
 FALLING = {"initial": 0.8, "timescale": 0.5}
 CLUSTERS = {"separation": 1, "alignment": 0.6}
 TASKS = {"count": 2}
 BANDS = {"values": [1.5, 0.5]}
 POWER = {"power": 1, "modes": 2}
+
+
+MIXTURE = {"means": [[1], [-0.5]]}
+LABELLED = MIXTURE | {"labels": [1, -1]}
+TOKENS = {"count": 2}
+OF_TOKENS = {"target": {"formula": "tanh(y[1,1])"}}
+OF_TOKENS |= {"loss": {"formula": "(tanh(x[1,1] + x[1,2]/2) - label)^2/2"}}
+
+_folder = tempfile.mkdtemp()
+atexit.register(shutil.rmtree, _folder)
+ROWS = {"file": Path(_folder, "rows.npz").as_posix()}
+np.savez(ROWS["file"], np.random.default_rng(0).standard_normal((8000, SIMULATED["N"]), np.float32))
 
 
 def _within(key, values, **change):
@@ -178,6 +208,46 @@ for _rate in "eta", "gamma", "eta_w", "gamma_w", "eta_bias":
         f"phases.{_rate}": _in_phase(_needs, **{_rate: 1}),
     }
 
+_ONE = {"M": 1, "target": None}
+CHANGES["committee"] |= {
+    "spikes": ({}, {"spikes": 1}),
+    "test": ({}, {"test": {"label_noise": 0.5}}),
+    "mixture.means": ({"M": 1}, {"mixture": MIXTURE}),
+    "mixture.weights": ({"M": 1, "mixture": MIXTURE}, {"mixture": MIXTURE | {"weights": [1, 4]}}),
+    "mixture.deviations": (
+        {"M": 1, "mixture": MIXTURE},
+        {"mixture": MIXTURE | {"deviations": [1, 0.5]}},
+    ),
+    "mixture.labels": (_ONE | {"mixture": {"means": [[1], [-1]]}}, {"mixture": LABELLED}),
+    "phases.mixture": _in_phase({"M": 1, "mixture": MIXTURE}, **{"mixture.weights": [1, 9]}),
+    "dataset": ({}, {"dataset": ROWS}),
+    "dataset.holdout": _within("dataset", ROWS, holdout=0.5),
+}
+CHANGES["learner"] = {
+    key: change
+    for key, change in CHANGES["committee"].items()
+    if key.removeprefix("phases.").removesuffix("(t)").partition(".")[0] in ld.Learner.model_fields
+} | {
+    "K": ({}, {"K": 2, "R0": [[0.3], [0.1]]}),
+    "M": ({}, {"M": 2}),
+    "w0": ({}, {"w0": [0.8]}),
+    "loss": (
+        {},
+        {"loss": "softmax", "K": 2, "R0": [[0.3], [0.1]], "target": {"formula": "1 + (y1 > 0)"}},
+    ),
+    "loss.function": ({}, {"loss": squared_distance}),
+    "phases.loss": _in_phase(loss={"formula": "(x1 - label)^2"}),
+    "mixture.labels": ({"mixture": MIXTURE}, {"mixture": LABELLED, "target": None}),
+    "gradient.function": ({}, {"gradient": {"formula": "x1 - label"}}),
+    "phases.gradient": _in_phase(gradient=[{"formula": "-label"}]),
+    "measure": ({}, {"measure": {"wrong": {"formula": "x1*label < 0"}}}),
+    "tokens.count": ({}, OF_TOKENS | {"tokens": TOKENS}),
+    "tokens.correlation": (
+        OF_TOKENS | {"tokens": TOKENS},
+        {"tokens": TOKENS | {"correlation": 0.6}},
+    ),
+}
+
 START = "Q0 R0 perturbation start batch "
 LEARNING = "Q0 R0 eta gamma eta(t) gamma(t) normalise "
 RULE = "rule.name rule.function rule.width rule.overlap rule.assumed_flip rule.adaptation_rate "
@@ -192,7 +262,9 @@ WITHOUT_EFFECT = {
     ("perceptron", "flow"): "Q0 R0",
     ("committee", "flow"): "Q0 R0 perturbation batch",
     ("committee", "ode"): "batch",
-    ("committee", "quadrature"): "batch",
+    ("committee", "quadrature"): "batch dataset.holdout",
+    ("learner", "quadrature"): "batch dataset.holdout",
+    ("learner", "optimal_schedule"): "batch eta eta(t) M test measure",
     ("committee", "residual_error"): "Q0 R0 perturbation batch task tasks.count tasks.similarity "
     "tasks.heads spectrum.values spectrum.power spectrum.modes",
     ("committee", "fixed_points"): START,
@@ -202,7 +274,7 @@ WITHOUT_EFFECT = {
     ("committee", "plateau_law"): "batch tasks.count",
     ("committee", "cramer_rao"): START + "T natural batch.fraction eta eta(t) gamma gamma(t) "
     "eta_w eta_w(t) gamma_w gamma_w(t)",
-    ("committee", "optimal_schedule"): "batch tasks.count eta eta(t)",
+    ("committee", "optimal_schedule"): "batch tasks.count eta eta(t) test",
 }
 """The keys that a method accepts although, by the physics, they leave its case's result as it is.
 
@@ -220,6 +292,7 @@ QUADRATURE = (
     "teacher_activation.hermite teacher_activation.function loss loss.function bias0 teacher_bias "
     "eta_bias eta_bias(t) phases.eta_bias "
 )
+STRUCTURED = "dataset dataset.holdout mixture.weights mixture.deviations phases.mixture "
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
     ("perceptron", "early_stopping"): RULE,
@@ -230,7 +303,9 @@ NOT_TRIED = {
     ("committee", "plateau_length"): "K",
     ("committee", "flow"): "normalise",
     ("committee", "plateau_law"): QUADRATURE + NO_ESCAPE,
-    ("committee", "optimal_schedule"): QUADRATURE,
+    ("committee", "optimal_schedule"): QUADRATURE + STRUCTURED,
+    ("learner", "optimal_schedule"): STRUCTURED + "K loss loss.function tokens.count "
+    "tokens.correlation label_noise phases.label_noise target.function",
 }  # fmt: skip
 """The changes after which an analysis takes minutes, or the case has no plateau that ends.
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # The public interface. At run time, `__getattr__` follows th
     # isort: off
     from learndyn.models.perceptron import Perceptron as Perceptron
     from learndyn.models.committee import Committee as Committee
+    from learndyn.models.learner import Learner as Learner
     from learndyn.runs.api import solve as solve
     from learndyn.runs.api import simulate as simulate
     from learndyn.runs.analyses.perceptron import noise_levels as noise_levels

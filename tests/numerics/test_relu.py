@@ -10,7 +10,7 @@ import learndyn as ld
 from agreement import CHANCE, distance
 from learndyn.models.activations.relu import I4
 from learndyn.models.limits import Limits
-from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
 from learndyn.theory.ode.equations import OdeState

@@ -61,9 +61,16 @@ class FutureCommittee(ld.Committee):
     momentum: float = 0
 
 
+class FutureLearner(ld.Learner):
+    momentum: float = 0
+
+
+FUTURE = {each.network: each for each in (FuturePerceptron, FutureCommittee, FutureLearner)}
+
+
 @over(METHODS)
 def test_a_new_key_is_refused_by_name_unless_it_is_at_its_default(method):
-    future = FuturePerceptron if method[0] == "perceptron" else FutureCommittee
+    future = FUTURE[method[0]]
     assert request_for(method, {"momentum": 0}, future).method == method[2]
     with pytest.raises(ValueError, match=f"'{method[2]}' does not apply: .* cover momentum$"):
         request_for(method, {"momentum": 0.9}, future)
@@ -115,9 +122,13 @@ def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(
         few = execute(request_for(method, values, t=[2], runs=2), threads=1)
         many = execute(request_for(method, values, t=[0.1, 1, 2], runs=4), threads=3)
         rounding = 1e-13 * (method[2] in ("packed", "coefficients"))  # they sum J to measure it
+        if method[0] == "learner":  # its quadrature is chosen for all the times together
+            few, many = (
+                without_errors(each).drop_vars(["E_g", "E_p", "E_tr"]) for each in (few, many)
+            )
         xr.testing.assert_allclose(few, many.sel(t=[2], run=[0, 1]), rtol=rounding, atol=0)
         other_seed = execute(request_for(method, values, t=[2], runs=2, seed=1))
-        assert len({*many.E_g.values.ravel(), *other_seed.E_g.values.ravel()}) == 14
+        assert len({*many.R.values.ravel(), *other_seed.R.values.ravel()}) == 14
 
 
 def result_of(request):

@@ -45,17 +45,60 @@ def keys_of(seed):
     return values | maybe({"phases": [{"from": 1, "eta": 0.6} | phase]})
 
 
+def structured(seed):
+    """Draw a committee or a `Learner` with structured inputs."""
+    random = np.random.default_rng([1, seed])
+
+    def maybe(*choices):
+        return choices[random.integers(len(choices))] if random.random() < 0.5 else {}
+
+    is_learner, labelled = seed % 3 > 0, seed % 2
+    L = 2 if is_learner and random.random() < 0.5 else 1
+    means = random.uniform(-1, 1.5, (2, L, 1)) if is_learner else random.uniform(-1, 1.5, (2, 1))
+    mixture = {"means": means, "weights": [1, 2], "deviations": [1, 0.6]}
+    values = {"K": 2 // L, "M": 1, "R0": random.uniform(-0.2, 0.3, (2 // L, 1)), "w0": [0.8, -0.6]}
+    values |= (
+        {"mixture": mixture | {"labels": [1, -1]}} if labelled else maybe({"mixture": mixture})
+    )
+    values |= maybe({"spikes": 0.8}) | maybe({"gamma": 0.2}, {"normalise": True})
+    values |= maybe({"batch": 2}, {"batch": {"fraction": 0.25}}) | maybe({"label_noise": 0.3})
+    values |= maybe({"spectrum": {"values": [2, 0.5], "fractions": [1, 3], "teacher": [1, 1]}})
+    values["eta"] = [0.4, {"steps": [[0, 0.5], [0.5, 0.2]]}][random.integers(2)]
+    changes = {"mixture": {"mixture.weights": [3, 1]}, "spectrum": {"spectrum.values": [0.5, 1.5]}}
+    changed = {key: x for name in changes.keys() & values for key, x in changes[name].items()}
+    values |= maybe(
+        {"phases": [{"from": 1, "eta": 0.6} | changed]}, {"test": changed | {"label_noise": 0.1}}
+    )
+    if not is_learner:
+        return ld.Committee, values | {"activation": "tanh", "eta_w": 0.3} | maybe(
+            {"eta_bias": 0.3}
+        )
+    a, b, y = ("x[1,1]", "x[1,2]", "y[1,2]") if L == 2 else ("x1", "x2", "y1")
+    values["loss"] = {
+        "formula": f"(w1*tanh({a}) + w2*tanh({b}) - label)^2/2 + Q[1,1]^2/8 - R[1,1]/5"
+    }
+    values |= {"tokens": {"count": 2, "correlation": 0.5}} if L == 2 else {}
+    values |= {} if labelled else {"target": {"formula": f"tanh({y})"}}
+    rule = [{"formula": f"tanh({a}) - label"}, {"formula": f"{b}/2 + label*R[1,1]"}]
+    values |= maybe({"gradient": [rule] if L == 2 else rule}) or {"eta_w": "eta", "gamma_w": 0.2}
+    return ld.Learner, values | maybe({"measure": {"size": {"formula": f"abs({a})*Q[1,1]"}}})
+
+
+DRAWS = [*((ld.Committee, keys_of(seed)) for seed in SEEDS), *map(structured, SEEDS)]
+
+
 def test_the_draws_use_every_key_of_fresh_examples():
-    used = {key for seed in SEEDS for key in keys_of(seed)}
-    unused = {"alpha", "T", "Q0", "perturbation", "start", "natural"}
-    assert ld.Committee.model_fields.keys() - used == unused
+    unused = {"alpha", "dataset", "T", "Q0", "perturbation", "start", "natural"}
+    for network in ld.Committee, ld.Learner:
+        used = {key for each, values in DRAWS if each is network for key in values}
+        assert network.model_fields.keys() - used == unused & network.model_fields.keys()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("number", range(len(DRAWS)))
 @pytest.mark.slow
-def test_theory_and_chain_meet_the_literal_method_and_an_earlier_time_does_not(seed):
-    values, options = keys_of(seed), {"N": N, "runs": RUNS, "threads": 1}
-    model = ld.Committee(**values)
+def test_theory_and_chain_meet_the_literal_method_and_an_earlier_time_does_not(number):
+    (network, values), options = DRAWS[number], {"N": N, "runs": RUNS, "threads": 1}
+    model = network(**values)
     literal, theory = ld.simulate(model, TIMES, method="literal", **options), ld.solve(model, TIMES)
     chain = ld.simulate(model, TIMES, method="chain", seed=1, **options)
     literal, chain, theory = map(without_errors, (literal, chain, theory))

@@ -25,6 +25,25 @@ MODELS = {
     "bands and replay": {"K": 2, "M": 1, "tasks": TWO_HEADS, "task": [0.3, 0.7], "eta_w": 0.5}
     | {"spectrum": {"values": [1.5, 0.7], "teacher": [1, 2]}, "label_noise": 1.5, "eta": 0.6}
     | {"phases": [{"from": 0.5, "spectrum.values": [0.5, 1.6]}]},
+    "clusters and spikes": {
+        "K": 2,
+        "activation": "relu",
+        "eta": 0.8,
+        "spikes": [1, 0],
+        "eta_bias": 0.3,
+    }
+    | {"mixture": {"means": [[1, 0], [0, -1]], "deviations": [1.2, 0.5], "weights": [2, 1]}},
+    "tokens": {"tokens": {"count": 2, "correlation": -0.6}, "eta": 1.5, "spikes": [0.5], "w0": [1]}
+    | {
+        "loss": {"formula": "(w1*tanh(x[1,1]) - tanh(x[1,2]))^2/2 + Q[1,1]/4 - R[1,1]"},
+        "eta_w": 0.5,
+    }
+    | {"mixture": {"means": [[[1], [0]], [[0], [-1]]], "deviations": [1.3, 0.7]}},
+    "overlaps in a batch": {
+        "loss": {"formula": "sin(x1)*cos(x2) + Q[1,2]^2"},
+        "batch": 2,
+        "eta": 2,
+    },
 }
 
 
@@ -39,7 +58,8 @@ def test_the_chain_matches_literal_but_not_with_wrong_degrees_of_freedom(name, m
         right(self, *arguments)
         self.chain.freedom[:] += 4
 
-    model, right = ld.Committee(**MODELS[name]), OverlapTrainer.__init__
+    network = ld.Learner if "loss" in MODELS[name] else ld.Committee
+    model, right = network(**MODELS[name]), OverlapTrainer.__init__
     literal = simulated("literal", 1)
     assert two_sample_distance(simulated("chain", 0), literal) < CHANCE
     monkeypatch.setattr(OverlapTrainer, "__init__", wrong)

@@ -118,7 +118,7 @@ def finding_tree(finding: Finding, recomputed: Mapping[str, Any], show_record: b
     if record is None:
         return tree
     agreement = record.get("agreement") if record["type"] == "figure" else None
-    if agreement and (agreement["verdict"] == "disagree" or show_record):
+    if agreement and (agreement["verdict"] in ("disagree", "not Gaussian") or show_record):
         colour = "yellow" if agreement["verdict"] == "disagree" else ""
         tree.add(plain(disagreement.describe(agreement), colour))
     if not show_record:

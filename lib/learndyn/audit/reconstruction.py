@@ -46,7 +46,7 @@ def _with_numbers(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_with_numbers(item, key) for item in value]
     with contextlib.suppress(InputError):
-        return value if key in ("file", "column") else as_number(value)
+        return value if key in ("file", "column", "columns", "cluster") else as_number(value)
     return value
 
 

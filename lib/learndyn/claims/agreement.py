@@ -9,7 +9,8 @@ the level FALSE_ALARM for the whole figure. One such gap gives ``disagree``.
 every bound is within MARGIN of its value, the verdict is ``agree``. All markers must pass, so their
 number needs no correction: this is an intersection-union test of equivalence.
 
-Otherwise the verdict is ``inconclusive``.
+Otherwise the verdict is ``inconclusive``. The theory of a data set is that of its Gaussian
+equivalent. So if only simulations of real rows have a significant gap, it is ``not Gaussian``.
 """
 
 import bisect
@@ -130,9 +131,10 @@ def judge(layout: Layout, series: Mapping[str, list[Series]], runs: Runs) -> dic
         return {"verdict": "not checked", "reason": "no line has markers of two or more runs"}
     alarm = FALSE_ALARM / (2 * len(tested))
     if shown := [each for each in tested if _z_score(each) > _quantile(each.runs, alarm)]:
-        worst = max(shown, key=_z_score)
+        faults = [each for each in shown if runs[each.simulation_run].attrs.get("inputs") != "rows"]
+        worst = max(faults or shown, key=_z_score)
         counts = {"markers": len(tested), "threshold": _quantile(worst.runs, alarm)}
-        return {"verdict": "disagree", **counts, **_entry(worst)}
+        return {"verdict": "disagree" if faults else "not Gaussian", **counts, **_entry(worst)}
     visible = [marker for marker in markers if marker.needs_bound]
     if not any(
         marker.stderr > ROUNDING * marker.scale or _bound(marker) > MARGIN for marker in visible

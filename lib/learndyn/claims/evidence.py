@@ -21,6 +21,12 @@ def evidence(entry: Entry) -> str:
         return entry["reason"]
     if entry["verdict"] == "disagree":
         return f"the gap is {entry['standard_errors']:.1f} standard errors"
+    if entry["verdict"] == "not Gaussian":
+        return (
+            f"the rows are {entry['standard_errors']:.1f} standard errors from the theory of "
+            "their Gaussian equivalent. This gap is a result, and no fault: it shows where the "
+            "data stop being Gaussian, unless a simulation with inputs: gaussian has it too"
+        )
     if entry["verdict"] == "agree":
         percent, count = f"{math.ceil(1000 * entry['bound']) / 10:g}%", entry["near_zero"]
         near_zero = f" (at {count} near 0, of a tenth of the curve's largest value)" * bool(count)

@@ -85,7 +85,8 @@ def _page(claims: Sequence[Entry], agreement: Sequence[Entry]) -> str:
     sections += [
         "## Agreement of simulation with theory",
         "`agree` bounds every gap with 99% confidence, including the theory's own error. "
-        "`disagree` shows a gap beyond chance and an allowance for finite N.",
+        "`disagree` shows a gap beyond chance and an allowance for finite N. `not Gaussian` shows "
+        "such a gap only for the rows of a real data set, whose theory is that of Gaussian inputs.",
         _table(head, [_agreement_row(entry) for entry in agreement]),
     ]
     return "\n\n".join(sections) + "\n"

@@ -12,6 +12,12 @@ SYMBOLS = {
     "E_g": r"E_\mathrm{g}",
     "E_p": r"E_\mathrm{p}",
     "E_tr": r"E_\mathrm{tr}",
+    "E_class": r"E_\mathrm{class}",
+    "spikes": r"\omega",
+    "mixture.deviations": "s_c",
+    "mixture.weights": "p_c",
+    "tokens.count": "L",
+    "tokens.correlation": r"\kappa",
     "lambda_eff": r"\lambda_\mathrm{eff}",
     "lambda_real": r"\lambda_\mathrm{real}",
     "density": "P(x)",
@@ -61,7 +67,7 @@ SYMBOLS = {
     "teacher.sigma": r"\Sigma",
     "teacher.wedge": "d",
 }
-INDEXED = {"E_task": r"E_\mathrm{{g}}^{{({})}}"}
+INDEXED = dict.fromkeys(("E_task", "E_cluster"), r"E_\mathrm{{g}}^{{({})}}")
 """Symbols whose index is not a subscript."""
 WORDS = {
     "tasks.count": "tasks",

@@ -284,6 +284,7 @@ class ByForm:
 
 
 def _jsonable(value: Any) -> Any:
+    value = from_array(value)  # a phase holds its values as given, until they are validated
     if isinstance(value, dict):
         return {key: _jsonable(item) for key, item in sorted(value.items())}
     if isinstance(value, list | tuple):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from learndyn.exceptions import Conflict
+from learndyn.models.input_checks import changed
 from learndyn.models.layers import MOST_UNITS
 
 WITH_PRECONDITIONING = frozenset(
@@ -14,16 +15,11 @@ WITH_PRECONDITIONING = frozenset(
 
 def check(model: Any) -> None:
     """Raise `Conflict` if a `Committee` has keys that are valid alone but not together."""
-    if min(row[i] for i, row in enumerate(model.first_Q)) <= 0:
-        if model.g.kinked:
-            raise Conflict("must give each unit a length: at 0 it has no gradient", "Q0")
-        if model.normalise:
-            raise Conflict("a unit of length 0 cannot be normalised", "Q0")
+    if model.g.kinked and min(row[i] for i, row in enumerate(model.first_Q)) <= 0:
+        raise Conflict("must give each unit a length: at 0 it has no gradient", "Q0")
     if model.target:
         _check_target(model)
     _check_tasks(model)
-    for key in _changed(model, "tasks", "drift", "spectrum") if model.restricted else ():
-        raise Conflict("needs fresh examples, and so alpha = inf", key)
     if model.drift and (model.spectrum or model.fraction):
         other = "spectrum" if model.spectrum else "batch fraction"
         raise Conflict(f"cannot be combined with a {other}", "drift")
@@ -42,22 +38,12 @@ def _preconditioner(model: Any) -> str:
     return "natural gradient" if model.natural else "eta: local"
 
 
-def _changed(model: Any, *keys: str) -> list[str]:
-    return [key for key in model.changed_keys() if key in keys]
-
-
 def _check_target(model: Any) -> None:
     cause = "cannot be combined with target: write it into that function"
-    for key in _changed(model, "v", "teacher_activation", "teacher_bias"):
+    for key in changed(model, "v", "teacher_activation", "teacher_bias"):
         raise Conflict(cause, key)
     if model.all_tasks.v is not None:
         raise Conflict(cause, "tasks", "v")
-    count = len(model.target.given)
-    if model.target.formula is not None and count > model.M:
-        raise Conflict(f"uses y{count}, but the teacher has M = {model.M}", "target", "formula")
-    if model.target.formula is None and count != model.M:
-        cause = f"should take M = {model.M} fields before any parameters, but takes {count}"
-        raise Conflict(cause, "target", "function")
 
 
 def _check_tasks(model: Any) -> None:

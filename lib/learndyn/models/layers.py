@@ -16,6 +16,13 @@ from learndyn.models.functions.function import Function
 
 MAX_DEGREE = 12
 MOST_UNITS = 512
+FIELD = re.compile(r"[xyw][1-9]\d{0,2}|[xyQR]\[[1-9]\d{0,2},[1-9]\d{0,2}\]")
+"""Matches the name of a field, a scalar or an overlap in a formula: x1, y[1,2], w1 or Q[1,2]."""
+
+
+def parse_field(name: str) -> tuple[str, tuple[int, ...]]:
+    """Return the array and the indices, from 1, that a name such as ``x[1,2]`` stands for."""
+    return name.rstrip("0123456789[,]"), tuple(map(int, re.findall(r"\d+", name)))
 
 
 class Hermite(Frozen):
@@ -45,14 +52,19 @@ class OwnLoss(Function):
 
 
 class Target(Function):
-    """The label before any noise, as your function of the teacher's fields `y1` to `yM`."""
+    """The label before any noise, as your function of the teacher's fields `y1` to `yM`.
+
+    With `tokens`, a formula reads `y[n,l]`, and a Python function takes the array `y`.
+    """
 
     takes = ("y1",)
 
     @classmethod
     def takes_in(cls, formula: str) -> tuple[str, ...]:
-        named = (re.fullmatch(r"y([1-9]\d{0,2})", name) for name in formulas.mentioned(formula))
-        return _fields(max((int(match[1]) for match in named if match), default=1))
+        names = [n for n in formulas.mentioned(formula) if n[0] == "y" and FIELD.fullmatch(n)]
+        if any("[" in name for name in names):
+            return tuple(sorted(names, key=lambda name: (parse_field(name), name)))
+        return _fields(max((int(name[1:]) for name in names), default=1))
 
     @property
     def given(self) -> tuple[str, ...]:

@@ -34,18 +34,18 @@ def _check_rectangular(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
-_Entry = Annotated[Number, Field(ge=-1e12, le=1e12)]
+Entry = Annotated[Number, Field(ge=-1e12, le=1e12)]
 ONE_OR_LIST = Discriminator(lambda v: "<all>" if isinstance(v, list | tuple) else "<one>")
 
 Vector = Annotated[
-    Annotated[_Entry, Tag("<one>")]
-    | Annotated[tuple[_Entry, ...], AfterValidator(_check_rectangular), Tag("<all>")],
+    Annotated[Entry, Tag("<one>")]
+    | Annotated[tuple[Entry, ...], AfterValidator(_check_rectangular), Tag("<all>")],
     ONE_OR_LIST,
     BeforeValidator(plain),
 ]
 Matrix = Annotated[
-    Annotated[_Entry, Tag("<one>")]
-    | Annotated[tuple[tuple[_Entry, ...], ...], AfterValidator(_check_rectangular), Tag("<all>")],
+    Annotated[Entry, Tag("<one>")]
+    | Annotated[tuple[tuple[Entry, ...], ...], AfterValidator(_check_rectangular), Tag("<all>")],
     ONE_OR_LIST,
     BeforeValidator(plain),
 ]
@@ -84,7 +84,7 @@ def check_overlaps(T: Rows, Q: Rows, R: Sequence[Sequence[float]], blame: str) -
     """
     import numpy as np
 
-    for name, rows in ("T", T), ("Q0", Q):
+    for name, rows in (("T", T), ("Q0", Q)) if T else (("Q0", Q),):
         matrix = np.array(rows)
         size = np.abs(matrix).max()
         if np.abs(matrix - matrix.T).max() > 1e-12 * size:
@@ -92,6 +92,8 @@ def check_overlaps(T: Rows, Q: Rows, R: Sequence[Sequence[float]], blame: str) -
         if (least := np.linalg.eigvalsh(matrix)[0]) < -EIGENVALUE_TOLERANCE * size:
             cause = f"no vectors have these overlaps: the matrix has the eigenvalue {least:.3g}"
             raise InputError(cause, name)
+    if not T:
+        return
     lengths, axes = np.linalg.eigh(T)
     if lengths[-1] <= 0:
         raise InputError("leaves the teacher without any weights", "T")

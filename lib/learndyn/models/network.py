@@ -32,6 +32,11 @@ class Phased(Model):
         return WHITE
 
     @property
+    def token_count(self) -> int:
+        """The number of inputs in one example."""
+        return 1
+
+    @property
     def fraction(self) -> float:
         """The batch size divided by N, in the limit of large N."""
         return 0.0

@@ -89,8 +89,9 @@ class SimulationOptions(RunOptions):
     """The number of independent runs, each with its own teacher, start and examples."""
     seed: Whole = 0
     """The random seed. With a run's index, it determines that run's random numbers."""
-    inputs: Annotated[Literal["binary", "gaussian"], AnyCase] | None = None
-    """The input distribution; by default binary on a fixed set without clusters, else Gaussian."""
+    inputs: Annotated[Literal["binary", "gaussian", "rows"], AnyCase] | None = None
+    """The inputs' distribution. By default it is `rows` for a `dataset`, `binary` on a fixed set
+    without clusters, spikes or tokens, and otherwise `gaussian`."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
     y: Annotated[Numbers, Increasing] | None = None
@@ -108,12 +109,13 @@ class SimulationOptions(RunOptions):
         return x
 
 
-class CommitteeTheoryOptions(TheoryOptions):
-    """The options of `solve` for a committee machine."""
+class FieldTheoryOptions(TheoryOptions):
+    """The options of `solve` for a committee machine or a `Learner`."""
 
     tolerance: Annotated[Number, Field(ge=1e-8, le=0.1)] | None = None  # type: ignore[assignment]
     """The error allowed, relative to a quantity's largest value. For `quadrature` the default is
-    1e-4, or 1e-2 on Sobol points; `ode` is by default as accurate as it can be."""
+    1e-4, or up to 1e-2 [on Sobol points](methods.md#averages-by-quadrature); `ode` is by
+    default as accurate as it can be."""
     from_run: Whole | None = None
     """Start from the overlaps that this simulated run, counted from 0, has with `start: random`."""
     N: Count | None = None
@@ -134,8 +136,8 @@ class CommitteeTheoryOptions(TheoryOptions):
         return self
 
 
-class CommitteeSimulationOptions(SimulationOptions):
-    """The options of `simulate` for a committee machine."""
+class FieldSimulationOptions(SimulationOptions):
+    """The options of `simulate` for a committee machine or a `Learner`."""
 
     match: bool = False
     """In each run, order the student's units by the teacher unit that each ends closest to."""

@@ -7,10 +7,10 @@ from pydantic import BeforeValidator, Field
 
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.base import Frozen, Positive, as_list, unknown
-from learndyn.models.dotted import assign
+from learndyn.models.dotted import RATES, assign
 
 MAX_PHASES = 1000
-SECTIONS = ("teacher", "spectrum", "tasks")
+SECTIONS = ("teacher", "spectrum", "tasks", "mixture")
 """The nested keys whose entries a phase changes one by one. Other values are replaced whole."""
 
 Phases = Annotated[
@@ -50,16 +50,24 @@ def _canonical_value(described: Any, key: str, given: Any) -> Any:
     return described
 
 
-def _next_stage(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) -> Any:
+def _canonical(described: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _canonical_value(described, key, changes[key]) for key in sorted(changes)}
+
+
+def _next_stage(
+    model: Any, values: dict[str, Any], changes: Mapping[str, Any], place: str = "a phase"
+) -> Any:
     for key, value in sorted(changes.items()):
         head, *rest = key.split(".")
         if head not in values:
             changeable = (name for name in values if not model.why_unchangeable(name))
-            raise InputError(unknown("key", head, ["from", *changeable]), key)
+            raise InputError(
+                unknown("key", head, [*["from"] * (place == "a phase"), *changeable]), key
+            )
         if cause := model.why_unchangeable(key):
-            raise InputError(f"cannot change in a phase: {cause}", key)
+            raise InputError(f"cannot change in {place}: {cause}", key)
         if {"formula", "file", "function", "inputs"} & set(rest):
-            raise InputError("a phase must give the whole function, as in {formula: ...}", key)
+            raise InputError(f"{place} must give the whole function, as in {{formula: ...}}", key)
         values = assign(values, [head, *rest], value)
     try:
         return model.followed_by(values)
@@ -67,7 +75,9 @@ def _next_stage(model: Any, values: dict[str, Any], changes: Mapping[str, Any]) 
         failed_key = ".".join(map(str, error.key))
         if blamed := [key for key in changes if f"{failed_key}.".startswith(f"{key}.")]:
             raise error.at(blamed[0], *error.key[blamed[0].count(".") + 1 :]) from None
-        raise Conflict(f"from here on, {failed_key}: {error.cause}") from None
+        raise Conflict(
+            f"{'from here on' if place == 'a phase' else 'here'}, {failed_key}: {error.cause}"
+        ) from None
 
 
 def unfolded(model: Any) -> Iterator[tuple[dict[str, Any], Any]]:
@@ -81,5 +91,18 @@ def unfolded(model: Any) -> Iterator[tuple[dict[str, Any], Any]]:
         except InputError as error:
             raise error.under("phases", number) from None
         values = stage.describe()
-        canonical = {key: _canonical_value(values, key, changes[key]) for key in sorted(changes)}
-        yield {"from": since} | canonical, stage
+        yield {"from": since} | _canonical(values, changes), stage
+
+
+def for_test(model: Any) -> tuple[dict[str, Any], Any]:
+    """Return the key `test` in canonical form, and the model in which its changes are in force."""
+    changes = dict(_changes(model.test))
+    fresh = model.describe() | {"phases": [], "test": None, "alpha": "inf"}
+    try:
+        for key in model.test:
+            if key.partition(".")[0] in ("from", "drift", "gradient", *RATES):
+                raise InputError("has no effect on how the errors are measured", key)
+        tested = _next_stage(model.parse(fresh), fresh, changes, "test")
+    except InputError as error:
+        raise error.under("test") from None
+    return _canonical(tested.describe(), changes), tested

@@ -7,12 +7,14 @@ The general methods are written against the interfaces here, and `perceptron.par
 can take it as an argument.
 
 Sizes: K trained vectors J; F fixed vectors B, of which a label reads M; and n coordinates, in any
-orthonormal basis. The fields of an input xi are x = J xi + bias and y = B xi.
+orthonormal basis. The fields of an input xi are x = J xi + bias and y = B xi. An example may have L
+inputs, or tokens. Then x, y and delta are L times as long, with token l of vector k at k L + l.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import CachedType, interface
@@ -27,7 +29,8 @@ class Student(NamedTuple):
     B: Array
     """(F, n): the teacher's vectors, and any axis of the clusters. They change only by drift."""
     w: Array
-    """(heads, K): the output weights. A head is one row; tasks have one each, or share one."""
+    """(heads, K): the output weights. A head is one row; tasks have one each, or share one. A
+    `Learner` has one row, of its trained scalars."""
     bias: Array
     """(K,)."""
     estimate: Array
@@ -42,6 +45,8 @@ class Gradient(NamedTuple):
     J: Array
     w: Array
     bias: Array
+    overlaps: Array
+    """Like `Example.overlap_gradient`."""
 
 
 class Example(NamedTuple):
@@ -55,14 +60,18 @@ class Example(NamedTuple):
     """(K,): d loss/dx. The gradient in J_i is delta_i xi."""
     w_gradient: Array
     """(K,): d loss/dw."""
+    overlap_gradient: Array
+    """(K, K + F): the gradient in J_i gains row i times (J, B). No rows if that is always 0."""
     outputs: Array
     """(K,): g(x)."""
     slopes: Array
-    """(K,): g'(x)."""
+    """(K,): g'(x). A `Learner` has the slopes of its loss here."""
     teacher_outputs: Array
     """(M,)."""
     arguments: Array
-    """(3,): the latest arguments of the loss function or learning rule, for an error message."""
+    """The latest arguments of the loss function or learning rule."""
+    label: Array
+    """(1,): the latest label, for an error message."""
     loss: Array
     """(1,)."""
     loss_slope: Array
@@ -70,37 +79,81 @@ class Example(NamedTuple):
 
     @classmethod
     def zeros(cls, K: int, M: int) -> "Example":
-        return cls(*map(np.zeros, (K, M, K, K, K, K, M, 3, 1, 1)))
+        sizes: list[Any] = [K, M, K, K, (0, 0), K, K, M, 3, 1, 1, 1]
+        return cls(*(np.zeros(size) for size in sizes))
 
 
 class Averages(NamedTuple):
-    """Averages over one example, whose K + M fields h = (x, y) have the covariance C."""
+    """Averages over one example, whose K + M fields h = (x, y) have the covariance C.
+
+    With tokens, D and W are summed over them, W with their correlations, and B has K L entries.
+    """
 
     D: Array
-    """(K, K + M), defined by <delta h^T> = D C, where delta_i = d loss/dx_i."""
+    """(K, K + M), defined by <delta (h - <h>)^T> = D C, where delta_i = d loss/dx_i."""
     W: Array
     """(K, K): <delta delta^T>."""
     G: Array
     """(K,): <d loss/dw>."""
     B: Array
     """(K,): <delta>."""
+    D0: Array
+    """(K, K + M): the mean of `Example.overlap_gradient`."""
 
 
 class Inputs(NamedTuple):
-    """The distribution of the inputs: a mixture of components, which share one covariance."""
+    """The distribution of the inputs: a mixture of Gaussian components, with one spectrum."""
 
     deviations: Array
     """(bands,): the standard deviation of an input coordinate in each band of the spectrum."""
+    used: Indices
+    """The components whose probability is not 0."""
     thresholds: Array
-    """(components,): the cumulative probabilities of the components."""
+    """The cumulative probabilities of those."""
     tasks: Indices
     """(components,): each component's task, from 0. Its teacher is B[M task : M (task + 1)]."""
+    scales: Array
+    """(components,): the factor on `deviations` in each component."""
     means: Array
-    """(components, F): the mean of each is ``means @ B``. With no columns, all means are 0."""
+    """(components, L, F): the mean of each token is ``means @ B``. With no columns, it is 0."""
+    spikes: Array
+    """(F,), or empty: an input gains B_n times a Gaussian with this standard deviation."""
+    mixing: Array
+    """(L, L): the lower triangle that turns L independent inputs into correlated tokens."""
     student_noise: float = 0.0
     """The input noise b: the student sees sqrt(1 - b^2) xi + b z, for a new Gaussian vector z."""
     teacher_noise: float = 0.0
     """The noise in the input that the teacher sees, defined like `student_noise`."""
+
+    @classmethod
+    def of(
+        cls,
+        eigenvalues: ArrayLike,
+        probabilities: ArrayLike,
+        *,
+        tasks: ArrayLike = 0,
+        scales: ArrayLike = 1.0,
+        means: ArrayLike | None = None,
+        spikes: ArrayLike = (),
+        correlation: ArrayLike = ((1.0,),),
+    ) -> "Inputs":
+        used, cumulative = np.flatnonzero(probabilities), np.cumsum(probabilities)
+        mixing, each = (
+            np.linalg.cholesky(np.array(correlation)),
+            np.zeros(len(cumulative), np.int64),
+        )
+        return cls(
+            deviations=np.sqrt(eigenvalues),
+            used=used.copy(),
+            thresholds=cumulative[used] / cumulative[-1],
+            tasks=each + np.array(tasks),
+            scales=each + np.asarray(scales, float),
+            means=np.zeros((len(each), len(mixing), 0))
+            if means is None
+            else np.array(means, float),
+            spikes=np.sqrt(spikes),
+            mixing=np.ascontiguousarray(mixing),
+        )
 
 
 @interface
@@ -108,7 +161,7 @@ class Labels(Protocol):
     """The teacher, as the source of labels."""
 
     def draw_label(
-        self, example: Example, task: int, rates: Rates, key: np.uint64, used: int
+        self, example: Example, component: int, rates: Rates, key: np.uint64, used: int
     ) -> tuple[float, int]:
         """Return the noisy label for ``example.y``, and the random generator's new counter."""
 
@@ -127,7 +180,20 @@ class Loss(Protocol):
     def backward(
         self, student: Student, example: Example, head: int, label: float, rates: Rates
     ) -> None:
-        """Set ``delta`` and ``w_gradient``, after `forward`. A NaN in delta reports a failure."""
+        """Set ``delta`` and the other gradients, after `forward`. A NaN in delta is a failure."""
+
+
+@interface
+class MeasuredLoss(Loss, Protocol):
+    """A `Loss` whose value is averaged by quadrature, or over a set of examples."""
+
+    def loss_and_size(
+        self, student: Student, example: Example, label: float
+    ) -> tuple[float, float]:
+        """Return the loss, and the size of the terms that cancel in it, after `forward`."""
+
+    def error_rate(self, example: Example, label: float) -> float:
+        """Return 1 if the student's class is not the label, else 0. A tie counts as a guess."""
 
 
 @interface

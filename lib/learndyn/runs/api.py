@@ -86,7 +86,7 @@ def solve(
             give their own estimates as ``E_g_error`` and so on, and warn if these are larger.
         seed: For ``mean-field``: the random seed of its samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
-        **network_options: For a committee, ``match``, and ``from_run`` with ``N``.
+        **network_options: For a committee or a learner, ``match``, and ``from_run`` with ``N``.
 
     Raises:
         ValueError: The input is invalid, past a limit, or covered by no theory.
@@ -102,7 +102,7 @@ def solve(
 def simulate(
     model: Model,
     t: ArrayLike,
-    N: int,
+    N: int | None = None,
     runs: int = 1,
     seed: int = 0,
     *,
@@ -119,16 +119,17 @@ def simulate(
     Args:
         model: The student, its teacher and its training.
         t: Increasing times, in steps over N.
-        N: The number of inputs.
+        N: The number of inputs. With a ``dataset``, it is the length of a row.
         runs: Independent runs. Run r is the same whatever the number of runs or threads.
         seed: The random seed.
         x: The centres of the equal bins in which to measure ``density``.
         y: The same for the teacher's field and ``conditional_density``; an empty bin gives NaN.
-        inputs: ``binary`` or ``gaussian``; by default binary on a finite set without clusters.
+        inputs: ``binary`` or ``gaussian``; by default binary on a finite set of plain inputs.
+            With a ``dataset``, ``rows`` (the default) or ``gaussian``, for its Gaussian equivalent.
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
-        **network_options: For a committee, ``match`` and ``level``.
+        **network_options: For a committee or a learner, ``match`` and ``level``.
 
     Raises:
         ValueError: The input is invalid, or past a limit.

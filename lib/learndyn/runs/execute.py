@@ -20,7 +20,7 @@ from learndyn.runs.request import Request
 from learndyn.runs.rounding import roundings
 from learndyn.runs.searches import Schedules, with_found_schedule
 
-COUNTED_FROM_ONE = ("student", "other", "teacher", "task")
+COUNTED_FROM_ONE = ("student", "other", "teacher", "task", "cluster", "scalar")
 """Dimensions whose coordinates are the numbers by which a figure file names units and tasks."""
 
 
@@ -136,6 +136,8 @@ def _as_grid(results: list[xr.Dataset], request: Request) -> xr.Dataset:
         each.attrs["N"] for each in results if request.kind == "simulation" and each.attrs
     ]:
         result.attrs["N"] = min(sizes)
+    if any(each.attrs.get("inputs") == "rows" for each in results):
+        result.attrs["inputs"] = "rows"
     times = [each.variables.get("t") for each in results]
     if "t" in coords and ("options.t" in request.linked or not all(map(coords["t"].equals, times))):
         time = _stacked(times)[1].reshape(*shape, -1)

@@ -25,6 +25,8 @@ def _teacher_axes(plan: Plan, count: int, random: np.random.Generator) -> Array:
     """Return ``count`` random orthonormal N-vectors, spread over the input spectrum like B."""
     shares, sizes = plan.model.bands.shares, plan.band_sizes
     magnitudes = np.sqrt(np.repeat(np.divide(shares, sizes), sizes))
+    if not count:
+        return np.zeros((0, plan.N))
     for _ in range(MAX_ATTEMPTS):
         raw = magnitudes * random.choice([-1.0, 1.0], (count, plan.N))
         squares, axes = np.linalg.eigh(np.einsum("aj,bj->ab", raw, raw))
@@ -40,10 +42,16 @@ def embed(plan: Plan, start: Start, random: np.random.Generator) -> tuple[Array,
 
     Each band of the input spectrum gets its own orthonormal basis, and the first band's is
     returned. If some bands have too few directions for that, the start has a single band, and its
-    basis spans all N directions.
+    basis spans all N directions. The class means of a data set keep their own orientation.
     """
     (bands, K, columns), axes = start.J.shape, start.B.shape[2]
-    if bands == len(plan.band_sizes):
+    if getattr(plan.model, "class_means", False):
+        means = plan.model.dataset.rows().means
+        own = random.standard_normal((K, plan.N))
+        if not start.J.any():  # there may be no room for the student beside the means
+            return 0 * own, means.copy(), means[:0]
+        drawn = [np.vstack([np.linalg.pinv(start.B[0]) @ means, own])]
+    elif bands == len(plan.band_sizes):
         drawn = [random.standard_normal((columns, size)) for size in plan.band_sizes]
     else:
         drawn = [

@@ -9,7 +9,8 @@ Each band has these columns in J, the fixed (teacher) vectors B and the input xi
     spare   take the part of a step that lies outside both; they are 0 between updates
 
 An input has Gaussian coordinates in the first two groups. Its squared length in all the other
-directions of the band is a chi-square. After an update, rotations empty the spare columns.
+directions of the band is a chi-square. After an update, rotations empty the spare columns. A
+cluster's mean and a spike lie in the first group. An example of L tokens is like a batch of L.
 """
 
 import math
@@ -43,7 +44,7 @@ class Chain(NamedTuple):
     used: Indices
     """(1,): the count of random words drawn."""
     xi: Array
-    """(bands * width,): the coordinates of the input."""
+    """(L, bands * width): the coordinates of each token's input."""
     outside: Array
     """(bands,): the input's squared length in the directions that `freedom` counts."""
     root: Array
@@ -56,9 +57,10 @@ def _draw_input(chain: Chain, K: int, deviations: Array, single: bool, used: int
     """Draw ``chain.xi``, and ``chain.outside`` if ``single``; return the new count ``used``."""
     for band, deviation in enumerate(deviations):
         first = band * chain.width
-        for column in range(np.uint64(first), np.uint64(first + chain.axes + K)):
-            z, used = normal(chain.key, used)
-            chain.xi[column] = deviation * z
+        for xi in chain.xi:
+            for column in range(np.uint64(first), np.uint64(first + chain.axes + K)):
+                z, used = normal(chain.key, used)
+                xi[column] = deviation * z
         if single:
             squared, used = chi_square(chain.key, used, chain.freedom[band])
             chain.outside[band] = deviation * deviation * squared
@@ -66,13 +68,25 @@ def _draw_input(chain: Chain, K: int, deviations: Array, single: bool, used: int
 
 
 @inlined
-def _rotate_into_spare(chain: Chain, J: Array, K: int) -> None:
+def _rotate_into_spare(chain: Chain, J: Array, K: int, scale: float) -> None:
     """Rotate J and the input, so that the input's part orthogonal to B has a single coordinate."""
+    xi = chain.xi[0]
     for band, outside in enumerate(chain.outside):
         first = band * chain.width + chain.axes
-        chain.xi[np.uint64(first + K)] = align(J, K, first, first + K, chain.xi, outside)
+        xi[np.uint64(first + K)] = align(J, K, first, first + K, xi, scale * scale * outside)
         for column in range(np.uint64(first), np.uint64(first + K)):
-            chain.xi[column] = 0.0
+            xi[column] = 0.0
+
+
+@inlined
+def _add_to_root(root: Array, delta: Array, mixing: Array, scale: float) -> None:
+    """Add scale^2 sum_lm kappa_lm delta_l delta_m^T to root root^T, for kappa = mixing mixing^T."""
+    K, L = len(root), len(mixing)
+    for m in range(L):
+        for i in range(K):
+            for token in range(m, L):
+                root[i, K] += scale * delta[i * L + token] * mixing[token, m]
+        triangulate(root, K, 0, K + 1)
 
 
 @inlined
@@ -108,9 +122,9 @@ def _drift(chain: Chain, J: Array, K: int, loss_of_overlap: float, used: int) ->
     axes, spare = chain.axes, chain.axes + K
     for a in range(axes):
         for column in range(axes, spare):
-            chain.xi[column], used = normal(chain.key, used)
+            chain.xi[0, column], used = normal(chain.key, used)
         outside, used = chi_square(chain.key, used, chain.freedom[0] - a)
-        align(J, K, axes, spare + a, chain.xi, outside)
+        align(J, K, axes, spare + a, chain.xi[0], outside)
     c, s = 1 - loss_of_overlap, math.sqrt(loss_of_overlap * (2 - loss_of_overlap))
     for i in range(K):
         for a in range(axes):
@@ -131,26 +145,26 @@ def _train(
     bounds: Bounds,
 ) -> Outcome:
     J, K, xi, batch, used = student.J, len(student.J), chain.xi, piece.batch, chain.used[0]
-    inputs, deviations = parts.inputs, parts.inputs.deviations
+    inputs, deviations, single = parts.inputs, parts.inputs.deviations, batch * len(xi) == 1
     for update in range(piece.start, piece.stop):
         rates = rates_of(piece, update)
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for number in range(batch):
-            used = _draw_input(chain, K, deviations, batch == 1, used)
-            task, label, used = step.draw_example(
-                inputs, parts.labels, student, example, xi, xi, rates, chain.key, used
-            )
+            used = _draw_input(chain, K, deviations, single, used)
+            component, used = step.draw_component(inputs, chain.key, used)
+            used = step.shape_inputs(inputs, component, student.B, xi, chain.key, used)
+            task, scale = inputs.tasks[component], inputs.scales[component]
+            step.set_fields(student, example, task, xi, xi)
+            label, used = parts.labels.draw_label(example, component, rates, chain.key, used)
             if not step.backpropagate(parts, student, gradient, example, task, label, rates):
                 return FAILED, update
-            if batch == 1:
-                _rotate_into_spare(chain, J, K)
+            if single:
+                _rotate_into_spare(chain, J, K, scale)
             else:
-                for i in range(K):
-                    chain.root[i, K] = example.delta[i]
-                triangulate(chain.root, K, 0, K + 1)
+                _add_to_root(chain.root, example.delta, inputs.mixing, scale)
             step.add_outer(gradient.J, example.delta, xi, number == 0)
-        if batch > 1:
+        if not single:
             used = _draw_outside_gradient(chain, gradient.J, K, deviations, used)
         if not step.finish_update(parts, student, gradient, chain.lengths, rates, batch):
             return FAILED, update
@@ -167,11 +181,12 @@ def _train(
 class OverlapTrainer(Trainer):
     def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
         (bands, F, axes), K = start.B.shape, start.J.shape[1]
-        width = axes + K + max(1, K * (plan.batch > 1), axes * plan.drifts)
+        examples = plan.batch * plan.model.token_count
+        width = axes + K + max(1, K * (examples > 1), axes * plan.drifts)
         J, B = np.zeros((K, bands, width)), np.zeros((F, bands, width))
         J[..., : axes + K], B[..., :axes] = start.J.swapaxes(0, 1), start.B.swapaxes(0, 1)
         band = np.arange(bands).repeat(width)
-        super().__init__(plan, start, J.reshape(K, -1), B.reshape(F, -1), band)
+        super().__init__(plan, start, J.reshape(K, -1), B.reshape(F, len(band)), band)
         self.chain = Chain(
             axes=axes,
             width=width,
@@ -179,11 +194,11 @@ class OverlapTrainer(Trainer):
             lengths=self.lengths,
             key=run.generator(1).integers(2**64, dtype=np.uint64),
             used=np.zeros(1, dtype=np.int64),
-            xi=np.zeros(bands * width),
+            xi=np.zeros((plan.model.token_count, bands * width)),
             outside=np.zeros(bands),
             root=np.zeros((K, K + 1)),
         )
-        self.max_updates = 1 + 2**24 // (J.size * plan.batch + plan.model.optimiser_cost)
+        self.max_updates = 1 + 2**24 // (J.size * examples + plan.model.optimiser_cost)
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
         arrays = self.student, self.gradient, self.example, self.chain

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import inlined, vectorised
-from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student
-from learndyn.numerics.random import uniform
+from learndyn.numerics.compiling.jit import inlined
+from learndyn.numerics.learner import Example, Gradient, Inputs, Parts, Student
+from learndyn.numerics.random import normal, uniform
 from learndyn.numerics.timeline import Rates
+from learndyn.numerics.vectors import add_multiple, dot
 
 FINISHED, OUT_OF_BOUNDS, FAILED = range(3)
 """A kernel's exit status. FAILED means a NaN in the gradient, or an undefined optimiser step."""
@@ -28,14 +29,8 @@ class Bounds(NamedTuple):
     high: float
     every: int
     """The number of examples between two checks; a power of 2."""
-
-
-@vectorised
-def dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
+    per_unit: bool = True
+    """Whether w_i belongs to unit i. If not, ``high`` bounds each Q_ii and each w_i^2 alone."""
 
 
 @inlined
@@ -50,38 +45,52 @@ def refresh_overlaps(student: Student) -> None:
 
 
 @inlined
-def draw_example(
-    inputs: Inputs,
-    labels: Labels,
-    student: Student,
-    example: Example,
-    xi: Array,
-    teacher_xi: Array,
-    rates: Rates,
-    key: np.uint64,
-    used: int,
-) -> tuple[int, float, int]:
-    """Draw a mixture component, add its mean to the input xi, set the fields, and draw the label.
+def draw_component(inputs: Inputs, key: np.uint64, used: int) -> tuple[int, int]:
+    """Return a random component of the inputs, and the new count of random words ``used``."""
+    low, high = 0, len(inputs.used) - 1
+    chance, used = uniform(key, used) if high else (0.0, used)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if chance > inputs.thresholds[middle] else (low, middle)
+    return inputs.used[low], used
 
-    ``teacher_xi`` is what the teacher sees: the same array, unless there is input noise. Return the
-    teacher task's index, the label and ``used``, the position in the random stream, advanced.
-    """
-    component, B, M = 0, student.B, len(example.y)
-    if len(inputs.thresholds) > 1:
-        chance, used = uniform(key, used)
-        for threshold in inputs.thresholds:
-            component += chance > threshold
-    for n in range(inputs.means.shape[1]):
-        mean = inputs.means[component, n]
-        for j in range(len(xi) if mean else 0):
-            xi[j] += mean * B[n, j]
-    task = inputs.tasks[component]
-    for i in range(len(example.x)):
-        example.x[i] = dot(student.J[i], xi) + student.bias[i]
-    for n in range(M):
-        example.y[n] = dot(B[np.uint64(task * M + n)], teacher_xi)
-    label, used = labels.draw_label(example, task, rates, key, used)
-    return task, label, used
+
+@inlined
+def shape_inputs(
+    inputs: Inputs, component: int, B: Array, xi: Array, key: np.uint64, used: int
+) -> int:
+    """Turn independent inputs xi, (L, n), into an example of this component. Return ``used``."""
+    scale = inputs.scales[component]
+    for token in range(len(xi)):
+        for j in range(xi.shape[1] if scale != 1 else 0):
+            xi[token, j] *= scale
+        for n, spike in enumerate(inputs.spikes):
+            z, used = normal(key, used)
+            add_multiple(xi[token], spike * z, B[n])
+    for token in range(len(xi) - 1, 0, -1):
+        for j in range(xi.shape[1]):
+            xi[token, j] *= inputs.mixing[token, token]
+        for earlier in range(token):
+            add_multiple(xi[token], inputs.mixing[token, earlier], xi[earlier])
+    for n in range(inputs.means.shape[2]):
+        for token in range(len(xi)):
+            mean = inputs.means[component, token, n]
+            if mean:
+                add_multiple(xi[token], mean, B[n])
+    return used
+
+
+@inlined
+def set_fields(student: Student, example: Example, task: int, xi: Array, teacher_xi: Array) -> None:
+    """Set x and y. ``teacher_xi`` is what the teacher sees: xi, unless there is input noise."""
+    L, K = len(xi), len(student.J)
+    M = len(example.y) if L == 1 else len(example.y) // L
+    for token in range(L):
+        for i in range(K):
+            example.x[np.uint64(i * L + token)] = dot(student.J[i], xi[token]) + student.bias[i]
+        for n in range(M):
+            field = dot(student.B[np.uint64(task * M + n)], teacher_xi[token])
+            example.y[np.uint64(n * L + token)] = field
 
 
 @inlined
@@ -94,25 +103,32 @@ def backpropagate(
     label: float,
     rates: Rates,
 ) -> bool:
-    """Set ``example.delta`` = d loss/d field, and add to the w and bias gradients. False if NaN."""
+    """Set ``example.delta`` = d loss/dx, and add to all gradients but that of J. False if NaN."""
     head: Any = np.uint64(min(task, len(student.w) - 1))  # unsigned, for faster indexing
-    total = 0.0
+    total, example.label[0] = 0.0, label
     parts.loss.forward(student, example, head)
     parts.loss.backward(student, example, head, label, rates)
-    for i in range(len(example.x)):
+    for i in range(len(example.w_gradient)):
         gradient.w[head, i] += example.w_gradient[i]
+    for i in range(len(gradient.bias) if rates.eta_bias else 0):
         gradient.bias[i] += example.delta[i]
-        total += example.delta[i]
+    for i in range(len(gradient.overlaps)):
+        add_multiple(gradient.overlaps[i], 1.0, example.overlap_gradient[i])
+    for delta in example.delta:
+        total += delta
     return not math.isnan(total)
 
 
 @inlined
 def add_outer(total: Array, delta: Array, xi: Array, first: bool) -> None:
-    """Add delta xi^T to ``total``, (K, n). The ``first`` example of a batch overwrites it."""
-    for i in range(len(delta)):
-        factor = delta[i]
-        for j in range(len(xi)):
-            total[i, j] = factor * xi[j] + (0.0 if first else total[i, j])
+    """Add sum_l delta_l xi_l^T to ``total``, (K, n). The ``first`` of a batch overwrites it."""
+    L = len(xi)
+    for token in range(L):
+        overwrite = first and token == 0
+        for i in range(len(total)):
+            factor = delta[np.uint64(i * L + token)]
+            for j in range(xi.shape[1]):
+                total[i, j] = factor * xi[token, j] + (0.0 if overwrite else total[i, j])
 
 
 @inlined
@@ -121,12 +137,19 @@ def finish_update(
 ) -> bool:
     """Take the optimiser's step, and rescale each J_i to the squared length ``lengths[i]``, if any.
 
-    Also reset the gradients of w and the biases. Return False if the optimiser's step is undefined.
+    Also reset all gradients but that of J. Return False if the optimiser's step is undefined.
     """
-    stepped, J = parts.optimiser.apply_update(student, gradient, rates, batch), student.J
-    for i in range(len(J)):
+    J, K = student.J, len(student.J)
+    for i, row in enumerate(gradient.overlaps):
+        for a, factor in enumerate(row):
+            if factor:
+                add_multiple(gradient.J[i], factor, J[a] if a < K else student.B[a - K])
+            row[a] = 0.0
+    stepped = parts.optimiser.apply_update(student, gradient, rates, batch)
+    for i in range(K if rates.eta_bias else 0):
         gradient.bias[i] = 0.0
-        for head in range(len(gradient.w)):
+    for head in range(len(gradient.w)):
+        for i in range(gradient.w.shape[1]):
             gradient.w[head, i] = 0.0
     for i in range(len(lengths)):
         Q = dot(J[i], J[i])
@@ -144,7 +167,10 @@ def is_out_of_bounds(J: Array, w: Array, bounds: Bounds, updates: int, batch: in
     for i in range(len(J)):
         Q = dot(J[i], J[i])
         for head in range(len(w)):
-            square = w[head, i] ** 2
-            if 0 < Q < bounds.low or not (square * Q <= bounds.high and square <= bounds.high):
+            square = w[head, i] ** 2 if bounds.per_unit else 1.0
+            if 0 < Q < bounds.low or not square * Q <= bounds.high:
                 return True
+    for weight in w.flat:  # noqa: SIM110
+        if not weight * weight <= bounds.high:
+            return True
     return False

@@ -27,7 +27,8 @@ class Start(NamedTuple):
     """(bands, K, axes + K). The last K columns are a lower triangle."""
     B: Array
     """(bands, F, axes): the F fixed vectors, which are the teachers and any clusters' direction."""
-    M: int
+    example: Example
+    """Empty arrays of the right sizes."""
     w: Array
     bias: Array
     estimate: float = 0.0
@@ -57,8 +58,9 @@ class Trainer:
         overlaps = np.zeros((K + len(B), K + len(B)))
         overlaps[K:, K:] = np.einsum("jna,jma->nm", start.B, start.B)
         self.student = Student(J, B, w, bias, np.array([start.estimate], float), overlaps)
-        self.gradient = Gradient(np.zeros(J.shape), np.zeros(w.shape), np.zeros(K))
-        self.example = Example.zeros(K, start.M)
+        self.example = Example._make(map(np.copy, start.example))
+        along = np.zeros(self.example.overlap_gradient.shape)
+        self.gradient = Gradient(np.zeros(J.shape), np.zeros(w.shape), np.zeros(K), along)
         self.band = band
         """The band of the input spectrum to which each column of J belongs."""
         self.lengths = np.sum(J * J, axis=1) if plan.model.normalise else np.zeros(0)

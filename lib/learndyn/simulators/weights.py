@@ -1,7 +1,8 @@
 """The method ``literal``: the plain update of all K N weights.
 
 It covers every model, and is the reference for the other simulators. Every random number of an
-example follows from that example's number, so a fixed training set is a range of numbers.
+example follows from that example's number, so a fixed training set is a range of numbers, and so
+are the rows of a data set.
 """
 
 import math
@@ -15,11 +16,12 @@ from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student
 from learndyn.numerics.random import SPACING, fill_signs, normals, uniform
 from learndyn.numerics.timeline import Piece, Rates, rates_of
+from learndyn.numerics.vectors import dot
 from learndyn.simulators import step
 from learndyn.simulators.embedding import embed
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.plan import Plan, Stage
-from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome, dot
+from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
 from learndyn.simulators.training import Start, Trainer
 
 INPUTS, LABELS, ORDER, INPUT_NOISE, DRIFT = range(5)
@@ -33,13 +35,15 @@ class Source(NamedTuple):
     """A random key for each stream."""
     binary: bool
     stored: Array
-    """(p, N): the Gaussian inputs of a fixed set, which are slow to draw again; else no rows."""
+    """(p L, N): a data set's rows, or a fixed set's Gaussians, which are slow to draw again."""
+    classes: Indices
+    """(p,): the component of each row of a data set; else empty."""
     band: Indices
     """(N,): each coordinate's band of the input spectrum; empty for white inputs."""
     xi: Array
-    """(N,): the input, as the student sees it."""
+    """(L, N): the input of each token, as the student sees it."""
     other: Array
-    """(N,): workspace."""
+    """(L, N): workspace."""
     indices: Indices
     """(N,): workspace."""
 
@@ -63,26 +67,33 @@ def _draw(
     rates: Rates,
     number: int,
 ) -> tuple[int, float]:
-    """Set the input and the fields of the example with this number. Return its task and label."""
-    xi, teacher_xi, N = source.xi, source.xi, len(source.xi)
-    if len(source.stored):
-        for j in range(N):
-            xi[j] = source.stored[number, j]
-    elif source.binary:
-        fill_signs(source.keys[INPUTS], number, xi)
-    else:
-        normals(source.keys[INPUTS], number * N, xi, source.indices)
-    for j, band in enumerate(source.band):
-        xi[j] *= inputs.deviations[band]
+    """Set the input and fields of the example with this number. Return its component and label."""
+    xi, teacher_xi, (L, N) = source.xi, source.xi, source.xi.shape
+    for token, own in enumerate(xi):
+        if len(source.stored):
+            for j in range(N):
+                own[j] = source.stored[number * L + token, j]
+        elif source.binary:
+            fill_signs(source.keys[INPUTS], number * L + token, own)
+        else:
+            normals(source.keys[INPUTS], (number * L + token) * N, own, source.indices)
+        for j, band in enumerate(source.band):
+            own[j] *= inputs.deviations[band]
     if inputs.student_noise or inputs.teacher_noise:
         teacher_xi, a, b = source.other, inputs.student_noise, inputs.teacher_noise
-        normals(source.keys[INPUT_NOISE], number * N, teacher_xi, source.indices)
+        normals(source.keys[INPUT_NOISE], number * N, teacher_xi[0], source.indices)
         for j in range(N):
-            clean, z = xi[j], teacher_xi[j]
-            xi[j] = math.sqrt(1 - a * a) * clean + a * z
-            teacher_xi[j] = math.sqrt(1 - b * b) * clean + b * z
-    key, used = source.keys[LABELS], number * SPACING
-    return step.draw_example(inputs, labels, student, example, xi, teacher_xi, rates, key, used)[:2]
+            clean, z = xi[0, j], teacher_xi[0, j]
+            xi[0, j] = math.sqrt(1 - a * a) * clean + a * z
+            teacher_xi[0, j] = math.sqrt(1 - b * b) * clean + b * z
+    key, used = source.keys[LABELS], number * SPACING * (1 + L * len(inputs.spikes))
+    if len(source.classes):
+        component = source.classes[number]
+    else:
+        component, used = step.draw_component(inputs, key, used)
+        used = step.shape_inputs(inputs, component, student.B, xi, key, used)
+    step.set_fields(student, example, inputs.tasks[component], xi, teacher_xi)
+    return component, labels.draw_label(example, component, rates, key, used)[0]
 
 
 @inlined
@@ -104,7 +115,7 @@ def _drift(B: Array, drift: Drift, source: Source, loss_of_overlap: float, updat
     for a in range(axes):
         for j in range(N):
             E[a, j] = c * E[a, j] + s * E[axes + a, j]
-        step.add_outer(B, U[:, a], E[a], a == 0)
+        step.add_outer(B, U[:, a], E[a : a + 1], a == 0)
 
 
 @kernel(_nrt=False)
@@ -127,7 +138,10 @@ def _train(
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for place, number in enumerate(numbers[update - piece.start]):
-            task, label = _draw(parts.inputs, parts.labels, student, example, source, rates, number)
+            drawn, label = _draw(
+                parts.inputs, parts.labels, student, example, source, rates, number
+            )
+            task = parts.inputs.tasks[drawn]
             if not step.backpropagate(parts, student, gradient, example, task, label, rates):
                 return FAILED, update
             step.add_outer(gradient.J, example.delta, source.xi, place == 0)
@@ -151,11 +165,11 @@ def _fill_examples(
     first: int,
     rows: Array,
 ) -> None:
-    """Fill each row with one example's student fields, teacher fields and label, from ``first``."""
+    """Fill each row with one example's fields x and y, component and label, from ``first`` on."""
     K = len(example.x)
     for i, row in enumerate(rows):
-        row[-1] = _draw(inputs, labels, student, example, source, rates, first + i)[1]
-        for a in range(len(row) - 1):
+        row[-2], row[-1] = _draw(inputs, labels, student, example, source, rates, first + i)
+        for a in range(len(row) - 2):
             row[a] = example.x[a] if a < K else example.y[a - K]
 
 
@@ -173,40 +187,55 @@ class WeightTrainer(Trainer):
         J, B, basis = embed(plan, start, random)
         super().__init__(plan, start, J, B, np.arange(len(plan.band_sizes)).repeat(plan.band_sizes))
         self.set_size = round(model.alpha * N) if model.restricted else 0
-        binary = run.options.inputs == "binary"
+        self.training = self.held_out = np.arange(0)
+        """The numbers of a data set's rows on which this run trains, and of those that it tests."""
+        keys, L = random.integers(2**64, size=5, dtype=np.uint64), model.token_count
+        binary, classes = run.options.inputs == "binary", np.arange(0)
         white = all(stage.model.bands.values == (1,) for stage in plan.stages)
-        self.source = Source(
-            keys=random.integers(2**64, size=5, dtype=np.uint64),
-            binary=binary,
-            stored=random.standard_normal((0 if binary else self.set_size, N)),
-            band=self.band[: 0 if white else N],
-            xi=np.empty(N),
-            other=np.empty(N),
-            indices=np.empty(N, dtype=np.int64),
-        )
+        if run.options.inputs == "rows":
+            stored, classes, *_ = model.dataset.rows()
+            self.set_size, white = len(stored), True
+            self.held_out, self.training = np.split(
+                random.permutation(len(stored)), [model.dataset.held_out]
+            )
+        else:
+            stored = random.standard_normal((0 if binary else self.set_size * L, N))
+        xi, other = np.empty((2, L, N))
+        band, indices = self.band[: 0 if white else N], np.empty(N, dtype=np.int64)
+        self.source = Source(keys, binary, stored, classes, band, xi, other, indices)
         self._drift = Drift(start.B[0].copy(), np.tile(basis, (2 * plan.drifts, 1)))
-        work = (J.size + B.size + 64) * (plan.batch + plan.drifts * len(B))
+        work = (J.size + B.size + 64) * (plan.batch * L + plan.drifts * len(B))
         self.max_updates = 1 + 2**25 // (work + model.optimiser_cost)
 
     def example_numbers(self, piece: Piece) -> Indices:
         """Return the numbers of the examples that the updates in ``piece`` use, in order."""
         numbers = np.arange(piece.start * piece.batch, piece.stop * piece.batch)
         if self.set_size:
-            _with_replacement(self.source.keys[ORDER], numbers, self.set_size)
-        return numbers
+            _with_replacement(self.source.keys[ORDER], numbers, len(self.training) or self.set_size)
+        return self.training[numbers] if len(self.training) else numbers
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
         numbers = self.example_numbers(piece).reshape(-1, piece.batch)
         arrays = self.student, self.gradient, self.example, self.source, self._drift, self.lengths
         return _train(stage.parts, *arrays, numbers, piece, bounds)
 
-    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
-        count, M, parts = len(J), len(self.example.y), self.plan.stages[0].parts
-        student = self.student._replace(J=J, bias=np.zeros(count))
+    def fixed_set(self, J: Array) -> Array:
+        """Return the rows J xi, B xi, the component and the label, for the set's p examples."""
+        count, M, parts = (
+            len(J) * len(self.source.xi),
+            len(self.example.y),
+            self.plan.stages[0].parts,
+        )
+        student = self.student._replace(J=J, bias=np.zeros(len(J)))
+        example = self.example._replace(x=np.zeros(count))
         rates = Rates(flip=self.plan.timeline.flip.at(0.0))
-        arguments = parts.inputs, parts.labels, student, Example.zeros(count, M), self.source, rates
-        rows, chunk = np.empty((self.set_size, count + M + 1)), 1 + 2**25 // J.size
+        arguments = parts.inputs, parts.labels, student, example, self.source, rates
+        rows, chunk = np.empty((self.set_size, count + M + 2)), 1 + 2**25 // J.size
         for first in range(0, self.set_size, chunk):
             self.run.check_cancelled()
             _fill_examples(*arguments, first, rows[first : first + chunk])
-        return rows.T[:count], rows.T[count:-1], rows.T[-1]
+        return rows.T
+
+    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
+        rows = self.fixed_set(J)
+        return rows[: len(J)], rows[len(J) : -2], rows[-1]

@@ -147,7 +147,7 @@ def test_a_phase_that_changes_nothing_changes_no_number(keys):
         ({"phases": [{"from": 2}, {"from": 1}]}, "times should increase, but 1 follows 2"),
         ({"phases": [{"from": 1, "T": 2}]}, "T: cannot change in a phase: it fixes the state"),
         ({"target": {"formula": "y1"}, "v": 2}, "^v: cannot be combined with target"),
-        ({"target": {"formula": "y3"}}, "uses y3, but the teacher has M = 2"),
+        ({"target": {"formula": "y3"}}, "uses y3, but M = 2"),
         ({"drift": 0.1, "spectrum": {"values": [1, 2]}}, "^drift: .* a spectrum"),
         ({"drift": 0.1, "batch": {"fraction": 1}}, "^drift: .* a batch fraction"),
         ({"natural": True, "normalise": True}, "^normalise: is not covered by natural gradient"),

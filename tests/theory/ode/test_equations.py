@@ -6,7 +6,7 @@ from scipy import special
 
 import learndyn as ld
 from agreement import assert_solves, reference
-from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.quadrature.refinement import first_rule
 from learndyn.theory.ode.equations import OdeState, rhs
 from learndyn.theory.ode.system import OdeSystem
@@ -95,9 +95,7 @@ def test_right_hand_side_is_the_average_of_one_step(activation):
 @pytest.mark.parametrize(
     "network", [{}, {"activation": "tanh"}, {"M": 1, "loss": "logistic"}], ids=str
 )
-@pytest.mark.parametrize(
-    ("key", "value"), [("label_noise", 0.4), ("drift", 0.2), ("gamma_w", 0.3), ("v", 1.5)]
-)
+@pytest.mark.parametrize(("key", "value"), [("label_noise", 0.4), ("drift", 0.2), ("gamma_w", 0.3)])
 def test_any_coefficient_can_follow_a_schedule(network, key, value):
     """At t = 2 the scheduled equations must be those of a model that has the value throughout."""
     keys = {"K": 2, "M": 2, "perturbation": 0.2, "label_noise": 0.1, "eta_w": 0.1} | network

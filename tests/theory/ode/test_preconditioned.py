@@ -38,7 +38,7 @@ def test_a_natural_step_is_the_inverse_of_the_whole_fisher_matrix():
     gradient = ((w[:, None] * slope(J @ inputs))[:, None] * inputs).reshape(12, -1)
     step = np.linalg.solve((gradient * p) @ gradient.T, np.outer(d, xi).ravel()).reshape(3, 4)
     student = Student(J.copy(), np.eye(1, 4), w[None], np.zeros(3), np.zeros(1), J @ J.T)
-    plain = Gradient(np.outer(d, xi), np.zeros((1, 3)), np.zeros(3))
+    plain = Gradient(np.outer(d, xi), np.zeros((1, 3)), np.zeros(3), np.zeros((0, 0)))
     assert NaturalGradient().apply_update(student, plain, Rates(eta=1.0, gamma=0.1), 1)
     np.testing.assert_allclose(0.9 * J - student.J, step, rtol=1e-5)
 

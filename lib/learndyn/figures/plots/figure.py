@@ -41,14 +41,14 @@ def _has_negative_loss(panel: Panel, each: Series) -> bool:
     """Tell whether a loss on a log scale is below 0, by more than its numerical error."""
     if panel.plot not in ("curves", "scan") or panel.frame.yscale != "log":
         return False
-    is_loss = each.quantity.partition("[")[0] in ("E_g", "E_p", "E_tr", "E_task")
+    is_loss = each.quantity.partition("[")[0] in ("E_g", "E_p", "E_tr", "E_task", "E_cluster")
     is_loss &= each.use.source in ("theory", "simulation") and not panel.options.get("difference")
     highest = each.value + (0 if each.error is None else each.error)
     return is_loss and bool((highest < -1e-9).any())
 
 
-def _check_experiments(letter: str, panel: Panel, runs: Runs) -> None:
-    """Raise `InputError` if the panel needs a quantity that a user-written simulator omits."""
+def _check_quantities(letter: str, panel: Panel, runs: Runs) -> None:
+    """Raise `InputError` if the panel needs a quantity that the user's code does not give."""
     results = [(use, runs[use.run]) for curve in panel.curves for use in curve.uses]
     show = ["E_g"] if panel.options.get("at_minimum") else panel.shown
 
@@ -57,6 +57,12 @@ def _check_experiments(letter: str, panel: Panel, runs: Runs) -> None:
         given = {*use.constants, "t", DIVERGED}
         return all(each in given or estimate(run, each) is not None for each in needed)
 
+    needed = {each for name in show for each in panel.derived.get(name, (name, [name]))[1]}
+    finished = [
+        run for _, run in results if "E_g" in run and run.attrs.get("method") != "experiment"
+    ]
+    if "E_class" in needed and finished and not any("E_class" in run for _, run in results):
+        raise InputError(f"panel {letter}: show: E_class needs labels that are all +1 or -1")
     for use, run in (each for each in results if each[1].attrs.get("method") == "experiment"):
         lacking = [name for name in show if not any(has(*each, name) for each in results)]
         key, lacking = "show", lacking if any(has(use, run, name) for name in show) else show
@@ -69,7 +75,7 @@ def _check_experiments(letter: str, panel: Panel, runs: Runs) -> None:
 
 
 def _tabulate(letter: str, panel: Panel, runs: Runs) -> list[Series]:
-    _check_experiments(letter, panel, runs)
+    _check_quantities(letter, panel, runs)
     series: list[Series] = module_of(panel).tabulate(panel, panel.options, runs)
     for each in series:
         if any(fraction.any() for fraction, _ in each.gaps.values()):

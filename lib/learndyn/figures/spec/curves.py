@@ -119,7 +119,7 @@ def _provenance(
     for key, value in sorted(first.sections["model"].items()):
         own: dict[str, str] = {}
         if any(request.method != "experiment" for request in requests):
-            data.with_eigenvalues(value, first.limits, own, key)
+            data.with_files(value, first.limits, own, key)
         if own or (varied and key in listed):
             files |= own
             written.append((key, json.dumps(value)))

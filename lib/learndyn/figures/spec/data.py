@@ -1,4 +1,4 @@
-"""The user's data files in a figure: as a curve, or as the eigenvalues of a model's inputs."""
+"""The user's data files in a figure: as a curve, or as a model's inputs or their eigenvalues."""
 
 import keyword
 import re
@@ -12,12 +12,15 @@ from learndyn.figures.spec.scope import Expression, Scope
 from learndyn.models.base import ByForm, Text
 from learndyn.models.datafile import columns
 from learndyn.models.datafile.spec import PLACE, DataFile, Wanted
+from learndyn.models.dataset import Dataset
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import OneLine
 from learndyn.models.limits import Limits
 from learndyn.models.spectrum import EigenvalueFile, names_a_file
 
 SHOWN_ROWS = 5
+WITH_FILES = frozenset({"spectrum", "phases", "test", "dataset"})
+"""The model keys under which a data file may be named."""
 
 
 class ColumnFormula(Expression):
@@ -126,18 +129,27 @@ def read(spec: DataSpec, limits: Limits, scope: Scope) -> tuple[Table, list[str]
     return found, [warning] * bool(len(left_out))
 
 
-def with_eigenvalues(value: Any, limits: Limits, files: dict[str, str], *key: str | int) -> Any:
-    """Return a model with eigenvalue files replaced by numbers; add their digests to ``files``."""
+def with_files(value: Any, limits: Limits, files: dict[str, str], *key: str | int) -> Any:
+    """Return a model with eigenvalue files replaced by numbers, and a data set by its summary.
+
+    Add the digest of each file to ``files``.
+    """
     if ".".join(map(str, key)).endswith("spectrum.values") and names_a_file(value):
         with errors_under(*key):
             spec = EigenvalueFile.parse(value)
             _check_relative(spec)
             values, files[spec.file] = spec.read(limits.check)
         return values
-    if key[:1] not in ((), ("spectrum",), ("phases",)):
+    if key == ("dataset",) and isinstance(value, Mapping):
+        with errors_under(*key):
+            dataset = Dataset.parse({**value, "contents": None})
+            _check_relative(dataset)
+        files[dataset.file] = dataset.found.checksum
+        return dataset.describe()
+    if key[:1] not in ((), *((name,) for name in WITH_FILES)):
         return value
     if isinstance(value, Mapping):
-        return {k: with_eigenvalues(item, limits, files, *key, k) for k, item in value.items()}
+        return {k: with_files(item, limits, files, *key, k) for k, item in value.items()}
     if isinstance(value, list) and key == ("phases",):
-        return [with_eigenvalues(item, limits, files, *key, i) for i, item in enumerate(value)]
+        return [with_files(item, limits, files, *key, i) for i, item in enumerate(value)]
     return value

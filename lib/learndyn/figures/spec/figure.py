@@ -118,10 +118,11 @@ def _check_network(data: Any) -> None:
     """For a file without `network`, raise `Conflict` if it sets another network's model keys."""
     default = _Network().network
     keys = _model_keys(data) - network(default).model.model_fields.keys()
-    for other in NETWORKS if keys else ():
-        if unknown_keys := sorted(keys & network(other).model.model_fields.keys()):
-            cause = f"the model has {', '.join(unknown_keys)}, which a {default} has not"
-            raise Conflict(f"is required: {cause}. Add network: {other}", "network")
+    known = {name: keys & network(name).model.model_fields.keys() for name in NETWORKS if keys}
+    if any(known.values()):
+        other = max(known, key=lambda name: len(known[name]))
+        cause = f"the model has {', '.join(sorted(known[other]))}, which a {default} has not"
+        raise Conflict(f"is required: {cause}. Add network: {other}", "network")
 
 
 def _curve_run(request: CurveRequest, key: str) -> CurveRun:

@@ -1,5 +1,6 @@
 """Naming a curve after the values that distinguish it from the others."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -21,6 +22,11 @@ TEMPLATES = {
     "tasks.heads": "{} heads",
     "tasks.count": "{} tasks",
     "task": "task {}",
+    "dataset.cluster": "classes from {}",
+    "dataset.holdout": "a share of {} held out",
+    "mixture.labels": "cluster labels {}",
+    "mixture.means": "cluster means {}",
+    "gradient": "gradient {}",
     "batch": "batches of {}",
     "spectrum.modes": "{} bands",
     "start": "{} start",
@@ -70,6 +76,10 @@ def equation(key: str, value: str, pretty: bool = True) -> str:
     return f"{symbol(key) if pretty else key} = {value}".replace("$ = $", " = ")
 
 
+def _shortened(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= MOST_LISTED else f"{len(names)} classes"
+
+
 def _polynomial(coefficients: Any, digits: int) -> str:
     terms = [(k, _value(c, True, digits)) for k, c in enumerate(as_list(coefficients))]
     match [term for term in terms if term[1] != "$0$"]:
@@ -116,6 +126,22 @@ def _special_phrase(key: str, value: Any, digits: int) -> str | None:
 def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
     if key == "phases":
         return _phases(value, pretty, digits)
+    if key == "test" and isinstance(value, Mapping) and value:
+        changes = (
+            each for name in sorted(value) for each in _phrases(name, value[name], pretty, digits)
+        )
+        return [f"errors measured with {' and '.join(changes)}"]
+    if key == "dataset" and isinstance(value, Mapping) and "file" in value:
+        chosen = {name: value[name] for name in ("cluster", "labels", "holdout") if value.get(name)}
+        name = PurePosixPath(str(value["file"])).name
+        return [f"data set {name}", *(_phrases(key, chosen, pretty, digits) if chosen else ())]
+    if key == "dataset.labels" and isinstance(value, Mapping):
+        by_label = defaultdict(list)
+        for name, label in value.items():
+            by_label[_value(label, pretty, digits)].append(name)
+        return [f"label {label} for {_shortened(names)}" for label, names in by_label.items()]
+    if key == "gradient" and isinstance(value, list) and len(value) > 1:
+        return ["a rule of its own in place of the gradient"]
     if key.startswith("phases.") and pretty:
         place, own = of_phase(key.split(".")[1:])
         if own == "from":
@@ -144,7 +170,7 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
         if pretty and owner in RATES:
             return [equation(owner, text)]
         return [TEMPLATES.get(owner, "{}").format(text) if pretty else text]
-    text = str(value) if last in ("file", "column") else _value(value, pretty, digits)
+    text = str(value) if last in ("file", "column", "cluster") else _value(value, pretty, digits)
     if pretty and key == "task" and isinstance(value, list):
         return [f"tasks mixed as {text}"]
     return [

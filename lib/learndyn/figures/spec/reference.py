@@ -22,6 +22,7 @@ from learndyn.figures.spec.schema import figure_schema, meanings
 from learndyn.figures.spec.scope import parts
 from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import Frozen
+from learndyn.models.dataset import Contents
 from learndyn.models.experiment import Experiment
 from learndyn.models.functions.function import Function
 from learndyn.models.grid import Grid
@@ -122,18 +123,22 @@ def _models() -> Iterator[str]:
     everywhere = {cls: key for found in nested.values() for cls, key in found.items()}
     functions = [cls for cls in everywhere if issubclass(cls, Function)]
     shared = [cls for cls in everywhere if all(cls in found for found in nested.values())]
+    written: set[type] = {*functions, *shared, Contents, TheoryOptions, SimulationOptions}
     for name, found in nested.items():
         yield f"## The {name}"
         yield f"The keys of `model` with `network: {name}`. See [Describe a model](models.md)."
         yield _keys(lookup.network(name).model)
-        for cls, key in found.items():
-            if cls not in functions + shared:
-                yield _mapping_section(key, cls)
+        if written & found.keys() - {*functions, *shared, Contents}:
+            yield "The keys within these, and of `theory` and `simulation`, are the committee's."
+        for cls, key in ((cls, key) for cls, key in found.items() if cls not in written):
+            yield _mapping_section(key, cls)
             if cls is Spectrum:
                 yield _mapping_section(f"{key}.values", EigenvalueFile)
         for kind, base in ("theory", TheoryOptions), ("simulation", SimulationOptions):
-            if (own := lookup.options_of(name, kind)) is not base:
+            if (own := lookup.options_of(name, kind)) not in written:
                 yield _section(f"### More keys of `{kind}`", own, _inherited(own, base))
+                written.add(own)
+        written.update(found)
         yield from (f"### The {name}'s analyses", _analyses(name))
     yield "## Schedules"
     yield "Only `eta` takes `best_at`. Every rate and decay takes the other forms, or a function."
@@ -181,7 +186,8 @@ def _methods() -> Iterator[str]:
     yield METHODS_NOTE
     for network in lookup.NETWORKS:
         for kind, title in KINDS.items():
-            yield from (f"### {title} of a {network}", coverage(network, kind))
+            if lookup.methods(network, kind).keys() - {SEARCH}:
+                yield from (f"### {title} of a {network}", coverage(network, kind))
 
 
 def page() -> str:

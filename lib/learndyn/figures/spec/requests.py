@@ -10,7 +10,7 @@ from learndyn.exceptions import Conflict, InputError, Key, errors_under
 from learndyn.figures.layout import Source
 from learndyn.figures.spec import batches, sampling
 from learndyn.figures.spec.curve_request import CurveRequest
-from learndyn.figures.spec.data import with_eigenvalues
+from learndyn.figures.spec.data import WITH_FILES, with_files
 from learndyn.figures.spec.sampling import Sampling
 from learndyn.figures.spec.scope import OF_SIMULATION, Scope, check_name
 from learndyn.figures.spec.sections import SECTIONS, Layer, Path, Sections
@@ -77,9 +77,9 @@ class RequestBuilder:
         if self.sections.has_formulas:
             with self.locate_errors():
                 values = self.scope.resolved(values, section)
-        if section == "model" and values.keys() & {"spectrum", "phases"}:
+        if section == "model" and values.keys() & WITH_FILES:
             with self.locate_errors(section):
-                return with_eigenvalues(values, self.limits, {})
+                return with_files(values, self.limits, {})
         return values
 
     def resolve_value(self, value: Any, *where: str | int) -> tuple[Any, Collection[Key]]:
@@ -292,7 +292,8 @@ class RequestBuilder:
         """Return the simulation's N, seed and match, if the theory starts from one of its runs."""
         if self.sections["theory"].get("from_run") is None or not self.simulated:
             return {}
-        values, theory = self.resolved("simulation") | {"t": 0}, self.resolved("theory")
+        values = lookup.with_row_length(self.model, self.resolved("simulation") | {"t": 0})
+        theory = self.resolved("theory")
         with self.locate_errors("simulation"):
             simulation = lookup.options_of(self.network, "simulation").parse(values)
         shared = {key: getattr(simulation, key) for key in ("N", "seed", "match")}
@@ -314,7 +315,7 @@ class RequestBuilder:
         if self.sections["experiment"] is not None:
             return [self._experiment(t or self.grid().spread(simulated=True))]
         model, times = self.model, t or self._times(simulated=True)
-        values = defaults | self.resolved("simulation")
+        values = lookup.with_row_length(model, defaults | self.resolved("simulation"))
         with self.locate_errors("simulation"):
             options = lookup.options_of(self.network, "simulation").parse(values | {"t": times})
             self.limits.check("steps", times[-1] * options.N, "N")

@@ -58,9 +58,11 @@ def _keys(description: type[Frozen], *within: str) -> tuple[tuple[Path, Any], ..
 
 
 def _model_path(key: Key) -> Path:
-    """Return the model's key that a path sets, without list indices or the enclosing phase."""
+    """Return the model's key that a path sets, without indices, a phase, `test` or a name."""
     names = [part for name in key if isinstance(name, str) for part in name.split(".")]
-    return tuple(names[:1] + names[2:] if names[:2] == ["model", "phases"] else names)
+    if names[:2] in (["model", "phases"], ["model", "test"]):
+        return "model", *names[2:]
+    return tuple(names[:2] + names[3:] if names[:2] == ["model", "measure"] else names)
 
 
 def check_name(name: str, network: str) -> None:
@@ -171,13 +173,17 @@ class Scope:
             return [self.resolved(item, *key, i) for i, item in enumerate(value)]
         if not isinstance(value, Mapping):
             return value
+        if isinstance(value.get("formula"), list) and "gradient" in key:
+            return value  # the model says how to write it
         function = self._function_at(key, str(value["formula"])) if "formula" in value else None
         if "formula" in value and function is None:
             return self._numbers(value, key)
         found = {name: self.resolved(item, *key, name) for name, item in value.items()}
         if function is None:
             return found
-        return self._with_parameters(found, function.takes_in(str(value["formula"])), key)
+        return self._with_parameters(
+            found, (*function.takes_in(str(value["formula"])), *function.takes), key
+        )
 
     def _function_at(self, key: Key, text: str) -> type[Function] | None:
         """Return the `Function` subclass of the formula at this path; None if it is a number.

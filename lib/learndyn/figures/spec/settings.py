@@ -25,6 +25,7 @@ from learndyn.models.schedules.best_at import BestAt
 ALWAYS = {
     "perceptron": ("rule", "eta", "Q0", "R0"),
     "committee": ("K", "M", "activation", "eta", "Q0"),
+    "learner": ("K", "loss", "eta", "Q0"),
 }
 """The model keys that are stated even at their defaults."""
 SIZES = ("N", "runs", "inputs")
@@ -33,6 +34,8 @@ OMITTED = ("t", "x", "y", "across", "up", "method", "seed", "tolerance")
 """Options that the plot shows, or that matter only to the record."""
 SINGLE_PHRASE = {"timescale", "steps", "points", "best_at", "hermite"}
 """A mapping with one of these keys is described in one phrase, and not key by key."""
+WHOLE_KEYS = "dataset", "test"
+"""And so is the value of one of these keys."""
 WORDS = {"natural": "natural gradient", "match": "units ordered by their teachers"}
 """The phrases for keys that are true."""
 EXACT = 12
@@ -59,6 +62,8 @@ def _described(key: str, value: Any) -> str:
 def _phrase(key: str, value: Any) -> str:
     if key == "runs":
         return f"{value} run{'s' * (value != 1)}"
+    if value == "rows":
+        return "real rows"
     if key in ("inputs", "activation", "rule") and isinstance(value, str):
         return f"{PROPER_NAMES.get(value, value)} {'units' if key == 'activation' else key}"
     if isinstance(value, Mapping) and "timescale" in value:
@@ -83,7 +88,7 @@ def _leaves(values: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, 
     """Yield (dotted key, value). A schedule is not split, and a function's value is its name."""
     for name, value in values.items():
         key = within + name
-        if not isinstance(value, Mapping) or value.keys() & SINGLE_PHRASE:
+        if not isinstance(value, Mapping) or value.keys() & SINGLE_PHRASE or key in WHOLE_KEYS:
             yield key, value
             continue
         if title := value.get("name") or value.get("function") or value.get("formula"):

@@ -42,9 +42,7 @@ def _parse(spec: DataFile, wanted: Wanted, data: bytes, check: CheckLimit) -> Co
     if spec.file.lower().endswith(ARRAY_FORMATS):
         from learndyn.models.datafile.arrays import read_arrays
 
-        for key in spec.keys_in_use():
-            if key in DataFile.model_fields and key != "file":
-                raise InputError("applies only to a text table", key)
+        spec.check_format(is_text=False)
         table = read_arrays(spec.file, data, wanted, check)
     else:
         from learndyn.models.datafile.text import read_text

@@ -75,7 +75,8 @@ def _first_values(
     lines: Sequence[str], rows: range, wanted: Wanted, separators: Sequence[str]
 ) -> int | None:
     """Return the index of the first line with a number at its start or in the wanted columns."""
-    positions = [position_of(column) or 0 for column in wanted.required]
+    numbers = [column for column in wanted.required if column not in wanted.words]
+    positions = [position_of(column) or 0 for column in numbers] or [int("$1" in wanted.words)]
     for i in (i for i in rows if not COMMENT.match(lines[i])):
         if NUMERIC.match(lines[i]):
             return i

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, NamedTuple
 
@@ -14,6 +15,9 @@ from learndyn.models.functions.function import PosixPath
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " "}
 PLACE = re.compile(r"\$([1-9]\d{0,8})\b", re.ASCII)
 """Matches a column given by its position, counted from 1, such as ``$2``."""
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "-nan")
+"""The ways in which a table marks a missing value, in lower case."""
 
 CheckLimit = Callable[[str, float], None]
 """Takes the name of a limit and an amount, and raises `InputError` if the amount exceeds it."""
@@ -48,6 +52,20 @@ class DataFile(Frozen):
     header_row: Whole | None = None
     """The row of the column names, if it is ambiguous, counted from 1. With 0 there is none."""
 
+    def check_format(self, is_text: bool) -> None:
+        """Raise InputError if a key for text tables is set for a binary file."""
+        for key, field in DataFile.model_fields.items():
+            if not is_text and key != "file" and getattr(self, key) != field.default:
+                raise InputError("applies only to a text table", key)
+
+
+def class_name(text: str) -> str:
+    """Return the name of a class in one spelling, so that 1, 1.0 and 1e0 are the same class."""
+    try:
+        return f"{float(text) + 0.0:.15g}"
+    except ValueError:
+        return text.strip()
+
 
 def position_of(column: str) -> int | None:
     """Return the index that a column such as ``$2`` stands for, or None if it is a name."""
@@ -73,6 +91,10 @@ class Wanted(NamedTuple):
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     """Names that are read only if the header has them, in exactly this spelling."""
+    words: tuple[str, ...] = ()
+    """Those of the required columns that are read as text."""
+    others: bool = False
+    """Whether to read all other columns too, each under its name if that is unique, else as $1."""
 
     @property
     def names(self) -> list[str]:
@@ -90,6 +112,10 @@ class Wanted(NamedTuple):
             if not indices:
                 raise InputError(f"{where}: {_missing_column_message(column, names)}")
             located[column] = indices[0]
+        taken, counts = set(located.values()), Counter([*names, ""])
+        for i, name in enumerate(names if self.others else ()):
+            if i not in taken:
+                located[name if counts[name] == 1 else f"${i + 1}"] = i
         return located
 
 

@@ -21,10 +21,9 @@ from learndyn.models.datafile.header import (
     blanks_as_spaces,
     find_headers,
 )
-from learndyn.models.datafile.spec import CheckLimit, DataFile, Wanted
+from learndyn.models.datafile.spec import MISSING, CheckLimit, DataFile, Wanted
 
 COMMON_SEPARATORS = "\t;,| "
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "-nan")
 MAX_LINE_LENGTH = 1_000_000
 SPARE_COLUMNS = 8
 """A row may end with this many more empty cells than its header."""
@@ -49,11 +48,15 @@ def read_text(spec: DataFile, data: bytes, wanted: Wanted, check: CheckLimit) ->
     if max(map(len, lines)) > MAX_LINE_LENGTH:
         raise InputError(f"{spec.file} has a line of more than {MAX_LINE_LENGTH} characters")
     separators = spec.separator or [s for s in COMMON_SEPARATORS if s == " " or s in text]
-    parsings, errors = list[ParsedTable](), list[InputError]()
+    parsings, errors, words = list[ParsedTable](), list[InputError](), pd.DataFrame()
     headers = find_headers(spec, lines, wanted, separators)
     for header in sorted(headers, key=lambda h: -len(h.cells) * (h.separator != " ")):
         try:
-            parsings += _parsings(spec, header, _read_cells(spec.file, lines, header, wanted))
+            cells = _read_cells(spec.file, lines, header, wanted)
+            if len(cells.columns) == len(wanted.words):
+                raise InputError(f"{spec.file} has no column of numbers")
+            words = words if parsings else cells[list(wanted.words)]
+            parsings += _parsings(spec, header, cells.drop(columns=list(wanted.words)))
         except InputError as error:
             errors.append(error)
     if not parsings:
@@ -61,7 +64,7 @@ def read_text(spec: DataFile, data: bytes, wanted: Wanted, check: CheckLimit) ->
     for other in parsings[1:]:
         if not np.array_equal(other.table, parsings[0].table, equal_nan=True):
             raise _ambiguous(spec.file, parsings[0], other)
-    return parsings[0].table
+    return parsings[0].table.join(words)
 
 
 def _read_cells(file: str, lines: Sequence[str], header: Header, wanted: Wanted) -> pd.DataFrame:

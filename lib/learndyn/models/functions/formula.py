@@ -124,6 +124,11 @@ class Formula:
                 cause = str(unknown("function", name, FUNCTIONS))
         self._refuse(node.col_offset, cause)
 
+    @property
+    def may_jump(self) -> bool:
+        """Whether the formula has a sign, a comparison or a condition."""
+        return "numpy.sign" in self.python or " if " in self.python
+
     def compared(self) -> list[tuple["Formula", "Formula"]]:
         """Return the pairs of operands of each comparison, sum, difference, min and max."""
         pairs = list[tuple[ast.expr, ast.expr]]()

@@ -68,7 +68,7 @@ class Function(Frozen):
     @model_validator(mode="after")
     def _check(self) -> Self:
         required = self._names_in_formula() if self.formula is not None else self.signature()
-        parameter_names = list(required)[len(self.given) :]
+        parameter_names = self.parameter_names(required)
         if len(required) < len(self.given) or len(parameter_names) > MAX_PARAMETERS:
             cause = f"should take {', '.join(self.given)} and at most {MAX_PARAMETERS} parameters"
             raise InputError(f"{cause}, but takes ({', '.join(required)})", "function")
@@ -78,6 +78,10 @@ class Function(Frozen):
             if required[name] and name not in self.parameters:
                 raise Conflict("is required by the function", "parameters", name)
         return self
+
+    def parameter_names(self, arguments: Mapping[str, bool]) -> list[str]:
+        """Return those of the function's arguments that learndyn does not pass."""
+        return list(arguments)[len(self.given) :]
 
     def _names_in_formula(self) -> dict[str, bool]:
         for key in filter(self.__dict__.get, ("file", "function", "inputs")):
@@ -160,7 +164,7 @@ def functions(value: Any, *key: str | int) -> Iterator[tuple[Key, Any]]:
         yield key, value
     elif isinstance(parts, Mapping | list | tuple):
         for name, part in parts.items() if isinstance(parts, Mapping) else enumerate(parts):
-            if not isinstance(part, str | float | int):
+            if name != "dataset" and not isinstance(part, str | float | int):  # its file is data
                 yield from functions(part, *key, name)
 
 

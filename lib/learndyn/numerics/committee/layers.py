@@ -1,4 +1,4 @@
-"""A committee's activations, target and loss, compiled, with their parity and breakpoints."""
+"""A committee's activations and loss, compiled, with their parity and breakpoints."""
 
 import functools
 import json
@@ -176,11 +176,10 @@ def _built_in_unit(activation: Any, key: str, fast: bool) -> Unit:
 
 
 class Layers(NamedTuple):
-    """A committee's compiled activations, its `target` function if any, and its loss."""
+    """A committee's compiled activations and loss."""
 
     student: Unit
     teacher: Unit
-    target: CompiledFunction | None
     loss: CompiledFunction
 
 
@@ -213,7 +212,7 @@ def layers_of(model: Committee, fast: bool = False) -> Layers:
         loss = CompiledFunction(closure, f"the {model.loss} loss", ("output", "label"), ("loss",))
     else:
         loss = _once(model.loss, "loss")
-    return Layers(student, teacher, _once(model.target, "target") if model.target else None, loss)
+    return Layers(student, teacher, loss)
 
 
 def properties_of(model: Committee) -> Any:

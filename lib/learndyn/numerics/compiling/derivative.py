@@ -1,6 +1,7 @@
-"""A formula's derivative in its first variable, by forward differentiation, as Python source."""
+"""A formula's derivatives, by reverse-mode differentiation, as Python source."""
 
 import ast
+from typing import NamedTuple
 
 from learndyn.models.functions.formula import Formula
 
@@ -13,7 +14,6 @@ UNARY = {
     "math.tanh": "(1 - {f}*{f})",
     "math.erf": "2/math.sqrt(math.pi)*math.exp(-{a}*{a})",
     "abs": "numpy.sign({a})",
-    "numpy.sign": "0.0",
 }
 """The derivative df/da of each function f(a)."""
 BINARY: dict[type, tuple[str, str]] = {
@@ -25,67 +25,79 @@ BINARY: dict[type, tuple[str, str]] = {
 }
 """The partial derivatives df/da and df/db of each operation f(a, b)."""
 
-Dual = tuple[str, str | None]
-"""The names of the variables for a value and its derivative; None if the derivative is 0."""
+
+class _Value(NamedTuple):
+    """The variable that holds one node's value, and how that value depends on its operands."""
+
+    name: str
+    operands: tuple[tuple["_Value", str, str], ...] = ()
+    """Each operand, with the partial derivative in it, and any condition for that to count."""
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, variables: list[str]) -> None:
         self.lines: list[str] = []
+        self.terms: dict[str, list[str]] = {name: [] for name in variables}
 
     def assign(self, text: str) -> str:
         self.lines.append(f"v{len(self.lines)} = {text}")
         return f"v{len(self.lines) - 1}"
 
-    def chain_rule(self, value: str, partials: tuple[str, ...], *parts: ast.expr) -> Dual:
-        inner = list(map(self.dual, parts))
-        names = dict(zip("ab", (name for name, _ in inner), strict=False))
-        f = self.assign(value.format(**names))
-        terms = [
-            f"({partial.format(f=f, **names)})*{slope}"
-            for partial, (_, slope) in zip(partials, inner, strict=True)
-            if slope
-        ]
-        return f, self.assign(" + ".join(terms)) if terms else None
+    def varies(self, value: _Value) -> bool:
+        return bool(value.operands) or value.name in self.terms
 
-    def branch(self, condition: str, first: Dual, second: Dual) -> Dual:
-        value, slope = (
-            self.assign(f"{a or 0.0} if {condition} else {b or 0.0}")
-            for a, b in zip(first, second, strict=True)
-        )
-        return value, slope
+    def operation(self, text: str, partials: tuple[str, ...], *parts: ast.expr) -> _Value:
+        inner = list(map(self.forward, parts))
+        names = dict(zip("ab", (each.name for each in inner), strict=False))
+        f = self.assign(text.format(**names))
+        pairs = zip(inner, partials, strict=True)
+        return _Value(f, tuple((a, d.format(f=f, **names), "") for a, d in pairs if self.varies(a)))
 
-    def dual(self, node: ast.expr) -> Dual:
-        """Append a node's code to `lines`, and return the names of its value and derivative.
+    def branch(self, condition: str, first: _Value, second: _Value) -> _Value:
+        taken = self.assign(condition)
+        operands = (first, "1.0", taken), (second, "1.0", f"not {taken}")
+        value = self.assign(f"{first.name} if {taken} else {second.name}")
+        return _Value(value, tuple(each for each in operands if self.varies(each[0])))
 
-        The code computes both branches of a conditional. A NaN in the unused branch is harmless.
-        """
+    def forward(self, node: ast.expr) -> _Value:
+        """Append a node's code to `lines`. That computes both branches of a conditional."""
         match node:
-            case ast.Name("x0"):
-                return "x0", "1.0"
+            case ast.Name(name):
+                return _Value(name)
             case ast.UnaryOp(ast.USub(), operand):
-                return self.chain_rule("-{a}", ("-1.0",), operand)
+                return self.operation("-{a}", ("-1.0",), operand)
             case ast.BinOp(left, sign, right):
-                value = ast.unparse(ast.BinOp(ast.Name("{a}"), sign, ast.Name("{b}")))
-                return self.chain_rule(value, BINARY[type(sign)], left, right)
+                text = ast.unparse(ast.BinOp(ast.Name("{a}"), sign, ast.Name("{b}")))
+                return self.operation(text, BINARY[type(sign)], left, right)
             case ast.IfExp(condition, then, otherwise):
-                return self.branch(ast.unparse(condition), self.dual(then), self.dual(otherwise))
-            case ast.Call(function, arguments):
-                name = ast.unparse(function)
+                branches = self.forward(then), self.forward(otherwise)
+                return self.branch(ast.unparse(condition), *branches)
+            case ast.Call(function, arguments) if (name := ast.unparse(function)) != "numpy.sign":
                 if name == "math.pow":
-                    return self.chain_rule("math.pow({a}, {b})", BINARY[ast.Pow], *arguments)
+                    return self.operation("math.pow({a}, {b})", BINARY[ast.Pow], *arguments)
                 if name in UNARY:
-                    return self.chain_rule(f"{name}({{a}})", (UNARY[name],), *arguments)
-                best, *others = map(self.dual, arguments)
+                    return self.operation(f"{name}({{a}})", (UNARY[name],), *arguments)
+                best, *others = map(self.forward, arguments)
                 for other in others:
                     comparison = "<" if name == "min" else ">"
-                    best = self.branch(f"{other[0]} {comparison} {best[0]}", other, best)
+                    best = self.branch(f"{other.name} {comparison} {best.name}", other, best)
                 return best
-        return self.assign(ast.unparse(node)), None
+        return _Value(self.assign(ast.unparse(node)))
+
+    def backward(self, value: _Value, slope: str, conditions: tuple[str, ...] = ()) -> None:
+        """Pass on the formula's derivative in ``value``. A NaN in an unused branch is harmless."""
+        if value.name in self.terms:
+            taken = " and ".join(conditions)
+            self.terms[value.name].append(f"({slope} if {taken} else 0.0)" if taken else slope)
+        for operand, partial, condition in value.operands:
+            inner = slope if partial == "1.0" else self.assign(f"{slope}*({partial})")
+            self.backward(operand, inner, (*conditions, condition) if condition else conditions)
 
 
-def value_and_slope_source(formula: Formula) -> list[str]:
-    """Return statements that set ``value`` and ``slope`` from the variables x0, x1, ..."""
-    writer = _Writer()
-    value, slope = writer.dual(formula.tree)
-    return [*writer.lines, f"value, slope = {value}, {slope or 0.0}"]
+def value_and_slopes_source(formula: Formula, count: int) -> list[str]:
+    """Return statements that set ``value`` and ``count`` slopes d0, d1, ... from x0, x1, ..."""
+    writer = _Writer([f"x{k}" for k in range(count)])
+    value = writer.forward(formula.tree)
+    writer.backward(value, "1.0")
+    slopes = (f"d{k} = {' + '.join(terms) or 0.0}" for k, terms in enumerate(writer.terms.values()))
+    return [*writer.lines, f"value = {value.name}", *slopes]

@@ -1,12 +1,13 @@
 """A network's activations, target function and loss, as function pointers of one signature.
 
 A kernel receives a pointer, so it is compiled once for all functions. Each function also gives its
-slope in its first argument: exactly for a formula, and by central differences for Python code.
+slopes in its first arguments: exactly for a formula, and by central differences for Python code.
 """
 
 import functools
+import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,35 +18,25 @@ from learndyn import usercode
 from learndyn.exceptions import FunctionError, Key
 from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
-from learndyn.numerics.arrays import Array
+from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.compiling import derivative
 from learndyn.numerics.compiling.jit import EXACT, Pointer, callback, inlined, kernel
 from learndyn.numerics.compiling.user_functions import compile_function
 
 _NUMBERS = numba.types.CPointer(numba.float64)
 SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _NUMBERS)
-"""(x, n, values, slopes, whether to set slopes, constants). x is (arguments, n), flattened."""
+"""(x, n, values, slopes, whether to set slopes, constants). x and the slopes are flattened from
+(arguments, n)."""
+STEP = 6e-6
+"""The relative step of a central difference."""
 
 MODEST = 100.0
 """A NaN at arguments beyond this size is taken for overflow, not for a faulty function."""
 
-_TEMPLATE = """
-def at({names}, c):
-    {value}
-
-def both({names}, c):
-    {exact}
-    if slope != slope:
-        h = 6e-6*max(1.0, abs(x0))
-        slope = (at(x0 + h, {others} c) - at(x0 - h, {others} c))/((x0 + h) - (x0 - h))
-    return value, slope
-
+_LOOP = """
 def over(x, n, values, slopes, wanted, c):
     for i in range(n):
-        if wanted:
-            values[i], slopes[i] = both({read}, c)
-        else:
-            values[i] = at({read}, c)
+        {body}
 """
 
 
@@ -81,12 +72,24 @@ class CompiledFunction:
     key: Key
     given: Function | None = None
     """The user's description of the function; None for a built-in one."""
+    varied: int = 1
+    """The number of slopes that it gives."""
+
+    def _all_slopes(self, x: Array, wanted: bool) -> tuple[Array, Array]:
+        x = np.ascontiguousarray(x, dtype=float)
+        values, slopes = np.empty(x.shape[1:]), np.empty((self.varied * wanted, *x.shape[1:]))
+        _fill(*self.closure, x.ravel(), values.ravel(), slopes.ravel())
+        return values, slopes
 
     def unchecked(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
-        x = np.ascontiguousarray(x, dtype=float)
-        values, derivatives = np.empty(x.shape[1:]), np.empty(x.shape[1:] if slopes else 0)
-        _fill(*self.closure, x.ravel(), values.ravel(), derivatives.ravel())
-        return values, derivatives
+        """Return the values and, if ``slopes`` are wanted, those in the first argument."""
+        values, found = self._all_slopes(x, slopes)
+        return values, found[0] if slopes else found.ravel()
+
+    def fails(self, x: Array, slopes: bool) -> Mask:
+        """Return where the value, or one of the ``slopes`` if they count, is NaN."""
+        values, found = self._all_slopes(x, slopes)
+        return np.isnan(values) | np.isnan(found).any(axis=0)
 
     def __call__(self, x: Array, slopes: bool = False) -> tuple[Array, Array]:
         """Return the values and any slopes. A NaN at arguments below `MODEST` is an error."""
@@ -99,7 +102,7 @@ class CompiledFunction:
         return results
 
     def place(self, point: Any) -> str:
-        pairs = zip(self.arguments, point, strict=False)
+        pairs = zip(self.arguments[:12], point, strict=False)
         return "at " + ", ".join(f"{name} = {value:.4g}" for name, value in pairs)
 
     def error(self, cause: str) -> FunctionError:
@@ -112,45 +115,90 @@ def compile_builtin(name: str, loop: Callable[..., None]) -> Pointer:
     return callback(SIGNATURE, loop)
 
 
-def _pointer(count: int, value: list[str], exact: list[str], **scope: Any) -> Pointer:
-    names = [f"x{k}" for k in range(count)]
-    source = _TEMPLATE.format(
-        names=", ".join(names),
-        others="".join(f"{name}, " for name in names[1:]),
-        read=", ".join(f"x[{k}*n + i]" for k in range(count)),
-        value="\n    ".join(value),
-        exact="\n    ".join(exact),
-    )
+def from_source(source: str, helpers: Mapping[str, Any], **scope: Any) -> Pointer:
+    """Compile the function ``over`` of generated code. ``helpers`` decorates the others."""
     scope |= {"math": math, "numpy": np, "__name__": __name__}
     exec(source, scope)
-    for name in "at", "both":
-        scope[name] = numba.extending.register_jitable(**EXACT)(scope[name])
+    scope |= {name: decorator(scope[name]) for name, decorator in helpers.items()}
     return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
 
 
+def _loop(body: list[str]) -> str:
+    return _LOOP.format(body="\n        ".join(body))
+
+
+def _pointer(count: int, varied: int, value: list[str], exact: list[str], **scope: Any) -> Pointer:
+    """Return a pointer, given statements in x0, x1, ... that return the ``value``.
+
+    The statements ``exact`` set value, d0, d1, .... A central difference replaces a NaN slope.
+    """
+
+    def at(moved: int = -1, by: str = "") -> str:
+        return f"at({''.join(f'x{k}{by * (k == moved)}, ' for k in range(count))}c)"
+
+    for k in range(varied):
+        difference = f"({at(k, ' + h')} - {at(k, ' - h')})/((x{k} + h) - (x{k} - h))"
+        step = f"h = {STEP}*max(1.0, abs(x{k}))"
+        exact = [*exact, f"if d{k} != d{k}:", f"    {step}", f"    d{k} = {difference}"]
+        exact.append(f"slopes[{k}*n + i] = d{k}")
+    body = [*(f"x{k} = x[{k}*n + i]" for k in range(count)), "if wanted:"]
+    body += [f"    {line}" for line in (*exact, "values[i] = value")]
+    source = "\n    ".join([f"def {at()}:", *value]) + _loop(
+        [*body, "else:", f"    values[i] = {at()}"]
+    )
+    return from_source(source, {"at": numba.extending.register_jitable(**EXACT)}, **scope)
+
+
 @functools.lru_cache(maxsize=64)
-def _formula_pointer(formula: Formula, count: int) -> Pointer:
+def _formula_pointer(formula: Formula, count: int, varied: int) -> Pointer:
     constants = [f"x{count + k} = c[{k}]" for k in range(len(formula.names) - count)]
-    value = [*constants, f"return {formula.python}"]
-    return _pointer(count, value, [*constants, *derivative.value_and_slope_source(formula)])
+    exact = [*constants, *derivative.value_and_slopes_source(formula, varied)]
+    return _pointer(count, varied, [*constants, f"return {formula.python}"], exact)
 
 
 def _python_pointer(call: Any, count: int) -> Pointer:
     names = "".join(f"x{k}, " for k in range(count))
     constants = "".join(f"c[{k}], " for k in range(MAX_PARAMETERS))
-    exact = [f"value, slope = at({names}c), math.nan"]
-    return _pointer(count, [f"return call(({names}), ({constants}))"], exact, call=call)
+    exact = [f"value, d0 = at({names}c), math.nan"]
+    return _pointer(count, 1, [f"return call(({names}), ({constants}))"], exact, call=call)
 
 
-def compile_user_function(given: Function, *key: str | int) -> CompiledFunction:
-    """Return a user's function compiled, reusing the code for other values of its parameters."""
-    count = len(given.given)
+@functools.lru_cache(maxsize=256)  # the same object again, so what is known of its shape is reused
+def _compiled_formula(text: str, kind: type[Function], key: Key, varied: int) -> CompiledFunction:
+    given = kind.parse(json.loads(text))
+    pointer = _formula_pointer(given.parsed, len(given.given), varied)
+    closure = Closure(pointer, np.array([*given.parameter_values, 0.0]))
+    return CompiledFunction(closure, given.name, given.given, key, given, varied)
+
+
+def compile_user_function(given: Function, *key: str | int, varied: int = 1) -> CompiledFunction:
+    """Return a user's function compiled, reusing the code for other values of its parameters.
+
+    A formula gives its slopes in the first ``varied`` arguments, and Python code in the first.
+    """
     if given.formula is not None:
-        pointer = _formula_pointer(given.parsed, count)
-        values = given.parameter_values
-    else:
-        call, values = compile_function(given, *key)
-        pointer = usercode.cached((call, count), lambda: _python_pointer(call, count))
+        return _compiled_formula(json.dumps(given.describe()), type(given), key, varied)
+    (call, values), count = compile_function(given, *key), len(given.given)
+    pointer = usercode.cached((call, count), lambda: _python_pointer(call, count))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
     return CompiledFunction(Closure(pointer, constants), given.name, given.given, key, given)
+
+
+@functools.lru_cache(maxsize=64)
+def _from_statements(*body: str) -> Pointer:
+    return from_source(_loop(list(body)), {})
+
+
+def compile_formulas(formulas: Sequence[Function], *key: str | int) -> CompiledFunction:
+    """Return one function whose slopes are the formulas' values, and whose value is their sum."""
+    names = tuple(dict.fromkeys(name for each in formulas for name in each.given))
+    body, constants = ["total = 0.0"], list[float]()
+    for k, each in enumerate(formulas):
+        sources = [f"x[{names.index(name)}*n + i]" for name in each.given]
+        sources += [f"c[{len(constants) + p}]" for p in range(len(each.parameters))]
+        constants += each.parameter_values
+        body += [*(f"x{a} = {text}" for a, text in enumerate(sources)), f"d = {each.parsed.python}"]
+        body += ["total += d", "if wanted:", f"    slopes[{k}*n + i] = d"]
+    closure = Closure(_from_statements(*body, "values[i] = total"), np.array([*constants, 0.0]))
+    return CompiledFunction(closure, "the formulas", names, key, None, len(formulas))

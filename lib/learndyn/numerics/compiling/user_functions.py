@@ -6,7 +6,7 @@ import inspect
 import math
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ import numba
 from numba.core.dispatcher import Dispatcher
 
 from learndyn import sources, usercode
-from learndyn.exceptions import FunctionError
+from learndyn.exceptions import FunctionError, errors_under
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
 
 CHECKED_OPTIONS = {"error_model": "numpy", "boundscheck": True}
@@ -49,14 +49,45 @@ def compile_function(given: Function, *key: str | int) -> CompiledCall:
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
     again whenever `usercode`'s cache has been cleared, and never into a cache on disk.
     """
-    try:
-        with _private_cache():
-            return _with_constants(given)
-    except FunctionError as error:
-        raise error.under(*key) from None
+    with _private_cache(), errors_under(*key):
+        function = _loaded(given)
+        values = tuple(_parameters(given, function).values())
+        parts = function, given.name, len(values)
+        if given.formula is not None:
+            return CompiledCall(_compile_once(*parts), values)
+        return CompiledCall(usercode.cached(parts, lambda: _compile(*parts)), values)
 
 
-def _with_constants(given: Function) -> CompiledCall:
+def compile_on_arrays(
+    given: Function, shapes: Mapping[str, tuple[int, ...]], dimensions: int, *key: str | int
+) -> tuple[Any, list[str], dict[str, float]]:
+    """Return a Python function of read-only arrays compiled, its arguments, and its parameters.
+
+    It returns an array with this number of ``dimensions``, or a number if that is 0. The arguments
+    that are no parameters get the names and the ``shapes`` in that mapping.
+    """
+    with _private_cache(), errors_under(*key):
+        function = _loaded(given)
+        parameters, names = (
+            _parameters(given, function),
+            list(inspect.signature(function).parameters),
+        )
+        order = [name if name in parameters or name in shapes else min(shapes) for name in names]
+        sizes = [len(shapes.get(name, ())) if name not in parameters else 0 for name in order]
+        arguments = [
+            numba.types.Array(numba.float64, n, "C", readonly=True) if n else numba.float64
+            for n in sizes
+        ]
+        result = (
+            numba.types.Array(numba.float64, dimensions, "A", readonly=True)
+            if dimensions
+            else numba.float64
+        )
+        parts = function, given.name, result(*arguments)
+        return usercode.cached(parts, lambda: _typed(*parts)), order, parameters
+
+
+def _loaded(given: Function) -> FunctionType:
     function = given.function if given.formula is None else given.parsed.function
     try:
         if given.file is not None:
@@ -66,33 +97,46 @@ def _with_constants(given: Function) -> CompiledCall:
     function = getattr(function, "py_func", function)
     if not isinstance(function, FunctionType):
         raise FunctionError(f"{given.name} should be a plain Python function")
-    parameters = list(inspect.signature(function).parameters.values())[len(given.given) :]
-    names = [p.name for p in parameters] if given.formula is None else sorted(given.parameters)
-    values = [given.parameters.get(n, p.default) for n, p in zip(names, parameters, strict=True)]
-    if not all(isinstance(value, int | float) for value in values):
-        raise FunctionError(f"the parameters of {given.name} should be numbers")
-    parts = function, given.name, len(parameters)
+    return function
+
+
+def _parameters(given: Function, function: FunctionType) -> dict[str, float]:
+    """Return the value of each parameter, in the order of the function's arguments."""
     if given.formula is not None:
-        return CompiledCall(_compile_once(*parts), tuple(values))
-    return CompiledCall(usercode.cached(parts, lambda: _compile(*parts)), tuple(values))
+        return dict(sorted(given.parameters.items()))
+    declared = inspect.signature(function).parameters
+    names = given.parameter_names(dict.fromkeys(declared, False))
+    values = {name: given.parameters.get(name, declared[name].default) for name in names}
+    if not all(isinstance(value, int | float) for value in values.values()):
+        raise FunctionError(f"the parameters of {given.name} should be numbers")
+    return values
 
 
-def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
+def _typed(function: FunctionType, name: str, signature: Any) -> Any:
+    """Return a copy of the function, with positional arguments, compiled for one signature."""
     copy, code = _Copier().function(function), function.__code__
     count = code.co_argcount + code.co_kwonlyargcount
     plain = copy.py_func
     plain.__code__ = code.replace(co_argcount=count, co_kwonlyargcount=0)
     plain.__defaults__ = plain.__kwdefaults__ = None
     try:
-        inner = numba.njit(numba.float64(*[numba.float64] * count), **CHECKED_OPTIONS)(plain)
+        return numba.njit(signature, **CHECKED_OPTIONS)(plain)
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
         lines = [line.strip() for line in re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()]
         messages = [line for line in lines if line and not line.startswith("Failed in")]
         location = next((line.rstrip(":") for line in messages if line.startswith("File ")), "")
+        result = (
+            "a number" if signature.return_type == numba.float64 else "an array of floats like x"
+        )
         raise FunctionError(
             f"numba cannot compile {name}: {messages[0]} {location}. It may use arithmetic, if, "
-            "the math module and other such functions, and must return a number"
+            f"the math module and other such functions, and must return {result}"
         ) from None
+
+
+def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
+    count = function.__code__.co_argcount + function.__code__.co_kwonlyargcount
+    inner = _typed(function, name, numba.float64(*[numba.float64] * count))
 
     def unpacked(arguments: Any, constants: Any) -> float:
         return inner(*(arguments + constants[:parameter_count]))

@@ -18,7 +18,7 @@ def descend(student: Student, gradient: Gradient, rates: Rates, batch: int) -> N
     if rates.eta_w or rates.gamma_w:
         decay = 1 - rates.gamma_w * batch
         for head in range(len(w)):
-            for i in range(len(J)):
+            for i in range(w.shape[1]):
                 w[head, i] = decay * w[head, i] - rates.eta_w * gradient.w[head, i]
     if rates.eta_bias:
         for i in range(len(J)):

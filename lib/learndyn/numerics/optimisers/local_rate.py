@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import ACCURACY, averages
-from learndyn.numerics.committee.overlaps import ROUNDING
+from learndyn.numerics.committee.closed_forms import ACCURACY, averages
 from learndyn.numerics.committee.units import ActivationType, pair
 from learndyn.numerics.compiling.jit import CachedType, kernel
+from learndyn.numerics.field_model.overlaps import ROUNDING
 from learndyn.numerics.learner import Averages, Gradient, Optimiser, Student
 from learndyn.numerics.timeline import Rates
 

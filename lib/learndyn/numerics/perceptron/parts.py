@@ -25,7 +25,7 @@ class NoisySign(NamedTuple):
     noise: Noise
 
     def draw_label(
-        self, example: Example, task: int, rates: Rates, key: np.uint64, used: int
+        self, example: Example, component: int, rates: Rates, key: np.uint64, used: int
     ) -> tuple[float, int]:
         noise = with_flip(self.noise, rates.flip)
         gaussian, used = normal(key, used) if noise.blur else (0.0, used)
@@ -123,11 +123,11 @@ def modulation(
 
 def parts_of(model: Perceptron, aligned: bool = False) -> Parts:
     """Return the `Parts` for one phase of training. For ``aligned``, see `noise_of`."""
-    means = np.zeros((1, 0))
+    inputs = Inputs.of([1.0], [1.0])
     if model.clusters:
-        means = model.clusters.separation * np.array([[0.0, 1.0], [0.0, -1.0]])
-    count, rule, assumed = len(means), compile_rule(model), model.option("assumed_flip")
-    inputs = Inputs(np.ones(1), np.arange(1, count + 1) / count, np.zeros(count, np.int64), means)
+        means = model.clusters.separation * np.array([[[0.0, 1.0]], [[0.0, -1.0]]])
+        inputs = Inputs.of([1.0], [0.5, 0.5], means=means)
+    rule, assumed = compile_rule(model), model.option("assumed_flip")
     loss = RuleLoss(
         function=rule.function,
         constants=rule.constants,

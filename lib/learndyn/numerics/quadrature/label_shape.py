@@ -1,4 +1,4 @@
-"""The size of a model's label and loss, and whether they have kinks, jumps or narrow peaks."""
+"""The size of a model's label, and whether it has kinks, jumps or narrow peaks."""
 
 import functools
 import math
@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.layers import Layers, layers_of, refuse_poles
+from learndyn.numerics.committee.layers import layers_of, refuse_poles
 from learndyn.numerics.compiling.pointers import CompiledFunction
+from learndyn.numerics.field_model import labels
 from learndyn.numerics.quadrature import breaks
 from learndyn.numerics.quadrature.roughness import Roughness, roughness
 from learndyn.numerics.quadrature.sections import Grid, Panels, Section, resolve, unresolved_share
@@ -76,27 +78,31 @@ class MultiFieldLabel:
         return True
 
 
-def teacher_covariance(model: Committee) -> Array:
-    """Return the covariance of the fields of one task's teacher, (M, M)."""
-    values, _, shares = model.bands
-    return np.dot(values, shares) * np.array(model.task_overlaps)
+def teacher_covariance(model: FieldModel) -> Array:
+    """Return the covariance of one task's fields y, for all tokens, in the widest cluster."""
+    (values, _, shares), T = model.bands, np.reshape(model.task_overlaps, (model.M, model.M))
+    variance = np.dot(values, shares) * max(each.scale for each in model.components) ** 2
+    return np.kron(variance * T + (T * model.spikes) @ T, model.tokens.kappa if model.tokens else 1)
 
 
-def label_parts(model: Committee, layers: Layers) -> list[OneFieldLabel] | list[MultiFieldLabel]:
-    """Return the terms of the label: the user's `target` function, or each teacher unit."""
-    T = teacher_covariance(model)
-    if layers.target is None:
-        biases = np.zeros(model.M) + model.teacher_bias
-        g = Section(layers.teacher.g)
-        return [_line(n, g, biases[n], math.sqrt(T[n, n]) or 1e-100) for n in range(model.M)]
-    names, given = layers.target.arguments, model.target
-    assert given is not None
-    used = [n for n, y in enumerate(names) if given.formula is None or y in given.parsed.used]
-    if len(used) > 1:
-        return [_surface(layers.target, tuple(map(tuple, T)))]
-    n = max(used, default=0)
-    section = Section(layers.target, n, (0.0,) * (len(names) - 1))
-    return [_line(n, section, 0.0, math.sqrt(T[n, n]) or 1e-100)]
+def label_parts(model: FieldModel) -> list[OneFieldLabel] | list[MultiFieldLabel]:
+    """Return the terms of the label: the user's `target`, each teacher unit, or none if fixed."""
+    T, used = teacher_covariance(model), labels.fields_read(model)
+    spreads = [math.sqrt(variance) or 1e-100 for variance in T.diagonal()]
+    if target := labels.target_of(model):
+        fields = labels.target_fields(model, target).tolist()
+        if len(used) > 1:
+            return [_surface(target, tuple(map(tuple, T[np.ix_(fields, fields)])))]
+        n = max(used, default=fields[0])
+        section = Section(target, fields.index(n), (0.0,) * (len(fields) - 1))
+        return [_line(n, section, 0.0, spreads[n])]
+    if not (used and isinstance(model, Committee)):
+        return []
+    g, biases = (
+        Section(layers_of(model, fast=True).teacher.g),
+        np.zeros(model.M) + model.teacher_bias,
+    )
+    return [_line(n, g, biases[n], spreads[n]) for n in used]
 
 
 _line = functools.lru_cache(maxsize=1024)(OneFieldLabel)
@@ -106,34 +112,11 @@ _line = functools.lru_cache(maxsize=1024)(OneFieldLabel)
 def _surface(target: CompiledFunction, T: tuple[tuple[float, ...], ...]) -> MultiFieldLabel:
     squares, axes = np.linalg.eigh(T)
     root = (axes * np.sqrt(squares.clip(0))) @ axes.T
-    return MultiFieldLabel(target, root[: len(target.arguments)])
+    return MultiFieldLabel(target, root)
 
 
-def label_size(model: Committee) -> float:
-    """Return the mean square of the `target` function, or the largest among the teacher's units."""
-    parts = label_parts(model, layers_of(model, fast=True))
-    return max(
-        p.panels.mean_square if isinstance(p, OneFieldLabel) else p.mean_square for p in parts
-    )
-
-
-def loss_sections(model: Committee, layers: Layers) -> list[tuple[Section, float]]:
-    """Return (a user's loss as a function of the output, r) for the labels -r and +r.
-
-    r is the root mean square label, and the spread of outputs to examine. A built-in loss gives [].
-    """
-    if layers.loss.given is None:
-        return []
-    size = math.sqrt(label_size(model)) or 1.0
-    return [(Section(layers.loss, 0, (sign * size,)), size) for sign in (-1, 1)]
-
-
-def loss_breaks(model: Committee, layers: Layers) -> bool:
-    """Tell whether a user's loss has a kink or a jump."""
-    sections = loss_sections(model, layers)
-    return bool(sections) and _loss_breaks(layers.loss, sections[0][1])
-
-
-@functools.lru_cache(maxsize=16)
-def _loss_breaks(loss: CompiledFunction, size: float) -> bool:
-    return roughness(loss, size * np.eye(2), COARSE.step).broken
+def label_size(model: FieldModel) -> float:
+    """Return the mean square of `target`, or the largest of the teacher's units or fixed labels."""
+    parts = label_parts(model)
+    sizes = (p.panels.mean_square if isinstance(p, OneFieldLabel) else p.mean_square for p in parts)
+    return max([0.0, *sizes, *(label**2 for label in model.cluster_labels)])

@@ -292,4 +292,4 @@ def averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask) -> Averages
         for k in range(i, K):
             if wanted[i, k]:
                 W[i, k] = W[k, i] = u[i] * u[k] * _symmetric_step_product(plan, C, u, b, i, k)
-    return Averages(D, W, G, B)
+    return Averages(D, W, G, B, np.zeros(D.shape))

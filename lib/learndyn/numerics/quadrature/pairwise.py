@@ -8,16 +8,18 @@ import numpy as np
 
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Mask
-from learndyn.numerics.committee.averages import Losses, Unresolved, squared_sum
+from learndyn.numerics.committee.closed_forms import squared_sum
 from learndyn.numerics.committee.layers import Layers
+from learndyn.numerics.field_model.averages import Averager, Fields, Losses, Unresolved, stacked
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
 from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, trapezoid
 from learndyn.numerics.quadrature.resolution import (
     FINER,
-    Quadrature,
     QuadratureRule,
+    extrapolated,
     unresolved_along,
+    unresolved_in_unit,
 )
 from learndyn.numerics.quadrature.sections import Grid
 
@@ -57,11 +59,12 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
     return whole, deep, inner, single, outer, step / 3
 
 
-class Pairwise(Quadrature):
+class Pairwise(Averager):
     """Integrates two fields at a time, for any K and M, keeping every symmetry among the units."""
 
     def __init__(self, model: Committee, layers: Layers, rule: QuadratureRule) -> None:
-        super().__init__(model, layers)
+        self.model, self.layers = model, layers
+        self._bias = np.append(np.zeros(model.K), np.zeros(model.M) + model.teacher_bias)
         student, teacher = layers.student, layers.teacher
         if is_rough(layers):
             rule = replace(rule, level=min(rule.level, LAST_ROUGH_LEVEL))
@@ -89,14 +92,21 @@ class Pairwise(Quadrature):
 
     def unresolved(self) -> Unresolved:
         grid, teacher = Grid(self.step, self._radius), self.layers.teacher
-        found = [self.unresolved_in_student(self._rule, grid)]
-        for unit in () if teacher.degree else label_shape.label_parts(self.model, self.layers):
+        found = [unresolved_in_unit(self.layers.student, self._rule, grid, self.model.clustered)]
+        for unit in () if teacher.degree else label_shape.label_parts(self.model):
             assert isinstance(unit, label_shape.OneFieldLabel)
             cut = grid._replace(cuts=teacher.breaks)
             found.append(unresolved_along(unit.section, unit.mean, unit.spread, cut))
         return max(found, key=lambda each: each.share)
 
-    def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
+    def at(self, fields: Fields, noise: float, wanted: Mask) -> Averages:
+        def at_interior(C: Array) -> Averages:
+            items = zip(C, fields.u, fields.mean[..., 0] + self._bias, strict=True)
+            return stacked(self._at_one(*item, noise, wanted) for item in items)
+
+        return extrapolated(at_interior, fields.C, self.model.K)
+
+    def _at_one(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
         found = mehler.averages(self._plan._replace(noise=float(noise)), C, u, b, wanted)
         if math.isnan(found.D.sum() + found.W.sum()):
             self._raise_for_nan(C, b)
@@ -108,7 +118,8 @@ class Pairwise(Quadrature):
             unit = self.layers.student if a < self.model.K else self.layers.teacher
             unit.g(mean + math.sqrt(max(C[a, a], 0)) * self._plan.whole.z[None], True)
 
-    def errors(self, C: Array, u: Array, b: Array) -> Losses:
+    def errors(self, fields: Fields) -> Losses:
+        C, u, b = fields.C, fields.u, fields.mean[..., 0] + self._bias
         terms, K = np.empty(C.shape), self.model.K
         mehler.fill_terms(self._plan, C, u, b, terms)
         for n in np.flatnonzero(np.isnan(terms).any(axis=(1, 2))):

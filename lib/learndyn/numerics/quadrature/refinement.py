@@ -1,18 +1,28 @@
 """Choosing a quadrature for a model, and refining it until its result converges."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from learndyn import usercode
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.averages import Averager, ClosedForms, Unresolved
-from learndyn.numerics.committee.layers import Layers, layers_of
-from learndyn.numerics.quadrature import label_shape
-from learndyn.numerics.quadrature.joint import Joint, needs_sobol, rough_label
+from learndyn.numerics.committee.closed_forms import ClosedForms
+from learndyn.numerics.committee.layers import layers_of
+from learndyn.numerics.field_model.averages import Averager, Unresolved
+from learndyn.numerics.quadrature import label_shape, loss_shape
+from learndyn.numerics.quadrature.joint import (
+    Joint,
+    integrand_of,
+    is_smooth,
+    last_default_level,
+    needs_sobol,
+    rough_label,
+)
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
 from learndyn.numerics.quadrature.pairwise import Pairwise, is_rough
 from learndyn.numerics.quadrature.resolution import QuadratureRule
@@ -20,7 +30,8 @@ from learndyn.numerics.quadrature.sections import unresolved_share
 
 Result = TypeVar("Result")
 
-TOLERANCE, SAMPLED_TOLERANCE = 1e-4, 1e-2
+TOLERANCE, SAMPLED_TOLERANCE, ROUGH_TOLERANCE = 1e-4, 1e-3, 1e-2
+"""The defaults on a grid, on Sobol points for a smooth loss, and on those for any other."""
 MARGIN = 2
 """A numerical error is estimated as this many times the difference from a coarser result."""
 SAFETY, MAX_UNRESOLVED = 2, 0.05
@@ -30,56 +41,80 @@ MAX_CACHED = 48
 """The most quadratures to cache. The runs of a simulation share them."""
 
 
-def _uses_pairwise(model: Committee, layers: Layers) -> bool:
+def _uses_pairwise(model: FieldModel) -> bool:
     """Tell whether to use `Pairwise`. `Joint` is better for one teacher unit that is not smooth."""
-    if not model.pairwise:
+    if not (model.pairwise and isinstance(model, Committee)):
         return False
+    layers = layers_of(model, fast=True)
     own = layers.teacher is not layers.student and layers.teacher.g.given is not None
-    line = rough_label(model, layers) if own else None
+    line = rough_label(model) if own else None
     grid = label_shape.COARSE._replace(cuts=layers.teacher.breaks)
     return not line or (
-        needs_sobol(model, layers)
+        needs_sobol(model)
         and unresolved_share(line.section, line.mean, line.spread, grid)[0] < 1e-6
     )
 
 
-def averager_of(model: Committee, rule: QuadratureRule | None) -> Averager:
-    """Return the `Averager` for one phase of training; `ClosedForms` if ``rule`` is None."""
+def _new_averager(model: Any, rule: QuadratureRule | None) -> Averager:
     if rule is None:
         return ClosedForms(model)
-    cache: dict[tuple[int, QuadratureRule], Averager] = usercode.cached("quadratures", dict)
+    if _uses_pairwise(model):
+        return Pairwise(model, layers_of(model, fast=True), rule)
+    return Joint(model, rule)
+
+
+def averager_of(model: FieldModel, rule: QuadratureRule | None) -> Averager:
+    """Return the `Averager` for one phase of training; `ClosedForms` if ``rule`` is None."""
+    cache: dict[tuple[int, QuadratureRule | None], Averager] = usercode.cached("quadratures", dict)
     key = id(model), rule  # the averages hold their model, so no other takes its id
     if (means := cache.get(key)) is None:
         if len(cache) >= MAX_CACHED:
             cache.clear()
-        layers = layers_of(model, fast=True)
-        means = cache[key] = (Pairwise if _uses_pairwise(model, layers) else Joint)(
-            model, layers, rule
-        )
+        means = cache[key] = _new_averager(model, rule)
     return means
 
 
-def needs_sobol_points(model: Committee) -> bool:
-    """Tell whether the averages need Sobol points in any phase of training."""
-    stages = ((stage, layers_of(stage, fast=True)) for _, stage in model.stages)
-    return any(not _uses_pairwise(*each) and needs_sobol(*each) for each in stages)
+def needs_sobol_points(model: FieldModel) -> bool:
+    """Tell whether the averages need Sobol points in any phase of training, or under `test`."""
+    return any(not _uses_pairwise(each) and needs_sobol(each) for each in model.variants)
+
+
+def default_tolerances(model: FieldModel) -> tuple[float, float]:
+    """Return the relative error to aim at, and the largest that needs no warning."""
+    if not needs_sobol_points(model):
+        return TOLERANCE, TOLERANCE
+    has_plateau = isinstance(model, Committee) and not model.clustered  # which magnifies errors
+    smooth = not has_plateau and all(map(is_smooth, model.variants))
+    return SAMPLED_TOLERANCE if smooth else ROUGH_TOLERANCE, ROUGH_TOLERANCE
 
 
 def has_breaks(model: Committee) -> bool:
     """Tell whether an activation, the target or the loss has a kink or a jump, in one phase."""
-    layers = layers_of(model, fast=True)
-    parts = label_shape.label_parts(model, layers) if layers.target else []
-    broken = (part.has_breaks for part in parts)
-    return is_rough(layers) or label_shape.loss_breaks(model, layers) or any(broken)
+    broken = (part.has_breaks for part in label_shape.label_parts(model) if model.target)
+    return is_rough(layers_of(model, fast=True)) or loss_shape.is_rough(model) or any(broken)
 
 
-def first_rule(model: Committee) -> QuadratureRule:
+def first_rule(model: FieldModel) -> QuadratureRule:
     """Return the coarsest quadrature rule, sized for the initial student and the teacher."""
-    values, fractions, _ = model.bands
+    (values, fractions, _), components = model.bands, model.components
     squares = np.dot(values, fractions) * np.diag(model.first_Q)
-    widest = max(squares.max(), label_shape.teacher_covariance(model).max(), 1e-200)
-    shift = np.abs(np.append(model.bias0, model.teacher_bias)).max()
-    return QuadratureRule(0, float(widest**0.5), float(shift), shortest=float(squares.min() ** 0.5))
+    widest, shifts = squares.max() * max(each.scale for each in components) ** 2, [model.bias0]
+    if isinstance(model, Committee):
+        shifts.append(model.teacher_bias)
+    if reads_teacher(model):
+        widest = max(widest, label_shape.teacher_covariance(model).max())
+        means = [row for each in components for row in each.means]
+        shifts.append(np.dot(means, model.task_overlaps) if means else 0)
+    shift = max(float(np.abs(each).max()) for each in shifts)
+    return QuadratureRule(
+        0, max(float(widest), 1e-200) ** 0.5, shift, shortest=float(squares.min() ** 0.5)
+    )
+
+
+def reads_teacher(model: FieldModel) -> bool:
+    """Tell whether the averages run over any field y."""
+    pairwise = any(each.pairwise for each in model.variants)
+    return pairwise or any(integrand_of(each).y for each in model.variants)
 
 
 def widened(rule: QuadratureRule, C: Array, bias: Array) -> QuadratureRule:
@@ -93,13 +128,21 @@ def widened(rule: QuadratureRule, C: Array, bias: Array) -> QuadratureRule:
     )
 
 
-def _unresolved(model: Committee, rule: QuadratureRule) -> Unresolved:
-    found = (averager_of(stage, rule).unresolved() for _, stage in model.stages)
+def _unresolved(model: FieldModel, rule: QuadratureRule) -> Unresolved:
+    found = (averager_of(stage, rule).unresolved() for stage in model.variants)
     return max(found, key=lambda each: each.share)
 
 
+def unresolved_share_of(model: FieldModel, rule: QuadratureRule) -> float:
+    """Return a rule's relative error at narrow peaks and steps. Raise if it is too large."""
+    share, error = _unresolved(model, rule)
+    if error and share > MAX_UNRESOLVED:
+        raise error
+    return SAFETY * share
+
+
 def starting_rule(
-    model: Committee, rule: QuadratureRule, enough: float
+    model: FieldModel, rule: QuadratureRule, enough: float
 ) -> tuple[QuadratureRule, float]:
     """Return the quadrature rule to start from, and the next finer rule's error at narrow peaks.
 
@@ -121,8 +164,8 @@ def starting_rule(
     return next((rule, SAFETY * each.share) for rule, each in found if each.share <= allowed)
 
 
-def _is_finer(model: Committee, rule: QuadratureRule, than: QuadratureRule, by: float) -> bool:
-    return any(averager_of(m, rule).step < by * averager_of(m, than).step for _, m in model.stages)
+def _is_finer(model: FieldModel, rule: QuadratureRule, than: QuadratureRule, by: float) -> bool:
+    return any(averager_of(m, rule).step < by * averager_of(m, than).step for m in model.variants)
 
 
 def gap(result: Array, controls: Sequence[Array]) -> Array:
@@ -153,7 +196,7 @@ class Refined(NamedTuple, Generic[Result]):
 
 
 def refine(
-    model: Committee,
+    model: FieldModel,
     compute: Callable[[QuadratureRule], Result],
     error: Callable[[Result, Sequence[Result]], float],
     *,
@@ -166,26 +209,24 @@ def refine(
     Stop once ``error(result, coarser results)`` is within the tolerance, or no rule is finer.
     """
     sobol, rule = needs_sobol_points(model), rule or first_rule(model)
-    tolerance = tolerance or (SAMPLED_TOLERANCE if sobol else TOLERANCE)
-    rule, unresolved = starting_rule(model, rule, tolerance / 2)
-    goal = max(tolerance, 2 * unresolved)
+    goal, allowed = (tolerance, tolerance) if tolerance else default_tolerances(model)
+    last = last_default_level(model) if sobol and not tolerance else math.inf
+    rule, unresolved = starting_rule(model, rule, allowed / 2)
+    goal = max(goal, 2 * unresolved)
     result = compute(replace(rule, level=1, scrambling=0) if sobol else rule)
     if _is_finer(model, widen(rule, result), rule, 0.8):  # it was too coarse to judge the next by
         rule = widen(rule, result)
         result = compute(rule)
-    found = Refined(result, rule, [], np.inf, 0.0, tolerance)
-    while not found.error <= goal:
-        rule = replace(widen(found.rule, found.result), level=found.rule.level + 1)
-        if found.controls and not _is_finer(model, rule, found.rule, 0.85):
-            break
+    while True:
+        before, rule = result, replace(widen(rule, result), level=rule.level + 1)
+        finer = replace(rule, level=rule.level + 1)
+        is_last = rule.level >= last or not _is_finer(model, finer, rule, 0.85)
         parts = [compute(replace(rule, scrambling=part)) for part in range(SCRAMBLINGS * sobol)]
-        result, controls = compute(rule), parts or [found.result]
+        if parts and not is_last and error(parts[0], parts[1:]) > 2 * goal:
+            continue  # all the sets together would miss it too
+        result, controls = compute(rule), parts or [before]
         unresolved = SAFETY * _unresolved(model, rule).share
-        found = Refined(
-            result, rule, controls, error(result, controls) + unresolved, unresolved, tolerance
-        )
-    if found.unresolved > SAFETY * MAX_UNRESOLVED and (
-        cause := _unresolved(model, found.rule).error
-    ):
-        raise cause
-    return found
+        found = error(result, controls) + unresolved
+        if found <= goal or is_last:
+            unresolved_share_of(model, rule)
+            return Refined(result, rule, controls, found, unresolved, allowed)

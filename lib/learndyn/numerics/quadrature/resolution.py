@@ -1,15 +1,16 @@
-"""The resolution of a quadrature, and the base class of the pairwise and joint quadratures."""
+"""The resolution of a quadrature, and what the pairwise and joint quadratures share."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from learndyn.models.committee import Committee
 from learndyn.models.matrices import RANK_TOLERANCE
-from learndyn.numerics.arrays import Array, Mask
-from learndyn.numerics.committee.averages import Averager, Unresolved
-from learndyn.numerics.committee.layers import Layers
+from learndyn.numerics.arrays import Array
+from learndyn.numerics.committee.layers import Unit
+from learndyn.numerics.field_model.averages import Unresolved
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature.sections import Grid, Section, too_narrow, unresolved_share
 
@@ -28,13 +29,15 @@ class QuadratureRule:
     spread: float
     """The largest standard deviation of a field that the quadrature must resolve."""
     shift: float
-    """The largest size of a bias."""
+    """The largest size of a bias, or of the mean of a field."""
     scrambling: int | None = None
     """If set, use only this set of Sobol points, or a grid one level coarser, to gauge errors."""
     shortest: float = 0.0
     """The smallest standard deviation of a student's field that the quadrature must resolve."""
     slopes: bool = True
     """Whether the quadrature must average the gradient, and not only the loss."""
+    sobol: bool = False
+    """Whether to use Sobol points even where a grid in all fields is possible."""
 
     @property
     def effective_level(self) -> int:
@@ -52,12 +55,14 @@ class QuadratureRule:
 
 
 def regression(C: Array, K: int) -> tuple[Array, Array, Array]:
-    """Return T^(1/2), its pseudo-inverse, and R T^(-1/2), from C = [[Q, R], [R^T, T]]."""
-    squares, axes = np.linalg.eigh(C[K:, K:])
-    spanned = squares > RANK_TOLERANCE * squares[-1]
-    lengths = np.sqrt(squares[spanned])
-    root, inverse = ((axes[:, spanned] * lengths**p) @ axes[:, spanned].T for p in (1, -1))
-    return root, inverse, C[:K, K:] @ inverse
+    """Return T^(1/2), its pseudo-inverse and R T^(-1/2), for each C = [[Q, R], [R^T, T]]."""
+    if C.shape[1] == K:
+        return C[:, K:, K:], C[:, K:, K:], C[:, :K, K:]
+    squares, axes = np.linalg.eigh(C[:, K:, K:])
+    spanned = (squares > RANK_TOLERANCE * squares[:, -1:])[:, None]
+    lengths = np.sqrt(np.where(spanned, squares[:, None], 1))
+    root, inverse = ((axes * spanned * lengths**p) @ axes.swapaxes(1, 2) for p in (1, -1))
+    return root, inverse, C[:, :K, K:] @ inverse
 
 
 def unresolved_along(
@@ -67,52 +72,39 @@ def unresolved_along(
     return Unresolved(share, too_narrow(section.function, section.place(place)))
 
 
-class Quadrature(Averager):
-    """Averages by quadrature, which needs a positive definite covariance."""
+def unresolved_in_unit(unit: Unit, rule: QuadratureRule, grid: Grid, clustered: bool) -> Unresolved:
+    """Return the grid's largest relative error at narrow peaks or steps of a student's g."""
+    if unit.degree:
+        return Unresolved()
+    if clustered:  # a unit that is silent in one cluster has no relative accuracy there
+        rule = replace(rule, spread=math.hypot(rule.spread, rule.shift), shift=0.0)
+    spreads = rule.spread / 4.0 ** np.arange(8)
+    spreads = spreads[: 1 + np.count_nonzero(spreads[1:] > rule.shortest / 2)]
+    grid = grid._replace(cuts=unit.breaks, apart=0.25)
+    found = (
+        unresolved_along(Section(unit.g), mean, spreads, grid, rule.slopes)
+        for mean in {0.0, rule.shift, -rule.shift}
+    )
+    return max(found, key=lambda each: each.share)
 
-    exact = False
 
-    def __init__(self, model: Committee, layers: Layers) -> None:
-        self.model, self.layers = model, layers
+def extrapolated(at: Callable[[Array], Averages], C: Array, K: int) -> Averages:
+    """Return ``at(C)``, extrapolated from larger Q_ii unless each C, (items, n, n), is definite.
 
-    def unresolved_in_student(self, rule: QuadratureRule, grid: Grid) -> Unresolved:
-        """Return the grid's largest relative error at narrow peaks or steps of the student's g."""
-        student = self.layers.student
-        if student.degree:
-            return Unresolved()
-        spreads = rule.spread / 4.0 ** np.arange(8)
-        spreads = spreads[: 1 + np.count_nonzero(spreads[1:] > rule.shortest / 2)]
-        grid = grid._replace(cuts=student.breaks, apart=0.25)
-        found = (
-            unresolved_along(Section(student.g), mean, spreads, grid, rule.slopes)
-            for mean in {0.0, rule.shift, -rule.shift}
-        )
-        return max(found, key=lambda each: each.share)
-
-    def at_interior(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return the `Averages`, if no student unit is in the span of the other vectors."""
-        raise NotImplementedError
-
-    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return the averages, extrapolated from larger Q_ii if C is not positive definite.
-
-        C is singular at a perfect student, and trial steps and finite differences can make it
-        indefinite.
-        """
-        K = self.model.K
-        if not np.abs(C).max() < 1e100:
-            return Averages(*(np.full(n, np.nan) for n in ((K, len(u)), (K, K), K, K)))
-        A, squares = regression(C, K)[2], np.zeros(len(u))
-        squares[:K] = np.maximum(np.abs(C.diagonal()[:K]), np.sum(A * A, axis=1)).clip(1e-100)
-        lengths = np.sqrt(np.outer(squares[:K], squares[:K]))
-        shift = max(MIN_RESIDUAL - np.linalg.eigvalsh((C[:K, :K] - A @ A.T) / lengths)[0], 0)
-        factors = (
-            (1,)
-            if shift < 3 * MIN_RESIDUAL
-            else (2, -1)
-            if shift < 1e6 * MIN_RESIDUAL
-            else (3, -3, 1)
-        )
-        shifted = (C + np.diag(n * shift * squares) for n in range(1, len(factors) + 1))
-        found = [self.at_interior(each, u, b, noise, wanted) for each in shifted]
-        return Averages._make(sum(map(np.multiply, factors, p)) for p in zip(*found, strict=True))
+    A quadrature needs that none of the K students is in the span of the other vectors. But C is
+    singular at a perfect student, and trial steps and finite differences can make it indefinite.
+    """
+    if not np.abs(C).max() < 1e100:
+        return Averages._make(np.nan * each for each in at(np.zeros(C.shape) + np.eye(C.shape[1])))
+    A, squares = regression(C, K)[2], np.zeros(C.shape[:2])
+    Q_ii = np.abs(C.diagonal(0, 1, 2)[:, :K])
+    squares[:, :K] = np.maximum(np.maximum(Q_ii, (A * A).sum(axis=2)), 1e-100)
+    lengths = np.sqrt(squares[:, :K, None] * squares[:, None, :K])
+    least = np.linalg.eigvalsh((C[:, :K, :K] - A @ A.swapaxes(1, 2)) / lengths)[:, :1]
+    shifts = np.maximum(MIN_RESIDUAL - least, 0)
+    change, largest = (shifts * squares)[..., None] * np.eye(C.shape[1]), shifts.max()
+    if largest < 3 * MIN_RESIDUAL:
+        return at(C + change)
+    factors = (2, -1) if largest < 1e6 * MIN_RESIDUAL else (3, -3, 1)
+    found = [at(C + n * change) for n in range(1, len(factors) + 1)]
+    return Averages._make(sum(map(np.multiply, factors, p)) for p in zip(*found, strict=True))

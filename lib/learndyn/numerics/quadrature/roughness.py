@@ -74,9 +74,8 @@ def _in_boxes(given: Function, root: Array, step: float) -> Roughness:
     boxes = rough_boxes(np.zeros((count, 1)), np.full((count, 1), breaks.FARTHEST))
     for _ in range(200):
         half, (probability, height, _) = boxes[count:-3], boxes[-3:]
-        priority = (
-            np.sqrt(probability.clip(max=1e-3)) * height * (half.max(axis=0, initial=0) > step)
-        )
+        divisible = half.max(axis=0, initial=0) > step
+        priority = np.where(divisible, np.sqrt(probability.clip(max=1e-3)) * height, 0)
         chosen = np.argsort(-priority, kind="stable")[: min(np.count_nonzero(priority), 512)]
         if not len(chosen) or len(probability) > MAX_BOXES:
             break

@@ -7,6 +7,7 @@ from pathlib import Path
 from learndyn.figures.spec.project import Project
 from learndyn.paths import DRAFTS, RESULTS, figure_names, published_path
 from learndyn.pipeline.planning import blocks
+from learndyn.pipeline.planning.input_files import files_read
 from learndyn.pipeline.planning.plan import ledger_key, ledger_parts, plan
 
 CACHE_PATTERNS = (
@@ -17,12 +18,19 @@ ABANDONED_SECONDS = 3600
 """Seconds after which a half-written file can no longer belong to a running job."""
 
 
+def _is_waiting(project: Project, name: str) -> bool:
+    built = published_path(name, "pdf").exists()
+    return not (built or all(path.exists() for path in files_read(project, name)))
+
+
 def unused(project: Project) -> list[Path]:
     """Return the cached files that no current figure file needs.
 
-    An invalid figure file raises an error, because its needs are then unknown.
+    An invalid figure file raises an error, because its needs are then unknown. A figure that was
+    never built, and whose files a rule has yet to make, needs nothing.
     """
-    plans = {name: plan(project, name) for name in project.figures()}
+    names = (name for name in project.figures() if not _is_waiting(project, name))
+    plans = {name: plan(project, name) for name in names}
     drafts = (DRAFTS + name for name in figure_names())
     built = [plan(project, name) for name in drafts if published_path(name, "pdf").exists()]
     figures = [*plans.values(), *built]

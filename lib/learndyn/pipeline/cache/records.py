@@ -46,7 +46,7 @@ class Compared(TypedDict):
     comes from format 2, and means only that no gap was significant.
     """
 
-    verdict: Literal["agree", "inconclusive", "disagree"]
+    verdict: Literal["agree", "inconclusive", "disagree", "not Gaussian"]
     markers: int
     panel: str
     curve: str

@@ -11,14 +11,19 @@ FINITE_N = (
     "the theory is for N -> infinity, and N = {N} may be too small; if so, the gap shrinks as N "
     "is raised"
 )
+RANDOM_START = "the theory follows one run, from_run, and each random start has its own plateau"
+SHORT_ROWS = "the theory is for long rows, and those of this data set have N = {N} inputs"
 
 
 def _cause(quantity: str, theory: RunRecord, simulation: RunRecord) -> str:
     options, theory_options = simulation["request"]["options"], theory["request"]["options"]
+    if simulation["request"]["model"].get("dataset"):
+        return SHORT_ROWS.format(**options)
     if theory["warnings"] or simulation["warnings"]:
         return "see the warning of this curve's runs"
     if simulation["request"]["network"] != "committee":
-        return FINITE_N.format(**options)
+        is_random = simulation["request"]["model"].get("start") == "random"
+        return RANDOM_START if is_random else FINITE_N.format(**options)
     model = Committee.parse(simulation["request"]["model"])
     perturbation = max(abs(overlap) for row in model.first_R for overlap in row)
     # Fluctuations move each overlap by about 1/sqrt(N), and swamp a perturbation of that order.
@@ -29,7 +34,7 @@ def _cause(quantity: str, theory: RunRecord, simulation: RunRecord) -> str:
             "theory and simulation"
         )
     if model.start == "random":
-        return "the theory follows one run, from_run, and each random start has its own plateau"
+        return RANDOM_START
     if by_chance:
         return (
             f"the start is nearly symmetric, so at N = {options['N']} chance ends the plateau "
@@ -55,6 +60,8 @@ def describe(agreement: Unchecked | Compared) -> str:
             f"simulation and theory disagree by {agreement['standard_errors']:.1f} standard errors "
             f"({place(agreement)}). Likely cause: {agreement.get('cause')}"
         )
+    if agreement["verdict"] == "not Gaussian":
+        return f"not Gaussian ({place(agreement)}): {evidence(agreement)}"
     if "bound" not in agreement:  # format 2 said "agree" whenever no gap was shown
         return (
             f"simulation and theory were compared at {agreement['markers']} markers by an earlier "

@@ -13,7 +13,7 @@ from learndyn.pipeline.cache.records import runs_in
 from learndyn.pipeline.publishing import numbers
 from learndyn.pipeline.tracking import trees
 
-DISTRIBUTIONS = "binary", "gaussian"
+DISTRIBUTIONS = "binary", "gaussian", "rows"
 """The values of the key ``inputs`` that belong to a simulation, and name no file."""
 
 

@@ -5,11 +5,12 @@ from learndyn.models.limits import Cost
 from learndyn.runs.registry.entries import keys
 
 PLAIN = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
-CLOSED = PLAIN | keys(
-    "teacher_activation normalise batch batch.fraction tasks tasks.count tasks.similarity tasks.v "
-    "tasks.heads task drift spectrum spectrum.values spectrum.fractions spectrum.teacher "
-    "spectrum.power spectrum.modes spectrum.teacher_power"
+SPECTRUM = keys(
+    "spectrum spectrum.values spectrum.fractions spectrum.teacher spectrum.power spectrum.modes "
+    "spectrum.teacher_power"
 )
+TASKS = keys("tasks tasks.count tasks.similarity tasks.v tasks.heads task")
+CLOSED = PLAIN | SPECTRUM | TASKS | keys("teacher_activation normalise batch batch.fraction drift")
 """The model keys with which the averages over an example still have closed forms."""
 CONSTANT = CLOSED | keys(
     "activation.hermite activation.function teacher_activation.hermite teacher_activation.function "
@@ -28,7 +29,12 @@ def in_time(constant: frozenset[str]) -> frozenset[str]:
     return constant | {"phases", *(f"{k}(t)" for k in rates), *(f"phases.{k}" for k in in_phases)}
 
 
-FRESH = in_time(CONSTANT) | keys("natural")
+INPUTS = keys(
+    "spikes test mixture mixture.means mixture.weights mixture.deviations mixture.labels "
+    "dataset dataset.holdout"
+)
+"""The model keys of structured inputs, which the analyses of fixed points do not cover."""
+FRESH = in_time(CONSTANT | INPUTS) | keys("natural")
 ANY = FRESH | keys("alpha")
 
 

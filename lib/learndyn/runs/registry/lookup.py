@@ -23,6 +23,7 @@ Some = TypeVar("Some", bound=Request)
 NETWORKS = {
     "perceptron": "learndyn.runs.registry.perceptron",
     "committee": "learndyn.runs.registry.committee",
+    "learner": "learndyn.runs.registry.learner",
 }
 """The module that lists each network's methods.
 
@@ -137,17 +138,40 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     return _with_cost(Request("theory", method, model, options), entry.solvers[method], limits)
 
 
+def with_row_length(model: Model, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a simulation's raw options. A missing N becomes the length of a data set's rows."""
+    dataset, given = (
+        getattr(model, "dataset", None),
+        {k: v for k, v in values.items() if k != "N" or v is not None},
+    )
+    return {"N": dataset.found.N} | given if dataset else given
+
+
+def _default_inputs(model: Any) -> str:
+    if getattr(model, "dataset", None):
+        return "rows"
+    structured = any(
+        getattr(model, key, None) for key in ("clusters", "mixture", "spikes", "tokens")
+    )
+    return "binary" if model.restricted and not structured else "gaussian"
+
+
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     """Return the `Request` to simulate a model, with its method and cost, or raise InputError."""
     entry = _network_of(model)
-    options = options_of(model.network, "simulation").parse(values)
+    options = options_of(model.network, "simulation").parse(with_row_length(model, values))
     limits.check("runs", options.runs, "runs")
     if model.network == "experiment":
         request = Request("simulation", "experiment", model, options)
         return _with_cost(request, entry.simulators["experiment"], limits)
     if options.inputs is None:
-        binary = getattr(model, "restricted", False) and not getattr(model, "clusters", None)
-        options = options.model_copy(update={"inputs": "binary" if binary else "gaussian"})
+        options = options.model_copy(update={"inputs": _default_inputs(model)})
+    elif options.inputs != "gaussian" and (options.inputs == "rows") != bool(
+        getattr(model, "dataset", 0)
+    ):
+        raise InputError(
+            "should be rows or gaussian with a dataset, and cannot be rows without", "inputs"
+        )
     limits.check("steps", options.t[-1] * options.N, "N")
     check_search(model, limits)
     planned = search.placeholder(model)

@@ -50,8 +50,9 @@ def entry(network: Network) -> Analysis:
             output=options.pieces,
         )
 
+    module = "perceptron" if network.model.network == "perceptron" else "field_model"
     return Analysis(
-        run=f"theory.control.{network.model.network}.run",
+        run=f"theory.control.{module}.run",
         summary="Return the rate, constant on equal intervals, that minimises E_g at `horizon`.",
         gives="E_g constant_eta constant_E_g",
         options=SearchOptions,

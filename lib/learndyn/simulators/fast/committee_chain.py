@@ -19,7 +19,7 @@ from learndyn.simulators.triangle import align, triangulate
 
 KEYS = frozenset(
     {"K", "M", "activation", "T", "v", "label_noise", "Q0", "R0", "w0", "perturbation", "start"}
-    | {"eta", "gamma", "eta_w", "gamma_w"}
+    | {"eta", "gamma", "eta_w", "gamma_w", "test"}
 )
 
 
@@ -35,7 +35,7 @@ Arguments = tuple[Student, Example, Chain, Array, float, Piece, Bounds]
 @inlined
 def _train_sizes(g: ActivationType, K: int, M: int, axes: int, arguments: Arguments) -> Outcome:
     student, example, chain, v, noise, piece, bounds = arguments
-    J, B, w, xi, spare = student.J, student.B, student.w[0], chain.xi, axes + K
+    J, B, w, xi, spare = student.J, student.B, student.w[0], chain.xi[0], axes + K
     outputs, steps, used = example.outputs, example.delta, chain.used[0]
     for update in range(piece.start, piece.stop):
         for a in range(spare):

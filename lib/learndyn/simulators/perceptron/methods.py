@@ -10,7 +10,7 @@ import xarray as xr
 from learndyn.exceptions import FunctionError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.numerics.learner import Parts
+from learndyn.numerics.learner import Example, Parts
 from learndyn.numerics.perceptron.parts import parts_of
 from learndyn.numerics.perceptron.rules import overlap_in_use
 from learndyn.simulators.ensemble import SingleRun, run_all
@@ -58,7 +58,7 @@ def _start(model: Perceptron) -> Start:
         J[1:] = model.S0 * model.lean0, model.S0 * math.sqrt(1 - model.lean0**2)
         B = [[1.0, 0.0], [model.clusters.alignment, model.clusters.across]]
     vectors = np.array([[J]], dtype=float), np.array([B])
-    return Start(*vectors, 1, np.ones((1, 1)), np.zeros(1), model.assumed_flip(0))
+    return Start(*vectors, Example.zeros(1, 1), np.ones((1, 1)), np.zeros(1), model.assumed_flip(0))
 
 
 def simulate(trainer_type: Any, plan: Plan, threads: int) -> xr.Dataset:

@@ -41,8 +41,8 @@ def search(
     ``problem_at(n)`` gives the equations, more accurately for larger n. ``highest`` bounds eta.
     """
     below_floor = InputError(
-        f"E_g can be brought below its floor by t = {horizon:g}, and there no schedule can be told "
-        "from another. Take an earlier time, or add noise"
+        f"E_g can be brought below its floor, or below 0, by t = {horizon:g}, and there no "
+        "schedule can be told from another. Take an earlier time, add noise, or raise the loss"
     )
 
     def solve(rates: Array) -> float:

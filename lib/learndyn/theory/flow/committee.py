@@ -15,7 +15,7 @@ from scipy import integrate, optimize
 from learndyn.exceptions import FunctionError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
+from learndyn.numerics.field_model import divergence
 from learndyn.theory.flow.plane import FixedPoint, collect
 from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem

@@ -1,4 +1,4 @@
-"""The committee's ordinary differential equations: `rhs`, its variables and its parameters.
+"""The differential equations of a committee or a `Learner`: `rhs`, its variables and parameters.
 
 Sizes: K student units; M teacher units in each task; n = K + M x tasks vectors in all, students
 first. A band is a subspace of the inputs in which their covariance has a single eigenvalue.
@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array, Indices, Mask
-from learndyn.numerics.committee.averages import Averager, averages
-from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.numerics.committee.start import in_bands
+from learndyn.numerics.committee.closed_forms import averages
 from learndyn.numerics.compiling.jit import CachedType, helper, kernel
+from learndyn.numerics.field_model.averages import Averager, fields_of
+from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.field_model.start import in_bands
 from learndyn.numerics.learner import Averages, Optimiser
 
 
@@ -25,16 +26,17 @@ class OdeState(NamedTuple):
     c: Array
     """(bands, n, n): the overlaps of all n students and teachers within each spectral band."""
     w: Array
-    """(heads, K): the output weights. Outside kernels, a shared head has the shape (K,)."""
+    """(heads, weights): a committee's output weights, or a `Learner`'s scalars. Outside kernels, a
+    single head has no axis."""
     bias: Array
     """(K,)."""
 
     @classmethod
-    def of(cls, model: Committee, overlaps: Overlaps) -> "OdeState":
+    def of(cls, model: FieldModel, overlaps: Overlaps) -> "OdeState":
         return cls(in_bands(model, overlaps), overlaps.w, overlaps.bias)
 
     @classmethod
-    def initial(cls, model: Committee) -> "OdeState":
+    def initial(cls, model: FieldModel) -> "OdeState":
         return cls.of(model, Overlaps.initial(model))
 
     @property
@@ -72,12 +74,8 @@ class Coefficients(NamedTuple):
     """(bands,): lambda_j, the variance of the inputs in band j of their spectrum."""
     band_fractions: Array
     """(bands,): f_j, the fraction of the N directions that lie in band j."""
-    task_probabilities: Array
-    """(tasks,)."""
-    v: Array
-    """(tasks, M)."""
-    teacher_bias: Array
-    """(M,)."""
+    probabilities: Array
+    """(components,): those of the tasks, or of the clusters."""
     normalised_Q: Array
     """(K,): the Q_ii to which units are rescaled. Empty without `normalise`."""
     label_noise: float
@@ -90,14 +88,12 @@ class Coefficients(NamedTuple):
     eta_bias: float = 0.0
 
     @classmethod
-    def of(cls, model: Committee, Q: Array) -> "Coefficients":
+    def of(cls, model: FieldModel, Q: Array) -> "Coefficients":
         """Return the coefficients for a phase of training that starts at Q, with all rates 0."""
         return cls(
             eigenvalues=np.array(model.bands.values, dtype=float),
             band_fractions=np.array(model.bands.fractions, dtype=float),
-            task_probabilities=np.array(model.task_probabilities),
-            v=np.array(model.teacher_weights, dtype=float).reshape(-1, model.M),
-            teacher_bias=np.zeros(model.M) + model.teacher_bias,
+            probabilities=np.array([each.probability for each in model.components]),
             normalised_Q=Q.diagonal().copy() if model.normalise else np.zeros(0),
             label_noise=float(model.label_noise),
             drift=float(model.drift),
@@ -111,6 +107,8 @@ class _Structure(NamedTuple):
     optimiser: Optimiser
     wanted: Mask
     """(K, K): the entries of `Averages.W` that are needed. The others may be left at 0."""
+    v: Array
+    """(tasks, M): the output weights of a committee's teachers."""
 
 
 class Structure(_Structure, CachedType):
@@ -134,22 +132,43 @@ class OdeParameters(NamedTuple):
         return Coefficients._make(values)
 
 
+class MeanStep(NamedTuple):
+    """The `Averages` of the optimiser's step, summed over the components of the inputs.
+
+    Component c has the probability p_c, and its inputs have the scale s_c.
+    """
+
+    D: Array
+    """(K, n): sum_c p_c s_c^2 D_c."""
+    W: Array
+    """(K, K): sum_c p_c s_c^2 W_c."""
+    G: Array
+    """(heads, weights)."""
+    B: Array
+    """(K,)."""
+    D0: Array
+    """(K, n): the part of the mean gradient that the spectrum does not scale. It comes from the
+    clusters' means, the spikes, and the loss's dependence on the overlaps."""
+    W0: Array
+    """(bands, K, K), or empty: sum_c p_c W_c mu_cj^2/N, from the class means mu_c of a data set."""
+
+
 def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
     """Return dy/dt for the vector y = ``state``, which `Layout` maps to c, w and the biases.
 
     Band j of the input spectrum has the eigenvalue lambda_j, the fraction f_j of all directions and
-    the overlaps c_j. The fields' covariance C = sum_j lambda_j c_j, (n, n), gives the `Averages` of
-    the optimiser's step over all tasks: D (K, n), W (K, K), G (heads, K) and B (K,). Let
-    A_j, (n, n), have the rows -eta lambda_j D - gamma [1, 0] for the students, and 0 below. Then
+    the overlaps c_j. The fields' covariance C = sum_j lambda_j c_j, (n, n), gives the `MeanStep`.
+    Let A_j, (n, n), have the rows -eta (lambda_j D + D0) - gamma [1, 0] for the students, and 0
+    below. Let n_j have the block eta^2 (lambda_j f_j W + W0_j) for the students, and 0 elsewhere.
 
-        dc_j/dt = A_j c_j + c_j A_j^T + beta A_j c_j A_j^T + eta^2 lambda_j f_j [[W, 0], [0, 0]]
+        dc_j/dt = A_j c_j + c_j A_j^T + beta A_j c_j A_j^T + n_j
         dw/dt = -eta_w G - gamma_w w,        dbias/dt = -eta_bias B
 
     Drift adds -drift R to dR/dt, and `normalise` rescales the students. With a batch fraction
     beta > 0 the equations are a map, and one update adds beta dy/dt to y.
     """
     p, structure, result = parameters.at(t), parameters.structure, np.empty(len(state))
-    if structure.averager.exact:
+    if structure.averager.exact and not structure.averager.model.spikes:
         _rhs_in_closed_form(state, p, structure, result)
         return result
     full = expand(state, structure.layout)
@@ -157,37 +176,54 @@ def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
     return derivative(full, p, mean, structure.layout, result)
 
 
-def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) -> Averages:
-    """Return the `Averages` of the optimiser's step over all tasks, for the covariance C."""
-    total = _zero_averages(state)
-    for task in np.flatnonzero(p.task_probabilities).tolist():
-        task_C, u, bias = _task_fields(state, C, p, task)
-        part = structure.averager.at(task_C, u, bias, p.label_noise, structure.wanted)
-        structure.optimiser.precondition(part, task_C, u)
-        _add_task(total, part, p, task)
+def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) -> MeanStep:
+    """Return the `MeanStep` for the covariance C."""
+    averager, used, c = structure.averager, np.flatnonzero(p.probabilities), state.c.sum(axis=0)
+    model, inputs, total = averager.model, averager.inputs, _zero_step(state)
+    fields = fields_of(inputs, structure.v, used, C[None], c[None], state.w[None], state.bias[None])
+    parts, K = averager.at(fields, p.label_noise, structure.wanted), model.K
+    for item, component in enumerate(used.tolist()):
+        part = Averages._make(each[item] for each in parts)
+        structure.optimiser.precondition(part, fields.C[item], fields.u[item])
+        _add(
+            total,
+            part,
+            p.probabilities[component],
+            inputs.scales[component],
+            inputs.tasks[component],
+        )
+    weights = p.probabilities[used]
+    if len(inputs.spikes):
+        total.D0[:, K:] += np.einsum("c,cia->ia", weights, parts.D) @ c[:, K:] * inputs.spikes**2
+    if inputs.means.size:
+        by_token = parts.B.reshape(len(used), K, -1)
+        total.D0[:, K:] += np.einsum("c,cil,cln->in", weights, by_token, inputs.means[used])
+    if model.class_means:  # the mean of class c is fixed vector c, and each band is one direction
+        shares = state.c.diagonal(0, 1, 2)[:, K + used] * weights / len(state.c)
+        return total._replace(W0=np.tensordot(shares, parts.W, 1))
     return total
 
 
 @kernel()
 def _rhs_in_closed_form(y: Array, p: Coefficients, structure: Any, result: Array) -> None:
     """Write `rhs` into ``result`` in one compiled call, which avoids the overhead of several."""
-    layout, g, optimiser, wanted = structure
+    layout, g, optimiser, wanted, v = structure
     state = expand(y, layout)
-    C, total = covariance(state, p), _zero_averages(state)
-    for task in range(len(p.v)):
-        if p.task_probabilities[task]:
-            task_C, u, _ = _task_fields(state, C, p, task)
+    C, total = covariance(state, p), _zero_step(state)
+    for task, probability in enumerate(p.probabilities):
+        if probability:
+            task_C, u = _task_fields(state, C, v, task)
             part = averages(g, task_C, u, len(state.bias), p.label_noise, wanted)
             optimiser.precondition(part, task_C, u)
-            _add_task(total, part, p, task)
+            _add(total, part, probability, 1.0, task)
     derivative(state, p, total, layout, result)
 
 
 @helper
 def _unflatten(z: Array, layout: Layout) -> OdeState:
     bands, n, heads, K = layout.shape
-    c, rest = z[: bands * n * n], z[bands * n * n :]
-    return OdeState(c.reshape(bands, n, n), rest[:-K].reshape(heads, K), rest[-K:])
+    c, w = z[: bands * n * n], z[bands * n * n : -K]
+    return OdeState(c.reshape(bands, n, n), w.reshape(heads, len(w) // heads), z[-K:])
 
 
 @kernel(forceinline=True)
@@ -209,40 +245,43 @@ def covariance(state: OdeState, p: Coefficients) -> Array:
 
 
 @kernel(forceinline=True)
-def _task_fields(state: OdeState, C: Array, p: Coefficients, task: int) -> tuple[Array, ...]:
-    """Return the covariance, the weights u = (w, -v) and the biases of a task's K + M fields."""
-    K, M = len(state.bias), len(p.teacher_bias)
-    task_C, (u, bias) = np.empty((K + M, K + M)), np.empty((2, K + M))
+def _task_fields(state: OdeState, C: Array, v: Array, task: int) -> tuple[Array, Array]:
+    """Return the covariance and the weights u = (w, -v) of a task's K + M fields."""
+    K, M = len(state.bias), v.shape[1]
+    task_C, u = np.empty((K + M, K + M)), np.empty(K + M)
     for a in range(K + M):
-        u[a] = state.w[task % len(state.w), a] if a < K else -p.v[task, a - K]
-        bias[a] = state.bias[a] if a < K else p.teacher_bias[a - K]
+        u[a] = state.w[task % len(state.w), a] if a < K else -v[task, a - K]
         for b in range(K + M):
             task_C[a, b] = C[a if a < K else a + task * M, b if b < K else b + task * M]
-    return task_C, u, bias
+    return task_C, u
 
 
 @kernel(forceinline=True)
-def _zero_averages(state: OdeState) -> Averages:
+def _zero_step(state: OdeState) -> MeanStep:
     K, n = len(state.bias), state.c.shape[1]
-    return Averages(np.zeros((K, n)), np.zeros((K, K)), np.zeros(state.w.shape), np.zeros(K))
+    (D, D0), W = np.zeros((2, K, n)), np.zeros((1, K, K))
+    return MeanStep(D, W[0], np.zeros(state.w.shape), np.zeros(K), D0, W[:0])
 
 
 @kernel(forceinline=True, _nrt=False)
-def _add_task(total: Averages, part: Averages, p: Coefficients, task: int) -> None:
-    """Add the averages of one teacher task, times its probability, to ``total``."""
-    K, M, probability = len(total.B), len(p.teacher_bias), p.task_probabilities[task]
-    for i in range(K):
+def _add(total: MeanStep, part: Averages, probability: float, scale: float, task: int) -> None:
+    """Add the averages of one component of the inputs to ``total``."""
+    K, size = part.D.shape
+    for i in range(len(part.G)):
         total.G[task % len(total.G), i] += probability * part.G[i]
-        total.B[i] += probability * part.B[i]
-        for a in range(K + M):
-            total.D[i, a if a < K else a + task * M] += probability * part.D[i, a]
+    for i in range(K):
+        total.B[i] += probability * part.B[i]  # a network with biases has one token
+        for a in range(size):
+            column = a if a < K else a + task * (size - K)
+            total.D[i, column] += probability * scale * scale * part.D[i, a]
+            total.D0[i, column] += probability * part.D0[i, a]
         for k in range(K):
-            total.W[i, k] += probability * part.W[i, k]
+            total.W[i, k] += probability * scale * scale * part.W[i, k]
 
 
 @kernel(forceinline=True)
 def derivative(
-    state: OdeState, p: Coefficients, mean: Averages, layout: Layout, dy: Array
+    state: OdeState, p: Coefficients, mean: MeanStep, layout: Layout, dy: Array
 ) -> Array:
     """Set dy to dy/dt by the equations in `rhs`, given the averages, and return it."""
     (K, n), c, dz = mean.D.shape, state.c, np.zeros(len(layout.constant))
@@ -252,12 +291,16 @@ def derivative(
         eta = p.eta * p.eigenvalues[j]
         for i in range(K):
             for b in range(n):
-                A[i, b], Ac[i, b] = -eta * mean.D[i, b] - p.gamma * (b == i), 0.0
+                A[i, b], Ac[i, b] = (
+                    -eta * mean.D[i, b] - p.eta * mean.D0[i, b] - p.gamma * (b == i),
+                    0.0,
+                )
             for a in range(n):
                 for b in range(n):
                     Ac[i, b] += A[i, a] * c[j, a, b]
             for k in range(i + 1):
                 dq = Ac[k, i] + Ac[i, k] + eta * p.eta * p.band_fractions[j] * mean.W[i, k]
+                dq += p.eta * p.eta * mean.W0[j, i, k] if len(mean.W0) else 0.0
                 for a in range(n if p.batch_fraction else 0):
                     dq += p.batch_fraction * Ac[i, a] * A[k, a]
                 dc[j, i, k] = dc[j, k, i] = dq
@@ -267,7 +310,8 @@ def derivative(
         _normalise(c, dc, p)
     for i in range(K):
         dbias[i] = -p.eta_bias * mean.B[i]
-        for head in range(len(dw)):
+    for head in range(len(dw)):
+        for i in range(dw.shape[1]):
             dw[head, i] = -p.eta_w * mean.G[head, i] - p.gamma_w * state.w[head, i]
     for a in range(len(dy)):
         dy[a] = dz[layout.entries[a]]

@@ -7,10 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
+from learndyn.numerics.field_model.errors import History
+from learndyn.numerics.field_model.sampled import sampled
 from learndyn.numerics.quadrature import refinement
 from learndyn.numerics.quadrature.resolution import QuadratureRule
+
+FINEST_SAMPLED = 2e-3
+"""The smallest relative error to which E_class and the measures are refined."""
 
 
 class Result(NamedTuple):
@@ -19,13 +24,15 @@ class Result(NamedTuple):
     data: xr.Dataset
     C: Array
     bias: Array
-    """With the covariances C, the biases that occurred. A finer quadrature must cover both."""
+    """The means of the student's fields. A finer quadrature must cover these, and C."""
     warning: str = ""
     """A warning to issue only if this result is the one returned to the user."""
     floor: float = 0.0
     """The smallest error to report for a variable, relative to its scale."""
     scales: Mapping[str, Array] = {}
     """The natural size of a variable's entries; by default its largest value."""
+    history: History | None = None
+    """The student, if the result is a learning curve. It then gains any E_class and measures."""
 
 
 def _largest(values: Array) -> float:
@@ -81,7 +88,7 @@ def with_errors(
 
 
 def by_quadrature(
-    model: Committee,
+    model: FieldModel,
     compute: Callable[[QuadratureRule], Result],
     names: Sequence[str],
     tolerance: float | None = None,
@@ -98,6 +105,12 @@ def by_quadrature(
         widen=lambda rule, result: refinement.widened(rule, result.C, result.bias),
     )
     data = with_errors(refined.result, refined.controls, names, refined.unresolved)
+    if history := refined.result.history:
+        others = [control.history for control in refined.controls if control.history]
+        found, warning = sampled(model, history, max(refined.tolerance, FINEST_SAMPLED), others)
+        data = data.assign({name: ("t", values) for name, values in found.items()})
+        if warning:
+            warnings.warn(warning, stacklevel=3)
     if not refined.error <= refined.tolerance:
         warnings.warn(
             f"the quadrature did not reach the tolerance {refined.tolerance:g}: with its finest "
@@ -108,7 +121,7 @@ def by_quadrature(
 
 
 def evaluate(
-    model: Committee, compute: Callable[[QuadratureRule | None], Result], names: str
+    model: FieldModel, compute: Callable[[QuadratureRule | None], Result], names: str
 ) -> xr.Dataset:
     """Return the dataset of ``compute``: by closed forms if there are any, else by quadrature.
 

@@ -1,4 +1,4 @@
-"""The committee's learning curves, from the equations for Q, R, w and the biases."""
+"""The learning curves of a committee or a `Learner`, from the differential equations."""
 
 import itertools
 import warnings
@@ -7,15 +7,16 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from learndyn.models.committee import Committee
-from learndyn.models.options import CommitteeTheoryOptions
+from learndyn.models.field_model import FieldModel
+from learndyn.models.options import FieldTheoryOptions
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence, errors
-from learndyn.numerics.committee.averages import ACCURACY
-from learndyn.numerics.committee.errors import History
-from learndyn.numerics.committee.matching import matched
-from learndyn.numerics.committee.overlaps import Overlaps
-from learndyn.numerics.committee.start import start_of
+from learndyn.numerics.committee.closed_forms import ACCURACY
+from learndyn.numerics.field_model import divergence, errors
+from learndyn.numerics.field_model.errors import History
+from learndyn.numerics.field_model.matching import matched
+from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.field_model.sampled import check_measures
+from learndyn.numerics.field_model.start import start_of
 from learndyn.numerics.quadrature.refinement import first_rule
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates, stepping, symmetric_starts
@@ -23,7 +24,7 @@ from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.error_estimates import Result
 from learndyn.theory.ode.system import OdeSystem
 
-VARIABLES = "E_g", "E_p", "E_tr", "E_task", "Q", "R", "w", "bias"
+VARIABLES = "E_g", "E_p", "E_tr", "E_task", "E_cluster", "Q", "R", "w", "bias"
 DEFAULT_TOLERANCE = 4e-3
 """The relative error allowed with closed forms. A larger one would be visible in a figure."""
 MAX_FACTOR = 100.0
@@ -34,7 +35,7 @@ CHUNK = 1 << 20
 """The most overlaps held at once, before they are summed over the bands of the spectrum."""
 
 
-def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
+def run(model: FieldModel, options: FieldTheoryOptions) -> xr.Dataset:
     """Return E_g, E_p and the overlaps at each time, with error estimates, by closed forms."""
     odes, t = OdeSystem.stages(model, _start(model, options)), np.union1d(0, options.t)
     if message := symmetric_starts.symmetry_warning(odes):
@@ -57,9 +58,10 @@ def run(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
     return data.sel(t=list(options.t))
 
 
-def quadrature(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
+def quadrature(model: FieldModel, options: FieldTheoryOptions) -> xr.Dataset:
     """Return the same variables as `run`, with the averages taken by quadrature."""
     start, t = _start(model, options), np.union1d(0, options.t)  # errors are relative to t = 0 too
+    check_measures(model)
     warned = symmetric_starts.symmetry_warning(OdeSystem.stages(model, start, first_rule(model)))
     if warned:
         warnings.warn(warned, stacklevel=2)
@@ -68,22 +70,24 @@ def quadrature(model: Committee, options: CommitteeTheoryOptions) -> xr.Dataset:
         odes = OdeSystem.stages(model, start, rule)
         history, warning = _solve(odes, t)
         if not (warning or warned):
-            warning = symmetric_starts.zero_overlap_warning(model, history)
+            warning = symmetric_starts.trapped_warning(model, history)
         return _result(model, odes, history, warning, options.match)
 
     data = error_estimates.by_quadrature(model, compute, VARIABLES, options.tolerance)
     return data.sel(t=list(options.t))
 
 
-def _start(model: Committee, options: CommitteeTheoryOptions) -> OdeState:
+def _start(model: FieldModel, options: FieldTheoryOptions) -> OdeState:
     state = OdeState.initial(model)
     if options.from_run is None or options.N is None:
         return state
-    return state._replace(c=start_of(model, options.N, options.seed, options.from_run).gram())
+    return state._replace(
+        c=start_of(model, options.N, options.seed, options.from_run, model.bands).gram()
+    )
 
 
 def _result(
-    model: Committee,
+    model: FieldModel,
     odes: list[OdeSystem],
     history: History,
     warning: str,
@@ -94,7 +98,7 @@ def _result(
     values, scales = errors.errors(model, history, odes[0].rule)
     ordered = matched(model, history.overlaps) if match else history.overlaps
     variables = errors.variables(values, "t") | ordered.variables(model, "t")
-    scales |= ordered.scales(np.array(model.teacher_overlaps))._asdict()
+    scales |= ordered.scales(model.teacher_overlaps)._asdict()
     floor = FLOOR * factor * stepping.tolerance(odes, history.t[-1])
     if any(ode.model.local for ode in odes):
         # The local rate is a ratio of two numbers of the order of E_g. It is set to 0 once E_g is
@@ -105,7 +109,7 @@ def _result(
         for name in "Q", "R":
             scales[name][~resolved] *= 10 / floor**0.5
     data = xr.Dataset(variables, coords={"t": history.t})
-    return Result(data, history.C, history.overlaps.bias, warning, floor, scales)
+    return Result(data, *errors.extent(model, history), warning, floor, scales, history)
 
 
 def _solve(
@@ -132,13 +136,15 @@ def _solve(
                 warning = divergence.warning(step.ode.model, step.t, "the theory")
 
     stage = np.searchsorted([ode.model.interval[0] for ode in odes], t, side="right") - 1
-    eigenvalues, parts, done = np.array([ode.eigenvalues for ode in odes]), [], 0
+    spectra = np.array([(ode.eigenvalues, ode.test_eigenvalues) for ode in odes]).swapaxes(0, 1)
+    parts, done = [], 0
     for _, group in itertools.groupby(solutions(), lambda s: (id(s[0].layout), s[1] // chunk)):
         (ode, *_), _, rows = zip(*group, strict=True)
         y = np.concatenate(rows)
         state, done = ode.state(y), done + len(y)
         if not ode.is_physical(y, 1e-4):
             raise stepping.unphysical(t[done - 1])
-        parts.append((*state.overlaps, state.covariance(eigenvalues[stage[done - len(y) : done]])))
-    *overlaps, C = map(np.concatenate, zip(*parts, strict=True))
-    return History(t, Overlaps(*overlaps), C), warning
+        covariances = map(state.covariance, spectra[:, stage[done - len(y) : done]])
+        parts.append((*state.overlaps, *covariances))
+    *overlaps, C, test_C = map(np.concatenate, zip(*parts, strict=True))
+    return History(t, Overlaps(*overlaps), C, test_C), warning

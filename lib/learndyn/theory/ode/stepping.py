@@ -16,10 +16,10 @@ import numpy as np
 from scipy import integrate
 
 from learndyn.exceptions import SolverError
-from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
-from learndyn.numerics.committee.averages import ClosedForms
+from learndyn.numerics.committee.closed_forms import ClosedForms
+from learndyn.numerics.field_model import divergence
 from learndyn.numerics.progress import Progress
 from learndyn.numerics.timeline import first_step
 from learndyn.theory.ode import stiff
@@ -210,14 +210,19 @@ def _solver_steps(ode: OdeSystem, solver: Any, size: int, scale: float) -> Itera
         with np.errstate(all="ignore"):  # a trial step may overshoot, and is then repeated
             solver.step()
         if solver.status == "failed":
+            growth = ode.size(solver.y[: len(ode.start)]) / divergence.usual_size(ode.model)
+            if (
+                growth > divergence.WARNING_GROWTH and not ode.model.preconditioned
+            ):  # in finite time
+                raise divergence.failure(ode.model, solver.t, "the theory", growth)
             raise _step_failure(ode.model, solver.t)
         yield Step(ode, solver.t_old, solver.t, solver.y[:size], interpolate)
 
 
-def _step_failure(model: Committee, t: float) -> SolverError:
+def _step_failure(model: FieldModel, t: float) -> SolverError:
     if model.local:
         return divergence.no_local_rate(t, "the theory")
-    if model.natural:
+    if model.preconditioned:
         return SolverError(
             f"at t = {t:.4g} the Fisher matrix is too nearly singular to follow natural gradient. "
             "Lower the rate, or start the units further apart"

@@ -21,7 +21,7 @@ MIN_PERTURBATION = 1e-7
 def is_suitable(odes: list[OdeSystem], end: float) -> bool:
     """Tell whether to use the implicit solver. ``odes`` has a system per phase of training."""
     first = odes[0]
-    if len(first.eigenvalues) == 1 or first.model.fraction:
+    if len(first.eigenvalues) == 1 or first.model.fraction or first.model.class_means:
         return False
     if not all(ode.averager.exact or ode.averager.smooth for ode in odes):
         return False

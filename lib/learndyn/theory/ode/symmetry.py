@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.committee.averages import ClosedForms
+from learndyn.numerics.committee.closed_forms import ClosedForms
 from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.optimisers.descent import Descent
 from learndyn.theory.ode import equations
@@ -32,14 +33,19 @@ class Symmetry(NamedTuple):
     """Whether entries of opposite sign can share a class, because units can be negated."""
 
 
-def _kinds(model: Committee, state: OdeState) -> Indices:
+def is_analysed(model: FieldModel) -> bool:
+    """Tell whether `preserved` applies: to a committee whose inputs favour none of its teachers."""
+    return isinstance(model, Committee) and not (model.clustered or model.spikes)
+
+
+def _kinds(model: FieldModel, state: OdeState) -> Indices:
     teacher = np.arange(state.c.shape[1]) >= model.K
     c = np.choose(teacher[:, None].astype(int) + teacher, [Q, R, T]).ravel()
     rest = np.repeat([W, BIAS, V, TEACHER_BIAS], [state.w.size, model.K, model.teachers, model.M])
     return np.append(np.tile(c, len(state.c)), rest)
 
 
-def trivial(model: Committee, state: OdeState) -> Symmetry:
+def trivial(model: FieldModel, state: OdeState) -> Symmetry:
     """Return the `Symmetry` that says only that each matrix of overlaps is symmetric."""
     classes = np.arange(len(_kinds(model, state)))
     c = classes[: state.c.size].reshape(state.c.shape)
@@ -93,7 +99,6 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
     averager, wanted = ClosedForms(model, "linear" if linear else "erf"), np.ones((n, n), bool)
     every = np.arange(size)
     identity = Layout((bands, n, model.heads, model.K), np.zeros(size), np.ones(size), every, every)
-    structure = equations.Structure(identity, averager, Descent(), wanted)
     generic = Coefficients.of(model, state.overlaps.Q)._replace(
         eigenvalues=np.full(bands, 1 / bands),
         band_fractions=np.ones(bands),
@@ -112,8 +117,9 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
         if model.biased:
             point[w] += np.tile(point[bias], model.heads)
             point[v] += np.tile(point[teacher_bias], tasks)
-        p = generic._replace(v=-point[v].reshape(tasks, -1))
-        change[:size] = rhs(0, point[:size], OdeParameters(p, {}, structure))
+        weights = -point[v].reshape(tasks, -1)
+        structure = equations.Structure(identity, averager, Descent(), wanted, weights)
+        change[:size] = rhs(0, point[:size], OdeParameters(generic, {}, structure))
         if model.timeline.eta_bias:
             change[bias] = (change[w] * point[w]).reshape(-1, model.K).sum(axis=0)
         change[w] *= model.trains_w
@@ -126,7 +132,7 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
         classes = finer
 
 
-def layout(model: Committee, state: OdeState, symmetry: Symmetry) -> Layout:
+def layout(model: FieldModel, state: OdeState, symmetry: Symmetry) -> Layout:
     """Return a `Layout` with one unknown for each class of equal entries that training changes."""
     z, (bands, n, _), stages = state.flat(), state.c.shape, [stage for _, stage in model.stages]
     kinds, classes, signs = (a[: len(z)] for a in (_kinds(model, state), *symmetry[:2]))

@@ -1,4 +1,4 @@
-"""A committee's ODEs for one phase of training, with the operations that solvers need."""
+"""The ODEs for one phase of training, with the operations that solvers need."""
 
 import copy
 from typing import Any, Self
@@ -7,12 +7,13 @@ import numpy as np
 
 from learndyn.models.committee import Committee
 from learndyn.models.dotted import RATES
+from learndyn.models.field_model import FieldModel
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
-from learndyn.numerics.committee.averages import Losses
-from learndyn.numerics.committee.errors import losses_at
-from learndyn.numerics.committee.parts import optimiser_of
+from learndyn.numerics.field_model import divergence
+from learndyn.numerics.field_model.averages import Losses, teacher_weights
+from learndyn.numerics.field_model.errors import History, by_component, mean_losses
+from learndyn.numerics.field_model.parts import optimiser_of
 from learndyn.numerics.quadrature.refinement import averager_of
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import equations, symmetry
@@ -36,7 +37,7 @@ class OdeSystem:
     """
 
     def __init__(
-        self, model: Committee, state: OdeState, layout: Layout, rule: QuadratureRule | None
+        self, model: FieldModel, state: OdeState, layout: Layout, rule: QuadratureRule | None
     ) -> None:
         self.model, self.rule, self.layout, self._like = model, rule, layout, state
         self.averager = averager = averager_of(model, rule)
@@ -50,20 +51,27 @@ class OdeSystem:
         wanted |= model.preconditioned
         values = Coefficients.of(model, state.overlaps.Q)
         self.eigenvalues = values.eigenvalues
-        structure = equations.Structure(layout, averager, optimiser_of(model), wanted)
+        self.test_eigenvalues = np.array(model.tested.bands.values)
+        structure = equations.Structure(
+            layout, averager, optimiser_of(model), wanted, teacher_weights(model)
+        )
         self.parameters = _scheduled(OdeParameters(values, {}, structure), model.timeline)
 
     @classmethod
-    def full(cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None) -> Self:
+    def full(cls, model: FieldModel, state: OdeState, rule: QuadratureRule | None = None) -> Self:
         """Return the system with every order parameter as an unknown, assuming no symmetry."""
         layout = symmetry.layout(model, state, symmetry.trivial(model, state))
         return cls(model, state, layout, rule)
 
     @classmethod
     def stages(
-        cls, model: Committee, state: OdeState, rule: QuadratureRule | None = None
+        cls, model: FieldModel, state: OdeState, rule: QuadratureRule | None = None
     ) -> list[Self]:
         """Return a system for each phase of training, reduced by the symmetries that still hold."""
+        if not symmetry.is_analysed(model):
+            layout = symmetry.layout(model, state, symmetry.trivial(model, state))
+            return [cls(stage, state, layout, rule) for _, stage in model.stages]
+        assert isinstance(model, Committee)
         preserved, odes = symmetry.of_state(model, state), []
         for _, stage in model.stages:
             preserved = symmetry.preserved(stage, state, preserved)
@@ -103,8 +111,11 @@ class OdeSystem:
         return previous._flat(y)[..., self.layout.entries]
 
     def losses(self, y: Array) -> Losses:
-        state = self.state(y)
-        return losses_at(self.averager, state.covariance(self.eigenvalues), state.overlaps)
+        """Return the `Losses`, under any keys of `test`."""
+        state, tested = self.state(y[None]), self.model.tested
+        C = state.covariance(self.test_eigenvalues)
+        history = History(np.zeros(1), state.overlaps, C, C)
+        return mean_losses(tested, by_component(tested, history, self.rule)[:, 0])
 
     def error(self, y: Array, accuracy: float = 0.0) -> float:
         """Return E_g, or 0 if overlaps of this relative accuracy cannot distinguish it from 0."""
@@ -122,7 +133,7 @@ class OdeSystem:
 
     def size(self, y: Array) -> float:
         Q, _, w, _ = self.state(y).overlaps
-        return divergence.size(Q, w)
+        return divergence.size(self.model, Q, w)
 
     def jacobian(self, y: Array) -> Array:
         """Return the Jacobian by central differences; for closed forms, good to about 1e-10."""

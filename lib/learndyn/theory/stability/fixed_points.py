@@ -9,7 +9,7 @@ from learndyn.exceptions import SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of
-from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState

@@ -6,7 +6,7 @@ import xarray as xr
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.committee.layers import properties_of
-from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState

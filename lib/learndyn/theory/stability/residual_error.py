@@ -9,7 +9,7 @@ from scipy import integrate
 from learndyn.models.committee import Committee
 from learndyn.notices import SEEMS_TO_DIVERGE
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
+from learndyn.numerics.field_model import divergence
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
 from learndyn.theory.ode.equations import OdeState

@@ -10,8 +10,9 @@ from scipy import integrate
 
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
+from learndyn.numerics.field_model import divergence
 from learndyn.numerics.quadrature.refinement import has_breaks, needs_sobol_points
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode.equations import OdeState
@@ -113,7 +114,7 @@ def fixed_point_result(
     return found._replace(floor=accuracy, scales={"E_g": terms})
 
 
-def is_noiseless(model: Committee) -> bool:
+def is_noiseless(model: FieldModel) -> bool:
     """Tell whether the model has no label noise, drift or weight decay."""
     return not (model.label_noise or model.drift or model.timeline.gamma or model.timeline.gamma_w)
 

@@ -1,33 +1,39 @@
-"""The registry's entries for a committee's simulators: their checks and their cost."""
+"""The registry's entries for the simulators of a committee or a `Learner`: checks and costs."""
 
 from dataclasses import replace
 
 from learndyn.exceptions import InputError
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.models.limits import Cost
-from learndyn.models.options import CommitteeSimulationOptions
+from learndyn.models.options import FieldSimulationOptions
 from learndyn.models.schedules.steps import stages_until, updates_by
-from learndyn.runs.registry.committee_keys import ANY, FRESH, averaging_operations, fisher_cost
+from learndyn.runs.registry.committee_keys import averaging_operations, fisher_cost
 from learndyn.runs.registry.entries import Method
 
 PAIRWISE, JOINT = 1e5, 1e8
 """The operations to compute E_g: per field by pairwise quadrature, and in total by joint."""
+SAMPLED = 5e6
+"""The operations for one mean in one cluster, which needs few fields or takes Sobol points."""
 NODES = 4e8
 """The bytes that the finest quadrature in all fields at once takes."""
 
 
-def _teachers(model: Committee) -> str:
+def _teachers(model: FieldModel) -> str:
     return "M" if model.teachers == model.M else "count x M"
 
 
-def _drifts(model: Committee) -> bool:
+def _drifts(model: FieldModel) -> bool:
     return any(stage.drift for _, stage in model.stages)
 
 
-def check_simulation(model: Committee, options: CommitteeSimulationOptions) -> None:
+def check_simulation(model: FieldModel, options: FieldSimulationOptions) -> None:
     N, M, batch = options.N, _teachers(model), model.batch_size(options.N)
-    if model.K + model.teachers > N:
+    if model.dataset and (length := model.dataset.found.N) != N:
+        raise InputError(f"should be {length}, the length of the data set's rows, or left out", "N")
+    if model.K + model.teachers > N and not (model.class_means and model.Q0 == 0):
         cause = f"must be at least K + {M} = {model.K + model.teachers}, to hold the units"
+        cause += ". Only Q0: 0 needs no room beside the class means" * model.class_means
         raise InputError(cause, "N")
     if model.alpha * N <= 0.5:
         raise InputError(f"alpha N = {model.alpha * N:g} leaves no example", "N")
@@ -36,7 +42,8 @@ def check_simulation(model: Committee, options: CommitteeSimulationOptions) -> N
     if 2 * model.teachers > N and _drifts(model):
         cause = f"must be at least 2 {M} = {2 * model.teachers}, so that the teacher can drift"
         raise InputError(cause, "N")
-    _check_bands(model, N)
+    if model.spectrum:
+        _check_bands(model, N)
     biased = False
     for stage, until in stages_until(model, options.t[-1]):
         biased = biased or stage.biased
@@ -54,7 +61,7 @@ def check_simulation(model: Committee, options: CommitteeSimulationOptions) -> N
             raise InputError(cause, "N")
 
 
-def _check_bands(model: Committee, N: int) -> None:
+def _check_bands(model: FieldModel, N: int) -> None:
     bands = model.bands
     sizes = bands.sizes(N)
     if 0 in sizes:
@@ -66,24 +73,26 @@ def _check_bands(model: Committee, N: int) -> None:
         raise InputError(f"{N} {cause} in which the teacher has a share", "N")
 
 
-def _measurement_count(model: Committee, options: CommitteeSimulationOptions) -> float:
+def _measurement_count(model: FieldModel, options: FieldSimulationOptions) -> float:
     for_level = min(options.t[-1], updates_by(model, options.t[-1], options.N)) + 1
     return len(options.t) + (for_level if options.level else 0)
 
 
-def _measuring_cost(model: Committee) -> Cost:
+def _measuring_cost(model: FieldModel) -> Cost:
     """Return the cost of computing E_g and E_p for one student."""
     stages, fields = [stage for _, stage in model.stages], model.K + model.M
-    tasks, pairs = model.all_tasks.count, 50 * fields**2
+    tasks, pairs = len(model.components), 50 * fields**2
     if all(stage.has_closed_forms for stage in stages):
         return Cost(operations=tasks * pairs)
     if all(stage.pairwise for stage in stages):
         return Cost(operations=tasks * (PAIRWISE * fields + 10 * pairs))
-    return Cost(operations=tasks * JOINT * max(1, fields / 16), memory=NODES * max(1, fields / 16))
+    size = max(1, fields * model.token_count / 16)
+    each = SAMPLED * (2 + len(model.measure)) if model.clustered else JOINT
+    return Cost(operations=tasks * each * size, memory=NODES * size)
 
 
 def _training_cost(
-    model: Committee, options: CommitteeSimulationOptions, work: float, kept: float
+    model: FieldModel, options: FieldSimulationOptions, work: float, kept: float
 ) -> Cost:
     """Return a simulator's cost, for ``work`` operations per example and ``kept`` stored floats."""
     stages, units = [stage for _, stage in model.stages], model.K + model.teachers
@@ -93,20 +102,21 @@ def _training_cost(
         _measurement_count(model, options),
         _measuring_cost(model),
     )
-    if any(stage.preconditioned for stage in stages):
+    if isinstance(model, Committee) and any(stage.preconditioned for stage in stages):
         work = work * (1 + model.K) + fisher_cost(model).operations
         work += any(stage.local for stage in stages) * averaging_operations(model)
-    state = (units + 1) * units + model.heads * model.K
+    state = (units + 1) * units + model.heads * len(model.first_w) + 2 * len(model.components)
+    fisher = fisher_cost(model).memory if isinstance(model, Committee) else 0
     return Cost(
         steps=steps,
-        operations=steps * (work + 500)
+        operations=steps * (work * model.token_count + 500)
         + options.runs * times * (measuring.operations + units * kept),
-        memory=32 * kept + 64 * times * state + fisher_cost(model).memory + measuring.memory,
+        memory=32 * kept + 64 * times * state + fisher + measuring.memory,
         output=options.runs * len(options.t) * state,
     )
 
 
-def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
+def _chain_cost(model: FieldModel, options: FieldSimulationOptions) -> Cost:
     """Return the cost of `chain`, which for each band rotates a K x K triangular matrix."""
     K, bands, units = model.K, len(model.bands.values), model.K + model.teachers
     batch = model.batch_size(options.N)
@@ -115,24 +125,27 @@ def _chain_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
     return _training_cost(model, options, work, bands * (units * units + 16))
 
 
-def _literal_cost(model: Committee, options: CommitteeSimulationOptions) -> Cost:
+def _literal_cost(model: FieldModel, options: FieldSimulationOptions) -> Cost:
     """Return the cost of `literal`, which stores a fixed training set only if it is Gaussian."""
     N, teachers = options.N, model.teachers
     drifting = _drifts(model) * 8 * teachers * (teachers + 1) / model.batch_size(N)
     work = (model.K + model.M + drifting) * N
     cost = _training_cost(model, options, work, 2 * (model.K + teachers) * N)
-    if not model.restricted:
+    if not (model.restricted or model.dataset):
         return cost
-    examples = model.alpha * N
+    examples = (
+        sum(model.dataset.found.counts) if model.dataset else model.alpha * N * model.token_count
+    )
     fields = options.runs * examples * (len(options.t) * model.K + model.M)
     return replace(
         cost,
         operations=cost.operations + fields * N,
-        memory=cost.memory + examples * (32 + 8 * N * (options.inputs == "gaussian")),
+        memory=cost.memory
+        + examples * (32 + 8 * N * (3 if model.dataset else options.inputs == "gaussian")),
     )
 
 
-def _why_no_chain(model: Committee, options: CommitteeSimulationOptions) -> str | None:
+def _why_no_chain(model: FieldModel, options: FieldSimulationOptions) -> str | None:
     M, units = _teachers(model), model.K + model.teachers
     if options.inputs != "gaussian" or units >= options.N:
         return f"it needs Gaussian inputs and N > K + {M} = {units}"
@@ -143,12 +156,18 @@ def _why_no_chain(model: Committee, options: CommitteeSimulationOptions) -> str 
     return None
 
 
-SIMULATORS = {
-    "chain": Method(
-        run="simulators.committee.methods.chain",
-        covers=FRESH,
-        unsupported_reason=_why_no_chain,
-        cost=_chain_cost,
-    ),
-    "literal": Method(run="simulators.committee.methods.literal", covers=ANY, cost=_literal_cost),
-}
+def simulators(fresh: frozenset[str]) -> dict[str, Method]:
+    """Return the entries, given the model keys that the network has on fresh examples."""
+    return {
+        "chain": Method(
+            run="simulators.field_model.methods.chain",
+            covers=fresh - {"dataset", "dataset.holdout"},
+            unsupported_reason=_why_no_chain,
+            cost=_chain_cost,
+        ),
+        "literal": Method(
+            run="simulators.field_model.methods.literal",
+            covers=fresh | {"alpha"},
+            cost=_literal_cost,
+        ),
+    }

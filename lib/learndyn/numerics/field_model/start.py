@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.models.matrices import RANK_TOLERANCE
+from learndyn.models.spectrum import Bands
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee.overlaps import Overlaps, joined
+from learndyn.numerics.field_model.overlaps import Overlaps, joined
 
 
 class Coordinates(NamedTuple):
@@ -39,12 +40,12 @@ def _bandwise(values: tuple[float, ...]) -> Array:
     return np.array(values)[:, None, None]
 
 
-def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
+def start_of(model: FieldModel, N: int, seed: int, run: int, bands: Bands) -> Coordinates:
     """Return a run's initial weight vectors, the same for every simulator and for the theory."""
-    K, M, bands = model.K, model.teachers, model.bands
+    K, M = model.K, model.teachers
     Q, R, *_ = Overlaps.initial(model)
-    squares, axes = np.linalg.eigh(model.teacher_overlaps)
-    spanned = squares > RANK_TOLERANCE * squares[-1]
+    squares, axes = np.linalg.eigh(np.reshape(model.teacher_overlaps, (M, M)))
+    spanned = squares > RANK_TOLERANCE * squares.max(initial=0)
     lengths, shares = np.sqrt(np.where(spanned, squares, 0)), np.sqrt(_bandwise(bands.shares))
     if model.start == "random":
         random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(run, 0)))
@@ -61,18 +62,23 @@ def start_of(model: Committee, N: int, seed: int, run: int) -> Coordinates:
     return Coordinates(shares * axes * lengths, shares * A, np.sqrt(_bandwise(bands.fractions)) * L)
 
 
-def in_bands(model: Committee, state: Overlaps) -> Array:
+def in_bands(model: FieldModel, state: Overlaps) -> Array:
     """Return [[Q, R], [R^T, T]] split over the bands of the input spectrum, (bands, n, n).
 
     n counts all student and teacher units. The students' part in the teachers' span is divided as
     the teachers are, and the rest in proportion to the number of directions in each band.
     """
-    Q, R, T = state.Q, state.R, np.array(model.teacher_overlaps)
+    Q, R, T = state.Q, state.R, np.reshape(model.teacher_overlaps, (model.teachers,) * 2)
     _, fractions, shares = map(_bandwise, model.bands)
     if len(shares) == 1:
         return joined(Q, R, T)[None]
-    # Summed in order of size, so that entries which are equal by symmetry come out equal.
     inverse = np.linalg.pinv(T, rtol=RANK_TOLERANCE, hermitian=True)
+    if model.dataset and model.class_means:  # R = 0, and each band is a single direction
+        means = model.dataset.rows().means.T
+        outside = 1 - np.einsum("jn,nm,jm->j", means, inverse, means)
+        Q = (outside / (outside.sum() or 1))[:, None, None] * Q
+        return joined(Q, 0 * shares * R, means[:, :, None] * means[:, None])
+    # Summed in order of size, so that entries which are equal by symmetry come out equal.
     P = np.sort(R[:, None] * (R @ inverse), axis=-1).sum(axis=-1)
     P = (P + P.T) / 2
     return joined(shares * P + fractions * (Q - P), shares * R, shares * T)

@@ -4,23 +4,26 @@ import numpy as np
 from scipy import optimize
 
 from learndyn.models.committee import Committee
+from learndyn.models.field_model import FieldModel
 from learndyn.numerics.committee.layers import properties_of
-from learndyn.numerics.committee.overlaps import Overlaps
+from learndyn.numerics.field_model.overlaps import Overlaps
 
 
-def matched(model: Committee, history: Overlaps) -> Overlaps:
+def matched(model: FieldModel, history: Overlaps) -> Overlaps:
     """Return the overlaps with the student units reordered to match the teacher's.
 
     Units are paired one to one by their cosines at the last time. Paired units come first, in their
     teachers' order. If g is even, J and -J are the same unit; if it is odd, so are (J, w) and (-J,
-    -w), provided that w is trained. Such a unit is given the sign that makes R_in positive.
+    -w), provided that w is trained. Such a unit is given the sign that makes R_in positive. A
+    `Learner`'s vectors keep their signs, and its scalars their order.
     """
     Q, R, w, bias = history
     lengths = np.sqrt(np.outer(np.diag(Q[-1]), np.diag(model.teacher_overlaps)))
     cosines = R[-1] / np.where(lengths > 0, lengths, 1)
-    parity, last = properties_of(model).parity, model.stages[-1][1]
+    parity = properties_of(model).parity if isinstance(model, Committee) else 0
     useful = np.abs(cosines) if parity else cosines
-    if parity < 0 and model.target is None:
+    if parity < 0 and isinstance(model, Committee) and not (model.target or model.cluster_labels):
+        last = model.stages[-1][1]
         heads = np.repeat(w[-1].T, model.M, axis=1) if model.separate_heads else w[-1][:, None]
         useful = cosines * np.sign(heads * last.teacher_weights)
     teachers, students = optimize.linear_sum_assignment(useful.T, maximize=True)
@@ -29,4 +32,5 @@ def matched(model: Committee, history: Overlaps) -> Overlaps:
         sign[students] = np.where(cosines[students, teachers] < 0, -1, 1)
     order = [*students, *(i for i in range(model.K) if i not in students)]
     Q, R, w = Q * np.outer(sign, sign), R * sign[:, None], w * sign if parity < 0 else w
-    return Overlaps(Q[:, order][:, :, order], R[:, order], w[..., order], (bias * sign)[:, order])
+    w = w[..., order] if isinstance(model, Committee) else w
+    return Overlaps(Q[:, order][:, :, order], R[:, order], w, (bias * sign)[:, order])

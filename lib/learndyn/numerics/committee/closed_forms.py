@@ -1,67 +1,21 @@
-"""The averages over one example that the equations need, and their closed forms.
+"""The closed forms of the averages over one example that the equations need.
 
 The K + M fields h have the covariance C. u = (w, -v) joins the student's output weights w and the
 teacher's v. With Delta = d loss/d output, the gradient in J_i is delta_i xi, where xi is the input
 and delta_i = w_i g'(h_i) Delta. D, W, G and B are the attributes of `Averages`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from learndyn.exceptions import FunctionError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.units import ActivationType, pair, squared_error
 from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.field_model.averages import Averager, Fields, Losses, stacked
 from learndyn.numerics.learner import Averages
 
 ACCURACY = 1e-11
 """The relative accuracy of overlaps that are integrated with the closed forms."""
-
-
-class Unresolved(NamedTuple):
-    """The relative error of the averages from peaks or steps too narrow for a quadrature."""
-
-    share: float = 0.0
-    error: FunctionError | None = None
-    """The exception to raise if `share` is too large. It names the user's function."""
-
-
-class Losses(NamedTuple):
-    """The mean loss against the clean label, and against the noisy one."""
-
-    E_g: Array
-    E_p: Array
-    terms: Array
-    """The size of the terms that cancel in E_g, to which its error is proportional."""
-
-
-class Averager:
-    """Computes Gaussian averages for one teacher. C is (K + M, K + M); u and biases b, (K + M,)."""
-
-    model: Committee
-    exact: bool
-    """Whether the averages come from closed forms."""
-    smooth: bool
-    """Whether the averages are smooth enough in the overlaps for finite differences."""
-    tolerance: float
-    """The ODE solver's tolerance per time step that suits the accuracy of the averages."""
-    accuracy: float
-    """The relative accuracy of the overlaps near a stable fixed point."""
-    step: float
-    """The spacing of the nodes of a quadrature."""
-
-    def unresolved(self) -> Unresolved:
-        return Unresolved()
-
-    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        """Return the `Averages`. W_ik = <delta_i delta_k> may be left 0 where not ``wanted``."""
-        raise NotImplementedError
-
-    def errors(self, C: Array, u: Array, b: Array) -> Losses:
-        """Return the `Losses` of many students, which lie along the first axis of C, u and b."""
-        raise NotImplementedError
 
 
 @kernel()
@@ -81,7 +35,7 @@ def averages(
             if i <= a < K and (wanted is None or wanted[i, a]):
                 squared = squared_error(g, C, u, i, a, scratch) + noise * noise
                 W[i, a] = W[a, i] = u[i] * u[a] * J2 * squared
-    return Averages(D, W, G, B)
+    return Averages(D, W, G, B, np.zeros((K, size)))
 
 
 @kernel()
@@ -111,10 +65,11 @@ class ClosedForms(Averager):
         self.g = ActivationType(activation or model.activation)
         self._numba_type_ = self.g._numba_type_  # so a kernel can take this object in place of g
 
-    def at(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        return averages(self.g, C, u, self.model.K, noise, wanted)
+    def at(self, fields: Fields, noise: float, wanted: Mask) -> Averages:
+        items = zip(fields.C, fields.u, strict=True)
+        return stacked(averages(self.g, C, u, self.model.K, noise, wanted) for C, u in items)
 
-    def errors(self, C: Array, u: Array, b: Array) -> Losses:
-        terms = np.empty(C.shape)
-        _fill_terms(self.g, C, u, terms)
+    def errors(self, fields: Fields) -> Losses:
+        terms = np.empty(fields.C.shape)
+        _fill_terms(self.g, fields.C, fields.u, terms)
         return squared_sum(terms, self.model.label_noise)

@@ -1,4 +1,4 @@
-"""The search for a committee's optimal learning-rate schedule."""
+"""The search for the optimal learning-rate schedule of a committee or a `Learner`."""
 
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -6,11 +6,11 @@ from typing import Any
 
 import xarray as xr
 
-from learndyn.models.committee import Committee
-from learndyn.models.options import CommitteeTheoryOptions
+from learndyn.models.field_model import FieldModel
+from learndyn.models.options import FieldTheoryOptions
 from learndyn.models.schedules.forms import Timeline
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.committee import divergence
+from learndyn.numerics.field_model import divergence
 from learndyn.numerics.quadrature.refinement import first_rule, needs_sobol_points
 from learndyn.theory.control.integrator import Problem, Segment
 from learndyn.theory.control.search import search
@@ -43,7 +43,7 @@ def _segment(ode: OdeSystem, since: float, until: float, timeline: Timeline) -> 
     return Segment(since, until, rhs_with_eta, scale)
 
 
-def _problem(model: Committee, horizon: float, level: int) -> Problem:
+def _problem(model: FieldModel, horizon: float, level: int) -> Problem:
     closed = all(stage.has_closed_forms for _, stage in model.stages)
     rule = None if closed else replace(first_rule(model), level=level + needs_sobol_points(model))
     odes = OdeSystem.stages(model, OdeState.initial(model), rule)
@@ -61,13 +61,13 @@ def _problem(model: Committee, horizon: float, level: int) -> Problem:
         odes[0].start,
         error=odes[-1].error,
         is_resolved=lambda y: odes[-1].error(y, floor) > 0,
-        solve=partial(solver, options=CommitteeTheoryOptions(t=horizon)),
+        solve=partial(solver, options=FieldTheoryOptions(t=horizon)),
         floor=2 * floor * float(odes[0].losses(odes[0].start).terms),
         batch=model.fraction,
         accuracy=0.0 if closed else 0.01,
     )
 
 
-def run(model: Committee, horizon: float, pieces: int, highest: float) -> xr.Dataset:
+def run(model: FieldModel, horizon: float, pieces: int, highest: float) -> xr.Dataset:
     """Return the schedule of eta, and the constant eta, that minimise E_g at the horizon."""
     return search(model, partial(_problem, model, horizon), horizon, pieces, highest)

@@ -1,0 +1,1 @@
+"""A `Learner`'s loss: any function of the fields, compiled and differentiated."""

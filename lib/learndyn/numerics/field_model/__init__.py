@@ -1,0 +1,1 @@
+"""What the theory and the simulators of a committee or a `Learner` share."""

@@ -1,0 +1,84 @@
+"""What the registry's entries for a committee and for a `Learner` share: quantities and solvers."""
+
+from learndyn.models.field_model import FieldModel
+from learndyn.models.limits import Cost
+from learndyn.models.options import FieldTheoryOptions
+from learndyn.runs.registry.entries import Method
+
+
+def quantities(model: FieldModel) -> tuple[str, ...]:
+    students, teachers = range(1, model.K + 1), range(1, model.teachers + 1)
+    parts, stages = range(1, len(model.components) + 1), [stage for _, stage in model.stages]
+    heads = [f"{n}," for n in parts] if model.separate_heads else [""]
+    return (
+        *("E_g", "E_p", "E_tr"),
+        *["E_class"] * all(stage.tested.may_classify for stage in stages),
+        *(f"E_task[{n}]" for n in parts if model.tasks),
+        *(f"E_cluster[{n}]" for n in parts if model.clustered),
+        *model.measure,
+        *(f"R[{i},{n}]" for i in students for n in teachers),
+        *(f"Q[{i},{k}]" for i in students for k in students),
+        *(f"w[{head}{i + 1}]" for head in heads for i in range(len(model.first_w))),
+        *[f"bias[{i}]" for i in students] * any(stage.biased for stage in stages),
+        *["eta"] * any(stage.local for stage in stages),
+    )
+
+
+def why_no_start(model: FieldModel, options: FieldTheoryOptions) -> str | None:
+    if options.from_run is None:
+        if model.start == "random":
+            return (
+                "a random start's escape depends on N. Use an exact start with a perturbation or, "
+                "in a figure, theory.from_run"
+            )
+    elif model.start != "random":
+        return "from_run needs start: random, since all runs share an exact start"
+    elif min(model.bands.sizes(options.N or 0)) < model.K + model.teachers:
+        return "N is less than K + M" + " in a band" * (len(model.bands.values) > 1)
+    return None
+
+
+def _why_no_quadrature(model: FieldModel, options: FieldTheoryOptions) -> str | None:
+    if any(stage.local for _, stage in model.stages):
+        return "it does not cover eta: local"
+    return why_no_start(model, options)
+
+
+def ode_cost(model: FieldModel, options: FieldTheoryOptions, average: Cost) -> Cost:
+    """Return the cost of solving the ODEs, given the cost of one evaluation of the averages."""
+    end, stages = options.t[-1], [stage for _, stage in model.stages]
+    fastest = max(rate.peak(end) for stage in stages for rate in stage.timeline)
+    calls = 2 * end / model.fraction if model.fraction else 1000 + 10 * end * fastest * model.K
+    fields, bands, tasks = (
+        model.K + model.teachers,
+        len(model.bands.values),
+        len(model.components),
+    )
+    each = 1e5 + tasks * average.operations + 20 * bands * model.K * fields**2
+    unknowns = bands * model.K * fields
+    return Cost(
+        operations=calls * each,
+        memory=400 * bands * fields**2
+        + average.memory
+        + 200 * (bands > 1 and not model.dataset) * unknowns**2 / bands,
+        output=2 * len(options.t) * (fields * (fields + 1) + tasks),
+    )
+
+
+def _quadrature_cost(model: FieldModel, options: FieldTheoryOptions) -> Cost:
+    """Return the cost of `quadrature`, which integrates over two fields at a time, or over all."""
+    fields = (model.K + model.M) * model.token_count
+    if all(stage.pairwise for _, stage in model.stages):
+        return ode_cost(model, options, Cost(operations=3e4 * model.K**2 * fields**2))
+    nodes = 1e5 if model.clustered else 1e6
+    return ode_cost(model, options, Cost(operations=nodes * fields**2, memory=3e8 + 1e7 * fields))
+
+
+def quadrature(covers: frozenset[str]) -> Method:
+    """Return the entry of the solver `quadrature`, for a network with these model keys."""
+    return Method(
+        run="theory.ode.learning_curves.quadrature",
+        covers=covers,
+        unsupported_reason=_why_no_quadrature,
+        cost=_quadrature_cost,
+    )

@@ -1,1 +1,0 @@
-"""Simulators of the committee machine."""

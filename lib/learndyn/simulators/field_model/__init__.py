@@ -1,0 +1,1 @@
+"""Simulating a committee or a `Learner`, and measuring it."""
