@@ -4,7 +4,7 @@ from typing import Any
 
 from learndyn.exceptions import Conflict
 from learndyn.models.input_checks import changed
-from learndyn.models.layers import MOST_UNITS
+from learndyn.models.limits import MOST_UNITS
 
 WITH_PRECONDITIONING = frozenset(
     {"K", "M", "alpha", "activation", "teacher_activation", "T", "v", "label_noise", "natural"}

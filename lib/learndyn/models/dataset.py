@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from learndyn.exceptions import Conflict, InputError, errors_under
 from learndyn.models.base import Count, Frozen, Number, OneOrMore, Text, unknown
 from learndyn.models.datafile.spec import DataFile, class_name
-from learndyn.models.layers import MOST_UNITS
+from learndyn.models.limits import MOST_UNITS
 from learndyn.models.mixture import Component
 from learndyn.models.spectrum import Bands
 

@@ -20,7 +20,8 @@ from learndyn.models.base import (
 )
 from learndyn.models.dataset import Dataset
 from learndyn.models.dotted import RATES
-from learndyn.models.layers import MOST_UNITS, Target
+from learndyn.models.layers import Target
+from learndyn.models.limits import MOST_UNITS
 from learndyn.models.matrices import Matrix, Rows, Vector, check_overlaps, plain, shortest, spread
 from learndyn.models.mixture import Component, Mixture
 from learndyn.models.network import Phased

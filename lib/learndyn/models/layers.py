@@ -15,7 +15,6 @@ from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import Function
 
 MAX_DEGREE = 12
-MOST_UNITS = 512
 FIELD = re.compile(r"[xyw][1-9]\d{0,2}|[xyQR]\[[1-9]\d{0,2},[1-9]\d{0,2}\]")
 """Matches the name of a field, a scalar or an overlap in a formula: x1, y[1,2], w1 or Q[1,2]."""
 

@@ -13,7 +13,8 @@ from learndyn.models.field_model import PHASE_KEYS, FieldModel
 from learndyn.models.functions import formula as formulas
 from learndyn.models.functions.function import Function, functions
 from learndyn.models.input_checks import changed, check_field
-from learndyn.models.layers import FIELD, MOST_UNITS, parse_field
+from learndyn.models.layers import FIELD, parse_field
+from learndyn.models.limits import MOST_UNITS
 from learndyn.models.matrices import Entry
 from learndyn.models.mixture import Tokens
 

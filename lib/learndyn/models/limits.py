@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from learndyn.exceptions import InputError
 from learndyn.models.base import Count, Frozen, Positive
 
+MOST_UNITS = 512
+"""The most students, teachers or classes of a network."""
 OPERATIONS_PER_SECOND = 5e9
 """The approximate speed of one core, in the units of `Cost.operations`."""
 

@@ -131,7 +131,7 @@ def test_the_search_warns_if_it_did_not_converge(monkeypatch, module, name, valu
 @pytest.mark.parametrize(
     ("model", "options", "words"),
     [
-        (ld.Committee(**PAIR), {"horizon": 600}, "below its floor by t = 600"),
+        (ld.Committee(**PAIR), {"horizon": 600}, "below its floor, or below 0, by t = 600"),
         (ld.Perceptron(R0=1), {}, "below its floor"),
         (ld.Committee(**UNIT, loss="correlation"), {}, "the correlation loss"),
         (ld.Committee(**PAIR, alpha=2), {}, "alpha = inf"),

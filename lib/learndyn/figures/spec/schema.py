@@ -89,6 +89,7 @@ def _special(cls: type[Frozen]) -> dict[str, Schema]:
     """Return hand-written schemas by key. With a "type", one extends the generated schema."""
     special: dict[str, Schema] = {
         "alpha": {"type": "string", "const": "inf"},
+        "gradient": {"type": "array"},
         "network": {"enum": list(lookup.NETWORKS)},
         "plot": {"enum": [kind for kind, panel in PANELS.items() if panel is cls]},
     }
