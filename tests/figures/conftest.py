@@ -1,4 +1,6 @@
 import functools
+import runpy
+import shutil
 
 import matplotlib.style
 import pytest
@@ -14,6 +16,16 @@ from learndyn.paths import STYLE
 from learndyn.pipeline.cache import storage
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.execute import execute
+from sandbox import REPOSITORY
+
+
+@pytest.fixture
+def examples(empty, monkeypatch):
+    """A project with the files that the shipped figures read."""
+    shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
+    monkeypatch.setattr("sys.argv", ["digits.py", "results/examples/digits.npz"])
+    runpy.run_path(REPOSITORY / "workflow/scripts/digits.py")
+    return empty
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def structured(seed):
     return ld.Learner, values | maybe({"measure": {"size": {"formula": f"abs({a})*Q[1,1]"}}})
 
 
-DRAWS = [*((ld.Committee, keys_of(seed)) for seed in SEEDS), *map(structured, SEEDS)]
+DRAWS = [*((ld.Committee, keys_of(seed)) for seed in SEEDS), *map(structured, range(14))]
 
 
 def test_the_draws_use_every_key_of_fresh_examples():

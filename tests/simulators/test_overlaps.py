@@ -25,13 +25,7 @@ MODELS = {
     "bands and replay": {"K": 2, "M": 1, "tasks": TWO_HEADS, "task": [0.3, 0.7], "eta_w": 0.5}
     | {"spectrum": {"values": [1.5, 0.7], "teacher": [1, 2]}, "label_noise": 1.5, "eta": 0.6}
     | {"phases": [{"from": 0.5, "spectrum.values": [0.5, 1.6]}]},
-    "clusters and spikes": {
-        "K": 2,
-        "activation": "relu",
-        "eta": 0.8,
-        "spikes": [1, 0],
-        "eta_bias": 0.3,
-    }
+    "clusters and spikes": {"K": 2, "eta": 3, "spikes": [1, 0], "eta_bias": 0.3}
     | {"mixture": {"means": [[1, 0], [0, -1]], "deviations": [1.2, 0.5], "weights": [2, 1]}},
     "tokens": {"tokens": {"count": 2, "correlation": -0.6}, "eta": 1.5, "spikes": [0.5], "w0": [1]}
     | {

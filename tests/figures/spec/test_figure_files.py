@@ -1,5 +1,7 @@
 """Reading figure files: overrides, sweeps, and spellings that mean the same."""
 
+import shutil
+
 import pytest
 
 from learndyn.audit.recompute import validated_request
@@ -13,8 +15,8 @@ def models(found):
 
 
 @pytest.mark.slow
-def test_every_shipped_figure_is_listed_and_its_records_can_be_recomputed(monkeypatch):
-    monkeypatch.chdir(REPOSITORY)
+def test_every_shipped_figure_is_listed_and_its_records_can_be_recomputed(examples):
+    shutil.copytree(REPOSITORY / "config", examples.root / "config", dirs_exist_ok=True)
     project = Project()
     assert project.figures("paper") == [f"fig{i}" for i in range(1, 7)]
     listed = {name for group in project.config.lists for name in project.figures(group)}

@@ -1,7 +1,5 @@
 """The figure file that is extracted from a record asks for the same figure."""
 
-import shutil
-
 import pytest
 
 from learndyn.audit.extract import figure_file, record_in
@@ -48,9 +46,8 @@ def drawn_part(layout):
 
 @pytest.mark.parametrize("name", [*SHIPPED, "linked"])
 @pytest.mark.slow
-def test_the_extracted_file_gives_the_same_layout(empty, planned, name):
-    shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
-    empty.write("d.csv", "t\te\n1\t2\n")
+def test_the_extracted_file_gives_the_same_layout(examples, planned, name):
+    examples.write("d.csv", "t\te\n1\t2\n")
     found = planned(SHIPPED[name].read_text("utf-8") if name in SHIPPED else LINKED)
     runs = {key: found.runs[key].recipe for key in found.recipe["kinds"]}
     text = figure_file({**found.recipe, "runs": runs})

@@ -23,7 +23,7 @@ model:
   eta: 0.5
   Q0: 0
   dataset: {file: data/rows.csv, cluster: kind, labels: {a: 1, b: -1}}
-time: [0, 5, 40]
+time: [0, 5, 40, 400]
 simulation: {runs: 16}
 panels: [{plot: curves}]
 """
