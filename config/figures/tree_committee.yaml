@@ -5,8 +5,8 @@ caption: >-
   wrong outputs, and $t$ the number of examples per weight of one unit. Under the Hebb rule every
   unit learns every label. Under the two other rules only a wrong output causes a step: of all units
   that voted wrongly, or, by least action, of the one among them whose field is nearest 0. (a) The
-  error. (b) The cosine of the angle between a unit and its teacher. Lines: theory. Markers: means
-  over simulated runs, with standard errors.
+  error. (b) The cosine of the angle between a unit and its teacher. Lines: theory, with its estimated
+  error shaded. Markers: means over simulated runs, with standard errors.
 network: learner
 model:
   tokens: {count: 3}
