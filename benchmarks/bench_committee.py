@@ -24,7 +24,7 @@ def _arcsines(values: np.ndarray) -> float:
 
 
 def _random(model: ld.Committee) -> OdeState:
-    return OdeState.initial(model)._replace(c=start_of(model, 200, 0, 0).gram())
+    return OdeState.initial(model)._replace(c=start_of(model, 200, 0, 0, model.bands).gram())
 
 
 def _chain(K: int) -> str:
