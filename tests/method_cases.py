@@ -23,15 +23,20 @@ COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
 PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
 LEARNER = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6, "w0": [1], "target": {"formula": "tanh(y1)"}}
 LEARNER |= {"loss": {"formula": "(w1*tanh(x1) - label)^2/2"}}
+IN_BATCHES = {"alpha": 1, "batch": {"fraction": 0.25}}
+SAMPLED = TIMED | {"tolerance": 0.1}
+OVERFITS = {"R0": 0.7, "Q0": 0.8, "alpha": 1, "label_noise": 0.5, "batch": {"fraction": 0.25}}
+STOPPING = {"t": 6, "tolerance": 0.1}
 PLANE = {"across": "R", "up": "Q", "x": [0.2, 0.4], "y": [0.6, 0.9]}
 
 METHODS = {
     ("perceptron", "theory", "hebbian"): (HEBB, TIMED),
     ("perceptron", "theory", "ode"): (PERCEPTRON, TIMED),
-    ("perceptron", "theory", "mean-field"): (FIXED_SET, TIMED | {"tolerance": 0.03}),
+    ("perceptron", "theory", "mean-field"): (FIXED_SET, SAMPLED),
     ("perceptron", "simulation", "coefficients"): (HEBB, SIMULATED),
     ("perceptron", "simulation", "chain"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "packed"): (PERCEPTRON, SIMULATED | {"inputs": "binary"}),
+    ("perceptron", "simulation", "subspace"): (PERCEPTRON | IN_BATCHES, SIMULATED),
     ("perceptron", "simulation", "literal"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "noisy-teacher-input"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "noisy-student-input"): (PERCEPTRON, SIMULATED),
@@ -48,6 +53,9 @@ METHODS = {
     ("perceptron", "analysis", "flow"): (PERCEPTRON | {"rule": "hebb"}, PLANE),
     ("committee", "theory", "ode"): (COMMITTEE, TIMED),
     ("committee", "theory", "quadrature"): (COMMITTEE, TIMED | {"tolerance": 0.003}),
+    ("committee", "theory", "mean-field"): (COMMITTEE | IN_BATCHES, SAMPLED),
+    ("committee", "analysis", "early_stopping"): (COMMITTEE | OVERFITS, STOPPING),
+    ("committee", "simulation", "subspace"): (COMMITTEE | IN_BATCHES, SIMULATED),
     ("committee", "simulation", "chain"): (COMMITTEE, SIMULATED),
     ("committee", "simulation", "literal"): (COMMITTEE, SIMULATED),
     ("committee", "analysis", "residual_error"): (COMMITTEE | {"label_noise": 0.3}, {}),
@@ -61,6 +69,9 @@ METHODS = {
     ("committee", "analysis", "flow"): (COMMITTEE, PLANE | {"across": "R[1,1]", "up": "Q[1,1]"}),
     ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
     ("learner", "theory", "quadrature"): (LEARNER, TIMED | {"tolerance": 0.003}),
+    ("learner", "theory", "mean-field"): (LEARNER | IN_BATCHES, SAMPLED),
+    ("learner", "analysis", "early_stopping"): (LEARNER | OVERFITS, STOPPING),
+    ("learner", "simulation", "subspace"): (LEARNER | IN_BATCHES, SIMULATED),
     ("learner", "simulation", "chain"): (LEARNER, SIMULATED),
     ("learner", "simulation", "literal"): (LEARNER, SIMULATED),
     ("learner", "analysis", "optimal_schedule"): (LEARNER, {"horizon": 1, "pieces": 2}),
@@ -127,6 +138,9 @@ CHANGES = {
         "gamma(t)": ({}, {"gamma": FALLING}),
         "normalise": ({}, {"normalise": True}),
         "drift": ({}, {"drift": 0.3}),
+        "order": ({"alpha": 0.5}, {"order": "shuffle"}),
+        "batch": ({}, {"batch": 2}),
+        "batch.fraction": ({}, {"batch": {"fraction": 0.5}}),
         "rule.name": ({}, {"rule": "cutoff"}),
         "rule.function": ({}, {"rule": margin_rule}),
         "rule.width": _within("rule", {"name": "cutoff"}, width=0.3),
@@ -151,6 +165,7 @@ CHANGES = {
         "K": ({}, {"K": 3, "Q0": [[0.5, 0, 0], [0, 0.6, 0], [0, 0, 0.4]]}),
         "M": ({}, {"M": 3}),
         "alpha": ({}, {"alpha": 0.5}),
+        "order": ({"alpha": 0.5}, {"order": "shuffle"}),
         "T": ({}, {"T": 1.5}),
         "v": ({}, {"v": 1.3}),
         "Q0": ({}, {"Q0": 0.8}),
@@ -258,9 +273,12 @@ WITHOUT_EFFECT = {
     ("perceptron", "residual_error"): "Q0 R0 gamma gamma(t) normalise rule.width rule.assumed_flip",
     ("perceptron", "robustness"): "Q0 R0 gamma gamma(t) normalise teacher.flip",
     ("perceptron", "offline"): LEARNING + RULE,
-    ("perceptron", "optimal_schedule"): "eta eta(t)",
+    ("perceptron", "optimal_schedule"): "batch eta eta(t)",
     ("perceptron", "flow"): "Q0 R0",
     ("committee", "flow"): "Q0 R0 perturbation batch",
+    ("perceptron", "hebbian"): "batch",
+    ("perceptron", "ode"): "batch",
+    ("perceptron", "mean-field"): "batch",
     ("committee", "ode"): "batch",
     ("committee", "quadrature"): "batch dataset.holdout",
     ("learner", "quadrature"): "batch dataset.holdout",
@@ -295,7 +313,10 @@ QUADRATURE = (
 STRUCTURED = "dataset dataset.holdout mixture.weights mixture.deviations phases.mixture "
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
-    ("perceptron", "early_stopping"): RULE,
+    ("perceptron", "early_stopping"): RULE + "normalise clusters.separation clusters.alignment "
+    "batch batch.fraction",
+    ("committee", "early_stopping"): " ".join(CHANGES["committee"].keys() - {"eta", "alpha"}),
+    ("learner", "early_stopping"): " ".join(CHANGES["learner"].keys() - {"eta", "alpha"}),
     ("perceptron", "optimal_schedule"): RULE + "teacher.tau.function",
     ("committee", "residual_error"): QUADRATURE,
     ("committee", "fixed_points"): QUADRATURE,

@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # The public interface. At run time, `__getattr__` follows th
     from learndyn.runs.analyses.committee import plateau_length as plateau_length
     from learndyn.runs.analyses.committee import relaxation as relaxation
     from learndyn.runs.analyses.perceptron import asymptote as asymptote
-    from learndyn.runs.analyses.perceptron import early_stopping as early_stopping
+    from learndyn.runs.analyses.early_stopping import early_stopping as early_stopping
     from learndyn.runs.analyses.perceptron import finite_size as finite_size
     from learndyn.runs.analyses.perceptron import modulation as modulation
     from learndyn.runs.analyses.perceptron import offline as offline

@@ -13,6 +13,7 @@ from scipy import stats
 
 from learndyn import paths
 from learndyn.audit.verdicts import root_of
+from learndyn.models.perceptron import Perceptron
 from learndyn.pipeline.cache import fingerprints, storage
 from learndyn.pipeline.cache.records import RunRecord
 from learndyn.runs.request import Described
@@ -26,7 +27,9 @@ def draws_random_numbers(request: Described) -> bool:
     if request["kind"] == "simulation":
         return request["network"] != "experiment"
     if request["method"] == "early_stopping":
-        return request["model"]["rule"]["name"] != "hebb"
+        return (
+            request["network"] != "perceptron" or not Perceptron.parse(request["model"]).is_hebbian
+        )
     return request["method"] == "mean-field" or request["options"].get("from_run") is not None
 
 

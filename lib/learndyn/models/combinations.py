@@ -8,7 +8,7 @@ from learndyn.models.limits import MOST_UNITS
 
 WITH_PRECONDITIONING = frozenset(
     {"K", "M", "alpha", "activation", "teacher_activation", "T", "v", "label_noise", "natural"}
-    | {"Q0", "R0", "w0", "perturbation", "start", "eta", "eta_w", "gamma", "gamma_w"}
+    | {"order", "Q0", "R0", "w0", "perturbation", "start", "eta", "eta_w", "gamma", "gamma_w"}
 )
 """The model keys that may be set together with `natural` or `eta: local`."""
 

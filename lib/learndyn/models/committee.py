@@ -23,7 +23,7 @@ PHASE_KEYS = field_model.PHASE_KEYS | {"eta_bias", "v", "tasks.v", "drift", "tas
 PLAIN_GRADIENT = frozenset(
     {"K", "M", "activation", "teacher_activation", "target", "loss", "label_noise", "start"}
     | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
-    | {"batch", "mixture", "dataset", "test", *SHAPES, *RATES}
+    | {"batch", "order", "mixture", "dataset", "test", *SHAPES, *RATES}
 )
 """The model keys that closed forms and pairwise quadrature allow. Others need joint quadrature."""
 

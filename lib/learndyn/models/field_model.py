@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from learndyn.exceptions import Conflict, errors_under
-from learndyn.models import input_checks, phases
+from learndyn.models import batches, input_checks, phases
 from learndyn.models.base import (
     AnyCase,
     ByForm,
     Count,
-    Frozen,
     NonNegative,
     Number,
-    Positive,
     PositiveOrInf,
 )
+from learndyn.models.batches import BatchForms, Order
 from learndyn.models.dataset import Dataset
 from learndyn.models.dotted import RATES
 from learndyn.models.layers import Target
@@ -37,13 +36,6 @@ PHASE_KEYS = frozenset(
     {"eta", "gamma", "eta_w", "gamma_w", "label_noise", "loss", "spectrum.values"}
     | {"mixture.weights", "mixture.deviations", "mixture.labels"}
 )
-
-
-class Batch(Frozen):
-    """A batch that grows with the number of inputs."""
-
-    fraction: Annotated[Positive, Field(le=1e4)]
-    """An update takes round(fraction N) examples."""
 
 
 class FieldModel(Phased):
@@ -85,8 +77,12 @@ class FieldModel(Phased):
     """The decay of the weights w."""
     normalise: bool = False
     """Spherical descent: rescale each J_i to its initial length after every update."""
-    batch: Annotated[Count | Batch, ByForm] = 1
-    """The number of examples in one update, which adds the sum of their steps."""
+    order: Order = "random"
+    """Draw from a fixed set with replacement (`random`), or in epochs, which each have a new order
+    (`shuffle`) or all the same one (`cycle`)."""
+    batch: BatchForms = 1
+    """The number of examples in one update, which adds the sum of their steps; `full` is the whole
+    training set."""
     spectrum: Spectrum | None = None
     """The covariance of the inputs; by default they are white."""
     mixture: Mixture | None = None
@@ -154,6 +150,7 @@ class FieldModel(Phased):
             self._check_shape(name, sizes)
             # One spelling for each model, so that equal models share a cache key.
             self.__dict__[name] = shortest(getattr(self, name), diagonal=name in ("Q0", "T"))
+        batches.check(self)
         input_checks.check(self)
         if self.start == "random":
             self._check_random_start()
@@ -190,7 +187,7 @@ class FieldModel(Phased):
 
     def why_unchangeable(self, key: str) -> str | None:
         head = key.partition(".")[0]
-        if self.restricted and head in ("v", "label_noise", "mixture"):
+        if self.restricted and head in ("v", "label_noise", "mixture", "spectrum"):
             return "the examples of a restricted set, and their labels, are drawn once"
         if self.dataset and head in ("v", "label_noise", "mixture", "spectrum"):
             return "the rows of a data set, and their labels, are fixed"
@@ -327,13 +324,6 @@ class FieldModel(Phased):
     def preconditioned(self) -> bool:
         """Whether the step is scaled using the overlaps, by `natural` or by `eta: local`."""
         return False
-
-    @property
-    def fraction(self) -> float:
-        return self.batch.fraction if isinstance(self.batch, Batch) else 0.0
-
-    def batch_size(self, N: int) -> int:
-        return round(self.fraction * N) if isinstance(self.batch, Batch) else self.batch
 
     @property
     def timeline(self) -> Timeline:

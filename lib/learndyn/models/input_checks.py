@@ -25,7 +25,7 @@ def check(model: Any) -> None:
     for structure in changed(model, "mixture", "spikes", "dataset"):
         for key in changed(model, "tasks", "drift"):
             raise Conflict(f"cannot be combined with {structure}", key)
-    for key in changed(model, "tasks", "drift", "spectrum") if model.restricted else ():
+    for key in changed(model, "tasks", "drift") if model.restricted else ():
         raise Conflict("needs fresh examples, and so alpha = inf", key)
     teacher = changed(model, "target", "v", "teacher_activation", "teacher_bias")
     for key in teacher if model.cluster_labels else ():

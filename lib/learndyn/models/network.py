@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from learndyn.models import phases as phasing
 from learndyn.models.base import Frozen
+from learndyn.models.schedules.forms import Timeline
 from learndyn.models.spectrum import WHITE, Bands
 
 
@@ -39,10 +40,16 @@ class Phased(Model):
     @property
     def fraction(self) -> float:
         """The batch size divided by N, in the limit of large N."""
-        return 0.0
+        batch = self.__dict__["batch"]
+        return self.__dict__["alpha"] if batch == "full" else getattr(batch, "fraction", 0.0)
 
     def batch_size(self, N: int) -> int:
-        return 1
+        return round(self.fraction * N) if self.fraction else self.__dict__["batch"]
+
+    @property
+    def in_epochs(self) -> bool:
+        """Whether every example of a fixed set is used once before any is used again."""
+        return self.__dict__["order"] != "random" or self.__dict__["batch"] == "full"
 
     @property
     def optimiser_cost(self) -> int:
@@ -88,6 +95,12 @@ class Phased(Model):
         if not hasattr(self, "_stages"):
             object.__setattr__(self, "_stages", self._find_stages())
         return list(self._stages)  # type: ignore[attr-defined]
+
+    @property
+    def whole_timeline(self) -> Timeline:
+        """The schedules through all phases of training."""
+        stages: Any = self.stages
+        return Timeline.joined([(since, stage.timeline) for since, stage in stages])
 
     def _find_stages(self) -> list[tuple[float, Self]]:
         found = [(0.0, self.model_copy(update={"phases": ()}))]

@@ -91,7 +91,7 @@ class SimulationOptions(RunOptions):
     """The random seed. With a run's index, it determines that run's random numbers."""
     inputs: Annotated[Literal["binary", "gaussian", "rows"], AnyCase] | None = None
     """The inputs' distribution. By default it is `rows` for a `dataset`, `binary` on a fixed set
-    without clusters, spikes or tokens, and otherwise `gaussian`."""
+    of plain inputs without large batches, and otherwise `gaussian`."""
     x: Annotated[Numbers, Increasing] | None = None
     """The centres of the equal bins in which to measure `density`."""
     y: Annotated[Numbers, Increasing] | None = None
@@ -115,13 +115,14 @@ class FieldTheoryOptions(TheoryOptions):
     tolerance: Annotated[Number, Field(ge=1e-8, le=0.1)] | None = None  # type: ignore[assignment]
     """The error allowed, relative to a quantity's largest value. For `quadrature` the default is
     1e-4, or up to 1e-2 [on Sobol points](methods.md#averages-by-quadrature); `ode` is by
-    default as accurate as it can be."""
+    default as accurate as it can be. For `mean-field` it is as for a perceptron."""
     from_run: Whole | None = None
     """Start from the overlaps that this simulated run, counted from 0, has with `start: random`."""
     N: Count | None = None
     """With `from_run`, the N of that run; a figure takes it from `simulation`."""
     seed: Whole = 0
-    """With `from_run`, the seed of that run; a figure takes it from `simulation`."""
+    """The random seed of a solver's samples. With `from_run`, the seed of that run, which a figure
+    takes from `simulation`."""
     match: bool = False
     """Order the student's units by the teacher unit that each is closest to at the last time."""
 
@@ -131,8 +132,8 @@ class FieldTheoryOptions(TheoryOptions):
             raise InputError(NO_DENSITY, "x")
         if self.from_run is not None and self.N is None:
             raise Conflict("needs a simulation, or the N of one", "from_run")
-        if self.from_run is None and (self.N or self.seed):
-            raise Conflict("means nothing without from_run", "N" if self.N else "seed")
+        if self.from_run is None and self.N:
+            raise Conflict("means nothing without from_run", "N")
         return self
 
 

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from learndyn.exceptions import Conflict
+from learndyn.models import batches
 from learndyn.models.base import ByForm, Frozen, NonNegative, Number, PositiveOrInf
+from learndyn.models.batches import BatchForms, Order
 from learndyn.models.network import Phased
 from learndyn.models.phases import Phases
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
@@ -54,6 +56,12 @@ class Perceptron(Phased):
     """The student's overlap with the teacher at t = 0."""
     normalise: bool = False
     """Rescale the student after each step, to keep Q = Q0."""
+    order: Order = "random"
+    """Draw from a fixed set with replacement (`random`), or in epochs, which each have a new order
+    (`shuffle`) or all the same one (`cycle`)."""
+    batch: BatchForms = 1
+    """The number of examples in one update, which adds the sum of their steps; `full` is the whole
+    training set."""
     teacher: Teacher = Teacher()
     """The teacher's label noise. Several kinds may be combined."""
     clusters: Clusters | None = None
@@ -79,6 +87,9 @@ class Perceptron(Phased):
             raise Conflict("needs fresh examples, since a set's labels are drawn once", "drift")
         if self.drift and self.clusters:
             raise Conflict("cannot be combined with clusters, whose alignment is fixed", "drift")
+        if self.drift and self.fraction:
+            raise Conflict("cannot be combined with a batch fraction", "drift")
+        batches.check(self)
         self._check_start()
         return self.check_phases()
 
@@ -126,7 +137,7 @@ class Perceptron(Phased):
         if not self.phases:
             eta, gamma, flip = map(as_schedule, (self.eta, self.gamma, self.teacher.flip))
             return Timeline(eta, gamma, flip=flip).during(*self.interval)
-        return Timeline.joined([(since, stage.timeline) for since, stage in self.stages])
+        return self.whole_timeline
 
     @property
     def S0(self) -> float:
@@ -166,6 +177,12 @@ class Perceptron(Phased):
     def rho_from_Q(self) -> bool:
         """Whether the learning rule uses sqrt(Q) in place of rho, as `optimal` must from J = 0."""
         return self.rule.name == "optimal" and (self.Q0 == 0 or self.option("overlap") == "sqrtQ")
+
+    @property
+    def is_hebbian(self) -> bool:
+        """Whether the exact solution for the Hebb rule applies to the training set and its use."""
+        plain = not (self.in_epochs or self.fraction or self.clusters or self.normalise)
+        return self.rule.name == "hebb" and plain
 
     @property
     def scale_free(self) -> bool:

@@ -97,7 +97,8 @@ def unfolded(model: Any) -> Iterator[tuple[dict[str, Any], Any]]:
 def for_test(model: Any) -> tuple[dict[str, Any], Any]:
     """Return the key `test` in canonical form, and the model in which its changes are in force."""
     changes = dict(_changes(model.test))
-    fresh = model.describe() | {"phases": [], "test": None, "alpha": "inf"}
+    fresh = model.describe() | {"phases": [], "test": None}
+    fresh |= {"alpha": "inf", "order": "random", "batch": 1}
     try:
         for key in model.test:
             if key.partition(".")[0] in ("from", "drift", "gradient", *RATES):

@@ -124,7 +124,8 @@ def simulate(
         seed: The random seed.
         x: The centres of the equal bins in which to measure ``density``.
         y: The same for the teacher's field and ``conditional_density``; an empty bin gives NaN.
-        inputs: ``binary`` or ``gaussian``; by default binary on a finite set of plain inputs.
+        inputs: ``binary`` or ``gaussian``; by default binary on a finite set of plain inputs
+            without large batches.
             With a ``dataset``, ``rows`` (the default) or ``gaussian``, for its Gaussian equivalent.
         method: The simulator. ``auto`` picks the fastest; ``literal`` updates N weights.
         threads: Runs to train at once; by default one for each core.

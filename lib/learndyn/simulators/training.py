@@ -52,8 +52,13 @@ class Trainer:
 
     max_updates: int
     """The most updates in one call of `advance`, so that Ctrl-C and the progress bar work."""
+    set_size = 0
+    """The number of examples in a fixed training set, or of rows in a data set."""
+    training = held_out = np.arange(0)
+    """The numbers of a data set's rows on which this run trains, and of those that it tests."""
 
     def __init__(self, plan: Plan, start: Start, J: Array, B: Array, band: Indices) -> None:
+        self.model = plan.model
         K, w, bias = len(J), start.w.copy(), start.bias.copy()
         overlaps = np.zeros((K + len(B), K + len(B)))
         overlaps[K:, K:] = np.einsum("jna,jma->nm", start.B, start.B)
@@ -85,9 +90,14 @@ class Trainer:
         """Return the student after the updates so far."""
         return self.student
 
+    def fixed_set(self, J: Array) -> Array:
+        """Return the rows J xi, B xi, the component and the label, for the set's p examples."""
+        raise NotImplementedError
+
     def training_set(self, J: Array) -> tuple[Array, Array, Array]:
         """Return J xi, (len(J), p), B xi, (M, p), and the labels of a fixed set of p inputs xi."""
-        raise NotImplementedError
+        rows = self.fixed_set(J)
+        return rows[: len(J)], rows[len(J) : -2], rows[-1]
 
 
 class Mark(NamedTuple):

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student
-from learndyn.numerics.random import SPACING, fill_signs, normals, uniform
+from learndyn.numerics.random import SPACING, fill_signs, normals
 from learndyn.numerics.timeline import Piece, Rates, rates_of
 from learndyn.numerics.vectors import dot
 from learndyn.simulators import step
 from learndyn.simulators.embedding import embed
 from learndyn.simulators.ensemble import SingleRun
+from learndyn.simulators.order import Order
 from learndyn.simulators.plan import Plan, Stage
 from learndyn.simulators.step import FAILED, FINISHED, OUT_OF_BOUNDS, Bounds, Outcome
 from learndyn.simulators.training import Start, Trainer
@@ -173,13 +174,6 @@ def _fill_examples(
             row[a] = example.x[a] if a < K else example.y[a - K]
 
 
-@kernel()
-def _with_replacement(key: np.uint64, numbers: Indices, size: int) -> None:
-    """Overwrite each step index in ``numbers`` with a random example's index below ``size``."""
-    for i, number in enumerate(numbers):
-        numbers[i] = int((1 - uniform(key, number)[0]) * size)
-
-
 class WeightTrainer(Trainer):
     def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
         model, N, random = plan.model, plan.N, run.generator(2)
@@ -187,8 +181,6 @@ class WeightTrainer(Trainer):
         J, B, basis = embed(plan, start, random)
         super().__init__(plan, start, J, B, np.arange(len(plan.band_sizes)).repeat(plan.band_sizes))
         self.set_size = round(model.alpha * N) if model.restricted else 0
-        self.training = self.held_out = np.arange(0)
-        """The numbers of a data set's rows on which this run trains, and of those that it tests."""
         keys, L = random.integers(2**64, size=5, dtype=np.uint64), model.token_count
         binary, classes = run.options.inputs == "binary", np.arange(0)
         white = all(stage.model.bands.values == (1,) for stage in plan.stages)
@@ -203,15 +195,14 @@ class WeightTrainer(Trainer):
         xi, other = np.empty((2, L, N))
         band, indices = self.band[: 0 if white else N], np.empty(N, dtype=np.int64)
         self.source = Source(keys, binary, stored, classes, band, xi, other, indices)
+        self._order = Order(model, len(self.training) or self.set_size, keys[ORDER])
         self._drift = Drift(start.B[0].copy(), np.tile(basis, (2 * plan.drifts, 1)))
         work = (J.size + B.size + 64) * (plan.batch * L + plan.drifts * len(B))
         self.max_updates = 1 + 2**25 // (work + model.optimiser_cost)
 
     def example_numbers(self, piece: Piece) -> Indices:
         """Return the numbers of the examples that the updates in ``piece`` use, in order."""
-        numbers = np.arange(piece.start * piece.batch, piece.stop * piece.batch)
-        if self.set_size:
-            _with_replacement(self.source.keys[ORDER], numbers, len(self.training) or self.set_size)
+        numbers = self._order.numbers(piece)
         return self.training[numbers] if len(self.training) else numbers
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
@@ -220,7 +211,6 @@ class WeightTrainer(Trainer):
         return _train(stage.parts, *arrays, numbers, piece, bounds)
 
     def fixed_set(self, J: Array) -> Array:
-        """Return the rows J xi, B xi, the component and the label, for the set's p examples."""
         count, M, parts = (
             len(J) * len(self.source.xi),
             len(self.example.y),
@@ -235,7 +225,3 @@ class WeightTrainer(Trainer):
             self.run.check_cancelled()
             _fill_examples(*arguments, first, rows[first : first + chunk])
         return rows.T
-
-    def training_set(self, J: Array) -> tuple[Array, Array, Array]:
-        rows = self.fixed_set(J)
-        return rows[: len(J)], rows[len(J) : -2], rows[-1]

@@ -14,6 +14,7 @@ from learndyn.models.limits import Limits
 from learndyn.pipeline.planning.plan import plan
 from learndyn.runs.registry import lookup
 from learndyn.theory.mean_field import budget
+from learndyn.theory.mean_field.clock import Clock
 
 MODEL = ld.Perceptron(rule="perceptron", alpha=2, gamma=0.1, teacher={"flip": 0.1})
 ROUGH = {"tolerance": 0.05}
@@ -42,7 +43,7 @@ def growing(h, Q, rho):
 
 def test_the_step_is_halved_where_the_first_attempt_falls_short():
     model = changed(rule=growing, alpha=1e5, gamma=0)
-    first = budget.Budget.of(budget.Clock.of(model, (1,)), 0.02).first
+    first = budget.Budget.of(Clock.of(model, (1,)), 0.02).first
     result, exact = (
         ld.solve(model, 1, tolerance=0.02),
         ld.solve(changed(**model.describe() | {"alpha": "inf"}), 1),
@@ -106,12 +107,8 @@ def test_explicit_and_omitted_defaults_give_the_same_request():
         ({"rule": "hebb"}, {"tolerance": 0.02}, "tolerance: .*'hebbian' solves this model"),
         ({"alpha": "inf"}, {"seed": 1}, "seed: .*'ode' solves this model"),
         ({"alpha": "inf"}, {"method": "mean-field"}, "needs a finite alpha"),
-        ({"normalise": True}, {}, "only be simulated.*'mean-field'.*not cover normalise"),
-        (
-            {"clusters": {"separation": 1, "alignment": 0}},
-            {},
-            "only be simulated.*'mean-field'.*not cover clusters",
-        ),
+        ({"order": "shuffle", "alpha": 1e-6}, {}, "limit on memory_gb"),
+        ({"batch": "full", "alpha": 1e-4}, {}, "limit on memory_gb"),
         (
             {"rule": {"name": "optimal", "adaptation_rate": 1}, "R0": 0.5},
             {},

@@ -132,3 +132,8 @@ def sampled(
             error = error + gap(own, others)
         found |= {name: value, f"{name}_error": error}
     return found, warning
+
+
+def roughly(model: FieldModel, history: History) -> dict[str, Array]:
+    """Return each quantity from one small set of points, which suits differences of students."""
+    return {name: _by_set(model, history, key, 1, 1)[0] for name, key in names_of(model).items()}

@@ -139,3 +139,15 @@ def parts_of(model: Perceptron, aligned: bool = False) -> Parts:
     )
     labels = NoisySign(noise_of(model.teacher, 0.0, aligned))
     return Parts(inputs, labels, loss, Descent(), float(model.drift))
+
+
+def start_of(model: Perceptron) -> tuple[Array, Array]:
+    """Return the initial J, (1, 1, axes + 1), and the F fixed vectors, (1, F, axes).
+
+    The basis begins with the teacher and any further direction that the clusters' axis has.
+    """
+    J, B = [model.R0, model.S0], [[1.0]]
+    if model.clusters:
+        J[1:] = model.S0 * model.lean0, model.S0 * math.sqrt(1 - model.lean0**2)
+        B = [[1.0, 0.0], [model.clusters.alignment, model.clusters.across]]
+    return np.array([[J]], dtype=float), np.array([B])

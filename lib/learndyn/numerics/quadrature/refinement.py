@@ -128,6 +128,17 @@ def widened(rule: QuadratureRule, C: Array, bias: Array) -> QuadratureRule:
     )
 
 
+def rounded(rule: QuadratureRule, C: Array, bias: Array) -> QuadratureRule:
+    """Return a `widened` rule that similar students share, with its nodes and search for kinks."""
+    rule = widened(rule, C, bias)
+    return replace(
+        rule,
+        spread=2 ** (math.ceil(4 * math.log2(rule.spread)) / 4),
+        shift=math.ceil(4 * rule.shift) / 4,
+        shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
+    )
+
+
 def _unresolved(model: FieldModel, rule: QuadratureRule) -> Unresolved:
     found = (averager_of(stage, rule).unresolved() for stage in model.variants)
     return max(found, key=lambda each: each.share)

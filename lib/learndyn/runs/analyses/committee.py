@@ -11,9 +11,18 @@ from learndyn.models.limits import Cost
 from learndyn.models.options import Options, TimedOptions
 from learndyn.models.perfect_student import perfect_student
 from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
+from learndyn.runs.analyses.early_stopping import add_early_stopping
 from learndyn.runs.api import analyse
-from learndyn.runs.registry.committee_keys import ANY, CONSTANT, PLAIN, averaging_operations
+from learndyn.runs.registry.committee_keys import (
+    ANY,
+    CONSTANT,
+    INPUTS,
+    PLAIN,
+    averaging_operations,
+    in_time,
+)
 from learndyn.runs.registry.entries import Analyses, accurate, keys
+from learndyn.runs.registry.field_solvers import on_fixed_set
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -69,6 +78,7 @@ ANALYSES.add(
     covers=CONSTANT,
     unsupported_reason=_why_no_residual_error,
 )(residual_error)
+add_early_stopping(ANALYSES, on_fixed_set(in_time(CONSTANT | INPUTS)))
 
 
 @ANALYSES.add(

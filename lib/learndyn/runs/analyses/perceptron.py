@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from learndyn.models.base import AnyCase, Count, Number, Numbers, Positive, Whole
+from learndyn.models.base import AnyCase, Count, Number, Numbers, Positive
 from learndyn.models.limits import Cost
-from learndyn.models.options import TOLERANCE, Options, TimedOptions, Tolerance
+from learndyn.models.options import Options, TimedOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.power_laws import law_of
-from learndyn.models.schedules.forms import PowerLaw, Schedule
 from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
+from learndyn.runs.analyses.early_stopping import add_early_stopping
 from learndyn.runs.api import analyse
 from learndyn.runs.registry.entries import Analyses, accurate, keys
 from learndyn.runs.registry.perceptron import (
@@ -23,16 +22,14 @@ from learndyn.runs.registry.perceptron import (
     FIXED_SET,
     HEBB,
     RATES,
-    RESTRICTED,
     RULES,
+    SAMPLED,
     START,
     STEADY_TEACHER,
     TAU,
     Need,
     needs,
-    sampling,
 )
-from learndyn.theory.mean_field import budget
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -59,7 +56,6 @@ ASSUMES_A_NOISE_LEVEL: Need = (
     ),
 )
 ZERO_START: Need = "Q0 = 0 and no decay", lambda m, o: not (m.Q0 or m.timeline.gamma)
-LEARNING: Need = "a positive eta and time", lambda m, o: m.timeline.eta and o.t[-1]
 
 
 @ANALYSES.add(
@@ -102,62 +98,7 @@ def turning_point(model: Perceptron, *, horizon: float = 1e4) -> xr.Dataset:
     return analyse(model, "turning_point", horizon=horizon)
 
 
-class EarlyStoppingOptions(TimedOptions):
-    tolerance: Tolerance = TOLERANCE
-    """The numerical error allowed in E_g, for learning rules other than Hebb's."""
-    seed: Whole = 0
-    """The random seed of the mean-field method, for rules other than Hebb's."""
-
-
-def _is_smooth(rate: Schedule) -> bool:
-    return rate.constant or isinstance(rate, PowerLaw)
-
-
-def _why_no_early_stopping(model: Perceptron, options: EarlyStoppingOptions) -> str | None:
-    reason = needs(RESTRICTED, LEARNING)(model, options)
-    if not reason and model.rule.name == "hebb" and sampling(options):
-        return "it takes no tolerance or seed for the Hebb rule, which is exact"
-    not_smooth = [key for key in ("eta", "gamma") if not _is_smooth(getattr(model.timeline, key))]
-    if not reason and model.rule.name != "hebb" and not_smooth:
-        return f"it fits a smooth curve, so {not_smooth[0]} must be a number or a power law"
-    return reason
-
-
-def _early_stopping_cost(model: Perceptron, options: EarlyStoppingOptions) -> Cost:
-    if model.rule.name == "hebb":
-        return Cost()
-    return budget.cost(model, budget.search_times(options.t[-1]), options.tolerance)
-
-
-@ANALYSES.add(
-    run="theory.mean_field.early_stopping.run",
-    seconds=0.1,
-    gives="E_g_min t_min",
-    # Comparing values locates a minimum only to the square root of their error.
-    accuracy=accurate("E_g_min", relative=1e-8) | accurate("t_min", relative=1e-4),
-    options=EarlyStoppingOptions,
-    covers=FIXED_SET,
-    unsupported_reason=_why_no_early_stopping,
-    cost=_early_stopping_cost,
-)
-def early_stopping(
-    model: Perceptron,
-    horizon: float,
-    *,
-    tolerance: float | None = None,
-    seed: int | None = None,
-    limits: Mapping[str, float] | None = None,
-) -> xr.Dataset:
-    """Return the lowest E_g up to ``horizon`` on a fixed training set, and when it is reached.
-
-    These are ``E_g_min`` and ``t_min``, with the error estimates ``E_g_min_error`` and
-    ``t_min_error``. If E_g does not clearly rise again by the horizon, they are NaN, with a
-    warning. ``tolerance``, ``seed`` and ``limits`` are as in `solve`. The Hebb rule has an exact
-    solution, and takes no tolerance or seed.
-    """
-    options = {"tolerance": tolerance, "seed": seed}
-    given = {key: value for key, value in options.items() if value is not None}
-    return analyse(model, "early_stopping", limits, t=horizon, **given)
+add_early_stopping(ANALYSES, SAMPLED)
 
 
 @ANALYSES.add(

@@ -17,13 +17,19 @@ from learndyn.runs.registry.committee_keys import (
 )
 from learndyn.runs.registry.entries import Method, Network
 from learndyn.runs.registry.field_simulators import check_simulation, simulators
-from learndyn.runs.registry.field_solvers import ode_cost, quadrature, quantities, why_no_start
+from learndyn.runs.registry.field_solvers import (
+    mean_field,
+    ode_cost,
+    quadrature,
+    quantities,
+    why_no_ode,
+)
 
 
 def _why_no_closed_forms(model: Committee, options: FieldTheoryOptions) -> str | None:
     if not all(stage.has_closed_forms for _, stage in model.stages):
         return "its closed forms need erf, linear or ReLU units, the same in student and teacher"
-    return why_no_start(model, options)
+    return why_no_ode(model, options)
 
 
 def _closed_cost(model: Committee, options: FieldTheoryOptions) -> Cost:
@@ -43,6 +49,7 @@ NETWORK = Network(
             cost=_closed_cost,
         ),
         "quadrature": quadrature(in_time(CONSTANT | INPUTS)),
+        "mean-field": mean_field(in_time(CONSTANT | INPUTS)),
     },
     simulators=simulators(FRESH),
     analyses="learndyn.runs.analyses.committee",

@@ -2,7 +2,7 @@
 
 from learndyn.models.committee import PHASE_KEYS, Committee
 from learndyn.models.limits import Cost
-from learndyn.runs.registry.entries import keys
+from learndyn.runs.registry.entries import FIXED_SET, keys
 
 PLAIN = keys("K M activation T v Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w")
 SPECTRUM = keys(
@@ -35,7 +35,7 @@ INPUTS = keys(
 )
 """The model keys of structured inputs, which the analyses of fixed points do not cover."""
 FRESH = in_time(CONSTANT | INPUTS) | keys("natural")
-ANY = FRESH | keys("alpha")
+ANY = FRESH | FIXED_SET
 
 
 def averaging_operations(model: Committee) -> float:

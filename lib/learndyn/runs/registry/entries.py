@@ -17,6 +17,16 @@ def keys(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
+def without(covers: frozenset[str], names: str) -> frozenset[str]:
+    """Return the keys that are neither one of ``names``, nor within one, nor its change in time."""
+    left_out = re.compile(rf"(phases\.)?({'|'.join(map(re.escape, names.split()))})([.(].*)?")
+    return frozenset(key for key in covers if not left_out.fullmatch(key))
+
+
+FIXED_SET = keys("alpha order")
+BATCHES = keys("batch batch.fraction")
+
+
 def accurate(
     names: str, *, relative: float = 0, absolute: float = 0
 ) -> dict[str, tuple[float, float]]:
@@ -37,6 +47,8 @@ class Method:
     cost: Callable[[Any, Any], Cost] = lambda model, options: Cost()
     seconds: float = 0
     """The usual time of one call beyond its ``cost``, for splitting a scan into Snakemake jobs."""
+    if_cheaper: bool = False
+    """Whether `auto` prefers the next method that applies, if that needs less time and memory."""
 
     def refusal(self, model: Model, options: Options) -> str | None:
         """Return the reason why the method does not apply, or None if it does."""

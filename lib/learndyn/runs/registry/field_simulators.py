@@ -8,8 +8,9 @@ from learndyn.models.field_model import FieldModel
 from learndyn.models.limits import Cost
 from learndyn.models.options import FieldSimulationOptions
 from learndyn.models.schedules.steps import stages_until, updates_by
+from learndyn.runs.registry import subspace
 from learndyn.runs.registry.committee_keys import averaging_operations, fisher_cost
-from learndyn.runs.registry.entries import Method
+from learndyn.runs.registry.entries import FIXED_SET, Method, without
 
 PAIRWISE, JOINT = 1e5, 1e8
 """The operations to compute E_g: per field by pairwise quadrature, and in total by joint."""
@@ -165,9 +166,14 @@ def simulators(fresh: frozenset[str]) -> dict[str, Method]:
             unsupported_reason=_why_no_chain,
             cost=_chain_cost,
         ),
+        "subspace": subspace.entry(
+            "simulators.field_model.methods.subspace",
+            without(fresh | FIXED_SET, "dataset tasks task drift natural"),
+            _chain_cost,
+        ),
         "literal": Method(
             run="simulators.field_model.methods.literal",
-            covers=fresh | {"alpha"},
+            covers=fresh | FIXED_SET,
             cost=_literal_cost,
         ),
     }

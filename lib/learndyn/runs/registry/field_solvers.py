@@ -1,9 +1,11 @@
 """What the registry's entries for a committee and for a `Learner` share: quantities and solvers."""
 
+from learndyn.exceptions import Conflict
 from learndyn.models.field_model import FieldModel
 from learndyn.models.limits import Cost
-from learndyn.models.options import FieldTheoryOptions
-from learndyn.runs.registry.entries import Method
+from learndyn.models.options import TOLERANCE, FieldTheoryOptions
+from learndyn.runs.registry.entries import FIXED_SET, Method, without
+from learndyn.theory.mean_field import budget
 
 
 def quantities(model: FieldModel) -> tuple[str, ...]:
@@ -24,6 +26,12 @@ def quantities(model: FieldModel) -> tuple[str, ...]:
     )
 
 
+def why_no_ode(model: FieldModel, options: FieldTheoryOptions) -> str | None:
+    if options.from_run is None and options.seed:
+        raise Conflict("means nothing without from_run, or a solver that samples", "seed")
+    return why_no_start(model, options)
+
+
 def why_no_start(model: FieldModel, options: FieldTheoryOptions) -> str | None:
     if options.from_run is None:
         if model.start == "random":
@@ -38,10 +46,12 @@ def why_no_start(model: FieldModel, options: FieldTheoryOptions) -> str | None:
     return None
 
 
+def _why_no_averages(model: FieldModel) -> str | None:
+    return "it does not cover eta: local" if any(s.local for _, s in model.stages) else None
+
+
 def _why_no_quadrature(model: FieldModel, options: FieldTheoryOptions) -> str | None:
-    if any(stage.local for _, stage in model.stages):
-        return "it does not cover eta: local"
-    return why_no_start(model, options)
+    return _why_no_averages(model) or why_no_ode(model, options)
 
 
 def ode_cost(model: FieldModel, options: FieldTheoryOptions, average: Cost) -> Cost:
@@ -81,4 +91,30 @@ def quadrature(covers: frozenset[str]) -> Method:
         covers=covers,
         unsupported_reason=_why_no_quadrature,
         cost=_quadrature_cost,
+    )
+
+
+def why_no_mean_field(model: FieldModel, options: FieldTheoryOptions) -> str | None:
+    if not model.restricted:
+        return "it needs a finite alpha"
+    return _why_no_averages(model) or why_no_start(model, options)
+
+
+def _mean_field_cost(model: FieldModel, options: FieldTheoryOptions) -> Cost:
+    return budget.cost(model, options.t, options.tolerance or TOLERANCE)
+
+
+def on_fixed_set(fresh: frozenset[str]) -> frozenset[str]:
+    """Return the keys of the mean-field method, given those of `quadrature`."""
+    unchangeable = "phases.v phases.label_noise phases.mixture phases.spectrum"
+    return without(fresh | FIXED_SET, f"dataset tasks task drift {unchangeable}")
+
+
+def mean_field(fresh: frozenset[str]) -> Method:
+    return Method(
+        run="theory.mean_field.field_model.run",
+        seconds=1,
+        covers=on_fixed_set(fresh),
+        unsupported_reason=why_no_mean_field,
+        cost=_mean_field_cost,
     )

@@ -3,9 +3,9 @@
 from learndyn.models.learner import Learner
 from learndyn.models.options import FieldSimulationOptions, FieldTheoryOptions
 from learndyn.runs.registry.committee_keys import INPUTS, SPECTRUM, in_time
-from learndyn.runs.registry.entries import Analyses, Network, keys
+from learndyn.runs.registry.entries import Network, keys
 from learndyn.runs.registry.field_simulators import check_simulation, simulators
-from learndyn.runs.registry.field_solvers import quadrature, quantities
+from learndyn.runs.registry.field_solvers import mean_field, quadrature, quantities
 
 CONSTANT = keys(
     "K M T Q0 R0 w0 perturbation start label_noise eta gamma eta_w gamma_w normalise batch "
@@ -13,13 +13,12 @@ CONSTANT = keys(
     "tokens tokens.count tokens.correlation"
 )
 FRESH = in_time(CONSTANT | SPECTRUM | INPUTS) | keys("phases.gradient")
-ANALYSES = Analyses()
 
 NETWORK = Network(
     model=Learner,
-    solvers={"quadrature": quadrature(FRESH)},
+    solvers={"quadrature": quadrature(FRESH), "mean-field": mean_field(FRESH)},
     simulators=simulators(FRESH),
-    analyses=__name__,
+    analyses="learndyn.runs.analyses.learner",
     quantities=quantities,
     check_simulation=check_simulation,
     theory_options=FieldTheoryOptions,

@@ -34,6 +34,9 @@ _ENTRIES = NETWORKS | {"experiment": "learndyn.runs.registry.experiment"}
 SHORT_PLATEAU = 50
 """The length assumed for a plateau when a cost is estimated, since the true one is not known."""
 
+SMALL_MEMORY_GB = 1
+"""Up to this much memory, `auto` compares two methods by their time alone."""
+
 _module = functools.cache(importlib.import_module)  # asked for at each point of a scan
 
 
@@ -113,12 +116,20 @@ def _pick(
         wanted = choose("method", options.method, ["auto", *offered])
     except InputError as error:
         raise error.under("method") from None
-    reasons = []
+    reasons, first = [], None
     for name in offered if wanted == "auto" else [wanted]:
-        reason = offered[name].refusal(model, options)
-        if reason is None:
+        if reason := offered[name].refusal(model, options):
+            reasons.append(f"'{name}' does not apply: {reason}")
+        elif first:
+            own, other = (offered[each].cost(model, options) for each in (first, name))
+            fits = other.memory_gb() <= max(own.memory_gb(), SMALL_MEMORY_GB)
+            return name if other.operations < own.operations and fits else first
+        elif offered[name].if_cheaper:
+            first = name
+        else:
             return name
-        reasons.append(f"'{name}' does not apply: {reason}")
+    if first:
+        return first
     if wanted != "auto":
         raise InputError(reasons[0], "method")
     if isinstance(options, SimulationOptions):
@@ -153,6 +164,7 @@ def _default_inputs(model: Any) -> str:
     structured = any(
         getattr(model, key, None) for key in ("clusters", "mixture", "spikes", "tokens")
     )
+    structured = structured or model.fraction or getattr(model, "spectrum", None)
     return "binary" if model.restricted and not structured else "gaussian"
 
 

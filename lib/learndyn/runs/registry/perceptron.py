@@ -8,7 +8,8 @@ from learndyn.exceptions import InputError
 from learndyn.models.limits import Cost
 from learndyn.models.options import Options, SimulationOptions, TheoryOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.runs.registry.entries import Method, Network, keys
+from learndyn.runs.registry import subspace
+from learndyn.runs.registry.entries import BATCHES, Method, Network, keys
 from learndyn.theory.mean_field import budget
 
 START = keys("Q0 R0")
@@ -22,7 +23,9 @@ PLAIN = START | RATES | NOISE | RULES
 FRESH = PLAIN | CLUSTERS | keys("normalise rule.adaptation_rate teacher.flip(t)")
 STEADY_TEACHER = FRESH - CLUSTERS - keys("teacher.flip(t)")
 FIXED_SET = PLAIN | keys("alpha")
-ANY = FRESH | FIXED_SET
+ANY = FRESH | FIXED_SET | BATCHES | keys("order")
+SAMPLED = ANY - keys("rule.adaptation_rate teacher.flip(t)")
+"""The model keys of the mean-field method, and of the simulator that works like it."""
 DRIFT = keys("drift")
 NEW_RATES = keys("phases phases.eta phases.gamma")
 PHASES = NEW_RATES | keys("phases.rule phases.teacher phases.drift")
@@ -31,6 +34,11 @@ Need = tuple[str, Callable[[Perceptron, Any], object]]
 """A method's requirement: its text for messages, and a test of (model, options)."""
 
 HEBB: Need = "the Hebb rule", lambda m, o: m.rule.name == "hebb"
+SMALL_BATCH: Need = "a batch that does not grow with N", lambda m, o: not m.fraction
+SET_OR_FRACTION: Need = (
+    "a finite alpha or a batch fraction",
+    lambda m, o: m.restricted or m.fraction,
+)
 RESTRICTED: Need = "a finite alpha", lambda m, o: m.restricted
 BINARY: Need = "binary inputs", lambda m, o: o.inputs == "binary"
 GAUSSIAN: Need = "Gaussian inputs", lambda m, o: o.inputs == "gaussian"
@@ -69,7 +77,7 @@ def _exact(name: str, *wanted: Need) -> Callable[[Perceptron, TheoryOptions], st
 
 
 def _why_no_mean_field(model: Perceptron, options: TheoryOptions) -> str | None:
-    lacking = needs(RESTRICTED)(model, options)
+    lacking = needs(SET_OR_FRACTION)(model, options)
     if not lacking and options.y is not None:
         raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
     return lacking
@@ -84,12 +92,17 @@ def _quantities(model: Perceptron) -> tuple[str, ...]:
 def _check_simulation(model: Perceptron, options: SimulationOptions) -> None:
     if model.alpha * options.N <= 0.5:
         raise InputError(f"alpha N = {model.alpha * options.N:g} leaves no example", "N")
-    if model.timeline.gamma.peak(options.t[-1]) >= options.N:
-        raise InputError("must exceed gamma, or one step decays the student past zero", "N")
+    if not (batch := model.batch_size(options.N)):
+        raise InputError(
+            f"batch.fraction N = {model.fraction * options.N:g} leaves no example", "N"
+        )
+    if model.timeline.gamma.peak(options.t[-1]) * batch >= options.N:
+        times = " times the batch" * (batch > 1)
+        raise InputError(f"must exceed gamma{times}, or one step decays the student past zero", "N")
     for _, stage in model.stages:
         if (stage.option("adaptation_rate") or 0) >= options.N:
             raise InputError("must exceed the rule's adaptation_rate", "N")
-        if stage.drift >= options.N:
+        if stage.drift * batch >= options.N:
             raise InputError(
                 "must exceed drift, or one step turns the teacher past a right angle", "N"
             )
@@ -133,20 +146,20 @@ NETWORK = Network(
         "hebbian": Method(
             run="theory.exact.hebbian.run",
             seconds=0.005,
-            covers=FIXED_SET | NEW_RATES,
-            unsupported_reason=_exact("hebbian", HEBB),
+            covers=FIXED_SET | NEW_RATES | keys("batch"),
+            unsupported_reason=_exact("hebbian", HEBB, SMALL_BATCH),
             cost=_theory_cost,
         ),
         "ode": Method(
             run="theory.polar.learning_curves.run",
             seconds=0.05,
-            covers=FRESH | DRIFT | PHASES,
+            covers=FRESH | DRIFT | PHASES | keys("batch"),
             unsupported_reason=_exact("ode"),
             cost=_theory_cost,
         ),
         "mean-field": Method(
-            run="theory.mean_field.learning_curves.run",
-            covers=FIXED_SET | PHASES,
+            run="theory.mean_field.perceptron.run",
+            covers=SAMPLED | NEW_RATES | keys("phases.rule"),
             unsupported_reason=_why_no_mean_field,
             cost=_mean_field_cost,
         ),
@@ -154,13 +167,13 @@ NETWORK = Network(
     simulators={
         "coefficients": Method(
             run="simulators.fast.coefficients.run",
-            covers=FIXED_SET | NEW_RATES,
+            covers=FIXED_SET | NEW_RATES | BATCHES | keys("order"),
             unsupported_reason=needs(HEBB, RESTRICTED, BINARY),
             cost=_weights_cost,
         ),
         "chain": Method(
             run="simulators.perceptron.methods.chain",
-            covers=FRESH | DRIFT | PHASES,
+            covers=FRESH | DRIFT | PHASES | BATCHES,
             unsupported_reason=needs(GAUSSIAN),
             cost=_chain_cost,
         ),
@@ -169,6 +182,11 @@ NETWORK = Network(
             covers=(ANY | PHASES) - CLUSTERS,
             unsupported_reason=needs(BINARY),
             cost=_weights_cost,
+        ),
+        "subspace": subspace.entry(
+            "simulators.perceptron.methods.subspace",
+            SAMPLED | NEW_RATES | keys("phases.rule"),
+            _chain_cost,
         ),
         "literal": Method(
             run="simulators.perceptron.methods.literal",

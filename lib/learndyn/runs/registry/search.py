@@ -56,7 +56,7 @@ def entry(network: Network) -> Analysis:
         summary="Return the rate, constant on equal intervals, that minimises E_g at `horizon`.",
         gives="E_g constant_eta constant_E_g",
         options=SearchOptions,
-        covers=frozenset({"alpha"}).union(
+        covers=frozenset({"alpha", "order"}).union(
             *(each.covers for each in solvers)
         ),  # `why_not` has alpha
         unsupported_reason=why_not,

@@ -28,13 +28,14 @@ from learndyn.simulators.training import Start
 class CoefficientTrainer(PackedTrainer):
     def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
         super().__init__(plan, run, start)
-        self._c, self.max_updates = np.zeros(self.set_size), 2**18
+        self._c, self.max_updates = np.zeros(self.set_size), 1 + 2**18 // plan.batch
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
         eta, gamma = piece.table[:2]
-        decays = np.broadcast_to(1 - gamma, piece.stop - piece.start)
+        decays = np.broadcast_to(1 - gamma * piece.batch, piece.stop - piece.start)
         left = np.cumprod(np.append(1.0, decays[::-1]))[::-1]  # from each step to the last
-        visits = np.bincount(self.example_numbers(piece), eta * left[1:], self.set_size)
+        rates = np.repeat(eta * left[1:], piece.batch)
+        visits = np.bincount(self.example_numbers(piece), rates, self.set_size)
         self._c = left[0] * self._c + visits
         self.student.J[:] *= left[0]
         return FINISHED, piece.stop

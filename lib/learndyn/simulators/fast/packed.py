@@ -144,7 +144,7 @@ class PackedTrainer(WeightTrainer):
             plan.stages[0], plan.timeline.flip.at(0.0), 0, self.set_size
         )
         """(2, p): y and the label of each example of a fixed set."""
-        self.max_updates = min(1 + 2**28 // N, 2**14)
+        self.max_updates = 1 + min(2**28 // N, 2**14) // plan.batch
         self.snapshots_at_once = LANES * max(self.snapshots_at_once // LANES, 1)
 
     def _label_examples(self, stage: Stage, flip: float, start: int, stop: int) -> Array:
@@ -153,6 +153,8 @@ class PackedTrainer(WeightTrainer):
         return labelled
 
     def advance(self, stage: Stage, piece: Piece, bounds: Bounds) -> Outcome:
+        if piece.batch > 1:  # its steps cannot be applied one by one
+            return super().advance(stage, piece, bounds)
         numbers = self.example_numbers(piece)
         if self.set_size:
             labelled = self.labelled.take(numbers, axis=1)

@@ -85,17 +85,6 @@ def _first_rule(plan: Plan) -> QuadratureRule:
     return replace(refinement.first_rule(plan.model), slopes=False)
 
 
-def _widened_rule(plan: Plan, history: History) -> QuadratureRule:
-    """Return a rule for one run. Similar runs share it, with its nodes and its search for kinks."""
-    rule = refinement.widened(_first_rule(plan), *extent(plan.model, history))
-    return replace(
-        rule,
-        spread=2 ** (math.ceil(4 * math.log2(rule.spread)) / 4),
-        shift=math.ceil(4 * rule.shift) / 4,
-        shortest=rule.shortest and 2.0 ** math.floor(math.log2(rule.shortest)),
-    )
-
-
 class _Estimate(NamedTuple):
     found: Errors
     gaps: dict[str, Array]
@@ -184,7 +173,9 @@ def measure(plan: Plan, history: History) -> Measured:
         method = (
             _on_sobol_points if all(map(_suits_sobol_points, plan.model.variants)) else _on_grids
         )
-        estimate = method(plan, history, _widened_rule(plan, history))
+        estimate = method(
+            plan, history, refinement.rounded(_first_rule(plan), *extent(plan.model, history))
+        )
     (values, scales), floor = estimate.found, ROUNDING + estimate.unresolved
     bounds = {f"{name}_error": gap + floor * scales[name] for name, gap in estimate.gaps.items()}
     others, warning = sampled.sampled(plan.model, history, 2 * ROUGH)

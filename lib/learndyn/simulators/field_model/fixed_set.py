@@ -10,7 +10,7 @@ from learndyn.numerics.field_model.sampled import names_of
 from learndyn.numerics.learner import Student
 from learndyn.numerics.quadrature.integrand import AtPoints
 from learndyn.numerics.quadrature.joint import integrand_of
-from learndyn.simulators.weights import WeightTrainer
+from learndyn.simulators.training import Trainer
 
 
 def _evaluated(
@@ -24,7 +24,7 @@ def _evaluated(
     )
 
 
-def on_fixed_set(model: FieldModel, trainer: WeightTrainer, student: Student) -> dict[str, Any]:
+def on_fixed_set(model: FieldModel, trainer: Trainer, student: Student) -> dict[str, Any]:
     """Return E_tr. On a data set, also return the other errors, on the rows held out or on all."""
     rows, tested = trainer.fixed_set(student.J), model.tested
     rows[: len(trainer.example.x)] += student.bias.repeat(model.token_count)[:, None]
@@ -35,7 +35,7 @@ def on_fixed_set(model: FieldModel, trainer: WeightTrainer, student: Student) ->
     clean = _evaluated(tested, student, rows, noisy=False)
     noisy = _evaluated(tested, student, rows, noisy=True) if model.label_noise else clean
     found = {"E_g": clean.loss, "E_p": noisy.loss, "E_tr": losses[trainer.training]}
-    for name, measure in names_of(trainer.plan.model).items():
+    for name, measure in names_of(trainer.model).items():
         found[name] = (
             _evaluated(tested, student, rows, False, measure).loss if measure else clean.wrong
         )

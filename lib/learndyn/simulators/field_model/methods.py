@@ -1,4 +1,4 @@
-"""The simulators `chain` and `literal` of a committee or a `Learner`."""
+"""The simulators `chain`, `subspace` and `literal` of a committee or a `Learner`."""
 
 import functools
 import warnings
@@ -21,6 +21,7 @@ from learndyn.simulators.field_model.errors import check_averages
 from learndyn.simulators.field_model.metrics import FieldMetrics, marks_of
 from learndyn.simulators.overlaps import OverlapTrainer
 from learndyn.simulators.plan import Plan
+from learndyn.simulators.subspace import SubspaceTrainer
 from learndyn.simulators.training import Start, train
 from learndyn.simulators.weights import WeightTrainer
 
@@ -32,6 +33,10 @@ def chain(model: FieldModel, options: FieldSimulationOptions, threads: int) -> x
     plan = Plan(model, options, functools.partial(parts_of, fast=True))
     fast = committee_chain.handles(plan)
     return simulate(committee_chain.CommitteeChain if fast else OverlapTrainer, plan, threads)
+
+
+def subspace(model: FieldModel, options: FieldSimulationOptions, threads: int) -> xr.Dataset:
+    return simulate(SubspaceTrainer, Plan(model, options, parts_of), threads)
 
 
 def literal(model: FieldModel, options: FieldSimulationOptions, threads: int) -> xr.Dataset:

@@ -18,7 +18,6 @@ from learndyn.simulators.field_model.fixed_set import on_fixed_set
 from learndyn.simulators.plan import Plan, Stage
 from learndyn.simulators.step import Bounds
 from learndyn.simulators.training import Mark, Metrics, Trainer
-from learndyn.simulators.weights import WeightTrainer
 
 CHECK_EVERY = 64
 """The number of examples between two checks of whether the student's weights diverge."""
@@ -103,7 +102,7 @@ class FieldMetrics(Metrics):
                 deviations = np.sqrt(spectra)[..., None, self._trainer.band]
                 C = _products(vectors * deviations[:, 0])
                 test_C = _products(vectors * deviations[:, 1]) if plan.model.test else C
-            if isinstance(self._trainer, WeightTrainer) and self._trainer.set_size:
+            if self._trainer.set_size:
                 for model, *arrays, own in zip(models, *students, overlaps, strict=True):
                     student = Student(*arrays)._replace(overlaps=own)
                     self._on_set.append(on_fixed_set(model, self._trainer, student))

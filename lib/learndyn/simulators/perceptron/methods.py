@@ -1,7 +1,6 @@
-"""The perceptron's simulators `chain`, `literal` and `noisy-*-input`."""
+"""The perceptron's simulators `chain`, `subspace`, `literal` and `noisy-*-input`."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,14 @@ from learndyn.exceptions import FunctionError
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.learner import Example, Parts
-from learndyn.numerics.perceptron.parts import parts_of
+from learndyn.numerics.perceptron.parts import parts_of, start_of
 from learndyn.numerics.perceptron.rules import overlap_in_use
 from learndyn.simulators.ensemble import SingleRun, run_all
 from learndyn.simulators.fast import perceptron_chain
 from learndyn.simulators.overlaps import OverlapTrainer
 from learndyn.simulators.perceptron.metrics import PerceptronMetrics, dataset
 from learndyn.simulators.plan import Plan
+from learndyn.simulators.subspace import SubspaceTrainer
 from learndyn.simulators.training import Mark, Start, train
 from learndyn.simulators.weights import WeightTrainer
 
@@ -27,6 +27,10 @@ def chain(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dat
         return simulate(OverlapTrainer, Plan(model, options, parts_of), threads)
     plan = Plan(model, options, functools.partial(parts_of, aligned=bool(model.clusters)))
     return simulate(perceptron_chain.PerceptronChain, plan, threads)
+
+
+def subspace(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
+    return simulate(SubspaceTrainer, Plan(model, options, parts_of), threads)
 
 
 def literal(model: Perceptron, options: SimulationOptions, threads: int) -> xr.Dataset:
@@ -53,11 +57,7 @@ noisy_student_input = functools.partial(_with_input_noise, "student_noise")
 
 def _start(model: Perceptron) -> Start:
     """Return the initial J and B, in a basis that begins with B and any clusters' direction."""
-    J, B = [model.R0, model.S0], [[1.0]]
-    if model.clusters:
-        J[1:] = model.S0 * model.lean0, model.S0 * math.sqrt(1 - model.lean0**2)
-        B = [[1.0, 0.0], [model.clusters.alignment, model.clusters.across]]
-    vectors = np.array([[J]], dtype=float), np.array([B])
+    vectors = start_of(model)
     return Start(*vectors, Example.zeros(1, 1), np.ones((1, 1)), np.zeros(1), model.assumed_flip(0))
 
 

@@ -49,7 +49,7 @@ class PerceptronMetrics(Metrics):
             self._trainer.student.estimate[0] = stage.model.assumed_flip(stage.model.interval[0])
 
     def out_of_bounds(self, update: int) -> None:
-        J, t = self._trainer.student.J, (update - 1) / self._plan.N
+        J, t = self._trainer.student.J, (update - 1) / self._plan.updates_per_time
         with np.errstate(all="ignore"):
             Q = float(np.sum(J * J))
         if not (self._scale_free and 0 < Q < math.inf):

@@ -1,1 +1,1 @@
-"""Dynamical mean-field theory of a perceptron on a fixed training set."""
+"""Dynamical mean-field theory of any network on a fixed training set."""

@@ -5,7 +5,7 @@ has three sources of error, and each is measured:
 
 - The step. Sweeps with n and n/2 steps are extrapolated to a step of 0. What remains is judged by
   the same extrapolation from n/2 and n/4 steps.
-- Scatter. Many small sweeps give the standard deviation, which falls as copies^(-1/2).
+- Scatter. Many small sweeps of n/2 steps give the standard deviation, which falls as copies^(-1/2).
 - Bias from too few copies, which scatter does not show. It is judged by the gap between the small
   sweeps and the large one, as if it fell no faster than the scatter.
 """
@@ -18,6 +18,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from learndyn.exceptions import DivergenceError
 from learndyn.numerics.arrays import Array
 from learndyn.theory.mean_field.budget import Budget, SweepSize
 
@@ -46,6 +47,8 @@ class Extrapolation:
     stepping: Values
     sampling: Values
     size: SweepSize
+    solution: Values
+    """The extrapolated measurements, from which `values` are derived."""
 
     def error(self, name: str) -> Array:
         return np.hypot(self.stepping[name], self.sampling[name])
@@ -56,25 +59,32 @@ def _extrapolate(fine: Values, coarse: Values) -> Values:
 
 
 def estimate(
-    sweep: Callable[[SweepSize, int], Values], derive: Callable[[Values], Values], size: SweepSize
+    sweep: Callable[[SweepSize, int], Values],
+    derive: Callable[[Values], Values],
+    size: SweepSize,
+    stepped: bool,
 ) -> Extrapolation:
     """Return ``derive(solution)`` extrapolated to a time step of 0, with its error estimates.
 
-    ``sweep(size, n)`` gives the n-th independent solution of that size.
+    ``sweep(size, n)`` gives the n-th independent solution of that size. Large batches are not
+    ``stepped``: their updates are exact, and only the sampling has an error.
     """
-    fine, middle, coarse = (sweep(replace(size, steps=size.steps // k), 0) for k in (1, 2, 4))
-    small = replace(size, copies=size.copies // SIZE_RATIO)
+    fine = middle = coarse = sweep(size, 0)
+    if stepped:
+        middle, coarse = (sweep(replace(size, steps=size.steps // k), 0) for k in (2, 4))
+    small = SweepSize(size.steps // (1 + stepped), size.copies // SIZE_RATIO)
     probes = [derive(sweep(small, number)) for number in range(SMALL_SWEEPS)]
-    values, rougher = derive(_extrapolate(fine, middle)), derive(_extrapolate(middle, coarse))
+    solution = _extrapolate(fine, middle)
+    values, rougher = derive(solution), derive(_extrapolate(middle, coarse))
     stepping, sampling = {}, {}
-    for name, large in derive(fine).items():
+    for name, large in derive(middle).items():
         probed = np.array([probe[name] for probe in probes])
         # Extrapolation multiplies the variance by 2^2 + 1.
-        scatter = probed.std(axis=0, ddof=1) * math.sqrt(5 / SIZE_RATIO)
+        scatter = probed.std(axis=0, ddof=1) * math.sqrt((1 + 4 * stepped) / SIZE_RATIO)
         bias = np.abs(probed.mean(axis=0) - large) / (math.sqrt(SIZE_RATIO) - 1)
         sampling[name] = DEVIATIONS * scatter + bias
         stepping[name] = np.abs(values[name] - rougher[name]) / GAP_PER_ERROR.get(name, 2)
-    return Extrapolation(values, stepping, sampling, size)
+    return Extrapolation(values, stepping, sampling, size, solution)
 
 
 def converge(
@@ -88,9 +98,21 @@ def converge(
     Warn if the budget ends before the tolerance is met.
     """
     sweep, size = functools.cache(sweep), budget.first
+    stepped = not budget.model.fraction
     for left in range(budget.doublings, -1, -1):
-        result = estimate(sweep, derive, size)
-        errors = {n: result.error(n) / ALLOWANCE[n] for n in ALLOWANCE if n in result.values}
+        try:
+            result = estimate(sweep, derive, size, stepped)
+        except DivergenceError:
+            if not (stepped and left):
+                raise
+            size = replace(size, steps=2 * size.steps)  # too long a step can be the cause
+            continue
+        unit = max(np.abs(result.values["E_g"]).max(), 1)
+        errors = {
+            name: result.error(name) / allowance / (unit if name.startswith("E_") else 1)
+            for name, allowance in ALLOWANCE.items()
+            if name in result.values
+        }
         name = max(errors, key=lambda key: errors[key].max())
         worst = np.unravel_index(errors[name].argmax(), errors[name].shape)
         if errors[name][worst] <= tolerance:

@@ -1,28 +1,26 @@
-"""Random draws, updates and sums over the past, for many samples (copies) of a training example.
+"""Random draws and visits for many samples (copies) of a training example.
 
-Arrays over the copies have the shape (copies,), and the history of Gaussians (steps, copies). No
-sum goes through BLAS, so no result depends on the number of threads.
+A visit is a draw of the example for training, and a copy's push is the sum of delta = d loss/dx
+over its visits in one time step.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from learndyn.models.teacher import Teacher
-from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.compiling.jit import kernel
-from learndyn.numerics.perceptron.rules import Constants, Modulation
-from learndyn.numerics.perceptron.tau import table
-from learndyn.numerics.perceptron.teacher_averages import aligned_probability
+from learndyn.numerics.arrays import Array, Mask
+from learndyn.numerics.compiling.jit import CachedType, kernel
+from learndyn.numerics.examples import Examples, load
+from learndyn.numerics.learner import Example, Parts, Student
+from learndyn.numerics.timeline import Rates
 
 Codes = NDArray[np.int16]
 """Unit Gaussians as 16-bit multiples of `UNIT`, since reading their history dominates the time."""
 Points = NDArray[np.uint32]
 """Numbers between 0 and 1, in multiples of 2^-32."""
-CopyIndices = NDArray[np.int32]
 
 QUANTILES = np.round(7000 * special.ndtri((np.arange(2**16) + 0.5) / 2**16)).astype(np.int16)
 UNIT = 1 / math.sqrt(np.mean(QUANTILES.astype(float) ** 2))
@@ -30,29 +28,6 @@ OCTAVES = 24
 """When copies are sorted by field, those below 2^-OCTAVES of the largest are not told apart."""
 GROUP = 0.7
 """Copies of similar field are ranked in groups of about GROUP sqrt(number of copies)."""
-BLOCK = 16384
-"""The copies summed at a time: few enough for the CPU's cache and for single precision."""
-
-_REORDER = {"reassoc", "contract"}
-
-
-def teacher_fields(teacher: Teacher, count: int, generator: np.random.Generator) -> Array:
-    """Return increasing aligned fields u = y T, one from each of ``count`` equal quantiles."""
-    d = min(teacher.wedge, 9)
-    edges = np.union1d(np.linspace(-9, 9, 2**13 + 1), [-d, d])
-    if teacher.tau:
-        edges = np.union1d(edges, np.clip(table(teacher.tau).odd.edges, -9, 9))
-    positive = aligned_probability(teacher, (edges[1:] + edges[:-1]) / 2, 0.0)
-    mass = np.append(0, np.cumsum(np.maximum(positive, 0) * np.diff(special.ndtr(edges))))
-    return np.interp((np.arange(count) + generator.random(count)) / count, mass / mass[-1], edges)
-
-
-def mean_labels(teacher: Teacher, u: Array) -> Array:
-    """Return the mean label T among examples with y T = u; 0 if <T | y> is odd in y."""
-    if teacher.tau is None:
-        return np.zeros(u.shape)
-    plus, minus = ((1 - 2 * teacher.flip_at(0)) * table(teacher.tau)(side * u) for side in (1, -1))
-    return (plus + minus) / np.maximum(2 + plus - minus, 1e-12)
 
 
 def lattice(h: Array, generator: np.random.Generator) -> Points:
@@ -102,118 +77,114 @@ def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) 
 
 
 @kernel()
-def add_gaussians(points: Points, deviation: float, codes: Codes, h: Array) -> None:
-    """Store each point's Gaussian quantile in ``codes``, and add ``deviation`` times it to h."""
-    for n in range(len(h)):
-        codes[n] = QUANTILES[points[n] >> 16]
-        h[n] += deviation * UNIT * codes[n]
+def _quantiles(points: Points) -> Codes:
+    codes = np.empty(len(points), np.int16)
+    for n, point in enumerate(points):
+        codes[n] = QUANTILES[point >> 16]
+    return codes
 
 
-class Visits(NamedTuple):
-    """How often one example is drawn for training (visited) in a time step, and with what rule."""
-
-    eta: float
-    chances: Array
-    """``chances[k]`` is the probability of more than k visits."""
-    averaged: bool
-    """Whether moments use the average over the number of visits, or the drawn number."""
-    rule_inputs: tuple[float, float, float, float]
-    """The learning rule's Q, rho, sqrt(1 - rho^2) and assumed flip probability."""
-    params: Constants
+def gaussian_codes(h: Array, generator: np.random.Generator) -> Codes:
+    """Return a unit Gaussian for each copy, spread evenly over any copies with similar fields h."""
+    return _quantiles(lattice(h, generator))
 
 
-@kernel()
+class _Arrays(NamedTuple):
+    student: Student
+    example: Example
+    examples: Examples
+    scales: Array
+    """The factor on each copy's Gaussian input; empty if all are 1."""
+    pushes: Array
+    """(K L, copies)."""
+    visited: Mask
+    sums: Array
+    """The gradients in w and in the overlaps, summed over the copies."""
+
+
+class Workspace(_Arrays, CachedType):
+    """What `visit` reads and writes in every step."""
+
+
+@kernel(_nrt=False)
 def visit(
-    rule: Modulation, visits: Visits, points: Points, h: Array, drawn: Array, mean: Array
-) -> tuple[float, float]:
-    """Apply the learning rule to each copy a random number of times, each on the updated field.
+    parts: Parts,
+    work: Any,
+    chances: Array,
+    eligible: Mask,
+    averaged: bool,
+    points: Points,
+    feedback: Array,
+    rates: tuple[float, ...],
+) -> bool:
+    """Fill in the pushes, ``visited`` and ``sums``. Return False at a NaN, which stays in ``example``.
 
-    ``drawn`` receives the total update. ``mean`` receives its expectation if ``visits.averaged``,
-    and otherwise equals ``drawn``. Return the mean square update, averaged in the same way; and a
-    field at which the learning rule was not finite, or NaN if there was none.
+    Args:
+        chances: ``chances[k]`` is the probability of more than k visits.
+        eligible: The copies that may be visited.
+        averaged: Whether the other eligible copies get the push that they would have if visited.
+        feedback: (L, L), the change of the fields by their own delta, before the next visit.
     """
-    eta, chances, averaged, (Q, rho, s, Lambda), params = visits
-    square = 0.0
-    for n in range(len(h)):
-        point = (points[n] + 0.5) / 2**32
-        total = taken = expected = 0.0
+    (student, example, examples, scales, pushes, visited, sums), loss = work, parts.loss
+    chance, L, scalars = chances[0], len(feedback), len(example.w_gradient)
+    stretch = chance / max(1 - chance, 1e-300)
+    for p in range(len(points)):
+        point = (points[p] + 0.5) / 2**32
+        visited[p] = eligible[p] & (point < chance)
+        for a in range(len(pushes)):
+            pushes[a, p] = 0.0
+        if not (visited[p] or (averaged and eligible[p])):
+            continue
+        point = point if visited[p] else (point - chance) * stretch
+        load(examples, p, student, example)
         for k in range(len(chances)):
-            happens = point < chances[k]
-            if not (happens or averaged):
+            if point >= chances[k]:
                 break
-            f = rule(h[n] + total, Q, rho, s, Lambda, params)
-            if f == 0:
-                break
-            if not math.isfinite(f):
-                return 0.0, h[n] + total
-            update, weight = eta * f, chances[k] if averaged else 1.0
-            square += weight * update * (2 * total + update)
-            expected += weight * update
-            total += update
-            taken = total if happens else taken
-        drawn[n], mean[n] = taken, expected
-    return square / len(h), math.nan
+            for a in range(len(pushes) if k else 0):
+                variance, first = scales[p] ** 2 if len(scales) else 1.0, a - a % L
+                for m in range(L):
+                    example.x[a] += variance * feedback[a - first, m] * example.delta[first + m]
+            loss.forward(student, example, 0)
+            loss.backward(student, example, 0, examples.labels[p], Rates(*rates))
+            for a in range(len(pushes)):
+                if math.isnan(example.delta[a]):
+                    return False
+                pushes[a, p] += example.delta[a]
+            for a in range(scalars):
+                sums[a] += example.w_gradient[a]
+            for a, slope in enumerate(example.overlap_gradient.flat):
+                sums[scalars + a] += slope
+    return True
 
 
-@kernel(fastmath=_REORDER)
-def gaussian_moments(codes: Codes, g: Array) -> Array:
-    """Return <g z_s> over the copies, for updates g of order 1 and each past Gaussian z_s."""
-    sums, single = np.zeros(len(codes)), g.astype(np.float32)
-    for start in range(0, len(g), BLOCK):
-        part = single[start : start + BLOCK]
-        for s in range(len(codes)):
-            row, total = codes[s, start : start + BLOCK], np.float32(0)
-            for n in range(len(part)):
-                total += part[n] * np.float32(row[n])
-            sums[s] += total
-    return sums * (UNIT / len(g))
+class Visitor:
+    """Decides which copies each time step visits, by the model's `order`."""
 
+    def __init__(self, model: Any, alpha: float, count: int) -> None:
+        self._model, self._alpha, self._epoch = model, alpha, 0
+        self._waiting = np.ones(count, bool)
+        self._phase = np.zeros(count if model.order == "cycle" else 0)
+        """The time of each copy's visit in the first epoch."""
 
-@kernel(fastmath=_REORDER)
-def add_past_gaussians(codes: Codes, weights: Array, h: Array) -> None:
-    """Add sum_s weights[s] z_s to the fields h, for the past Gaussians z_s in ``codes``."""
-    scale = np.abs(weights).max() + 1e-300
-    for start in range(0, len(h), BLOCK):
-        part = h[start : start + BLOCK]
-        total = np.zeros(len(part), np.float32)
-        for s in range(len(codes)):
-            row, weight = codes[s, start : start + BLOCK], np.float32(weights[s] / scale)
-            for n in range(len(part)):
-                total[n] += weight * np.float32(row[n])
-        for n in range(len(part)):
-            part[n] += scale * UNIT * total[n]
+    def chances(self, since: float, until: float) -> tuple[Array, Mask]:
+        """Return ``chances`` and ``eligible`` of `visit`, for a step within one epoch."""
+        if not self._model.in_epochs:
+            mean = (until - since) / self._alpha
+            chances = special.pdtrc(np.arange(mean + 7 * math.sqrt(mean) + 8), mean)
+            return chances[chances > 1e-6 * chances[0]], self._waiting
+        if (epoch := math.floor((since + until) / 2 / self._alpha)) != self._epoch:
+            self._epoch, self._waiting[:] = epoch, True
+        if epoch and len(self._phase):
+            due = self._phase < (until - epoch * self._alpha) * (1 + 1e-9)
+            return np.ones(1), self._waiting & due
+        chance = (until - since) / ((epoch + 1) * self._alpha - since)
+        return np.array([chance if chance < 1 - 1e-9 else 1.0]), self._waiting
 
-
-@kernel(boundscheck=True)
-def store_updates(g: Array, copy_indices: CopyIndices, sizes: Array) -> int:
-    """Store the nonzero updates and the indices of their copies, and return their number."""
-    count = 0
-    for n in range(len(g)):
-        copy_indices[count], sizes[count] = n, g[n]
-        count += g[n] != 0
-    return count
-
-
-@kernel(fastmath=_REORDER)
-def update_moments(starts: Indices, copy_indices: CopyIndices, sizes: Array, g: Array) -> Array:
-    """Return <g g_s> of the updates g with those of each past step s, stored from starts[s] on."""
-    sums = np.zeros(len(starts) - 1)
-    for s in range(len(sums)):
-        indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
-        total = 0.0
-        for j in range(len(indices)):
-            total += size[j] * g[np.uint32(indices[j])]
-        sums[s] = total
-    return sums / len(g)
-
-
-@kernel()
-def add_past_updates(
-    starts: Indices, copy_indices: CopyIndices, sizes: Array, weights: Array, h: Array
-) -> None:
-    """Add sum_s weights[s] g_s to the fields h, for the stored updates g_s of past steps s."""
-    for s in range(len(weights)):
-        indices, size = copy_indices[starts[s] : starts[s + 1]], sizes[starts[s] : starts[s + 1]]
-        weight = weights[s]
-        for j in range(len(indices)):
-            h[np.uint32(indices[j])] += weight * size[j]
+    def record(
+        self, since: float, until: float, chance: float, points: Points, visited: Mask
+    ) -> None:
+        if self._model.in_epochs:
+            self._waiting &= ~visited
+        if len(self._phase) and not self._epoch:
+            part = (points[visited] + 0.5) / 2**32 / chance
+            self._phase[visited] = since + (until - since) * part

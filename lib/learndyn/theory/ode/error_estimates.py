@@ -92,6 +92,7 @@ def by_quadrature(
     compute: Callable[[QuadratureRule], Result],
     names: Sequence[str],
     tolerance: float | None = None,
+    rule: QuadratureRule | None = None,
 ) -> xr.Dataset:
     """Return the dataset of ``compute``, with the quadrature refined until ``names`` converge.
 
@@ -103,6 +104,7 @@ def by_quadrature(
         lambda result, controls: relative_error(result, controls, names),
         tolerance=tolerance,
         widen=lambda rule, result: refinement.widened(rule, result.C, result.bias),
+        rule=rule,
     )
     data = with_errors(refined.result, refined.controls, names, refined.unresolved)
     if history := refined.result.history:

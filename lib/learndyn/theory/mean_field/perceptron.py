@@ -1,7 +1,4 @@
-"""Any learning rule on a fixed training set, by dynamical mean-field theory.
-
-`sweep` solves the equations by sampling, and `refinement` takes their limit and bounds its error.
-"""
+"""A perceptron's learning curves and densities by the mean-field method, for any rule."""
 
 import functools
 import math
@@ -10,23 +7,23 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from learndyn.exceptions import FunctionError, SolverError
-from learndyn.models.limits import Limits
+from learndyn.exceptions import FunctionError
 from learndyn.models.options import TheoryOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.rule import OwnRule
 from learndyn.models.schedules.forms import Schedule
 from learndyn.numerics.arrays import Array
+from learndyn.numerics.perceptron.errors import Students, teacher_levels
 from learndyn.numerics.perceptron.rules import compile_rule, overlap_in_use
 from learndyn.numerics.perceptron.teacher_averages import (
     aligned_probability,
     generalisation_error,
-    noise_levels,
     prediction_error,
 )
 from learndyn.numerics.quadrature.gauss import normal_density
 from learndyn.numerics.timeline import stages_at
-from learndyn.theory.mean_field.budget import Budget, Clock, SweepSize, cost
+from learndyn.theory.mean_field.aligned import AlignedCopies
+from learndyn.theory.mean_field.budget import SweepSize
 from learndyn.theory.mean_field.refinement import Values, converge
 from learndyn.theory.mean_field.sweep import Sweeper
 from learndyn.theory.polar.narrow_features import NarrowFeatures
@@ -40,19 +37,17 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     attributes: dict[str, Any] = overlap_in_use(model)
     t, x = np.array(options.t), np.array(options.x or ())
     timeline = model.timeline.fitted(t[-1])
-    trained = timeline.eta.integral(0, t) > 0
+    reached = model.fraction * np.round(t / model.fraction) if model.fraction else t
+    only_decays = not (model.Q0 and (model.clusters or model.normalise or model.fraction))
+    trained = (timeline.eta.integral(0, reached) > 0) | (not only_decays)
     values = _untrained(model, timeline.gamma, t, x)
     errors = {name: np.where(np.isnan(v), np.nan, 0) for name, v in values.items()}
     if trained.any():
-        clock = Clock.of(model, options.t)
-        budget = Budget.of(clock, options.tolerance)
-        _check_cost(model, options, budget)
-        result = converge(
-            Sweeper(clock, budget.shares, t[trained], x, options.seed).sweep,
-            functools.partial(_observables, model),
-            budget,
-            options.tolerance,
+        sweeper = Sweeper(
+            AlignedCopies(model, x), model, t[trained], options.tolerance, options.seed
         )
+        derive = functools.partial(observables, model, t[trained])
+        result = converge(sweeper.sweep, derive, sweeper.budget, options.tolerance)
         for name in values:
             values[name][trained], errors[name][trained] = result.values[name], result.error(name)
         _check_sampled(model, t, values, result.size, options.tolerance)
@@ -60,27 +55,14 @@ def run(model: Perceptron, options: TheoryOptions) -> xr.Dataset:
     values |= {f"{name}_error": error for name, error in errors.items()}
     variables = {name: (("t", "x")[: v.ndim], v) for name, v in values.items() if v.size}
     coordinates = {"t": t} | ({"x": x} if x.size else {})
-    return xr.Dataset(variables | noise_levels(model.teacher), coordinates, attributes)
-
-
-def _check_cost(model: Perceptron, options: TheoryOptions, budget: Budget) -> None:
-    """Raise SolverError if the actual cost exceeds both the estimate and the default limits."""
-    needed, planned = budget.cost(0), cost(model, options.t, options.tolerance)
-    defaults = Limits()
-    if needed.operations > max(planned.operations, defaults.operations) or (
-        needed.memory_gb() > max(planned.memory_gb(), defaults.memory_gb)
-    ):
-        raise SolverError(
-            f"this schedule takes {budget.first.steps} steps of the mean-field method, which is "
-            "beyond the default limits. To raise them, give it as a formula, steps or points"
-        )
+    return xr.Dataset(variables | teacher_levels(model, t), coordinates, attributes)
 
 
 def _check_sampled(
     model: Perceptron, t: Array, values: Values, size: SweepSize, tolerance: float
 ) -> None:
     """Raise FunctionError if a user's learning rule acts mainly on fields too rare to sample."""
-    chance = MIN_DRAWS / (size.copies * size.steps)
+    chance = MIN_DRAWS / (size.copies * max(size.steps, 1))
     total_rate = float(model.timeline.fitted(t[-1]).eta.integral(0, t[-1]))
     for stage, within in stages_at(model, t):
         if not isinstance(stage.rule, OwnRule):
@@ -98,16 +80,11 @@ def _check_sampled(
                 )
 
 
-def _observables(model: Perceptron, swept: Values) -> Values:
+def observables(model: Perceptron, t: Array, swept: Values) -> Values:
     angle = np.clip(swept["angle"], 0, math.pi)
-    rho, s = np.cos(angle), np.sin(angle)
-    return {
-        "E_g": angle / math.pi,
-        "E_p": prediction_error(model.teacher, rho, s),
+    students = Students(model, t, np.cos(angle), np.sin(angle), swept["D"], swept["log_Q"] / 2)
+    return students.curves() | {
         "E_tr": np.clip(swept["E_tr"], 0, 1),
-        "Q": np.exp(swept["log_Q"]),
-        "R": rho * np.exp(swept["log_Q"] / 2),
-        "rho": rho,
         "log_Q": swept["log_Q"],
         **{name: np.maximum(swept[name], 0) for name in ("density", "aligned_density")},
     }
@@ -132,4 +109,4 @@ def _untrained(model: Perceptron, gamma: Schedule, t: Array, x: Array) -> dict[s
         "rho": np.full(t.shape, model.R0 / math.sqrt(model.Q0) if model.Q0 else math.nan),
         "density": density,
         "aligned_density": 2 * density * correct,
-    }
+    } | ({"D": np.zeros(t.shape)} if model.clusters else {})
