@@ -10,7 +10,7 @@ import numpy as np
 import baselines
 import learndyn as ld
 from learndyn.numerics.field_model.start import start_of
-from learndyn.theory.ode.equations import OdeState
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.theory.ode.system import OdeSystem
 from timing import cpu_seconds, speedup
 

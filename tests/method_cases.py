@@ -26,6 +26,7 @@ LEARNER |= {"loss": {"formula": "(w1*tanh(x1) - label)^2/2"}}
 IN_BATCHES = {"alpha": 1, "batch": {"fraction": 0.25}}
 SAMPLED = TIMED | {"tolerance": 0.1}
 OVERFITS = {"R0": 0.7, "Q0": 0.8, "alpha": 1, "label_noise": 0.5, "batch": {"fraction": 0.25}}
+FINITE = TIMED | {"N": 200}
 STOPPING = {"t": 6, "tolerance": 0.1}
 PLANE = {"across": "R", "up": "Q", "x": [0.2, 0.4], "y": [0.6, 0.9]}
 
@@ -33,6 +34,7 @@ METHODS = {
     ("perceptron", "theory", "hebbian"): (HEBB, TIMED),
     ("perceptron", "theory", "ode"): (PERCEPTRON, TIMED),
     ("perceptron", "theory", "mean-field"): (FIXED_SET, SAMPLED),
+    ("perceptron", "theory", "finite-size"): (PERCEPTRON, FINITE),
     ("perceptron", "simulation", "coefficients"): (HEBB, SIMULATED),
     ("perceptron", "simulation", "chain"): (PERCEPTRON, SIMULATED),
     ("perceptron", "simulation", "packed"): (PERCEPTRON, SIMULATED | {"inputs": "binary"}),
@@ -53,6 +55,7 @@ METHODS = {
     ("perceptron", "analysis", "flow"): (PERCEPTRON | {"rule": "hebb"}, PLANE),
     ("committee", "theory", "ode"): (COMMITTEE, TIMED),
     ("committee", "theory", "quadrature"): (COMMITTEE, TIMED | {"tolerance": 0.003}),
+    ("committee", "theory", "finite-size"): (COMMITTEE, FINITE),
     ("committee", "theory", "mean-field"): (COMMITTEE | IN_BATCHES, SAMPLED),
     ("committee", "analysis", "early_stopping"): (COMMITTEE | OVERFITS, STOPPING),
     ("committee", "simulation", "subspace"): (COMMITTEE | IN_BATCHES, SIMULATED),
@@ -69,6 +72,7 @@ METHODS = {
     ("committee", "analysis", "flow"): (COMMITTEE, PLANE | {"across": "R[1,1]", "up": "Q[1,1]"}),
     ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
     ("learner", "theory", "quadrature"): (LEARNER, TIMED | {"tolerance": 0.003}),
+    ("learner", "theory", "finite-size"): (LEARNER, FINITE),
     ("learner", "theory", "mean-field"): (LEARNER | IN_BATCHES, SAMPLED),
     ("learner", "analysis", "early_stopping"): (LEARNER | OVERFITS, STOPPING),
     ("learner", "simulation", "subspace"): (LEARNER | IN_BATCHES, SIMULATED),
@@ -225,6 +229,17 @@ for _rate in "eta", "gamma", "eta_w", "gamma_w", "eta_bias":
 
 _ONE = {"M": 1, "target": None}
 CHANGES["committee"] |= {
+    "optimiser.name": ({}, {"optimiser": "sign"}),
+    "optimiser.momentum_time": ({}, {"optimiser": {"name": "momentum", "momentum_time": 0.5}}),
+    "optimiser.variance_time": _within("optimiser", {"name": "adam"}, variance_time=0.2),
+    "dropout": ({}, {"dropout": 0.4}),
+    "dropout(t)": ({}, {"dropout": STEPS}),
+    "phases.dropout": _in_phase(dropout=0.5),
+    "task(t)": ({"tasks": TASKS}, {"task": [FALLING, 0.5]}),
+    "mixture.weights(t)": (
+        {"M": 1, "mixture": MIXTURE},
+        {"mixture": MIXTURE | {"weights": [FALLING, STEPS]}},
+    ),
     "spikes": ({}, {"spikes": 1}),
     "test": ({}, {"test": {"label_noise": 0.5}}),
     "mixture.means": ({"M": 1}, {"mixture": MIXTURE}),
@@ -278,6 +293,7 @@ WITHOUT_EFFECT = {
     ("committee", "flow"): "Q0 R0 perturbation batch",
     ("perceptron", "hebbian"): "batch",
     ("perceptron", "ode"): "batch",
+    ("perceptron", "coefficients"): "batch",
     ("perceptron", "mean-field"): "batch",
     ("committee", "ode"): "batch",
     ("committee", "quadrature"): "batch dataset.holdout",
@@ -310,9 +326,24 @@ QUADRATURE = (
     "teacher_activation.hermite teacher_activation.function loss loss.function bias0 teacher_bias "
     "eta_bias eta_bias(t) phases.eta_bias "
 )
-STRUCTURED = "dataset dataset.holdout mixture.weights mixture.deviations phases.mixture "
+FUNCTIONS = (
+    "activation activation.hermite activation.function teacher_activation.hermite loss.function "
+    "teacher_activation.function target.function spectrum.power spectrum.modes spectrum.fractions "
+    "spectrum.teacher_power gamma(t) gamma_w(t) eta_w(t) eta_bias(t) phases.gamma phases.gamma_w "
+    "phases.eta_w phases.eta_bias "
+)
+"""Keys that reach a method only through the parts, bands and rates that all methods share."""
+SHARED = (
+    "K M T Q0 R0 label_noise eta gamma eta(t) perturbation start normalise batch.fraction order "
+    "alpha spectrum.values spectrum.teacher mixture.weights mixture.deviations phases.eta "
+    "phases.mixture phases.spectrum phases.label_noise mixture.weights(t) spikes test loss "
+)
+"""Keys for which a learner has the committee's code."""
+STRUCTURED = "optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights mixture.deviations phases.mixture "
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
+    **{("committee", name): FUNCTIONS for name in ("mean-field", "finite-size", "subspace")},
+    **{("learner", name): FUNCTIONS + SHARED for name in ("mean-field", "finite-size", "subspace")},
     ("perceptron", "early_stopping"): RULE + "normalise clusters.separation clusters.alignment "
     "batch batch.fraction",
     ("committee", "early_stopping"): " ".join(CHANGES["committee"].keys() - {"eta", "alpha"}),
@@ -330,5 +361,6 @@ NOT_TRIED = {
 }  # fmt: skip
 """The changes after which an analysis takes minutes, or the case has no plateau that ends.
 
-These analyses pass the model to a solver, which is tried with every key.
+These analyses pass the model to a solver, which is tried with every key. The first six methods are
+spared keys that would take time and reach no code of their own.
 """

@@ -11,9 +11,9 @@ from agreement import CHANCE, distance
 from learndyn.models.activations.relu import I4
 from learndyn.models.limits import Limits
 from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.runs.execute import execute
 from learndyn.runs.registry import lookup
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 
 RELU = {"K": 2, "M": 2, "activation": "relu", "eta": 0.5}

@@ -116,6 +116,7 @@ def test_the_same_request_gives_the_same_numbers(method):
 def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(method):
     covers, changes = entry_of(method).covers, CHANGES[method[0]]
     keys = {"eta(t)", "teacher.omega", "label_noise", "batch", "start", "rule.adaptation_rate"}
+    keys -= {"batch"} if method[2] == "subspace" else set()
     some = {k: v for key in keys & covers for part in changes[key] for k, v in part.items()}
     for key in {"alpha", "drift"} & covers:
         values = some | changes[key][1]

@@ -30,7 +30,12 @@ def draws_random_numbers(request: Described) -> bool:
         return (
             request["network"] != "perceptron" or not Perceptron.parse(request["model"]).is_hebbian
         )
-    return request["method"] == "mean-field" or request["options"].get("from_run") is not None
+    if request["method"] == "plateau_length":
+        return request["options"].get("N") is not None
+    return (
+        request["method"] in ("mean-field", "finite-size")
+        or request["options"].get("from_run") is not None
+    )
 
 
 def explains_difference(old: RunRecord, new: RunRecord) -> bool:

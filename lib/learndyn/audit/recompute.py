@@ -20,6 +20,7 @@ from learndyn.models.base import as_list, as_number, choose
 from learndyn.models.functions.function import in_files
 from learndyn.models.limits import Limits, available_cores
 from learndyn.models.schedules.best_at import following
+from learndyn.models.schedules.search import SearchOptions
 from learndyn.paths import EXPORTS
 from learndyn.pipeline.cache import checksums, fingerprints, manifests, recipes, records, storage
 from learndyn.pipeline.cache.records import FigureRecord, Record, RunRecord
@@ -28,6 +29,7 @@ from learndyn.pipeline.jobs.render import render
 from learndyn.runs.execute import COUNTED_FROM_ONE, execute
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Described, Request
+from learndyn.runs.searches import found_in_record
 
 SCHEDULE_TOLERANCE = 1e-3
 """The relative difference in E_g within which two schedules count as equally good."""
@@ -107,16 +109,18 @@ class Recomputer:
     ) -> tuple[Outcome, str]:
         """Compare a recorded optimal schedule with a recomputed one, and return (outcome, note).
 
-        Only their E_g is compared, since rounding changes the learning rates far more than E_g.
+        Only the objective is compared, since rounding changes a schedule far more than that.
         """
-        numbers, horizon = record.get("numbers", {}), search.options.describe()["horizon"]
-        model = following(search.model, horizon, as_list(numbers.get("eta", {}).get("values")))
-        reached = execute(lookup.theory(model, {"t": horizon}, self.limits)).E_g.item()
-        stated = as_number(numbers.get("E_g", {}).get("value"))
-        least = recomputed["numbers"]["E_g"]["value"]
+        options = SearchOptions.parse(search.options.describe())
+        name = "E_g" if options.objective == "E_g" else "objective"
+        found = {key: as_list(values) for key, values in found_in_record(record).items()}
+        model = following(search.model, options.horizon, found)
+        solved = execute(lookup.theory(model, {"t": options.horizon}, self.limits))
+        reached, least = options.objective_of(solved), recomputed["numbers"][name]["value"]
+        stated = as_number(record.get("numbers", {}).get(name, {}).get("value"))
         if np.allclose([stated, least], reached, SCHEDULE_TOLERANCE, 0):
-            return "equal", f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in E_g"
-        cause = f"its schedule gives E_g = {reached:.4g}, its record says {stated:.4g}"
+            return "equal", f"its schedule is as good, within {SCHEDULE_TOLERANCE:g} in {name}"
+        cause = f"its schedule gives {name} = {reached:.4g}, its record says {stated:.4g}"
         return "different", f"{cause}, and a search now finds {least:.4g}"
 
     def _with_supplied_code(self, record: RunRecord) -> tuple[Described, list[str]]:

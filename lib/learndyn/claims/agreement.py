@@ -29,7 +29,8 @@ FALSE_AGREEMENT = 0.01
 """The probability that the true gap between simulation and theory exceeds its confidence limit."""
 FALSE_ALARM = 0.01
 FINITE_SIZE = 5
-"""A relative gap below FINITE_SIZE/N cannot give ``disagree``, but counts against ``agree``."""
+"""A relative gap below FINITE_SIZE/N cannot give ``disagree``, but counts against ``agree``.
+A theory at the simulation's own N gets no such allowance."""
 FEWEST_RUNS = 4
 """Fewer runs estimate their variance too poorly to bound a gap, but can still show a large one."""
 MOST_RUNS = 10**9
@@ -45,7 +46,7 @@ def _quantile(runs: int, chance: float) -> float:
 
 def _z_score(marker: Marker) -> float:
     """Return the gap beyond finite-N and interpolation effects, in standard errors; at least 0."""
-    allowed = marker.interpolation + FINITE_SIZE * abs(marker.theory) / marker.N
+    allowed = marker.interpolation + FINITE_SIZE * abs(marker.theory) * marker.size_gap
     gap = abs(marker.simulation - marker.theory) - allowed
     distance = gap / math.hypot(
         marker.noise, 0 if math.isnan(marker.method_error) else marker.method_error

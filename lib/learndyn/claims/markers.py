@@ -31,11 +31,14 @@ class Marker:
     simulation_run: str
     theory_run: str
     N: int
+    size_gap: float
+    """|1/N - 1/N of the theory|, which is 1/N for a theory of the limit."""
     runs: int
     stderr: float
     """NaN for a single run."""
     noise: float
-    """The standard error, or a larger estimate where the runs understate it, as in an empty bin."""
+    """The standard error, or a larger estimate where the runs understate it, as in an empty bin.
+    If the theory predicts the spread between runs, the standard error that follows from that."""
     method_error: float
     """The sum of the solver's and the simulator's estimates of their numerical errors."""
     interpolation: float
@@ -168,17 +171,27 @@ def _of_series(
     stated, hidden = _method_error(line, marks), _outside(panel, x, marks.value, theory)
     if panel.frame.yscale == "log":  # which leaves out what cannot be told from 0
         hidden |= ~(marks.resolved > 0) & (theory <= np.maximum(marks.value, 0) + stated)
+    noise, of_theory = _noise(marks, stderr, theory, N), np.zeros(len(N))
+    if line.N is not None:
+        of_theory = np.exp(-_interpolate(replace(line, value=np.log(line.N)), marks.x, False)[0])
+    if line.spread is not None:
+        spread = _interpolate(replace(line, value=line.spread), marks.x, False)[0]
+        predicted = spread / np.sqrt([runs[key].sizes["run"] for key in keys])
+        noise = np.where(predicted > ROUNDING, predicted, noise)
+    elif line.N is not None and "_fraction" in line.quantity:  # a bin's count is binomial
+        noise = np.maximum(noise, np.sqrt(theory * (1 - theory) / runs[keys[0]].sizes["run"]))
     columns = {
         "x": x,
         "simulation": marks.value,
         "theory": theory,
         "N": N,
         "stderr": stderr,
-        "noise": _noise(marks, stderr, theory, N),
+        "size_gap": np.abs(1 / N - of_theory),
+        "noise": noise,
         "method_error": stated,
         "interpolation": interpolation,
         "scale": _scales(panel, line, theory, lines),
-        "needs_bound": ~hidden,
+        "needs_bound": ~hidden & ("_fraction" not in marks.quantity),
     }
     found = {
         int(i): Marker(

@@ -238,6 +238,7 @@ class CurvesView(TypedDict):
     difference: bool
     ratio: bool
     summary: str
+    spread: bool
 
 
 class OwnView(CurvesView):
@@ -252,6 +253,7 @@ class ScanView(TypedDict):
     """If the scan is over names instead of numbers, those drawn at x = 1, 2, and so on."""
     derived: Formulas
     summary: str
+    spread: bool
     abscissa: str
     parametric: bool
     power: float

@@ -38,6 +38,10 @@ SYMBOLS = {
     "constant_E_g": r"E_\mathrm{g}^\mathrm{const}",
     "eta.initial": r"\eta_0",
     "gamma.initial": r"\gamma_0",
+    "optimiser.momentum_time": r"\tau_1",
+    "optimiser.variance_time": r"\tau_2",
+    "task_probability": "p",
+    "cluster_probability": "p",
     "eta_w": r"\eta_w",
     "gamma_w": r"\gamma_w",
     "eta_bias": r"\eta_b",
@@ -85,6 +89,9 @@ PROPER_NAMES = {
     "gaussian": "Gaussian",
     "relu": "ReLU",
     "gelu": "GELU",
+    "adam": "Adam",
+    "sgd": "plain descent",
+    "sign": "sign descent",
 }
 GREEK = {
     name.capitalize() if letter.isupper() else name: letter

@@ -1,7 +1,7 @@
 """The soft committee machine."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -14,16 +14,17 @@ from learndyn.models.functions.function import Function
 from learndyn.models.layers import ActivationForms, LossForms, record_of
 from learndyn.models.matrices import Rows, Vector, entries, spread
 from learndyn.models.mixture import Component
-from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.best_at import BestAt, SearchedRate
 from learndyn.models.schedules.forms import RateForms
+from learndyn.models.schedules.shares import is_scheduled, unequal
 from learndyn.models.tasks import ONE_TASK, Task, Tasks
 
 SHAPES = field_model.SHAPES | {"w0": "K", "v": "M", "bias0": "K", "teacher_bias": "M"}
-PHASE_KEYS = field_model.PHASE_KEYS | {"eta_bias", "v", "tasks.v", "drift", "task"}
+PHASE_KEYS = field_model.PHASE_KEYS | {"eta_bias", "dropout", "v", "tasks.v", "drift", "task"}
 PLAIN_GRADIENT = frozenset(
     {"K", "M", "activation", "teacher_activation", "target", "loss", "label_noise", "start"}
     | {"alpha", "tasks", "task", "drift", "spectrum", "perturbation", "natural", "normalise"}
-    | {"batch", "order", "mixture", "dataset", "test", *SHAPES, *RATES}
+    | {"batch", "order", "optimiser", "mixture", "dataset", "test", *SHAPES, *RATES}
 )
 """The model keys that closed forms and pairwise quadrature allow. Others need joint quadrature."""
 
@@ -56,14 +57,17 @@ class Committee(FieldModel):
     """The teacher's M biases; a number sets them all."""
     eta: Annotated[RateForms | BestAt | Literal["local"], ByForm] = 1  # type: ignore[assignment]
     """The learning rate of the first layer; `local` is the one at which E_g falls fastest now."""
-    eta_bias: Annotated[RateForms | Literal["eta"], ByForm] = 0
+    eta_bias: Annotated[RateForms | BestAt | Literal["eta"], ByForm] = 0
     """The learning rate of the biases; `eta` ties it to that of the first layer."""
+    dropout: SearchedRate = 0
+    """The probability of dropping each unit in an example; the others are scaled up to match."""
     natural: bool = False
     """Natural gradient: multiply each step by the inverse Fisher matrix of the first layer."""
     tasks: Tasks | None = None
     """Several teachers. Learning from one of them is called a task."""
     task: Task = 1
-    """The task to train on, counted from 1; or each task's probability of supplying an example."""
+    """The task to train on, counted from 1; or each task's probability of supplying an example.
+    Those may be schedules, which are rescaled to sum to 1, and `best_at` may stand for the list."""
     drift: NonNegative = 0
     """The teacher turns at random after each example; new and old have the overlap 1 - drift/N."""
 
@@ -83,8 +87,9 @@ class Committee(FieldModel):
     @property
     def task_probabilities(self) -> tuple[float, ...]:
         """The probability that an example belongs to each task."""
-        if isinstance(self.task, tuple):
-            return tuple(chance / sum(self.task) for chance in self.task)
+        given: Any = unequal(self.all_tasks.count) if is_scheduled(self.task) else self.task
+        if isinstance(given, tuple):
+            return tuple(chance / sum(given) for chance in given)
         return tuple(float(n + 1 == self.task) for n in range(self.all_tasks.count))
 
     @property
@@ -156,11 +161,12 @@ class Committee(FieldModel):
     def has_closed_forms(self) -> bool:
         known = self.g.pair and self.same_units and self.loss == "square" and not self.biased
         tested = not self.test or self.tested.has_closed_forms
-        return bool(known) and self.plain_gradient and not self.clustered and tested
+        return bool(known) and self.pairwise and not self.clustered and tested
 
     @property
     def pairwise(self) -> bool:
-        return self.target is None and self.linear_in_label and not self.cluster_labels
+        squares = self.variance_time and self.timeline.eta_w  # Adam needs <(d loss/dw)^2>
+        return self.linear_in_label and not (self.target or self.cluster_labels or squares)
 
     @property
     def linear_in_label(self) -> bool:
@@ -168,8 +174,8 @@ class Committee(FieldModel):
 
     @property
     def plain_gradient(self) -> bool:
-        """Whether d loss/dx_i = w_i g'(x_i) d loss/d output: no key outside `PLAIN_GRADIENT`."""
-        return self.uses_only(PLAIN_GRADIENT)
+        """Whether the theory averages w_i g'(x_i) d loss/d output; see `PLAIN_GRADIENT`."""
+        return self.uses_only(PLAIN_GRADIENT) and self.optimiser_name != "sign"
 
     @property
     def local(self) -> bool:

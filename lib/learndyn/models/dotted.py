@@ -5,8 +5,8 @@ from typing import Any
 
 from learndyn.exceptions import InputError
 
-RATES = "eta", "gamma", "eta_w", "gamma_w", "eta_bias"
-SHORTHAND = {"rule": "name", **dict.fromkeys(RATES, "initial")}
+RATES = "eta", "gamma", "eta_w", "gamma_w", "eta_bias", "dropout"
+SHORTHAND = {"rule": "name", "optimiser": "name", **dict.fromkeys(RATES, "initial")}
 """The key that a bare value stands for: ``rule: hebb`` means ``rule: {name: hebb}``."""
 
 

@@ -1,13 +1,14 @@
 """The keys and properties that a `Committee` and a `Learner` share."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from learndyn.exceptions import Conflict, errors_under
 from learndyn.models import batches, input_checks, phases
+from learndyn.models import optimiser as optimisers
 from learndyn.models.base import (
     AnyCase,
     ByForm,
@@ -24,9 +25,11 @@ from learndyn.models.limits import MOST_UNITS
 from learndyn.models.matrices import Matrix, Rows, Vector, check_overlaps, plain, shortest, spread
 from learndyn.models.mixture import Component, Mixture
 from learndyn.models.network import Phased
+from learndyn.models.optimiser import OptimiserForms
 from learndyn.models.phases import Phases
-from learndyn.models.schedules.best_at import BestAt
-from learndyn.models.schedules.forms import Rate, RateForms, Timeline, as_schedule
+from learndyn.models.schedules.best_at import BestAt, SearchedRate, value_at
+from learndyn.models.schedules.forms import RateForms, Timeline, as_schedule
+from learndyn.models.schedules.shares import Shares, is_scheduled
 from learndyn.models.spectrum import WHITE, Bands, Spectrum
 
 UnitCount = Annotated[Count, Field(le=MOST_UNITS)]
@@ -41,7 +44,7 @@ PHASE_KEYS = frozenset(
 class FieldModel(Phased):
     """A model whose loss reads an input through its fields along K trained and M fixed vectors."""
 
-    __slots__ = ("_tested",)
+    __slots__ = ("_by_descent", "_tested")
     shapes: ClassVar[Mapping[str, str]] = SHAPES
     """The sizes of each key that takes a vector or a matrix."""
     phase_keys: ClassVar[frozenset[str]] = PHASE_KEYS
@@ -67,14 +70,16 @@ class FieldModel(Phased):
     """Added to the diagonal of R0, to break the symmetry that holds units on the plateau."""
     start: Annotated[Literal["exact", "random"], AnyCase] = "exact"
     """`exact` starts from Q0 and R0; `random` draws independent units of mean square length Q0."""
-    eta: Annotated[RateForms | BestAt, ByForm] = 1
+    eta: SearchedRate = 1
     """The learning rate of the vectors J."""
-    eta_w: Annotated[RateForms | Literal["eta"], ByForm] = 0
+    eta_w: Annotated[RateForms | BestAt | Literal["eta"], ByForm] = 0
     """The learning rate of the weights w; `eta` ties it to that of J."""
-    gamma: Rate = 0
+    gamma: SearchedRate = 0
     """The weight decay of the vectors J."""
-    gamma_w: Rate = 0
+    gamma_w: SearchedRate = 0
     """The decay of the weights w."""
+    optimiser: OptimiserForms = "sgd"
+    """`sgd`, `momentum`, `adam` or `sign`. It acts on all trained parameters, but not on decay."""
     normalise: bool = False
     """Spherical descent: rescale each J_i to its initial length after every update."""
     order: Order = "random"
@@ -102,6 +107,8 @@ class FieldModel(Phased):
         def drift(self) -> float: ...
         @property
         def eta_bias(self) -> Any: ...
+        @property
+        def dropout(self) -> Any: ...
         @property
         def bias0(self) -> float | tuple[float, ...]: ...
         @property
@@ -152,6 +159,7 @@ class FieldModel(Phased):
             self.__dict__[name] = shortest(getattr(self, name), diagonal=name in ("Q0", "T"))
         batches.check(self)
         input_checks.check(self)
+        optimisers.check(self)
         if self.start == "random":
             self._check_random_start()
         check_overlaps(
@@ -330,7 +338,53 @@ class FieldModel(Phased):
         """The schedules, ignoring `phases`. `eta: local` appears as 1, which `LocalRate` scales."""
         eta = 1.0 if isinstance(self.eta, str) else self.eta
         rates = (eta if isinstance(rate := getattr(self, key), str) else rate for key in RATES)
-        return Timeline(*map(as_schedule, rates)).during(*self.interval)
+        timeline = Timeline(*map(as_schedule, rates))
+        if isinstance(given := value_at(self, self.shares_key), tuple) and is_scheduled(given):
+            shares = Shares(tuple(map(as_schedule, given)), self.shares_key)
+            timeline = timeline._replace(shares=shares)
+        return timeline.during(*self.interval)
+
+    @property
+    def shares_key(self) -> str:
+        """The key that sets the probabilities of the components."""
+        return "task" if self.tasks else "mixture.weights"
+
+    def probabilities(self, t: Any) -> Any:
+        """Return the components' probabilities at an array of times, along a last axis."""
+        if isinstance(shares := self.timeline.shares, Shares):
+            return shares.probabilities(t)
+        return 0 * t[..., None] + [each.probability for each in self.components]
+
+    def keys_in_use(self, within: str = "") -> Iterator[str]:
+        yield from super().keys_in_use(within)
+        if any(is_scheduled(value_at(stage, self.shares_key)) for _, stage in self.stages):
+            yield f"{self.shares_key}(t)"
+
+    @property
+    def optimiser_name(self) -> str:
+        return getattr(self.optimiser, "name", "sgd")
+
+    @property
+    def momentum_time(self) -> float:
+        return getattr(self.optimiser, "momentum_time", None) or 0.0
+
+    @property
+    def variance_time(self) -> float:
+        return getattr(self.optimiser, "variance_time", None) or 0.0
+
+    @property
+    def mask_count(self) -> int:
+        """The number of masks of dropout over which the theory averages."""
+        if self.dropout == 0:
+            return 1
+        return min(2**self.K, 2 * self.K**2 + 1) if self.linear_in_label else 2**self.K
+
+    @property
+    def by_descent(self) -> Self:
+        """The model without its optimiser, which has the same errors and simpler averages."""
+        if self.optimiser != "sgd" and not hasattr(self, "_by_descent"):
+            object.__setattr__(self, "_by_descent", self.replace(optimiser="sgd"))
+        return getattr(self, "_by_descent", self)
 
     @property
     def trains_w(self) -> bool:

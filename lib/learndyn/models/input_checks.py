@@ -5,6 +5,7 @@ from typing import Any
 from learndyn.exceptions import Conflict, InputError
 from learndyn.models.layers import parse_field
 from learndyn.models.matrices import entries
+from learndyn.models.schedules.shares import is_scheduled
 
 
 def changed(model: Any, *keys: str) -> list[str]:
@@ -27,6 +28,10 @@ def check(model: Any) -> None:
             raise Conflict(f"cannot be combined with {structure}", key)
     for key in changed(model, "tasks", "drift") if model.restricted else ():
         raise Conflict("needs fresh examples, and so alpha = inf", key)
+    if model.restricted and model.mixture and is_scheduled(model.mixture.weights):
+        raise Conflict(
+            "cannot change in time, since a fixed set is drawn once", "mixture", "weights"
+        )
     teacher = changed(model, "target", "v", "teacher_activation", "teacher_bias")
     for key in teacher if model.cluster_labels else ():
         raise Conflict("has no effect, since each cluster has its label", key)

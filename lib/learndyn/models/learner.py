@@ -128,6 +128,7 @@ class Learner(FieldModel):
 
     drift: ClassVar[float] = 0.0
     eta_bias: ClassVar[float] = 0.0
+    dropout: ClassVar[float] = 0.0
     bias0: ClassVar[float] = 0.0
     tasks: ClassVar[None] = None
 

@@ -5,8 +5,12 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.base import Count, Frozen, Listed, NonNegative, Numbers, OneOrMore
+from learndyn.models.base import Count, Frozen, Listed, Numbers, OneOrMore
 from learndyn.models.matrices import Entry, Matrix, Rows, Vector, entries, plain, shortest
+from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.forms import Rate
+from learndyn.models.schedules.shares import MOST_SCHEDULED, is_scheduled, unequal
+from learndyn.models.tasks import form_of
 
 MAX_CLUSTERS, MAX_TOKENS = 10_000, 64
 
@@ -15,6 +19,7 @@ class Component(NamedTuple):
     """One Gaussian part of the inputs' distribution: a cluster, a task, or all the inputs."""
 
     probability: float
+    """If it follows a schedule, only a stand-in: see `FieldModel.probabilities`."""
     task: int = 0
     """Counted from 0. It selects the teacher, and the output weights if each task has its own."""
     scale: float = 1.0
@@ -39,14 +44,21 @@ Mean = Annotated[
 ]
 
 
+Weights = Annotated[
+    Annotated[tuple[Rate, ...], OneOrMore, Tag("<all>")] | Annotated[BestAt, Tag("<best>")],
+    Discriminator(lambda weights: form_of(weights).replace("one", "all")),
+]
+
+
 class Mixture(Frozen):
     """Gaussian clusters. An input of cluster c is mu_c + s_c z, where z is the usual input."""
 
     means: Annotated[tuple[Mean, ...], Field(min_length=1, max_length=MAX_CLUSTERS), Listed]
     """A row of M numbers for each cluster: mu_c = sum_n `means[c][n]` B_n. With `tokens`, a cluster
     may have a list of rows, one for each token."""
-    weights: Annotated[tuple[NonNegative, ...], OneOrMore] | None = None
-    """The probability of each cluster, rescaled to sum to 1; by default equal."""
+    weights: Weights | None = None
+    """The probability of each cluster, rescaled to sum to 1; by default equal. Each may be a
+    schedule, and `best_at` may stand for the list."""
     deviations: Vector = 1
     """The factor s_c of each cluster; a number sets them all."""
     labels: Numbers | None = None
@@ -58,7 +70,9 @@ class Mixture(Frozen):
             given = getattr(self, key)
             if isinstance(given, tuple) and len(given) != len(self.means):
                 raise Conflict(f"has {len(given)} entries for {len(self.means)} means", key)
-        if self.weights and not any(self.weights):
+        if is_scheduled(self.weights) and len(self.means) > MOST_SCHEDULED:
+            raise Conflict(f"can change in time for {MOST_SCHEDULED} clusters at most", "weights")
+        if isinstance(self.weights, tuple) and not any(self.weights):
             raise InputError("should not all be 0", "weights")
         if min(entries(self.deviations, 1)) <= 0:
             raise InputError("should be greater than 0", "deviations")
@@ -84,7 +98,8 @@ class Mixture(Frozen):
 
     def components(self, tokens: int) -> tuple[Component, ...]:
         count = len(self.means)
-        weights, scales = self.weights or (1.0,) * count, entries(self.deviations, count)
+        weights: Any = unequal(count) if is_scheduled(self.weights) else self.weights
+        weights, scales = weights or (1.0,) * count, entries(self.deviations, count)
         labels, total = self.labels or (None,) * count, sum(weights)
         return tuple(
             Component(weights[c] / total, 0, scales[c], self.rows(c, tokens), labels[c])

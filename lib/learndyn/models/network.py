@@ -52,6 +52,16 @@ class Phased(Model):
         return self.__dict__["order"] != "random" or self.__dict__["batch"] == "full"
 
     @property
+    def momentum_time(self) -> float:
+        """The time over which the optimiser averages the gradient; 0 if it does not."""
+        return 0.0
+
+    @property
+    def variance_time(self) -> float:
+        """The same for the squared gradient."""
+        return 0.0
+
+    @property
     def optimiser_cost(self) -> int:
         """About how many operations an update takes, beyond those of plain descent."""
         return 0

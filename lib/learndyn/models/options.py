@@ -22,6 +22,9 @@ from learndyn.models.base import (
 NO_DENSITY = "only a perceptron has a density of fields"
 TOLERANCE = 0.01
 Tolerance = Annotated[Number, Field(ge=1e-6, le=0.1)]
+PATHS = 1000
+Paths = Annotated[Count, Field(ge=16, le=10**6)]
+FiniteN = Annotated[Count, Field(ge=2, le=10**12)]
 
 
 class Options(Frozen):
@@ -53,7 +56,21 @@ class TheoryOptions(TimedOptions):
     tolerance: Tolerance = TOLERANCE
     """For `mean-field`: the error allowed in E_g, E_p and E_tr; ln Q may have 5 times as much."""
     seed: Whole = 0
-    """For `mean-field`: the random seed of its samples."""
+    """For `mean-field` and `finite-size`: the random seed of their samples."""
+    N: FiniteN | None = None
+    """Give the mean over runs at this N, and each quantity's standard deviation, as `E_g_std`."""
+    paths: Paths = PATHS
+    """With `N`: the number of paths that are sampled where the fluctuations are large."""
+
+    @model_validator(mode="after")
+    def _check_paths(self) -> Self:
+        if self.paths != PATHS and not self.at_finite_size:
+            raise Conflict("means nothing without N", "paths")
+        return self
+
+    @property
+    def at_finite_size(self) -> bool:
+        return self.N is not None and getattr(self, "from_run", None) is None
 
 
 class RunOptions(TimedOptions):
@@ -118,8 +135,9 @@ class FieldTheoryOptions(TheoryOptions):
     default as accurate as it can be. For `mean-field` it is as for a perceptron."""
     from_run: Whole | None = None
     """Start from the overlaps that this simulated run, counted from 0, has with `start: random`."""
-    N: Count | None = None
-    """With `from_run`, the N of that run; a figure takes it from `simulation`."""
+    N: FiniteN | None = None
+    """As for a perceptron. With `from_run` it is only the N of that run, which a figure takes from
+    `simulation`."""
     seed: Whole = 0
     """The random seed of a solver's samples. With `from_run`, the seed of that run, which a figure
     takes from `simulation`."""
@@ -132,8 +150,6 @@ class FieldTheoryOptions(TheoryOptions):
             raise InputError(NO_DENSITY, "x")
         if self.from_run is not None and self.N is None:
             raise Conflict("needs a simulation, or the N of one", "from_run")
-        if self.from_run is None and self.N:
-            raise Conflict("means nothing without from_run", "N")
         return self
 
 

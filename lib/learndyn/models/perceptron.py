@@ -8,13 +8,13 @@ from pydantic import Field, model_validator
 
 from learndyn.exceptions import Conflict
 from learndyn.models import batches
-from learndyn.models.base import ByForm, Frozen, NonNegative, Number, PositiveOrInf
+from learndyn.models.base import Frozen, NonNegative, Number, PositiveOrInf
 from learndyn.models.batches import BatchForms, Order
 from learndyn.models.network import Phased
 from learndyn.models.phases import Phases
 from learndyn.models.rule import SCALE_FREE, NamedRule, Rule
-from learndyn.models.schedules.best_at import BestAt
-from learndyn.models.schedules.forms import Rate, RateForms, Timeline, as_schedule
+from learndyn.models.schedules.best_at import SearchedRate
+from learndyn.models.schedules.forms import Timeline, as_schedule
 from learndyn.models.teacher import REACH, Teacher
 
 
@@ -46,9 +46,9 @@ class Perceptron(Phased):
     """The learning rule, which sets the factor f in each step."""
     alpha: PositiveOrInf = math.inf
     """The size of the training set over N; `inf` means a fresh example at every step."""
-    eta: Annotated[RateForms | BestAt, ByForm] = 1
+    eta: SearchedRate = 1
     """The learning rate."""
-    gamma: Rate = 0
+    gamma: SearchedRate = 0
     """The weight decay."""
     Q0: NonNegative = 1
     """The student's squared length at t = 0."""

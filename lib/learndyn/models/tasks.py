@@ -1,26 +1,38 @@
 """Several tasks for one committee, each with its own teacher."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.base import AnyCase, Count, Fraction, Frozen, Number
-from learndyn.models.matrices import ONE_OR_LIST, Matrix, plain
+from learndyn.models.base import AnyCase, Count, Frozen, Number
+from learndyn.models.matrices import Matrix, plain
+from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.forms import Rate
+from learndyn.models.schedules.shares import is_scheduled
 
 MAX_TASKS = 100
 
 
-def _summing_to_one(probabilities: tuple[float, ...]) -> tuple[float, ...]:
-    if abs(sum(probabilities) - 1) > 1e-3:
+def _summing_to_one(probabilities: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not is_scheduled(probabilities) and abs(sum(probabilities) - 1) > 1e-3:
         raise InputError(f"the probabilities should sum to 1, not {sum(probabilities):g}")
     return probabilities
 
 
+def form_of(value: Any) -> str:
+    """Return the tag of a key that takes one number, a list, or `best_at`."""
+    if isinstance(value, Mapping | BestAt):
+        return "<best>"
+    return "<all>" if isinstance(value, list | tuple) else "<one>"
+
+
 Task = Annotated[
     Annotated[Count, Tag("<one>")]
-    | Annotated[tuple[Fraction, ...], AfterValidator(_summing_to_one), Tag("<all>")],
-    ONE_OR_LIST,
+    | Annotated[tuple[Rate, ...], AfterValidator(_summing_to_one), Tag("<all>")]
+    | Annotated[BestAt, Tag("<best>")],
+    Discriminator(form_of),
     BeforeValidator(plain),
 ]
 

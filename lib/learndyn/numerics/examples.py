@@ -13,8 +13,10 @@ from scipy import special
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.field_model.labels import clean_label
-from learndyn.numerics.learner import Example, Inputs, Student
+from learndyn.numerics.learner import Example, Inputs, Student, draw_mask
 from learndyn.numerics.timeline import Rates
+
+NO_STUDENTS = np.zeros((0, 0)), np.zeros((0, 0)), np.zeros((0, 0, 0))
 
 
 def sobol_points(dimensions: int, count: int, generator: np.random.Generator) -> Array:
@@ -100,6 +102,7 @@ def load(examples: Examples, p: int, student: Student, example: Example) -> None
 def mean_loss(loss: Any, student: Student, example: Example, examples: Examples) -> float:
     """Return the mean of a `MeasuredLoss`. After a NaN, ``example`` holds the one that gave it."""
     total = 0.0
+    draw_mask(example, 0.0, np.uint64(0), 0)
     for p, label in enumerate(examples.labels):
         load(examples, p, student, example)
         loss.forward(student, example, 0)
@@ -111,15 +114,33 @@ def mean_loss(loss: Any, student: Student, example: Example, examples: Examples)
 
 @kernel(_nrt=False)
 def fill_gradients(
-    loss: Any, student: Student, example: Example, examples: Examples, rates: Rates, out: Array
+    loss: Any,
+    student: Student,
+    example: Example,
+    examples: Examples,
+    rates: Rates,
+    key: np.uint64,
+    students: tuple[Array, Array, Array],
+    out: Array,
 ) -> bool:
     """Fill each column of ``out`` with an example's delta, `w_gradient` and `overlap_gradient`.
 
     Return False at the first NaN, and leave that example in ``example``.
     """
     deltas, scalars = len(example.delta), len(example.w_gradient)
+    w, bias, overlaps = students
     for p, label in enumerate(examples.labels):
+        if len(w):
+            own = p % len(w)
+            for a in range(w.shape[1]):
+                student.w[0, a] = w[own, a]
+            for a in range(len(student.bias)):
+                student.bias[a] = bias[own, a]
+            for a in range(len(student.overlaps) if loss.reads_overlaps else 0):
+                for b in range(len(student.overlaps)):
+                    student.overlaps[a, b] = overlaps[own, a, b]
         load(examples, p, student, example)
+        draw_mask(example, rates.dropout, key, p * len(example.mask))
         loss.forward(student, example, 0)
         loss.backward(student, example, 0, label, rates)
         for a, delta in enumerate(example.delta):
@@ -144,12 +165,21 @@ class Gradients(NamedTuple):
 
 
 def gradients(
-    loss: Any, student: Student, example: Example, examples: Examples, rates: Rates
+    loss: Any,
+    student: Student,
+    example: Example,
+    examples: Examples,
+    rates: Rates,
+    seed: int = 0,
+    students: tuple[Array, Array, Array] = NO_STUDENTS,
 ) -> Gradients | None:
-    """Return the gradient for each example, or None if one is NaN."""
+    """Return the gradient for each example, or None if one is NaN. ``seed`` is for dropout.
+
+    ``students`` may give w, the biases and the overlaps of several, who take the examples in turn.
+    """
     ends = np.cumsum([len(example.delta), len(example.w_gradient), example.overlap_gradient.size])
     out = np.empty((ends[-1], count := len(examples.labels)))
-    if not fill_gradients(loss, student, example, examples, rates, out):
+    if not fill_gradients(loss, student, example, examples, rates, np.uint64(seed), students, out):
         return None
     delta, w, along = np.split(out, ends[:2])
     shapes = (len(student.bias), -1, count), (*example.overlap_gradient.shape, count)

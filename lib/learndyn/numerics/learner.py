@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.compiling.jit import CachedType, interface
+from learndyn.numerics.compiling.jit import CachedType, inlined, interface
+from learndyn.numerics.random import uniform
 from learndyn.numerics.timeline import Rates
 
 
@@ -47,6 +48,12 @@ class Gradient(NamedTuple):
     bias: Array
     overlaps: Array
     """Like `Example.overlap_gradient`."""
+    moments: Array = np.zeros((0, 0, 0))
+    """(count, K, n): the optimiser's running means for J, such as that of the gradient."""
+    scalar_moments: Array = np.zeros((0, 0, 0))
+    """(count, 2, at least K): the same for w, and for the biases."""
+    unfilled: Array = np.zeros(0)
+    """(count,): the weight that each running mean still gives to its start at 0."""
 
 
 class Example(NamedTuple):
@@ -76,11 +83,22 @@ class Example(NamedTuple):
     """(1,)."""
     loss_slope: Array
     """(1,): d loss/d output."""
+    mask: Array
+    """(K,): the factor by which dropout multiplies each unit; empty without dropout."""
 
     @classmethod
     def zeros(cls, K: int, M: int) -> "Example":
-        sizes: list[Any] = [K, M, K, K, (0, 0), K, K, M, 3, 1, 1, 1]
+        sizes: list[Any] = [K, M, K, K, (0, 0), K, K, M, 3, 1, 1, 1, 0]
         return cls(*(np.zeros(size) for size in sizes))
+
+
+@inlined
+def draw_mask(example: Example, dropout: float, key: np.uint64, used: int) -> int:
+    """Choose the units that dropout keeps, and return the new count of random words ``used``."""
+    for i in range(len(example.mask)):
+        chance, used = uniform(key, used)
+        example.mask[i] = (chance > dropout) / (1 - dropout)
+    return used
 
 
 class Averages(NamedTuple):
@@ -99,6 +117,8 @@ class Averages(NamedTuple):
     """(K,): <delta>."""
     D0: Array
     """(K, K + M): the mean of `Example.overlap_gradient`."""
+    G2: Array
+    """(K,): <(d loss/dw)^2>. Only a joint quadrature computes it."""
 
 
 class Inputs(NamedTuple):
@@ -211,6 +231,12 @@ class Optimiser(Protocol):
         """For the theory: change the gradient's ``averages`` in place into those of the update.
 
         C is the covariance of the K + M fields, and u holds their output weights (w, -v).
+        """
+
+    def flow(self, t: float, state: Any, p: Any, mean: Any, change: Any) -> None:
+        """For the theory: set ``change`` to the time derivative of ``state``, both an `OdeState`.
+
+        p holds the `Coefficients`, and ``mean`` the `MeanStep`; see `order_parameters`.
         """
 
 

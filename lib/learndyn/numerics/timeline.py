@@ -4,7 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from learndyn.models.dotted import RATES
 from learndyn.models.network import Phased
 from learndyn.models.schedules.forms import Schedule, Timeline
 from learndyn.models.schedules.rate_function import ClippedFunction
+from learndyn.models.schedules.shares import Shares
 from learndyn.models.schedules.step_means import StepMeans, spread_pulse, with_step_means
 from learndyn.models.schedules.steps import Stages, check_durations
 from learndyn.models.schedules.steps import first_step as first_step
@@ -37,6 +38,7 @@ class Rates(NamedTuple):
     eta_w: float = 0.0
     gamma_w: float = 0.0
     eta_bias: float = 0.0
+    dropout: float = 0.0
     flip: float = 0.0
     dt: float = 0.0
     """In a simulation, the time that one example takes: 1/N."""
@@ -60,10 +62,12 @@ class Piece(NamedTuple):
     start: int
     stop: int
     table: Array
-    """Rows eta, gamma, eta_w, gamma_w, eta_bias, divided by N. One column per step, or just one."""
+    """A row for each of the `RATES`, divided by N. One column per step, or just one."""
     flip: float
     dt: float
     batch: int
+    thresholds: Array = np.zeros((0, 0))
+    """If they follow schedules, `Inputs.thresholds` in a row for each step, or in just one."""
 
 
 def part_of(piece: Piece, start: int, stop: int) -> Piece:
@@ -71,7 +75,8 @@ def part_of(piece: Piece, start: int, stop: int) -> Piece:
     stop, table = min(stop, piece.stop), piece.table
     if table.shape[1] > 1:
         table = table[:, start - piece.start : stop - piece.start].copy()
-    return Piece(start, stop, table, piece.flip, piece.dt, piece.batch)
+    rows = slice(start - piece.start, stop - piece.start) if len(piece.thresholds) > 1 else slice(1)
+    return Piece(start, stop, table, piece.flip, piece.dt, piece.batch, piece.thresholds[rows])
 
 
 def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None = None) -> Timeline:
@@ -103,6 +108,13 @@ def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None 
     return whole._replace(**{k: with_step_means(rate, end, per_time) for k, rate in rates.items()})
 
 
+def in_batches(stages: Stages, end: float, fraction: float) -> Timeline:
+    """Return the schedules as the updates of a batch fraction use them; see `in_steps`."""
+    whole = Timeline.joined([(since, stage.timeline) for since, stage in stages]).fitted(end)
+    rates: Any = {k: with_step_means(getattr(whole, k), end, 1 / fraction) for k in RATES}
+    return whole._replace(**rates)
+
+
 def pieces(
     timeline: Timeline, steps: range, N: int, batch: int, batches_per_time: float | None
 ) -> Iterator[Piece]:
@@ -110,7 +122,7 @@ def pieces(
     start, per_time = steps.start, batches_per_time or N
     for since, until, smooth in timeline.between_jumps(math.inf, max(start - 1, 0) / per_time):
         stop, rates = min(first_step(until, N, batches_per_time), steps.stop), smooth[: len(RATES)]
-        steady = all(rate.constant for rate in rates)
+        steady = all(rate.constant for rate in (*rates, smooth.shares))
         while start < stop:
             end = stop if steady else min(stop, start + LONGEST_TABLE)
             table = np.empty((len(rates), 1 if steady else end - start))
@@ -119,7 +131,12 @@ def pieces(
             _check_decays(
                 table * (N / batches_per_time) if batches_per_time else table, start, per_time
             )
-            yield Piece(start, end, table, float(smooth.flip.at(since)), 1 / N, batch)
+            check_dropout(N * table[RATES.index("dropout")].max() * (1 + 1e-15))
+            piece = Piece(start, end, table, float(smooth.flip.at(since)), 1 / N, batch)
+            if isinstance(smooth.shares, Shares):
+                shares = smooth.shares.probabilities((start + np.arange(table.shape[1])) / per_time)
+                piece = piece._replace(thresholds=shares.cumsum(axis=1))
+            yield piece
             start = end
         if start >= steps.stop:
             return
@@ -140,6 +157,13 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
     return values
 
 
+def check_dropout(dropout: float) -> None:
+    if dropout >= 1:
+        raise FunctionError(
+            f"should stay below 1, or no unit is left, but is {dropout:g}", "dropout"
+        )
+
+
 def _check_decays(table: Array, start: int, per_time: float) -> None:
     """Raise FunctionError if a weight decay, such as a user's function of t, reaches N."""
     for name in ("gamma", "gamma_w"):
@@ -156,4 +180,14 @@ def rates_of(piece: Piece, step: int) -> Rates:
     """Return the `Rates` of one step of a piece, divided by N."""
     table, i = piece.table, np.uint64(min(step - piece.start, piece.table.shape[1] - 1))
     eta, gamma, eta_w = table[0, i], table[1, i], table[2, i]
-    return Rates(eta, gamma, eta_w, table[3, i], table[4, i], piece.flip, piece.dt)
+    return Rates(
+        eta, gamma, eta_w, table[3, i], table[4, i], table[5, i] / piece.dt, piece.flip, piece.dt
+    )
+
+
+@inlined
+def thresholds_of(piece: Piece, step: int, usual: Array) -> Array:
+    """Return the cumulative probabilities of the inputs' components in one step of a piece."""
+    if not len(piece.thresholds):
+        return usual
+    return piece.thresholds[min(step - piece.start, len(piece.thresholds) - 1)]

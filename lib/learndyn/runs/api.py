@@ -12,7 +12,7 @@ from learndyn.models.limits import Limits, available_cores
 from learndyn.models.network import Model
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
-from learndyn.runs.searches import SEARCH, search_key
+from learndyn.runs.searches import SEARCH, found_in, search_key
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -50,7 +50,7 @@ def _execute(request: Request, limits: Limits, threads: int = 1) -> xr.Dataset:
     schedules = {}
     for search in lookup.admitted_searches(request, limits):
         key = search_key(search.model, search.options)
-        schedules[key] = _cached_search(search).eta.values.tolist()
+        schedules[key] = found_in(_cached_search(search))
     return execute(request, threads, schedules)
 
 
@@ -67,32 +67,36 @@ def solve(
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
     *,
+    N: int | None = None,
     method: str = "auto",
     tolerance: float | None = None,
     seed: int | None = None,
     limits: Mapping[str, float] | None = None,
     **network_options: Any,
 ) -> xr.Dataset:
-    """Solve the theory of a model for N -> infinity.
+    """Solve the theory of a model for N -> infinity, or at a finite N.
 
     Args:
         model: The student, its teacher and its training.
         t: Increasing times, in steps over N.
         x: Student fields at which to give ``density``.
         y: Teacher fields at which to give ``conditional_density``, P(x | y, T).
+        N: Give the mean over runs with this many inputs, and each quantity's standard deviation,
+            as ``E_g_std``. It needs fresh Gaussian inputs.
         method: The solver. ``auto`` picks the best that applies; ``attrs["method"]`` names it.
         tolerance: For ``mean-field``: the error allowed in E_g, E_p and E_tr; by default 0.01.
             For ``quadrature``: the error allowed relative to each quantity's largest value. Both
             give their own estimates as ``E_g_error`` and so on, and warn if these are larger.
-        seed: For ``mean-field``: the random seed of its samples; by default 0.
+        seed: The random seed of a solver that samples; by default 0.
         limits: Limits to raise, such as ``{"memory_gb": 32}``.
         **network_options: For a committee or a learner, ``match``, and ``from_run`` with ``N``.
+            With ``N`` alone, the number of ``paths`` for large fluctuations.
 
     Raises:
         ValueError: The input is invalid, past a limit, or covered by no theory.
         SolverError: The solver could not reach its accuracy.
     """
-    options = {"t": t, "x": x, "y": y, "method": method, **network_options}
+    options = {"t": t, "x": x, "y": y, "N": N, "method": method, **network_options}
     sampling = {"tolerance": tolerance, "seed": seed}
     options |= {key: value for key, value in sampling.items() if value is not None}
     bounds = _limits(limits)

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from learndyn import usercode
 from learndyn.exceptions import SolverError
+from learndyn.models.network import Model
 from learndyn.models.options import RunOptions
+from learndyn.models.schedules.best_at import LISTS, entry_count, searched
 from learndyn.notices import DIVERGED
 from learndyn.runs.concatenation import concatenated
 from learndyn.runs.divergence import recorded
@@ -27,7 +29,7 @@ COUNTED_FROM_ONE = ("student", "other", "teacher", "task", "cluster", "scalar")
 def execute(request: Request, threads: int = 1, schedules: Schedules | None = None) -> xr.Dataset:
     """Return a `Request`'s result. On a parameter grid, the varied keys are its first dimensions.
 
-    ``schedules`` holds the results of the searches that ``eta: {best_at: T}`` needs.
+    ``schedules`` holds the results of the searches that ``best_at`` needs.
     """
     return joined(request, parts(request, threads, schedules))
 
@@ -55,7 +57,7 @@ def parts(
             result = function(model, point.options, threads)
         else:
             result = function(model, point.options)
-        return result if model is point.model else _with_rate(result, model)
+        return result if model is point.model else _with_schedules(result, model, point.model)
 
     def checked(point: Request) -> xr.Dataset:
         try:
@@ -88,14 +90,23 @@ def joined(request: Request, results: list[xr.Dataset]) -> xr.Dataset:
     return result
 
 
-def _with_rate(result: xr.Dataset, model: Any) -> xr.Dataset:
-    """Add the schedule that a search found to the result, as the variable ``eta``."""
-    if "eta" in result:
-        return result
-    t, eta = result.t.values, np.empty(result.E_g.shape)
-    for since, stage in model.stages:
-        eta[..., t >= since] = stage.timeline.eta.at(t[t >= since])
-    return result.assign(eta=(result.E_g.dims, eta))
+def _with_schedules(result: xr.Dataset, model: Any, asked: Model) -> xr.Dataset:
+    """Add each schedule that a search found to the result. ``asked`` is the model with best_at."""
+    t, (dims, shape) = result.t.values, (result.E_g.dims, result.E_g.shape)
+    for key in [key for key in searched(asked) if key not in result.data_vars]:
+        extra = (
+            {"task" if key == "task" else "cluster": entry_count(model, key)}
+            if key in LISTS
+            else {}
+        )
+        values = np.empty((len(t), *extra.values()))
+        for since, stage in model.stages:
+            later = t[t >= since]
+            own = stage.probabilities if key in LISTS else getattr(stage.timeline, key).at
+            values[t >= since] = own(later)
+        values = np.broadcast_to(values, (*shape, *extra.values())).copy()
+        result = result.assign({LISTS.get(key, key): ((*dims, *extra), values)})
+    return result
 
 
 def _stacked(variables: list[xr.Variable | None]) -> tuple[tuple[Hashable, ...], NDArray[Any]]:

@@ -85,7 +85,10 @@ class Request:
             parts = start
             for key, value in zip(keys, point, strict=True):
                 part, *path = key.split(".")
-                if part == "model" or (part == "options" and path[0] in start["options"]):
+                unset = path[:1] == ["N"] and start["options"].get("N") is None  # N -> infinity
+                if part == "model" or (
+                    part == "options" and path[0] in start["options"] and not unset
+                ):
                     parts = assign(parts, [part, *path], value)
             model = type(self.model).parse(parts["model"])
             options = type(self.options).parse(parts["options"])

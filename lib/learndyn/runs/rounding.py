@@ -71,6 +71,8 @@ def roundings(model: Model, options: Mapping[str, Any]) -> Iterator[str]:
         yield f"batch.fraction = {fraction:g} is simulated as {near:g}, a whole batch at N = {N}"
     if alpha < math.inf and (near := _rounded_if_far(alpha, N)) is not None:
         yield f"alpha = {alpha:g} is simulated as {near:g}, the nearest whole set at N = {N}"
+    if getattr(model, "optimiser_name", None) == "sign" and options["inputs"] == "binary":
+        yield "sign descent learns faster on binary inputs than on the Gaussian ones of its theory"
     if getattr(model, "spectrum", None):
         yield from _spectrum_warnings(model, N, options["t"][-1])
         yield from _binary_input_warnings(model, N) if options["inputs"] == "binary" else ()

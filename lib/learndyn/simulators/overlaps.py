@@ -10,7 +10,8 @@ Each band has these columns in J, the fixed (teacher) vectors B and the input xi
 
 An input has Gaussian coordinates in the first two groups. Its squared length in all the other
 directions of the band is a chi-square. After an update, rotations empty the spare columns. A
-cluster's mean and a spike lie in the first group. An example of L tokens is like a batch of L.
+cluster's mean and a spike lie in the first group. An example of L tokens is like a batch of L. With
+momentum, its K vectors count among the students.
 """
 
 import math
@@ -20,9 +21,9 @@ import numpy as np
 
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
-from learndyn.numerics.learner import Example, Gradient, Parts, Student
+from learndyn.numerics.learner import Example, Gradient, Parts, Student, draw_mask
 from learndyn.numerics.random import chi_square, normal
-from learndyn.numerics.timeline import Piece, rates_of
+from learndyn.numerics.timeline import Piece, rates_of, thresholds_of
 from learndyn.simulators import step
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.plan import Plan, Stage
@@ -34,6 +35,8 @@ from learndyn.simulators.triangle import align, triangulate
 class Chain(NamedTuple):
     """The layout of the columns, the random numbers and the workspace of one run."""
 
+    vectors: Array
+    """The rows that are rotated together: J, and then its momentum, if any."""
     axes: int
     width: int
     """The number of columns of each band."""
@@ -90,16 +93,16 @@ def _add_to_root(root: Array, delta: Array, mixing: Array, scale: float) -> None
 
 
 @inlined
-def _draw_outside_gradient(chain: Chain, G: Array, K: int, deviations: Array, used: int) -> int:
+def _draw_outside_gradient(chain: Chain, G: Array, deviations: Array, used: int) -> int:
     """Draw the part of a batch's gradient G, (K, n), that is orthogonal to students and teachers.
 
     That part is ``chain.root`` times a matrix of unit Gaussians. Only the dot products of its rows
     matter, so Bartlett's decomposition draws it in at most K columns.
     """
-    root = chain.root
+    root, K = chain.root, len(G)
     for band, deviation in enumerate(deviations):
         for c in range(min(K, int(chain.freedom[band]))):
-            column = band * chain.width + chain.axes + K + c
+            column = band * chain.width + chain.axes + len(chain.vectors) + c
             squared, used = chi_square(chain.key, used, chain.freedom[band] - c)
             for i in range(K):
                 G[i, column] = deviation * math.sqrt(squared) * root[i, c]
@@ -144,19 +147,20 @@ def _train(
     piece: Piece,
     bounds: Bounds,
 ) -> Outcome:
-    J, K, xi, batch, used = student.J, len(student.J), chain.xi, piece.batch, chain.used[0]
+    J, K, xi, batch, used = chain.vectors, len(chain.vectors), chain.xi, piece.batch, chain.used[0]
     inputs, deviations, single = parts.inputs, parts.inputs.deviations, batch * len(xi) == 1
     for update in range(piece.start, piece.stop):
-        rates = rates_of(piece, update)
+        rates, thresholds = rates_of(piece, update), thresholds_of(piece, update, inputs.thresholds)
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for number in range(batch):
             used = _draw_input(chain, K, deviations, single, used)
-            component, used = step.draw_component(inputs, chain.key, used)
+            component, used = step.draw_component(inputs, thresholds, chain.key, used)
             used = step.shape_inputs(inputs, component, student.B, xi, chain.key, used)
             task, scale = inputs.tasks[component], inputs.scales[component]
             step.set_fields(student, example, task, xi, xi)
             label, used = parts.labels.draw_label(example, component, rates, chain.key, used)
+            used = draw_mask(example, rates.dropout, chain.key, used)
             if not step.backpropagate(parts, student, gradient, example, task, label, rates):
                 return FAILED, update
             if single:
@@ -165,7 +169,7 @@ def _train(
                 _add_to_root(chain.root, example.delta, inputs.mixing, scale)
             step.add_outer(gradient.J, example.delta, xi, number == 0)
         if not single:
-            used = _draw_outside_gradient(chain, gradient.J, K, deviations, used)
+            used = _draw_outside_gradient(chain, gradient.J, deviations, used)
         if not step.finish_update(parts, student, gradient, chain.lengths, rates, batch):
             return FAILED, update
         for band in range(len(deviations)):
@@ -173,7 +177,7 @@ def _train(
         if parts.drift:
             used = _drift(chain, J, K, parts.drift * rates.dt * batch, used)
         chain.used[0] = used
-        if step.is_out_of_bounds(J, student.w, bounds, update + 1, batch):
+        if step.is_out_of_bounds(student.J, student.w, bounds, update + 1, batch):
             return OUT_OF_BOUNDS, update + 1
     return FINISHED, piece.stop
 
@@ -182,15 +186,17 @@ class OverlapTrainer(Trainer):
     def __init__(self, plan: Plan, run: SingleRun, start: Start) -> None:
         (bands, F, axes), K = start.B.shape, start.J.shape[1]
         examples = plan.batch * plan.model.token_count
-        width = axes + K + max(1, K * (examples > 1), axes * plan.drifts)
+        rows = K * (2 if plan.model.momentum_time else 1)
+        width = axes + rows + max(1, K * (examples > 1), axes * plan.drifts)
         J, B = np.zeros((K, bands, width)), np.zeros((F, bands, width))
         J[..., : axes + K], B[..., :axes] = start.J.swapaxes(0, 1), start.B.swapaxes(0, 1)
         band = np.arange(bands).repeat(width)
         super().__init__(plan, start, J.reshape(K, -1), B.reshape(F, len(band)), band)
         self.chain = Chain(
+            vectors=self.vectors.reshape(rows, -1),
             axes=axes,
             width=width,
-            freedom=np.array(plan.band_sizes, dtype=float) - K - axes,
+            freedom=np.array(plan.band_sizes, dtype=float) - rows - axes,
             lengths=self.lengths,
             key=run.generator(1).integers(2**64, dtype=np.uint64),
             used=np.zeros(1, dtype=np.int64),

@@ -45,13 +45,13 @@ def refresh_overlaps(student: Student) -> None:
 
 
 @inlined
-def draw_component(inputs: Inputs, key: np.uint64, used: int) -> tuple[int, int]:
+def draw_component(inputs: Inputs, thresholds: Array, key: np.uint64, used: int) -> tuple[int, int]:
     """Return a random component of the inputs, and the new count of random words ``used``."""
     low, high = 0, len(inputs.used) - 1
     chance, used = uniform(key, used) if high else (0.0, used)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if chance > inputs.thresholds[middle] else (low, middle)
+        low, high = (middle + 1, high) if chance > thresholds[middle] else (low, middle)
     return inputs.used[low], used
 
 
@@ -110,7 +110,7 @@ def backpropagate(
     parts.loss.backward(student, example, head, label, rates)
     for i in range(len(example.w_gradient)):
         gradient.w[head, i] += example.w_gradient[i]
-    for i in range(len(gradient.bias) if rates.eta_bias else 0):
+    for i in range(len(gradient.bias)):
         gradient.bias[i] += example.delta[i]
     for i in range(len(gradient.overlaps)):
         add_multiple(gradient.overlaps[i], 1.0, example.overlap_gradient[i])
@@ -146,7 +146,7 @@ def finish_update(
                 add_multiple(gradient.J[i], factor, J[a] if a < K else student.B[a - K])
             row[a] = 0.0
     stepped = parts.optimiser.apply_update(student, gradient, rates, batch)
-    for i in range(K if rates.eta_bias else 0):
+    for i in range(K):
         gradient.bias[i] = 0.0
     for head in range(len(gradient.w)):
         for i in range(gradient.w.shape[1]):

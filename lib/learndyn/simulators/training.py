@@ -62,10 +62,24 @@ class Trainer:
         K, w, bias = len(J), start.w.copy(), start.bias.copy()
         overlaps = np.zeros((K + len(B), K + len(B)))
         overlaps[K:, K:] = np.einsum("jna,jma->nm", start.B, start.B)
-        self.student = Student(J, B, w, bias, np.array([start.estimate], float), overlaps)
+        count = 2 if plan.model.variance_time else int(plan.model.momentum_time > 0)
+        self.vectors = np.zeros((1 + count, *J.shape))
+        """J, and the optimiser's running means for it."""
+        self.vectors[0] = J
+        self.student = Student(
+            self.vectors[0], B, w, bias, np.array([start.estimate], float), overlaps
+        )
         self.example = Example._make(map(np.copy, start.example))
         along = np.zeros(self.example.overlap_gradient.shape)
-        self.gradient = Gradient(np.zeros(J.shape), np.zeros(w.shape), np.zeros(K), along)
+        self.gradient = Gradient(
+            np.zeros(J.shape),
+            np.zeros(w.shape),
+            np.zeros(K),
+            along,
+            self.vectors[1:],
+            np.zeros((count, 2, max(K, w.size))),
+            np.ones(count),
+        )
         self.band = band
         """The band of the input spectrum to which each column of J belongs."""
         self.lengths = np.sum(J * J, axis=1) if plan.model.normalise else np.zeros(0)

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
-from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student
+from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student, draw_mask
 from learndyn.numerics.random import SPACING, fill_signs, normals
-from learndyn.numerics.timeline import Piece, Rates, rates_of
+from learndyn.numerics.timeline import Piece, Rates, rates_of, thresholds_of
 from learndyn.numerics.vectors import dot
 from learndyn.simulators import step
 from learndyn.simulators.embedding import embed
@@ -27,6 +27,7 @@ from learndyn.simulators.training import Start, Trainer
 
 INPUTS, LABELS, ORDER, INPUT_NOISE, DRIFT = range(5)
 """The streams of random numbers."""
+DROPOUT = DRIFT  # no model has both
 
 
 class Source(NamedTuple):
@@ -66,6 +67,7 @@ def _draw(
     example: Example,
     source: Source,
     rates: Rates,
+    thresholds: Array,
     number: int,
 ) -> tuple[int, float]:
     """Set the input and fields of the example with this number. Return its component and label."""
@@ -91,7 +93,7 @@ def _draw(
     if len(source.classes):
         component = source.classes[number]
     else:
-        component, used = step.draw_component(inputs, key, used)
+        component, used = step.draw_component(inputs, thresholds, key, used)
         used = step.shape_inputs(inputs, component, student.B, xi, key, used)
     step.set_fields(student, example, inputs.tasks[component], xi, teacher_xi)
     return component, labels.draw_label(example, component, rates, key, used)[0]
@@ -135,14 +137,18 @@ def _train(
     """Apply the updates in ``piece``. ``numbers``, (updates, batch), indexes their examples."""
     batch = piece.batch
     for update in range(piece.start, piece.stop):
-        rates = rates_of(piece, update)
+        rates, thresholds = (
+            rates_of(piece, update),
+            thresholds_of(piece, update, parts.inputs.thresholds),
+        )
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for place, number in enumerate(numbers[update - piece.start]):
             drawn, label = _draw(
-                parts.inputs, parts.labels, student, example, source, rates, number
+                parts.inputs, parts.labels, student, example, source, rates, thresholds, number
             )
             task = parts.inputs.tasks[drawn]
+            draw_mask(example, rates.dropout, source.keys[DROPOUT], update * len(example.mask))
             if not step.backpropagate(parts, student, gradient, example, task, label, rates):
                 return FAILED, update
             step.add_outer(gradient.J, example.delta, source.xi, place == 0)
@@ -169,7 +175,9 @@ def _fill_examples(
     """Fill each row with one example's fields x and y, component and label, from ``first`` on."""
     K = len(example.x)
     for i, row in enumerate(rows):
-        row[-2], row[-1] = _draw(inputs, labels, student, example, source, rates, first + i)
+        row[-2], row[-1] = _draw(
+            inputs, labels, student, example, source, rates, inputs.thresholds, first + i
+        )
         for a in range(len(row) - 2):
             row[a] = example.x[a] if a < K else example.y[a - K]
 

@@ -213,3 +213,10 @@ def test_analyses_without_a_law_for_a_schedule_refuse_it():
         ld.asymptote(model)
     with pytest.raises(ValueError, match="eta must be a number or a power law"):
         ld.early_stopping(ld.Perceptron(rule="adatron", eta=halving, alpha=1), 10)
+
+
+def test_the_theory_of_large_batches_takes_the_rates_that_a_simulation_takes():
+    eta, phases = {"initial": 1.5, "timescale": 0.3}, {"from": 0.7, "gamma": 0.8}
+    model = ld.Committee(K=1, M=1, R0=0.2, eta=eta, batch={"fraction": 0.5}, phases=phases)
+    runs, theory = ld.simulate(model, [0.5, 2], 4000, 16), ld.solve(model, [0.5, 2])
+    assert distance(runs.R, theory.R, 1e-3) < CHANCE

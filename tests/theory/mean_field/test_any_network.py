@@ -45,7 +45,7 @@ def test_the_stated_error_covers_the_exact_linear_solution_over_many_seeds():
         result = ld.solve(ld.Committee(**RIDGE), t, tolerance=0.05, seed=seed)
         for name, values in exact.items():
             shares.append(abs(result[name].squeeze() - values) / result[f"{name}_error"].squeeze())
-        assert result.E_g_error[-1] < 0.2 * result.E_g[-1]
+        assert result.E_g_error[-1] < 0.006
     assert 0.2 < np.max(shares) < 1
 
 
@@ -55,7 +55,7 @@ def test_a_target_that_only_reused_batches_learn():
     keys = {"K": 2, "M": 2, "activation": "relu", "w0": [0.5**0.5, -(0.5**0.5)], "Q0": 1}
     model = ld.Committee(**keys, target=target, alpha=3, batch="full", eta=0.2)
     result = ld.solve(model, 18).isel(t=0, student=0)
-    assert (abs(result.R - [0.2147, -0.1722]) < result.R_error + [0.0036, 0.0056]).all()
+    assert (abs(result.R - [0.2147, -0.1722]) < result.R_error + 4 * np.array([9e-4, 14e-4])).all()
     assert result.R_error.max() < 0.02
 
 
@@ -137,6 +137,7 @@ def test_a_symmetric_start_and_a_missed_tolerance_give_warnings(monkeypatch):
     with pytest.warns(UserWarning, match="sampling noise decides when they part"):
         ld.solve(model, 2, tolerance=0.1)
     monkeypatch.setattr(budget, "COPIES", 100)
+    monkeypatch.setattr(budget, "DOUBLINGS", 0)
     with pytest.warns(UserWarning, match="did not reach the tolerance 0.01"):
         ld.solve(model.replace(perturbation=0.1), 20)
 

@@ -7,8 +7,9 @@ from scipy import special
 import learndyn as ld
 from agreement import assert_solves, reference
 from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.refinement import first_rule
-from learndyn.theory.ode.equations import OdeState, rhs
+from learndyn.theory.ode.equations import rhs
 from learndyn.theory.ode.system import OdeSystem
 
 CASES = {case["id"]: case for case in reference("committee-machine")["cases"]}

@@ -92,11 +92,13 @@ def _handle(style: dict[str, Any], series: Sequence[Series], dots: bool) -> Line
     return Line2D([], [], **{key: value for key, value in style.items() if value is not None})
 
 
-def _draw_theory(axes: Axes, each: Series, marked: bool, dots: bool) -> None:
+def _draw_theory(axes: Axes, each: Series, marked: bool, dots: bool, spread: bool) -> None:
+    """Draw a line, with a band for any spread between runs, or else for its numerical error."""
     x, value = _drawn(axes, each)
-    if each.shows_error and each.error is not None:
+    width = each.error if each.shows_error else None
+    if (width := each.spread if spread and each.spread is not None else width) is not None:
         band = {"color": each.style["color"], "alpha": 0.15, "linewidth": 0}
-        axes.fill_between(x, value - each.error, value + each.error, **band)
+        axes.fill_between(x, value - width, value + width, **band)
     style: dict[str, Any] = each.style | {"marker": "_" if len(x) == 1 else "none"}
     if each.curve.marker and not marked:
         style = each.style | {"markevery": 0.1}
@@ -132,7 +134,7 @@ def draw_lines(
     for each in main:
         if each.use.source == "theory":
             marked = any(_is_marked(s) for s in main if s.number == each.number)
-            _draw_theory(axes, each, marked, dots)
+            _draw_theory(axes, each, marked, dots, bool(panel.options.get("spread", True)))
         elif each.parts:
             _draw_spread(axes, each)
     _draw_markers(axes, panel, [each for each in main if _is_marked(each)])

@@ -43,6 +43,10 @@ class Series:
     """The method's bound on the absolute numerical error, apart from any standard error."""
     shows_error: bool = False
     """Whether the CSV lists ``error``. For a theory, it is then also shaded around the line."""
+    spread: Array | None = None
+    """Of a theory at a finite N, the standard deviation between runs that it predicts."""
+    N: Array | None = None
+    """And that N, at each point."""
     samples: Array | None = None
     """Of a simulated density, the values in each run, with shape (runs, bins)."""
     parts: Mapping[str, Array] = field(default_factory=dict)
@@ -57,9 +61,10 @@ class Series:
     """Its matplotlib keywords, which `styles.assign` fills in for the whole figure."""
 
     def with_parts(self) -> Iterator["Series"]:
-        """Yield this series, then one for each of its ``parts``, its ``error`` and its gaps."""
+        """Yield this series, then one for each of its ``parts``, error, spread and gaps."""
         yield self
         error = {"error": self.error} if self.shows_error and self.error is not None else {}
+        error |= {} if self.spread is None else {"std": self.spread}
         for part, value in {**self.parts, **error}.items():
             name = summarised(self.quantity, part)
             x = self.part_x.get(part, self.x)
@@ -90,7 +95,7 @@ class Series:
 
 
 def _is_an_axis(dimension: str) -> bool:
-    return dimension in ("run", "t") or "." in dimension
+    return dimension in ("run", "t", "path") or "." in dimension
 
 
 def select(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
@@ -162,6 +167,14 @@ def stated_error(dataset: xr.Dataset, quantity: str) -> xr.DataArray | None:
     return None if error is None else _average(error)[0]
 
 
+def finite_size_of(dataset: xr.Dataset, quantity: str, shape: tuple[int, ...]) -> dict[str, Any]:
+    """Return `Series.spread` and `Series.N` if the dataset is a theory at a finite N; else {}."""
+    if "N" not in dataset.data_vars or "run" in dataset.dims:
+        return {}
+    found = {"spread": select(dataset, summarised(quantity, "std")), "N": dataset["N"]}
+    return {k: np.full(shape, v.values.ravel(), float) for k, v in found.items() if v is not None}
+
+
 def fractions(flags: Sequence[xr.DataArray]) -> Fractions:
     """Return the fraction of runs with a flag, at each point of each array; of a theory, 0 or 1."""
     found = [_average(each.astype(float)) for each in flags]
@@ -206,4 +219,14 @@ def read(
         return None
     value, errors = np.full(x.shape, found[0], float), (found[1], stated_error(run, quantity))
     stderr, error = (e if e is None else np.full(x.shape, e, float) for e in errors)
-    return Series(curve, number, use, quantity, x, value, stderr, error=error)
+    return Series(
+        curve,
+        number,
+        use,
+        quantity,
+        x,
+        value,
+        stderr,
+        error=error,
+        **finite_size_of(run, quantity, x.shape),
+    )

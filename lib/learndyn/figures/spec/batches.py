@@ -3,7 +3,7 @@
 from typing import Any
 
 from learndyn.exceptions import Conflict, InputError
-from learndyn.models.schedules.best_at import best_at, with_eta
+from learndyn.models.schedules.best_at import HIGHEST, LISTS, searched, without_schedules
 
 NEGLIGIBLE = 0.002
 """Up to this `relative_size`, the theory treats a batch as single examples, one after another."""
@@ -16,7 +16,9 @@ def relative_size(model: Any, N: float, end: float) -> float:
     about 1/m. r is the peak of any schedule (eta, gamma, ...) up to ``end``. The worst phase
     counts.
     """
-    model = with_eta(model, search.highest) if (search := best_at(model)) else model
+    if wanted := searched(model):
+        rates = {k: each.highest or HIGHEST[k] for k, each in wanted.items() if k not in LISTS}
+        model = without_schedules(model, wanted).replace(**rates)
     factor = 1.0
     for _, stage in model.stages:
         values, fractions, _ = stage.bands

@@ -171,6 +171,8 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
             return [equation(owner, text)]
         return [TEMPLATES.get(owner, "{}").format(text) if pretty else text]
     text = str(value) if last in ("file", "column", "cluster") else _value(value, pretty, digits)
+    if pretty and key == "optimiser" and isinstance(value, str):
+        return [PROPER_NAMES.get(value.lower(), value)]
     if pretty and key == "task" and isinstance(value, list):
         return [f"tasks mixed as {text}"]
     return [

@@ -58,6 +58,11 @@ def _available(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[st
     return tuple(dict.fromkeys(name for each in related for name in each.quantities))
 
 
+def _has_only_moments(request: CurveRequest) -> bool:
+    """Tell whether a result is a theory of the mean and the spread over runs."""
+    return request.method in ("finite-size", "plateau_length") and bool(dict(request.options)["N"])
+
+
 class QuantityNames:
     """Checks names against the quantities of a panel's results. ``derived`` collects formulas."""
 
@@ -79,6 +84,7 @@ class QuantityNames:
         self._timeless = [
             r for r in requests if r.source != "guide" and not hasattr(r.options, "t")
         ]
+        self._at_finite_size = any(map(_has_only_moments, requests))
         self._needs: dict[str, set[str]] = {}
         self.derived: list[Any] = []
 
@@ -161,6 +167,9 @@ class QuantityNames:
         self._check_calls(formula, {*quantities, "t"})
         if not used & {*quantities, *others * (not needs_quantity)}:
             raise InputError("uses no quantity; a known function belongs under guides", "formula")
+        if self._at_finite_size and used & {*quantities}:
+            cause = "the theory at a finite N gives the means of quantities, not of their formulas"
+            raise InputError(f"{cause}. Show a quantity, or leave out its N", "formula")
         if derived.name in (*self._known, *used, "t", "run", "time"):
             raise InputError(f"{derived.name} is the name of a quantity: use another", "label")
         if derived.name in self._needs:

@@ -141,7 +141,7 @@ def _models() -> Iterator[str]:
         written.update(found)
         yield from (f"### The {name}'s analyses", _analyses(name))
     yield "## Schedules"
-    yield "Only `eta` takes `best_at`. Every rate and decay takes the other forms, or a function."
+    yield "Every rate, decay and probability, and `dropout`, takes these forms, or a function."
     yield from (_mapping_section(everywhere[cls], cls) for cls in shared if cls not in functions)
     yield _section("## Functions", Function)
     uses = ([f"`{everywhere[cls]}`", " ".join(str(cls.__doc__).split())] for cls in functions)

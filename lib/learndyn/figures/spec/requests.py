@@ -20,7 +20,7 @@ from learndyn.models.experiment import Experiment
 from learndyn.models.grid import Grid
 from learndyn.models.limits import Limits
 from learndyn.models.network import Model
-from learndyn.models.schedules.best_at import best_at
+from learndyn.models.schedules.best_at import searched
 from learndyn.runs.registry import lookup
 from learndyn.runs.request import Request
 from learndyn.runs.rounding import between_steps
@@ -204,7 +204,7 @@ class RequestBuilder:
         """(batch, N) if a theory or analysis must model an integer batch > 1, and N is set."""
         batch = getattr(self._written_model, "batch", 1)
         theories = (self.sections[name] is not None for name in ("theory", "analysis"))
-        asked = any(theories) or self.has_analysis_guides or best_at(self._written_model)
+        asked = any(theories) or self.has_analysis_guides or searched(self._written_model)
         if not (asked and isinstance(batch, int) and batch > 1):
             return None
         for section in "simulation", "theory", "analysis":
@@ -383,7 +383,8 @@ class RequestBuilder:
         drawn: dict[str, Any] = {}
         if "t" in needs:
             options["t"], drawn = self._with_time_functions(t or self.grid().spread())
-        if "N" in needs and "N" in (self.sections["simulation"] or {}):
+        has_limit = name == "plateau_length" and getattr(model, "start", None) == "exact"
+        if "N" in needs and "N" in (self.sections["simulation"] or {}) and not has_limit:
             options.setdefault("N", self.resolved("simulation")["N"])
         with self.locate_errors(*section), self._explaining_batch():
             request = lookup.analysis(model, name, options, self.limits)

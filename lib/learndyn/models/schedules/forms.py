@@ -146,9 +146,12 @@ class Timeline(NamedTuple):
     eta_w: Schedule = Constant(0.0)
     gamma_w: Schedule = Constant(0.0)
     eta_bias: Schedule = Constant(0.0)
+    dropout: Schedule = Constant(0.0)
     flip: Schedule = Constant(0.0)
     stage: Schedule = Constant(0.0)
     """The index of the current phase of training, so that the start of each counts as a jump."""
+    shares: Schedule = Constant(0.0)
+    """The `Shares` of the tasks or the clusters, if they follow schedules."""
 
     @classmethod
     def joined(cls, stages: Sequence[tuple[float, "Timeline"]]) -> "Timeline":

@@ -35,7 +35,7 @@ def averages(
             if i <= a < K and (wanted is None or wanted[i, a]):
                 squared = squared_error(g, C, u, i, a, scratch) + noise * noise
                 W[i, a] = W[a, i] = u[i] * u[a] * J2 * squared
-    return Averages(D, W, G, B, np.zeros((K, size)))
+    return Averages(D, W, G, B, np.zeros((K, size)), np.zeros(K))
 
 
 @kernel()

@@ -27,6 +27,9 @@ class CommitteeLoss(NamedTuple):
 
     def forward(self, student: Student, example: Example, head: int) -> None:
         evaluate(self.g, example.x, len(example.x), example.outputs, example.slopes, True)
+        for i, factor in enumerate(example.mask):
+            example.outputs[i] *= factor
+            example.slopes[i] *= factor
         output = 0.0
         for i in range(len(example.x)):
             output += student.w[head, i] * example.outputs[i]

@@ -70,8 +70,8 @@ def by_component(model: FieldModel, history: History, rule: QuadratureRule | Non
     )
 
 
-def mean_losses(model: FieldModel, by_component: Array) -> Losses:
-    return Losses(*by_component @ [each.probability for each in model.components])
+def mean_losses(model: FieldModel, by_component: Array, t: Array) -> Losses:
+    return Losses(*np.sum(by_component * model.probabilities(t), axis=-1))
 
 
 class Errors(NamedTuple):
@@ -89,9 +89,9 @@ def errors(model: FieldModel, history: History, rule: QuadratureRule | None) -> 
     for stage, within in stages_at(model, history.t):
         part = history.at(within)
         E[:, within] = own = by_component(stage.tested, part, rule)
-        tested[:, within] = mean_losses(stage.tested, own)
+        tested[:, within] = mean_losses(stage.tested, own, part.t)
         own = by_component(stage, part._replace(test_C=part.C), rule) if stage.test else own
-        trained[:, within] = mean_losses(stage, own)
+        trained[:, within] = mean_losses(stage, own, part.t)
     found = Errors({"E_g": tested[0]}, {"E_g": tested[2]})
     for name, (E_g, E_p, terms) in ("E_p", tested), ("E_tr", trained):
         found.values[name], found.scales[name] = E_p, terms + np.abs(E_p - E_g)

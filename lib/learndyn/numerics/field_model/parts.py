@@ -16,10 +16,19 @@ from learndyn.numerics.compiling.pointers import MODEST, CompiledFunction
 from learndyn.numerics.field_model.averages import inputs_of
 from learndyn.numerics.field_model.labels import labels_of, target_fields, target_of
 from learndyn.numerics.learner import Example, Optimiser, Parts, Student
+from learndyn.numerics.optimisers.adam import Adam
 from learndyn.numerics.optimisers.descent import Descent
+from learndyn.numerics.optimisers.momentum import Momentum
+from learndyn.numerics.optimisers.sign import Sign
 
 
 def optimiser_of(model: FieldModel) -> Optimiser:
+    if model.optimiser_name == "sign":
+        return Sign()
+    if model.variance_time:
+        return Adam(float(model.momentum_time), float(model.variance_time))
+    if model.momentum_time:
+        return Momentum(float(model.momentum_time))
     return committee.optimiser_of(model) if isinstance(model, Committee) else Descent()
 
 
@@ -43,7 +52,7 @@ def example_of(model: FieldModel) -> Example:
     K, M, L, scalars = model.K, model.M, model.token_count, len(model.first_w)
     example = Example.zeros(K * L, M * L)
     if not isinstance(model, Learner):
-        return example
+        return example._replace(mask=np.ones(K * any(s.dropout != 0 for _, s in model.stages)))
     most = 2 * (K + M) * L + scalars + K * (K + M) + 1  # x1 and x[1,1] may both be arguments
     moves_along = any(any_loss.reads_overlaps(functions.step_of(each)) for _, each in model.stages)
     return example._replace(

@@ -91,8 +91,8 @@ def _by_set(
         arrays = history.at(within).tested(model)
         fields = fields_of(inputs, teacher_weights(tested), inputs.used, *arrays)
         values = integrand.losses(fields, points, rate=measure is None)[..., 0]
-        weights = np.diff(inputs.thresholds, prepend=0)
-        found[:, within] = values.reshape(sets, -1, len(weights)) @ weights
+        weights = tested.probabilities(history.t[within])[:, inputs.used]
+        found[:, within] = np.sum(values.reshape(sets, *weights.shape) * weights, axis=-1)
     return found
 
 

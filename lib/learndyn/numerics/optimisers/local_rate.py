@@ -14,6 +14,7 @@ from learndyn.numerics.committee.units import ActivationType, pair
 from learndyn.numerics.compiling.jit import CachedType, kernel
 from learndyn.numerics.field_model.overlaps import ROUNDING
 from learndyn.numerics.learner import Averages, Gradient, Optimiser, Student
+from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
 from learndyn.numerics.timeline import Rates
 
 
@@ -31,11 +32,16 @@ class LocalRate(_Fields, CachedType):
         eta = best_rate(self, student.overlaps, student.w[0], ROUNDING)
         if math.isnan(eta):
             return False
-        scaled = Rates(eta * rates.eta, 0.0, 0.0, 0.0, 0.0, rates.flip, rates.dt)
+        scaled = Rates(eta * rates.eta, 0.0, 0.0, 0.0, 0.0, 0.0, rates.flip, rates.dt)
         return self.inner.apply_update(student, gradient, scaled, batch)
 
     def precondition(self, averages: Averages, C: Array, u: Array) -> None:
         _scale(self, averages, C, u, ACCURACY)
+
+    def flow(
+        self, t: float, state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState
+    ) -> None:
+        self.inner.flow(t, state, p, mean, change)
 
 
 @kernel(_nrt=True)

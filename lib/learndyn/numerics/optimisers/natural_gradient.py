@@ -13,7 +13,8 @@ import numpy as np
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.learner import Averages, Gradient, Student
-from learndyn.numerics.optimisers.descent import descend
+from learndyn.numerics.optimisers.descent import descend, plain_flow
+from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
 from learndyn.numerics.timeline import Rates
 
 
@@ -119,3 +120,8 @@ class NaturalGradient(NamedTuple):
 
     def precondition(self, averages: Averages, C: Array, u: Array) -> None:
         _precondition(averages, C, u)
+
+    def flow(
+        self, t: float, state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState
+    ) -> None:
+        plain_flow(state, p, mean, change)

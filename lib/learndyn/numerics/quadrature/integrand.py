@@ -24,6 +24,7 @@ from learndyn.numerics.field_model.averages import Fields
 from learndyn.numerics.field_model.labels import clean_label
 from learndyn.numerics.field_model.parts import example_of, parts_of, report_nan
 from learndyn.numerics.learner import Averages, Example, Student
+from learndyn.numerics.optimisers.sign import SignsOf
 from learndyn.numerics.quadrature.resolution import extrapolated, regression
 from learndyn.numerics.timeline import Rates
 from learndyn.numerics.vectors import add_multiple, dot
@@ -114,7 +115,8 @@ def _gradient_sums(
 ) -> bool:
     """Add each item's sums, for labels with ``noise`` z[-1] + ``offset`` added. False on a NaN.
 
-    ``means`` gets the gradients in x, w and the overlaps, in a row. ``products`` gets those of
+    ``means`` gets the gradients in x and w, the squares of the latter, and the gradient in the
+    overlaps, in a row. ``products`` gets those of
     delta with z and then, in a lower triangle, with delta.
     """
     (z, weights), (student, example, h, values), r = nodes, work, len(gaussians.read)
@@ -132,8 +134,9 @@ def _gradient_sums(
                     total += example.delta[i]
                 for i in range(count_w):
                     values[count_x + i, node] = example.w_gradient[i]
+                    values[count_x + count_w + i, node] = example.w_gradient[i] ** 2
                 for i, slope in enumerate(example.overlap_gradient.flat):
-                    values[count_x + count_w + i, node] = slope
+                    values[count_x + 2 * count_w + i, node] = slope
                 if _is_failure(total, example):
                     return False
             block = weights[start : start + count]
@@ -235,6 +238,8 @@ class Integrand:
     def __init__(self, model: FieldModel, measure: str | None = None) -> None:
         self.model, self._measure = model, measure
         self.parts, self._example = parts_of(model, True, measure), example_of(model)
+        if model.optimiser_name == "sign":
+            self.parts = self.parts._replace(loss=SignsOf(self.parts.loss))
         self.x, self.y = _fields_read(model, measure)
         self.read = np.array([*self.x, *(len(self._example.x) + n for n in self.y)])
         self._vector, self._token = np.divmod(self.read, model.token_count)
@@ -299,7 +304,7 @@ class Integrand:
         model, r, (items, n, L) = self.model, len(self.read), fields.mean.shape
         K, scalars, sampled = model.K, len(model.first_w), len(nodes[0]) > r
         offsets = (-noise, noise) if noise and not sampled else (0.0,)
-        work = self._workspace(K * L + scalars + self._example.overlap_gradient.size)
+        work = self._workspace(K * L + 2 * scalars + self._example.overlap_gradient.size)
 
         def at(C: Array) -> Averages:
             gaussians, inverse = self._gaussians(fields, C, axes)
@@ -318,12 +323,8 @@ class Integrand:
                 np.einsum("cilam,lm->cia", a.reshape(items, K, L, -1, L), self._kappa)
                 for a in (slopes, squares)
             )
-            B, G, D0 = (
-                means[:, : K * L],
-                means[:, K * L :][:, :scalars],
-                means[:, K * L + scalars :],
-            )
-            return Averages(D, W, G, B, D0.reshape(items, K, n) if D0.size else 0 * D)
+            B, G, G2, D0 = np.split(means, K * L + scalars * np.arange(3), axis=1)
+            return Averages(D, W, G, B, D0.reshape(items, K, n) if D0.size else 0 * D, G2)
 
         return extrapolated(at, self.covariance(fields), len(self.x))
 

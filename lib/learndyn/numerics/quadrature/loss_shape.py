@@ -92,7 +92,8 @@ def is_rough(model: FieldModel) -> bool:
     """Tell whether the loss or its gradient, as a function of the fields, may not be smooth."""
     sections = _sections(model)
     if not isinstance(model, Committee):
-        return any([_is_rough_along(section) for section, _ in sections])  # noqa: C419
+        rough = [_is_rough_along(section) for section, _ in sections]
+        return any(rough) or model.optimiser_name == "sign"
     layers = layers_of(model, fast=True)
     kinked = len(layers.student.breaks) or (sections and _loss_breaks(layers.loss, sections[0][1]))
     return bool(kinked) or not model.plain_gradient

@@ -292,4 +292,17 @@ def averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask) -> Averages
         for k in range(i, K):
             if wanted[i, k]:
                 W[i, k] = W[k, i] = u[i] * u[k] * _symmetric_step_product(plan, C, u, b, i, k)
-    return Averages(D, W, G, B, np.zeros(D.shape))
+    return Averages(D, W, G, B, np.zeros(D.shape), np.zeros(K))
+
+
+@kernel()
+def fill_averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask, out: Averages) -> None:
+    """Set D, W, G and B in ``out`` for each item. All but ``wanted`` have a first axis of items."""
+    for n in range(len(C)):
+        found = averages(plan, C[n], u[n], b[n], wanted)
+        for i in range(plan.K):
+            out.G[n, i], out.B[n, i] = found.G[i], found.B[i]
+            for a in range(u.shape[1]):
+                out.D[n, i, a] = found.D[i, a]
+            for k in range(plan.K):
+                out.W[n, i, k] = found.W[i, k]

@@ -10,7 +10,7 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.committee.closed_forms import squared_sum
 from learndyn.numerics.committee.layers import Layers
-from learndyn.numerics.field_model.averages import Averager, Fields, Losses, Unresolved, stacked
+from learndyn.numerics.field_model.averages import Averager, Fields, Losses, Unresolved
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
 from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, trapezoid
@@ -100,17 +100,20 @@ class Pairwise(Averager):
         return max(found, key=lambda each: each.share)
 
     def at(self, fields: Fields, noise: float, wanted: Mask) -> Averages:
+        plan, b = self._plan._replace(noise=float(noise)), fields.mean[..., 0] + self._bias
+
         def at_interior(C: Array) -> Averages:
-            items = zip(C, fields.u, fields.mean[..., 0] + self._bias, strict=True)
-            return stacked(self._at_one(*item, noise, wanted) for item in items)
+            (items, n), K = b.shape, plan.K
+            shapes = (K, n), (K, K), (K,), (K,), (K, n), (K,)
+            found = Averages(*(np.zeros((items, *shape)) for shape in shapes))
+            mehler.fill_averages(plan, C, fields.u, b, wanted, found)
+            for item in np.flatnonzero(
+                np.isnan(found.D.sum(axis=(1, 2)) + found.W.sum(axis=(1, 2)))
+            ):
+                self._raise_for_nan(C[item], b[item])
+            return found
 
         return extrapolated(at_interior, fields.C, self.model.K)
-
-    def _at_one(self, C: Array, u: Array, b: Array, noise: float, wanted: Mask) -> Averages:
-        found = mehler.averages(self._plan._replace(noise=float(noise)), C, u, b, wanted)
-        if math.isnan(found.D.sum() + found.W.sum()):
-            self._raise_for_nan(C, b)
-        return found
 
     def _raise_for_nan(self, C: Array, b: Array) -> None:
         """Raise FunctionError that names an activation, if it is NaN at a quadrature node."""

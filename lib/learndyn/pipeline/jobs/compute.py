@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from learndyn.exceptions import InputError
+from learndyn.models.schedules.search import SearchOptions
 from learndyn.pipeline.cache import records, storage
 from learndyn.pipeline.cache.fingerprints import fingerprints, samples
 from learndyn.pipeline.cache.records import RunRecipe, RunRecord
@@ -18,7 +19,7 @@ from learndyn.pipeline.jobs.long_names import long_name
 from learndyn.pipeline.tracking.dependencies import track
 from learndyn.runs import execute
 from learndyn.runs.request import Request
-from learndyn.runs.searches import SEARCH, Schedules, SearchOptions, search_key
+from learndyn.runs.searches import SEARCH, Schedules, found_in, found_in_record, search_key
 
 
 def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
@@ -26,7 +27,7 @@ def _schedules(request: Request, searches: Iterable[RunRecord]) -> Schedules:
     for search in searches:
         model, options = search["request"]["model"], search["request"]["options"]
         asked = search_key(request.model.parse(model), SearchOptions.parse(options))
-        schedules[asked] = search["numbers"]["eta"]["values"]
+        schedules[asked] = found_in_record(search)
     return schedules
 
 
@@ -132,6 +133,7 @@ def join(
     if searches:
         record["runs"] = {search["key"]: search for search in searches}
     if request.method == SEARCH and not request.over:
-        rates, error = dataset.eta.values.tolist(), dataset.E_g.item()
-        record["numbers"] = {"eta": {"values": rates}, "E_g": {"value": error}}
+        record["numbers"] = {key: {"values": each} for key, each in found_in(dataset).items()}
+        for name in dataset.keys() & {"E_g", "objective"}:
+            record["numbers"][name] = {"value": dataset[name].item()}
     return dataset, records.with_checksum(record)

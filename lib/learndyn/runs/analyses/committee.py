@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from learndyn.models.base import AnyCase, Count, Number, Positive
+from learndyn.models.base import AnyCase, Count, Number, Positive, Whole
 from learndyn.models.committee import Committee
 from learndyn.models.functions.function import Function
 from learndyn.models.limits import Cost
-from learndyn.models.options import Options, TimedOptions
+from learndyn.models.options import PATHS, FieldTheoryOptions, FiniteN, Options, Paths, TimedOptions
 from learndyn.models.perfect_student import perfect_student
 from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
 from learndyn.runs.analyses.early_stopping import add_early_stopping
 from learndyn.runs.api import analyse
+from learndyn.runs.registry import finite_size
 from learndyn.runs.registry.committee_keys import (
     ANY,
+    AVERAGED,
     CONSTANT,
-    INPUTS,
     PLAIN,
     averaging_operations,
-    in_time,
 )
 from learndyn.runs.registry.entries import Analyses, accurate, keys
-from learndyn.runs.registry.field_solvers import on_fixed_set
+from learndyn.runs.registry.field_solvers import at_finite_size, on_fixed_set, velocity_operations
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,6 +32,9 @@ ANALYSES = Analyses()
 
 MAX_UNKNOWNS = 2000
 """The most order parameters allowed, as the cost grows with their cube. K = M = 35 fits."""
+
+USUAL_LENGTH = 200
+"""The length of a plateau times eta that is assumed when the cost of its paths is estimated."""
 
 AT_A_FIXED_POINT = {"relative": 1e-6, "absolute": 1e-9}
 """The accuracy of E_g at a fixed point, where Newton's last step is at most 1e-7."""
@@ -78,7 +81,7 @@ ANALYSES.add(
     covers=CONSTANT,
     unsupported_reason=_why_no_residual_error,
 )(residual_error)
-add_early_stopping(ANALYSES, on_fixed_set(in_time(CONSTANT | INPUTS)))
+add_early_stopping(ANALYSES, on_fixed_set(AVERAGED))
 
 
 @ANALYSES.add(
@@ -178,9 +181,36 @@ class LengthOptions(Options):
     """The time up to which to search."""
 
 
-def _why_no_length(model: Committee, options: LengthOptions) -> str | None:
-    if model.start == "random":
-        return "each random start has its own length; simulate them with a level"
+class SampledLengthOptions(LengthOptions):
+    N: FiniteN | None = None
+    """Give the distribution over runs at this N. For a random start, a figure takes it from
+    `simulation`."""
+    paths: Paths = PATHS
+    """With `N`, the number of paths that are sampled."""
+    seed: Whole = 0
+    """With `N`, their random seed."""
+
+    @property
+    def gives(self) -> str:
+        return "plateau_length plateau_height escape_rate" + " plateau_length_std" * bool(self.N)
+
+
+def _length_cost(model: Committee, options: SampledLengthOptions) -> Cost:
+    if not options.N:
+        return Cost()
+    duration = min(options.horizon, USUAL_LENGTH / model.timeline.eta.at(0))
+    return finite_size.cost(model, duration, 0, options.paths, velocity_operations(model))
+
+
+def _why_no_length(model: Committee, options: SampledLengthOptions) -> str | None:
+    if options.N:
+        solver = at_finite_size(CONSTANT)
+        if reason := solver.refusal(model, FieldTheoryOptions(t=0, N=options.N)):
+            return f"at a finite N {reason}"
+    elif model.start == "random":
+        return "each random start has its own length; give N, or simulate them with a level"
+    elif options.paths != PATHS or options.seed:
+        return "paths and seed mean nothing without N"
     if model.loss == "correlation":
         return NO_LEVEL
     return (_why_no_fixed_points if options.level else _why_no_plateau)(model, options)
@@ -194,12 +224,19 @@ def _why_no_length(model: Committee, options: LengthOptions) -> str | None:
     accuracy=accurate("plateau_length", relative=1e-3)
     | accurate("plateau_height", **AT_A_FIXED_POINT)
     | accurate("escape_rate", **EIGENVALUE),
-    options=LengthOptions,
+    options=SampledLengthOptions,
+    cost=_length_cost,
     covers=CONSTANT,
     unsupported_reason=_why_no_length,
 )
 def plateau_length(
-    model: Committee, *, level: float | None = None, horizon: float = 1e5
+    model: Committee,
+    *,
+    level: float | None = None,
+    horizon: float = 1e5,
+    N: int | None = None,
+    paths: int = PATHS,
+    seed: int = 0,
 ) -> xr.Dataset:
     """Return ``plateau_length``, the last time at which E_g falls through ``level``.
 
@@ -209,10 +246,16 @@ def plateau_length(
     is never above the level) have NaN. If you give a level, a model without a plateau, such as a
     single unit, is accepted; its height and escape rate are NaN.
 
+    With ``N``, the length is the mean over runs with that many inputs, from the ``paths`` of a
+    diffusion. The result then has ``plateau_length_std``, and each path's length as
+    ``plateau_length_paths``.
+
     Raises:
         SolverError: The perturbation is so small that rounding errors decide the length.
     """
-    return analyse(model, "plateau_length", level=level, horizon=horizon)
+    return analyse(
+        model, "plateau_length", level=level, horizon=horizon, N=N, paths=paths, seed=seed
+    )
 
 
 class LawOptions(LengthOptions):

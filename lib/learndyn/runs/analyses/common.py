@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from learndyn.models.base import Increasing, Numbers
@@ -49,20 +49,31 @@ def optimal_schedule(
     model: Model,
     horizon: float,
     pieces: int = 40,
-    highest: float = 10,
+    highest: float | Mapping[str, float] | None = None,
     *,
+    keys: str | Sequence[str] = "eta",
+    lowest: float | Mapping[str, float] = 0,
+    objective: str = "E_g",
     limits: Mapping[str, float] | None = None,
 ) -> xr.Dataset:
-    """Return the first layer's learning rate that minimises E_g at ``horizon``, on fresh examples.
+    """Return the schedules of ``keys`` that minimise ``objective`` at ``horizon``.
 
-    The rate is constant on each of ``pieces`` equal intervals, and at most ``highest``. The result
-    has ``eta`` at the start ``t`` of each interval, and the ``E_g`` that it reaches. For comparison
-    it has the best ``constant_eta`` and its ``constant_E_g``. The model's own eta is ignored, and
-    rates that are tied to eta follow the schedule. The search finds a local minimum. It warns if it
-    did not converge, or if a rate reaches ``highest``. In a model, ``eta={"best_at": horizon}``
-    stands for this schedule.
+    The keys may be rates, decays, ``dropout``, ``task`` and ``mixture.weights``, on fresh examples.
+    Each is constant on ``pieces`` equal intervals, and lies between ``lowest`` and ``highest``,
+    which are numbers or mappings by key. By default the highest value is 10, or 0.9 for dropout.
+    The objective is a formula of the quantities at the horizon.
+
+    The result has each key at the start ``t`` of each interval; the two lists are called
+    ``task_probability`` and ``cluster_probability``. It has the ``E_g`` and any other ``objective``
+    that they reach, and the same for the best constants, as ``constant_eta``, ``constant_E_g`` and
+    so on. The model's own values of the keys are ignored, and rates that are tied to eta follow its
+    schedule. The search finds a local minimum. It warns if it did not converge, or if a rate
+    reaches ``highest``. In a model, ``{"best_at": horizon}`` stands for a key's schedule.
 
     Raises:
-        ValueError: The model is not supported, or E_g falls below what can be resolved.
+        ValueError: The model is not supported, a key has no effect on the objective, or E_g falls
+            below what can be resolved.
     """
-    return analyse(model, SEARCH, limits, horizon=horizon, pieces=pieces, highest=highest)
+    bounds = {"lowest": lowest, "highest": highest}
+    options = {"horizon": horizon, "pieces": pieces, "keys": keys, "objective": objective}
+    return analyse(model, SEARCH, limits, **options, **bounds)

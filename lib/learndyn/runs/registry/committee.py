@@ -7,10 +7,10 @@ from learndyn.models.options import (
     FieldTheoryOptions,
 )
 from learndyn.runs.registry.committee_keys import (
+    AVERAGED,
     CLOSED,
-    CONSTANT,
     FRESH,
-    INPUTS,
+    TRAINING,
     averaging_operations,
     fisher_cost,
     in_time,
@@ -18,6 +18,7 @@ from learndyn.runs.registry.committee_keys import (
 from learndyn.runs.registry.entries import Method, Network
 from learndyn.runs.registry.field_simulators import check_simulation, simulators
 from learndyn.runs.registry.field_solvers import (
+    at_finite_size,
     mean_field,
     ode_cost,
     quadrature,
@@ -44,12 +45,13 @@ NETWORK = Network(
         "ode": Method(
             run="theory.ode.learning_curves.run",
             seconds=0.05,
-            covers=in_time(CLOSED) | {"natural", "spikes", "test"},
+            covers=in_time(CLOSED | TRAINING) | {"natural", "spikes", "test"},
             unsupported_reason=_why_no_closed_forms,
             cost=_closed_cost,
         ),
-        "quadrature": quadrature(in_time(CONSTANT | INPUTS)),
-        "mean-field": mean_field(in_time(CONSTANT | INPUTS)),
+        "quadrature": quadrature(AVERAGED),
+        "mean-field": mean_field(AVERAGED),
+        "finite-size": at_finite_size(AVERAGED),
     },
     simulators=simulators(FRESH),
     analyses="learndyn.runs.analyses.committee",

@@ -24,7 +24,7 @@ def in_time(constant: frozenset[str]) -> frozenset[str]:
 
     Add ``KEY(t)`` for each rate in it, ``phases``, and ``phases.KEY`` for each that may change.
     """
-    rates = constant & keys("eta gamma eta_w gamma_w eta_bias")
+    rates = constant & keys("eta gamma eta_w gamma_w eta_bias dropout task mixture.weights")
     in_phases = constant & {key.partition(".")[0] for key in PHASE_KEYS}
     return constant | {"phases", *(f"{k}(t)" for k in rates), *(f"phases.{k}" for k in in_phases)}
 
@@ -34,7 +34,12 @@ INPUTS = keys(
     "dataset dataset.holdout"
 )
 """The model keys of structured inputs, which the analyses of fixed points do not cover."""
-FRESH = in_time(CONSTANT | INPUTS) | keys("natural")
+OPTIMISER = keys("optimiser optimiser.name optimiser.momentum_time optimiser.variance_time")
+TRAINING = OPTIMISER | keys("dropout")
+"""The model keys that change the step. The analyses of fixed points do not cover them."""
+AVERAGED = in_time(CONSTANT | INPUTS | TRAINING)
+"""The model keys for which a quadrature can take the averages."""
+FRESH = AVERAGED | keys("natural")
 ANY = FRESH | FIXED_SET
 
 

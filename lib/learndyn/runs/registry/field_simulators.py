@@ -11,6 +11,7 @@ from learndyn.models.schedules.steps import stages_until, updates_by
 from learndyn.runs.registry import subspace
 from learndyn.runs.registry.committee_keys import averaging_operations, fisher_cost
 from learndyn.runs.registry.entries import FIXED_SET, Method, without
+from learndyn.runs.registry.field_solvers import why_not_isotropic
 
 PAIRWISE, JOINT = 1e5, 1e8
 """The operations to compute E_g: per field by pairwise quadrature, and in total by joint."""
@@ -43,6 +44,10 @@ def check_simulation(model: FieldModel, options: FieldSimulationOptions) -> None
     if 2 * model.teachers > N and _drifts(model):
         cause = f"must be at least 2 {M} = {2 * model.teachers}, so that the teacher can drift"
         raise InputError(cause, "N")
+    for name in "momentum_time", "variance_time":
+        if 0 < (time := getattr(model, name)) * N < 1 - 1e-12:
+            cause = f"or beta = 1 - 1/({name} N) is negative"
+            raise InputError(f"must be at least 1/{name} = {1 / time:.4g}, {cause}", "N")
     if model.spectrum:
         _check_bands(model, N)
     biased = False
@@ -81,7 +86,7 @@ def _measurement_count(model: FieldModel, options: FieldSimulationOptions) -> fl
 
 def _measuring_cost(model: FieldModel) -> Cost:
     """Return the cost of computing E_g and E_p for one student."""
-    stages, fields = [stage for _, stage in model.stages], model.K + model.M
+    stages, fields = [stage for _, stage in model.by_descent.stages], model.K + model.M
     tasks, pairs = len(model.components), 50 * fields**2
     if all(stage.has_closed_forms for stage in stages):
         return Cost(operations=tasks * pairs)
@@ -120,7 +125,7 @@ def _training_cost(
 def _chain_cost(model: FieldModel, options: FieldSimulationOptions) -> Cost:
     """Return the cost of `chain`, which for each band rotates a K x K triangular matrix."""
     K, bands, units = model.K, len(model.bands.values), model.K + model.teachers
-    batch = model.batch_size(options.N)
+    K, batch = K * (1 + bool(model.momentum_time)), model.batch_size(options.N)
     work = bands * (4 * K * units + (6 * K**3 / batch if batch > 1 else 0)) + 300 * (bands - 1)
     work += model.M * model.teachers + _drifts(model) * model.teachers * (6 * K * K + 300) / batch
     return _training_cost(model, options, work, bands * (units * units + 16))
@@ -130,7 +135,7 @@ def _literal_cost(model: FieldModel, options: FieldSimulationOptions) -> Cost:
     """Return the cost of `literal`, which stores a fixed training set only if it is Gaussian."""
     N, teachers = options.N, model.teachers
     drifting = _drifts(model) * 8 * teachers * (teachers + 1) / model.batch_size(N)
-    work = (model.K + model.M + drifting) * N
+    work = (model.K * (1 + 3 * (model.optimiser != "sgd")) + model.M + drifting) * N
     cost = _training_cost(model, options, work, 2 * (model.K + teachers) * N)
     if not (model.restricted or model.dataset):
         return cost
@@ -148,6 +153,10 @@ def _literal_cost(model: FieldModel, options: FieldSimulationOptions) -> Cost:
 
 def _why_no_chain(model: FieldModel, options: FieldSimulationOptions) -> str | None:
     M, units = _teachers(model), model.K + model.teachers
+    if reason := why_not_isotropic(model):
+        return reason
+    if model.momentum_time:
+        M, units = f"K + {M}", units + model.K
     if options.inputs != "gaussian" or units >= options.N:
         return f"it needs Gaussian inputs and N > K + {M} = {units}"
     if (least := min(model.bands.sizes(options.N))) <= units:
@@ -168,7 +177,10 @@ def simulators(fresh: frozenset[str]) -> dict[str, Method]:
         ),
         "subspace": subspace.entry(
             "simulators.field_model.methods.subspace",
-            without(fresh | FIXED_SET, "dataset tasks task drift natural"),
+            without(
+                fresh | FIXED_SET,
+                "dataset tasks task drift natural optimiser dropout mixture.weights(t)",
+            ),
             _chain_cost,
         ),
         "literal": Method(

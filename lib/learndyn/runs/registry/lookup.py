@@ -12,9 +12,11 @@ from learndyn.models.limits import Cost, Limits
 from learndyn.models.network import Model, Phased
 from learndyn.models.options import SimulationOptions, TheoryOptions
 from learndyn.models.phases import unfolded
-from learndyn.models.schedules.best_at import best_at, with_eta
+from learndyn.models.schedules.best_at import LISTS, entry_count, searched
+from learndyn.models.schedules.search import SearchOptions
 from learndyn.runs.registry import search
 from learndyn.runs.registry.entries import Analysis, Method, Network
+from learndyn.runs.registry.finite_size import FINITE_SIZE
 from learndyn.runs.request import Axis, Described, Request
 from learndyn.runs.searches import SEARCH, search_for, searches
 
@@ -86,16 +88,19 @@ def _network_of(model: object) -> Network:
 
 
 def check_search(model: Model, limits: Limits) -> None:
-    """Raise InputError if ``eta: {best_at: T}`` is unsupported for this model, or too costly."""
+    """Raise InputError if a ``best_at`` is unsupported for this model, or too costly."""
     for number, (phase, stage) in enumerate(unfolded(model) if isinstance(model, Phased) else ()):
-        if best_at(stage) and any(key.partition(".")[0] == "eta" for key in phase):
-            cause = "best_at cannot stand in a phase, as it sets eta from t = 0"
-            raise InputError(cause, "phases", number, "eta")
+        for key in (key for key in searched(stage) if search.sets(phase, key)):
+            cause = f"best_at cannot stand in a phase, as it sets {key} from t = 0"
+            raise InputError(cause, "phases", number, key)
+    for key in searched(getattr(model, "tested", model)) if getattr(model, "test", None) else ():
+        if search.sets(dict(model)["test"], key):
+            raise InputError("best_at cannot stand here, since nothing is trained", "test", key)
     if asked := search_for(model):
-        method = analyses(model.network)[SEARCH]
+        method, key = analyses(model.network)[SEARCH], next(iter(searched(model))).split(".")
         if reason := method.refusal(asked.model, asked.options):
-            raise Conflict(f"best_at does not apply: {reason}", "eta")
-        _with_cost(asked, method, limits, "eta")
+            raise Conflict(f"best_at does not apply: {reason}", *key)
+        _with_cost(asked, method, limits, *key)
 
 
 def admitted_searches(request: Request, limits: Limits) -> list[Request]:
@@ -134,6 +139,8 @@ def _pick(
         raise InputError(reasons[0], "method")
     if isinstance(options, SimulationOptions):
         raise InputError(f"no simulator covers this model ({'; '.join(reasons)})")
+    if options.at_finite_size:
+        raise InputError(f"no theory covers this model at a finite N ({reasons[0]})", "N")
     raise InputError(
         "no theory covers this model, so it can only be simulated; in a figure, say theory: null "
         f"({'; '.join(reasons)})"
@@ -145,7 +152,13 @@ def theory(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
     entry = _network_of(model)
     options = options_of(model.network, "theory").parse(values)
     check_search(model, limits)
-    method = _pick(entry.solvers, search.placeholder(model), options)
+    offered = {
+        k: v for k, v in entry.solvers.items() if (k == FINITE_SIZE) == options.at_finite_size
+    }
+    if options.method in entry.solvers.keys() - offered.keys():
+        cause = "is for N -> infinity: leave out N" if options.at_finite_size else "needs N"
+        raise InputError(f"'{options.method}' {cause}", "method")
+    method = _pick(offered, search.placeholder(model), options)
     return _with_cost(Request("theory", method, model, options), entry.solvers[method], limits)
 
 
@@ -199,7 +212,7 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
     offered = analyses(model.network)
     name = choose("analysis", name, offered)
     options = offered[name].options.parse(values)
-    model = with_eta(model, 1) if name == SEARCH else model
+    model = search.to_search(model, options) if isinstance(options, SearchOptions) else model
     check_search(model, limits)
     if reason := offered[name].refusal(search.placeholder(model), options):
         raise InputError(f"'{name}' does not apply: {reason}")
@@ -260,9 +273,13 @@ def quantities(request: Request) -> tuple[str, ...]:
     """Return the names of the quantities in a `Request`'s result that a figure can show."""
     entry = network(request.model.network)
     if request.kind == "analysis":
-        return tuple(analyses(request.model.network)[request.method].gives.split())
+        declared = analyses(request.model.network)[request.method].gives
+        return tuple(getattr(request.options, "gives", declared).split())
     names = entry.quantities(request.model) + getattr(request.options, "extra_quantities", ())
-    names += ("eta",) * bool(best_at(request.model) and "eta" not in names)
-    if getattr(request.options, "runs", 1) > 1:
+    for key in searched(request.model):
+        entries = range(1, entry_count(request.model, key) + 1)
+        names += tuple(f"{LISTS[key]}[{n}]" for n in entries) if key in LISTS else (key,)
+    names = tuple(dict.fromkeys(names))
+    if getattr(request.options, "runs", 1) > 1 or request.method == FINITE_SIZE:
         return (*names, *("{}_std{}{}".format(*name.partition("[")) for name in names))
     return names

@@ -6,10 +6,10 @@ from typing import Any
 
 from learndyn.exceptions import InputError
 from learndyn.models.limits import Cost
-from learndyn.models.options import Options, SimulationOptions, TheoryOptions
+from learndyn.models.options import TOLERANCE, Options, SimulationOptions, TheoryOptions
 from learndyn.models.perceptron import Perceptron
-from learndyn.runs.registry import subspace
-from learndyn.runs.registry.entries import BATCHES, Method, Network, keys
+from learndyn.runs.registry import finite_size, subspace
+from learndyn.runs.registry.entries import BATCHES, Method, Network, keys, without
 from learndyn.theory.mean_field import budget
 
 START = keys("Q0 R0")
@@ -81,6 +81,14 @@ def _why_no_mean_field(model: Perceptron, options: TheoryOptions) -> str | None:
     if not lacking and options.y is not None:
         raise InputError("the method 'mean-field' gives density, but no conditional_density", "y")
     return lacking
+
+
+def _why_no_finite_size(model: Perceptron, options: TheoryOptions) -> str | None:
+    if options.x is not None or options.tolerance != TOLERANCE:
+        return "it gives no density, and takes no tolerance"
+    if not (model.S0 or (model.Q0 == 0 and model.rule.name == "hebb" and model.timeline.eta.at(0))):
+        return "its expansion needs Q0 > R0^2, or else the Hebb rule from Q0 = 0"
+    return None
 
 
 def _quantities(model: Perceptron) -> tuple[str, ...]:
@@ -162,6 +170,12 @@ NETWORK = Network(
             covers=SAMPLED | NEW_RATES | keys("phases.rule"),
             unsupported_reason=_why_no_mean_field,
             cost=_mean_field_cost,
+        ),
+        finite_size.FINITE_SIZE: finite_size.entry(
+            "perceptron",
+            without(FRESH | PHASES | keys("batch"), "drift rule.adaptation_rate"),
+            _why_no_finite_size,
+            lambda model: 3e5,
         ),
     },
     simulators={

@@ -175,7 +175,7 @@ class PerceptronChain(Trainer):
         B[:, :axes] = start.B[0]
         super().__init__(plan, start, J, B, np.zeros(axes + 1, dtype=np.int64))
         self.run = Run(
-            J=J[0],
+            J=self.student.J[0],
             estimate=self.student.estimate,
             arguments=self.example.arguments,
             centre=model.clusters.separation * B[1, :2] if model.clusters else np.empty(0),

@@ -42,13 +42,13 @@ class Measured(NamedTuple):
 
 
 def _has_closed_forms(plan: Plan) -> bool:
-    return all(stage.model.has_closed_forms for stage in plan.stages)
+    return all(stage.has_closed_forms for _, stage in plan.model.by_descent.stages)
 
 
 def _in_chunks(plan: Plan, history: History, rule: QuadratureRule | None) -> Errors:
-    size = 1 + CHUNK // (history.C[0].size * len(plan.model.components))
+    size = 1 + CHUNK // (history.C[0].size * len(plan.model.by_descent.components))
     parts = [
-        errors(plan.model, history.at(slice(start, start + size)), rule)
+        errors(plan.model.by_descent, history.at(slice(start, start + size)), rule)
         for start in range(0, len(history.t), size)
     ]
     return Errors(
@@ -82,7 +82,7 @@ def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
 
 
 def _first_rule(plan: Plan) -> QuadratureRule:
-    return replace(refinement.first_rule(plan.model), slopes=False)
+    return replace(refinement.first_rule(plan.model.by_descent), slopes=False)
 
 
 class _Estimate(NamedTuple):
@@ -98,13 +98,13 @@ def _on_grids(plan: Plan, history: History, rule: QuadratureRule) -> _Estimate:
 
     A grid over all fields at once is expensive, so it starts coarse, with nodes about 1 apart.
     """
-    means = [refinement.averager_of(variant, rule) for variant in plan.model.variants]
+    means = [refinement.averager_of(variant, rule) for variant in plan.model.by_descent.variants]
     smooth = all(each.smooth for each in means)
     lattice = smooth and all(isinstance(each, Joint) for each in means)
     coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
     allowed = SMOOTH if smooth else ROUGH
     found = refinement.refine(
-        plan.model,
+        plan.model.by_descent,
         lambda rule: _in_chunks(plan, history, rule),
         _relative_error,
         tolerance=min(max(2 / plan.N, FINEST), allowed) if smooth else allowed,
@@ -120,7 +120,7 @@ def _is_general(model: FieldModel) -> bool:
 
 def _on_sobol_points(plan: Plan, history: History, rule: QuadratureRule) -> _Estimate:
     """Return the errors by sets of Sobol points, with more points at the times that need them."""
-    model, rule, shapes = plan.model, replace(rule, sobol=True), dict[str, Any]()
+    model, rule, shapes = plan.model.by_descent, replace(rule, sobol=True), dict[str, Any]()
 
     def by_set(level: int, times: Mask) -> Array:
         rules = (replace(rule, level=level, scrambling=part) for part in range(SCRAMBLINGS))
@@ -171,14 +171,18 @@ def measure(plan: Plan, history: History) -> Measured:
         estimate = _Estimate(found, _gaps(found, [found]))
     else:
         method = (
-            _on_sobol_points if all(map(_suits_sobol_points, plan.model.variants)) else _on_grids
+            _on_sobol_points
+            if all(map(_suits_sobol_points, plan.model.by_descent.variants))
+            else _on_grids
         )
         estimate = method(
-            plan, history, refinement.rounded(_first_rule(plan), *extent(plan.model, history))
+            plan,
+            history,
+            refinement.rounded(_first_rule(plan), *extent(plan.model.by_descent, history)),
         )
     (values, scales), floor = estimate.found, ROUNDING + estimate.unresolved
     bounds = {f"{name}_error": gap + floor * scales[name] for name, gap in estimate.gaps.items()}
-    others, warning = sampled.sampled(plan.model, history, 2 * ROUGH)
+    others, warning = sampled.sampled(plan.model.by_descent, history, 2 * ROUGH)
     if not estimate.converged:
         warning = (
             "the quadrature that measures the simulation did not reach its tolerance: see E_g_error"
@@ -189,12 +193,12 @@ def measure(plan: Plan, history: History) -> Measured:
 
 def generalisation_error(plan: Plan, history: History, rule: QuadratureRule | None) -> Array:
     """Return E_g at further times of a run, with the quadrature rule that `measure` chose."""
-    rule = rule and refinement.widened(rule, *extent(plan.model, history))
+    rule = rule and refinement.widened(rule, *extent(plan.model.by_descent, history))
     return _in_chunks(plan, history, rule).values["E_g"]
 
 
 def check_averages(plan: Plan) -> None:
     """Compile the user's functions up front, and raise FunctionError if one cannot be averaged."""
     if not _has_closed_forms(plan):
-        refinement.starting_rule(plan.model, _first_rule(plan), ROUGH)
-    sampled.check_measures(plan.model)
+        refinement.starting_rule(plan.model.by_descent, _first_rule(plan), ROUGH)
+    sampled.check_measures(plan.model.by_descent)

@@ -1,1 +1,1 @@
-"""The search for the optimal learning-rate schedule, on the equations of either network."""
+"""The search for optimal schedules, on the equations of any network."""

@@ -1,7 +1,8 @@
-"""Integrating a network's equations with piecewise constant eta, to a final time (the horizon)."""
+"""Integrating a network's equations with piecewise constant controls, up to the horizon."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +19,12 @@ MAX_STEPS = 20_000
 
 
 class Segment(NamedTuple):
-    """An interval of time in which no parameter other than eta jumps."""
+    """An interval of time in which nothing jumps but the controls."""
 
     since: float
     until: float
-    rhs: Callable[[float, float, Array], Array]
-    """Returns dy/dt from t, eta and the vector y of order parameters."""
+    rhs: Callable[[float, tuple[float, ...], Array], Array]
+    """Returns dy/dt from t, the controls, and rows y of order parameters."""
     scale: Callable[[Array], float]
     """Returns the size of a change in y that affects E_g. Raises `SolverError` on divergence."""
     to_next: Callable[[Array], Array] | None = None
@@ -37,7 +38,7 @@ class Problem(NamedTuple):
     """The intervals that cover the time from 0 to the horizon."""
     start: Array
     error: Callable[[Array], float]
-    """Returns E_g from y at the horizon. It is smooth, even below `floor`."""
+    """Returns E_g, or another objective, from the last y. It is smooth, even below `floor`."""
     is_resolved: Callable[[Array], bool]
     """Tells whether the E_g of y is large enough to be distinguished from 0."""
     solve: Callable[[Any], xr.Dataset]
@@ -54,6 +55,17 @@ class IntegrationFailed(Exception):
     """The equations cannot be integrated with some rates."""
 
 
+Groups = Mapping[tuple[float, ...], list[int]]
+"""For each row of controls, the rows of states that follow it."""
+
+
+def _velocity(segment: Segment, t: float, states: Array, groups: Groups) -> Array:
+    velocity = np.empty(states.shape)
+    for controls, rows in groups.items():
+        velocity[rows] = segment.rhs(t, controls, states[rows])
+    return velocity
+
+
 class Integrator:
     """Integrates several vectors of order parameters with shared steps, for finite differences."""
 
@@ -62,20 +74,23 @@ class Integrator:
         self.horizon = problem.segments[-1].until
         self._edges = [*starts(self.horizon, pieces), self.horizon]
         self.too_stiff = math.inf
-        """The lowest eta at which the integration has exceeded `MAX_STEPS`."""
+        """The lowest first control at which the integration has exceeded `MAX_STEPS`."""
         self._step: float | None = None
 
     def advance(self, piece: int, states: Array, rates: Array) -> Array:
-        """Return each row of ``states`` after one piece of the schedule, at its own rate."""
+        """Return each row of ``states`` after one piece, under its own row of controls."""
         if piece == 0:
             self._step = None
         method = self._iterate if self.problem.batch else self._integrate
+        groups = defaultdict(list)
+        for row, controls in enumerate(rates.tolist()):
+            groups[tuple(controls)].append(row)
         try:
             for segment in self.problem.segments:
                 since = max(segment.since, self._edges[piece])
                 if since < (until := min(segment.until, self._edges[piece + 1])):
                     with np.errstate(all="ignore"):
-                        states = method(segment, since, until, states, rates.tolist())
+                        states = method(segment, since, until, states, groups)
                     if segment.to_next and until == segment.until:
                         states = np.array([segment.to_next(y) for y in states])
         except FunctionError:
@@ -85,25 +100,24 @@ class Integrator:
         return states
 
     def final_states(self, schedules: Array) -> Array:
-        """Return y at the horizon for each row of ``schedules``, (count, pieces)."""
+        """Return y at the horizon for each row of ``schedules``, (count, pieces, controls)."""
         states = np.tile(self.problem.start, (len(schedules), 1))
         for piece in range(self.pieces):
             states = self.advance(piece, states, schedules[:, piece])
         return states
 
     def _iterate(
-        self, segment: Segment, since: float, until: float, states: Array, rates: list[float]
+        self, segment: Segment, since: float, until: float, states: Array, groups: Groups
     ) -> Array:
         batch = self.problem.batch
         first, last = (first_step(t, 0, 1 / batch) for t in (since, until))
         for n in range(first, min(last, round(self.horizon / batch))):
-            rows = zip(rates, states, strict=True)
-            states = np.array([y + batch * segment.rhs(batch * n, eta, y) for eta, y in rows])
+            states = states + batch * _velocity(segment, batch * n, states, groups)
             segment.scale(states[0])  # raises an error on divergence
         return states
 
     def _integrate(
-        self, segment: Segment, since: float, until: float, states: Array, rates: list[float]
+        self, segment: Segment, since: float, until: float, states: Array, groups: Groups
     ) -> Array:
         """Return ``states`` integrated from ``since`` to ``until`` by DOP853.
 
@@ -111,8 +125,7 @@ class Integrator:
         """
 
         def rhs(t: float, flat: Array) -> Array:
-            rows = zip(rates, flat.reshape(states.shape), strict=True)
-            return np.concatenate([segment.rhs(since + t, eta, y) for eta, y in rows])
+            return _velocity(segment, since + t, flat.reshape(states.shape), groups).ravel()
 
         def atol(flat: Array) -> float:
             return max(self.tolerance * segment.scale(flat[: states.shape[1]]), 1e-14)
@@ -128,5 +141,5 @@ class Integrator:
             solver.atol = atol(solver.y)
             if solver.status == "finished":
                 return solver.y.reshape(states.shape)
-        self.too_stiff = min(self.too_stiff, rates[0])
-        raise SolverError(f"at eta = {rates[0]:.3g} the equations are too stiff to follow so far")
+        self.too_stiff = min(self.too_stiff, next(iter(groups))[0])
+        raise SolverError("at such rates the equations are too stiff to follow so far")

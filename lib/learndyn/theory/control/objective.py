@@ -1,7 +1,7 @@
 """ln E_g at the horizon as a function of a schedule: its gradient, and its local minimisation.
 
-The variables, called levels, are arsinh(eta/unit) for each constant piece of the schedule. So large
-rates vary by factors, and a rate can still reach 0.
+The variables, called levels, are arsinh(control/unit) for each control in each piece.
+So large rates vary by factors, and a rate can still reach 0. E_g stands for any objective.
 """
 
 import math
@@ -15,18 +15,18 @@ from learndyn.numerics.arrays import Array
 from learndyn.theory.control.integrator import IntegrationFailed, Integrator, Problem
 
 STATE_STEP, LEVEL_STEP = 1e-7, 2e-5
-"""The finite-difference steps in an order parameter and in arsinh(eta/unit), over one piece."""
+"""The finite-difference steps in an order parameter and in a level, over one piece."""
 CENTRAL_STEP = 1e-3
-"""The step in arsinh(eta/unit) of central differences of the final ln E_g."""
+"""The step in a level of central differences of the final ln E_g."""
 FIRST_CHANGE = 0.3
-"""The largest change of arsinh(eta/unit) in the first trial step of a minimisation."""
+"""The largest change of a level in the first trial step of a minimisation."""
 
 Method = Callable[[Array], tuple[float, Array]]
 """Returns ln E_g and its gradient from the levels."""
 
 
 class BelowFloor(Exception):
-    """E_g seems too small to tell from 0. The exception's argument is the schedule's rates."""
+    """E_g seems too small to tell from 0. The exception's argument is the schedule's controls."""
 
 
 class Point(NamedTuple):
@@ -51,19 +51,25 @@ def log_errors(problem: Problem, states: Array, rates: Array) -> Array:
 
 
 class Objective:
-    def __init__(self, integrator: Integrator, unit: float, highest: float) -> None:
+    def __init__(self, integrator: Integrator, unit: Array, spans: Array) -> None:
         self.integrator, self.problem, self.unit = integrator, integrator.problem, unit
-        self.max_level = float(self.levels(np.array(highest)))
+        self.max_level = self.levels(np.tile(spans, (integrator.pieces, 1)))
 
     def rates(self, levels: Array) -> Array:
-        return self.unit * np.sinh(levels)
+        """Return the controls, (..., pieces, controls), for rows of all levels."""
+        return self.unit * np.sinh(levels.reshape(*levels.shape[:-1], -1, len(self.unit)))
 
     def levels(self, rates: Array) -> Array:
-        return np.arcsinh(rates / self.unit)
+        return np.arcsinh(rates / self.unit).ravel()
+
+    def _varied(self, levels: Array, step: float) -> Array:
+        """Return each piece's controls with each in turn moved, (pieces, controls, controls)."""
+        same = np.eye(len(self.unit), dtype=bool)
+        return np.where(same, self.rates(levels + step)[:, None], self.rates(levels)[:, None])
 
     def minimise(self, levels: Array, slope: float, trials: int) -> Point:
         """Return L-BFGS-B's best `Point`. Stop at gradient norm ``slope`` or ``trials`` calls."""
-        if len(self.problem.start) < self.integrator.pieces:
+        if len(self.problem.start) < len(levels):
             point = self._evaluate(self._adjoint, levels)
             if self._is_gradient_right(point, slope):
                 point = self._lbfgs(self._adjoint, point, slope, trials)
@@ -75,20 +81,22 @@ class Objective:
     def _adjoint(self, levels: Array) -> tuple[float, Array]:
         """Return ln E_g and its gradient, by chaining each piece's Jacobians backward in time."""
         y, error, jacobians = self.problem.start, self.problem.error, []
-        rates, raised = self.rates(levels), self.rates(levels + LEVEL_STEP)
-        for piece in range(len(levels)):
+        rates, raised = self.rates(levels), self._varied(levels, LEVEL_STEP)
+        count = len(self.unit)
+        for piece in range(len(rates)):
             h = STATE_STEP * np.maximum(np.abs(y), 1)
             moved = y + np.diag(h)[: len(y) if piece else 0]
-            each = np.array([raised[piece], *[rates[piece]] * (1 + len(moved))])
-            ends = self.integrator.advance(piece, np.vstack([y, y, moved]), each)
-            y = ends[1]
-            jacobians.append(((ends[0] - y) / LEVEL_STEP, (ends[2:] - y) / h[: len(moved), None]))
-        value, gradient = log_errors(self.problem, y[None], rates)[0], np.empty(len(levels))
+            each = np.vstack([raised[piece], *[rates[piece]] * (1 + len(moved))])
+            ends = self.integrator.advance(piece, np.vstack([*[y] * (count + 1), moved]), each)
+            y = ends[count]
+            by_state = (ends[count + 1 :] - y) / h[: len(moved), None]
+            jacobians.append(((ends[:count] - y) / LEVEL_STEP, by_state))
+        value, gradient = log_errors(self.problem, y[None], rates)[0], np.empty(rates.shape)
         steps = np.diag(10 * STATE_STEP * np.maximum(np.abs(y), 1))
         adjoint = np.array([(error(y + h) - error(y - h)) / (2 * h.sum()) for h in steps])
         for piece, (by_level, by_state) in reversed(list(enumerate(jacobians))):
             gradient[piece], adjoint = by_level @ adjoint, by_state @ adjoint
-        return value, gradient / math.exp(value)
+        return value, gradient.ravel() / math.exp(value)
 
     def _direct(self, levels: Array) -> tuple[float, Array]:
         """Return ln E_g and its gradient, by a central difference in each level.
@@ -97,10 +105,11 @@ class Objective:
         perturbation grows, or when the equations are not smooth in the state.
         """
         states, rates = self.problem.start[None], self.rates(levels)
-        varied = self.rates(levels[:, None] + [CENTRAL_STEP, -CENTRAL_STEP])
-        for piece in range(len(levels)):
-            each = np.append(np.full(len(states), rates[piece]), varied[piece])
-            states = self.integrator.advance(piece, np.vstack([states, states[[0, 0]]]), each)
+        varied = np.stack([self._varied(levels, side * CENTRAL_STEP) for side in (1, -1)], axis=2)
+        for piece, moved in enumerate(varied.reshape(len(rates), -1, len(self.unit))):
+            each = np.vstack([*[rates[piece]] * len(states), moved])
+            states = np.vstack([states, *[states[0]] * len(moved)])
+            states = self.integrator.advance(piece, states, each)
         values = log_errors(self.problem, states, rates)
         return values[0], (values[1::2] - values[2::2]) / (2 * CENTRAL_STEP)
 

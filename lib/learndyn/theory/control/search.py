@@ -1,5 +1,6 @@
-"""The search for the piecewise constant learning rate that minimises E_g at a horizon."""
+"""The search for piecewise constant schedules that minimise E_g, or an objective, at a horizon."""
 
+import contextlib
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -10,8 +11,10 @@ import xarray as xr
 from scipy import optimize
 
 from learndyn.exceptions import InputError, SolverError
-from learndyn.models.schedules.best_at import following, starts
+from learndyn.models.schedules.best_at import LISTS, following, starts
+from learndyn.models.schedules.search import SearchOptions
 from learndyn.numerics.arrays import Array
+from learndyn.theory.control.controls import Controls
 from learndyn.theory.control.integrator import IntegrationFailed, Integrator, Problem
 from learndyn.theory.control.objective import BelowFloor, Objective, Point, log_errors
 
@@ -24,6 +27,8 @@ ROUNDS = (0.1, 12, 0.7), (0.1, 60, 0), (0.01, 300, 0)
 the ln E_g of a candidate may then lie above the best, if it is to enter the next round."""
 MAX_SLOPE = 0.1
 """A search that ends with a larger norm of the gradient of ln E_g has not converged."""
+NO_EFFECT = 1e-10
+"""A control that changes ln E_g by less than this has no effect."""
 SCAN_RATIO = 1.25
 """The ratio of successive factors in a scan over the multiples of a schedule."""
 SHAPES: tuple[Callable[[Array], Array], ...] = (
@@ -33,71 +38,104 @@ SHAPES: tuple[Callable[[Array], Array], ...] = (
 """Initial guesses, as functions of t/horizon: constant and then falling, and falling as 1/t."""
 
 
-def search(
-    model: Any, problem_at: Callable[[int], Problem], horizon: float, pieces: int, highest: float
-) -> xr.Dataset:
-    """Return the optimal schedule and constant rate, each with its E_g from `Problem.solve`.
+def search(model: Any, problem_at: Callable[[int], Problem], options: SearchOptions) -> xr.Dataset:
+    """Return the optimal schedules and the best constants, each with what `Problem.solve` gives.
 
-    ``problem_at(n)`` gives the equations, more accurately for larger n. ``highest`` bounds eta.
+    ``problem_at(n)`` gives the equations, more accurately for larger n. The logarithm of the
+    objective is minimised. If the objective can reach 0, a positive function of it is taken.
     """
-    below_floor = InputError(
-        f"E_g can be brought below its floor, or below 0, by t = {horizon:g}, and there no "
-        "schedule can be told from another. Take an earlier time, add noise, or raise the loss"
-    )
+    try:
+        return _search(model, problem_at, options, lambda value: value)
+    except BelowFloor:
+        if options.objective == "E_g":
+            raise InputError(
+                f"E_g can be brought below its floor, or below 0, by t = {options.horizon:g}, and "
+                "there no schedule can be told from another. Take an earlier time, add noise, or "
+                "raise the loss"
+            ) from None
+    first = problem_at(0)
+    size = max(abs(first.error(first.start)), 0.1) / 10
+    return _search(model, problem_at, options, lambda value: math.exp(math.asinh(value / size)))
 
-    def solve(rates: Array) -> float:
-        E_g = problem.solve(following(model, horizon, rates.tolist())).E_g.item()
-        if E_g <= problem.floor:
-            raise below_floor from None
-        return E_g
+
+def _search(
+    model: Any,
+    problem_at: Callable[[int], Problem],
+    options: SearchOptions,
+    positive: Callable[[float], float],
+) -> xr.Dataset:
+    horizon, controls = options.horizon, Controls(model, options)
+
+    def solve(rates: Array) -> tuple[float, xr.Dataset]:
+        found = {key: each.ravel().tolist() for key, each in controls.schedules(rates).items()}
+        result = problem.solve(following(model, horizon, found))
+        value = positive(options.objective_of(result))
+        if value <= problem.floor:
+            raise BelowFloor(rates) from None
+        return value, result
+
+    def transformed(problem: Problem) -> Problem:
+        return problem._replace(error=lambda y: positive(problem.error(y)))
 
     rates = None
     for level, tolerance in enumerate(TOLERANCES):
-        problem = problem_at(level)
-        integrator, one_piece = (Integrator(problem, count, tolerance) for count in (pieces, 1))
+        problem = transformed(problem_at(level))
+        integrator, one_piece = (Integrator(problem, n, tolerance) for n in (options.pieces, 1))
         try:
-            constant = _best_constant(one_piece, highest)
-            guesses = _guesses(integrator, constant, highest) if rates is None else [rates]
-            rates, point = _best_schedule(integrator, guesses, highest)
+            constant = _best_constants(one_piece, controls)
+            guesses = _guesses(integrator, constant, controls) if rates is None else [rates]
+            rates, point = _best_schedule(integrator, guesses, controls.spans)
             with warnings.catch_warnings(record=True, action="always") as caught:
-                E_g = solve(rates)
+                value, reached = solve(rates)
         except BelowFloor as below:
             with warnings.catch_warnings(action="ignore"):
                 solve(below.args[0])
             if tolerance == TOLERANCES[-1]:
-                raise below_floor from None
+                raise
             continue
         except IntegrationFailed as failure:
             raise SolverError(f"the search for the best schedule failed: {failure}") from None
-        if (gap := abs(E_g * math.exp(-point.log_error) - 1)) <= AGREEMENT + problem.accuracy:
+        if (gap := abs(value * math.exp(-point.log_error) - 1)) <= AGREEMENT + problem.accuracy:
             gap = 0
             break
     assert rates is not None
     for each in caught:
-        warnings.warn(each.message, stacklevel=2)
-    stiff = 2 * rates.max() > integrator.too_stiff or 2 * constant > one_piece.too_stiff
-    for text in _warnings(rates, highest, point.slope, gap, stiff):
-        warnings.warn(f"the search for the best schedule at t = {horizon:g} {text}", stacklevel=2)
+        warnings.warn(each.message, stacklevel=3)
+    tried = (rates[:, 0].max(), integrator), (constant[0], one_piece)
+    stiff = any(2 * largest > each.too_stiff for largest, each in tried)
+    for text in _warnings(rates, controls, options, point.slope, gap, stiff):
+        warnings.warn(f"the search for the best schedule at t = {horizon:g} {text}", stacklevel=3)
     with warnings.catch_warnings(action="ignore"):
-        constant_E_g = solve(np.array([constant]))
-    return xr.Dataset(
-        {"eta": ("t", rates), "E_g": E_g, "constant_eta": constant, "constant_E_g": constant_E_g},
-        coords={"t": starts(horizon, pieces)},
-    )
+        results = {"": (rates, reached), "constant_": (constant[None], solve(constant[None])[1])}
+    variables: dict[str, Any] = {}
+    for prefix, (rows, result) in results.items():
+        for key, values in controls.schedules(rows).items():
+            dims = ["t", *["task" if key == "task" else "cluster"] * (key in LISTS)]
+            variables[prefix + LISTS.get(key, key)] = (
+                (dims[1:], values[0]) if prefix else (dims, values)
+            )
+        variables[f"{prefix}E_g"] = result.E_g.item()
+        if options.objective != "E_g":
+            variables[f"{prefix}objective"] = options.objective_of(result)
+    return xr.Dataset(variables, coords={"t": starts(horizon, options.pieces)})
 
 
-def _warnings(rates: Array, highest: float, slope: float, gap: float, stiff: bool) -> Iterator[str]:
+def _warnings(
+    rates: Array, controls: Controls, options: SearchOptions, slope: float, gap: float, stiff: bool
+) -> Iterator[str]:
+    name = options.objective
     if gap:
-        yield f"did not converge: its E_g and the solver's differ by {gap:.2%}"
+        yield f"did not converge: its {name} and the solver's differ by {gap:.2%}"
     elif stiff:
         yield "did not converge: at somewhat larger rates the equations are too stiff to follow"
     elif slope > MAX_SLOPE:
-        yield f"did not converge: changing the rates by 1% could still lower E_g by {slope:.2g}%"
-    if count := np.count_nonzero(rates == highest):
-        yield (
-            f"reaches its bound, highest = {highest:g}, in {count} of {len(rates)} intervals. "
-            "A higher bound may give a lower E_g"
-        )
+        yield f"did not converge: changing the rates by 1% could still lower {name} by {slope:.2g}%"
+    for key, count in zip(controls.keys, np.sum(rates == controls.spans, axis=0), strict=True):
+        if count and key not in LISTS:
+            yield (
+                f"reaches its bound, highest = {options.bounds(key)[1]:g}, in {count} of "
+                f"{len(rates)} intervals of {key}. A higher bound may give a lower {name}"
+            )
 
 
 def _log_error(integrator: Integrator, rates: Array) -> float:
@@ -107,63 +145,111 @@ def _log_error(integrator: Integrator, rates: Array) -> float:
         return math.inf
 
 
-def _best_multiple(integrator: Integrator, shape: Array, highest: float) -> tuple[float, float]:
-    """Return the lowest ln E_g among multiples of the schedule ``shape``, and its factor.
+def _with_column(rates: Array, column: int, values: Any) -> Array:
+    changed = rates.copy()
+    changed[..., column] = values
+    return changed
+
+
+def _best_multiple(
+    integrator: Integrator, others: Array, column: int, shape: Array, highest: float
+) -> tuple[float, float]:
+    """Return the lowest ln E_g among multiples of ``shape`` in one control, and its factor.
 
     The scan starts at 0.3/horizon, and goes down while that helps. It then goes up until six
     factors in a row give 30 times the best E_g, since large rates are the slowest to integrate.
     """
+
+    def log_error(factor: float) -> float:
+        rates = _with_column(np.tile(others, (len(shape), 1)), column, factor * shape)
+        return _log_error(integrator, rates)
+
     factors = highest * SCAN_RATIO ** -np.arange(400.0)
     first = np.count_nonzero(factors > 0.3 / integrator.horizon)
     tried: list[tuple[float, float]] = []
     for factor in factors[first : first + 120]:
-        tried.append((_log_error(integrator, factor * shape), factor))
+        tried.append((log_error(factor), factor))
         if len(tried) > 1 and tried[-1][0] > tried[-2][0] - 1e-6:
             break
     worse = 0
     for factor in factors[:first][::-1]:
-        tried.append((_log_error(integrator, factor * shape), factor))
+        tried.append((log_error(factor), factor))
         worse = worse + 1 if tried[-1][0] > min(tried)[0] + math.log(30) else 0
-        if worse == 6 or factor * shape.max() >= integrator.too_stiff:
+        if worse == 6 or (factor * shape.max() >= integrator.too_stiff and not column):
             break
     return min(tried)
 
 
-def _best_constant(integrator: Integrator, highest: float) -> float:
-    untrained = _log_error(integrator, np.zeros(1))
-    value, eta = _best_multiple(integrator, np.ones(1), highest)
+def _require_effect(integrator: Integrator, controls: Controls, column: int) -> None:
+    """Raise InputError if two values of a control give the same objective."""
+    values = min(controls.spans[column], 1) * np.array([0.1, 0.3])
+    rates = _with_column(np.tile(controls.first, (2, 1)), column, values)
+    with contextlib.suppress(IntegrationFailed):
+        low, high = log_errors(
+            integrator.problem, integrator.final_states(rates[:, None]), rates[:1]
+        )
+        if abs(high - low) < NO_EFFECT:
+            cause = f"has no effect on the objective at t = {integrator.horizon:g}"
+            raise InputError(
+                f"{cause}, so it has no best schedule", *controls.keys[column].split(".")
+            )
+
+
+def _best_constant(integrator: Integrator, others: Array, column: int, highest: float) -> float:
+    """Return the best constant value of one control, with the others held."""
+
+    def log_error(value: float) -> float:
+        return _log_error(integrator, _with_column(others, column, value)[None])
+
+    at_zero = log_error(0)
+    value, best = _best_multiple(integrator, others, column, np.ones(1), highest)
     if value == math.inf:
-        integrator.final_states(np.array([[min(highest, 1)]]))  # raises the reason
+        rates = _with_column(others, column, min(highest, 1))
+        integrator.final_states(rates[None, None])  # raises the reason
         raise IntegrationFailed("E_g is not finite at any constant rate")
     refined = optimize.minimize_scalar(
-        lambda eta: min(_log_error(integrator, np.array([eta])), value + 10),
-        bounds=(eta / SCAN_RATIO, min(eta * SCAN_RATIO, highest)),
-        options={"xatol": 1e-4 * eta},
+        lambda each: min(log_error(each), value + 10),
+        bounds=(best / SCAN_RATIO, min(best * SCAN_RATIO, highest)),
+        options={"xatol": 1e-4 * best},
     )
-    return float(min((value, eta), (refined.fun, refined.x), (untrained, 0.0))[1])
+    return float(min((value, best), (refined.fun, refined.x), (at_zero, 0.0))[1])
 
 
-def _guesses(integrator: Integrator, constant: float, highest: float) -> Iterator[Array]:
-    """Yield the best constant rate, and the best multiple of each of the `SHAPES`.
+def _best_constants(integrator: Integrator, controls: Controls) -> Array:
+    """Return the best constant controls: by a scan of each in turn, and then of all together."""
+    best = controls.first
+    for column, highest in enumerate(controls.spans):
+        _require_effect(integrator, controls, column)
+        best[column] = _best_constant(integrator, best, column, highest)
+    return (
+        best if len(best) == 1 else _best_schedule(integrator, [best[None]], controls.spans)[0][0]
+    )
+
+
+def _guesses(integrator: Integrator, constant: Array, controls: Controls) -> Iterator[Array]:
+    """Yield the best constants, and for eta the best multiple of each of the `SHAPES`.
 
     If no constant rate leaves the plateau in time, the best is small, and a poor first guess.
     """
-    yield np.full(pieces := integrator.pieces, constant)
+    yield (steady := np.tile(constant, (pieces := integrator.pieces, 1)))
     coarse = Integrator(integrator.problem, min(pieces, 8), integrator.tolerance)
-    for shape in SHAPES if pieces > 1 else ():
+    for shape in SHAPES if pieces > 1 and controls.keys[0] == "eta" else ():
         few, many = (shape((np.arange(n) + 0.5) / n) for n in (coarse.pieces, pieces))
-        factor = _best_multiple(coarse, few / few[0], highest)[1]
-        yield np.minimum(factor * many / few[0], highest)
+        factor = _best_multiple(coarse, constant, 0, few / few[0], controls.spans[0])[1]
+        yield _with_column(steady, 0, np.minimum(factor * many / few[0], controls.spans[0]))
 
 
 def _best_schedule(
-    integrator: Integrator, guesses: Iterable[Array], highest: float
+    integrator: Integrator, guesses: Iterable[Array], spans: Array
 ) -> tuple[Array, Point]:
-    """Return the best rates and their `Point`, minimising from each guess in `ROUNDS`.
+    """Return the best controls and their `Point`, minimising from each guess in `ROUNDS`.
 
     After each round, guesses with a much higher E_g are dropped, since they can be slow.
     """
-    candidates = [(Objective(integrator, (g.mean() or highest) / 10, highest), g) for g in guesses]
+    candidates = [
+        (Objective(integrator, np.where(g.any(axis=0), g.mean(axis=0), spans) / 10, spans), g)
+        for g in guesses
+    ]
     for slope, trials, margin in ROUNDS:
         results, failure = [], IntegrationFailed()
         for objective, rates in candidates:
@@ -172,8 +258,8 @@ def _best_schedule(
             except IntegrationFailed as error:
                 failure = error
                 continue
-            inside = point.levels < objective.max_level
-            rates = np.where(inside, objective.rates(point.levels), highest)
+            inside = (point.levels < objective.max_level).reshape(rates.shape)
+            rates = np.where(inside, objective.rates(point.levels), spans)
             results.append((point, objective, rates))
         if not results:
             raise failure

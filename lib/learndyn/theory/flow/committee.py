@@ -16,8 +16,8 @@ from learndyn.exceptions import FunctionError
 from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.field_model import divergence
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.theory.flow.plane import FixedPoint, collect
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability.stationary import growth_rates, newton
 

@@ -70,7 +70,7 @@ class Budget:
             self.first.copies * model.token_count,
         )
         each_step = K * K * (bands * steps + updates) + 300 * K * (model.network != "perceptron")
-        each_copy = K * (2 * bands * steps + 8 * updates + 80) + 32 * bands * (K + fixed)
+        each_copy = K * (2 * bands * steps + 8 * updates + 112) + 32 * bands * (K + fixed)
         return Cost(
             operations=2 * columns * factor * (longer * steps * each_step + 20 * K * visits),
             memory=factor * columns * each_copy + 8 * (longer * K * steps) ** 2,

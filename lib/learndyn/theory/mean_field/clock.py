@@ -82,6 +82,7 @@ def _curvature(model: Any) -> float:
     components, weights = model.components, getattr(model, "activation", None) and model.first_w
     means = (sum(x * x for x in row) for each in components for row in each.means)
     variance = max(model.bands.values) * max(each.scale for each in components) ** 2
+    variance /= 1 - min(model.timeline.dropout.fitted(1, planning=True).peak(1), 0.9)
     variance += max(means, default=0) / 2 + max(entries(model.spikes, 1))
     return variance * model.token_count * max(math.hypot(*weights or ()) / 1.5, 1)
 

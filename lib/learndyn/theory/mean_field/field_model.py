@@ -19,13 +19,13 @@ from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.field_model.parts import example_of, parts_of, report_nan
 from learndyn.numerics.field_model.start import start_of
 from learndyn.numerics.learner import Parts
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature import refinement
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.mean_field.population import Copies, Population, Step
 from learndyn.theory.mean_field.refinement import Values, converge
 from learndyn.theory.mean_field.sweep import Sweeper
 from learndyn.theory.ode import error_estimates, symmetric_starts
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 
 

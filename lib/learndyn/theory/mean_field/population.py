@@ -56,7 +56,7 @@ class Step(NamedTuple):
     parts: Parts
     until: float
     rates: Rates
-    """Their means over the step, or for a large batch their values at its start."""
+    """Their means over the step, or for a large batch those that a simulation takes."""
 
 
 class Population:
@@ -85,6 +85,7 @@ class Population:
         self._eigenvalues, self._fractions = map(np.array, model.bands[:2])
         self._delta, self._change = np.empty((2, K, L * count))
         self._g, self._drawn = np.empty((2, K, L * count), np.float32)
+        self._momenta = [np.zeros(each.shape) for each in self._trained() if model.momentum_time]
         self._xi = copies.xi.reshape(-1, L * count)
         student = Student(
             self._xi[:0], self._xi[:0], self.w, self.bias, np.zeros(1), self.overlaps()
@@ -123,18 +124,39 @@ class Population:
             c += np.einsum("ia,ajb->ijb", along, np.concatenate([self.c, self.B]))
             add_product(x, along, np.concatenate([self.x, self.y]).reshape(-1, x.shape[1]))
         self._shrink(*(1 - decay * batch for decay in decays))
-        self.w -= rates.eta_w * sums[: self.w.size]
-        if rates.eta_bias:
-            self.bias -= rates.eta_bias * weight * self._delta.sum(axis=1)
-        self.c -= rates.eta * c
-        add_product(self.x.reshape(x.shape), -rates.eta * np.eye(K), x)
-        self._open_axes(step.parts, -rates.eta * root)
+        steps = c, x.reshape(self.x.shape), sums[: self.w.size], weight * self._delta.sum(axis=1)
+        etas = rates.eta, rates.eta, rates.eta_w, rates.eta_bias
+        tau, (at_once, kept) = self.model.momentum_time, self._momentum_factors(dt)
+        for n, (value, gradient) in enumerate(zip(self._trained(), steps, strict=True)):
+            if tau:
+                value -= etas[n] * tau * (1 - kept) * self._momenta[n]
+                self._momenta[n] *= kept
+                self._momenta[n] += (1 - at_once) / tau * gradient
+            if etas[n]:
+                gradient *= etas[n] * at_once
+                value -= gradient
+        targets = [(self.c, self.x, -rates.eta * at_once)]
+        if tau:
+            targets.append((self._momenta[0], self._momenta[1], (1 - at_once) / tau))
+        self._open_axes(step.parts, root, targets)
         self._shrink(*half)
         if self.model.normalise:
             self._shrink(np.sqrt(self._lengths / np.sum(self.c**2, axis=(1, 2)))[:, None, None], 1)
         self.t = step.until
         self.work.student.overlaps[:] = self.overlaps()
         return True
+
+    def _trained(self) -> tuple[Array, Array, Array, Array]:
+        return self.c, self.x, self.w[0], self.bias
+
+    def _momentum_factors(self, dt: float) -> tuple[float, float]:
+        """Return the part of a step's gradient that acts within it, and of the momentum that stays.
+
+        The gradient is taken to arrive evenly during the step.
+        """
+        if not (tau := self.model.momentum_time):
+            return 1.0, 0.0
+        return 1 + math.expm1(-dt / tau) * tau / dt, math.exp(-dt / tau)
 
     def _shrink(self, factor: Any, of_w: float) -> None:
         self.w *= of_w
@@ -153,6 +175,7 @@ class Population:
         chances, eligible = self._visitor.chances(self.t, step.until)
         averaged, mixing = bool(self.t < AVERAGED_VISITS * self._alpha), step.parts.inputs.mixing
         own = 0 if self.model.fraction else -step.rates.eta * self._eigenvalues @ self._fractions
+        own *= self._momentum_factors(step.until - self.t)[0]
         points, self.work.sums[:] = samples.lattice(self.x[0, 0], self._random), 0.0
         visits = chances, eligible, averaged, points, own * mixing @ mixing.T
         if not samples.visit(step.parts, self.work, *visits, tuple(step.rates)):
@@ -196,16 +219,24 @@ class Population:
         squares = weight * size * size * history.squares(g)
         return history.lower_root(squares - np.einsum("ia,ka->ik", rows, rows), squares.diagonal())
 
-    def _open_axes(self, parts: Parts, root: Array) -> None:
-        """Give the students the coordinates of ``root`` along new axes, and draw their fields."""
-        known, x = self._pushes.count - root.shape[1], self.x.reshape(len(self.x), -1)
-        plain = self.x.shape[1] == 1 and not len(self.copies.scales)
+    def _open_axes(
+        self, parts: Parts, root: Array, targets: list[tuple[Array, Array, float]]
+    ) -> None:
+        """Draw the copies' Gaussians along new axes.
+
+        Each target is (coordinates, fields, factor), and gains the factor times ``root`` there.
+        """
+        known, plain = self._pushes.count - len(root), self.x.shape[1] == 1
+        plain = plain and not len(self.copies.scales)
         for j, (value, fraction) in enumerate(zip(self._eigenvalues, self._fractions, strict=True)):
             for k, column in enumerate(math.sqrt(value * fraction) * root.T):
-                z, new = self._z[j, known + k], x if plain else np.zeros(x.shape)
+                z, axis = self._z[j, known + k], self._first + known + k
                 for codes, fields in zip(z.reshape(self.x[k].shape), self.x[k], strict=True):
                     codes[:] = samples.gaussian_codes(fields, self._random)
-                self.c[:, j, self._first + known + k], self.newest = column, (column, z)
-                history.add_gaussians(z[None], math.sqrt(value) * column[:, None].copy(), new)
-                if not plain:
-                    x += self._mixed(parts.inputs.mixing, new)
+                for c, fields, factor in targets:
+                    c[:, j, axis], x = factor * column, fields.reshape(len(c), -1)
+                    new = x if plain else np.zeros(x.shape)
+                    history.add_gaussians(z[None], math.sqrt(value) * c[:, j, axis, None], new)
+                    if not plain:
+                        x += self._mixed(parts.inputs.mixing, new)
+                self.newest = self.c[:, j, axis].copy(), z

@@ -34,8 +34,8 @@ ALLOWANCE = {"E_g": 1, "E_p": 1, "E_tr": 1, "log_Q": 5}
 GAP_PER_ERROR = dict.fromkeys(("density", "aligned_density"), math.sqrt(2) - 1)
 """The difference of two extrapolations, divided by their error. It is 2^p - 1 at order step^p.
 
-Most results have p = 2, and are divided by 2, not 3, for a margin. A time step rounds off a cusp of
-a density, so p = 1/2 there.
+Most results have p = 2, and are divided by 1.6, not 3, for a margin. A time step rounds off a cusp
+of a density, so p = 1/2 there.
 """
 
 
@@ -83,7 +83,7 @@ def estimate(
         scatter = probed.std(axis=0, ddof=1) * math.sqrt((1 + 4 * stepped) / SIZE_RATIO)
         bias = np.abs(probed.mean(axis=0) - large) / (math.sqrt(SIZE_RATIO) - 1)
         sampling[name] = DEVIATIONS * scatter + bias
-        stepping[name] = np.abs(values[name] - rougher[name]) / GAP_PER_ERROR.get(name, 2)
+        stepping[name] = np.abs(values[name] - rougher[name]) / GAP_PER_ERROR.get(name, 1.6)
     return Extrapolation(values, stepping, sampling, size, solution)
 
 

@@ -14,7 +14,7 @@ from scipy import special
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.compiling.jit import CachedType, kernel
 from learndyn.numerics.examples import Examples, load
-from learndyn.numerics.learner import Example, Parts, Student
+from learndyn.numerics.learner import Example, Parts, Student, draw_mask
 from learndyn.numerics.timeline import Rates
 
 Codes = NDArray[np.int16]
@@ -117,7 +117,7 @@ def visit(
     feedback: Array,
     rates: tuple[float, ...],
 ) -> bool:
-    """Fill in the pushes, ``visited`` and ``sums``. Return False at a NaN, which stays in ``example``.
+    """Fill in the pushes, ``visited`` and ``sums``. Return False at a NaN, left in ``example``.
 
     Args:
         chances: ``chances[k]`` is the probability of more than k visits.
@@ -127,6 +127,7 @@ def visit(
     """
     (student, example, examples, scales, pushes, visited, sums), loss = work, parts.loss
     chance, L, scalars = chances[0], len(feedback), len(example.w_gradient)
+    step_rates = Rates(*rates)
     stretch = chance / max(1 - chance, 1e-300)
     for p in range(len(points)):
         point = (points[p] + 0.5) / 2**32
@@ -144,8 +145,9 @@ def visit(
                 variance, first = scales[p] ** 2 if len(scales) else 1.0, a - a % L
                 for m in range(L):
                     example.x[a] += variance * feedback[a - first, m] * example.delta[first + m]
+            draw_mask(example, step_rates.dropout, np.uint64(points[p]), k * len(example.mask))
             loss.forward(student, example, 0)
-            loss.backward(student, example, 0, examples.labels[p], Rates(*rates))
+            loss.backward(student, example, 0, examples.labels[p], step_rates)
             for a in range(len(pushes)):
                 if math.isnan(example.delta[a]):
                     return False

@@ -13,7 +13,7 @@ from learndyn.models.dotted import RATES
 from learndyn.models.limits import Limits
 from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.learner import Parts
-from learndyn.numerics.timeline import Rates, first_step, rates_at, stages_at
+from learndyn.numerics.timeline import Rates, first_step, in_batches, rates_at, stages_at
 from learndyn.theory.mean_field.budget import Budget, SweepSize, cost
 from learndyn.theory.mean_field.clock import Clock, ClockSegment
 from learndyn.theory.mean_field.population import Copies, Population, Step
@@ -67,9 +67,10 @@ class Sweeper:
         """Return one step for each update of a large batch."""
         beta, steps = self._model.fraction, []
         starts = [(first_step(t, 0, 1 / beta), stage) for t, stage in self._model.stages]
+        timeline = in_batches(self._model.stages, beta * count, beta)
         for n in range(count):
             stage = [stage for first, stage in starts if first <= n][-1]
-            rates = rates_at(stage.timeline, beta * (n + 1e-12))
+            rates = rates_at(timeline, beta * (n + 1e-12))
             steps.append(self._step(stage, beta * (n + 1), rates))
         nodes = np.round(self._t / beta).astype(np.int64)[:, None]
         return _Plan(steps, [0.1] * count, nodes, np.ones(nodes.shape))

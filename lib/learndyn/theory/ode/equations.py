@@ -1,8 +1,4 @@
-"""The differential equations of a committee or a `Learner`: `rhs`, its variables and parameters.
-
-Sizes: K student units; M teacher units in each task; n = K + M x tasks vectors in all, students
-first. A band is a subspace of the inputs in which their covariance has a single eigenvalue.
-"""
+"""The differential equations of a committee or a `Learner`. Sizes are as in `order_parameters`."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -10,46 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array, Indices, Mask
 from learndyn.numerics.committee.closed_forms import averages
 from learndyn.numerics.compiling.jit import CachedType, helper, kernel
-from learndyn.numerics.field_model.averages import Averager, fields_of
-from learndyn.numerics.field_model.overlaps import Overlaps
-from learndyn.numerics.field_model.start import in_bands
+from learndyn.numerics.field_model.averages import Averager, Fields, fields_of
 from learndyn.numerics.learner import Averages, Optimiser
-
-
-class OdeState(NamedTuple):
-    """The order parameters. All three arrays may have further leading axes."""
-
-    c: Array
-    """(bands, n, n): the overlaps of all n students and teachers within each spectral band."""
-    w: Array
-    """(heads, weights): a committee's output weights, or a `Learner`'s scalars. Outside kernels, a
-    single head has no axis."""
-    bias: Array
-    """(K,)."""
-
-    @classmethod
-    def of(cls, model: FieldModel, overlaps: Overlaps) -> "OdeState":
-        return cls(in_bands(model, overlaps), overlaps.w, overlaps.bias)
-
-    @classmethod
-    def initial(cls, model: FieldModel) -> "OdeState":
-        return cls.of(model, Overlaps.initial(model))
-
-    @property
-    def overlaps(self) -> Overlaps:
-        K, total = self.bias.shape[-1], self.c.sum(axis=-3)
-        return Overlaps(total[..., :K, :K], total[..., :K, K:], self.w, self.bias)
-
-    def covariance(self, eigenvalues: Array) -> Array:
-        """Return the fields' covariance sum_j lambda_j c_j, for the bands' eigenvalues lambda_j."""
-        return np.einsum("...j,...jab->...ab", eigenvalues, self.c)
-
-    def flat(self) -> Array:
-        return np.concatenate([part.ravel() for part in self])
+from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
+from learndyn.numerics.timeline import check_dropout
+from learndyn.theory.ode.dropout import Masks, apply_mask
 
 
 class Layout(NamedTuple):
@@ -59,46 +23,12 @@ class Layout(NamedTuple):
     z = constant + sign * y[source], and y = z[entries].
     """
 
-    shape: tuple[int, int, int, int]
-    """bands, n, heads and K."""
+    shape: tuple[int, int, int, int, int]
+    """bands, n, heads, K and the size of the optimiser's memory."""
     constant: Array
     sign: Array
     source: Indices
     entries: Indices
-
-
-class Coefficients(NamedTuple):
-    """The numbers in the equations at one time. Most are named after the model keys."""
-
-    eigenvalues: Array
-    """(bands,): lambda_j, the variance of the inputs in band j of their spectrum."""
-    band_fractions: Array
-    """(bands,): f_j, the fraction of the N directions that lie in band j."""
-    probabilities: Array
-    """(components,): those of the tasks, or of the clusters."""
-    normalised_Q: Array
-    """(K,): the Q_ii to which units are rescaled. Empty without `normalise`."""
-    label_noise: float
-    drift: float
-    batch_fraction: float
-    eta: float = 0.0
-    gamma: float = 0.0
-    eta_w: float = 0.0
-    gamma_w: float = 0.0
-    eta_bias: float = 0.0
-
-    @classmethod
-    def of(cls, model: FieldModel, Q: Array) -> "Coefficients":
-        """Return the coefficients for a phase of training that starts at Q, with all rates 0."""
-        return cls(
-            eigenvalues=np.array(model.bands.values, dtype=float),
-            band_fractions=np.array(model.bands.fractions, dtype=float),
-            probabilities=np.array([each.probability for each in model.components]),
-            normalised_Q=Q.diagonal().copy() if model.normalise else np.zeros(0),
-            label_noise=float(model.label_noise),
-            drift=float(model.drift),
-            batch_fraction=float(model.fraction),
-        )
 
 
 class _Structure(NamedTuple):
@@ -109,6 +39,7 @@ class _Structure(NamedTuple):
     """(K, K): the entries of `Averages.W` that are needed. The others may be left at 0."""
     v: Array
     """(tasks, M): the output weights of a committee's teachers."""
+    masks: Masks
 
 
 class Structure(_Structure, CachedType):
@@ -132,29 +63,8 @@ class OdeParameters(NamedTuple):
         return Coefficients._make(values)
 
 
-class MeanStep(NamedTuple):
-    """The `Averages` of the optimiser's step, summed over the components of the inputs.
-
-    Component c has the probability p_c, and its inputs have the scale s_c.
-    """
-
-    D: Array
-    """(K, n): sum_c p_c s_c^2 D_c."""
-    W: Array
-    """(K, K): sum_c p_c s_c^2 W_c."""
-    G: Array
-    """(heads, weights)."""
-    B: Array
-    """(K,)."""
-    D0: Array
-    """(K, n): the part of the mean gradient that the spectrum does not scale. It comes from the
-    clusters' means, the spikes, and the loss's dependence on the overlaps."""
-    W0: Array
-    """(bands, K, K), or empty: sum_c p_c W_c mu_cj^2/N, from the class means mu_c of a data set."""
-
-
 def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
-    """Return dy/dt for the vector y = ``state``, which `Layout` maps to c, w and the biases.
+    """Return dy/dt for the vector or the rows y = ``state``. `Layout` maps y to an `OdeState`.
 
     Band j of the input spectrum has the eigenvalue lambda_j, the fraction f_j of all directions and
     the overlaps c_j. The fields' covariance C = sum_j lambda_j c_j, (n, n), gives the `MeanStep`.
@@ -164,66 +74,116 @@ def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
         dc_j/dt = A_j c_j + c_j A_j^T + beta A_j c_j A_j^T + n_j
         dw/dt = -eta_w G - gamma_w w,        dbias/dt = -eta_bias B
 
+    That is plain descent; each optimiser has its own `flow`.
     Drift adds -drift R to dR/dt, and `normalise` rescales the students. With a batch fraction
     beta > 0 the equations are a map, and one update adds beta dy/dt to y.
     """
-    p, structure, result = parameters.at(t), parameters.structure, np.empty(len(state))
+    p, structure, rows = parameters.at(t), parameters.structure, state.reshape(-1, state.shape[-1])
+    rows, result = np.ascontiguousarray(rows), np.empty(rows.shape)
+    check_dropout(p.dropout)
     if structure.averager.exact and not structure.averager.model.spikes:
-        _rhs_in_closed_form(state, p, structure, result)
-        return result
-    full = expand(state, structure.layout)
-    mean = mean_step(full, covariance(full, p), p, structure)
-    return derivative(full, p, mean, structure.layout, result)
+        _rhs_in_closed_form(float(t), rows, p, structure, result)
+    else:
+        full = expand_rows(rows, structure.layout)
+        means = mean_steps(full, full.covariance(p.eigenvalues), p, structure)
+        _derivatives(float(t), rows, p, means, structure.optimiser, structure.layout, result)
+    return result.reshape(state.shape)
 
 
-def mean_step(state: OdeState, C: Array, p: Coefficients, structure: Structure) -> MeanStep:
-    """Return the `MeanStep` for the covariance C."""
-    averager, used, c = structure.averager, np.flatnonzero(p.probabilities), state.c.sum(axis=0)
-    model, inputs, total = averager.model, averager.inputs, _zero_step(state)
-    fields = fields_of(inputs, structure.v, used, C[None], c[None], state.w[None], state.bias[None])
-    parts, K = averager.at(fields, p.label_noise, structure.wanted), model.K
-    for item, component in enumerate(used.tolist()):
-        part = Averages._make(each[item] for each in parts)
-        structure.optimiser.precondition(part, fields.C[item], fields.u[item])
-        _add(
-            total,
-            part,
-            p.probabilities[component],
-            inputs.scales[component],
-            inputs.tasks[component],
-        )
-    weights = p.probabilities[used]
+def _over_masks(fields: Fields, p: Coefficients, structure: Structure) -> Averages:
+    """Return each item's `Averages`, averaged over the masks of dropout."""
+    at, masks = structure.averager.at, structure.masks
+    if not p.dropout:
+        return at(fields, p.label_noise, structure.wanted)
+    items, (count, K) = len(fields.u), masks.patterns.shape
+    factors = np.ones((count, fields.u.shape[1]))
+    weights = np.array([apply_mask(masks, n, p.dropout, factors[n]) for n in range(count)])
+    fields = Fields._make(np.repeat(each, count, axis=0) for each in fields)
+    factors = np.tile(factors, (items, 1))
+    found = at(fields._replace(u=fields.u * factors), p.label_noise, structure.wanted)
+    found = found._replace(G=found.G * factors[:, :K], G2=found.G2 * factors[:, :K] ** 2)
+    by_mask = (each.reshape(items, count, *each.shape[1:]) for each in found)
+    return Averages._make(np.einsum("m,sm...->s...", weights, each) for each in by_mask)
+
+
+def mean_steps(states: OdeState, C: Array, p: Coefficients, structure: Structure) -> MeanStep:
+    """Return the `MeanStep` of states with the covariances C. All have a first axis of states."""
+    averager, used, c = structure.averager, np.flatnonzero(p.probabilities), states.c.sum(axis=1)
+    (count, K), inputs, weights = states.bias.shape, averager.inputs, p.probabilities[used]
+    fields = fields_of(inputs, structure.v, used, C, c, states.w, states.bias)
+    found = _over_masks(fields, p, structure)
+    parts = Averages._make(each.reshape(count, len(used), *each.shape[1:]) for each in found)
+    (D, D0), (G, G2) = np.zeros((2, count, K, C.shape[1])), np.zeros((2, *states.w.shape))
+    variances, size = inputs.scales[used] ** 2, parts.D.shape[-1]
+
+    def total(weights: Array, values: Array) -> Array:
+        return np.einsum("c,sc...->s...", weights, values, order="C")
+
+    for task in np.unique(inputs.tasks[used]):
+        own, head = weights * (inputs.tasks[used] == task), task % G.shape[1]
+        columns = np.arange(size) + task * (size - K) * (np.arange(size) >= K)
+        D[..., columns] += total(own * variances, parts.D)
+        D0[..., columns] += total(own, parts.D0)
+        G[:, head] += total(own, parts.G)
+        G2[:, head] += total(own, parts.G2)
     if len(inputs.spikes):
-        total.D0[:, K:] += np.einsum("c,cia->ia", weights, parts.D) @ c[:, K:] * inputs.spikes**2
+        D0[..., K:] += total(weights, parts.D) @ c[..., K:] * inputs.spikes**2
+    by_token, W0 = parts.B.reshape(count, len(used), K, -1), np.zeros((count, 0, K, K))
     if inputs.means.size:
-        by_token = parts.B.reshape(len(used), K, -1)
-        total.D0[:, K:] += np.einsum("c,cil,cln->in", weights, by_token, inputs.means[used])
-    if model.class_means:  # the mean of class c is fixed vector c, and each band is one direction
-        shares = state.c.diagonal(0, 1, 2)[:, K + used] * weights / len(state.c)
-        return total._replace(W0=np.tensordot(shares, parts.W, 1))
-    return total
+        D0[..., K:] += np.einsum("c,scil,cln->sin", weights, by_token, inputs.means[used])
+    if averager.model.class_means:  # the mean of class c is fixed vector c; a band is one direction
+        shares = states.c.diagonal(0, 2, 3)[..., K + used] * weights / states.c.shape[1]
+        W0 = np.einsum("sjc,scik->sjik", shares, parts.W, order="C")
+    B = total(weights, by_token[..., 0])  # a network with biases has one token
+    return MeanStep(D, total(weights * variances, parts.W), G, G2, B, D0, W0)
 
 
 @kernel()
-def _rhs_in_closed_form(y: Array, p: Coefficients, structure: Any, result: Array) -> None:
-    """Write `rhs` into ``result`` in one compiled call, which avoids the overhead of several."""
-    layout, g, optimiser, wanted, v = structure
-    state = expand(y, layout)
-    C, total = covariance(state, p), _zero_step(state)
-    for task, probability in enumerate(p.probabilities):
-        if probability:
-            task_C, u = _task_fields(state, C, v, task)
-            part = averages(g, task_C, u, len(state.bias), p.label_noise, wanted)
-            optimiser.precondition(part, task_C, u)
-            _add(total, part, probability, 1.0, task)
-    derivative(state, p, total, layout, result)
+def _rhs_in_closed_form(t: float, y: Array, p: Coefficients, structure: Any, dy: Array) -> None:
+    """Write `rhs` for each row of y in one compiled call, which avoids the overhead of several."""
+    layout, g, optimiser, wanted, v, masks = structure
+    for row in range(len(y)):
+        state = expand(y[row], layout)
+        C, total, K = covariance(state, p), _zero_step(state), len(state.bias)
+        for task, probability in enumerate(p.probabilities):
+            for mask in range((len(masks.weights) if p.dropout else 1) if probability else 0):
+                task_C, u = _task_fields(state, C, v, task)
+                factors = np.ones(K)
+                weight = apply_mask(masks, mask, p.dropout, factors) if p.dropout else 1.0
+                for i in range(K):
+                    u[i] *= factors[i]
+                part = averages(g, task_C, u, K, p.label_noise, wanted)
+                optimiser.precondition(part, task_C, u)
+                _add(total, part, probability * weight, factors, task)
+        derivative(t, state, p, total, optimiser, layout, dy[row])
+
+
+@kernel()
+def _derivatives(
+    t: float, y: Array, p: Coefficients, means: MeanStep, optimiser: Any, layout: Layout, dy: Array
+) -> None:
+    D, W, G, G2, B, D0, W0 = means
+    for n in range(len(y)):
+        mean = MeanStep(D[n], W[n], G[n], G2[n], B[n], D0[n], W0[n])
+        derivative(t, expand(y[n], layout), p, mean, optimiser, layout, dy[n])
+
+
+def expand_rows(y: Array, layout: Layout) -> OdeState:
+    """Return the order parameters of y, which may have leading axes. w has an axis of heads."""
+    z, leading = layout.constant + layout.sign * y.take(layout.source, axis=-1), y.shape[:-1]
+    bands, n, heads, K, size = layout.shape
+    first, last = bands * n * n, z.shape[-1] - size
+    c, w = z[..., :first].reshape(*leading, bands, n, n), z[..., first : last - K]
+    w = w.reshape(*leading, heads, w.shape[-1] // heads)
+    return OdeState(c, w, z[..., last - K : last], z[..., last:])
 
 
 @helper
 def _unflatten(z: Array, layout: Layout) -> OdeState:
-    bands, n, heads, K = layout.shape
-    c, w = z[: bands * n * n], z[bands * n * n : -K]
-    return OdeState(c.reshape(bands, n, n), w.reshape(heads, len(w) // heads), z[-K:])
+    bands, n, heads, K, size = layout.shape
+    first, last = bands * n * n, len(z) - size
+    c, w = z[:first].reshape(bands, n, n), z[first : last - K]
+    return OdeState(c, w.reshape(heads, len(w) // heads), z[last - K : last], z[last:])
 
 
 @kernel(forceinline=True)
@@ -260,59 +220,43 @@ def _task_fields(state: OdeState, C: Array, v: Array, task: int) -> tuple[Array,
 def _zero_step(state: OdeState) -> MeanStep:
     K, n = len(state.bias), state.c.shape[1]
     (D, D0), W = np.zeros((2, K, n)), np.zeros((1, K, K))
-    return MeanStep(D, W[0], np.zeros(state.w.shape), np.zeros(K), D0, W[:0])
+    return MeanStep(
+        D, W[0], np.zeros(state.w.shape), np.zeros(state.w.shape), np.zeros(K), D0, W[:0]
+    )
 
 
 @kernel(forceinline=True, _nrt=False)
-def _add(total: MeanStep, part: Averages, probability: float, scale: float, task: int) -> None:
-    """Add the averages of one component of the inputs to ``total``."""
+def _add(total: MeanStep, part: Averages, probability: float, mask: Array, task: int) -> None:
+    """Add the averages of one task, under one mask of dropout, to ``total``."""
     K, size = part.D.shape
-    for i in range(len(part.G)):
-        total.G[task % len(total.G), i] += probability * part.G[i]
     for i in range(K):
-        total.B[i] += probability * part.B[i]  # a network with biases has one token
+        total.G[task % len(total.G), i] += probability * mask[i] * part.G[i]
         for a in range(size):
-            column = a if a < K else a + task * (size - K)
-            total.D[i, column] += probability * scale * scale * part.D[i, a]
-            total.D0[i, column] += probability * part.D0[i, a]
+            total.D[i, a if a < K else a + task * (size - K)] += probability * part.D[i, a]
         for k in range(K):
-            total.W[i, k] += probability * scale * scale * part.W[i, k]
+            total.W[i, k] += probability * part.W[i, k]
 
 
 @kernel(forceinline=True)
 def derivative(
-    state: OdeState, p: Coefficients, mean: MeanStep, layout: Layout, dy: Array
+    t: float,
+    state: OdeState,
+    p: Coefficients,
+    mean: MeanStep,
+    optimiser: Any,
+    layout: Layout,
+    dy: Array,
 ) -> Array:
     """Set dy to dy/dt by the equations in `rhs`, given the averages, and return it."""
     (K, n), c, dz = mean.D.shape, state.c, np.zeros(len(layout.constant))
-    dc, dw, dbias = _unflatten(dz, layout)
-    A, Ac = np.empty((2, K, n))
-    for j in range(len(c)):
-        eta = p.eta * p.eigenvalues[j]
+    change = _unflatten(dz, layout)
+    optimiser.flow(t, state, p, mean, change)
+    for j in range(len(c) if p.drift else 0):
         for i in range(K):
-            for b in range(n):
-                A[i, b], Ac[i, b] = (
-                    -eta * mean.D[i, b] - p.eta * mean.D0[i, b] - p.gamma * (b == i),
-                    0.0,
-                )
-            for a in range(n):
-                for b in range(n):
-                    Ac[i, b] += A[i, a] * c[j, a, b]
-            for k in range(i + 1):
-                dq = Ac[k, i] + Ac[i, k] + eta * p.eta * p.band_fractions[j] * mean.W[i, k]
-                dq += p.eta * p.eta * mean.W0[j, i, k] if len(mean.W0) else 0.0
-                for a in range(n if p.batch_fraction else 0):
-                    dq += p.batch_fraction * Ac[i, a] * A[k, a]
-                dc[j, i, k] = dc[j, k, i] = dq
             for m in range(K, n):
-                dc[j, i, m] = dc[j, m, i] = Ac[i, m] - p.drift * c[j, i, m]
+                change.c[j, i, m] = change.c[j, m, i] = change.c[j, i, m] - p.drift * c[j, i, m]
     if len(p.normalised_Q):
-        _normalise(c, dc, p)
-    for i in range(K):
-        dbias[i] = -p.eta_bias * mean.B[i]
-    for head in range(len(dw)):
-        for i in range(dw.shape[1]):
-            dw[head, i] = -p.eta_w * mean.G[head, i] - p.gamma_w * state.w[head, i]
+        _normalise(c, change.c, p)
     for a in range(len(dy)):
         dy[a] = dz[layout.entries[a]]
     return dy
@@ -327,10 +271,11 @@ def _normalise(c: Array, dc: Array, p: Coefficients) -> None:
     """
     beta, n = p.batch_fraction, c.shape[1]
     k = np.zeros(n)
-    for i, target in enumerate(p.normalised_Q):
+    for i, length in enumerate(p.normalised_Q):
         Q = dQ = 0.0
         for j in range(len(c)):
             Q, dQ = Q + c[j, i, i], dQ + dc[j, i, i]
+        target = length or Q
         if beta:
             k[i] = (1 - math.sqrt(target / (Q + beta * dQ))) / beta
         else:

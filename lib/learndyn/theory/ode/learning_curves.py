@@ -17,10 +17,10 @@ from learndyn.numerics.field_model.matching import matched
 from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.field_model.sampled import check_measures
 from learndyn.numerics.field_model.start import start_of
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.refinement import first_rule
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates, stepping, symmetric_starts
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.error_estimates import Result
 from learndyn.theory.ode.system import OdeSystem
 

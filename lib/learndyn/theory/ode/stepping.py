@@ -21,7 +21,7 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.closed_forms import ClosedForms
 from learndyn.numerics.field_model import divergence
 from learndyn.numerics.progress import Progress
-from learndyn.numerics.timeline import first_step
+from learndyn.numerics.timeline import first_step, in_batches
 from learndyn.theory.ode import stiff
 from learndyn.theory.ode.system import OdeSystem
 
@@ -81,7 +81,9 @@ def _smooth_intervals(odes: list[OdeSystem], end: float) -> Iterator[tuple[OdeSy
     """Yield the system and the end time of each interval in which no parameter jumps."""
     for ode in odes:
         beta, (since, stop) = ode.model.fraction, ode.model.interval
-        for _, until, timeline in ode.model.timeline.spans(min(stop, end)):
+        stages = [(each.model.interval[0], each.model) for each in odes]
+        whole = in_batches(stages, end, beta) if beta else ode.model.timeline.fitted(min(stop, end))
+        for _, until, timeline in whole.between_jumps(min(stop, end)):
             if until > since:
                 last = beta * first_step(until, 0, 1 / beta) if beta else until
                 yield ode.with_timeline(timeline), last
@@ -128,7 +130,7 @@ def _advance(
     """
 
     def both(t: float, pair: Array) -> Array:
-        return np.concatenate([ode(t, y) for y in pair.reshape(2, -1)])
+        return ode(t, pair.reshape(2, -1)).ravel()
 
     f, y, count = ode if len(rows) == 1 else both, rows.ravel(), rows.shape[1]
     if control:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import integrate, sparse
 
 from learndyn.numerics.arrays import Array
-from learndyn.theory.ode.equations import covariance, derivative, expand, mean_step
+from learndyn.numerics.order_parameters import MeanStep, OdeState
+from learndyn.theory.ode.equations import covariance, derivative, expand, expand_rows, mean_steps
 from learndyn.theory.ode.system import OdeSystem
 
 TOLERANCE = 1e-11
@@ -22,6 +23,8 @@ def is_suitable(odes: list[OdeSystem], end: float) -> bool:
     """Tell whether to use the implicit solver. ``odes`` has a system per phase of training."""
     first = odes[0]
     if len(first.eigenvalues) == 1 or first.model.fraction or first.model.class_means:
+        return False
+    if first.model.optimiser != "sgd":
         return False
     if not all(ode.averager.exact or ode.averager.smooth for ode in odes):
         return False
@@ -40,7 +43,7 @@ def solver(
     ode: OdeSystem, t: float, y: Array, end: float, tolerance: float, scales: Array
 ) -> integrate.OdeSolver:
     """Return a BDF solver for y, of typical size ``scales``, and the fields' covariances."""
-    (bands, n, _, K), _, sign, source, entries = layout = ode.layout
+    (bands, n, _, K, _), _, sign, source, entries = layout = ode.layout
     count, h, pairs = len(y), 1e-7, np.triu_indices(K, m=n)
     band, position = np.where(entries < bands * n * n, np.divmod(entries, n * n), -1)
     scale = 1e-6 / ode.eigenvalues.max()  # so small that no dense row is taken as a pivot
@@ -56,13 +59,20 @@ def solver(
     def jacobian(t: float, x: Array) -> sparse.csc_array:
         y, p, every = x[:count], ode.parameters.at(t), np.arange(count)
         C = covariance(state := expand(y, layout), p)
-        mean, change = mean_step(state, C, p, structure), np.empty(count)
-        base, parts = derivative(state, p, mean, layout, np.empty(count)), []
+        states = expand_rows(y[None], layout)
+
+        def mean_at(C: Array) -> MeanStep:
+            return MeanStep._make(each[0] for each in mean_steps(states, C[None], p, structure))
+
+        def flow(state: OdeState, mean: MeanStep) -> Array:
+            return derivative(t, state, p, mean, structure.optimiser, layout, np.empty(count))
+
+        base, parts = flow(state, mean := mean_at(C)), []
         for each in np.unique(position[position >= 0]):  # vary one c_jab in all bands at once
             varied, column = position == each, np.full(bands + 1, -1)
             column[band[varied]] = np.flatnonzero(varied)
             rows = np.flatnonzero(column[band] >= 0)
-            derivative(expand(y + h * varied, layout), p, mean, layout, change)
+            change = flow(expand(y + h * varied, layout), mean)
             parts.append(((change - base)[rows] / h, rows, column[band[rows]]))
         for index in np.flatnonzero(position < 0).tolist():  # vary an output weight or a bias
             slope = (ode(t, y + h * (every == index)) - base) / h
@@ -70,7 +80,7 @@ def solver(
         for index, (i, a) in enumerate(zip(*pairs, strict=True), start=count):  # vary C_ia
             moved = C.copy()
             moved[i, a] = moved[a, i] = C[i, a] + h
-            derivative(state, p, mean_step(state, moved, p, structure), layout, change)
+            change = flow(state, mean_at(moved))
             parts.append(((change - base) / (h * scale), every, np.full(count, index)))
         slopes, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         top = sparse.csr_array((np.nan_to_num(slopes), (rows, columns)), shape=(count, len(x)))

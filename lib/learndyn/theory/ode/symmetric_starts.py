@@ -10,6 +10,8 @@ from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.field_model.errors import History
 from learndyn.theory.ode.system import OdeSystem
 
+OF_THE_LIMIT = ".*(so symmetric that|at any finite N)"
+"""Matches the warnings of this module, which do not concern a theory at a finite N."""
 ALIKE = (
     "units {} and {} start alike, and so stay exactly alike in the theory, while at any finite N "
     "noise can separate them. To separate them here, give them different rows of R0, or different "

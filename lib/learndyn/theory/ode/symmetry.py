@@ -17,10 +17,12 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.committee.closed_forms import ClosedForms
 from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.optimisers.descent import Descent
+from learndyn.numerics.order_parameters import Coefficients, OdeState
 from learndyn.theory.ode import equations
-from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
+from learndyn.theory.ode.dropout import Masks
+from learndyn.theory.ode.equations import Layout, OdeParameters, rhs
 
-Q, R, W, BIAS, T, V, TEACHER_BIAS = range(7)
+Q, R, W, BIAS, MEMORY, T, V, TEACHER_BIAS = range(8)
 """The kinds of entry."""
 
 
@@ -34,14 +36,17 @@ class Symmetry(NamedTuple):
 
 
 def is_analysed(model: FieldModel) -> bool:
-    """Tell whether `preserved` applies: to a committee whose inputs favour none of its teachers."""
-    return isinstance(model, Committee) and not (model.clustered or model.spikes)
+    """Tell whether `preserved` applies: to a committee whose inputs favour none of its teachers,
+    and whose optimiser has no variables of its own."""
+    structured = model.clustered or model.spikes or model.momentum_time or model.variance_time
+    return isinstance(model, Committee) and not structured
 
 
 def _kinds(model: FieldModel, state: OdeState) -> Indices:
     teacher = np.arange(state.c.shape[1]) >= model.K
     c = np.choose(teacher[:, None].astype(int) + teacher, [Q, R, T]).ravel()
-    rest = np.repeat([W, BIAS, V, TEACHER_BIAS], [state.w.size, model.K, model.teachers, model.M])
+    sizes = [state.w.size, model.K, state.memory.size, model.teachers, model.M]
+    rest = np.repeat([W, BIAS, MEMORY, V, TEACHER_BIAS], sizes)
     return np.append(np.tile(c, len(state.c)), rest)
 
 
@@ -95,10 +100,13 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
     classes, sign, values = np.where(v, -1, classes), sign.copy(), np.zeros(len(kinds))
     sign[v], values[v] = (np.sign(u), np.abs(u)) if signed else (1, u)
     classes = _split(classes, values)
-    linear = model.has_closed_forms and model.g.linear and not model.normalise
+    linear = model.has_closed_forms and model.g.linear and not (model.normalise or model.dropout)
     averager, wanted = ClosedForms(model, "linear" if linear else "erf"), np.ones((n, n), bool)
     every = np.arange(size)
-    identity = Layout((bands, n, model.heads, model.K), np.zeros(size), np.ones(size), every, every)
+    masks = Masks.of(model)
+    identity = Layout(
+        (bands, n, model.heads, model.K, 0), np.zeros(size), np.ones(size), every, every
+    )
     generic = Coefficients.of(model, state.overlaps.Q)._replace(
         eigenvalues=np.full(bands, 1 / bands),
         band_fractions=np.ones(bands),
@@ -118,7 +126,7 @@ def preserved(model: Committee, state: OdeState, symmetry: Symmetry) -> Symmetry
             point[w] += np.tile(point[bias], model.heads)
             point[v] += np.tile(point[teacher_bias], tasks)
         weights = -point[v].reshape(tasks, -1)
-        structure = equations.Structure(identity, averager, Descent(), wanted, weights)
+        structure = equations.Structure(identity, averager, Descent(), wanted, weights, masks)
         change[:size] = rhs(0, point[:size], OdeParameters(generic, {}, structure))
         if model.timeline.eta_bias:
             change[bias] = (change[w] * point[w]).reshape(-1, model.K).sum(axis=0)
@@ -136,7 +144,7 @@ def layout(model: FieldModel, state: OdeState, symmetry: Symmetry) -> Layout:
     """Return a `Layout` with one unknown for each class of equal entries that training changes."""
     z, (bands, n, _), stages = state.flat(), state.c.shape, [stage for _, stage in model.stages]
     kinds, classes, signs = (a[: len(z)] for a in (_kinds(model, state), *symmetry[:2]))
-    changes = (kinds == Q) | (kinds == R)
+    changes = np.isin(kinds, (Q, R, MEMORY))
     changes |= (kinds == W) & any(stage.trains_w for stage in stages)
     changes |= (kinds == BIAS) & any(stage.timeline.eta_bias for stage in stages)
     if model.normalise and bands == 1:
@@ -146,4 +154,5 @@ def layout(model: FieldModel, state: OdeState, symmetry: Symmetry) -> Layout:
     entries = np.flatnonzero(changes)[first]
     source, sign = np.zeros(len(z), dtype=np.int64), np.zeros(len(z))
     source[changes], sign[changes] = index, signs[changes] * signs[entries][index]
-    return Layout((bands, n, model.heads, model.K), np.where(changes, 0, z), sign, source, entries)
+    shape = bands, n, model.heads, model.K, state.memory.size
+    return Layout(shape, np.where(changes, 0, z), sign, source, entries)

@@ -9,15 +9,18 @@ from learndyn.models.committee import Committee
 from learndyn.models.dotted import RATES
 from learndyn.models.field_model import FieldModel
 from learndyn.models.schedules.forms import Timeline
+from learndyn.models.schedules.shares import Shares
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.field_model import divergence
 from learndyn.numerics.field_model.averages import Losses, teacher_weights
 from learndyn.numerics.field_model.errors import History, by_component, mean_losses
 from learndyn.numerics.field_model.parts import optimiser_of
+from learndyn.numerics.order_parameters import Coefficients, OdeState
 from learndyn.numerics.quadrature.refinement import averager_of
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import equations, symmetry
-from learndyn.theory.ode.equations import Coefficients, Layout, OdeParameters, OdeState, rhs
+from learndyn.theory.ode.dropout import Masks
+from learndyn.theory.ode.equations import Layout, OdeParameters, rhs
 
 SMALLEST_SCALE = 1e-100
 """The lower bound on `scales`, since the product of three smaller overlaps would underflow."""
@@ -27,6 +30,10 @@ def _scheduled(parameters: OdeParameters, timeline: Timeline) -> OdeParameters:
     rates = {name: getattr(timeline, name) for name in RATES}
     constants: Any = {name: float(rate.at(0)) for name, rate in rates.items() if rate.constant}
     schedules = {name: rate.at for name, rate in rates.items() if not rate.constant}
+    if isinstance(shares := timeline.shares, Shares) and shares.constant:
+        constants["probabilities"] = shares.probabilities(0.0)
+    elif isinstance(shares, Shares):
+        schedules["probabilities"] = shares.probabilities
     return parameters._replace(values=parameters.values._replace(**constants), schedules=schedules)
 
 
@@ -48,12 +55,12 @@ class OdeSystem:
         in_c = layout.entries[layout.entries < state.c.size]
         wanted = np.isin(np.arange(n * n), in_c % (n * n)).reshape(n, n)[:K, :K]
         wanted = wanted | wanted.T | (np.eye(K, dtype=bool) & model.normalise)
-        wanted |= model.preconditioned
+        wanted |= model.preconditioned or bool(state.memory.size)
         values = Coefficients.of(model, state.overlaps.Q)
         self.eigenvalues = values.eigenvalues
         self.test_eigenvalues = np.array(model.tested.bands.values)
         structure = equations.Structure(
-            layout, averager, optimiser_of(model), wanted, teacher_weights(model)
+            layout, averager, optimiser_of(model), wanted, teacher_weights(model), Masks.of(model)
         )
         self.parameters = _scheduled(OdeParameters(values, {}, structure), model.timeline)
 
@@ -95,12 +102,8 @@ class OdeSystem:
 
     def state(self, y: Array) -> OdeState:
         """Return the order parameters of y, which may have leading axes."""
-        z, (c, w, bias), leading = self._flat(y), self._like, y.shape[:-1]
-        return OdeState(
-            z[..., : c.size].reshape(leading + c.shape),
-            z[..., c.size : -bias.size].reshape(leading + w.shape),
-            z[..., -bias.size :],
-        )
+        state = equations.expand_rows(y, self.layout)
+        return state._replace(w=state.w.reshape(y.shape[:-1] + self._like.w.shape))
 
     def vector(self, state: OdeState) -> Array:
         """Return y for the order parameters. This is the inverse of `state`."""
@@ -110,12 +113,16 @@ class OdeSystem:
         """Return y converted from the `Layout` of the previous phase of training to this one's."""
         return previous._flat(y)[..., self.layout.entries]
 
+    def history(self, y: Array, t: Array) -> History:
+        """Return the students for the rows of y, which belong to the times t."""
+        state = self.state(y)
+        spectra = self.eigenvalues, self.test_eigenvalues
+        return History(t, state.overlaps, *map(state.covariance, spectra))
+
     def losses(self, y: Array) -> Losses:
-        """Return the `Losses`, under any keys of `test`."""
-        state, tested = self.state(y[None]), self.model.tested
-        C = state.covariance(self.test_eigenvalues)
-        history = History(np.zeros(1), state.overlaps, C, C)
-        return mean_losses(tested, by_component(tested, history, self.rule)[:, 0])
+        """Return the `Losses` under any keys of `test`, with the probabilities at t = 0."""
+        history, tested = self.history(y[None], np.zeros(1)), self.model.tested
+        return mean_losses(tested, by_component(tested, history, self.rule)[:, 0], np.zeros(()))
 
     def error(self, y: Array, accuracy: float = 0.0) -> float:
         """Return E_g, or 0 if overlaps of this relative accuracy cannot distinguish it from 0."""
@@ -128,7 +135,7 @@ class OdeSystem:
         Q, R, w, bias = state.overlaps.scales(state.c.sum(axis=0)[K:, K:])
         c = np.zeros(state.c.shape)
         c[:, :K], c[:, K:, :K] = np.hstack([Q, R]) / len(c), R.T / len(c)
-        scales = self.vector(OdeState(c, w, bias))
+        scales = self.vector(OdeState(c, w, bias, 0 * state.memory))
         return np.where(scales > 0, np.maximum(scales, SMALLEST_SCALE), 1.0)
 
     def size(self, y: Array) -> float:
@@ -138,7 +145,7 @@ class OdeSystem:
     def jacobian(self, y: Array) -> Array:
         """Return the Jacobian by central differences; for closed forms, good to about 1e-10."""
         steps = np.diag((5e-6 if self.averager.exact else 5e-5) * np.maximum(np.abs(y), 1))
-        return np.transpose([(self(0, y + h) - self(0, y - h)) / (2 * h.sum()) for h in steps])
+        return (self(0, y + steps) - self(0, y - steps)).T / (2 * steps.diagonal())
 
     def is_physical(self, y: Array, tolerance: float) -> bool:
         """Tell whether the matrix of overlaps in each spectral band is positive semidefinite."""

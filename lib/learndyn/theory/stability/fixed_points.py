@@ -10,9 +10,9 @@ from learndyn.models.committee import Committee
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.stability import plateau
 from learndyn.theory.stability.relaxation import perfect_overlaps
 from learndyn.theory.stability.stationary import converge, require_smooth, stability

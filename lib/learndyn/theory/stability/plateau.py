@@ -7,9 +7,9 @@ from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
 from learndyn.numerics.committee.layers import properties_of
 from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability.stationary import converge, newton, require_smooth, stability
 

@@ -11,11 +11,13 @@ from scipy import optimize
 from learndyn import usercode
 from learndyn.exceptions import InputError, SolverError
 from learndyn.models.committee import Committee
+from learndyn.models.options import PATHS
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
+from learndyn.theory.finite_size.plateau_length import sampled
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.stepping import Step, steps, unphysical
 from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability import plateau
@@ -40,7 +42,14 @@ class _Escape(NamedTuple):
     y: Array
 
 
-def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
+def run(
+    model: Committee,
+    level: float | None,
+    horizon: float,
+    N: int | None = None,
+    paths: int = PATHS,
+    seed: int = 0,
+) -> xr.Dataset:
     """Return ``plateau_length``, its ``outcome``, and the plateau's height and escape rate."""
     require_smooth(model, "plateau_length")
 
@@ -51,15 +60,18 @@ def run(model: Committee, level: float | None, horizon: float) -> xr.Dataset:
             cause = f"should lie below the plateau, which is at E_g = {height:.6g}"
             raise InputError(cause, "level")
         ode = OdeSystem.stages(model, OdeState.initial(model), rule)[0]
+        numbers = {"plateau_height": height, "escape_rate": rate, "level": goal}
+        if N:
+            return result_at(ode, ode.start, xr.Dataset(numbers))
         escape = _escape(ode, goal, horizon)
         if rule is None:  # with a quadrature, a coarser one gives the error estimate
             _check_against_control(escape, _escape(ode, goal, horizon, control=True))
-        numbers = {"plateau_height": height, "escape_rate": rate, "level": goal}
         data = xr.Dataset({"plateau_length": escape.length, "outcome": escape.outcome, **numbers})
         warning = "" if escape.outcome == "ends" else _explain(escape, height, rate, goal, horizon)
         return result_at(ode, escape.y, data, warning)
 
-    return error_estimates.evaluate(model, compute, "plateau_length plateau_height escape_rate")
+    found = error_estimates.evaluate(model, compute, "plateau_length plateau_height escape_rate")
+    return sampled(model, found.level.item(), horizon, N, paths, seed).merge(found) if N else found
 
 
 def law(model: Committee, level: float | None, horizon: float, N: int | None) -> xr.Dataset:

@@ -17,9 +17,9 @@ from learndyn.models.perfect_student import perfect_student
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.layers import properties_of, unit_of
 from learndyn.numerics.field_model.overlaps import Overlaps
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability.stationary import (
     growth_rates,

@@ -10,9 +10,9 @@ from learndyn.models.committee import Committee
 from learndyn.notices import SEEMS_TO_DIVERGE
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.field_model import divergence
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability import stationary
 from learndyn.theory.stability.stationary import MAX_STEPS, growth_rates, is_noiseless, newton

@@ -13,9 +13,9 @@ from learndyn.models.committee import Committee
 from learndyn.models.field_model import FieldModel
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.field_model import divergence
+from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.refinement import has_breaks, needs_sobol_points
 from learndyn.numerics.quadrature.resolution import QuadratureRule
-from learndyn.theory.ode.equations import OdeState
 from learndyn.theory.ode.error_estimates import Result
 from learndyn.theory.ode.system import OdeSystem
 

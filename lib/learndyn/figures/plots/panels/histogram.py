@@ -1,5 +1,6 @@
 """Drawing the distribution of a quantity over the runs."""
 
+import math
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -40,6 +41,7 @@ def _edges(view: HistogramView, values: Array, log: bool) -> Array:
 def tabulate(panel: Panel, view: HistogramView, runs: Runs) -> list[Series]:
     """Return the quantity at the last time, as one value; and a simulation's ``NAME_fraction``."""
     (name,), series, samples = view["show"], [], []
+    predicted = []
     for curve, number, use, run in curve_runs(panel, runs):
         t = times(run)
         each = read(curve, number, use, run, name, np.zeros(1) if t is None else t.values.ravel())
@@ -48,6 +50,8 @@ def tabulate(panel: Panel, view: HistogramView, runs: Runs) -> list[Series]:
         flags = without_value(run, name)
         each = replace(each, gaps={reason: fractions([flag]) for reason, flag in flags.items()})
         series.append(replace(each, parts=summarise([run], name, view.get("summary", "mean"), 1)))  # type: ignore[arg-type]
+        if each.spread is not None:
+            predicted.append((each, select(run, summarised(name, "paths"))))
         if "run" in run.dims and (drawn := select(run, name)) is not None:
             flagged = sum(flag.values for flag in flags.values()) + np.zeros(run.sizes["run"]) > 0
             samples.append((each, np.where(flagged, np.nan, drawn.values.ravel()), flagged))
@@ -63,17 +67,49 @@ def tabulate(panel: Panel, view: HistogramView, runs: Runs) -> list[Series]:
         value, stderr = fractions([xr.DataArray(inside, dims=["run", "bin"])])
         quantity = summarised(name, "fraction")
         series.append(Series(each.curve, each.number, each.use, quantity, centres, value, stderr))
+    for each, paths in predicted:
+        value, error = _predicted_fractions(each, paths, edges)
+        quantity = summarised(name, "fraction")
+        series.append(
+            Series(
+                each.curve,
+                each.number,
+                each.use,
+                quantity,
+                centres,
+                value,
+                error=error,
+                N=np.full(value.shape, each.N),
+            )
+        )
     return series
+
+
+def _predicted_fractions(theory: Series, paths: Any, edges: Array) -> tuple[Array, Array]:
+    """Return each bin's fraction and its error, from sampled paths or else from a Gaussian."""
+    if paths is not None:
+        value = np.histogram(paths, edges)[0] / len(paths)
+        return value, 3.5 * np.sqrt((value + 1 / len(paths)) / len(paths))
+    spread = np.asarray(theory.spread).item() or 1e-300
+    value = np.diff(
+        [math.erf((edge - theory.value.item()) / spread / 2**0.5) / 2 for edge in edges]
+    )
+    skewness = 1 / np.sqrt(np.asarray(theory.N).item())  # which the Gaussian neglects
+    return value, np.full(len(value), skewness * value.max())
 
 
 def draw(axes: Axes, panel: Panel, view: HistogramView, series: list[Series]) -> list[LegendEntry]:
     (name,), scale = view["show"], axes.xaxis.get_transform()
-    binned = {each.number: each for each in series if each.quantity != name}
+    by_source = {(s.use.source, s.number): s for s in series if s.quantity != name}
+    binned = {number: each for (source, number), each in by_source.items() if source != "theory"}
     entries: dict[str, LegendEntry] = {}
     for each in (each for each in series if each.quantity == name):
         colour, label = each.style["color"], each.curve.label or each.use.source
         if each.use.source == "theory":
-            if np.isfinite(each.value[0]):
+            if line := by_source.get(("theory", each.number)):
+                axes.plot(line.x, line.value, color=colour, linewidth=1.4, zorder=3)
+                entries["theory"] = Line2D([], [], color="0.3", linewidth=1.4), "theory"
+            elif np.isfinite(each.value[0]):
                 axes.axvline(each.value[0], color=colour, linewidth=1.4, linestyle=(0, (4, 1.5)))
                 entries["theory"] = Line2D([], [], color="0.3", linestyle=(0, (4, 1.5))), "theory"
             for reason in (reason for reason, (fraction, _) in each.gaps.items() if fraction[0]):

@@ -22,6 +22,7 @@ from learndyn.figures.plots.series import (
     Series,
     abscissa,
     estimate,
+    finite_size_of,
     fractions,
     stated_error,
     summarise,
@@ -55,6 +56,8 @@ def tabulate(panel: Panel, view: ScanView, runs: Runs) -> list[Series]:
                     flags = [without_value(run, quantity) for run in datasets]
                     gaps = {k: fractions([e[k] for e in flags]) for k in flags[0] if all(flags)}
                     each = replace(each, parts=parts, gaps=gaps)
+                    if not view["time_power"]:
+                        each = replace(each, **finite_size_of(datasets[0], quantity, x.shape))
                     series.append(each.on_scale(panel.frame.yscale == "log"))
     series = with_data_and_guides(panel, view["show"][0], series)
     with np.errstate(divide="ignore", invalid="ignore"):

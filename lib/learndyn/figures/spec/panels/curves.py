@@ -44,6 +44,7 @@ class TimePanel(PanelSpec):
             "difference": False,
             "ratio": False,
             "summary": "mean",
+            "spread": True,
         }
 
 
@@ -62,6 +63,8 @@ class CurvesPanel(TimePanel):
     """Draw each later curve divided by the first, in the same way."""
     summary: Summary = "mean"
     """Draw a simulation's `mean`, its `median` with a band between the quartiles, or its `runs`."""
+    spread: bool = True
+    """Shade one standard deviation between runs around a theory at a finite N."""
 
     @property
     def _comparison(self) -> str:
@@ -107,4 +110,5 @@ class CurvesPanel(TimePanel):
             view["abscissa"] = shown.abscissa(self.against, *where, "against")
             view["parametric"] = view["abscissa"] != "t"
         view.update({"difference": self.difference, "ratio": self.ratio, "summary": self.summary})
+        view["spread"] = self.spread
         return [view]

@@ -17,8 +17,9 @@ from learndyn.models.base import Count
 class HistogramPanel(PanelSpec):
     """The fraction of the simulated runs in each bin of a quantity; the theory is a vertical line.
 
-    The runs that diverge, or never pass a level, get bars of their own. It refuses several
-    quantities, `guides`, `data`, and a curve's `marker`. At least one curve must be simulated.
+    A theory at a finite N is a line of its own fractions. The runs that diverge, or never pass a
+    level, get bars of their own. It refuses several quantities, `guides`, `data`, and a curve's
+    `marker`. At least one curve must be simulated.
     """
 
     refused_curve_keys = ("marker",)

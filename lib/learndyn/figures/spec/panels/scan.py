@@ -54,6 +54,8 @@ class ScanPanel(PanelSpec):
     """Draw the theory as a dot at each point of the grid, to compare it with a guide."""
     summary: Summary = "mean"
     """As in a panel of curves."""
+    spread: bool = True
+    """Shade one standard deviation between runs around a theory at a finite N."""
     curves: Annotated[tuple[ScanCurve, ...], OneOrMore] = ({},)  # type: ignore[assignment]
     """The curves; each may have a `vary` of its own."""
 
@@ -133,6 +135,7 @@ class ScanPanel(PanelSpec):
             names=list(words),
             derived=shown.derived,
             summary=self.summary,
+            spread=self.spread,
             abscissa=abscissa,
             parametric=bool(self.against),
             power=self.power,

@@ -1,0 +1,1 @@
+"""The mean and the spread over runs at a finite N, on fresh Gaussian inputs."""
