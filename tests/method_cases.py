@@ -339,7 +339,10 @@ SHARED = (
     "phases.mixture phases.spectrum phases.label_noise mixture.weights(t) spikes test loss "
 )
 """Keys for which a learner has the committee's code."""
-STRUCTURED = "optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights mixture.deviations phases.mixture "
+STRUCTURED = (
+    "optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights "
+    "mixture.deviations phases.mixture "
+)
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
     **{("committee", name): FUNCTIONS for name in ("mean-field", "finite-size", "subspace")},

@@ -183,11 +183,3 @@ def rates_of(piece: Piece, step: int) -> Rates:
     return Rates(
         eta, gamma, eta_w, table[3, i], table[4, i], table[5, i] / piece.dt, piece.flip, piece.dt
     )
-
-
-@inlined
-def thresholds_of(piece: Piece, step: int, usual: Array) -> Array:
-    """Return the cumulative probabilities of the inputs' components in one step of a piece."""
-    if not len(piece.thresholds):
-        return usual
-    return piece.thresholds[min(step - piece.start, len(piece.thresholds) - 1)]

@@ -56,7 +56,7 @@ def _source(request: Request) -> str:
 
 
 def _warn_of_missing_values(request: Request, result: xr.Dataset) -> None:
-    options = dict(request.options)
+    options = vars(request.options)
     if request.method == "experiment":
         for name, values in () if request.may_diverge else result.items():  # else they are drawn
             if count := np.count_nonzero(~np.isfinite(values.values).all(axis=1)):

@@ -28,7 +28,7 @@ def recorded(compute: Compute, point: Request) -> xr.Dataset:
     if point.size > 1:  # find out which runs it was
         single = (options.for_block(range(n, n + 1)) for n in options.run_numbers)
         return along_runs([recorded(compute, replace(point, options=each)) for each in single])
-    result.attrs.setdefault("N", dict(options)["N"])
+    result.attrs.setdefault("N", vars(options)["N"])
     return result.assign({DIVERGED: ("run", [1.0])}).assign_coords(run=[0])
 
 
@@ -37,7 +37,7 @@ def _attempt(compute: Compute, point: Request) -> xr.Dataset:
         try:
             result = compute(point)
         except DivergenceError:
-            times = {} if point.kind == "analysis" else {"t": list(dict(point.options)["t"])}
+            times = {} if point.kind == "analysis" else {"t": list(vars(point.options)["t"])}
             return xr.Dataset({DIVERGED: 1.0}, times)
     others = [each for each in caught if SEEMS_TO_DIVERGE not in str(each.message)]
     for each in others:

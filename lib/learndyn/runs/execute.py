@@ -50,7 +50,7 @@ def parts(
     def run(point: Request) -> xr.Dataset:
         model = with_found_schedule(point.model, schedules or {})
         if request.kind == "analysis":
-            return function(model, **dict(point.options))
+            return function(model, **vars(point.options))
         if request.kind == "simulation":
             for rounding in roundings(model, point.options.describe()):
                 warnings.warn(rounding, stacklevel=5)

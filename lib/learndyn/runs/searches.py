@@ -81,7 +81,7 @@ def with_found_schedule(model: Model, schedules: Schedules) -> Model:
     if (search := search_for(model)) is None:
         return model
     options, found = (
-        dict(search.options),
+        vars(search.options),
         schedules.get(search_key(search.model, search.options), {}),
     )
     for key in options["keys"]:

@@ -23,7 +23,7 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.learner import Example, Gradient, Parts, Student, draw_mask
 from learndyn.numerics.random import chi_square, normal
-from learndyn.numerics.timeline import Piece, rates_of, thresholds_of
+from learndyn.numerics.timeline import Piece, rates_of
 from learndyn.simulators import step
 from learndyn.simulators.ensemble import SingleRun
 from learndyn.simulators.plan import Plan, Stage
@@ -150,7 +150,9 @@ def _train(
     J, K, xi, batch, used = chain.vectors, len(chain.vectors), chain.xi, piece.batch, chain.used[0]
     inputs, deviations, single = parts.inputs, parts.inputs.deviations, batch * len(xi) == 1
     for update in range(piece.start, piece.stop):
-        rates, thresholds = rates_of(piece, update), thresholds_of(piece, update, inputs.thresholds)
+        rates, thresholds = rates_of(piece, update), inputs.thresholds
+        if len(piece.thresholds):
+            thresholds = piece.thresholds[min(update - piece.start, len(piece.thresholds) - 1)]
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for number in range(batch):

@@ -15,7 +15,7 @@ from learndyn.numerics.arrays import Array, Indices
 from learndyn.numerics.compiling.jit import inlined, kernel
 from learndyn.numerics.learner import Example, Gradient, Inputs, Labels, Parts, Student, draw_mask
 from learndyn.numerics.random import SPACING, fill_signs, normals
-from learndyn.numerics.timeline import Piece, Rates, rates_of, thresholds_of
+from learndyn.numerics.timeline import Piece, Rates, rates_of
 from learndyn.numerics.vectors import dot
 from learndyn.simulators import step
 from learndyn.simulators.embedding import embed
@@ -137,10 +137,9 @@ def _train(
     """Apply the updates in ``piece``. ``numbers``, (updates, batch), indexes their examples."""
     batch = piece.batch
     for update in range(piece.start, piece.stop):
-        rates, thresholds = (
-            rates_of(piece, update),
-            thresholds_of(piece, update, parts.inputs.thresholds),
-        )
+        rates, thresholds = rates_of(piece, update), parts.inputs.thresholds
+        if len(piece.thresholds):
+            thresholds = piece.thresholds[min(update - piece.start, len(piece.thresholds) - 1)]
         if parts.loss.reads_overlaps or parts.optimiser.reads_overlaps:
             step.refresh_overlaps(student)
         for place, number in enumerate(numbers[update - piece.start]):

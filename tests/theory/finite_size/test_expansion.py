@@ -33,7 +33,7 @@ def test_reference_values(case):
 
 
 def test_the_hebb_rule_from_zero_has_its_exact_moments():
-    model, t, N = ld.Perceptron(Q0=0, gamma=0.3), [0.5, 2], 1000
+    model, t, N = ld.Perceptron(Q0=0), [0.5, 2], 1000
     result, exact, limit = ld.solve(model, t, N=N), ld.finite_size(model, t, N), ld.solve(model, t)
     for name in "Q", "R", "Q_std", "R_std":
         assert (abs(result[name] - exact[name]) < result[f"{name}_error"]).all(), name

@@ -60,7 +60,7 @@ def _available(request: CurveRequest, curve: Sequence[CurveRequest]) -> tuple[st
 
 def _has_only_moments(request: CurveRequest) -> bool:
     """Tell whether a result is a theory of the mean and the spread over runs."""
-    return request.method in ("finite-size", "plateau_length") and bool(dict(request.options)["N"])
+    return request.method in ("finite-size", "plateau_length") and bool(vars(request.options)["N"])
 
 
 class QuantityNames:

@@ -35,8 +35,8 @@ class Shares(Schedule):
 
         values = np.stack([part.at(t) + 0.0 * t for part in self.parts], axis=-1)
         if not (total := values.sum(axis=-1, keepdims=True)).all():
-            when = np.ravel(t)[total.argmin()]
-            raise FunctionError(f"all its entries are 0 at t = {when:g}", *self.key.split("."))
+            when = "" if self.constant else f" at t = {np.ravel(t)[total.argmin()]:g}"
+            raise FunctionError(f"all its entries are 0{when}", *self.key.split("."))
         return values / total
 
     def at(self, t: Any) -> Any:

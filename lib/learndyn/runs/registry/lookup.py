@@ -221,7 +221,7 @@ def analysis(model: Model, name: str, values: Mapping[str, Any], limits: Limits)
 
 def _updates(request: Request) -> float:
     """Return the number of batch updates that a solver or an analysis computes one by one."""
-    fraction, options = getattr(request.model, "fraction", 0), dict(request.options)
+    fraction, options = getattr(request.model, "fraction", 0), vars(request.options)
     if not fraction or request.kind == "simulation":
         return 0
     end = options["t"][-1] if "t" in options else options.get("horizon", 0)

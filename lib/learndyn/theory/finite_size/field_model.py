@@ -46,7 +46,8 @@ class FieldProcess(Process):
         )
         self._usual_size, self.stage = divergence.usual_size(model), model.stages[0][1]
         self.enter(0.0)
-        self.start, self.start_root = self._ode.start, self._random_start()
+        self.start = self._ode.start
+        self.start_root = self._random_start()
         moving = model.K * (2 if model.momentum_time else 1)
         self.B = np.pad(regression(self._state.c, model.K)[0], [(0, 0), (0, 0), (0, moving)])
 
