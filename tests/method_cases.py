@@ -20,6 +20,7 @@ OPTIMAL = PERCEPTRON | {"rule": {"name": "optimal", "assumed_flip": 0.1}}
 NOISY = {"teacher": {"flip": 0.2}}
 OVERFITTING = HEBB | NOISY | {"gamma": 0.5, "eta": 0.2}
 COMMITTEE = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6}
+RIDGE = COMMITTEE | {"activation": "linear", "gamma": 0.1}
 PAIR = {"K": 2, "M": 2, "eta": 0.6, "perturbation": 0.01}
 LEARNER = {"K": 1, "M": 1, "R0": 0.3, "eta": 0.6, "w0": [1], "target": {"formula": "tanh(y1)"}}
 LEARNER |= {"loss": {"formula": "(w1*tanh(x1) - label)^2/2"}}
@@ -57,6 +58,7 @@ METHODS = {
     ("committee", "analysis", "plateau_length"): (COMMITTEE, {"level": 0.05, "horizon": 50}),
     ("committee", "analysis", "plateau_law"): (PAIR, {}),
     ("committee", "analysis", "cramer_rao"): (COMMITTEE | {"label_noise": 0.3}, TIMED),
+    ("committee", "analysis", "offline"): (RIDGE, TIMED),
     ("committee", "analysis", "transfer"): (COMMITTEE, {"x": 0.5}),
     ("committee", "analysis", "flow"): (COMMITTEE, PLANE | {"across": "R[1,1]", "up": "Q[1,1]"}),
     ("committee", "analysis", "optimal_schedule"): (COMMITTEE, {"horizon": 1, "pieces": 2}),
@@ -270,6 +272,7 @@ WITHOUT_EFFECT = {
     ("committee", "fixed_points"): START,
     ("committee", "relaxation"): START,
     ("committee", "plateau"): START,
+    ("committee", "offline"): START + "batch.fraction",
     ("committee", "plateau_length"): "batch tasks.count",
     ("committee", "plateau_law"): "batch tasks.count",
     ("committee", "cramer_rao"): START + "T natural batch.fraction eta eta(t) gamma gamma(t) "

@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # The public interface. At run time, `__getattr__` follows th
     from learndyn.runs.analyses.perceptron import early_stopping as early_stopping
     from learndyn.runs.analyses.perceptron import finite_size as finite_size
     from learndyn.runs.analyses.perceptron import modulation as modulation
-    from learndyn.runs.analyses.perceptron import offline as offline
+    from learndyn.runs.analyses.common import offline as offline
     from learndyn.runs.analyses.common import residual_error as residual_error
     from learndyn.runs.analyses.perceptron import robustness as robustness
     from learndyn.runs.analyses.common import optimal_schedule as optimal_schedule

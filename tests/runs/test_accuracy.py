@@ -31,7 +31,8 @@ def test_every_analysis_but_the_local_search_declares_its_accuracy():
     for network in NETWORKS:
         for name, entry in analyses(network).items():
             exceptions = {"optimal_schedule": "", "flow": "velocity position escape_rate"}
-            assert {*entry.accuracy} == {*exceptions.get(name, entry.gives).split()}
+            gives = exceptions.get(name, entry.gives).split()
+            assert {*entry.accuracy} == {each.partition("[")[0] for each in gives}
 
 
 @pytest.mark.parametrize("sigma", [0.01, 1, 30])
@@ -86,6 +87,47 @@ def test_offline_learning_against_adaptive_quadrature(t):
 
     q = optimize.brentq(excess, 1e-9, 1 - 1e-9, xtol=1e-16)
     assert_covered(ld.Perceptron(), "offline", {"E_g": math.acos(q**0.5) / math.pi}, {"t": t})
+
+
+@pytest.mark.parametrize("k", [0.01, 0.5, 4])
+def test_maximum_stability_against_adaptive_quadrature(k):
+    def mean(rho, factor):
+        def term(h):
+            density = math.exp(-h * h / 2) * math.sqrt(2 / math.pi)
+            return density * factor(h, rho * h / math.sqrt(1 - rho * rho)) * (k - h) ** 2
+
+        parts = (-12 * math.sqrt(1 - rho * rho), 0), (0, k)
+        return sum(integrate.quad(term, *part, epsabs=0, epsrel=1e-13)[0] for part in parts)
+
+    def size(rho):
+        return (1 - rho * rho) / mean(rho, lambda h, x: special.ndtr(x))
+
+    def slope(rho):  # of 1/size, times a positive factor
+        change = mean(rho, lambda h, x: h * math.exp(-x * x / 2) / math.sqrt(2 * math.pi))
+        return change / (1 - rho * rho) ** 1.5 + 2 * rho / size(rho)
+
+    rho = optimize.brentq(slope, 0.01, 1 - 1e-5, xtol=1e-16)
+    options = {"t": size(rho), "student": "stability"}
+    assert_covered(ld.Perceptron(), "offline", {"E_g": math.acos(rho) / math.pi}, options)
+
+
+@pytest.mark.parametrize("loss", ["square", {"formula": "(output - label)^2/2"}], ids=str)
+@pytest.mark.parametrize(("alpha", "decay"), [(0.5, 0.01), (1, 0.3), (4, 0.05)])
+def test_ridge_regression_against_the_marchenko_pastur_law(loss, alpha, decay):
+    def mean(f):  # over the eigenvalues x of the inputs' sample covariance
+        edges = (1 - alpha**-0.5) ** 2, (1 + alpha**-0.5) ** 2
+        bulk = integrate.quad(lambda x: f(x) / (x + 1e-300), *edges, weight="alg", wvar=(0.5, 0.5))
+        return alpha * bulk[0] / (2 * math.pi)
+
+    signal, noise = 2 / math.pi, 1 - 2 / math.pi  # the linear part of sign(y), and the rest
+    R = math.sqrt(signal) * mean(lambda x: x / (x + decay))
+    Q = mean(lambda x: (signal * x + noise / alpha) * x / (x + decay) ** 2)
+    fitted = mean(lambda x: (signal * x + noise / alpha) * x / (x + decay))
+    expected = {"R": R, "Q": Q, "E_class": math.acos(R / Q**0.5) / math.pi}
+    expected |= dict.fromkeys(("E_g", "E_p"), (1 + Q) / 2 - math.sqrt(signal) * R)
+    expected["E_tr"] = (1 - fitted - decay * Q) / 2
+    model = unit(target={"formula": "sign(y1)"}, loss=loss, gamma=decay)
+    assert_covered(model, "offline", expected, {"t": alpha})
 
 
 @pytest.mark.parametrize(

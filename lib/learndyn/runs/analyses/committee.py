@@ -10,7 +10,7 @@ from learndyn.models.functions.function import Function
 from learndyn.models.limits import Cost
 from learndyn.models.options import Options, TimedOptions
 from learndyn.models.perfect_student import perfect_student
-from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
+from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, offline, residual_error
 from learndyn.runs.api import analyse
 from learndyn.runs.registry.committee_keys import ANY, CONSTANT, PLAIN, averaging_operations
 from learndyn.runs.registry.entries import Analyses, accurate, keys
@@ -253,6 +253,43 @@ def _why_no_bound(model: Committee, options: Options) -> str | None:
 def cramer_rao(model: Committee, t: ArrayLike) -> xr.Dataset:
     """Return the Cramer-Rao lower bound on E_g, K sigma^2/(2 t), with sigma the label noise."""
     return analyse(model, "cramer_rao", t=t)
+
+
+class OfflineOptions(TimedOptions):
+    student: Annotated[Literal["minimiser"], AnyCase] = "minimiser"
+    """`minimiser` has the lowest training loss with weight decay, where full batches end."""
+
+
+def _why_no_minimiser(model: Committee, options: OfflineOptions) -> str | None:
+    if model.K > 1 or model.M > 1:
+        return "it needs K = 1 and M = 1"
+    if model.activation != "linear":
+        return "it needs activation: linear, and a loss that is convex in that output"
+    if not model.timeline.eta:
+        return "eta is 0"
+    smallest = model.alpha if model.restricted else options.t[0]
+    if not model.timeline.gamma and (model.loss != "square" or smallest <= 1):
+        return (
+            "it needs gamma > 0, except for the square loss with more than N examples; otherwise "
+            "there may be no minimiser, or many. A tiny gamma selects the shortest"
+        )
+    return None
+
+
+ANALYSES.add(
+    run="theory.exact.minimiser.run",
+    seconds=0.1,
+    gives="E_g E_p E_tr E_class Q[1,1] R[1,1]",
+    # SolverError is raised unless two quadratures agree to 2e-4.
+    accuracy=accurate("E_g E_p E_tr E_class Q R", relative=1e-3, absolute=1e-9),
+    options=OfflineOptions,
+    covers=keys(
+        "K M alpha activation T v Q0 R0 perturbation start label_noise eta gamma batch "
+        "batch.fraction teacher_activation teacher_activation.hermite teacher_activation.function "
+        "teacher_bias target target.function loss loss.function"
+    ),
+    unsupported_reason=_why_no_minimiser,
+)(offline)
 
 
 class TransferOptions(Options):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from learndyn.models.base import Increasing, Numbers
-from learndyn.models.network import Model
+from learndyn.models.network import Model, Phased
 from learndyn.models.options import Options
 from learndyn.runs.api import analyse
 from learndyn.runs.registry.entries import accurate
@@ -14,6 +14,7 @@ from learndyn.runs.searches import SEARCH
 
 if TYPE_CHECKING:
     import xarray as xr
+    from numpy.typing import ArrayLike
 
 FLOW_ACCURACY = accurate("velocity position escape_rate", relative=1e-6, absolute=1e-6)
 """Newton's last step is at most 1e-9, and the Jacobian comes from finite differences."""
@@ -43,6 +44,30 @@ def residual_error(model: Model) -> xr.Dataset:
     that the student reaches from its start. If there is no such state, it is NaN, with a warning.
     """
     return analyse(model, "residual_error")
+
+
+def offline(model: Model, t: ArrayLike | None = None, student: str | None = None) -> xr.Dataset:
+    """Return the errors of a student that learns from all its examples at once.
+
+    There are t N examples. If the model has a finite ``alpha``, there are alpha N at every t, and t
+    may be left out.
+
+    A perceptron's ``student`` is ``bayes`` (the default), ``gibbs`` or ``stability``, and gives
+    ``E_g``. Under noise, the perceptron of maximum ``stability`` exists only up to the size
+    ``attrs["capacity"]``, past which E_g is NaN.
+
+    A committee's is the ``minimiser``: one linear unit that minimises a convex loss, summed over
+    the examples, plus alpha gamma N Q/(2 eta). It gives ``E_g``, ``E_p``, ``E_tr``, ``Q``, ``R``,
+    and ``E_class`` if the labels are classes.
+
+    Raises:
+        ValueError: The model is not supported, or the loss is not convex.
+        SolverError: The minimiser could not be computed to its accuracy.
+    """
+    if t is None and isinstance(model, Phased) and model.restricted:
+        t = dict(model)["alpha"]
+    options: dict[str, Any] = {"t": t, "student": student}
+    return analyse(model, "offline", **{k: v for k, v in options.items() if v is not None})
 
 
 def optimal_schedule(

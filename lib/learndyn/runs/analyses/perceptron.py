@@ -14,6 +14,7 @@ from learndyn.models.perceptron import Perceptron
 from learndyn.models.power_laws import law_of
 from learndyn.models.schedules.forms import PowerLaw, Schedule
 from learndyn.runs.analyses.common import FLOW_ACCURACY, FlowOptions, flow, residual_error
+from learndyn.runs.analyses.common import offline as offline
 from learndyn.runs.api import analyse
 from learndyn.runs.registry.entries import Analyses, accurate, keys
 from learndyn.runs.registry.perceptron import (
@@ -252,21 +253,19 @@ def finite_size(model: Perceptron, t: ArrayLike, N: int) -> xr.Dataset:
 
 
 class OfflineOptions(TimedOptions):
-    student: Annotated[Literal["bayes", "gibbs"], AnyCase] = "bayes"
-    """`bayes` is the mean of the posterior over students, and `gibbs` is one sample from it."""
+    student: Annotated[Literal["bayes", "gibbs", "stability"], AnyCase] = "bayes"
+    """`bayes` is the mean of the posterior over students, and `gibbs` is one sample from it.
+    `stability` is the perceptron of maximum stability."""
 
 
-@ANALYSES.add(
+ANALYSES.add(
     run="theory.exact.offline.run",
     gives="E_g",
-    # A root to 1e-13, of an integral that is exact to rounding.
+    # Roots to 1e-13, of integrals that are exact to rounding.
     accuracy=accurate("E_g", relative=1e-10),
     options=OfflineOptions,
-    covers=STEADY_TEACHER - TAU - keys("teacher.wedge"),
-)
-def offline(model: Perceptron, t: ArrayLike, student: str = "bayes") -> xr.Dataset:
-    """Return ``E_g`` of off-line ``bayes`` or ``gibbs`` learning from all t N examples at once."""
-    return analyse(model, "offline", t=t, student=student)
+    covers=(STEADY_TEACHER | FIXED_SET) - TAU - keys("teacher.wedge"),
+)(offline)
 
 
 ANALYSES.add(

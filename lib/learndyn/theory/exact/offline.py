@@ -1,4 +1,6 @@
-"""Off-line learning from all t N examples at once, against which on-line rules are compared.
+"""Off-line learning from all examples at once, against which on-line rules are compared.
+
+There are t N of them, or alpha N if the model has a finite alpha.
 
 Two students drawn from the posterior have the overlap q. With the teacher's ``flip`` and ``omega``,
 k = 1 - 2 flip, c = omega sqrt(q), and the Gaussian density phi and distribution function Phi,
@@ -16,13 +18,20 @@ from scipy import optimize, special
 
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.teacher import Teacher
+from learndyn.theory.exact import max_stability
 
 U, DU = np.linspace(-12, 12, 601, retstep=True)
 """For an integrand this smooth, the trapezoidal rule is exact to rounding."""
 
 
 def run(model: Perceptron, t: tuple[float, ...], student: str) -> xr.Dataset:
-    odds = np.array([_log_odds(model.teacher, time) for time in t])
+    sizes = [model.alpha if model.restricted else time for time in t]
+    if student == "stability":
+        angles = {size: max_stability.angle(model.teacher, size) for size in set(sizes)}
+        E_g = [angles[size] / math.pi for size in sizes]
+        attrs = {"capacity": max_stability.capacity(model.teacher)}
+        return xr.Dataset({"E_g": ("t", E_g)}, {"t": list(t)}, attrs)
+    odds = np.array([_log_odds(model.teacher, size) for size in sizes])
     q, rest = special.expit(odds), special.expit(-odds)
     if student == "bayes":
         theta = np.arctan2(np.sqrt(rest), np.sqrt(q))
