@@ -91,7 +91,7 @@ def test_the_bounds_hold():
         (UNIT | {"eta": {"best_at": 2, "objective": "E_gg"}}, "objective: .*E_gg"),
         (
             TASKS | {"task": [{"steps": [[0, 1], [1, 0]]}, 0]},
-            "^task: all its entries are 0 at t = 1",
+            "^task: all its entries are 0 at the same time",
         ),
     ],
 )

@@ -314,6 +314,9 @@ class RequestBuilder:
             return []
         if self.sections["experiment"] is not None:
             return [self._experiment(t or self.grid().spread(simulated=True))]
+        analysis = str((self.sections["analysis"] or {}).get("name")).strip().lower()
+        if analysis == "offline" and not getattr(self.model, "restricted", False):
+            return []  # learning from fresh examples does not simulate an off-line student
         model, times = self.model, t or self._times(simulated=True)
         values = lookup.with_row_length(model, defaults | self.resolved("simulation"))
         with self.locate_errors("simulation"):
