@@ -1,5 +1,6 @@
 """The search for the best schedule, against one plain run of the committee."""
 
+import functools
 from collections.abc import Iterator
 
 import baselines
@@ -14,10 +15,10 @@ def rows() -> Iterator[str]:
         ("clean", 120, {"perturbation": 0.01}),
         ("noisy", 80, {"perturbation": 0.1, "label_noise": 0.3}),
     ):
-        asked = ld.Committee(K=2, M=2, **keys), horizon, 40, 10
+        model = ld.Committee(K=2, M=2, **keys)
         yield speedup(
             f"Best schedule, K = M = 2, {name}, horizon {horizon}",
             baselines.committee_machine,
-            lambda asked=asked: field_model.run(*asked),
+            functools.partial(field_model.run, model, horizon=horizon),
             repeats=2,
         )

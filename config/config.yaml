@@ -31,6 +31,9 @@ lists:
     - phase_diagram
     - plateau_flow
     - plateau_histogram
+    - escape_time
+    - committee_overfitting
+    - epochs
   literature:
     - activations
     - information_exponent
@@ -40,6 +43,11 @@ lists:
     - forgetting
     - input_spectrum
     - optimal_schedule
+    - batch_reuse
+    - double_descent
+    - optimisers
+    - dropout
+    - replay
   learners:
     - xor
     - imbalance

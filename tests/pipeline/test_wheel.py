@@ -62,7 +62,7 @@ def test_the_tutorial_from_the_wheel_and_an_upgrade_from_git(tmp_path):
 
     run("learndyn init shipped", tmp_path, environment)
     paper = tmp_path / "shipped"
-    assert (paper / "config/examples/adam.py").exists()
+    assert (paper / "config/examples/averaging.py").exists()
     mine = paper / "config/figures/fig1.yaml"
     mine.write_text(mine.read_text() + "# my remark\n")
     before = {path: path.read_bytes() for path in paper.glob("config/**/*.yaml")}

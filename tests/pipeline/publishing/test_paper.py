@@ -34,9 +34,9 @@ panels:
     curves:
       - {label: descent, color: C2, marker: s}
       - {label: measured, data: {file: data/mine.csv, x: t, y: error, stderr: se}}
-      - label: Adam
+      - label: mean
         theory: null
-        experiment: {file: config/examples/adam.py, function: train, parameters: {rate: 0.1}}
+        experiment: {file: config/examples/averaging.py, function: train, parameters: {window: 1}}
 numbers:
   final: {panel: b, curve: descent, quantity: E_g, at: 5}
 """
@@ -140,7 +140,11 @@ rule numbers:
 
 def test_changed_data_and_libraries_of_an_experiment_are_audited_and_rebuilt(empty):
     shutil.copytree(REPOSITORY / "config/examples", empty.root / "config/examples")
-    empty.edit("config/examples/adam.py", "import numpy as np", "import numpy as np\nimport helper")
+    empty.edit(
+        "config/examples/averaging.py",
+        "import numpy as np",
+        "import numpy as np\nimport helper",
+    )
     empty.write("site-packages/helper/__init__.py", "")
     empty.write("site-packages/helper-1.dist-info/top_level.txt", "helper\n")
     empty.write("site-packages/helper-1.dist-info/METADATA", "Name: helper\nVersion: 1\n")
@@ -160,6 +164,6 @@ def test_changed_data_and_libraries_of_an_experiment_are_audited_and_rebuilt(emp
     assert empty.build().counts == {"simulation": 1, "draw": 1, "publish": 1}
     (empty.root / "data/mine.csv").rename(empty.root / "data/gone.csv")
     outcome = empty.learndyn(
-        "audit", "figures/main.pdf", "--recompute", "--code", "config/examples/adam.py"
+        "audit", "figures/main.pdf", "--recompute", "--code", "config/examples/averaging.py"
     )
     assert "recomputed: 6 identical" in outcome.text

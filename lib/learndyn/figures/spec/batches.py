@@ -17,8 +17,8 @@ def relative_size(model: Any, N: float, end: float) -> float:
     counts.
     """
     if wanted := searched(model):
-        rates = {k: each.highest or HIGHEST[k] for k, each in wanted.items() if k not in LISTS}
-        model = without_schedules(model, wanted).replace(**rates)
+        largest = {k: each.highest or HIGHEST[k] for k, each in wanted.items() if k not in LISTS}
+        model = without_schedules(model, wanted).replace(**largest)
     factor = 1.0
     for _, stage in model.stages:
         values, fractions, _ = stage.bands

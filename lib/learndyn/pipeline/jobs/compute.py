@@ -134,6 +134,6 @@ def join(
         record["runs"] = {search["key"]: search for search in searches}
     if request.method == SEARCH and not request.over:
         record["numbers"] = {key: {"values": each} for key, each in found_in(dataset).items()}
-        for name in dataset.keys() & {"E_g", "objective"}:
+        for name in filter(dataset.__contains__, ("E_g", "objective")):
             record["numbers"][name] = {"value": dataset[name].item()}
     return dataset, records.with_checksum(record)

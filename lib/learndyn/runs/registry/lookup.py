@@ -97,10 +97,10 @@ def check_search(model: Model, limits: Limits) -> None:
         if search.sets(dict(model)["test"], key):
             raise InputError("best_at cannot stand here, since nothing is trained", "test", key)
     if asked := search_for(model):
-        method, key = analyses(model.network)[SEARCH], next(iter(searched(model))).split(".")
+        method, path = analyses(model.network)[SEARCH], next(iter(searched(model))).split(".")
         if reason := method.refusal(asked.model, asked.options):
-            raise Conflict(f"best_at does not apply: {reason}", *key)
-        _with_cost(asked, method, limits, *key)
+            raise Conflict(f"best_at does not apply: {reason}", *path)
+        _with_cost(asked, method, limits, *path)
 
 
 def admitted_searches(request: Request, limits: Limits) -> list[Request]:
@@ -177,7 +177,7 @@ def _default_inputs(model: Any) -> str:
     structured = any(
         getattr(model, key, None) for key in ("clusters", "mixture", "spikes", "tokens")
     )
-    structured = structured or model.fraction or getattr(model, "spectrum", None)
+    structured |= bool(model.fraction or getattr(model, "spectrum", None))
     return "binary" if model.restricted and not structured else "gaussian"
 
 

@@ -34,7 +34,8 @@ class AlignedCopies:
         model, (J, B) = self._model, start_of(self._model)
         clusters = model.clusters or NO_CLUSTERS
         shift = clusters.separation * clusters.alignment
-        xi = [u := _teacher_fields(model.teacher, shift, count, random)]
+        u = _teacher_fields(model.teacher, shift, count, random)
+        xi: list[Any] = [u]
         if model.clusters:
             side = np.sign(special.expit(2 * shift * u) * 2**32 - samples.lattice(u, random) - 0.5)
             noise = samples.UNIT * samples.gaussian_codes(side, random)

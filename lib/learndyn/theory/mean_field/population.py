@@ -196,9 +196,11 @@ class Population:
         """Set c to the sum of push times input, and `_change` to its fields. Return H."""
         (K, bands, _), first, known = c.shape, self._first, self._pushes.count
         g, x, visited, mixing = self._g, self._change, self.work.visited, parts.inputs.mixing
-        by_copy = (each.reshape(-1, len(visited)) for each in (g, self._drawn, x))
+        scaled, drawn, own = (each.reshape(-1, len(visited)) for each in (g, self._drawn, x))
         pushes = self._mixed(mixing.T, self._delta).reshape(-1, len(visited))
-        size = history.prepare(pushes, visited, *by_copy, self._eigenvalues @ self._fractions)
+        size = history.prepare(
+            pushes, visited, scaled, drawn, own, self._eigenvalues @ self._fractions
+        )
         norm = math.sqrt(self._alpha / len(visited))  # the rows of `Pushes` are norm times Phi
         rows = weight * size / norm * np.array([self._pushes.components(each) for each in g])
         response = np.zeros((K, known))

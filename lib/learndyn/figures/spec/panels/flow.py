@@ -95,6 +95,7 @@ class FlowPanel(PanelSpec):
             difference=False,
             ratio=False,
             summary=self.summary,
+            spread=False,
             grids=self._grids(),
         )
         return [view]

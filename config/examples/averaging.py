@@ -1,11 +1,10 @@
-"""Adam on a soft committee machine, for which learndyn has neither theory nor simulator."""
+"""Averaging a committee's weights over time, for which learndyn has no theory or simulator."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erf
 
 Array = NDArray[np.float64]
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
 def _mean_product(first: Array, second: Array) -> float:
@@ -17,30 +16,28 @@ def _mean_product(first: Array, second: Array) -> float:
 def train(
     t: Array,
     rng: np.random.Generator,
-    rate: float,
+    window: float,
     N: int = 200,
     K: int = 2,
+    eta: float = 1.0,
     perturbation: float = 0.2,
     label_noise: float = 0.0,
 ) -> dict[str, list[float]]:
-    """Train K erf units on a teacher of K orthonormal ones, starting as ld.Committee does.
+    """Train K erf units on a teacher of K orthonormal ones, as ld.Committee does.
 
-    At each step, every weight moves by about rate/N.
+    The error is that of the weights' running mean over the last `window` units of time.
     """
     B, rest = np.split(np.linalg.qr(rng.standard_normal((N, 2 * K)))[0].T, 2)
     J = perturbation * B + np.sqrt(0.5 - perturbation**2) * rest
-    mean, square, done, E_g = np.zeros_like(J), np.zeros_like(J), 0, []
+    mean, done, E_g = J.copy(), 0, []
     for goal in np.rint(t * N).astype(int):
-        for step in range(done + 1, goal + 1):
+        for _ in range(done, goal):
             xi = rng.standard_normal(N)
             x, y = J @ xi, B @ xi
             label = erf(y / np.sqrt(2)).sum() + label_noise * rng.standard_normal()
             slopes = np.sqrt(2 / np.pi) * np.exp(-(x**2) / 2)
-            gradient = np.outer((erf(x / np.sqrt(2)).sum() - label) * slopes, xi)
-            mean += (1 - BETA_1) * (gradient - mean)
-            square += (1 - BETA_2) * (gradient**2 - square)
-            size = np.sqrt(square / (1 - BETA_2**step)) + EPSILON
-            J -= rate / N * mean / (1 - BETA_1**step) / size
+            J -= eta / N * np.outer((erf(x / np.sqrt(2)).sum() - label) * slopes, xi)
+            mean += (J - mean) / max(window * N, 1)
         done = goal
-        E_g.append((_mean_product(J, J) + _mean_product(B, B)) / 2 - _mean_product(J, B))
+        E_g.append((_mean_product(mean, mean) + _mean_product(B, B)) / 2 - _mean_product(mean, B))
     return {"E_g": E_g}
