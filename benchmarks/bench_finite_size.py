@@ -27,5 +27,5 @@ def rows() -> Iterator[str]:
     end = lengths(N=10**5).plateau_length.item()
     slow = 1000 * cpu_seconds(functools.partial(ld.simulate, RANDOM, [end], N=10**5), 2)
     quick, huge = (cpu_seconds(functools.partial(lengths, N=N), 2) for N in (10**5, 10**12))
-    yield f"1,000 plateau lengths, N = 1e5: {slow / quick:.0f}x ({slow:.3g} s against {quick:.3g} s)"
+    yield f"plateau lengths at N = 1e5: {slow / quick:.0f}x ({slow:.3g} s against {quick:.3g} s)"
     yield f"N = 1e12 takes {huge / quick:.2f} times as long"

@@ -4,7 +4,7 @@ caption: >-
   standard deviation 0.5, in batches of $N/4$. $t$ is the number of examples drawn per input. (a)
   The generalisation error $E_\mathrm{g}$ falls, and then rises as the student fits the noise. (b)
   The training error $E_\mathrm{tr}$ falls below that of the teacher itself, in grey. (c) Both
-  errors at the last time, and the lowest $E_\mathrm{g}$, which early stopping would give. Lines:
+  errors at the last time. (d) The lowest $E_\mathrm{g}$, which early stopping would give. Lines:
   mean-field theory. Markers: means over simulated runs, with standard errors.
 network: committee
 model: {K: 2, M: 2, eta: 0.5, Q0: 0.1, perturbation: 0.1, label_noise: 0.5, batch: {fraction: 0.25}}
@@ -17,13 +17,14 @@ panels:
     ylim: [0, null]
   - {<<: *errors, show: [E_tr], marks: {y: 0.125}}
   - plot: scan
-    vary: {alpha: [0.5, 1, 1.5, 2, 3, 4]}
+    title: '$t = 40$'
+    vary: &sizes {alpha: [0.5, 1, 1.5, 2, 3, 4]}
+    show: [E_g, E_tr]
     ylim: [0, null]
-    ylabel: error
-    curves:
-      - {label: '$E_\mathrm{g}$ at $t = 40$', show: [E_g]}
-      - {label: '$E_\mathrm{tr}$ at $t = 40$', show: [E_tr]}
-      - label: 'lowest $E_\mathrm{g}$'
-        analysis: early_stopping
-        time: {start: 1, stop: 40, spacing: log, markers: 30}
-        show: [E_g_min]
+  - plot: scan
+    title: early stopping
+    vary: *sizes
+    analysis: early_stopping
+    time: {start: 1, stop: 40, spacing: log, markers: 30}
+    show: [E_g_min]
+    ylim: [0, null]

@@ -9,7 +9,7 @@ caption: >-
   more runs than the lectures' 50, to resolve the slope in (a).
 network: perceptron
 model: {rule: hebb, eta: 1, Q0: 0}
-time: {values: [1]}
+time: {stop: 1}
 theory: {N: {formula: N}}
 simulation: {runs: 10000, seed: {formula: N}}  # a separate seed for each point
 panels:
@@ -35,6 +35,6 @@ panels:
   - plot: curves
     title: '$N = 200$'
     model: {rule: perceptron, Q0: 1}
-    time: {values: null, stop: 10, points: 41, markers: 41}
+    time: {stop: 10, points: 41, markers: 41}
     simulation: {N: 200, runs: 8}
     summary: runs

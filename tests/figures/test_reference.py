@@ -19,7 +19,7 @@ def test_the_generated_files_are_current():
 
 
 def test_the_table_of_methods_follows_the_registry(monkeypatch):
-    assert "| `alpha`, `dataset` |  | yes |" in coverage("committee", "simulation")
+    assert "| `dataset` |  |  | yes |" in coverage("committee", "simulation")
     simulators = lookup.methods("committee", "simulation")
     chain = simulators["chain"]
     monkeypatch.setitem(simulators, "chain", replace(chain, covers=chain.covers | {"momentum"}))

@@ -68,7 +68,7 @@ def test_every_spelling_of_a_model_has_one_description():
         (lambda: ld.simulate(ld.Committee(**TWO), 1e6, N=10**6), "limit on steps"),
         (lambda: ld.simulate(ld.Committee(**TWO), 0, 10**9, inputs="binary"), "limit on memory"),
         (lambda: ld.simulate(ld.Committee(**TWO, gamma_w=9), 1, N=9), "must exceed gamma_w"),
-        (lambda: ld.solve(SET, 1), "only be simulated.*not cover alpha"),
+        (lambda: ld.solve(SET.replace(optimiser="sign"), 1), "only be simulated.*sign"),
         (lambda: ld.simulate(SET, 1, N=9, inputs="gaussian", method="chain"), "not cover alpha"),
         (lambda: ld.simulate(SET, 0, N=10**5, inputs="gaussian"), "limit on memory"),
         (lambda: ld.simulate(ld.Committee(**TWO, alpha=0.01), 1, N=9), "leaves no example"),
@@ -82,7 +82,10 @@ def test_requests_that_cannot_be_met_are_refused(call, message):
         call()
 
 
-@pytest.mark.parametrize("name", sorted(ANALYSES.keys() - {"transfer", "cramer_rao", "flow"}))
+@pytest.mark.parametrize(
+    "name",
+    sorted(ANALYSES.keys() - {"transfer", "cramer_rao", "flow", "early_stopping", "offline"}),
+)
 @pytest.mark.parametrize(
     ("values", "reason"),
     [

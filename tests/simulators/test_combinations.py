@@ -89,6 +89,7 @@ DRAWS = [*((ld.Committee, keys_of(seed)) for seed in SEEDS), *map(structured, ra
 
 def test_the_draws_use_every_key_of_fresh_examples():
     unused = {"alpha", "dataset", "T", "Q0", "perturbation", "start", "natural"}
+    unused |= {"order", "optimiser", "dropout"}  # these have tests of their own against `literal`
     for network in ld.Committee, ld.Learner:
         used = {key for each, values in DRAWS if each is network for key in values}
         assert network.model_fields.keys() - used == unused & network.model_fields.keys()

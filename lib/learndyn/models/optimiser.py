@@ -10,6 +10,7 @@ from learndyn.models.base import ByForm, Frozen, NonNegative, Positive, choose
 from learndyn.models.functions.function import functions
 from learndyn.models.input_checks import changed
 from learndyn.models.schedules.best_at import BestAt
+from learndyn.models.schedules.forms import check_dropout
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "sgd": {},
@@ -63,5 +64,4 @@ def check(model: Any) -> None:
         largest = given.highest or 0
     else:
         largest = 0 if any(functions(given)) else rate.peak(max(rate.jumps, default=0))
-    if largest >= 1:
-        raise InputError(f"should stay below 1, or no unit is left, but is {largest:g}", "dropout")
+    check_dropout(largest)

@@ -131,7 +131,6 @@ def pieces(
             _check_decays(
                 table * (N / batches_per_time) if batches_per_time else table, start, per_time
             )
-            check_dropout(N * table[RATES.index("dropout")].max() * (1 + 1e-15))
             piece = Piece(start, end, table, float(smooth.flip.at(since)), 1 / N, batch)
             if isinstance(smooth.shares, Shares):
                 shares = smooth.shares.probabilities((start + np.arange(table.shape[1])) / per_time)
@@ -155,13 +154,6 @@ def _at(rate: Schedule, start: int, end: int, per_time: float) -> Array:
     if end <= MOST_KEPT:
         kept[key] = values
     return values
-
-
-def check_dropout(dropout: float) -> None:
-    if dropout >= 1:
-        raise FunctionError(
-            f"should stay below 1, or no unit is left, but is {dropout:g}", "dropout"
-        )
 
 
 def _check_decays(table: Array, start: int, per_time: float) -> None:

@@ -85,7 +85,10 @@ panels:
     ("text", "message"),
     [
         ("model: {K: 2, M: 2}\n" + CURVES, "Add network: committee"),
-        ("model: {alpha: 1, normalise: true}\n" + CURVES, "say theory: null"),
+        (
+            "model: {alpha: 1, rule: {name: optimal, adaptation_rate: 1}}\n" + CURVES,
+            "say theory: null",
+        ),
         ("model: {eta: 1e300}\n" + CURVES, "model.eta: should be at most 1e150"),
         ("%YAML 1.0\n---\n" + CURVES, "delete its %YAML line"),
         (MEAN_FIELD_MAP, "past the limit on operations"),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, Field, field_validator
 
-from learndyn.exceptions import InputError
+from learndyn.exceptions import FunctionError, InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, Listed, NonNegative, Number, Positive
 from learndyn.models.schedules.base import Constant as Constant
 from learndyn.models.schedules.base import Parts, Piecewise, Ramp, Spliced
@@ -138,6 +138,12 @@ def as_schedule(value: float | Schedule) -> Schedule:
     return ClippedFunction(value) if isinstance(value, RateFunction) else value
 
 
+def check_dropout(largest: float) -> None:
+    if largest >= 1:
+        cause = f"should stay below 1, or no unit is left, but reaches {largest:g}"
+        raise FunctionError(cause, "dropout")
+
+
 class Timeline(NamedTuple):
     """All the schedules of a perceptron or a committee."""
 
@@ -167,7 +173,10 @@ class Timeline(NamedTuple):
         return Timeline(*(schedule.during(since, until, key) for key, schedule in named))
 
     def fitted(self, end: float, *, planning: bool = False) -> "Timeline":
-        return Timeline(*(schedule.fitted(end, planning=planning) for schedule in self))
+        fitted = Timeline(*(schedule.fitted(end, planning=planning) for schedule in self))
+        if not planning:
+            check_dropout(fitted.dropout.peak(end))
+        return fitted
 
     def perturbed(self) -> "Timeline":
         return Timeline(*(schedule.perturbed() for schedule in self))

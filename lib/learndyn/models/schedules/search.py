@@ -23,7 +23,7 @@ class SearchOptions(Options):
     """The number of equal intervals of time, on each of which the values are constant."""
     keys: Annotated[tuple[SearchedKey, ...], OneOrMore] = ("eta",)
     """The keys to optimise together: rates, decays, `dropout`, `task` or `mixture.weights`."""
-    lowest: NonNegative | dict[SearchedKey, NonNegative] = 0
+    lowest: NonNegative | dict[SearchedKey, NonNegative] = 0.0
     """The smallest value allowed, for all keys or by key."""
     highest: Highest | dict[SearchedKey, Highest] | None = None
     """The largest value allowed: by default 10, or 0.9 for `dropout`, or 1 for a probability."""

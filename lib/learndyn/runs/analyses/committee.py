@@ -316,7 +316,7 @@ class OfflineOptions(TimedOptions):
 def _why_no_minimiser(model: Committee, options: OfflineOptions) -> str | None:
     if model.K > 1 or model.M > 1:
         return "it needs K = 1 and M = 1"
-    if model.activation != "linear":
+    if not model.g.linear:
         return "it needs activation: linear, and a loss that is convex in that output"
     if not model.timeline.eta:
         return "eta is 0"

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from learndyn.models.base import Whole
 from learndyn.models.dotted import RATES
-from learndyn.models.field_model import FieldModel
 from learndyn.models.limits import Cost
 from learndyn.models.network import Model
 from learndyn.models.options import TOLERANCE, TimedOptions, Tolerance
 from learndyn.models.schedules.forms import PowerLaw
 from learndyn.runs.api import analyse
-from learndyn.runs.registry.entries import Analyses, accurate, without
-from learndyn.runs.registry.field_solvers import why_not_isotropic
+from learndyn.runs.registry.entries import Analyses, accurate, why_not_isotropic, without
 from learndyn.theory.mean_field import budget
 
 if TYPE_CHECKING:
@@ -40,7 +38,7 @@ def _why_not(model: Any, options: EarlyStoppingOptions) -> str | None:
         )
     if getattr(model, "start", None) == "random" or model.eta == "local":
         return "it needs an exact start, and a rate other than local"
-    if isinstance(model, FieldModel) and (reason := why_not_isotropic(model)):
+    if reason := why_not_isotropic(model):
         return reason
     for key, rate in zip(RATES, model.timeline, strict=False):
         if not (rate.constant or isinstance(rate, PowerLaw) or model.fraction):

@@ -101,3 +101,9 @@ class Network:
     simulation_options: type[Options] = SimulationOptions
     cpu_variation: float = 0
     """The fraction by which rounding on another CPU can change a solver's result."""
+
+
+def why_not_isotropic(model: Any) -> str | None:
+    """Return a refusal if the optimiser treats the coordinates one by one, as Adam and sign do."""
+    name = getattr(model, "optimiser_name", None)
+    return f"it does not cover the optimiser {name}" if name in ("adam", "sign") else None

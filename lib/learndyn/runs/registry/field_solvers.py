@@ -12,7 +12,7 @@ from learndyn.models.limits import Cost
 from learndyn.models.options import TOLERANCE, FieldTheoryOptions
 from learndyn.runs.registry import finite_size
 from learndyn.runs.registry.committee_keys import averaging_operations
-from learndyn.runs.registry.entries import FIXED_SET, Method, without
+from learndyn.runs.registry.entries import FIXED_SET, Method, why_not_isotropic, without
 from learndyn.theory.mean_field import budget
 
 
@@ -32,12 +32,6 @@ def quantities(model: FieldModel) -> tuple[str, ...]:
         *[f"bias[{i}]" for i in students] * any(stage.biased for stage in stages),
         *["eta"] * any(stage.local for stage in stages),
     )
-
-
-def why_not_isotropic(model: FieldModel) -> str | None:
-    """Return a refusal if the optimiser treats the coordinates one by one, as Adam and sign do."""
-    name = model.optimiser_name
-    return f"it does not cover the optimiser {name}" if name in ("adam", "sign") else None
 
 
 def _why_not_elementwise(model: FieldModel) -> str | None:

@@ -12,7 +12,6 @@ from learndyn.numerics.compiling.jit import CachedType, helper, kernel
 from learndyn.numerics.field_model.averages import Averager, Fields, fields_of
 from learndyn.numerics.learner import Averages, Optimiser
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
-from learndyn.numerics.timeline import check_dropout
 from learndyn.theory.ode.dropout import Masks, apply_mask
 
 
@@ -80,7 +79,6 @@ def rhs(t: float, state: Array, parameters: OdeParameters) -> Array:
     """
     p, structure, rows = parameters.at(t), parameters.structure, state.reshape(-1, state.shape[-1])
     rows, result = np.ascontiguousarray(rows), np.empty(rows.shape)
-    check_dropout(p.dropout)
     if structure.averager.exact and not structure.averager.model.spikes:
         _rhs_in_closed_form(float(t), rows, p, structure, result)
     else:
