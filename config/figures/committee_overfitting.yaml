@@ -18,12 +18,12 @@ panels:
   - {<<: *errors, show: [E_tr], marks: {y: 0.125}}
   - plot: scan
     title: '$t = 40$'
-    vary: &sizes {alpha: [0.5, 1, 1.5, 2, 3, 4]}
+    vary: {alpha: [0.5, 1, 1.5, 2, 3, 4]}
     show: [E_g, E_tr]
     ylim: [0, null]
   - plot: scan
     title: early stopping
-    vary: *sizes
+    vary: {alpha: [0.5, 1, 1.5, 2, 3]}
     analysis: early_stopping
     time: {start: 1, stop: 40, spacing: log, markers: 30}
     show: [E_g_min]

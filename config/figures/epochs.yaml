@@ -4,12 +4,13 @@ caption: >-
   of examples drawn per input, so an epoch lasts 2. The examples come at random with replacement, in
   epochs with a new order each (shuffle) or the same order (cycle), or all at once in each update
   (full batches). Epochs lower both (a) the generalisation error and (b) the training error faster
-  than random draws do. Lines: mean-field theory. Markers: means over simulated runs, with standard
+  than random draws do. The two orders nearly coincide.
+  Lines: mean-field theory. Markers: means over simulated runs, with standard
   errors.
 network: committee
-model: {K: 2, M: 2, alpha: 2, eta: 0.6, Q0: 0.5, perturbation: 0.2}
-time: {stop: 12, markers: 7}
-simulation: {N: 1500, runs: 32, seed: 0, inputs: gaussian}
+model: {K: 2, M: 2, alpha: 2, eta: 0.35, Q0: 0.5, perturbation: 0.2}
+time: {stop: 16, markers: 9}
+simulation: {N: 1000, runs: 32, seed: 0, inputs: gaussian}
 legend: shared
 panels:
   - &errors
@@ -19,5 +20,5 @@ panels:
       - {label: random}
       - {label: shuffle, model: {order: shuffle}}
       - {label: cycle, model: {order: cycle}}
-      - {label: full batches, model: {batch: full}, time: {points: 7}}
+      - {label: full batches, model: {batch: full}, time: {points: 9}}
   - {<<: *errors, show: [E_tr]}

@@ -86,7 +86,7 @@ panels:
     [
         ("model: {K: 2, M: 2}\n" + CURVES, "Add network: committee"),
         (
-            "model: {alpha: 1, rule: {name: optimal, adaptation_rate: 1}}\n" + CURVES,
+            "model: {alpha: 1, rule: {name: optimal, adaptation_rate: 1}, R0: 0.2}\n" + CURVES,
             "say theory: null",
         ),
         ("model: {eta: 1e300}\n" + CURVES, "model.eta: should be at most 1e150"),

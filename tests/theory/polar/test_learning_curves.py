@@ -118,7 +118,7 @@ def test_meaningless_models_are_refused_with_the_reason(values, reason):
 
 def test_a_model_without_a_theory_can_still_be_simulated():
     model = ld.Perceptron(alpha=2, rule={"name": "optimal", "adaptation_rate": 1}, R0=0.2)
-    with pytest.raises(ValueError, match="only be simulated.*alpha"):
+    with pytest.raises(ValueError, match=r"only be simulated.*alpha"):
         ld.solve(model, 1)
     assert 0 < ld.simulate(model, 1, N=200, inputs="gaussian").E_tr < 0.5
 
