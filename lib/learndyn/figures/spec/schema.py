@@ -13,11 +13,13 @@ from learndyn.figures.spec.sections import Layer
 from learndyn.models.base import Frozen
 from learndyn.models.experiment import Experiment
 from learndyn.models.grid import Grid
-from learndyn.models.rule import OPTIONS
+from learndyn.models import optimiser, rule
 from learndyn.runs.registry import lookup
 
 Schema = dict[str, Any]
 NULL = {"type": "null"}
+BARE_NAMES = {rule.NamedRule: rule.OPTIONS, optimiser.NamedOptimiser: optimiser.OPTIONS}
+"""The descriptions for which a name alone may stand."""
 FORMULA = {"type": "object", "required": ["formula"]}
 
 
@@ -82,7 +84,7 @@ class _Generator(GenerateJsonSchema):
                 properties[key].pop("title", None)
         if cls is Grid:
             return _either(result, {"type": "array"})
-        return _either(result, {"enum": list(OPTIONS)}) if cls.__name__ == "NamedRule" else result
+        return _either(result, {"enum": list(BARE_NAMES[cls])}) if cls in BARE_NAMES else result
 
 
 def _special(cls: type[Frozen]) -> dict[str, Schema]:

@@ -56,6 +56,7 @@ class FieldCopies:
 
     def measure(self, population: Population, stage: FieldModel, tick: float) -> dict[str, Any]:
         student, K, arguments = population.work.student, stage.K, population.work[:3]
+        student.overlaps[:] = population.overlaps()
         if np.isnan(E_tr := examples.mean_loss(self.parts(stage).loss, *arguments)):
             self._fail(population, stage)
         return {

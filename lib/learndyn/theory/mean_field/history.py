@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from learndyn.numerics.arrays import Array, Indices, Mask
 from learndyn.numerics.compiling.jit import kernel
-from learndyn.theory.mean_field.samples import UNIT, Codes
+from learndyn.theory.mean_field.samples import UNIT, Codes, largest
 
 Singles = NDArray[np.float32]
 Columns = NDArray[np.uint32]
@@ -65,9 +65,7 @@ def prepare(
 ) -> float:
     """Set g to the pushes over their largest size, which is returned. For the visited copies only,
     set ``drawn`` to the same, and ``own`` to the pushes times ``gain``. All have the same shape."""
-    size = 1e-300
-    for push in pushes.flat:
-        size = abs(push) if abs(push) > size else size
+    size = largest(pushes.ravel()) + 1e-300
     for i in range(len(pushes)):
         for n in range(len(visited)):
             g[i, n] = pushes[i, n] * (1 / size)

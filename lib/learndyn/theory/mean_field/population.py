@@ -76,6 +76,8 @@ class Population:
         self.example = Example._make(map(np.copy, copies.example))
         self.newest = np.zeros(K), np.zeros(L * count, np.int16)
         """The students' coordinates along the latest axis, and the copies' Gaussians along it."""
+        self._plain = L == 1 and not len(copies.scales)
+        """Whether `_mixed` changes nothing."""
         self._lengths = np.sum(self.c**2, axis=(1, 2))
         self._alpha = model.alpha if model.restricted else LARGEST_SET * model.fraction
         self._visitor = samples.Visitor(model, self._alpha, count)
@@ -143,7 +145,6 @@ class Population:
         if self.model.normalise:
             self._shrink(np.sqrt(self._lengths / np.sum(self.c**2, axis=(1, 2)))[:, None, None], 1)
         self.t = step.until
-        self.work.student.overlaps[:] = self.overlaps()
         return True
 
     def _trained(self) -> tuple[Array, Array, Array, Array]:
@@ -164,7 +165,6 @@ class Population:
             self.c *= factor
             self.x *= factor
             self.newest = np.ravel(factor) * self.newest[0], self.newest[1]
-            self.work.student.overlaps[:] = self.overlaps()
 
     def _visit(self, step: Step) -> float | None:
         """Find the copies' pushes. Return a push's weight in the sum over the set, or None.
@@ -172,6 +172,8 @@ class Population:
         In a large set, or a short step, few copies are visited, so the moments average over the
         visits. Later, when copies react to their own past pushes, the drawn ones scatter less.
         """
+        if step.parts.loss.reads_overlaps:
+            self.work.student.overlaps[:] = self.overlaps()
         chances, eligible = self._visitor.chances(self.t, step.until)
         averaged, mixing = bool(self.t < AVERAGED_VISITS * self._alpha), step.parts.inputs.mixing
         own = 0 if self.model.fraction else -step.rates.eta * self._eigenvalues @ self._fractions
@@ -214,7 +216,8 @@ class Population:
             self._pushes.add(response[i] / norm, x[i])
         for each in self._drawn:
             self._pushes.append(each)
-        x[:] = self._mixed(mixing, x)
+        if not self._plain:
+            x[:] = self._mixed(mixing, x)
         along = weight * products(self._delta, self._xi)
         c[..., :first] = along.reshape(K, bands, first)
         add_product(x, along, self._xi)
@@ -228,8 +231,7 @@ class Population:
 
         Each target is (coordinates, fields, factor), and gains the factor times ``root`` there.
         """
-        known, plain = self._pushes.count - len(root), self.x.shape[1] == 1
-        plain = plain and not len(self.copies.scales)
+        known, plain = self._pushes.count - len(root), self._plain
         for j, (value, fraction) in enumerate(zip(self._eigenvalues, self._fractions, strict=True)):
             for k, column in enumerate(math.sqrt(value * fraction) * root.T):
                 z, axis = self._z[j, known + k], self._first + known + k

@@ -41,19 +41,27 @@ def lattice(h: Array, generator: np.random.Generator) -> Points:
     for term in generator.integers(1, 4, 24).tolist():
         stride = 1 / (term + stride)
     points = np.empty(len(h), np.uint32)
-    largest = max(-h.min(), h.max())
-    _by_rank(h, largest, int(stride * 2**32), int(generator.integers(2**32)), points)
+    _by_rank(h, int(stride * 2**32), int(generator.integers(2**32)), points)
     return points
 
 
 @kernel()
-def _by_rank(h: Array, largest: float, stride: int, shift: int, points: Points) -> None:
+def largest(values: Array) -> float:
+    """Return the largest absolute value. Comparing the bits, as integers, can be vectorised."""
+    bits, most = values.view(np.int64), 0
+    for n in range(len(bits)):
+        most = max(most, bits[n] & 0x7FFFFFFFFFFFFFFF)
+    return float(np.int64(most).view(np.float64))
+
+
+@kernel()
+def _by_rank(h: Array, stride: int, shift: int, points: Points) -> None:
     """Set ``points`` to rank x stride + shift, ranking by groups of similar h, then by index.
 
     The ranks come from a counting sort. Its cells are logarithmic, since fields can pile up at 0.
     They are read off the bits of a float.
     """
-    scale, smallest = (2.0**OCTAVES - 2) / (largest + 1e-200), np.float32(1).view(np.int32) >> 17
+    scale, smallest = (2.0**OCTAVES - 2) / (largest(h) + 1e-200), np.float32(1).view(np.int32) >> 17
     side = 64 * OCTAVES + 1
     for n in range(len(h)):
         level = (np.float32(1 + abs(h[n]) * scale).view(np.int32) >> 17) - smallest
@@ -129,13 +137,14 @@ def visit(
     chance, L, scalars = chances[0], len(feedback), len(example.w_gradient)
     step_rates = Rates(*rates)
     stretch = chance / max(1 - chance, 1e-300)
+    pushes.fill(0.0)
+    for p in range(len(points)):  # apart from the next loop, so that it is vectorised
+        visited[p] = eligible[p] & (points[p] + 0.5 < chance * 2**32)
+    chosen = eligible if averaged else visited
     for p in range(len(points)):
-        point = (points[p] + 0.5) / 2**32
-        visited[p] = eligible[p] & (point < chance)
-        for a in range(len(pushes)):
-            pushes[a, p] = 0.0
-        if not (visited[p] or (averaged and eligible[p])):
+        if not chosen[p]:
             continue
+        point = (points[p] + 0.5) / 2**32
         point = point if visited[p] else (point - chance) * stretch
         load(examples, p, student, example)
         for k in range(len(chances)):
