@@ -10,6 +10,7 @@ from scipy import integrate
 
 import learndyn as ld
 from agreement import assert_solves, reference, without_errors
+from learndyn.numerics.quadrature import two_slopes
 from learndyn.theory.ode import stiff
 
 CASES = [
@@ -53,6 +54,20 @@ def test_a_function_equal_to_a_closed_form_gives_it_within_the_stated_error(name
     for quantity in without_errors(closed):
         assert (abs(found[quantity] - closed[quantity]) <= found[f"{quantity}_error"]).all()
         assert found[f"{quantity}_error"].max() < 1e-3
+
+
+@pytest.mark.slow
+def test_two_slopes_have_closed_forms_that_mehler_s_expansion_confirms(monkeypatch):
+    keys = {"Q0": UNEVEN["Q0"], "R0": [[0.2], [0]], "eta": 0.3, "eta_w": 0.2, "label_noise": 0.2}
+    keys |= {"activation": {"formula": "max(x, x/10)"}, "teacher_activation": {"formula": "abs(x)"}}
+    closed = solved([1], **keys)
+    moved = solved([1], **keys | {"activation": {"formula": "max(x, x/10 + 0.1)"}})
+    monkeypatch.setattr(two_slopes, "_slopes", lambda unit, rule: None)
+    expanded = solved([1], **keys)
+    assert closed.E_g != expanded.E_g
+    assert abs(moved.E_g - closed.E_g) > 10 * moved.E_g_error
+    for name in without_errors(closed):
+        assert (abs(expanded[name] - closed[name]) <= expanded[f"{name}_error"]).all()
 
 
 def test_logistic_regression_is_a_perceptron_s_rule():

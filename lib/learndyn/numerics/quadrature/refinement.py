@@ -24,9 +24,10 @@ from learndyn.numerics.quadrature.joint import (
     rough_label,
 )
 from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
-from learndyn.numerics.quadrature.pairwise import Pairwise, is_rough
+from learndyn.numerics.quadrature.pairwise import is_rough
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.numerics.quadrature.sections import unresolved_share
+from learndyn.numerics.quadrature.two_slopes import pairwise_averager
 
 Result = TypeVar("Result")
 
@@ -59,7 +60,7 @@ def _new_averager(model: Any, rule: QuadratureRule | None) -> Averager:
     if rule is None:
         return ClosedForms(model)
     if _uses_pairwise(model):
-        return Pairwise(model, layers_of(model, fast=True), rule)
+        return pairwise_averager(model, layers_of(model, fast=True), rule)
     return Joint(model, rule)
 
 

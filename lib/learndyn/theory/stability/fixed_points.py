@@ -13,19 +13,39 @@ from learndyn.numerics.field_model.overlaps import Overlaps
 from learndyn.numerics.order_parameters import OdeState
 from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.theory.ode import error_estimates
+from learndyn.theory.ode.system import OdeSystem
 from learndyn.theory.stability import plateau
 from learndyn.theory.stability.relaxation import perfect_overlaps
-from learndyn.theory.stability.stationary import converge, require_smooth, stability
+from learndyn.theory.stability.stationary import converge, newton, require_smooth, stability
 
 
 def run(model: Committee) -> xr.Dataset:
     """Return the fixed points in order of E_g. Those equal up to renumbering units appear once."""
     require_smooth(model, "fixed_points")
     names = "E_g lowest_E_g highest_E_g eigenvalues"
-    return error_estimates.evaluate(model, lambda rule: _search(model, rule), names)
+    found: list[OdeState] = []
+
+    def compute(rule: QuadratureRule | None) -> error_estimates.Result:
+        found[:] = _corrected(model, found, rule) or _search(model, rule)
+        return _result(model, found, rule)
+
+    return error_estimates.evaluate(model, compute, names)
 
 
-def _search(model: Committee, rule: QuadratureRule | None) -> error_estimates.Result:
+def _corrected(
+    model: Committee, states: list[OdeState], rule: QuadratureRule | None
+) -> list[OdeState]:
+    """Return the fixed points near those of a coarser rule; none if any of them is lost."""
+    found = []
+    for state in states:
+        ode = OdeSystem.stages(model, state, rule)[0]
+        if (y := newton(ode, ode.start, 1e-3)) is None:
+            return []
+        found.append(ode.state(y))
+    return found
+
+
+def _search(model: Committee, rule: QuadratureRule | None) -> list[OdeState]:
     states = [converge(model, OdeState.of(model, start), rule) for start in _starts(model)]
     if model.K > 1:
         states += [plateau.find(model, students, rule) for students in ("identical", "distinct")]
@@ -36,6 +56,12 @@ def _search(model: Committee, rule: QuadratureRule | None) -> error_estimates.Re
             found.append(state)
     if not found:
         raise SolverError(f"found no fixed point at eta = {model.timeline.eta.at(0):g}")
+    return found
+
+
+def _result(
+    model: Committee, found: list[OdeState], rule: QuadratureRule | None
+) -> error_estimates.Result:
     each = [stability(model, state, rule) for state in found]
     points = xr.concat([one.data for one in each], "point", data_vars="all").sortby("E_g")
     terms = np.array(max(float(one.scales["E_g"]) for one in each))
