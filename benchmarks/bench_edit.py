@@ -16,32 +16,38 @@ model: {{rule: perceptron, eta: {eta}}}
 time: {{stop: 20}}
 simulation: {{N: 500, runs: 4}}
 panels:
-  - {{plot: curves, show: [E_g], sweep: {{gamma: [0, 0.1, 0.5]}}}}
+  - {{plot: curves, title: {title}, show: [E_g], sweep: {{gamma: [0, 0.1, 0.5]}}}}
 """
+FILE = "config/figures/small.yaml"
 RATES = (1 + n / 100 for n in itertools.count())
 
 
 def _edit(project: Path) -> None:
     """Save a new rate, on which all six runs depend."""
-    (project / "config/figures/small.yaml").write_text(SMALL.format(eta=next(RATES)))
+    (project / FILE).write_text(SMALL.format(eta=next(RATES), title="Decay"))
 
 
-def _build(project: Path) -> float:
+def _build(project: Path, **variables: str) -> float:
     _edit(project)
+    return snakemake(project, "figures/small.pdf", **variables).cpu
+
+
+def _retitle(project: Path) -> float:
+    (project / FILE).write_text((project / FILE).read_text().replace("Decay", "Decay I"))
     return snakemake(project, "figures/small.pdf").cpu
 
 
-def _new_project() -> float:
+def _new_project(**variables: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         create_project(Path(folder))
-        return _build(Path(folder))
+        return _build(Path(folder), **variables)
 
 
 def _watched(project: Path) -> str:
     command = [sys.executable, "-m", "learndyn.cli", "watch", "small"]
     picture = project / "figures/small.png"
     with subprocess.Popen(
-        command, cwd=project, env=environment(), stdout=subprocess.PIPE, text=True
+        command, cwd=project, env=environment(project), stdout=subprocess.PIPE, text=True
     ) as watch:
 
         def expect(word: str) -> None:
@@ -71,6 +77,12 @@ def rows() -> Iterator[str]:
         project = Path(folder)
         create_project(project)
         _build(project)
-        yield against_empty_workflow("snakemake after an edit, CPU", lambda: _build(project), "cpu")
+        compiled = environment(project)["NUMBA_CACHE_DIR"]
+        for name, work in {
+            "snakemake after the edit of a title": lambda: _retitle(project),
+            "snakemake after the edit of a parameter": lambda: _build(project),
+            "a second project": lambda: _new_project(NUMBA_CACHE_DIR=compiled),
+            "a first project, compiling included": _new_project,
+        }.items():
+            yield against_empty_workflow(f"{name}, CPU", work, "cpu")
         yield _watched(project)
-    yield against_empty_workflow("a new project, compiling included, CPU", _new_project, "cpu")

@@ -33,14 +33,14 @@ class Usage:
     """The peak of the largest process."""
 
 
-def environment() -> dict[str, str]:
-    """Return the variables under which numba's cache is a project's own."""
-    return {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+def environment(folder: Path | None) -> dict[str, str]:
+    """Return variables that give a project its own compiled code, so that a new one has none."""
+    return os.environ | ({"NUMBA_CACHE_DIR": str(folder / "results/compiled")} if folder else {})
 
 
 def python(*arguments: str, folder: Path | None = None, **variables: str) -> Usage:
     command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
-    printed = subprocess.check_output(command, cwd=folder, env=environment() | variables)
+    printed = subprocess.check_output(command, cwd=folder, env=environment(folder) | variables)
     return Usage(*json.loads(printed))
 
 

@@ -4,6 +4,8 @@ import shutil
 
 # Before NumPy loads. Each core has its own test, so threads of BLAS would only wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests share their compiled code with each other, and leave the user's alone.
+os.environ["NUMBA_CACHE_DIR"] = os.path.join(os.path.dirname(__file__), "__pycache__")
 
 import pytest
 from hypothesis import settings

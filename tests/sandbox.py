@@ -18,8 +18,6 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 FORMATS = ("pdf", "png", "svg", "csv")
-COMPILED = REPOSITORY / "lib/learndyn/numerics/compiling/__pycache__/numba"
-"""Shared with the other tests, so that not every project compiles the same kernels."""
 needs_latex = pytest.mark.skipif(
     not all(map(shutil.which, ("latexmk", "pdflatex", "lualatex", "xelatex", "gs", "pdftotext"))),
     reason="needs TeX Live, latexmk, Ghostscript and Poppler; .ci/run lists Debian's packages",
@@ -132,7 +130,6 @@ class Sandbox:
         defaults = {
             "PYTHONPATH": str((self.root if has_copy else REPOSITORY) / "lib"),
             "COLUMNS": "200",
-            "NUMBA_CACHE_DIR": str(COMPILED),
         }
         variables = os.environ | defaults | self.environment
         return {name: value for name, value in variables.items() if value is not None}

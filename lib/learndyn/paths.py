@@ -1,6 +1,7 @@
 """The paths of a project's files, relative to its root, and of the files that learndyn ships."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,10 @@ SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else sources.ROOT.parent
 """The folder with the shipped Snakefile, config/, profiles/ and workflow/."""
 STARTER = sources.ROOT / sources.PACKAGE / "pipeline/starter"
 STARTER_SNAKEFILE = STARTER / "Snakefile"
+
+_CACHE_HOME = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+COMPILED = Path(os.path.abspath(os.environ.get("NUMBA_CACHE_DIR") or _CACHE_HOME), "learndyn")
+"""The user's compiled code. It stays here when a job gives numba's own cache another folder."""
 
 CONFIG = Path("config/config.yaml")
 STYLE = Path("config/style.mplstyle")

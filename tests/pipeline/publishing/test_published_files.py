@@ -17,7 +17,7 @@ from sandbox import Sandbox
 def test_the_bytes_depend_neither_on_folder_order_cores_nor_compiler_cache(built, tmp_path):
     twin = Sandbox.create(tmp_path / 'Jo\'s "new" paper')
     twin.add_small_figures()
-    twin.environment["NUMBA_CACHE_DIR"], twin.fresh_python = None, True
+    twin.environment["NUMBA_CACHE_DIR"], twin.fresh_python = str(tmp_path / "empty"), True
     twin.write("matplotlibrc", "lines.linewidth: 9\naxes.facecolor: red\n")
     twin.build("figures/other.pdf", "-c1")
     assert twin.build("-c5").text.count(COMPILING) == 1  # although two simulations wait for it
@@ -27,6 +27,13 @@ def test_the_bytes_depend_neither_on_folder_order_cores_nor_compiler_cache(built
 
     twin.edit("config/figures/main.yaml", "seed: 0", "seed: 1")
     assert COMPILING not in twin.build().text
+
+    second = Sandbox.create(tmp_path / "second")
+    second.add_small_figures()
+    second.environment, second.fresh_python = twin.environment, True
+    assert COMPILING not in second.build().text
+    second.write("program.py", "import learndyn as ld\nld.solve(ld.Perceptron(), 1)\n")
+    assert second.attempt(module="program").text == ""
 
 
 def test_every_file_holds_its_record(built):

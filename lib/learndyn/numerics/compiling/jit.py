@@ -7,23 +7,21 @@ all the code that went in.
 
 import contextlib
 import functools
-import gzip
 import inspect
-import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
 import numpy as np
+import scipy
 from numba.core import caching, ccallback, compiler, compiler_lock, serialize
 
 from learndyn import sources
-from learndyn.files import write_atomically
 from learndyn.notices import COMPILING
+from learndyn.numerics.compiling import disk_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +31,15 @@ HELPER = EXACT | {"forceinline": True}
 INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 """For the innermost loops, which allocate nothing and may fuse their arithmetic."""
 VECTORISED = INNERMOST | {"fastmath": {"contract", "reassoc"}}
+SETTINGS = (
+    "OPT",
+    "BOUNDSCHECK",
+    "LOOP_VECTORIZE",
+    "SLP_VECTORIZE",
+    "USING_SVML",
+    "DEBUGINFO_DEFAULT",
+)
+"""The entries of `numba.config` that change the code, and that differ between environments."""
 
 _code_of = functools.cache(sources.as_imported)
 
@@ -42,11 +49,10 @@ def _announce() -> None:
     print(COMPILING, file=sys.stderr, flush=True)
 
 
-def _load(places: list[Path], context: Any) -> Any:
-    for path in places:
-        with contextlib.suppress(Exception):  # absent or damaged
-            parts = pickle.loads(gzip.decompress(path.read_bytes()))
-            return compiler.CompileResult._rebuild(context, *parts)
+def _load(name: str, context: Any) -> Any:
+    if data := disk_cache.read(name):
+        with contextlib.suppress(Exception):  # then it is compiled again
+            return compiler.CompileResult._rebuild(context, *pickle.loads(data))
     return None
 
 
@@ -76,40 +82,29 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
         return cast(Function, locked)
 
-    def _places(self, types: Any, codegen: Any) -> list[Path]:
-        """Return the possible cache files for one compilation, in order of preference."""
-        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    def _file_name(self, types: Any, codegen: Any) -> str:
+        """Return a name that covers one compilation's source, types, CPU and libraries."""
+        versions = sys.version, *(each.__version__ for each in (numba, llvmlite, np, scipy))
+        settings = [getattr(numba.config, name) for name in SETTINGS]
         modules = [self._module, *sorted(set(_modules_of(types)))]
         code = [(module, _code_of(module)) for module in modules]
-        parts = code, str(types), codegen.magic_tuple(), versions
-        name = f"{self._name}-{sources.digest(repr(parts).encode())}.gz"
-        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-            return [Path(chosen, name)]
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        return [Path(__file__).parent / "__pycache__/numba" / name, Path(home, "learndyn", name)]
+        parts = code, str(types), codegen.magic_tuple(), versions, settings
+        return f"{self._name}-{sources.digest(repr(parts).encode())}"
 
     def load_overload(self, types: Any, context: Any) -> Any:
         """Return cached code, or None. Wait first for any other process that is compiling it."""
         context.refresh()
-        places = self._places(types, context.codegen())
-        if found := _load(places, context):
+        name = self._file_name(types, context.codegen())
+        if found := _load(name, context):
             return found
         _announce()
-        with contextlib.suppress(ImportError, OSError):  # without a lock, each process compiles
-            import fcntl
-
-            places[0].parent.mkdir(parents=True, exist_ok=True)
-            lock = places[0].with_name(f"{self._module}.{self._name}.lock")
-            fcntl.flock(self._file_locks[-1].enter_context(lock.open("a")), fcntl.LOCK_EX)
-        return _load(places, context)
+        self._file_locks[-1].enter_context(disk_cache.lock(name))
+        return _load(name, context)
 
     def save_overload(self, types: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses of this process
-            return
-        data = gzip.compress(serialize.dumps(result._reduce()), 1)
-        for path in self._places(types, result.codegen):
-            with contextlib.suppress(OSError):  # where nothing can be written, we compile each time
-                return write_atomically(path, data)
+        if not result.library.has_dynamic_globals:  # which are addresses in this process
+            data = serialize.dumps(result._reduce())
+            disk_cache.write(self._file_name(types, result.codegen), data)
 
 
 def kernel(**flags: Any) -> Callable[[Function], Function]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from learndyn import usercode
+from learndyn import sources, usercode
 from learndyn.exceptions import FunctionError, Key
 from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
@@ -115,12 +115,21 @@ def compile_builtin(name: str, loop: Callable[..., None]) -> Pointer:
     return callback(SIGNATURE, loop)
 
 
-def from_source(source: str, helpers: Mapping[str, Any], **scope: Any) -> Pointer:
-    """Compile the function ``over`` of generated code. ``helpers`` decorates the others."""
-    scope |= {"math": math, "numpy": np, "__name__": __name__}
+def from_source(source: str, helpers: Mapping[str, Any], **user_code: Any) -> Pointer:
+    """Compile the function ``over`` of generated code. ``helpers`` decorates the others.
+
+    Code that calls no ``user_code`` follows from its source alone, so it is cached on disk.
+    """
+    scope = {"math": math, "numpy": np, "__name__": __name__, **user_code}
     exec(source, scope)
+    # The name is part of the key on disk. It also keeps the symbols of two cached formulas apart.
+    for name in "over", *helpers:
+        unique = f"{name}_{sources.digest(source.encode())}"
+        scope[name].__name__ = scope[name].__qualname__ = unique
     scope |= {name: decorator(scope[name]) for name, decorator in helpers.items()}
-    return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
+    if user_code:
+        return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
+    return callback(SIGNATURE, scope["over"])
 
 
 def _loop(body: list[str]) -> str:
@@ -195,10 +204,10 @@ def compile_formulas(formulas: Sequence[Function], *key: str | int) -> CompiledF
     names = tuple(dict.fromkeys(name for each in formulas for name in each.given))
     body, constants = ["total = 0.0"], list[float]()
     for k, each in enumerate(formulas):
-        sources = [f"x[{names.index(name)}*n + i]" for name in each.given]
-        sources += [f"c[{len(constants) + p}]" for p in range(len(each.parameters))]
+        texts = [f"x[{names.index(name)}*n + i]" for name in each.given]
+        texts += [f"c[{len(constants) + p}]" for p in range(len(each.parameters))]
         constants += each.parameter_values
-        body += [*(f"x{a} = {text}" for a, text in enumerate(sources)), f"d = {each.parsed.python}"]
+        body += [*(f"x{a} = {text}" for a, text in enumerate(texts)), f"d = {each.parsed.python}"]
         body += ["total += d", "if wanted:", f"    slopes[{k}*n + i] = d"]
     closure = Closure(_from_statements(*body, "values[i] = total"), np.array([*constants, 0.0]))
     return CompiledFunction(closure, "the formulas", names, key, None, len(formulas))

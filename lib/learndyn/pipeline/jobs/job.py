@@ -53,8 +53,10 @@ def running(recipe: Any) -> Iterator[dict[str, str]]:
     del sys.argv[1:]  # the user's file may parse its command line
     request = recipe.get("request")
     with tempfile.TemporaryDirectory(prefix="learndyn-") as scratch, private_reads() as private:
-        if request["network"] == "experiment" if request else records.user_functions_of(recipe):
+        if records.user_functions_of(recipe):
             os.environ["NUMBA_CACHE_DIR"] = scratch
+            if numba := sys.modules.get("numba"):  # it has already read that variable
+                numba.config.CACHE_DIR = scratch
         try:
             yield private
         except SolverError as error:

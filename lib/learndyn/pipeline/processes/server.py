@@ -135,6 +135,5 @@ class Server:
 if __name__ == "__main__":
     gc.disable()  # garbage collection would only slow the imports down
     preloading.fix_environment()
-    os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath("results/numba"))
     Server().serve()
     os._exit(0)  # tearing the libraries down is slow

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
-from learndyn import sources
+from learndyn import paths, sources
 from learndyn.pipeline.tracking import digests, hooks, output_registry, reads, trees, unobserved
 from learndyn.pipeline.tracking.digests import ABSENT
 from learndyn.pipeline.tracking.hooks import Stack
@@ -113,9 +113,10 @@ class Observer:
                 return
             path = os.path.abspath(os.fsdecode(given))
             compiled = os.path.abspath(os.environ.get("NUMBA_CACHE_DIR", os.devnull))
+            ignored = hooks.PACKAGE_FOLDER, f"{paths.COMPILED}{os.sep}", compiled + os.sep
             if sources.is_library(path + os.sep) or "\0" in path:
                 return
-            if not path.startswith((hooks.PACKAGE_FOLDER, compiled, *unobserved.SYSTEM)):
+            if not (path + os.sep).startswith(ignored) and not path.startswith(unobserved.SYSTEM):
                 with self._at_root():
                     listener(unobserved.project_path(path, self.root), *arguments[position + 1 :])
 
