@@ -4,13 +4,11 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
 import baselines
 import learndyn as ld
-from learndyn import usercode
 from timing import cpu_seconds, speedup
 
 MODEL = {"K": 2, "M": 2, "eta": 1.5, "start": "random"}
@@ -50,14 +48,11 @@ def _simulation(N: int = 1000, **values: Any) -> Callable[[], object]:
 
 
 def _activations() -> Iterator[str]:
-    for name, activation in ("tanh", "tanh"), ("a formula", {"formula": "tanh(x)"}):
+    forms = {"tanh": "tanh", "a formula": {"formula": "tanh(x)"}, "a Python function": _own}
+    for name, activation in forms.items():
         yield speedup(
             f"Committee of {name}", _tanh_loop, _simulation(activation=activation, eta=1), 2
         )
-    own = _simulation(activation=_own, eta=1)
-    yield speedup("Committee of a Python function, compiled anew for each call", _tanh_loop, own, 1)
-    with mock.patch.object(usercode, "clear_cache"):
-        yield speedup("Committee of a Python function, without compiling", _tanh_loop, own, 2)
 
 
 def _variants() -> Iterator[str]:

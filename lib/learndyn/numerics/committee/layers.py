@@ -127,6 +127,7 @@ def refuse_poles(section: Section, poles: Array) -> None:
         raise section.function.error(f"has a pole {section.place(pole)}, and so no average")
 
 
+@functools.lru_cache(maxsize=64)
 def _inspected(g: CompiledFunction) -> Unit:
     """Return the `Unit` of a user's activation, finding its parity and breakpoints numerically."""
     section = Section(g)

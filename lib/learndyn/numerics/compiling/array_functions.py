@@ -1,5 +1,6 @@
 """A user's Python function of arrays, as a function pointer that takes their entries in one row."""
 
+import functools
 import itertools
 import math
 from collections.abc import Mapping
@@ -8,12 +9,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from learndyn import usercode
 from learndyn.exceptions import FunctionError
 from learndyn.models.functions.function import Function
-from learndyn.numerics.compiling.jit import EXACT
+from learndyn.numerics.compiling.jit import EXACT, Pointer
 from learndyn.numerics.compiling.pointers import STEP, Closure, CompiledFunction, from_source
-from learndyn.numerics.compiling.user_functions import compile_on_arrays
+from learndyn.numerics.compiling.user_functions import MAX_CACHED, compile_on_arrays
 
 Shape = tuple[int, ...]
 
@@ -84,13 +84,15 @@ def compile_array_function(
         count=count,
         body=(_ARRAY if returns else _NUMBER).format(varied=varied, step=STEP, shape=returns),
     )
-    helpers = {name: numba.njit(**EXACT) for name in ("unpacked", "at")}
-    pointer = usercode.cached(
-        (function, source), lambda: from_source(source, helpers, function=function)
-    )
     names = tuple(entry for name, shape in shapes.items() for entry in _entries(name, shape))
-    closure = Closure(pointer, np.array([*constants.values(), 0.0]))
+    closure = Closure(_pointer(function, source), np.array([*constants.values(), 0.0]))
     return CompiledFunction(closure, given.name, names, key, given, varied)
+
+
+@functools.lru_cache(maxsize=MAX_CACHED)
+def _pointer(function: Any, source: str) -> Pointer:
+    helpers = {name: numba.njit(**EXACT) for name in ("unpacked", "at")}
+    return from_source(source, helpers, function=function)
 
 
 def _check_shape(

@@ -5,23 +5,22 @@ slopes in its first arguments: exactly for a formula, and by central differences
 """
 
 import functools
-import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
-from learndyn import sources, usercode
+from learndyn import sources
 from learndyn.exceptions import FunctionError, Key
 from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.compiling import derivative
 from learndyn.numerics.compiling.jit import EXACT, Pointer, callback, inlined, kernel
-from learndyn.numerics.compiling.user_functions import compile_function
+from learndyn.numerics.compiling.user_functions import MAX_CACHED, compile_function
 
 _NUMBERS = numba.types.CPointer(numba.float64)
 SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _NUMBERS)
@@ -63,7 +62,8 @@ def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -
 class CompiledFunction:
     """A compiled function that Python can call, with its name and model key for error messages.
 
-    For x of shape (arguments, ...), the values and the slopes have the shape (...).
+    For x of shape (arguments, ...), the values and the slopes have the shape (...). Two functions
+    with the same compiled code and parameters are equal, so what is known of their shape is reused.
     """
 
     closure: Closure
@@ -74,6 +74,17 @@ class CompiledFunction:
     """The user's description of the function; None for a built-in one."""
     varied: int = 1
     """The number of slopes that it gives."""
+
+    @functools.cached_property
+    def _identity(self) -> Hashable:
+        call, constants = self.closure
+        return call, constants.tobytes(), self.name, self.arguments, self.key, type(self.given)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CompiledFunction) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     def _all_slopes(self, x: Array, wanted: bool) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
@@ -158,26 +169,19 @@ def _pointer(count: int, varied: int, value: list[str], exact: list[str], **scop
     return from_source(source, {"at": numba.extending.register_jitable(**EXACT)}, **scope)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=256)
 def _formula_pointer(formula: Formula, count: int, varied: int) -> Pointer:
     constants = [f"x{count + k} = c[{k}]" for k in range(len(formula.names) - count)]
     exact = [*constants, *derivative.value_and_slopes_source(formula, varied)]
     return _pointer(count, varied, [*constants, f"return {formula.python}"], exact)
 
 
+@functools.lru_cache(maxsize=MAX_CACHED)
 def _python_pointer(call: Any, count: int) -> Pointer:
     names = "".join(f"x{k}, " for k in range(count))
     constants = "".join(f"c[{k}], " for k in range(MAX_PARAMETERS))
     exact = [f"value, d0 = at({names}c), math.nan"]
     return _pointer(count, 1, [f"return call(({names}), ({constants}))"], exact, call=call)
-
-
-@functools.lru_cache(maxsize=256)  # the same object again, so what is known of its shape is reused
-def _compiled_formula(text: str, kind: type[Function], key: Key, varied: int) -> CompiledFunction:
-    given = kind.parse(json.loads(text))
-    pointer = _formula_pointer(given.parsed, len(given.given), varied)
-    closure = Closure(pointer, np.array([*given.parameter_values, 0.0]))
-    return CompiledFunction(closure, given.name, given.given, key, given, varied)
 
 
 def compile_user_function(given: Function, *key: str | int, varied: int = 1) -> CompiledFunction:
@@ -186,9 +190,11 @@ def compile_user_function(given: Function, *key: str | int, varied: int = 1) -> 
     A formula gives its slopes in the first ``varied`` arguments, and Python code in the first.
     """
     if given.formula is not None:
-        return _compiled_formula(json.dumps(given.describe()), type(given), key, varied)
-    (call, values), count = compile_function(given, *key), len(given.given)
-    pointer = usercode.cached((call, count), lambda: _python_pointer(call, count))
+        pointer = _formula_pointer(given.parsed, len(given.given), varied)
+        closure = Closure(pointer, np.array([*given.parameter_values, 0.0]))
+        return CompiledFunction(closure, given.name, given.given, key, given, varied)
+    call, values = compile_function(given, *key)
+    pointer = _python_pointer(call, len(given.given))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
     return CompiledFunction(Closure(pointer, constants), given.name, given.given, key, given)

@@ -6,23 +6,27 @@ import inspect
 import math
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numba
 from numba.core.dispatcher import Dispatcher
 
-from learndyn import sources, usercode
+from learndyn import usercode
 from learndyn.exceptions import FunctionError, errors_under
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
+from learndyn.numerics.compiling.snapshots import is_user_code, names_in, snapshot
 
 CHECKED_OPTIONS = {"error_model": "numpy", "boundscheck": True}
 CONSTANTS = numba.types.UniTuple(numba.float64, MAX_PARAMETERS)
 """The numba type of a function's parameter values, which are padded with zeros."""
-MAX_CACHED = 8
-"""The most formulas to keep compiled, for reuse across phases of training and in scans."""
+MAX_CACHED = 32
+"""The most functions to keep compiled in memory."""
+
+_by_snapshot: dict[Hashable, Any] = {}
+"""The compiled functions, with the most recently used one last."""
 
 
 class CompiledCall(NamedTuple):
@@ -47,15 +51,14 @@ def compile_function(given: Function, *key: str | int) -> CompiledCall:
     """Return a user's function compiled, or raise FunctionError that names the model key ``key``.
 
     numba freezes the globals of whatever it compiles. So a function and its helpers are compiled
-    again whenever `usercode`'s cache has been cleared, and never into a cache on disk.
+    again if their `snapshot` has changed, and never into a cache on disk.
     """
     with _private_cache(), errors_under(*key):
         function = _loaded(given)
         values = tuple(_parameters(given, function).values())
-        parts = function, given.name, len(values)
-        if given.formula is not None:
-            return CompiledCall(_compile_once(*parts), values)
-        return CompiledCall(usercode.cached(parts, lambda: _compile(*parts)), values)
+        count = function.__code__.co_argcount + function.__code__.co_kwonlyargcount
+        typed = _compiled(function, given.name, numba.float64(*[numba.float64] * count))
+        return CompiledCall(_guarded(typed, len(values)), values)
 
 
 def compile_on_arrays(
@@ -83,8 +86,7 @@ def compile_on_arrays(
             if dimensions
             else numba.float64
         )
-        parts = function, given.name, result(*arguments)
-        return usercode.cached(parts, lambda: _typed(*parts)), order, parameters
+        return _compiled(function, given.name, result(*arguments)), order, parameters
 
 
 def _loaded(given: Function) -> FunctionType:
@@ -112,6 +114,16 @@ def _parameters(given: Function, function: FunctionType) -> dict[str, float]:
     return values
 
 
+def _compiled(function: FunctionType, name: str, signature: Any) -> Any:
+    """Return `_typed`, or its earlier result if nothing that the function reads has changed."""
+    key = usercode.cached((snapshot, function), lambda: snapshot(function)), signature
+    compiled = _by_snapshot.pop(key, None) or _typed(function, name, signature)
+    _by_snapshot[key] = compiled
+    for oldest in list(_by_snapshot)[:-MAX_CACHED]:
+        _by_snapshot.pop(oldest, None)
+    return compiled
+
+
 def _typed(function: FunctionType, name: str, signature: Any) -> Any:
     """Return a copy of the function, with positional arguments, compiled for one signature."""
     copy, code = _Copier().function(function), function.__code__
@@ -134,9 +146,9 @@ def _typed(function: FunctionType, name: str, signature: Any) -> Any:
         ) from None
 
 
-def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
-    count = function.__code__.co_argcount + function.__code__.co_kwonlyargcount
-    inner = _typed(function, name, numba.float64(*[numba.float64] * count))
+@functools.lru_cache(maxsize=MAX_CACHED)
+def _guarded(inner: Any, parameter_count: int) -> Any:
+    """Return the ``call`` of a `CompiledCall`."""
 
     def unpacked(arguments: Any, constants: Any) -> float:
         return inner(*(arguments + constants[:parameter_count]))
@@ -152,17 +164,6 @@ def _compile(function: FunctionType, name: str, parameter_count: int) -> Any:
     return numba.njit(call)
 
 
-_compile_once = functools.lru_cache(maxsize=MAX_CACHED)(_compile)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    """Yield the globals and attributes that a function and its nested functions refer to."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
 class _Copier:
     """Copies a user's function and the user's helpers that it calls, so that numba recompiles."""
 
@@ -171,7 +172,7 @@ class _Copier:
 
     def function(self, original: FunctionType, **options: Any) -> Any:
         if original not in self._copies:
-            scope, names = dict(original.__globals__), set(_names(original.__code__))
+            scope, names = dict(original.__globals__), names_in(original.__code__)
             cells = tuple(CellType() for _ in original.__closure__ or ())
             copy = FunctionType(original.__code__, scope, None, original.__defaults__, cells)
             copy.__kwdefaults__ = original.__kwdefaults__
@@ -183,7 +184,7 @@ class _Copier:
         return self._copies[original]
 
     def _value(self, value: Any, names: set[str], within: tuple[ModuleType, ...] = ()) -> Any:
-        if isinstance(value, Dispatcher) and _is_user_code(value.py_func):
+        if isinstance(value, Dispatcher) and is_user_code(value.py_func):
             fresh = self.function(value.py_func, **value.targetoptions)
             typed = not value._can_compile  # type: ignore[attr-defined]  # explicitly typed
             if typed and not fresh.signatures:
@@ -191,18 +192,11 @@ class _Copier:
                     fresh.compile(given)
                 fresh.disable_compile()
             return fresh
-        if isinstance(value, FunctionType) and _is_user_code(value):
+        if isinstance(value, FunctionType) and is_user_code(value):
             return self.function(value)
-        if isinstance(value, ModuleType) and _is_user_code(value) and value not in within:
+        if isinstance(value, ModuleType) and is_user_code(value) and value not in within:
             module, inside = ModuleType(value.__name__), vars(value)
             for name in names & inside.keys():
                 setattr(module, name, self._value(inside[name], names, (*within, value)))
             return module
         return value
-
-
-def _is_user_code(item: FunctionType | ModuleType) -> bool:
-    if isinstance(item, FunctionType):
-        return not sources.is_library(item.__code__.co_filename)
-    paths = [vars(item).get("__file__"), *vars(item).get("__path__", ())]
-    return any(path and not sources.is_library(path) for path in paths)
