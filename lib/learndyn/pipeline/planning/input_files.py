@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from learndyn import paths
+from learndyn import paths, sources
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.yamlfile import YamlFile
 from learndyn.pipeline.cache.recipes import files_in
@@ -40,16 +40,19 @@ def _observed_files(name: str) -> Iterator[str]:
                 yield path
 
 
-def files_read(project: Project, name: str) -> list[Path]:
-    """Return the data, eigenvalue, code and `inputs` files that a figure reads, also in folders."""
+def named_files(project: Project, name: str) -> list[Path]:
+    """Return the files and folders that a figure's file or the overrides name."""
     path = project.figure_file(name)
-    text = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
+    text = sources.read(path) if os.access(path, os.R_OK) and path.is_file() else b""
     # Parsing the file twice would slow down every build.
     may_name_files = any(word in text.replace(b"\0", b"") for word in (b"file", b"inputs"))
     data = YamlFile(path, project.config.limits).data if may_name_files else None
-    named = [
-        Path(entry) for entry in _named_files([data, project.override]) if not os.path.isabs(entry)
-    ]
+    return list(map(Path, _named_files([data, project.override])))
+
+
+def files_read(project: Project, name: str) -> list[Path]:
+    """Return the data, eigenvalue, code and `inputs` files that a figure reads, also in folders."""
+    named = [path for path in named_files(project, name) if not path.is_absolute()]
     if any(entry.suffix == ".py" for entry in named):
         named += map(Path, _observed_files(name))
     files = {file for entry in named for file in (entry, *files_in(entry))}

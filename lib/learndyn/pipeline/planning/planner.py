@@ -12,9 +12,16 @@ from learndyn.exceptions import InputError
 from learndyn.figures.spec.project import Project
 from learndyn.figures.spec.style import check_style
 from learndyn.paths import DRAFTS, FORMATS
-from learndyn.pipeline.cache import recipes
+from learndyn.pipeline.cache import manifests, recipes
 from learndyn.pipeline.cache.records import FigureRecipe, LedgerRecipe, key_of
-from learndyn.pipeline.planning import command_line, flags, input_files, job_files, messages
+from learndyn.pipeline.planning import (
+    command_line,
+    flags,
+    input_files,
+    job_files,
+    messages,
+    stored_keys,
+)
 from learndyn.pipeline.planning.plan import FigurePlan, Run, is_overridden, ledger_parts, plan
 from learndyn.pipeline.processes import job_tasks
 
@@ -40,6 +47,7 @@ class Planner:
         self.titles: dict[str, str] = {}
         self.files = functools.cache(self._files)
         self.plan = functools.cache(self._plan)
+        self.unchanged_key = functools.cache(self._unchanged_key)
 
     @property
     def config_files(self) -> list[Path]:
@@ -73,10 +81,37 @@ class Planner:
 
     def _files(self, name: str) -> list[Path]:
         """Return the files that a figure reads, and create its flag files-ready if all exist."""
-        files = input_files.files_read(self.project, name)
+        files = [] if self.unchanged_key(name) else input_files.files_read(self.project, name)
         if files:
             flags.set_flag(flags.files_ready(name), all(map(Path.exists, files)), time.time())
         return files
+
+    @functools.cached_property
+    def _needs_all_jobs(self) -> bool:
+        """Whether Snakemake is to force, list, report or delete jobs, and not only to update files.
+
+        A build with drafts or overrides on its command line is planned too, for its messages.
+        """
+        asked = self._workflow.dag_settings
+        return bool(
+            self._workflow.execution_settings is None
+            or any((asked.forceall, asked.forcerun, asked.forcetargets))
+            or command_line.has("--report")
+            or self.project.draft
+            or (command_line.config_keys() and self.project.override)
+        )
+
+    def _unchanged_key(self, name: str) -> str | None:
+        """Return a figure's cache key if it needs no planning: its plot and its runs are valid."""
+        key = None if self._needs_all_jobs else stored_keys.load(self.project, name)
+        if not (key and manifests.is_valid(paths.plot_manifest(name, key))):
+            return None
+        flags.set_flag(flags.valid(key, name), True)
+        flags.clamp_times_to_now(paths.plot_path(name, key, extension) for extension in FORMATS)
+        return key
+
+    def key(self, name: str) -> str:
+        return self.unchanged_key(name) or self.plan(name).key
 
     def _plan(self, name: str) -> FigurePlan:
         if self.project.draft and not name.startswith(DRAFTS):
@@ -96,6 +131,7 @@ class Planner:
             self._write_run(key, figure.runs[key])
         plots = [paths.plot_path(name, figure.key, extension) for extension in FORMATS]
         job_files.write_job(figure.recipe, name, manifest, plots)
+        stored_keys.store(self.project, name, figure.key)
         return figure
 
     def _write_run(self, key: str, run: Run) -> None:

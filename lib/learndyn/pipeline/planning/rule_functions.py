@@ -128,7 +128,7 @@ class Build:
 
         def check(name: str) -> None:
             if not self.planner.files(name):
-                self.planner.plan(name)
+                self.planner.key(name)
 
         @_exits_on_error
         def targets(wildcards: Any) -> list[str]:
@@ -226,17 +226,24 @@ class Build:
     # Figures
 
     def key_of_plot(self, wildcards: Any, output: Any) -> str:
-        return self.planner.plan(wildcards.name).key
+        return self.planner.key(wildcards.name)
 
     def runs_of_plot(self, wildcards: Any) -> list[str]:
-        if wildcards.key != self.planner.plan(wildcards.name).key:
+        """Return the runs that a plot reads.
+
+        For an unchanged figure, return an input that does not exist. Snakemake then takes the plot
+        as it is, and spends no time on the jobs of its runs.
+        """
+        if wildcards.key == self.planner.unchanged_key(wildcards.name):
+            return [f"({wildcards.name} is already drawn)"]
+        if wildcards.key != self.planner.key(wildcards.name):
             cause = f"{wildcards.key} is not the key of {wildcards.name} now"
             raise InputError(f"{cause}; ask for figures/{wildcards.name}.pdf")
         return self.runs_read(wildcards)
 
     def plot_to_publish(self, wildcards: Any) -> Mapping[str, Any]:
         """Return the inputs of the rule `publish`, so that it runs unless figures/ is current."""
-        name, key = wildcards.name, self.planner.plan(wildcards.name).key
+        name, key = wildcards.name, self.planner.key(wildcards.name)
         files = paths.published_paths(name)
         valid = flags.valid(key, name)
         current = valid.exists() and published_figures.is_published(name, key)
@@ -255,7 +262,7 @@ class Build:
         target = paths.published_path(name, extension)
         if self.planner.other_rule_makes(target, "publish_export"):
             return f"(another rule makes {target})"
-        key = self.planner.plan(name).key
+        key = self.planner.key(name)
         self._user_files.remember([target], lambda data: published_figures.is_unedited(name, data))
         return flags.outdated([target], published_figures.is_exported(name, key, extension))
 
@@ -264,7 +271,7 @@ class Build:
 
         They are not separate jobs, because a new input would make Snakemake publish again.
         """
-        name, key, commands = wildcards.name, self.planner.plan(wildcards.name).key, ""
+        name, key, commands = wildcards.name, self.planner.key(wildcards.name), ""
         requested = wildcards.get("extension")
         for extension in [requested] if requested else published_figures.exports_of(name):
             manifest = paths.export_manifest(name, key, extension)
@@ -272,6 +279,7 @@ class Build:
                 log = paths.LOGS / "exports" / extension / f"{name}-{key}.log"
                 files = paths.recipe_path(key), manifest, paths.export_path(name, key, extension)
                 words = f"{name}: drawing as {extension}", log, "draw.py", *files
+                self.planner.plan(name)  # which writes the recipe
                 commands += f"{self._job_socket.command} {shlex.join(map(str, words))}\n"
         return commands
 
