@@ -6,7 +6,7 @@ slopes in its first arguments: exactly for a formula, and by central differences
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -76,7 +76,7 @@ class CompiledFunction:
     """The number of slopes that it gives."""
 
     @functools.cached_property
-    def _identity(self) -> Hashable:
+    def _identity(self) -> tuple[Any, ...]:
         call, constants = self.closure
         return call, constants.tobytes(), self.name, self.arguments, self.key, type(self.given)
 

@@ -72,7 +72,7 @@ def _is_imported(module: ModuleType) -> bool:
     return bool(vars(module).get("__file__")) or module.__name__ in sys.builtin_module_names
 
 
-def _of_constant(value: Any) -> Hashable:
+def _of_constant(value: Any) -> Any:
     if type(value) in PLAIN:
         return type(value), repr(value)  # which tells -0.0 from 0.0, and matches a NaN
     if type(value) is np.ndarray or isinstance(value, np.generic):

@@ -57,7 +57,8 @@ def compile_function(given: Function, *key: str | int) -> CompiledCall:
         function = _loaded(given)
         values = tuple(_parameters(given, function).values())
         count = function.__code__.co_argcount + function.__code__.co_kwonlyargcount
-        typed = _compiled(function, given.name, numba.float64(*[numba.float64] * count))
+        parts = function, given.name, numba.float64(*[numba.float64] * count)
+        typed = usercode.cached(parts, lambda: _compiled(*parts))
         return CompiledCall(_guarded(typed, len(values)), values)
 
 
@@ -86,7 +87,8 @@ def compile_on_arrays(
             if dimensions
             else numba.float64
         )
-        return _compiled(function, given.name, result(*arguments)), order, parameters
+        parts = function, given.name, result(*arguments)
+        return usercode.cached(parts, lambda: _compiled(*parts)), order, parameters
 
 
 def _loaded(given: Function) -> FunctionType:
@@ -116,7 +118,7 @@ def _parameters(given: Function, function: FunctionType) -> dict[str, float]:
 
 def _compiled(function: FunctionType, name: str, signature: Any) -> Any:
     """Return `_typed`, or its earlier result if nothing that the function reads has changed."""
-    key = usercode.cached((snapshot, function), lambda: snapshot(function)), signature
+    key = snapshot(function), signature
     compiled = _by_snapshot.pop(key, None) or _typed(function, name, signature)
     _by_snapshot[key] = compiled
     for oldest in list(_by_snapshot)[:-MAX_CACHED]:
