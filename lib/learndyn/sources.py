@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -147,9 +147,21 @@ def analyse(path: Path, name: str, text: bytes | None = None) -> Source:
 
 
 @cached_if_pinned
-def _package_source(name: str) -> Source | None:
-    path = locate(name, ROOT)
-    return analyse(path, name) if path else None
+def _package_file(name: str) -> Path | None:
+    return locate(name, ROOT)
+
+
+def _package_modules(names: Iterable[str]) -> set[str]:
+    """Return learndyn's modules that importing these names runs directly."""
+    ours = (name for name in names if name.startswith(f"{PACKAGE}."))
+    return set(filter(_package_file, {each for name in ours for each in with_parents(name)[1:]}))
+
+
+@cached_if_pinned
+def _package_source(name: str) -> tuple[Source, set[str]]:
+    """Return one of learndyn's modules, and the names of those that it imports directly."""
+    source = analyse(cast(Path, _package_file(name)), name)
+    return source, _package_modules(source.imports)
 
 
 def closure(modules: Iterable[str]) -> dict[str, Source]:
@@ -162,20 +174,19 @@ def closure(modules: Iterable[str]) -> dict[str, Source]:
 
 @cached_if_pinned
 def _closure(modules: frozenset[str]) -> dict[str, Source]:
-    visited: dict[str, Source | None] = {}
-    pending = list(modules)
+    visited: dict[str, Source] = {}
+    pending = _package_modules(modules)
     while pending:
-        for name in with_parents(pending.pop()):
-            if name.startswith(f"{PACKAGE}.") and name not in visited:
-                visited[name] = source = _package_source(name)
-                pending.extend(source.imports if source else ())
+        name = pending.pop()
+        visited[name], imported = _package_source(name)
+        pending |= imported.difference(visited)
     empty = digest(b"")
-    return {name: s for name, s in sorted(visited.items()) if s and s.digest != empty}
+    return {name: source for name, source in sorted(visited.items()) if source.digest != empty}
 
 
 def as_imported(module: str) -> list[str]:
     """Return the digests of a module and its imports as they were loaded, ignoring later edits."""
-    paths = {name: path for name in closure([module]) if (path := locate(name, ROOT))}
+    paths = {name: path for name in closure([module]) if (path := _package_file(name))}
     return [analyse(path, name, _imported.get(path)).digest for name, path in paths.items()]
 
 

@@ -42,6 +42,8 @@ def _run_in_child(task: Task, pipe: Connection, output: int) -> NoReturn:
             stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
         if random := sys.modules.get("numpy.random"):
             random.seed()  # or unseeded code would draw the same numbers in every fork
+        if not task.isolated:  # the garbage of the user's code may be large
+            gc.set_threshold(preloading.GC_THRESHOLD)
         gc.enable()
         outcome = _attempt(task)
         for worker in multiprocessing.active_children():  # of a pool that was never closed
