@@ -74,6 +74,11 @@ def test_builds_work_with_a_read_only_home_and_installation(unprivileged, tmp_pa
     outcome = unprivileged.attempt(module="program")
     assert (outcome.status, outcome.text) == (0, f"{COMPILING}\n")
 
+    unprivileged.figure("new", "time: {stop: 1}\nmodel: {rule: adatron}\npanels: [{plot: curves}]")
+    unprivileged.write("program.py", "import learndyn as ld\nld.build('new')\n")
+    assert unprivileged.attempt(module="program").status == 0
+    assert any(unprivileged.root.glob(".snakemake/cache/learndyn/*"))
+
 
 PROGRAM = """\
 import learndyn as ld

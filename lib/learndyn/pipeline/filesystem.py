@@ -56,6 +56,17 @@ def prepare_output_folders() -> None:
     )
 
 
+def cache_variables(root: Path) -> dict[str, str]:
+    """Return environment variables that move the user's caches into a project, if need be.
+
+    With a read-only home, Snakemake would crash, and every job would compile its kernels again.
+    """
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "snakemake")
+    if os.access(next(filter(os.path.exists, (cache, *cache.parents))), os.W_OK):
+        return {}
+    return {"XDG_CACHE_HOME": os.path.abspath(root / ".snakemake/cache")}
+
+
 def take_ownership(paths: Iterable[Path]) -> None:
     """Replace a colleague's read-only files by copies, as Snakemake fails on such outputs."""
     for path in filter(Path.is_file, paths):

@@ -1,12 +1,15 @@
 """The settings that a project's profiles/default/config.yaml takes from the package."""
 
+import gc
 import os
 import threading
 from pathlib import Path
 from typing import Any
 
 from learndyn.paths import PROFILE
+from learndyn.pipeline import filesystem
 from learndyn.pipeline.planning import command_line
+from learndyn.pipeline.processes.preloading import GC_THRESHOLD
 
 WEEK = 7 * 24 * 3600
 UPGRADE_MESSAGE = f"{PROFILE} comes from an earlier learndyn: delete it, and run learndyn init ."
@@ -18,7 +21,8 @@ def is_outdated() -> bool:
 
 def profile_settings() -> dict[str, Any]:
     """Return the flags for Snakemake that a project's profiles/default/config.yaml applies."""
-    _move_unwritable_cache()
+    gc.set_threshold(GC_THRESHOLD)
+    os.environ.update(filesystem.cache_variables(Path.cwd()))
     settings: dict[str, Any] = {
         "scheduler": "greedy",
         "rerun-incomplete": True,
@@ -49,10 +53,3 @@ def _cancel_timers() -> None:
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer) and thread.interval == WEEK:
                 thread.cancel()
-
-
-def _move_unwritable_cache() -> None:
-    """Move Snakemake's cache into the project if the home is read-only, where it would crash."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "snakemake")
-    if not os.access(next(filter(os.path.exists, (cache, *cache.parents))), os.W_OK):
-        os.environ["XDG_CACHE_HOME"] = os.path.abspath(".snakemake/cache")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from learndyn.files import write_atomically
-from learndyn.pipeline.filesystem import explain
+from learndyn.pipeline.filesystem import cache_variables, explain
 from learndyn.pipeline.processes.task import (
     BORROWED_SOCKETS,
     MAX_DESCRIPTORS,
@@ -43,8 +43,11 @@ class _ServerHandle:
         self.control, server_end = socket.socketpair()
         # -P keeps a stray random.py or numbers.py in the project from shadowing a library.
         command = [sys.executable, "-P", "-m", "learndyn.pipeline.processes.server"]
+        variables = os.environ | cache_variables(root)
         with server_end:
-            self.process = subprocess.Popen(command, stdin=server_end.fileno(), cwd=root)
+            self.process = subprocess.Popen(
+                command, stdin=server_end.fileno(), cwd=root, env=variables
+            )
 
     def poll(self) -> int | None:
         return self.process.poll() if self.process else None
