@@ -4,6 +4,7 @@ Two snapshots are equal only if the compiled code would be the same. Any value o
 listed here equals nothing, so that its function is compiled again.
 """
 
+import builtins
 import sys
 from collections import ChainMap
 from collections.abc import Hashable, Mapping
@@ -43,7 +44,7 @@ def snapshot(function: FunctionType) -> Hashable:
         names = names_in(function.__code__)
         cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
         defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
-        scope = ChainMap(function.__globals__, function.__builtins__)
+        scope = ChainMap(function.__globals__, vars(builtins))
         return function.__code__, of_value((cells, defaults), names), of_scope(scope, names)
 
     def of_scope(scope: Mapping[str, Any], names: set[str], *within: ModuleType) -> Hashable:
