@@ -21,7 +21,8 @@ def test_no_private_name_of_snakemake_is_used():
         *REPOSITORY.glob("workflow/rules/*.smk"),
     ]
     text = "".join(path.read_text("utf-8") for path in files)
-    assert set(re.findall(r"workflow\.(?!rst)(\w+)", text)) == {"config", "configfiles", "rules"}
+    used = {"config", "configfiles", "rules", "dag_settings", "execution_settings"}
+    assert set(re.findall(r"workflow\.(?!rst)(\w+)", text)) == used
     assert not re.findall(
         r"(?<!self)\._[a-z]\w*|import inspect|_getframe", text.replace("._replace", "")
     )

@@ -9,7 +9,7 @@ from typing import Any
 from learndyn.paths import PROFILE
 from learndyn.pipeline import filesystem
 from learndyn.pipeline.planning import command_line
-from learndyn.pipeline.processes.preloading import GC_THRESHOLD
+from learndyn.pipeline.processes.task import GC_THRESHOLD
 
 WEEK = 7 * 24 * 3600
 UPGRADE_MESSAGE = f"{PROFILE} comes from an earlier learndyn: delete it, and run learndyn init ."

@@ -10,8 +10,6 @@ import sys
 from learndyn import sources
 
 SNAKEMAKE_MAIN = "learndyn.pipeline.runner.snakemake_main"
-GC_THRESHOLD = 50_000
-"""New objects between garbage collections. The default of 700 slows down imports and compiling."""
 
 
 def fix_environment() -> None:

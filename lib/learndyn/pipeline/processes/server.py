@@ -20,7 +20,13 @@ from typing import NoReturn
 from learndyn.exceptions import InputError, SolverError
 from learndyn.pipeline import filesystem
 from learndyn.pipeline.processes import preloading
-from learndyn.pipeline.processes.task import BORROWED_SOCKETS, MAX_DESCRIPTORS, Task, TaskOutcome
+from learndyn.pipeline.processes.task import (
+    BORROWED_SOCKETS,
+    GC_THRESHOLD,
+    MAX_DESCRIPTORS,
+    Task,
+    TaskOutcome,
+)
 
 
 def _attempt(task: Task) -> TaskOutcome:
@@ -43,7 +49,7 @@ def _run_in_child(task: Task, pipe: Connection, output: int) -> NoReturn:
         if random := sys.modules.get("numpy.random"):
             random.seed()  # or unseeded code would draw the same numbers in every fork
         if not task.isolated:  # the garbage of the user's code may be large
-            gc.set_threshold(preloading.GC_THRESHOLD)
+            gc.set_threshold(GC_THRESHOLD)
         gc.enable()
         outcome = _attempt(task)
         for worker in multiprocessing.active_children():  # of a pool that was never closed

@@ -20,6 +20,8 @@ class Task(NamedTuple):
     """Whether the task runs Snakemake, whose jobs may then use the caller's other servers."""
 
 
+GC_THRESHOLD = 50_000
+"""New objects between garbage collections. The default of 700 slows down imports and compiling."""
 MAX_DESCRIPTORS = 200
 """The most file descriptors that one message to a server may carry."""
 BORROWED_SOCKETS: dict[tuple[str, ...], int] = {}
