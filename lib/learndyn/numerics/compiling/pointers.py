@@ -5,7 +5,6 @@ slopes in its first arguments: exactly for a formula, and by central differences
 """
 
 import functools
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,14 +13,14 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from learndyn import usercode
+from learndyn import sources
 from learndyn.exceptions import FunctionError, Key
 from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS, Function
 from learndyn.numerics.arrays import Array, Mask
 from learndyn.numerics.compiling import derivative
 from learndyn.numerics.compiling.jit import EXACT, Pointer, callback, inlined, kernel
-from learndyn.numerics.compiling.user_functions import compile_function
+from learndyn.numerics.compiling.user_functions import MAX_CACHED, compile_function
 
 _NUMBERS = numba.types.CPointer(numba.float64)
 SIGNATURE = numba.void(_NUMBERS, numba.int64, _NUMBERS, _NUMBERS, numba.int64, _NUMBERS)
@@ -63,7 +62,8 @@ def _fill(call: Any, constants: Array, x: Array, values: Array, slopes: Array) -
 class CompiledFunction:
     """A compiled function that Python can call, with its name and model key for error messages.
 
-    For x of shape (arguments, ...), the values and the slopes have the shape (...).
+    For x of shape (arguments, ...), the values and the slopes have the shape (...). Two functions
+    with the same compiled code and parameters are equal, so what is known of their shape is reused.
     """
 
     closure: Closure
@@ -74,6 +74,17 @@ class CompiledFunction:
     """The user's description of the function; None for a built-in one."""
     varied: int = 1
     """The number of slopes that it gives."""
+
+    @functools.cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        call, constants = self.closure
+        return call, constants.tobytes(), self.name, self.arguments, self.key, type(self.given)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CompiledFunction) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     def _all_slopes(self, x: Array, wanted: bool) -> tuple[Array, Array]:
         x = np.ascontiguousarray(x, dtype=float)
@@ -115,12 +126,21 @@ def compile_builtin(name: str, loop: Callable[..., None]) -> Pointer:
     return callback(SIGNATURE, loop)
 
 
-def from_source(source: str, helpers: Mapping[str, Any], **scope: Any) -> Pointer:
-    """Compile the function ``over`` of generated code. ``helpers`` decorates the others."""
-    scope |= {"math": math, "numpy": np, "__name__": __name__}
+def from_source(source: str, helpers: Mapping[str, Any], **user_code: Any) -> Pointer:
+    """Compile the function ``over`` of generated code. ``helpers`` decorates the others.
+
+    Code that calls no ``user_code`` follows from its source alone, so it is cached on disk.
+    """
+    scope = {"math": math, "numpy": np, "__name__": __name__, **user_code}
     exec(source, scope)
+    # The name is part of the key on disk. It also keeps the symbols of two cached formulas apart.
+    for name in "over", *helpers:
+        unique = f"{name}_{sources.digest(source.encode())}"
+        scope[name].__name__ = scope[name].__qualname__ = unique
     scope |= {name: decorator(scope[name]) for name, decorator in helpers.items()}
-    return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
+    if user_code:
+        return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
+    return callback(SIGNATURE, scope["over"])
 
 
 def _loop(body: list[str]) -> str:
@@ -149,26 +169,19 @@ def _pointer(count: int, varied: int, value: list[str], exact: list[str], **scop
     return from_source(source, {"at": numba.extending.register_jitable(**EXACT)}, **scope)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=256)
 def _formula_pointer(formula: Formula, count: int, varied: int) -> Pointer:
     constants = [f"x{count + k} = c[{k}]" for k in range(len(formula.names) - count)]
     exact = [*constants, *derivative.value_and_slopes_source(formula, varied)]
     return _pointer(count, varied, [*constants, f"return {formula.python}"], exact)
 
 
+@functools.lru_cache(maxsize=MAX_CACHED)
 def _python_pointer(call: Any, count: int) -> Pointer:
     names = "".join(f"x{k}, " for k in range(count))
     constants = "".join(f"c[{k}], " for k in range(MAX_PARAMETERS))
     exact = [f"value, d0 = at({names}c), math.nan"]
     return _pointer(count, 1, [f"return call(({names}), ({constants}))"], exact, call=call)
-
-
-@functools.lru_cache(maxsize=256)  # the same object again, so what is known of its shape is reused
-def _compiled_formula(text: str, kind: type[Function], key: Key, varied: int) -> CompiledFunction:
-    given = kind.parse(json.loads(text))
-    pointer = _formula_pointer(given.parsed, len(given.given), varied)
-    closure = Closure(pointer, np.array([*given.parameter_values, 0.0]))
-    return CompiledFunction(closure, given.name, given.given, key, given, varied)
 
 
 def compile_user_function(given: Function, *key: str | int, varied: int = 1) -> CompiledFunction:
@@ -177,9 +190,11 @@ def compile_user_function(given: Function, *key: str | int, varied: int = 1) -> 
     A formula gives its slopes in the first ``varied`` arguments, and Python code in the first.
     """
     if given.formula is not None:
-        return _compiled_formula(json.dumps(given.describe()), type(given), key, varied)
-    (call, values), count = compile_function(given, *key), len(given.given)
-    pointer = usercode.cached((call, count), lambda: _python_pointer(call, count))
+        pointer = _formula_pointer(given.parsed, len(given.given), varied)
+        closure = Closure(pointer, np.array([*given.parameter_values, 0.0]))
+        return CompiledFunction(closure, given.name, given.given, key, given, varied)
+    call, values = compile_function(given, *key)
+    pointer = _python_pointer(call, len(given.given))
     constants = np.zeros(MAX_PARAMETERS)
     constants[: len(values)] = values
     return CompiledFunction(Closure(pointer, constants), given.name, given.given, key, given)
@@ -195,10 +210,10 @@ def compile_formulas(formulas: Sequence[Function], *key: str | int) -> CompiledF
     names = tuple(dict.fromkeys(name for each in formulas for name in each.given))
     body, constants = ["total = 0.0"], list[float]()
     for k, each in enumerate(formulas):
-        sources = [f"x[{names.index(name)}*n + i]" for name in each.given]
-        sources += [f"c[{len(constants) + p}]" for p in range(len(each.parameters))]
+        texts = [f"x[{names.index(name)}*n + i]" for name in each.given]
+        texts += [f"c[{len(constants) + p}]" for p in range(len(each.parameters))]
         constants += each.parameter_values
-        body += [*(f"x{a} = {text}" for a, text in enumerate(sources)), f"d = {each.parsed.python}"]
+        body += [*(f"x{a} = {text}" for a, text in enumerate(texts)), f"d = {each.parsed.python}"]
         body += ["total += d", "if wanted:", f"    slopes[{k}*n + i] = d"]
     closure = Closure(_from_statements(*body, "values[i] = total"), np.array([*constants, 0.0]))
     return CompiledFunction(closure, "the formulas", names, key, None, len(formulas))
