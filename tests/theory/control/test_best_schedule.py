@@ -160,3 +160,11 @@ def test_refusals_of_best_at(keys, words):
     for run in ld.solve, lambda model, t: ld.simulate(model, t, N=10):
         with pytest.raises(ld.InputError, match=words):
             run(ld.Perceptron(**keys), 1)
+
+
+@pytest.mark.slow
+def test_the_best_constant_on_a_stiff_spectrum_is_found_without_a_warning():
+    model = ld.Committee(K=1, M=1, Q0=0.1, label_noise=0.1, spectrum={"power": 2, "modes": 20})
+    best = ld.optimal_schedule(model, 30, pieces=1)
+    for factor in 0.98, 1.02:
+        assert ld.solve(model.replace(eta=factor * best.eta.item()), 30).E_g.item() > best.E_g

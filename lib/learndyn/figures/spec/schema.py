@@ -10,10 +10,10 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from learndyn.figures.layout import COLUMN_WIDTHS
 from learndyn.figures.spec.figure import OWN, PANELS, FigureFile
 from learndyn.figures.spec.sections import Layer
+from learndyn.models import optimiser, rule
 from learndyn.models.base import Frozen
 from learndyn.models.experiment import Experiment
 from learndyn.models.grid import Grid
-from learndyn.models import optimiser, rule
 from learndyn.runs.registry import lookup
 
 Schema = dict[str, Any]

@@ -83,8 +83,12 @@ def _search(
         integrator, one_piece = (Integrator(problem, n, tolerance) for n in (options.pieces, 1))
         try:
             constant = _best_constants(one_piece, controls)
-            guesses = _guesses(integrator, constant, controls) if rates is None else [rates]
-            rates, point = _best_schedule(integrator, guesses, controls.spans)
+            if options.pieces == len(constant) == 1:  # the scan has bracketed the minimum
+                rates = constant[None]
+                log_error, slope = _log_error(one_piece, rates), 0.0
+            else:
+                guesses = _guesses(integrator, constant, controls) if rates is None else [rates]
+                rates, (log_error, *_, slope) = _best_schedule(integrator, guesses, controls.spans)
             with warnings.catch_warnings(record=True, action="always") as caught:
                 value, reached = solve(rates)
         except BelowFloor as below:
@@ -95,15 +99,16 @@ def _search(
             continue
         except IntegrationFailed as failure:
             raise SolverError(f"the search for the best schedule failed: {failure}") from None
-        if (gap := abs(value * math.exp(-point.log_error) - 1)) <= AGREEMENT + problem.accuracy:
+        if (gap := abs(value * math.exp(-log_error) - 1)) <= AGREEMENT + problem.accuracy:
             gap = 0
-            break
+            if slope <= MAX_SLOPE or problem.accuracy:  # or else a coarse step may spoil the slope
+                break
     assert rates is not None
     for each in caught:
         warnings.warn(each.message, stacklevel=3)
     tried = (rates[:, 0].max(), integrator), (constant[0], one_piece)
     stiff = any(2 * largest > each.too_stiff for largest, each in tried)
-    for text in _warnings(rates, controls, options, point.slope, gap, stiff):
+    for text in _warnings(rates, controls, options, slope, gap, stiff):
         warnings.warn(f"the search for the best schedule at t = {horizon:g} {text}", stacklevel=3)
     with warnings.catch_warnings(action="ignore"):
         results = {"": (rates, reached), "constant_": (constant[None], solve(constant[None])[1])}
