@@ -10,8 +10,7 @@ from learndyn.models.options import FieldSimulationOptions
 from learndyn.models.schedules.steps import stages_until, updates_by
 from learndyn.runs.registry import subspace
 from learndyn.runs.registry.committee_keys import averaging_operations, fisher_cost
-from learndyn.runs.registry.entries import FIXED_SET, Method, without
-from learndyn.runs.registry.field_solvers import why_not_isotropic
+from learndyn.runs.registry.entries import FIXED_SET, Method, why_not_isotropic, without
 
 PAIRWISE, JOINT = 1e5, 1e8
 """The operations to compute E_g: per field by pairwise quadrature, and in total by joint."""
