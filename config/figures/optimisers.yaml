@@ -23,7 +23,7 @@ panels:
       - {label: sign, model: {optimiser: sign}}
   - plot: scan
     time: [30]
-    vary: {eta: {start: 0.02, stop: 2, spacing: log, points: 17, markers: 5}}
+    vary: {eta: {start: 0.02, stop: 2, spacing: log, points: 13, markers: 5}}
     simulation: {runs: 8}
     xscale: log
     yscale: log

@@ -86,6 +86,7 @@ def _problem(model: FieldModel, options: SearchOptions, level: int) -> Problem:
         floor=2 * floor * float(odes[0].losses(odes[0].start).terms) * default,
         batch=model.fraction,
         accuracy=0.0 if closed else 0.01,
+        finest=1e-4 * needs_sobol_points(model),
     )
 
 

@@ -49,6 +49,8 @@ class Problem(NamedTuple):
     """For batches of order N, the time that one update takes; else 0."""
     accuracy: float = 0.0
     """The relative difference between the E_g of ``error`` and of ``solve`` as the steps shrink."""
+    finest: float = 0.0
+    """The smallest tolerance of a step for which the equations are smooth enough."""
 
 
 class IntegrationFailed(Exception):

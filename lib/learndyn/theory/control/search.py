@@ -80,7 +80,8 @@ def _search(
     rates = None
     for level, tolerance in enumerate(TOLERANCES):
         problem = transformed(problem_at(level))
-        integrator, one_piece = (Integrator(problem, n, tolerance) for n in (options.pieces, 1))
+        steps = max(tolerance, problem.finest)
+        integrator, one_piece = (Integrator(problem, n, steps) for n in (options.pieces, 1))
         try:
             constant = _best_constants(one_piece, controls)
             if options.pieces == len(constant) == 1:  # the scan has bracketed the minimum
@@ -99,7 +100,9 @@ def _search(
             continue
         except IntegrationFailed as failure:
             raise SolverError(f"the search for the best schedule failed: {failure}") from None
-        if (gap := abs(value * math.exp(-log_error) - 1)) <= AGREEMENT + problem.accuracy:
+        sampled = (reached.E_g_error / reached.E_g).item() if problem.finest else 0
+        allowed = AGREEMENT + problem.accuracy + abs(sampled)
+        if (gap := abs(value * math.exp(-log_error) - 1)) <= allowed:
             gap = 0
             if slope <= MAX_SLOPE or problem.accuracy:  # or else a coarse step may spoil the slope
                 break
