@@ -49,7 +49,7 @@ def _theory(name: str, model: ld.Committee, end: float, N: int, tolerance: float
 
 
 def rows() -> Iterator[str]:
-    yield _theory("theory of 50 full updates", FULL, 100, 2500, 0.01)
+    yield _theory("theory of 50 full updates", FULL, 100, 2500, 0.001)
     yield _theory("theory of single examples to t = 20", SINGLE, 20, 2500, 0.01)
     simulate = functools.partial(ld.simulate, FULL, [40], threads=1)
     slow = cpu_seconds(functools.partial(plain_run, FULL, 10_000, 40), 1)

@@ -154,6 +154,8 @@ def _of_series(
         return
     if panel.plot == "map":
         panel, marks, line = _as_line(panel, marks, line)
+    if panel.plot == "histogram" and len(line.x) == 1:  # an analysis has no time of its own
+        line = replace(line, x=marks.x, t=marks.t)
     x = marks.x
     if marks.t is not None and line.t is not None:  # compare at equal times
         marks, line = replace(marks, x=marks.t), replace(line, x=line.t)

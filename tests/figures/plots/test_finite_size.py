@@ -64,3 +64,16 @@ def test_a_formula_of_means_is_refused(empty):
     empty.figure("main", FIGURE.replace("[Q, Q_std]", "{formula: Q^2}"))
     with pytest.raises(ld.InputError, match="gives the means of quantities, not of their formulas"):
         plan(Project(), "main")
+
+
+@pytest.mark.slow
+def test_a_histogram_of_an_analysis_is_judged_by_its_mean(empty):
+    text = """\
+network: committee
+model: {K: 1, M: 1}
+time: [10]
+analysis: {name: plateau_length, N: 200, level: 0.01, paths: 200}
+simulation: {N: 200, runs: 40, level: 0.01}
+panels: [{plot: histogram, show: plateau_length}]
+"""
+    assert judge(*tabulated(empty, text))["verdict"] == "agree"
