@@ -2,13 +2,13 @@
 
 import functools
 import math
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 import baselines
 import learndyn as ld
-from learndyn.theory.control import field_model
 from timing import cpu_seconds, speedup
 
 BASE = ld.Committee(K=2, M=2, eta=0.3, perturbation=0.1, label_noise=0.3)
@@ -18,6 +18,8 @@ MODELS = {
     "adam": BASE.replace(optimiser={"name": "adam", "momentum_time": 1}),
     "sign": BASE.replace(optimiser="sign"),
 }
+WIDE = BASE.replace(Q0=3, eta_w=0.1)
+"""A start with long weights, from which dropout helps."""
 END = 100
 
 
@@ -49,16 +51,18 @@ def rows() -> Iterator[str]:
     for name, model in MODELS.items():
         simulate = functools.partial(ld.simulate, model, [END], N=1000)
         yield speedup(f"simulating {name}", functools.partial(plain_run, name), simulate, 2)
-    banded = MODELS["adam"].replace(spectrum={"power": 1, "modes": 100})
+    plain, banded = cpu_seconds(baselines.committee_machine, 1), {"power": 1, "modes": 100}
     tasks = BASE.replace(tasks={"count": 2, "similarity": 0.5})
     both = {"keys": "task", "objective": "E_task[1] + E_task[2]"}
-    plain = cpu_seconds(baselines.committee_machine, 1)
     for name, work in {
-        "Adam's theory on 100 bands": lambda: ld.solve(banded, np.arange(END + 1)),
-        "the best dropout": lambda: field_model.run(
-            BASE.replace(eta=1), horizon=20, keys="dropout"
+        "Adam's theory on 100 bands, to t = 100": lambda end: ld.solve(
+            MODELS["adam"].replace(spectrum=banded), np.linspace(0, 5 * end, 101)
         ),
-        "the best replay": lambda: field_model.run(tasks, horizon=20, **both),
+        "the best dropout, to t = 20": lambda end: ld.optimal_schedule(WIDE, end, keys="dropout"),
+        "the best replay, to t = 20": lambda end: ld.optimal_schedule(tasks, end, **both),
     }.items():
-        seconds = cpu_seconds(work, 2)
+        work(1)  # compiles; the same horizon would be remembered
+        start = time.process_time()
+        work(20)
+        seconds = time.process_time() - start
         yield f"{name}: {seconds:.3g} s, which is {seconds / plain:.2f} plain runs"
