@@ -343,11 +343,12 @@ SHARED = (
 )
 """Keys for which a learner has the committee's code."""
 STRUCTURED = (
-    "optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights "
+    "optimiser.variance_time optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights "
     "mixture.deviations phases.mixture "
 )
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
+    ("learner", "quadrature"): "optimiser.name",
     **{("committee", name): FUNCTIONS for name in ("mean-field", "finite-size", "subspace")},
     **{("learner", name): FUNCTIONS + SHARED for name in ("mean-field", "finite-size", "subspace")},
     ("perceptron", "early_stopping"): RULE + "normalise clusters.separation clusters.alignment "

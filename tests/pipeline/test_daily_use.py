@@ -23,7 +23,7 @@ def test_a_draft_is_small_and_marked_and_does_not_change_the_full_figure(built):
     finding = audit(built.root / "figures/draft/main.pdf")
     options = [run["request"]["options"] for run in finding.record["runs"].values()]
     assert finding.verdict == "current"
-    assert {(each["N"], each["runs"]) for each in options if "N" in each} == {(500, 3)}
+    assert {(each["N"], each["runs"]) for each in options if "runs" in each} == {(500, 3)}
 
     assert built.build("draft").counts == PLOT  # of the figure that simulates nothing
     plain, marked = (

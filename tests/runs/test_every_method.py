@@ -121,7 +121,7 @@ def test_a_run_depends_on_its_seed_and_number_but_not_on_threads_or_other_times(
     for key in {"alpha", "drift"} & covers:
         values = some | changes[key][1]
         few = execute(request_for(method, values, t=[2], runs=2), threads=1)
-        many = execute(request_for(method, values, t=[0.1, 1, 2], runs=4), threads=3)
+        many = execute(request_for(method, values, t=[0.3, 1, 2], runs=4), threads=3)
         rounding = 1e-13 * (method[2] in ("packed", "coefficients"))  # they sum J to measure it
         if method[0] == "learner":  # its quadrature is chosen for all the times together
             few, many = (

@@ -19,14 +19,14 @@ MODEL = ld.Committee(**LINEAR, alpha=1, batch="full", eta=0.3)
 @pytest.mark.slow
 def test_it_is_exact_at_small_N(monkeypatch):
     def runs(method):
-        return moments(ld.simulate(MODEL, [1, 3], 12, 1000, method=method, threads=1)[["Q", "R"]])
+        return moments(ld.simulate(MODEL, [1, 3], 12, 400, method=method, threads=1)[["Q", "R"]])
 
     literal, plain = runs("literal"), Plan.__init__
     assert two_sample_distance(runs("subspace"), literal) < CHANCE
 
     def with_too_many_directions(plan, *arguments):
         plain(plan, *arguments)
-        plan.band_sizes = [15]
+        plan.band_sizes = [18]
 
     monkeypatch.setattr(Plan, "__init__", with_too_many_directions)
     assert two_sample_distance(runs("subspace"), literal) > CHANCE

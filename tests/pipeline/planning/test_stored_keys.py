@@ -66,7 +66,7 @@ def test_planning_a_shipped_figure_that_names_no_file_reads_only_what_the_digest
     monkeypatch.chdir(REPOSITORY)
     project, read, files = Project(), sources.read, set()
     monkeypatch.setattr(sources, "read", lambda path: files.add(path) or read(path))
-    for name in project.figures():
+    for name in [*project.figures("paper"), *project.figures("examples"), "xor", "replay"]:
         if not input_files.named_files(project, name):
             files.clear()
             plan(project, name)

@@ -6,7 +6,7 @@ import pytest
 import learndyn as ld
 from agreement import CHANCE, distance
 
-NOISY = {"K": 2, "M": 1, "R0": [[0.3], [-0.1]], "w0": 0.7, "label_noise": 0.5}
+NOISY = {"K": 2, "M": 1, "Q0": 3, "R0": [[0.3], [-0.1]], "eta_w": 0.5, "label_noise": 0.3}
 UNIT = {"K": 1, "M": 1, "activation": "linear", "label_noise": 0.5}
 TASKS = UNIT | {"tasks": {"count": 2, "similarity": 0.3}, "R0": 0.6, "eta": 0.4}
 BOTH = "E_task[1] + E_task[2]"

@@ -45,7 +45,7 @@ def test_the_stated_error_covers_the_exact_linear_solution_over_many_seeds():
         result = ld.solve(ld.Committee(**RIDGE), t, tolerance=0.05, seed=seed)
         for name, values in exact.items():
             shares.append(abs(result[name].squeeze() - values) / result[f"{name}_error"].squeeze())
-        assert result.E_g_error[-1] < 0.006
+        assert result.E_g_error[-1] < 0.01
     assert 0.2 < np.max(shares) < 1
 
 

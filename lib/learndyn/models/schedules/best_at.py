@@ -74,18 +74,17 @@ def without_schedules(model: AnyModel, keys: Iterable[str]) -> AnyModel:
     return model.replace(**values)
 
 
-def starts(horizon: float, pieces: int) -> list[float]:
-    """Return the start times of ``pieces`` equal intervals between 0 and ``horizon``."""
-    return [horizon * piece / pieces for piece in range(pieces)]
+def starts(horizon: float, pieces: int, batch: float = 0) -> list[float]:
+    """Return the start times of equal intervals, delayed to whole updates of a batch fraction."""
+    times = [horizon * piece / pieces for piece in range(pieces)]
+    return [batch * math.ceil(t / batch - 1e-9) for t in times] if batch else times
 
 
 def following(model: AnyModel, horizon: float, found: Found) -> AnyModel:
     """Return the model whose keys take these values, on equal intervals up to the horizon."""
 
     def steps(values: Sequence[float]) -> dict[str, Any]:
-        times = starts(horizon, len(values))
-        if batch := getattr(model, "fraction", 0):  # each batch has the value at its start
-            times = [batch * math.ceil(t / batch - 1e-9) for t in times]
+        times = starts(horizon, len(values), getattr(model, "fraction", 0))
         return {"steps": list(dict(zip(times, values, strict=True)).items())}
 
     schedules: dict[str, Any] = {}

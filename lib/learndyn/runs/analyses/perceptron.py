@@ -205,7 +205,9 @@ ANALYSES.add(
     # Roots to 1e-13, of integrals that are exact to rounding.
     accuracy=accurate("E_g", relative=1e-10),
     options=OfflineOptions,
-    covers=(STEADY_TEACHER | FIXED_SET) - TAU - keys("teacher.wedge"),
+    covers=(STEADY_TEACHER | FIXED_SET | keys("order batch batch.fraction"))
+    - TAU
+    - keys("teacher.wedge"),
 )(offline)
 
 

@@ -42,7 +42,8 @@ def _segment(
         return base._replace(values=base.at(t)._replace(**found), schedules={})
 
     def controlled(t: float, row: tuple[float, ...], y: Array) -> Array:
-        return rhs(t, y, parameters(t if base.schedules else since, row))
+        middle = t + model.fraction / 2  # an update takes a schedule's mean
+        return rhs(t, y, parameters(middle if base.schedules else since, row))
 
     def scale(y: Array) -> float:
         if not ode.size(y) <= max_size:

@@ -25,6 +25,8 @@ AGREEMENT = 2e-3
 ROUNDS = (0.1, 12, 0.7), (0.1, 60, 0), (0.01, 300, 0)
 """Each round of minimisation ends at a slope or a number of trials. The third number is how far
 the ln E_g of a candidate may then lie above the best, if it is to enter the next round."""
+FLATTER = 0.1
+"""The factor on those slopes for keys other than eta, on which E_g depends far less."""
 MAX_SLOPE = 0.1
 """A search that ends with a larger norm of the gradient of ln E_g has not converged."""
 NO_EFFECT = 1e-10
@@ -89,7 +91,7 @@ def _search(
                 log_error, slope = _log_error(one_piece, rates), 0.0
             else:
                 guesses = _guesses(integrator, constant, controls) if rates is None else [rates]
-                rates, (log_error, *_, slope) = _best_schedule(integrator, guesses, controls.spans)
+                rates, (log_error, *_, slope) = _best_schedule(integrator, guesses, controls)
             with warnings.catch_warnings(record=True, action="always") as caught:
                 value, reached = solve(rates)
         except BelowFloor as below:
@@ -104,8 +106,8 @@ def _search(
         allowed = AGREEMENT + problem.accuracy + abs(sampled)
         if (gap := abs(value * math.exp(-log_error) - 1)) <= allowed:
             gap = 0
-            if slope <= MAX_SLOPE or problem.accuracy:  # or else a coarse step may spoil the slope
-                break
+            if slope <= MAX_SLOPE or problem.accuracy or integrator.too_stiff < math.inf:
+                break  # otherwise, long steps may have spoilt the slope
     assert rates is not None
     for each in caught:
         warnings.warn(each.message, stacklevel=3)
@@ -125,7 +127,7 @@ def _search(
         variables[f"{prefix}E_g"] = result.E_g.item()
         if options.objective != "E_g":
             variables[f"{prefix}objective"] = options.objective_of(result)
-    return xr.Dataset(variables, coords={"t": starts(horizon, options.pieces)})
+    return xr.Dataset(variables, coords={"t": starts(horizon, options.pieces, problem.batch)})
 
 
 def _warnings(
@@ -229,9 +231,7 @@ def _best_constants(integrator: Integrator, controls: Controls) -> Array:
     for column, highest in enumerate(controls.spans):
         _require_effect(integrator, controls, column)
         best[column] = _best_constant(integrator, best, column, highest)
-    return (
-        best if len(best) == 1 else _best_schedule(integrator, [best[None]], controls.spans)[0][0]
-    )
+    return best if len(best) == 1 else _best_schedule(integrator, [best[None]], controls)[0][0]
 
 
 def _guesses(integrator: Integrator, constant: Array, controls: Controls) -> Iterator[Array]:
@@ -248,12 +248,13 @@ def _guesses(integrator: Integrator, constant: Array, controls: Controls) -> Ite
 
 
 def _best_schedule(
-    integrator: Integrator, guesses: Iterable[Array], spans: Array
+    integrator: Integrator, guesses: Iterable[Array], controls: Controls
 ) -> tuple[Array, Point]:
     """Return the best controls and their `Point`, minimising from each guess in `ROUNDS`.
 
     After each round, guesses with a much higher E_g are dropped, since they can be slow.
     """
+    spans, factor = controls.spans, 1 if set(controls.keys) == {"eta"} else FLATTER
     candidates = [
         (Objective(integrator, np.where(g.any(axis=0), g.mean(axis=0), spans) / 10, spans), g)
         for g in guesses
@@ -262,7 +263,7 @@ def _best_schedule(
         results, failure = [], IntegrationFailed()
         for objective, rates in candidates:
             try:
-                point = objective.minimise(objective.levels(rates), slope, trials)
+                point = objective.minimise(objective.levels(rates), factor * slope, trials)
             except IntegrationFailed as error:
                 failure = error
                 continue
