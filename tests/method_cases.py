@@ -300,7 +300,7 @@ WITHOUT_EFFECT = {
     ("committee", "ode"): "batch",
     ("committee", "quadrature"): "batch dataset.holdout",
     ("learner", "quadrature"): "batch dataset.holdout",
-    ("learner", "optimal_schedule"): "batch eta eta(t) M test measure",
+    ("learner", "optimal_schedule"): "eta",
     ("committee", "residual_error"): "Q0 R0 perturbation batch task tasks.count tasks.similarity "
     "tasks.heads spectrum.values spectrum.power spectrum.modes",
     ("committee", "fixed_points"): START,
@@ -343,8 +343,8 @@ SHARED = (
 )
 """Keys for which a learner has the committee's code."""
 STRUCTURED = (
-    "optimiser.variance_time optimiser.name mixture.weights(t) dataset dataset.holdout mixture.weights "
-    "mixture.deviations phases.mixture "
+    "optimiser.variance_time optimiser.name mixture.weights(t) dataset dataset.holdout "
+    "mixture.weights mixture.deviations phases.mixture "
 )
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
@@ -363,8 +363,7 @@ NOT_TRIED = {
     ("committee", "flow"): "normalise",
     ("committee", "plateau_law"): QUADRATURE + NO_ESCAPE,
     ("committee", "optimal_schedule"): QUADRATURE + STRUCTURED,
-    ("learner", "optimal_schedule"): STRUCTURED + "K loss loss.function tokens.count "
-    "tokens.correlation label_noise phases.label_noise target.function",
+    ("learner", "optimal_schedule"): " ".join(CHANGES["learner"].keys() - {"eta", "gamma", "w0"}),
 }  # fmt: skip
 """The changes after which an analysis takes minutes, or the case has no plateau that ends.
 
