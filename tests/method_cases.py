@@ -311,7 +311,7 @@ WITHOUT_EFFECT = {
     ("committee", "plateau_law"): "batch tasks.count",
     ("committee", "cramer_rao"): START + "T natural batch.fraction eta eta(t) gamma gamma(t) "
     "eta_w eta_w(t) gamma_w gamma_w(t)",
-    ("committee", "optimal_schedule"): "batch tasks.count eta eta(t) test",
+    ("committee", "optimal_schedule"): "eta",
 }
 """The keys that a method accepts although, by the physics, they leave its case's result as it is.
 
@@ -342,10 +342,6 @@ SHARED = (
     "phases.mixture phases.spectrum phases.label_noise mixture.weights(t) spikes test loss "
 )
 """Keys for which a learner has the committee's code."""
-STRUCTURED = (
-    "optimiser.variance_time optimiser.name mixture.weights(t) dataset dataset.holdout "
-    "mixture.weights mixture.deviations phases.mixture "
-)
 NO_ESCAPE = "M drift task tasks.similarity tasks.heads gamma gamma_w"
 NOT_TRIED = {
     ("learner", "quadrature"): "optimiser.name",
@@ -362,7 +358,9 @@ NOT_TRIED = {
     ("committee", "plateau_length"): "K",
     ("committee", "flow"): "normalise",
     ("committee", "plateau_law"): QUADRATURE + NO_ESCAPE,
-    ("committee", "optimal_schedule"): QUADRATURE + STRUCTURED,
+    ("committee", "optimal_schedule"): " ".join(
+        CHANGES["committee"].keys() - {"eta", "gamma", "drift", "dropout", "label_noise"}
+    ),
     ("learner", "optimal_schedule"): " ".join(CHANGES["learner"].keys() - {"eta", "gamma", "w0"}),
 }  # fmt: skip
 """The changes after which an analysis takes minutes, or the case has no plateau that ends.
