@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from learndyn.exceptions import Conflict, InputError
+from learndyn.exceptions import Conflict
 from learndyn.models.base import ByForm, Frozen, NonNegative, Positive, choose
 from learndyn.models.functions.function import functions
 from learndyn.models.input_checks import changed
+from learndyn.models.named import with_defaults
 from learndyn.models.schedules.best_at import BestAt
 from learndyn.models.schedules.forms import check_dropout
 
@@ -35,16 +36,11 @@ class NamedOptimiser(Frozen):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        values = {"name": values} if isinstance(values, str) else values
-        if not isinstance(values, Mapping) or "name" not in values:
-            return values
-        name = choose("optimiser", values["name"], OPTIONS)
-        given = {key: value for key, value in values.items() if value is not None}
-        for key in sorted(given.keys() & OPTIONS["adam"].keys() - OPTIONS[name].keys()):
-            raise InputError(f"is not an option of '{name}'", key)
-        if name == "momentum" and "momentum_time" not in given:
+        found = with_defaults("optimiser", values, OPTIONS, "is not an option of '{1}'".format)
+        named = isinstance(found, Mapping) and "name" in found
+        if named and found.get("momentum_time", 0) is None:  # only `momentum` has no default
             raise Conflict("is required, as in {name: momentum, momentum_time: 1}", "momentum_time")
-        return OPTIONS[name] | given
+        return found
 
 
 OptimiserForms = Annotated[

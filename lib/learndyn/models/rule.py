@@ -1,13 +1,13 @@
 """A perceptron's learning rule: a built-in one, or the user's function."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from learndyn.exceptions import InputError
 from learndyn.models.base import ByForm, Fraction, Frozen, NonNegative, Positive, choose
 from learndyn.models.functions.function import Function
+from learndyn.models.named import with_defaults
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "hebb": {},
@@ -40,15 +40,8 @@ class NamedRule(Frozen):
 
     @classmethod
     def expand(cls, values: Any) -> Any:
-        values = {"name": values} if isinstance(values, str) else values
-        if not isinstance(values, Mapping) or "name" not in values:
-            return values
-        name = choose("rule", values["name"], OPTIONS)
-        given = {key: value for key, value in values.items() if value is not None}
-        for owner, options in OPTIONS.items():
-            for key in sorted(given.keys() & options.keys() - OPTIONS[name].keys()):
-                raise InputError(f"is an option of the rule '{owner}', not of '{name}'", key)
-        return OPTIONS[name] | given
+        misplaced = "is an option of the rule '{}', not of '{}'".format
+        return with_defaults("rule", values, OPTIONS, misplaced)
 
     def keys_in_use(self, within: str = "") -> Iterator[str]:
         default = {f"{within}.{k}" for k, v in OPTIONS[self.name].items() if getattr(self, k) == v}

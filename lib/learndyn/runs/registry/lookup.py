@@ -174,11 +174,9 @@ def with_row_length(model: Model, values: Mapping[str, Any]) -> dict[str, Any]:
 def _default_inputs(model: Any) -> str:
     if getattr(model, "dataset", None):
         return "rows"
-    structured = any(
-        getattr(model, key, None) for key in ("clusters", "mixture", "spikes", "tokens")
-    )
-    structured |= bool(model.fraction or getattr(model, "spectrum", None))
-    return "binary" if model.restricted and not structured else "gaussian"
+    keys = "clusters", "mixture", "spikes", "tokens", "spectrum", "fraction"
+    is_plain = not any(getattr(model, key, None) for key in keys)
+    return "binary" if model.restricted and is_plain else "gaussian"
 
 
 def simulation(model: Model, values: Mapping[str, Any], limits: Limits) -> Request:
