@@ -42,6 +42,8 @@ class Plan(NamedTuple):
     """Whether student and teacher share g. If not, a teacher's <g^2> includes the dropped terms."""
     first: int
     """The first field that enters d loss/d output: K for the correlation loss, and else 0."""
+    parity: int
+    """1 if all units are even functions, -1 if all are odd, and else 0."""
     noise: float
     whole: Rule1D
     """The quadrature rule for the marginal distribution of one field."""
@@ -112,6 +114,27 @@ def _drop_light_nodes(line: Rule1D, nodes: Array, n: int) -> int:
             nodes[2, count] = nodes[2, j] * part * part * (3 - 2 * part)
             count += 1
     return count
+
+
+@kernel()
+def _fold(nodes: Array) -> Array:
+    """Return the nodes for an even integrand: each with z_1 > 0 also counts for its opposite."""
+    count = 0
+    for j in range(nodes.shape[1]):
+        if nodes[0, j] >= 0:
+            nodes[2, count] = nodes[2, j] * (2 if nodes[0, j] else 1)
+            nodes[0, count], nodes[1, count] = nodes[0, j], nodes[1, j]
+            count += 1
+    return nodes[:, :count]
+
+
+@kernel()
+def _reflect(table: Array, parity: int) -> None:
+    """Fill the rows of negative means in a table of Hermite coefficients, from the other rows."""
+    for j in range(len(table) // 2):
+        for p in range(table.shape[1] - 1):
+            table[j, p] = table[-1 - j, p] * (-parity if p % 2 else parity)
+        table[j, -1] = table[-1 - j, -1]
 
 
 @kernel()
@@ -211,7 +234,11 @@ def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root
             L[a, 0] = (root[1, 1] * C[a, i] - root[0, 1] * C[a, k]) / determinant
             L[a, 1] = (root[0, 0] * C[a, k] - root[1, 0] * C[a, i]) / determinant
         s[a] = math.sqrt(max(C[a, a] - L[a, 0] ** 2 - L[a, 1] ** 2, 0.0))
-    nodes = _nodes(plan, root, b[i], b[k], i == k)
+    nodes, parity = _nodes(plan, root, b[i], b[k], i == k), plan.parity
+    for a in range(size):
+        parity *= b[a] == 0
+    if parity:
+        nodes = _fold(nodes)
     tabled = plan.spacing > 0 and i != k
     farthest = 0.0
     for j in range(nodes.shape[1]):
@@ -226,7 +253,10 @@ def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root
         for j in range(rows):
             along = (j - half) * stride if tabled else L[a, 0] * nodes[0, j] + L[a, 1] * nodes[1, j]
             means[j] = b[a] + along
-        _conditional_series(plan, line, a, means, s[a], tables[a])
+        skipped = half * abs(parity)
+        _conditional_series(plan, line, a, means[skipped:], s[a], tables[a, skipped:])
+        if skipped:
+            _reflect(tables[a], parity)
         lengths[a, a] = _significant_terms(tables[a])
         for c in range(plan.first, a + 1):
             rest = C[a, c] - L[a, 0] * L[c, 0] - L[a, 1] * L[c, 1]

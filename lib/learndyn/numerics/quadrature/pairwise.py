@@ -86,6 +86,7 @@ class Pairwise(Averager):
             model.K,
             student is teacher,
             0 if model.loss == "square" else model.K,
+            student.parity * (student.parity == teacher.parity),
             model.label_noise,
             *_rules(layers, self.step, radius, rule.effective_level),
         )
