@@ -1,13 +1,14 @@
 """Quadrature rules for one Gaussian field, and the Hermite coefficients of a function of it."""
 
 import functools
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.compiling.jit import kernel, vectorised
 from learndyn.numerics.compiling.pointers import Closure, evaluate
 
 NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(8))
@@ -24,6 +25,8 @@ class Rule1D(NamedTuple):
     """The edges of Gauss-Legendre panels, for an integrand with breakpoints."""
     roots: Array
     """sqrt(p) for p = 0, ..., terms, where terms is the number of Hermite coefficients used."""
+    basis: Array = np.zeros((0, 0))
+    """He_p(z)/sqrt(p!) at the nodes, (nodes, terms), if the rule is `tabulated`."""
 
 
 class Activation(NamedTuple):
@@ -43,6 +46,14 @@ def trapezoid(step: float, radius: float, terms: int) -> Rule1D:
     z, edges = step * np.arange(-count, count + 1.0), np.arange(-panels, panels + 1.0)
     weights = np.exp(-z * z / 2)
     return Rule1D(z, weights / weights.sum(), edges * (radius / panels), _roots(terms))
+
+
+def tabulated(line: Rule1D) -> Rule1D:
+    """Return the rule with its `basis`, which speeds up `hermite_series` for a smooth function."""
+    rows = [np.zeros(len(line.z)), np.ones(len(line.z))]
+    for root, following in itertools.pairwise(line.roots[:-1]):
+        rows.append((line.z * rows[-1] - root * rows[-2]) / following)
+    return line._replace(basis=np.column_stack(rows[1:]))
 
 
 @functools.lru_cache(maxsize=64)
@@ -87,6 +98,35 @@ def set_nodes(
     return n
 
 
+@vectorised
+def _project_by_table(basis: Array, values: Array, e: Array) -> None:
+    """Set e to values @ basis. Four nodes at a time save most of the loads and stores."""
+    for p in range(len(e)):
+        e[p] = 0.0
+    n = len(basis)
+    for j in range(0, n - 3, 4):
+        a, b, c, d = values[j], values[j + 1], values[j + 2], values[j + 3]
+        rows = basis[j:]
+        for p in range(len(e)):
+            e[p] += a * rows[0, p] + b * rows[1, p] + c * rows[2, p] + d * rows[3, p]
+    for j in range(n - n % 4, n):
+        for p in range(len(e)):
+            e[p] += values[j] * basis[j, p]
+
+
+@vectorised
+def _project_by_recurrence(roots: Array, z: Array, values: Array, spare: Array, e: Array) -> None:
+    """Set e_p to the sum of values He_p(z)/sqrt(p!). This overwrites ``values`` and ``spare``."""
+    for j in range(len(z)):
+        spare[j] = 0.0
+    for p in range(len(e)):
+        total, root, scale = 0.0, roots[p], 1 / roots[p + 1]
+        for j in range(len(z)):
+            total += values[j]
+            values[j], spare[j] = (z[j] * values[j] - root * spare[j]) * scale, values[j]
+        e[p] = total
+
+
 @kernel(fastmath={"reassoc", "contract"})
 def hermite_series(
     g: Activation,
@@ -104,28 +144,28 @@ def hermite_series(
     and stays accurate however small the spread.
     """
     z, weights, x = workspace[0], workspace[1], workspace[2]
-    current, previous = workspace[3], workspace[4]
+    values, slopes = workspace[3], workspace[4]
     n, first = set_nodes(line, g.breaks, mean, spread, z, weights), int(by_slope)
     for j in range(n):
         x[j] = mean + spread * z[j]
-    evaluate(g.closure, x, n, current, previous, by_slope)
+    evaluate(g.closure, x, n, values, slopes, by_slope)
     rest = size = constant = 0.0
     for j in range(n):
-        rest += weights[j] * current[j] * current[j]
-        constant += weights[j] * current[j]
-        expanded = spread * previous[j] if by_slope else current[j]
+        rest += weights[j] * values[j] * values[j]
+        constant += weights[j] * values[j]
+        expanded = spread * slopes[j] if by_slope else values[j]
         size += weights[j] * expanded * expanded
-        current[j], previous[j] = weights[j] * expanded, 0.0
+        values[j] = weights[j] * expanded
     if by_slope:
         e[0] = 0.0 if abs(constant) < 2e-15 * math.sqrt(rest) else constant
         rest -= constant * constant
-    noise = 2e-15 * math.sqrt(size)
-    for p in range(len(e) - first):
-        total, root, scale = 0.0, line.roots[p], 1 / line.roots[p + 1]
-        for j in range(n):
-            total += current[j]
-            current[j], previous[j] = (z[j] * current[j] - root * previous[j]) * scale, current[j]
-        coefficient = total * scale if by_slope else total
-        e[p + first] = 0.0 if abs(total) < noise else coefficient
+    sums, noise = e[first:], 2e-15 * math.sqrt(size)
+    if len(line.basis) and not len(g.breaks):
+        _project_by_table(line.basis, values, sums)
+    else:
+        _project_by_recurrence(line.roots, z[:n], values, x, sums)
+    for p in range(len(sums)):
+        coefficient = sums[p] / line.roots[p + 1] if by_slope else sums[p]
+        sums[p] = 0.0 if abs(sums[p]) < noise else coefficient
         rest -= coefficient * coefficient
     return rest

@@ -13,7 +13,7 @@ from learndyn.numerics.committee.layers import Layers
 from learndyn.numerics.field_model.averages import Averager, Fields, Losses, Unresolved
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature import label_shape, mehler
-from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, trapezoid
+from learndyn.numerics.quadrature.lines import Activation, gauss_hermite, tabulated, trapezoid
 from learndyn.numerics.quadrature.resolution import (
     FINER,
     QuadratureRule,
@@ -56,7 +56,7 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
         for terms in (math.ceil(10 / step**2), math.ceil(14 / step))
     )
     single, outer = trapezoid(0.8 * step, radius, 0), trapezoid(1.15 * step, radius, 0)
-    return whole, deep, inner, single, outer, step / 3
+    return whole, tabulated(deep), tabulated(inner), single, outer, step / 3
 
 
 class Pairwise(Averager):
