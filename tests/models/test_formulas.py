@@ -144,10 +144,10 @@ PIECES = [
 def test_any_text_is_refused_or_reaches_only_arithmetic(texts):
     for text in ["h", *map(" ".join, texts)]:
         try:
-            code = parse(text.strip(), ("h", "Q")).function.__code__
+            code = compile(parse(text.strip(), ("h", "Q")).python, "formula", "eval")
         except ld.InputError:
             continue
-        assert set(code.co_names) <= {"math", "pow", "exp", "max"}
+        assert set(code.co_names) <= {"x0", "x1", "math", "pow", "exp", "max"}
         assert all(isinstance(value, float | None) for value in code.co_consts)
 
 

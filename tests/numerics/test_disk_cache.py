@@ -87,14 +87,17 @@ def test_the_files_that_were_not_used_for_longest_are_deleted(folder, monkeypatc
 
 
 FORMULAS = """
-import numba.core.event, numpy as np
+import numba.core.event, numpy as np, re
 import learndyn as ld
 from learndyn.numerics.compiling.pointers import compile_user_function
+from learndyn.numerics.perceptron.rules import compile_rule
 
 with numba.core.event.install_recorder("numba:run_pass") as passes:
     for text in {}:
         given = ld.Committee(K=1, M=1, activation={{"formula": text}}).activation
         print(*np.ravel(compile_user_function(given)(np.array([[-3.0]]), True)), end=" ")
+        rule = compile_rule(ld.Perceptron(rule={{"formula": re.sub(r"\\bx", "h", text)}}))
+        assert rule.scaled_values(np.array([-3.0]), 1.0, 0.0) == eval(text, {{"x": -3.0}})
 print("compiled" if passes.buffer else "loaded")
 """
 

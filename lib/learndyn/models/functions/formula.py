@@ -152,13 +152,6 @@ class Formula:
         return self.text[start:end]
 
     @functools.cached_property
-    def function(self) -> Callable[..., float]:
-        """The formula as a function of its variables, in their order, for numba to compile."""
-        import numpy
-
-        return self._as_lambda(self.python, math=math, numpy=numpy)
-
-    @functools.cached_property
     def _on_scalars(self) -> Callable[..., float]:
         return self._as_lambda(self.python, math=_MATH, numpy=_MATH)
 

@@ -126,7 +126,9 @@ def compile_builtin(name: str, loop: Callable[..., None]) -> Pointer:
     return callback(SIGNATURE, loop)
 
 
-def from_source(source: str, helpers: Mapping[str, Any], **user_code: Any) -> Pointer:
+def from_source(
+    source: str, helpers: Mapping[str, Any], signature: Any = SIGNATURE, **user_code: Any
+) -> Pointer:
     """Compile the function ``over`` of generated code. ``helpers`` decorates the others.
 
     Code that calls no ``user_code`` follows from its source alone, so it is cached on disk.
@@ -139,8 +141,8 @@ def from_source(source: str, helpers: Mapping[str, Any], **user_code: Any) -> Po
         scope[name].__name__ = scope[name].__qualname__ = unique
     scope |= {name: decorator(scope[name]) for name, decorator in helpers.items()}
     if user_code:
-        return Pointer(numba.cfunc(SIGNATURE, **EXACT)(scope["over"]), SIGNATURE)
-    return callback(SIGNATURE, scope["over"])
+        return Pointer(numba.cfunc(signature, **EXACT)(scope["over"]), signature)
+    return callback(signature, scope["over"])
 
 
 def _loop(body: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Loading and compiling the functions that a user gives for a model."""
+"""Loading and compiling the Python functions that a user gives for a model."""
 
 import contextlib
 import functools
@@ -92,7 +92,7 @@ def compile_on_arrays(
 
 
 def _loaded(given: Function) -> FunctionType:
-    function = given.function if given.formula is None else given.parsed.function
+    function = given.function
     try:
         if given.file is not None:
             function = usercode.load(Path(given.file))[given.function]
@@ -106,8 +106,6 @@ def _loaded(given: Function) -> FunctionType:
 
 def _parameters(given: Function, function: FunctionType) -> dict[str, float]:
     """Return the value of each parameter, in the order of the function's arguments."""
-    if given.formula is not None:
-        return dict(sorted(given.parameters.items()))
     declared = inspect.signature(function).parameters
     names = given.parameter_names(dict.fromkeys(declared, False))
     values = {name: given.parameters.get(name, declared[name].default) for name in names}

@@ -14,14 +14,16 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
-from numba import cfunc, types
+from numba import types
 
 from learndyn.exceptions import FunctionError
+from learndyn.models.functions.formula import Formula
 from learndyn.models.functions.function import MAX_PARAMETERS
 from learndyn.models.perceptron import Perceptron
 from learndyn.models.rule import OwnRule
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.compiling.jit import Pointer, callback, helper, kernel
+from learndyn.numerics.compiling.pointers import from_source
 from learndyn.numerics.compiling.user_functions import CONSTANTS, MAX_CACHED, compile_function
 
 Constants = tuple[float, ...]
@@ -83,10 +85,17 @@ def _compiled(name: str) -> Any:
 
 
 @functools.lru_cache(maxsize=MAX_CACHED)
-def _as_built_in(call: Any) -> Any:
-    """Return a `Pointer` to a user's learning rule, with the signature of the built-in ones."""
-    compiled = cfunc(SIGNATURE)(lambda h, Q, rho, s, Lambda, params: call((h, Q, rho), params))
-    return Pointer(compiled, SIGNATURE)
+def _formula_rule(formula: Formula) -> Pointer:
+    """Compile a formula of h, Q, rho and its parameters, which are its variables x0, x1, ...."""
+    lines = [f"x{3 + k} = params[{k}]" for k in range(len(formula.names) - 3)]
+    lines = ["def over(x0, x1, x2, s, Lambda, params):", *lines, f"return {formula.python}"]
+    return from_source("\n    ".join(lines), {}, SIGNATURE)
+
+
+@functools.lru_cache(maxsize=MAX_CACHED)
+def _python_rule(call: Any) -> Pointer:
+    source = "def over(h, Q, rho, s, Lambda, params): return call((h, Q, rho), params)"
+    return from_source(source, {}, SIGNATURE, call=call)
 
 
 @kernel()
@@ -122,9 +131,11 @@ class CompiledRule:
 
 
 def compile_rule(model: Perceptron) -> CompiledRule:
-    if isinstance(model.rule, OwnRule):
+    if isinstance(model.rule, OwnRule) and model.rule.formula is not None:
+        function, constants = _formula_rule(model.rule.parsed), model.rule.parameter_values
+    elif isinstance(model.rule, OwnRule):
         call, constants = compile_function(model.rule, "rule")
-        function = _as_built_in(call)
+        function = _python_rule(call)
     else:
         function = _compiled(model.rule.name)
         width = model.rule.width
