@@ -1,5 +1,6 @@
 """Placing a legend where it covers no data."""
 
+import functools
 import itertools
 import warnings
 from collections.abc import Sequence
@@ -83,18 +84,21 @@ def _place_inside(axes: Axes, entries: Sequence[LegendEntry], may_grow: bool) ->
     scale = axes.yaxis.get_transform()
     low, high = scale.transform(np.array([bottom, top]))
     frame, margin = axes.get_window_extent(), 3 * axes.figure.dpi / 72
-    legends = {}
-    for columns, place in itertools.product((1, 2)[: len(entries)], PLACES):
+
+    @functools.cache
+    def box_at(columns: int, place: str) -> Bbox | None:
+        """Return the box of such a legend, with a margin, or None if it is too large."""
         legend = _legend(axes, entries, loc=place, ncols=columns)
         box = legend.get_window_extent()
-        if box.width < 0.97 * frame.width and box.height < 0.97 * frame.height:
-            legends[columns, place] = box.padded(margin)
         legend.remove()
+        fits = box.width < 0.97 * frame.width and box.height < 0.97 * frame.height
+        return box.padded(margin) if fits else None
+
     for headroom in HEADROOM if may_grow else HEADROOM[:1]:
         raised = scale.inverted().transform(np.array([high + headroom * (high - low)]))
         axes.set_ylim(bottom, raised[0])
-        for (columns, place), box in legends.items():
-            if not covers(axes, box):
+        for columns, place in itertools.product((1, 2)[: len(entries)], PLACES):
+            if (box := box_at(columns, place)) is not None and not covers(axes, box):
                 _legend(axes, entries, loc=place, ncols=columns).set_in_layout(False)
                 return True
     axes.set_ylim(bottom, top)
