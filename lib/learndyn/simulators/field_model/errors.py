@@ -41,14 +41,14 @@ class Measured(NamedTuple):
     warning: str
 
 
-def _has_closed_forms(plan: Plan) -> bool:
-    return all(stage.has_closed_forms for _, stage in plan.model.by_descent.stages)
+def _has_closed_forms(model: FieldModel) -> bool:
+    return all(stage.has_closed_forms for _, stage in model.stages)
 
 
-def _in_chunks(plan: Plan, history: History, rule: QuadratureRule | None) -> Errors:
-    size = 1 + CHUNK // (history.C[0].size * len(plan.model.by_descent.components))
+def _in_chunks(model: FieldModel, history: History, rule: QuadratureRule | None) -> Errors:
+    size = 1 + CHUNK // (history.C[0].size * len(model.components))
     parts = [
-        errors(plan.model.by_descent, history.at(slice(start, start + size)), rule)
+        errors(model, history.at(slice(start, start + size)), rule)
         for start in range(0, len(history.t), size)
     ]
     return Errors(
@@ -81,8 +81,8 @@ def _relative_error(found: Errors, controls: Sequence[Errors]) -> float:
     )
 
 
-def _first_rule(plan: Plan) -> QuadratureRule:
-    return replace(refinement.first_rule(plan.model.by_descent), slopes=False)
+def _first_rule(model: FieldModel) -> QuadratureRule:
+    return replace(refinement.first_rule(model), slopes=False)
 
 
 class _Estimate(NamedTuple):
@@ -93,21 +93,21 @@ class _Estimate(NamedTuple):
     converged: bool = True
 
 
-def _on_grids(plan: Plan, history: History, rule: QuadratureRule) -> _Estimate:
+def _on_grids(model: FieldModel, N: int, history: History, rule: QuadratureRule) -> _Estimate:
     """Return the errors from ever finer quadratures.
 
     A grid over all fields at once is expensive, so it starts coarse, with nodes about 1 apart.
     """
-    means = [refinement.averager_of(variant, rule) for variant in plan.model.by_descent.variants]
+    means = [refinement.averager_of(variant, rule) for variant in model.variants]
     smooth = all(each.smooth for each in means)
     lattice = smooth and all(isinstance(each, Joint) for each in means)
     coarsest = -2 - min(int(math.log(max(rule.spread, 1), 1 / FINER)), 2)
     allowed = SMOOTH if smooth else ROUGH
     found = refinement.refine(
-        plan.model.by_descent,
-        lambda rule: _in_chunks(plan, history, rule),
+        model,
+        lambda rule: _in_chunks(model, history, rule),
         _relative_error,
-        tolerance=min(max(2 / plan.N, FINEST), allowed) if smooth else allowed,
+        tolerance=min(max(2 / N, FINEST), allowed) if smooth else allowed,
         rule=replace(rule, level=coarsest if lattice else 0),
     )
     gaps, unresolved = _gaps(found.result, found.controls), found.unresolved + 9 * ROUNDING
@@ -118,13 +118,15 @@ def _is_general(model: FieldModel) -> bool:
     return model.clustered or model.network == "learner"
 
 
-def _on_sobol_points(plan: Plan, history: History, rule: QuadratureRule) -> _Estimate:
+def _on_sobol_points(
+    model: FieldModel, N: int, history: History, rule: QuadratureRule
+) -> _Estimate:
     """Return the errors by sets of Sobol points, with more points at the times that need them."""
-    model, rule, shapes = plan.model.by_descent, replace(rule, sobol=True), dict[str, Any]()
+    rule, shapes = replace(rule, sobol=True), dict[str, Any]()
 
     def by_set(level: int, times: Mask) -> Array:
         rules = (replace(rule, level=level, scrambling=part) for part in range(SCRAMBLINGS))
-        sets = [_in_chunks(plan, history.at(times), each) for each in rules]
+        sets = [_in_chunks(model, history.at(times), each) for each in rules]
         shapes.update({name: values.shape[1:] for name, values in sets[0].values.items()})
         return np.array(
             [np.column_stack([*one.values.values(), *one.scales.values()]) for one in sets]
@@ -138,7 +140,7 @@ def _on_sobol_points(plan: Plan, history: History, rule: QuadratureRule) -> _Est
             name: part.reshape(-1, *shapes[name]) for name, part in zip(shapes, parts, strict=False)
         }
 
-    goal = min(max(5 / plan.N, SMOOTH), ROUGH) if all(map(is_smooth, model.variants)) else ROUGH
+    goal = min(max(5 / N, SMOOTH), ROUGH) if all(map(is_smooth, model.variants)) else ROUGH
     means, gaps, level = sampled.refined(
         model, len(history.t), by_set, lambda E_g: goal * _sizes(E_g, 0.0), first=0
     )
@@ -166,23 +168,17 @@ def _suits_sobol_points(model: FieldModel) -> bool:
 
 def measure(plan: Plan, history: History) -> Measured:
     """Return one run's errors, by closed forms or by a quadrature chosen for it alone."""
-    if _has_closed_forms(plan):
-        found = _in_chunks(plan, history, None)
+    model = plan.model.by_descent
+    if _has_closed_forms(model):
+        found = _in_chunks(model, history, None)
         estimate = _Estimate(found, _gaps(found, [found]))
     else:
-        method = (
-            _on_sobol_points
-            if all(map(_suits_sobol_points, plan.model.by_descent.variants))
-            else _on_grids
-        )
-        estimate = method(
-            plan,
-            history,
-            refinement.rounded(_first_rule(plan), *extent(plan.model.by_descent, history)),
-        )
+        method = _on_sobol_points if all(map(_suits_sobol_points, model.variants)) else _on_grids
+        rule = refinement.rounded(_first_rule(model), *extent(model, history))
+        estimate = method(model, plan.N, history, rule)
     (values, scales), floor = estimate.found, ROUNDING + estimate.unresolved
     bounds = {f"{name}_error": gap + floor * scales[name] for name, gap in estimate.gaps.items()}
-    others, warning = sampled.sampled(plan.model.by_descent, history, 2 * ROUGH)
+    others, warning = sampled.sampled(model, history, 2 * ROUGH)
     if not estimate.converged:
         warning = (
             "the quadrature that measures the simulation did not reach its tolerance: see E_g_error"
@@ -193,12 +189,14 @@ def measure(plan: Plan, history: History) -> Measured:
 
 def generalisation_error(plan: Plan, history: History, rule: QuadratureRule | None) -> Array:
     """Return E_g at further times of a run, with the quadrature rule that `measure` chose."""
-    rule = rule and refinement.widened(rule, *extent(plan.model.by_descent, history))
-    return _in_chunks(plan, history, rule).values["E_g"]
+    model = plan.model.by_descent
+    rule = rule and refinement.widened(rule, *extent(model, history))
+    return _in_chunks(model, history, rule).values["E_g"]
 
 
 def check_averages(plan: Plan) -> None:
     """Compile the user's functions up front, and raise FunctionError if one cannot be averaged."""
-    if not _has_closed_forms(plan):
-        refinement.starting_rule(plan.model.by_descent, _first_rule(plan), ROUGH)
-    sampled.check_measures(plan.model.by_descent)
+    model = plan.model.by_descent
+    if not _has_closed_forms(model):
+        refinement.starting_rule(model, _first_rule(model), ROUGH)
+    sampled.check_measures(model)
