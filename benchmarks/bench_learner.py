@@ -4,7 +4,6 @@ import functools
 import math
 import tempfile
 import tracemalloc
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 
 import learndyn as ld
 from baselines import Array
-from timing import cpu_seconds, speedup
+from timing import cpu_seconds, ratio, speedup
 
 XOR = {"means": [[2, 0], [-2, 0], [0, 2], [0, -2]], "labels": [1, 1, -1, -1], "deviations": 0.5}
 W = np.array([1.0, 1, -1, -1])
@@ -78,34 +77,25 @@ def _simulations() -> Iterator[str]:
     ):
         run = functools.partial(ld.simulate, model, threads=1)
         plain = functools.partial(_plain_loop, model, gradient, 300)
-        yield speedup(f"Simulating {name}", plain, functools.partial(run, times, 1000), 2)
+        yield speedup(f"Simulating {name}", plain, functools.partial(run, times, 1000))
         steps = [cpu_seconds(functools.partial(run, [3e6 / N], N)) for N in (10**5, 10**7)]
         yield f"Simulating {name}: a step at N = 1e7 over one at 1e5: {steps[1] / steps[0]:.2f}"
 
 
 def _theories() -> Iterator[str]:
-    times, softmax = np.linspace(0, 100, 21), ("softmax", _softmax(8), _softmax_gradient)
-    for (name, model, gradient), tolerances in (
-        (("XOR", RELU, _xor_gradient), [None]),
-        (softmax, [0.03, None]),
+    times = np.linspace(0, 100, 21)
+    for name, model, gradient in (
+        ("XOR", RELU, _xor_gradient),
+        ("softmax", _softmax(8), _softmax_gradient),
     ):
-        plain = cpu_seconds(functools.partial(_plain_loop, model, gradient, 100), 2)
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # it is out of reach, and gives the finest rule
-            finest = ld.solve(model, times, tolerance=1e-6)
-        for tolerance in tolerances:
-            solve = functools.partial(ld.solve, model, times, tolerance=tolerance)
-            gaps = abs(solve() - finest).max() / abs(finest).max()
-            ratio = cpu_seconds(solve, 1) / plain
-            yield (
-                f"Theory of {name}, tolerance {tolerance}: {ratio:.2f} plain runs; from the finest "
-                f"rule, {gaps.E_g:.1e} in E_g and {max(gaps.Q, gaps.R):.1e} in Q and R"
-            )
+        plain = cpu_seconds(functools.partial(_plain_loop, model, gradient, 100), 1)
+        ld.solve(model, [0.1])  # compiles
+        ours = cpu_seconds(functools.partial(ld.solve, model, times), 1)
+        yield ratio(f"Theory of {name}", plain, ours)
 
 
 def _growth(name: str, small: Callable[[], object], large: Callable[[], object]) -> str:
-    seconds, peaks = [cpu_seconds(work, 2) for work in (small, large)], []
+    seconds, peaks = [cpu_seconds(work) for work in (small, large)], []
     for work in small, large:
         tracemalloc.start()
         work()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import learndyn as ld
-from timing import cpu_seconds
+from timing import cpu_seconds, ratio
 
 RULES: dict[str, Callable[[float], float]] = {
     "perceptron": lambda h: 1.0 if h <= 0 else 0.0,
@@ -21,7 +21,7 @@ MODELS = [
 ]
 
 
-def plain_runs(model: ld.Perceptron, N: int = 3000, runs: int = 40) -> list[tuple[float, ...]]:
+def plain_runs(model: ld.Perceptron, runs: int, N: int = 3000) -> list[tuple[float, ...]]:
     """Return Q, R and E_tr at t = 1, 4 and 10 of each run, in the manner of `baselines`."""
     rng, rule, found = np.random.default_rng(0), RULES[model.rule.name], []
     p, eta, keep = round(model.alpha * N), model.eta / N, 1 - model.gamma / N
@@ -44,7 +44,7 @@ def rows() -> Iterator[str]:
     """Yield the ratio for each model of the reference, at the default tolerance and 201 times."""
     t = np.linspace(0, 10, 201)
     for model in MODELS:
-        slow = cpu_seconds(functools.partial(plain_runs, model), 1)
-        quick = cpu_seconds(functools.partial(ld.solve, model, t), 2)
+        slow = 10 * cpu_seconds(functools.partial(plain_runs, model, 4), 1)
+        quick = cpu_seconds(functools.partial(ld.solve, model, t))
         name = f"mean-field theory, {model.rule.name} at alpha = {model.alpha:g}"
-        yield f"{name}: {slow / quick:.1f}x ({slow:.3g} s against {quick:.3g} s)"
+        yield ratio(name, slow, quick)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-import baselines
 import learndyn as ld
-from timing import cpu_seconds, speedup
+from timing import cpu_seconds, plain_run, ratio
 
 MODEL = {"K": 2, "M": 2, "eta": 1.5, "start": "random"}
 TIMES = np.linspace(15, 300, 20)
@@ -49,17 +48,15 @@ def _simulation(N: int = 1000, **values: Any) -> Callable[[], object]:
 
 def _activations() -> Iterator[str]:
     forms = {"tanh": "tanh", "a formula": {"formula": "tanh(x)"}, "a Python function": _own}
+    plain = cpu_seconds(_tanh_loop, 1)
     for name, activation in forms.items():
-        yield speedup(
-            f"Committee of {name}", _tanh_loop, _simulation(activation=activation, eta=1), 2
-        )
+        ours = cpu_seconds(_simulation(activation=activation, eta=1))
+        yield ratio(f"Committee of {name}", plain, ours)
 
 
 def _variants() -> Iterator[str]:
     for name, values in VARIANTS.items():
-        yield speedup(
-            f"Committee with {name}", baselines.committee_machine, _simulation(**values), 2
-        )
+        yield ratio(f"Committee with {name}", plain_run(), cpu_seconds(_simulation(**values)))
     for name in "10 bands", "drift":
         small, large = (cpu_seconds(_simulation(N, **VARIANTS[name])) for N in (1000, 100_000))
         yield f"Committee with {name}: a step at N = 100,000 over one at 1,000: {large / small:.2f}"

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-import baselines
 import learndyn as ld
-from timing import cpu_seconds, speedup
+from timing import in_plain_runs, speedup
 
 BASE = ld.Committee(K=2, M=2, eta=0.3, perturbation=0.1, label_noise=0.3)
 MODELS = {
@@ -23,7 +22,7 @@ WIDE = BASE.replace(Q0=3, eta_w=0.1)
 END = 100
 
 
-def plain_run(name: str, n: int = 1000) -> None:
+def _plain_loop(name: str, n: int = 1000) -> None:
     """The loop of `baselines.committee_machine` for one of the `MODELS`, measuring nothing."""
     rng, slope, beta = np.random.default_rng(0), math.sqrt(2 / math.pi), 1 - 1 / n
     teacher = np.linalg.qr(rng.standard_normal((n, 2)))[0].T.copy()
@@ -50,8 +49,8 @@ def plain_run(name: str, n: int = 1000) -> None:
 def rows() -> Iterator[str]:
     for name, model in MODELS.items():
         simulate = functools.partial(ld.simulate, model, [END], N=1000)
-        yield speedup(f"simulating {name}", functools.partial(plain_run, name), simulate, 2)
-    plain, banded = cpu_seconds(baselines.committee_machine, 1), {"power": 1, "modes": 100}
+        yield speedup(f"simulating {name}", functools.partial(_plain_loop, name), simulate)
+    banded = {"power": 1, "modes": 100}
     tasks = BASE.replace(tasks={"count": 2, "similarity": 0.5})
     both = {"keys": "task", "objective": "E_task[1] + E_task[2]"}
     for name, work in {
@@ -64,5 +63,4 @@ def rows() -> Iterator[str]:
         work(1)  # compiles; the same horizon would be remembered
         start = time.process_time()
         work(20)
-        seconds = time.process_time() - start
-        yield f"{name}: {seconds:.3g} s, which is {seconds / plain:.2f} plain runs"
+        yield in_plain_runs(name, time.process_time() - start)

@@ -58,5 +58,4 @@ def rows() -> Iterator[str]:
         "perceptron rule, fresh gaussian inputs, 8 runs in one call",
         lambda: [baselines.fresh_perceptron(seed=seed) for seed in range(8)],
         lambda: ld.simulate(rosenblatt, late, N=1000, runs=8, threads=1),
-        repeats=1,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import baselines
 from learndyn.pipeline.scaffold import create_project
 from processes import Usage, python, snakemake
-from timing import cpu_seconds
+from timing import cpu_seconds, ratio
 
 RUNS = 32
 SIMULATION = """
@@ -25,10 +25,8 @@ def _figure_3() -> str:
         )
     settings = [(0.5, 0.2), (4, 0.2), (1, 0), (1, 0.25)]
     loops = (functools.partial(baselines.restricted_hebbian, alpha=a, noise=n) for a, n in settings)
-    plain = 2 * RUNS * sum(map(cpu_seconds, loops))  # from two starts; every run costs the same
-    return (
-        f"fig3 with {RUNS} runs: {plain / ours.cpu:.1f}x ({plain:.0f} s against {ours.cpu:.0f} s)"
-    )
+    plain = 2 * RUNS * sum(cpu_seconds(loop, 1) for loop in loops)  # from two starts
+    return ratio(f"fig3 with {RUNS} runs", plain, ours.cpu)
 
 
 def _cached_curves(figures: int, curves: int) -> Usage:

@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Iterator
 
-import baselines
 import learndyn as ld
 from learndyn.theory.control import field_model
-from timing import speedup
+from timing import cpu_seconds, in_plain_runs
 
 
 def rows() -> Iterator[str]:
@@ -16,9 +15,5 @@ def rows() -> Iterator[str]:
         ("noisy", 80, {"perturbation": 0.1, "label_noise": 0.3}),
     ):
         model = ld.Committee(K=2, M=2, **keys)
-        yield speedup(
-            f"Best schedule, K = M = 2, {name}, horizon {horizon}",
-            baselines.committee_machine,
-            functools.partial(field_model.run, model, horizon=horizon),
-            repeats=2,
-        )
+        seconds = cpu_seconds(functools.partial(field_model.run, model, horizon=horizon))
+        yield in_plain_runs(f"Best schedule, K = M = 2, {name}, horizon {horizon}", seconds)

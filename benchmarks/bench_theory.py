@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-import baselines
 import learndyn as ld
-from timing import cpu_seconds
+from timing import cpu_seconds, in_plain_runs
+
+TANH = ld.Committee(K=2, M=2, activation="tanh")
 
 
 def _asymmetric(K: int, **values: Any) -> Callable[[], object]:
@@ -39,13 +40,12 @@ def rows() -> Iterator[str]:
         "a kink, K = M = 2": _asymmetric(2, activation={"formula": "max(x, x/10)"}, eta=0.3),
         "tanh, K = M = 4, eta = 0.5": _asymmetric(4, activation="tanh", eta=0.5),
         "tanh, K = M = 4, eta = 1": _asymmetric(4, activation="tanh"),
+        "fixed points of tanh, K = M = 2": functools.partial(ld.fixed_points, TANH),
         "a linear unit on 1,000 bands": _bands(1000, "linear"),
         "an erf unit on 1,000 bands": _bands(1000, "erf"),
     }
     for name, work in works.items():
-        plain = cpu_seconds(baselines.committee_machine, 1)
-        ours = cpu_seconds(work, 1 if "K = M = 4" in name else 2)
-        yield f"Theory, {name}: {ours / plain:.2g} plain runs ({ours:.3g} s against {plain:.3g} s)"
+        yield in_plain_runs(f"Theory, {name}", cpu_seconds(work, 1 if "K = M = 4" in name else 2))
     few, many = _bands(1000, "erf"), _bands(10_000, "erf")
     time, memory = cpu_seconds(many, 1) / cpu_seconds(few, 1), _peak(many) / _peak(few)
     yield f"Theory, ten times the bands: {time:.2g} times the CPU, {memory:.2g} times the memory"

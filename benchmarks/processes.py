@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-REPEATS = 5
+REPEATS = 3
 
 # A child's peak memory starts at its parent's, so the command runs under a small process.
 WATCHER = """

@@ -1,4 +1,7 @@
-"""Print the measurements of each bench_*.py here, or of those named: ``run.py perceptron``."""
+"""Print the measurements of the bench_*.py that are named, as in ``run.py perceptron``.
+
+By default all are run but ``whole``, which builds every figure.
+"""
 
 import importlib
 import os
@@ -8,7 +11,7 @@ from pathlib import Path
 if __name__ == "__main__":
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    found = sorted(path.stem for path in Path(__file__).parent.glob("bench_*.py"))
-    for name in [f"bench_{name}" for name in sys.argv[1:]] or found:
-        for row in importlib.import_module(name).rows():
+    found = {path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")}
+    for name in sys.argv[1:] or sorted(found - {"whole"}):
+        for row in importlib.import_module(f"bench_{name}").rows():
             print(row, flush=True)
