@@ -11,13 +11,14 @@ import inspect
 import pickle
 import sys
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
 import numpy as np
 import scipy
-from numba.core import caching, ccallback, compiler, compiler_lock, serialize
+from numba.core import caching, ccallback, codegen, compiler, compiler_lock, serialize
 
 from learndyn import sources
 from learndyn.notices import COMPILING
@@ -25,9 +26,32 @@ from learndyn.numerics.compiling import disk_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+
+class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The LLVM code of a function that only kernels call. It is optimised as a part of them.
+
+    numba would also optimise it alone, and make machine code for it, at each level of nested calls.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)  # it has no address to set
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class _HelperCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Unoptimised(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 EXACT: dict[str, Any] = {"error_model": "numpy", "fastmath": False}
 """Without an explicit fastmath, a helper would inherit it from its first caller, and keep it."""
-HELPER = EXACT | {"forceinline": True}
+HELPER = EXACT | {"forceinline": True, "pipeline_class": _HelperCompiler}
 INNERMOST = HELPER | {"_nrt": False, "fastmath": {"contract", "arcp"}}
 """For the innermost loops, which allocate nothing and may fuse their arithmetic."""
 VECTORISED = INNERMOST | {"fastmath": {"contract", "reassoc"}}
@@ -143,6 +167,11 @@ class Pointer:
 def helper(function: Function) -> Function:
     """Make a function callable from kernels, into which it is compiled, and from plain Python."""
     return numba.extending.register_jitable(**HELPER)(function)
+
+
+def subroutine(**flags: Any) -> Callable[[Function], Function]:
+    """Return a decorator for a `helper` that LLVM need not inline, with its own numba options."""
+    return numba.extending.register_jitable(**HELPER | {"forceinline": False} | flags)
 
 
 def inlined(function: Function) -> Function:

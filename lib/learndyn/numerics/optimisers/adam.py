@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import kernel, vectorised
+from learndyn.numerics.compiling.jit import subroutine, vectorised
 from learndyn.numerics.learner import Averages, Gradient, Student
 from learndyn.numerics.optimisers.descent import descend, scaled_flow, unit_gains
 from learndyn.numerics.optimisers.momentum import momentum_flow
@@ -30,7 +30,7 @@ def _direction(gradient: Array, mean: Array, square: Array, factors: tuple[float
         gradient[j] = of_mean * P / (math.sqrt(of_square * v) + EPSILON)
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _flow(
     adam: "Adam", t: float, state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState
 ) -> None:

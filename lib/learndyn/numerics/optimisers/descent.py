@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import helper, inlined, kernel
+from learndyn.numerics.compiling.jit import helper, inlined, subroutine
 from learndyn.numerics.learner import Averages, Gradient, Student
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
 from learndyn.numerics.timeline import Rates
@@ -45,7 +45,7 @@ def unit_gains(state: OdeState) -> Gains:
     return Gains(np.ones((len(state.c), K)), np.ones(state.w.size + K), 1.0)
 
 
-@kernel(forceinline=True)
+@helper
 def scaled_flow(
     state: OdeState, p: Coefficients, mean: MeanStep, gains: Gains, change: OdeState
 ) -> None:
@@ -78,7 +78,7 @@ def scaled_flow(
             change.w[head, i] = -p.eta_w * step - p.gamma_w * state.w[head, i]
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def plain_flow(state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState) -> None:
     scaled_flow(state, p, mean, unit_gains(state), change)
 

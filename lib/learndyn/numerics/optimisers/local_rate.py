@@ -11,7 +11,7 @@ import numpy as np
 from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.closed_forms import ACCURACY, averages
 from learndyn.numerics.committee.units import ActivationType, pair
-from learndyn.numerics.compiling.jit import CachedType, kernel
+from learndyn.numerics.compiling.jit import CachedType, kernel, subroutine
 from learndyn.numerics.field_model.overlaps import ROUNDING
 from learndyn.numerics.learner import Averages, Gradient, Optimiser, Student
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
@@ -44,7 +44,7 @@ class LocalRate(_Fields, CachedType):
         self.inner.flow(t, state, p, mean, change)
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _scale(optimiser: LocalRate, step: Averages, C: Array, u: Array, accuracy: float) -> float:
     """Turn ``step`` in place from the gradient's averages into the update's; return the rate.
 

@@ -8,7 +8,7 @@ dP/dt = (g_j V - P)/tau, and the overlaps of P with itself gain n_j/tau^2.
 from typing import NamedTuple
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.compiling.jit import inlined, subroutine
 from learndyn.numerics.learner import Averages, Gradient, Student
 from learndyn.numerics.optimisers.descent import Gains, descend, unit_gains
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
@@ -21,7 +21,7 @@ def _average(gradient: Array, P: Array, part: float) -> None:
         gradient[j] = P[j] = P[j] + part * (gradient[j] - P[j])
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def momentum_flow(
     tau: float, state: OdeState, p: Coefficients, mean: MeanStep, gains: Gains, change: OdeState
 ) -> None:
@@ -61,7 +61,7 @@ def momentum_flow(
             change.bias[a - scalars] = -p.eta_bias * gains.scalars[a] * momentum
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _flow(tau: float, state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState) -> None:
     momentum_flow(tau, state, p, mean, unit_gains(state), change)
 

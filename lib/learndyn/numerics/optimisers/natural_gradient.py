@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import kernel
+from learndyn.numerics.compiling.jit import subroutine
 from learndyn.numerics.learner import Averages, Gradient, Student
 from learndyn.numerics.optimisers.descent import descend, plain_flow
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
 from learndyn.numerics.timeline import Rates
 
 
-@kernel()
+@subroutine()
 def _solve(matrix: Array, sides: Array) -> None:
     """Solve matrix X = sides in place, by Gauss-Jordan. At these sizes LAPACK is slower."""
     size, count = sides.shape
@@ -41,7 +41,7 @@ def _solve(matrix: Array, sides: Array) -> None:
                     sides[i, a] -= factor * sides[j, a]
 
 
-@kernel()
+@subroutine()
 def _divide(C: Array, w: Array, sides: Array) -> None:
     """Multiply ``sides``, (K, ...), in place by the inverse of A_ik = w_i w_k <g'_i g'_k>."""
     K = len(sides)
@@ -53,7 +53,7 @@ def _divide(C: Array, w: Array, sides: Array) -> None:
     _solve(A, sides)
 
 
-@kernel()
+@subroutine()
 def _mixing(C: Array, w: Array, along: Array) -> Array:
     """Return the coefficients c, (K, K), given the overlap ``along[k, j]`` of (A^-1 b)_k with J_j.
 
@@ -77,7 +77,7 @@ def _mixing(C: Array, w: Array, along: Array) -> Array:
     return sides.reshape(K, K)
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _apply_inverse(C: Array, w: Array, vectors: Array, J: Array, duals: Array) -> None:
     """Multiply ``vectors``, (K, n), by the inverse Fisher matrix, in place.
 
@@ -98,7 +98,7 @@ def _apply_inverse(C: Array, w: Array, vectors: Array, J: Array, duals: Array) -
                 vectors[i, j] += c[i, k] * J[k, j]
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _precondition(averages: Averages, C: Array, u: Array) -> None:
     """Multiply the mean gradient D by the inverse Fisher matrix, and set W to A^-1 W A^-1."""
     D, W = averages.D, averages.W

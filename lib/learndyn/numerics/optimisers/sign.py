@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.compiling.jit import inlined, subroutine
 from learndyn.numerics.learner import Averages, Example, Gradient, Student
 from learndyn.numerics.optimisers.descent import Gains, descend, scaled_flow, unit_gains
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
@@ -46,7 +46,7 @@ class SignsOf(NamedTuple):
         return self.inner.error_rate(example, label)
 
 
-@kernel(_nrt=True)
+@subroutine(_nrt=True)
 def _flow(state: OdeState, p: Coefficients, mean: MeanStep, change: OdeState) -> None:
     vectors, scalars, _ = unit_gains(state)
     for j, value in enumerate(p.eigenvalues):

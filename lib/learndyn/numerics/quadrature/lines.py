@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array
-from learndyn.numerics.compiling.jit import kernel, vectorised
+from learndyn.numerics.compiling.jit import subroutine, vectorised
 from learndyn.numerics.compiling.pointers import Closure, evaluate
 
 NODES, WEIGHTS = (array.copy() for array in np.polynomial.legendre.leggauss(8))
@@ -63,12 +63,12 @@ def gauss_hermite(count: int, terms: int) -> Rule1D:
     return Rule1D(z, weights / weights.sum(), np.zeros(0), _roots(terms))
 
 
-@kernel()
+@subroutine()
 def workspace_for(line: Rule1D) -> Array:
     return np.empty((6, max(len(line.z), len(NODES) * (len(line.edges) + MAX_CUTS))))
 
 
-@kernel()
+@subroutine()
 def set_nodes(
     line: Rule1D, cuts: Array, mean: float, spread: float, z: Array, weights: Array
 ) -> int:
@@ -127,7 +127,7 @@ def _project_by_recurrence(roots: Array, z: Array, values: Array, spare: Array, 
         e[p] = total
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@subroutine(fastmath={"reassoc", "contract"})
 def hermite_series(
     g: Activation,
     line: Rule1D,

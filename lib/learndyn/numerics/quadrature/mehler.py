@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learndyn.numerics.arrays import Array, Mask
-from learndyn.numerics.compiling.jit import inlined, kernel
+from learndyn.numerics.compiling.jit import inlined, kernel, subroutine
 from learndyn.numerics.compiling.pointers import evaluate
 from learndyn.numerics.learner import Averages
 from learndyn.numerics.quadrature.lines import (
@@ -57,7 +57,7 @@ class Plan(NamedTuple):
     """For W_ik, conditional coefficients are tabulated at this spacing; if 0, at each node."""
 
 
-@kernel()
+@subroutine()
 def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
     """Return each field's Hermite coefficients, standard deviation, and remainder.
 
@@ -74,7 +74,7 @@ def _expansions(plan: Plan, C: Array, b: Array) -> tuple[Array, Array, Array]:
     return e, s, rest
 
 
-@kernel()
+@subroutine()
 def _series(rho: float, first: Array, second: Array, roots: Array, m: int, n: int) -> float:
     """Return <f^(m) g^(n)> of the m-th and n-th derivatives, from Hermite coefficients of f, g."""
     total, rho = 0.0, min(max(rho, -1.0), 1.0)
@@ -98,7 +98,7 @@ def fill_terms(plan: Plan, C: Array, u: Array, b: Array, terms: Array) -> None:
                 terms[n, a, c] = terms[n, c, a] = u[n, a] * u[n, c] * I2 / 2
 
 
-@kernel()
+@subroutine()
 def _drop_light_nodes(line: Rule1D, nodes: Array, n: int) -> int:
     """Remove in place the nodes whose weight times g'_i g'_k is tiny. Return how many remain."""
     if len(line.edges) == 0:
@@ -116,7 +116,7 @@ def _drop_light_nodes(line: Rule1D, nodes: Array, n: int) -> int:
     return count
 
 
-@kernel()
+@subroutine()
 def _fold(nodes: Array) -> Array:
     """Return the nodes for an even integrand: each with z_1 > 0 also counts for its opposite."""
     count = 0
@@ -128,7 +128,7 @@ def _fold(nodes: Array) -> Array:
     return nodes[:, :count]
 
 
-@kernel()
+@subroutine()
 def _reflect(table: Array, parity: int) -> None:
     """Fill the rows of negative means in a table of Hermite coefficients, from the other rows."""
     for j in range(len(table) // 2):
@@ -137,7 +137,7 @@ def _reflect(table: Array, parity: int) -> None:
         table[j, -1] = table[-1 - j, -1]
 
 
-@kernel()
+@subroutine()
 def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Array:
     """Return rows z_1, z_2 and weight g'_i g'_k, (3, nodes), for (x_i, x_k) = b + root z."""
     line, breaks = plan.single if single else plan.outer, plan.student.breaks
@@ -171,7 +171,7 @@ def _nodes(plan: Plan, root: Array, b_i: float, b_k: float, single: bool) -> Arr
     return rows[:3, : _drop_light_nodes(line, rows, n)]
 
 
-@kernel()
+@subroutine()
 def _conditional_series(
     plan: Plan, line: Rule1D, a: int, means: Array, spread: float, e: Array
 ) -> None:
@@ -189,7 +189,7 @@ def _conditional_series(
         e[j, terms] = 0.0 if a < plan.K or plan.same_activation else rest
 
 
-@kernel()
+@subroutine()
 def _significant_terms(e: Array) -> int:
     """Return the number of columns of Hermite coefficients e up to the last that matters."""
     threshold, length = 0.0, 1
@@ -217,7 +217,7 @@ def _interpolate(tables: Array, a: int, position: float, terms: np.uint64, e: Ar
         e[a, p] = w0 * rows[0, p] + w1 * rows[1, p] + near + w4 * rows[4, p] + w5 * rows[5, p]
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@subroutine(fastmath={"reassoc", "contract"})
 def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root: Array) -> float:
     """Return <g'_i g'_k Delta^2> for (x_i, x_k) = b + root z, where Delta = d loss/d output."""
     line = plan.diagonal_inner if i == k else plan.inner
@@ -285,7 +285,7 @@ def _step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int, root
     return total
 
 
-@kernel()
+@subroutine()
 def _symmetric_step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k: int) -> float:
     """Return <g'_i g'_k Delta^2> with a suitable square root of the covariance of x_i and x_k.
 
@@ -306,7 +306,7 @@ def _symmetric_step_product(plan: Plan, C: Array, u: Array, b: Array, i: int, k:
     return total / ways
 
 
-@kernel()
+@subroutine()
 def averages(plan: Plan, C: Array, u: Array, b: Array, wanted: Mask) -> Averages:
     """Return the `Averages`, with W only where ``wanted``. Q must be positive definite."""
     K, roots = plan.K, plan.whole.roots

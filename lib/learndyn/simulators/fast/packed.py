@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from learndyn.models.options import SimulationOptions
 from learndyn.models.perceptron import Perceptron
 from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.compiling.jit import helper, kernel, subroutine
 from learndyn.numerics.learner import Example, Labels, Student
 from learndyn.numerics.perceptron.parts import modulation, parts_of, rule_inputs, snap_to_decimal
 from learndyn.numerics.random import SPACING, word, words_for
@@ -65,7 +65,7 @@ def _label(
         out[1, i] = labels.draw_label(example, 0, rates, padded.keys[LABELS], used)[0]
 
 
-@kernel(fastmath={"reassoc"})
+@subroutine(fastmath={"reassoc"})
 def _rescale(J: Array, B: Array, scale: float) -> tuple[float, float]:
     """Multiply J by the scale, and return Q and R."""
     Q = R = 0.0

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from learndyn.numerics import random
 from learndyn.numerics.arrays import Array, Indices
-from learndyn.numerics.compiling.jit import helper, kernel
+from learndyn.numerics.compiling.jit import helper, kernel, subroutine
 from learndyn.numerics.perceptron.parts import modulation, rule_inputs, with_flip
 from learndyn.numerics.perceptron.teacher import Noise, label, own_label
 from learndyn.numerics.timeline import Piece, part_of, rates_of
@@ -104,7 +104,7 @@ def _drifted(
     return c * R + s * unit * z, math.sqrt(along * along + unit * unit * outside)
 
 
-@kernel(_nrt=False)  # counting references would double the cost of a step
+@subroutine(_nrt=False)  # counting references would double the cost of a step
 def _train(parts: Any, run: Run, piece: Piece, start: int, stop: int, bounds: Bounds) -> Outcome:
     rule, noise, block = parts.loss, with_flip(parts.labels.noise, piece.flip), run.block
     R, P, S = run.J[0], run.J[1] if len(run.centre) else 0.0, run.J[-1]

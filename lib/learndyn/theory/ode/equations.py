@@ -8,7 +8,7 @@ import numpy as np
 
 from learndyn.numerics.arrays import Array, Indices, Mask
 from learndyn.numerics.committee.closed_forms import averages
-from learndyn.numerics.compiling.jit import CachedType, helper, kernel
+from learndyn.numerics.compiling.jit import CachedType, helper, kernel, subroutine
 from learndyn.numerics.field_model.averages import Averager, Fields, fields_of
 from learndyn.numerics.learner import Averages, Optimiser
 from learndyn.numerics.order_parameters import Coefficients, MeanStep, OdeState
@@ -184,7 +184,7 @@ def _unflatten(z: Array, layout: Layout) -> OdeState:
     return OdeState(c, w.reshape(heads, len(w) // heads), z[last - K : last], z[last:])
 
 
-@kernel(forceinline=True)
+@helper
 def expand(y: Array, layout: Layout) -> OdeState:
     z = np.empty(len(layout.constant))
     for a in range(len(z)):
@@ -192,7 +192,7 @@ def expand(y: Array, layout: Layout) -> OdeState:
     return _unflatten(z, layout)
 
 
-@kernel(forceinline=True)
+@helper
 def covariance(state: OdeState, p: Coefficients) -> Array:
     C = np.zeros(state.c.shape[1:])
     for j in range(len(state.c)):
@@ -202,7 +202,7 @@ def covariance(state: OdeState, p: Coefficients) -> Array:
     return C
 
 
-@kernel(forceinline=True)
+@helper
 def _task_fields(state: OdeState, C: Array, v: Array, task: int) -> tuple[Array, Array]:
     """Return the covariance and the weights u = (w, -v) of a task's K + M fields."""
     K, M = len(state.bias), v.shape[1]
@@ -214,7 +214,7 @@ def _task_fields(state: OdeState, C: Array, v: Array, task: int) -> tuple[Array,
     return task_C, u
 
 
-@kernel(forceinline=True)
+@helper
 def _zero_step(state: OdeState) -> MeanStep:
     K, n = len(state.bias), state.c.shape[1]
     (D, D0), W = np.zeros((2, K, n)), np.zeros((1, K, K))
@@ -223,7 +223,7 @@ def _zero_step(state: OdeState) -> MeanStep:
     )
 
 
-@kernel(forceinline=True, _nrt=False)
+@subroutine(forceinline=True, _nrt=False)
 def _add(total: MeanStep, part: Averages, probability: float, mask: Array, task: int) -> None:
     """Add the averages of one task, under one mask of dropout, to ``total``."""
     K, size = part.D.shape
@@ -235,7 +235,7 @@ def _add(total: MeanStep, part: Averages, probability: float, mask: Array, task:
             total.W[i, k] += probability * part.W[i, k]
 
 
-@kernel(forceinline=True)
+@helper
 def derivative(
     t: float,
     state: OdeState,
@@ -260,7 +260,7 @@ def derivative(
     return dy
 
 
-@kernel()
+@subroutine()
 def _normalise(c: Array, dc: Array, p: Coefficients) -> None:
     """Add to dc/dt the effect of `normalise`, which rescales J_i by 1 - beta k_i after an update.
 

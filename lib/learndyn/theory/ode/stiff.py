@@ -8,8 +8,10 @@ import numpy as np
 from scipy import integrate, sparse
 
 from learndyn.numerics.arrays import Array
+from learndyn.numerics.compiling.jit import kernel
 from learndyn.numerics.order_parameters import MeanStep, OdeState
-from learndyn.theory.ode.equations import covariance, derivative, expand, expand_rows, mean_steps
+from learndyn.theory.ode import equations
+from learndyn.theory.ode.equations import expand_rows, mean_steps
 from learndyn.theory.ode.system import OdeSystem
 
 TOLERANCE = 1e-11
@@ -17,6 +19,10 @@ MIN_RATIO, MIN_DURATION = 30, 1000
 """The thresholds on lambda_max/lambda_min and eta lambda_max t, for input eigenvalues lambda."""
 MIN_PERTURBATION = 1e-7
 """An implicit method would damp a growing mode that starts below this."""
+
+covariance, derivative, expand = map(
+    kernel(), (equations.covariance, equations.derivative, equations.expand)
+)
 
 
 def is_suitable(odes: list[OdeSystem], end: float) -> bool:
