@@ -71,3 +71,27 @@ def test_equal_guides_of_several_curves_are_drawn_once(drawn, empty):
         (s.curve.name, s.value[-1]) for s in drawn(TIME + text)[1]["a"] if s.use.source == "guide"
     ]
     assert found == [("", 0.5), ("eta = 1", 2), ("", 4), ("eta = 2", 4)]
+
+
+def test_a_scan_s_guide_is_smooth_between_its_points_and_stays_in_the_frame(drawn):
+    figure, series = drawn(
+        "time: [1]\npanels:\n  - plot: scan\n    show: R\n    vary: {eta: [1, 2, 3]}\n"
+        "    guides: [{formula: 0.3*eta^2 + 0.4}]\n"
+        "  - {plot: scan, show: R, vary: {eta: [1, 2, 3]}, guides: {formula: 0.2*eta^2 + 0.8}}"
+    )
+    guide = series["b"][1]
+    assert len(guide.x) > 100
+    assert {1, 2, 3} <= set(guide.x)
+    assert np.allclose(guide.value, 0.2 * guide.x**2 + 0.8)
+    far, near = (axes.get_ylim()[1] for axes in figure.axes)
+    assert far < 2.6 < near  # R = 0.8 eta ends at 2.4, and the guides at 3.1 and 2.6
+
+
+def test_an_off_line_student_needs_a_time_only_as_its_size_and_is_not_simulated(drawn):
+    unit = "network: committee\nmodel: {K: 1, M: 1, activation: linear, label_noise: 0.5}\n"
+    _, series = drawn(
+        unit + "analysis: offline\npanels:\n  - {plot: scan, vary: {alpha: [2, 3]}}\n"
+        "  - {plot: curves, time: [2, 3], simulation: {N: 50}}"
+    )
+    for (theory,) in series.values():
+        assert np.allclose(theory.value, [0.125, 0.0625])  # sigma^2/(2 (alpha - 1))

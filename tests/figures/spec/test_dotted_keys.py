@@ -58,6 +58,7 @@ def test_an_error_in_a_phase_names_its_line_and_key(refused, change, words):
         ("activation: {hermite: [0, 0, 1]}", r"$\mathrm{He}_{2}$"),
         ("teacher_activation: {formula: sign(x)}", r"$\mathrm{sign}(x)$ teacher"),
         ("loss: logistic", "logistic loss"),
+        ("loss: {formula: abs(output - label)}", r"loss $|\mathrm{output} - \mathrm{label}|$"),
         ("batch.fraction: 0.5", r"$\beta = 0.5$"),
         ("task: [0.1, 0.9]", "tasks mixed as $(0.1, 0.9)$"),
         ("phases: [{from: 2, task: 2}]", "task $2$ from $t = 2$"),

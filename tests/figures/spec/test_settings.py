@@ -82,3 +82,12 @@ def test_a_label_with_a_wrong_value_does_not_hide_the_true_one(planned):
     curves = r"[{label: '$\eta = 1$', model: {eta: 2}}, {label: '$\eta = 3$', model: {eta: 3}}]"
     found = settings(planned, f"time: [1]\npanels: [{{plot: curves, curves: {curves}}}]")
     assert found.endswith(r"$\eta = 1$: $\eta = 2$.")
+
+
+def test_the_settings_name_full_batches_and_each_cluster_s_mean(planned):
+    model = "{K: 1, alpha: 2, batch: full, mixture: {means: [[1, 0], [0, 1]], labels: [1, -1]}}"
+    text = settings(
+        planned, f"network: committee\ntime: [2]\nmodel: {model}\npanels: [{{plot: curves}}]"
+    )
+    assert "full batches" in text
+    assert "cluster means $(1, 0; 0, 1)$" in text

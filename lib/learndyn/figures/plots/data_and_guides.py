@@ -14,7 +14,7 @@ from learndyn.figures.plots.series import Array, Series
 from learndyn.models.functions import formula as formulas
 
 GUIDE_POINTS = 201
-"""The number of points at which a guide's function is evaluated, unless it has a grid."""
+"""The number of points at which a guide's function is evaluated."""
 
 
 def guide_values(guide: Guide, x: Array) -> Array:
@@ -32,11 +32,22 @@ def guide_values(guide: Guide, x: Array) -> Array:
         raise InputError(usercode.explain_failure(file, error)) from None
 
 
-def _x_range(series: Sequence[Series], log: bool) -> Array:
-    x = np.concatenate([each.x for each in series])
+def _spanning(x: Array, log: bool) -> Array:
     x = x[np.isfinite(x) & ((x > 0) | (not log))]
     spaced = np.geomspace if log else np.linspace
     return spaced(x.min(), x.max(), GUIDE_POINTS) if x.size else x
+
+
+def _guide_points(guide: Guide, panel: Panel, plotted: Sequence[Series]) -> Array:
+    """Return where to evaluate a guide: also between a scan's points, if it is defined there."""
+    grid, log = np.array(guide.x), panel.frame.xscale == "log"
+    if not guide.x:
+        return _spanning(np.concatenate([each.x for each in plotted]), log)
+    follows_grid = any(isinstance(each, list | tuple) for each in guide.constants.values())
+    if follows_grid or panel.options.get("names") or guide.of["formula"] is None:
+        return grid
+    between = _spanning(grid, log)
+    return np.union1d(grid, between[~np.isclose(between[:, None], grid, atol=0).any(axis=1)])
 
 
 def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]) -> list[Series]:
@@ -55,7 +66,7 @@ def with_data_and_guides(panel: Panel, quantity: str, computed: Sequence[Series]
                 no_curve = Curve(label="", name="", line=None, uses=())
                 guides[equal[0]] = guide, replace(guides[equal[0]][1], curve=no_curve, number=-1)
                 continue
-            x = np.array(guide.x) if guide.x else _x_range(plotted, panel.frame.xscale == "log")
+            x = _guide_points(guide, panel, plotted)
             use = CurveRun(run="", source="guide", label=guide.label)
             guides.append((guide, Series(curve, number, use, quantity, x, guide_values(guide, x))))
     return plotted + [series for _, series in guides]

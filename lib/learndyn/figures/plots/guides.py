@@ -20,6 +20,8 @@ ONLY_SLOPE = re.compile(r"(slope\b|\$\\propto|\$[\\\w]+\^\{?[-\d./]+\}?\$$)", re
 """Matches a label that claims a slope and no height: `slope ...`, `$\\propto ...`, `$t^{-1}$`."""
 WINDOW, GAP = 0.35, 0.05
 """The width of a moved guide, and its distance from its curve, as fractions of the panel."""
+MAX_EXTENSION = 0.15
+"""A guide may diverge, so it extends the y axis by at most this fraction of the data's range."""
 LABEL_PLACES = (0.6, 0.8, 0.4, 0.9, 0.25, 0.97, 0.1, 0.03)
 """The fractions of a guide's visible length at which its label is tried, in this order."""
 
@@ -64,6 +66,15 @@ def _line(axes: Axes, guide: Series, curves: Sequence[Series]) -> tuple[Array, A
     return guide.x, np.where(hidden, np.nan, guide.value)
 
 
+def _extends_axis(axes: Axes, limits: Bbox, value: Array) -> bool:
+    """Tell whether a guide is wholly outside the data's ``limits``, or never far outside them."""
+    if not (np.nanmin(value) <= limits.y1 and np.nanmax(value) >= limits.y0):
+        return True
+    ends = np.array([*limits.intervaly, np.nanmin(value), np.nanmax(value)])
+    low, high, least, most = axes.yaxis.get_transform().transform(ends)
+    return bool(max(low - least, most - high) < MAX_EXTENSION * (high - low))
+
+
 def draw_guides(axes: Axes, series: Sequence[Series]) -> list[LegendEntry]:
     """Draw the guides among the series, and return a legend entry for each label."""
     handles: dict[str, Line2D] = {}
@@ -78,8 +89,7 @@ def draw_guides(axes: Axes, series: Sequence[Series]) -> list[LegendEntry]:
             handles[label] = Line2D([], [], **look, color=COLOUR)
             continue
         axes.plot(x, value, **look, zorder=2.4, gid="guide", label=f"_{label}")
-        # A guide may diverge, so it extends the y axis only if none of it would be visible.
-        if np.nanmin(value) <= limits.y1 and np.nanmax(value) >= limits.y0:
+        if not _extends_axis(axes, limits, value):
             axes.dataLim.intervaly = limits.intervaly
         handles[label] = Line2D([], [], **look, gid="guide")
     return [(handle, label) for label, handle in handles.items()]

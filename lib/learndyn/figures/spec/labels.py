@@ -40,13 +40,13 @@ MOST_LISTED = 8
 """A legend shortens a longer list to its first and last values."""
 
 
-def _array(values: list[Any], digits: int) -> str:
-    """Return a vector as (a, b), and a matrix as diag(a, b) or as (a, b; c, d)."""
+def _array(values: list[Any], digits: int, as_rows: bool = False) -> str:
+    """Return a vector as (a, b), and a matrix as (a, b; c, d), or diag(a, b) unless as_rows."""
     rows = [[_value(item, True, digits) for item in as_list(row)] for row in values]
     off_diagonal = {item for i, row in enumerate(rows) for k, item in enumerate(row) if i != k}
     if not isinstance(values[0], list):
         text = f"({', '.join(row[0] for row in rows if row)})"
-    elif off_diagonal == {"$0$"} and {*map(len, rows)} == {len(rows)}:
+    elif not as_rows and off_diagonal == {"$0$"} and {*map(len, rows)} == {len(rows)}:
         text = rf"\mathrm{{diag}}({', '.join(row[i] for i, row in enumerate(rows))})"
     else:
         text = f"({'; '.join(', '.join(row) for row in rows)})"
@@ -140,6 +140,17 @@ def _phrases(key: str, value: Any, pretty: bool, digits: int) -> list[str]:
         for name, label in value.items():
             by_label[_value(label, pretty, digits)].append(name)
         return [f"label {label} for {_shortened(names)}" for label, names in by_label.items()]
+    if pretty and key == "batch" and str(value).strip().lower() == "full":
+        return ["full batches"]
+    if (
+        pretty
+        and key == "mixture.means"
+        and isinstance(value, list)
+        and 0 < len(value) <= MOST_LISTED
+    ):
+        return [TEMPLATES[key].format(_array(value, digits, as_rows=True))]
+    if pretty and key == "loss" and isinstance(value, Mapping) and value.keys() == {"formula"}:
+        return [f"loss {_value(value, pretty, digits)}"]
     if key == "gradient" and isinstance(value, list) and len(value) > 1:
         return ["a rule of its own in place of the gradient"]
     if key.startswith("phases.") and pretty:

@@ -314,8 +314,9 @@ class RequestBuilder:
             return []
         if self.sections["experiment"] is not None:
             return [self._experiment(t or self.grid().spread(simulated=True))]
-        analysis = str((self.sections["analysis"] or {}).get("name")).strip().lower()
-        if analysis == "offline" and not getattr(self.model, "restricted", False):
+        name = str((self.sections["analysis"] or {}).get("name")).strip().lower()
+        analysis = self.sections["analysis"] and lookup.analyses(self.network).get(name)
+        if analysis and analysis.t_is_size and not self._has_alpha:
             return []  # learning from fresh examples does not simulate an off-line student
         model, times = self.model, t or self._times(simulated=True)
         values = lookup.with_row_length(model, defaults | self.resolved("simulation"))
@@ -338,6 +339,10 @@ class RequestBuilder:
         more["times"] = drawn * bool(self.calls)
         more["spaced"] = self.sampling == "spaced" and bool(between)
         return [self._for_curve("simulation", request, **more)]
+
+    @property
+    def _has_alpha(self) -> bool:
+        return getattr(self.model, "restricted", False)
 
     def _between_markers(self) -> Sequence[float]:
         if self.sampling == "markers":
@@ -385,6 +390,8 @@ class RequestBuilder:
         needs = analyses[name].options.model_fields
         drawn: dict[str, Any] = {}
         if "t" in needs:
+            if analyses[name].t_is_size and self._has_alpha and not self.sections["time"]:
+                t = (1.0,)  # any time gives the same student
             options["t"], drawn = self._with_time_functions(t or self.grid().spread())
         has_limit = name == "plateau_length" and getattr(model, "start", None) == "exact"
         if "N" in needs and "N" in (self.sections["simulation"] or {}) and not has_limit:

@@ -73,6 +73,8 @@ def _phrase(key: str, value: Any) -> str:
         return f"{_described(key, value)} units"
     if isinstance(value, Mapping) and "best_at" in value:
         value = {k: v for k, v in value.items() if v != BestAt.model_fields[k].default}
+    if isinstance(value, FunctionName) and key == "loss":
+        return f"loss {value}"
     if isinstance(value, FunctionName):
         return (
             equation(key, value) if key == "teacher.tau" else _described(f"{key}.function", value)

@@ -336,6 +336,7 @@ ANALYSES.add(
     # SolverError is raised unless two quadratures agree to 2e-4.
     accuracy=accurate("E_g E_p E_tr E_class Q R", relative=1e-3, absolute=1e-9),
     options=OfflineOptions,
+    t_is_size=True,
     covers=keys(
         "K M alpha activation T v Q0 R0 perturbation start label_noise eta gamma batch "
         "batch.fraction teacher_activation teacher_activation.hermite teacher_activation.function "

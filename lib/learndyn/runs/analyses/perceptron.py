@@ -205,6 +205,7 @@ ANALYSES.add(
     # Roots to 1e-13, of integrals that are exact to rounding.
     accuracy=accurate("E_g", relative=1e-10),
     options=OfflineOptions,
+    t_is_size=True,
     covers=(STEADY_TEACHER | FIXED_SET | keys("order batch batch.fraction"))
     - TAU
     - keys("teacher.wedge"),

@@ -68,6 +68,8 @@ class Analysis(Method):
     accuracy: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Each quantity's (relative, absolute) numerical error, in addition to any ``NAME_error``."""
     options: type[Options] = Options
+    t_is_size: bool = False
+    """Whether ``t`` is the size of a training set, unless the model has a finite ``alpha``."""
 
 
 class Analyses(dict[str, Analysis]):

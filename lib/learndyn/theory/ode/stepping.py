@@ -21,6 +21,8 @@ from learndyn.numerics.arrays import Array
 from learndyn.numerics.committee.closed_forms import ClosedForms
 from learndyn.numerics.field_model import divergence
 from learndyn.numerics.progress import Progress
+from learndyn.numerics.quadrature.nodes import SCRAMBLINGS
+from learndyn.numerics.quadrature.resolution import QuadratureRule
 from learndyn.numerics.timeline import first_step, in_batches
 from learndyn.theory.ode import stiff
 from learndyn.theory.ode.system import OdeSystem
@@ -66,7 +68,7 @@ def steps(
     solution's error.
     """
     usual = max(divergence.usual_size(ode.model) for ode in odes)
-    with closing(Progress(end, " time units", "solving")) as progress:
+    with closing(Progress(end, " time units", _title(odes[0].rule, control))) as progress:
         for step in _all_steps(odes, end, factor * (CONTROL_FACTOR if control else 1), control):
             growth = step.ode.size(step.y) / usual
             if not growth <= divergence.DIVERGED_GROWTH:
@@ -75,6 +77,14 @@ def steps(
                 raise unphysical(step.t)
             progress.add(min(step.t, end) - step.start)
             yield step, growth
+
+
+def _title(rule: QuadratureRule | None, control: bool) -> str:
+    """Return the title of a progress bar, which tells the solutions of one model apart."""
+    if rule is None:
+        return "estimating the error" if control else "solving"
+    part = "" if rule.scrambling is None else f", set {rule.scrambling + 1} of {SCRAMBLINGS}"
+    return f"solving with quadrature level {rule.level}{part}"
 
 
 def _smooth_intervals(odes: list[OdeSystem], end: float) -> Iterator[tuple[OdeSystem, float]]:

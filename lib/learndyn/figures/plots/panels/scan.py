@@ -131,7 +131,8 @@ def draw(axes: Axes, panel: Panel, view: ScanView, series: list[Series]) -> list
     factor = f" {_raised('$t$', power)}" if power else ""
     names = ",  ".join(name + factor for name in axis_label(panel, view["show"]))
     axes.set(xlabel=_raised(axis_label(panel, [view["abscissa"]])[0], view["power"]), ylabel=names)
-    integer_ticks(axes.xaxis, np.concatenate([[], *(each.x for each in series)]))
+    points = (each.x for each in series if each.use.source != "guide")
+    integer_ticks(axes.xaxis, np.concatenate([[], *points]))
     if (words := view.get("names")) and not view["parametric"]:
         axes.set_xticks(range(1, len(words) + 1), [PROPER_NAMES.get(w, w) for w in words])
         axes.set_xlim(0.5, len(words) + 0.5)
