@@ -92,9 +92,8 @@ def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None 
         parts.append((max(since, parts[-1][0]), stage.timeline))
     whole = Timeline.joined(parts).fitted(end)
     check_durations(stages, whole.flip.jumps, end, N, batches_per_time)
-    rates = {name: getattr(whole, name) for name in RATES}
-    for name, rate in rates.items():
-        if pulse := spread_pulse(rate, end, per_time):
+    for name in RATES:
+        if pulse := spread_pulse(getattr(whole, name), end, per_time):
             step = (
                 f"a step at N = {N}"
                 if batches_per_time is None
@@ -105,13 +104,17 @@ def in_steps(stages: Stages, end: float, N: int, batches_per_time: float | None 
                 "the mean rate, so the pulse keeps its integral but not its height",
                 stacklevel=2,
             )
-    return whole._replace(**{k: with_step_means(rate, end, per_time) for k, rate in rates.items()})
+    return _step_means(whole, end, per_time)
 
 
 def in_batches(stages: Stages, end: float, fraction: float) -> Timeline:
     """Return the schedules as the updates of a batch fraction use them; see `in_steps`."""
     whole = Timeline.joined([(since, stage.timeline) for since, stage in stages]).fitted(end)
-    rates: Any = {k: with_step_means(getattr(whole, k), end, 1 / fraction) for k in RATES}
+    return _step_means(whole, end, 1 / fraction)
+
+
+def _step_means(whole: Timeline, end: float, per_time: float) -> Timeline:
+    rates: Any = {name: with_step_means(getattr(whole, name), end, per_time) for name in RATES}
     return whole._replace(**rates)
 
 
