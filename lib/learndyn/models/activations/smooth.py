@@ -10,10 +10,17 @@ def _normal_cdf(x: float) -> float:
 
 
 def _tanh(x: float) -> float:
-    """Return tanh x to within a few rounding errors, usually in a third of the C library's time."""
-    if abs(x) < 0.01:  # where the difference below would lose digits
-        return x * (1 - x * x * (1 / 3 - x * x * (2 / 15 - x * x * 17 / 315)))
-    return math.copysign(2 / (1 + math.exp(-2 * abs(x))) - 1, x)
+    """Return tanh x to within a few rounding errors, by arithmetic that a loop can vectorise.
+
+    p/q is a Pade approximant of tanh(x/32), and tanh 2y = 2 tanh y/(1 + tanh^2 y).
+    """
+    y = (math.copysign(20.0, x) if abs(x) > 20 else x) / 32
+    s = y * y
+    p = y * (2027025 + s * (270270 + s * (6930 + s * 36)))
+    q = 2027025 + s * (945945 + s * (51975 + s * (630 + s)))
+    for _ in range(5):
+        p, q = 2 * p * q, p * p + q * q
+    return math.copysign(1.0, x) if abs(p) > q else p / q
 
 
 def _linear_squared_error(C: Array, u: Array, i: int, k: int, workspace: Array) -> float:
