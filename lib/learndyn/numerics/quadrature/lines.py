@@ -68,7 +68,7 @@ def workspace_for(line: Rule1D) -> Array:
     return np.empty((6, max(len(line.z), len(NODES) * (len(line.edges) + MAX_CUTS))))
 
 
-@subroutine()
+@subroutine(_nrt=False)
 def set_nodes(
     line: Rule1D, cuts: Array, mean: float, spread: float, z: Array, weights: Array
 ) -> int:
@@ -127,7 +127,7 @@ def _project_by_recurrence(roots: Array, z: Array, values: Array, spare: Array, 
         e[p] = total
 
 
-@subroutine(fastmath={"reassoc", "contract"})
+@subroutine(fastmath={"reassoc", "contract"}, _nrt=False)
 def hermite_series(
     g: Activation,
     line: Rule1D,
