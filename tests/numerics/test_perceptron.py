@@ -37,6 +37,12 @@ def test_closed_forms_of_an_activation_match_sampled_averages(name):
         assert abs(samples.mean() - expected) <= CHANCE * samples.std() / np.sqrt(len(samples))
 
 
+def test_tanh_is_right_to_rounding_at_every_size():
+    g, x = ACTIVATIONS["tanh"].g, np.append(np.linspace(-25, 25, 2000), np.geomspace(1e-300, 1e300))
+    assert np.allclose([g(each) for each in x], np.tanh(x), rtol=1e-15, atol=0)
+    assert np.isnan(g(np.nan))
+
+
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_the_slope_and_properties_of_an_activation_match_its_function(name):
     record = ACTIVATIONS[name]

@@ -105,3 +105,8 @@ def test_an_unknown_config_key_is_not_ignored(empty):
     outcome = empty.attempt("--config", "gamma=0.4")
     assert outcome.status != 0
     assert "--config: gamma: unknown key" in outcome.text
+
+
+def test_a_number_that_cannot_be_quoted_names_its_figure_file(empty):
+    empty.figure("main", "time: [1, 2]\npanels: [{plot: curves}]\nnumbers: {late: {at: 1.5}}")
+    assert "error: config/figures/main.yaml: numbers.late.at: " in empty.attempt().text

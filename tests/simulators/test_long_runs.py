@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+import learndyn as ld
+from learndyn.numerics import progress
+
 ENDLESS = """
 import signal
 import learndyn as ld
@@ -39,3 +42,10 @@ def test_progress_and_ctrl_c(model, threads):
             assert process.communicate(timeout=60)[0] == b"stopped\n"  # it would take hours
         finally:
             process.kill()
+
+
+def test_each_solution_s_progress_bar_has_its_own_title(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET", 0)
+    ld.solve(ld.Committee(K=1, M=1, activation="tanh"), [1])
+    shown = capsys.readouterr().err
+    assert all(f"solving with quadrature level {level}: 100%" in shown for level in (0, 1))

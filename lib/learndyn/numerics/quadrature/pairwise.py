@@ -50,8 +50,8 @@ def _rules(layers: Layers, step: float, radius: float, level: int) -> tuple[Any,
         single, outer = trapezoid(step / 3, radius, 0), trapezoid(step, radius, 0)
         return whole, inner, inner, single, outer, step / 4
     # These proportions give the parts of the error of W about one size, for tanh. W_ii leaves more
-    # of each field to its series than W_ik does, and has few nodes, so it gets more terms. Multiples
-    # of four fill whole vector instructions.
+    # of each field to its series than W_ik does, and has few nodes, so it gets more terms.
+    # Multiples of four fill whole vector instructions.
     deep, inner = (
         trapezoid(min(1.5 * step, math.pi / (math.sqrt(terms) + 3)), radius + 0.5, terms)
         for terms in (4 * math.ceil(2.5 / step**2), 4 * math.ceil(3.5 / step))

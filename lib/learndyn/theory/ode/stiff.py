@@ -20,9 +20,9 @@ MIN_RATIO, MIN_DURATION = 30, 1000
 MIN_PERTURBATION = 1e-7
 """An implicit method would damp a growing mode that starts below this."""
 
-covariance, derivative, expand = map(
-    kernel(), (equations.covariance, equations.derivative, equations.expand)
-)
+covariance = kernel()(equations.covariance)
+derivative = kernel()(equations.derivative)
+expand = kernel()(equations.expand)
 
 
 def is_suitable(odes: list[OdeSystem], end: float) -> bool:
