@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 
 # Before NumPy loads. Each core has its own test, so threads of BLAS would only wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -14,6 +15,8 @@ import preloaded
 from sandbox import Sandbox
 
 gc.set_threshold(100_000)  # the compiler makes many objects, and each collection is slow
+# A job in the background of a shell ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
