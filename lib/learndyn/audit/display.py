@@ -14,7 +14,7 @@ from learndyn.figures.spec.numbers import TEXTS
 from learndyn.models.base import as_list
 from learndyn.pipeline.cache.records import Record, RunRecord, runs_in
 from learndyn.pipeline.jobs import disagreement
-from learndyn.runs.searches import SEARCH
+from learndyn.runs.searches import SEARCH, found_in_record
 
 COLOURS = {"current": "green", "read": "green", "stale": "yellow", "missing": "yellow"}
 JOBS = {"draw": "plot", "publish": "copy to figures/"}
@@ -81,7 +81,8 @@ def _run(
     branch = tree.add(
         plain(f"{title}{request['kind']} {record['key']}, method {request['method']}")
     )
-    model = {k: v for k, v in request["model"].items() if (k, request["method"]) != ("eta", SEARCH)}
+    searched = found_in_record(record) if request["method"] == SEARCH else ()
+    model = {key: value for key, value in request["model"].items() if key not in searched}
     branch.add(plain(f"{request['network']}: {_listed(model)}"))
     options = request["options"] | dict(request["over"])
     if options:
@@ -91,7 +92,7 @@ def _run(
         shown = (f"{x:.4g}" if isinstance(x, float) else brief(x) for x in values)
         branch.add(plain(f"found {name}: {', '.join(shown)}"))
     for search in record.get("runs", {}).values():
-        _run(branch, search, "eta from ", recomputed, seen)
+        _run(branch, search, f"{', '.join(found_in_record(search))} from ", recomputed, seen)
     for warning in record["warnings"]:
         branch.add(plain(f"warning: {warning}", "yellow"))
     if record["key"] in recomputed:

@@ -18,6 +18,7 @@ from learndyn.figures.layout import Layout
 from learndyn.files import read_or_empty, with_unix_line_ends
 from learndyn.pipeline.cache import checksums, records, storage
 from learndyn.pipeline.cache.records import FIELD, FORMAT, FigureRecord, Record, RunRecord
+from learndyn.runs.searches import found_in_record
 from learndyn.sources import digest
 
 
@@ -131,8 +132,9 @@ def _has_its_runs(record: Any) -> bool:
     """Tell whether a record includes the record of each result and optimal schedule it used."""
     runs = record.get("runs", {})
     for search in runs.values() if record["type"] == "run" else ():
-        numbers = search["numbers"]
-        if not all(type(x) is float for x in [*numbers["eta"]["values"], numbers["E_g"]["value"]]):
+        found = [x for schedule in found_in_record(search).values() for x in schedule]
+        reached = search["numbers"]["E_g"]["value"]
+        if not (found and all(type(x) is float for x in [*found, reached])):
             return False
     return set(runs) == set(record.get("kinds", ()))
 

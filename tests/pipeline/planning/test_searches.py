@@ -65,3 +65,15 @@ def test_one_search_serves_theory_and_simulation_and_is_audited(empty, tmp_path,
 
     assert outcomes(1.001)[0] == "equal"
     assert outcomes(2) == ["different", "different"]
+
+
+@pytest.mark.slow
+def test_the_audit_reads_the_search_for_a_key_other_than_eta(empty):
+    model = "{K: 1, M: 1, label_noise: 1, gamma: {best_at: 2, pieces: 2}}"
+    empty.figure(
+        "main", f"network: committee\nmodel: {model}\ntime: [2]\npanels: [{{plot: curves}}]"
+    )
+    empty.build()
+    outcome = empty.learndyn("audit", "figures/main.pdf")
+    assert outcome.status == 0
+    assert "gamma from analysis" in outcome.text
