@@ -35,7 +35,7 @@ def ratio(name: str, slow: float, quick: float) -> str:
 
 def speedup(name: str, baseline: Callable[[], object], fast: Callable[[], object]) -> str:
     """Return a row for two functions that do the same training and the same measurements."""
-    return ratio(name, cpu_seconds(baseline, 1), cpu_seconds(fast))
+    return ratio(name, cpu_seconds(baseline), cpu_seconds(fast))
 
 
 def in_plain_runs(name: str, seconds: float) -> str:
